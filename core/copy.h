@@ -1,0 +1,43 @@
+/* core/copy.h: what one address answered to a stranger, or to the crawler's member account.
+ * Ownership: a copy owns its strings, which are valid UTF-8. Paths are WpUrl paths on its own site. */
+#pragma once
+#include <glib.h>
+
+/* The store holds these numbers. */
+typedef enum {
+    WP_COPY_NONE = 0,   /* never read */
+    WP_COPY_PAGE = 1,   /* HTML with status 200; `target` is its canonical path, if that differs */
+    WP_COPY_MOVED = 2,  /* 301 or 308 to `target` */
+    WP_COPY_DETOUR = 3, /* a temporary redirect to `target` */
+    WP_COPY_CLOSED = 4, /* refused, or redirected off the site or to a never-stored address */
+    WP_COPY_GONE = 5,   /* 404 or 410, or not HTML */
+} WpCopyKind;
+
+typedef struct {
+    char *path;
+    char *spelling;   /* as in WpUrl; may be NULL */
+    gboolean in_main; /* stands in the main content, not only in menus */
+} WpCopyLink;
+
+typedef struct {
+    char *path;
+    char *spelling; /* set when the page answered under its index.html only */
+    WpCopyKind kind;
+    char *target;
+    gboolean noindex;
+    gboolean for_members;       /* read with the crawler's credential */
+    gboolean shortens_referrer; /* its referrer policy sends the origin alone within the site */
+    char *title, *headings, *text;
+    GArray *links; /* of WpCopyLink: same site, followable, each once, in the page's order */
+    char *etag, *last_modified;
+    gint64 read_at; /* Unix seconds */
+} WpCopy;
+
+WpCopy *wp_copy_new(const char *path, WpCopyKind kind);
+void wp_copy_add_link(WpCopy *copy, const char *path, const char *spelling, gboolean in_main);
+void wp_copy_free(WpCopy *copy);
+
+/* Whether a Referrer-Policy header or referrer meta tag cuts same-site referrers to the origin. */
+gboolean wp_referrer_policy_shortens(const char *policy);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpCopy, wp_copy_free)

@@ -1,0 +1,30 @@
+/* core/url.h: page identity. Two addresses name one page when origin and path are equal.
+ * Ownership: a WpUrl owns its strings; wp_url_clear frees them. */
+#pragma once
+#include <glib.h>
+
+#define WP_URL_MAX_BYTES 2048
+#define WP_ENDPOINT_FOLDER "_wornpath/"
+
+typedef struct {
+    char *origin;   /* "https://example.org:8443": lower case, no default port */
+    char *path;     /* ASCII path and query, less dot segments, tracking parameters and index.html */
+    char *spelling; /* the path with its index.html, where that was dropped; else NULL */
+} WpUrl;
+
+/* Resolves `text` against the absolute URL `base`, which may be NULL. FALSE for anything but an
+ * http(s) address of at most WP_URL_MAX_BYTES without credentials. */
+G_GNUC_WARN_UNUSED_RESULT gboolean wp_url_parse(WpUrl *url, const char *base, const char *text);
+
+/* As wp_url_parse for a site's address as an owner types it: "/docs" means "/docs/". */
+G_GNUC_WARN_UNUSED_RESULT gboolean wp_url_parse_site(WpUrl *url, const char *text, GError **error);
+
+void wp_url_clear(WpUrl *url);
+
+/* The length of a path's folder part: "/docs/" of "/docs/a.html?x=/". A site's home page's folder
+ * bounds the site. */
+gsize wp_path_folder_length(const char *path);
+
+gboolean wp_origin_is_loopback(const char *origin);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WpUrl, wp_url_clear)

@@ -1,0 +1,55 @@
+/* ingest/crawler.h: reads one site as a stranger would, and puts what it finds in the store.
+ * Ownership: the plan and all that it points to outlive the crawler.
+ * Threads:   one thread runs it; wp_crawler_recheck and wp_crawler_stop are for any, and never block. */
+#pragma once
+#include "core/ids.h"
+#include "core/url.h"
+#include "ingest/page_reader.h"
+#include "store/store.h"
+
+typedef struct {
+    char **exclude; /* glob patterns over path and query */
+    double rate;    /* requests a second to a host that is not loopback */
+    guint pages;    /* addresses fetched in one round */
+    guint depth;    /* links from the home page or a sitemap entry */
+    guint variants; /* addresses that differ in their query alone */
+    guint refresh;  /* seconds from one round to the next */
+} WpCrawlSettings;
+
+typedef struct {
+    guint pages, unchanged, redirects, skipped, failed, over_limit, waiting;
+} WpCrawlCounts;
+
+typedef struct {
+    WpSiteId site;
+    const WpUrl *home;          /* its folder bounds the crawl */
+    const char *const *aliases; /* other origins of the same site, NULL-terminated; or NULL */
+    const char *via;            /* the origin to connect to instead of home's, or NULL */
+    gboolean via_keeps_host;    /* with `via`: send home's Host header */
+    gboolean remote_origin;     /* be polite even though we connect to loopback */
+    const char *ca_file;        /* trusted instead of the system's authorities, or NULL */
+    const char *const *open_prefixes; /* paths under these may be rechecked though nothing links to them */
+    const WpCrawlSettings *settings;
+    const WpReadingSettings *reading;
+    void (*on_progress)(const WpCrawlCounts *counts, void *data); /* may be NULL */
+    void *progress_data;
+} WpCrawlPlan;
+
+typedef struct WpCrawler WpCrawler;
+
+WpCrawler *wp_crawler_new(const WpCrawlPlan *plan, WpStore *store);
+void wp_crawler_free(WpCrawler *crawler);
+
+/* One whole round. Fails when the site cannot be reached or gives no page, or the store fails. */
+gboolean wp_crawler_run_once(WpCrawler *crawler, WpCrawlCounts *counts, GError **error);
+
+/* Rounds and rechecks until wp_crawler_stop. Trouble goes to the log and is tried again. */
+void wp_crawler_run_forever(WpCrawler *crawler);
+
+/* Asks for a page to be read again soon, and any new page that it links to. Ignored unless the page
+ * was read before or lies under an open prefix: an unlinked address may be a secret or act when fetched. */
+void wp_crawler_recheck(WpCrawler *crawler, const char *path);
+
+void wp_crawler_stop(WpCrawler *crawler);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpCrawler, wp_crawler_free)

@@ -1,0 +1,71 @@
+/* templates/render.h: all markup that we serve. Values go in raw and are escaped here; the output is
+ * pure ASCII, so that it reads the same in any ASCII-compatible charset.
+ * Threads: a WpTemplates is read-only once made. */
+#pragma once
+#include <glib.h>
+
+typedef struct {
+    char *heading; /* the panel's title */
+    char *search;  /* the search box's label */
+    char *language;
+} WpWording;
+
+typedef struct {
+    const char *url;   /* absolute http(s) */
+    const char *title; /* never empty */
+    const char *note;  /* a suggestion's reason or a result's snippet; may be "" */
+} WpLinkView;
+
+/* How the page's Content-Security-Policy lets the panel be styled. */
+typedef enum {
+    WP_STYLE_LINKED,
+    WP_STYLE_INLINE,
+    WP_STYLE_NONE,
+} WpPanelStyle;
+
+typedef struct {
+    const char *endpoints; /* the absolute URL of the site's _wornpath/ folder */
+    const char *page_url;  /* absolute; "" for a page that is never stored */
+    const WpLinkView *links;
+    guint link_count;
+    gboolean with_markup; /* FALSE: the script tag alone, which then builds the panel */
+    gboolean with_script;
+    gboolean with_form;
+    WpPanelStyle style;
+    const char *frame_endpoints; /* forward mode: _wornpath/ on the proxy's own origin; else NULL */
+    const char *hidden_origin;   /* links to this origin belong on the page's own; only its hash is written */
+} WpPanelView;
+
+typedef struct {
+    const char *endpoints;
+    const char *home_url; /* where "back to the site" leads; NULL on the proxy's own origin */
+    const char *query;
+    const char *from_url; /* the page that the search started on, or "" */
+    const WpLinkView *results;
+    guint result_count;
+} WpSearchView;
+
+typedef struct {
+    const char *content_type;
+    const char *bytes;
+    gsize length;
+} WpAsset;
+
+typedef struct WpTemplates WpTemplates;
+
+WpTemplates *wp_templates_new(const WpWording *wording);
+void wp_templates_free(WpTemplates *templates);
+
+void wp_render_panel(const WpTemplates *templates, GString *out, const WpPanelView *view);
+/* A whole page, for a frame from the proxy's own origin. Uses endpoints, page_url and the links. */
+void wp_render_frame(const WpTemplates *templates, GString *out, const WpPanelView *view);
+void wp_render_search(const WpTemplates *templates, GString *out, const WpSearchView *view);
+/* The page for a served folder without index.html. Here a link's url is a relative, escaped path. */
+void wp_render_listing(const WpTemplates *templates, GString *out, const char *folder,
+                       const WpLinkView *entries, guint count);
+
+/* The script or stylesheet served as _wornpath/NAME, or NULL. Markup names it with a fingerprint in
+ * the query, so it may be cached for good. */
+const WpAsset *wp_templates_asset(const WpTemplates *templates, const char *name);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpTemplates, wp_templates_free)
