@@ -25,6 +25,11 @@ void wp_url_clear(WpUrl *url);
  * bounds the site. */
 gsize wp_path_folder_length(const char *path);
 
+/* `prefixes` is NULL-terminated, or NULL. */
+gboolean wp_path_has_any_prefix(const char *path, const char *const *prefixes);
+
+/* The host and port within a WpUrl's origin. */
+const char *wp_origin_authority(const char *origin);
 gboolean wp_origin_is_loopback(const char *origin);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WpUrl, wp_url_clear)

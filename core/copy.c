@@ -1,0 +1,48 @@
+#include "core/copy.h"
+
+static void clear_link(void *data) {
+    WpCopyLink *link = data;
+    g_free(link->path);
+    g_free(link->spelling);
+}
+
+WpCopy *wp_copy_new(const char *path, WpCopyKind kind) {
+    WpCopy *copy = g_new0(WpCopy, 1);
+    copy->path = g_strdup(path);
+    copy->kind = kind;
+    copy->links = g_array_new(FALSE, FALSE, sizeof(WpCopyLink));
+    g_array_set_clear_func(copy->links, clear_link);
+    return copy;
+}
+
+void wp_copy_add_link(WpCopy *copy, const char *path, const char *spelling, gboolean in_main) {
+    WpCopyLink link = {.path = g_strdup(path), .spelling = g_strdup(spelling), .in_main = in_main};
+    g_array_append_val(copy->links, link);
+}
+
+void wp_copy_free(WpCopy *copy) {
+    if (!copy)
+        return;
+    g_free(copy->path);
+    g_free(copy->spelling);
+    g_free(copy->target);
+    g_free(copy->title);
+    g_free(copy->headings);
+    g_free(copy->text);
+    g_free(copy->etag);
+    g_free(copy->last_modified);
+    g_array_unref(copy->links);
+    g_free(copy);
+}
+
+gboolean wp_referrer_policy_shortens(const char *policy) {
+    if (!policy)
+        return FALSE;
+    g_auto(GStrv) values = g_strsplit(policy, ",", -1);
+    for (char **value = values; *value; value++) {
+        g_strstrip(*value);
+        if (g_ascii_strcasecmp(*value, "origin") == 0 || g_ascii_strcasecmp(*value, "strict-origin") == 0)
+            return TRUE;
+    }
+    return FALSE;
+}
