@@ -1,0 +1,118 @@
+# make          builds build/wornpath and installs nothing
+# make run      browses SQLite's manual through it; SITE=URL-or-folder for another site, ARGS= for options
+# make test     runs the tests; TESTS= names some, ARGS= passes options to pytest
+# make bench    measures it beside nginx; ARGS=--help lists the options
+# make lint     runs the linters; make format lays out the C sources
+# make clean    removes the build folder
+#
+# run, test, bench and lint first install the Debian packages that they lack (scripts/packages.txt).
+# BUILD=folder builds elsewhere, WERROR=1 makes warnings errors, and SANITIZE=address,undefined or
+# SANITIZE=thread builds with sanitizers in a folder of its own.
+
+comma := ,
+BUILD ?= build$(if $(SANITIZE),/$(subst $(comma),-,$(SANITIZE)))
+FOLDERS := core store ingest proxy cli templates
+PYTHON := /usr/bin/python3
+JOBS := $(shell nproc)
+MAKEFLAGS += --no-print-directory
+
+SOURCES := $(sort $(shell find $(FOLDERS) -name '*.c' ! -name '.*' 2>/dev/null))
+UNIT_SOURCES := $(wildcard tests/unit/*.c)
+C_FILES := $(sort $(shell find $(FOLDERS) tests -name '*.[ch]' ! -name '.*' 2>/dev/null))
+RESOURCES := $(sort $(shell find templates -type f ! -name '*.[ch]' ! -name '.*' ! -name '*~')) \
+             conf/wornpath.conf $(wildcard store/*.sql)
+
+LIBRARY_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out cli/main.c,$(SOURCES)))
+UNIT_PROGRAMS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
+# Nothing refers to the resources by a symbol, so the linker would leave them out of an archive.
+LINKED := $(BUILD)/resources.o $(BUILD)/libwornpath.a
+
+MODULES := $(shell scripts/packages.sh modules build)
+MODULE_FLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(MODULES) 2>/dev/null))
+LIBRARIES := $(shell pkg-config --libs $(MODULES) 2>/dev/null) -lcsv -lm
+
+CFLAGS ?= -O2 -g
+LANGUAGE_FLAGS := -std=c17 -D_GNU_SOURCE -I. $(MODULE_FLAGS) -pthread
+WARNINGS := -Wall -Wextra -Wformat-security -Wstrict-prototypes -Wvla $(if $(WERROR),-Werror)
+HARDENING := -fPIE -fstack-protector-strong -fstack-clash-protection
+ifdef SANITIZE
+HARDENING += -fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer
+else
+HARDENING += -D_FORTIFY_SOURCE=2
+endif
+COMPILE := $(CC) $(LANGUAGE_FLAGS) $(WARNINGS) $(HARDENING) $(CPPFLAGS) $(CFLAGS)
+LINK := $(CC) -pthread $(HARDENING) $(CFLAGS) -pie -Wl,-z,relro,-z,now,--as-needed $(LDFLAGS)
+
+# V=1 shows whole commands.
+show = $(if $(V),,@echo '$1';)
+
+.PHONY: all programs run test bench lint format clean build-packages FORCE
+.DELETE_ON_ERROR:
+
+all: $(BUILD)/wornpath
+
+programs: $(BUILD)/wornpath $(UNIT_PROGRAMS)
+
+$(BUILD)/wornpath: $(BUILD)/obj/cli/main.o $(LINKED)
+	$(call show,link $@) $(LINK) -o $@ $^ $(LIBRARIES)
+
+$(UNIT_PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o $(LINKED)
+	@mkdir -p $(@D)
+	$(call show,link $@) $(LINK) -o $@ $^ $(LIBRARIES)
+
+# Made afresh and by appending, because files in different folders may share a name.
+$(BUILD)/libwornpath.a: $(LIBRARY_OBJECTS) $(BUILD)/sources.txt
+	@rm -f $@
+	$(call show,archive $@) $(AR) qcs $@ $(LIBRARY_OBJECTS)
+
+$(BUILD)/obj/%.o: %.c $(BUILD)/flags.txt
+	@mkdir -p $(@D)
+	$(call show,compile $<) $(COMPILE) -MMD -MP -c -o $@ $<
+
+$(BUILD)/resources.o: $(BUILD)/resources.c $(BUILD)/flags.txt
+	$(call show,compile $<) $(COMPILE) -c -o $@ $<
+
+$(BUILD)/resources.c: $(BUILD)/resources.xml $(RESOURCES)
+	$(call show,generate $@) glib-compile-resources --generate-source --internal --target=$@ $<
+
+# These three change only with their content, so a new flag or a removed file rebuilds what it should.
+$(BUILD)/resources.xml: FORCE | build-packages
+	@scripts/resources.sh $(RESOURCES) | scripts/update-file.sh $@
+
+$(BUILD)/sources.txt: FORCE
+	@echo $(SOURCES) | scripts/update-file.sh $@
+
+$(BUILD)/flags.txt: FORCE | build-packages
+	@echo $(COMPILE) $(LINK) $(LIBRARIES) | scripts/update-file.sh $@
+
+build-packages:
+	@scripts/packages.sh check build
+
+# The targets below build in a second make, which sees the packages that were just installed.
+
+# SITE reaches the shell through the environment and unexpanded, so any character in it is safe.
+override SITE := $(or $(value SITE),/usr/share/doc/sqlite3)
+export SITE
+
+run:
+	@scripts/packages.sh install build run $(if $(filter /usr/share/doc/sqlite3,$(SITE)),demo)
+	@$(MAKE) -j$(JOBS) all
+	@case $$SITE in "~" | "~/"*) SITE=$$HOME$${SITE#"~"} ;; esac; exec $(BUILD)/wornpath try "$$SITE" $(ARGS)
+
+test:
+	@scripts/packages.sh install build run demo harness test
+	@$(MAKE) -j$(JOBS) programs
+	@WORNPATH=$(BUILD)/wornpath $(PYTHON) -m pytest -n 2 $(ARGS) $(TESTS)
+
+bench:
+	@scripts/packages.sh install build run harness bench
+	@$(MAKE) -j$(JOBS) all
+	@WORNPATH=$(BUILD)/wornpath PYTHONPATH=tests $(PYTHON) -m bench $(ARGS)
+
+format:
+	clang-format -i $(C_FILES)
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(patsubst %.c,$(BUILD)/obj/%.d,$(SOURCES) $(UNIT_SOURCES))
