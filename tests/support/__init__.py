@@ -1,0 +1,1 @@
+"""What tests and benchmarks share: the program under test, origins and a client."""
