@@ -1,0 +1,171 @@
+#include "templates/template.h"
+
+#include <string.h>
+
+typedef enum {
+    STEP_TEXT,
+    STEP_VALUE,
+    STEP_IF,
+    STEP_UNLESS,
+    STEP_ROWS,
+} StepKind;
+
+typedef struct {
+    StepKind kind;
+    guint slot;
+    const char *text;
+    gsize length; /* of the text; for a section, the number of steps inside it */
+} Step;
+
+struct WpTemplate {
+    char *source;
+    GArray *steps;
+};
+
+/* Up to GLib 2.76, g_string_append_len is a general insertion that costs more than our short copies. */
+static inline void append(GString *out, const char *text, gsize length) {
+    if (out->allocated_len - out->len <= length) {
+        g_string_append_len(out, text, (gssize)length);
+        return;
+    }
+    memcpy(out->str + out->len, text, length);
+    out->len += length;
+    out->str[out->len] = '\0';
+}
+
+static void append_reference(GString *out, gunichar character) {
+    char reference[sizeof "&#1114111;"];
+    char *end = reference + sizeof reference, *start = end;
+    *--start = ';';
+    for (; character; character /= 10)
+        *--start = (char)('0' + character % 10);
+    *--start = '#';
+    *--start = '&';
+    append(out, start, (gsize)(end - start));
+}
+
+/* Returns the text after the character. */
+static const char *append_special(GString *out, const char *text) {
+    gunichar character = g_utf8_get_char_validated(text, -1);
+    if (!g_unichar_validate(character)) {
+        append_reference(out, 0xFFFD);
+        return text + 1;
+    }
+    if (g_unichar_iscntrl(character))
+        append(out, " ", 1);
+    else if (character == '&')
+        append(out, "&amp;", 5);
+    else
+        append_reference(out, character);
+    return g_utf8_next_char(text);
+}
+
+/* By byte: printable ASCII, except " & ' < and >. */
+static const char IS_PLAIN[256] = "--------------------------------"
+                                  "yy-yyy--yyyyyyyyyyyyyyyyyyyy-y-y"
+                                  "yyyyyyyyyyyyyyyyyyyyyyyyyyyyyyyy"
+                                  "yyyyyyyyyyyyyyyyyyyyyyyyyyyyyyy-";
+
+void wp_append_escaped(GString *out, const char *text) {
+    while (*text) {
+        const char *end = text;
+        while (IS_PLAIN[(guchar)*end] == 'y')
+            end++;
+        append(out, text, (gsize)(end - text));
+        text = *end ? append_special(out, end) : end;
+    }
+}
+
+static guint slot_number(const char *const *slot_names, const char *name) {
+    for (guint i = 0; slot_names[i]; i++)
+        if (g_str_equal(slot_names[i], name))
+            return i;
+    g_error("a template names the unknown slot \"%s\"", name);
+}
+
+static Step parse_tag(const char *tag, const char *const *slot_names) {
+    switch (*tag) {
+    case '@':
+        return (Step){.kind = STEP_ROWS};
+    case '#':
+        return (Step){.kind = STEP_IF, .slot = slot_number(slot_names, tag + 1)};
+    case '^':
+        return (Step){.kind = STEP_UNLESS, .slot = slot_number(slot_names, tag + 1)};
+    default:
+        return (Step){.kind = STEP_VALUE, .slot = slot_number(slot_names, tag)};
+    }
+}
+
+/* Parses up to the end of the named section, or of the source if that is NULL. Returns the rest. */
+static char *parse_section(GArray *steps, char *source, const char *section, const char *const *slot_names) {
+    for (;;) {
+        char *open = strstr(source, "{{");
+        Step text = {STEP_TEXT, .text = source, .length = open ? (gsize)(open - source) : strlen(source)};
+        if (text.length)
+            g_array_append_val(steps, text);
+        if (!open && !section)
+            return NULL;
+        char *close = open ? strstr(open, "}}") : NULL;
+        if (!close)
+            g_error("a template leaves a tag or section open after \"%.40s\"", source);
+        const char *tag = open + 2;
+        *close = '\0';
+        source = close + 2;
+        if (*tag == '/' && g_strcmp0(tag + 1, section) == 0)
+            return source;
+
+        Step step = parse_tag(tag, slot_names);
+        guint index = steps->len;
+        g_array_append_val(steps, step);
+        if (step.kind != STEP_VALUE) {
+            source = parse_section(steps, source, tag + 1, slot_names);
+            g_array_index(steps, Step, index).length = steps->len - index - 1;
+        }
+    }
+}
+
+WpTemplate *wp_template_new(const char *source, const char *const *slot_names) {
+    WpTemplate *template = g_new(WpTemplate, 1);
+    template->source = g_strdup(source);
+    template->steps = g_array_new(FALSE, FALSE, sizeof(Step));
+    parse_section(template->steps, template->source, NULL, slot_names);
+    return template;
+}
+
+void wp_template_free(WpTemplate *template) {
+    g_array_unref(template->steps);
+    g_free(template->source);
+    g_free(template);
+}
+
+static void fill_steps(const Step *step, gsize count, GString *out, const WpFilling *filling) {
+    for (const Step *end = step + count; step < end; step++) {
+        const char *value = filling->values[step->slot];
+        gboolean has_value = value && *value;
+        switch (step->kind) {
+        case STEP_TEXT:
+            append(out, step->text, step->length);
+            break;
+        case STEP_VALUE:
+            if (has_value)
+                wp_append_escaped(out, value);
+            break;
+        case STEP_IF:
+        case STEP_UNLESS:
+            if (has_value != (step->kind == STEP_IF))
+                step += step->length;
+            break;
+        case STEP_ROWS:
+            for (guint i = 0; i < filling->row_count; i++) {
+                filling->load_row(filling->values, filling->rows, i);
+                fill_steps(step + 1, step->length, out, filling);
+            }
+            step += step->length;
+            break;
+        }
+    }
+}
+
+void wp_template_fill(const WpTemplate *template, GString *out, const WpFilling *filling) {
+    fill_steps(&g_array_index(template->steps, Step, 0), template->steps->len, out, filling);
+}

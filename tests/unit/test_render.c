@@ -1,0 +1,201 @@
+#include "templates/render.h"
+#include "templates/template.h"
+
+#include <string.h>
+
+#define ENDPOINTS "https://example.org/docs/_wornpath/"
+
+static const WpLinkView LINKS[] = {
+    {"https://example.org/docs/b?x=1&y=2", "Second", "often next"},
+    {"https://example.org/docs/a", "First", ""},
+};
+
+static WpTemplates *templates_headed(const char *heading) {
+    return wp_templates_new(&(WpWording){(char *)heading, "Search", "en"});
+}
+
+static WpPanelView full_view(void) {
+    return (WpPanelView){
+        .endpoints = ENDPOINTS,
+        .page_url = "https://example.org/docs/?a=1&b=2",
+        .links = LINKS,
+        .link_count = G_N_ELEMENTS(LINKS),
+        .with_markup = TRUE,
+        .with_script = TRUE,
+        .with_form = TRUE,
+    };
+}
+
+static char *panel_of(const WpPanelView *view) {
+    g_autoptr(WpTemplates) templates = templates_headed("Next");
+    GString *out = g_string_new(NULL);
+    wp_render_panel(templates, out, view);
+    return g_string_free(out, FALSE);
+}
+
+static guint occurrences(const char *text, const char *part) {
+    guint count = 0;
+    for (; (text = strstr(text, part)); text++)
+        count++;
+    return count;
+}
+
+static void test_escaping(void) {
+    static const struct {
+        const char *name, *text, *expected;
+    } rows[] = {
+        {"plain", "a b/c?d=e~", "a b/c?d=e~"},
+        {"markup", "<a href=\"x\">&'", "&#60;a href=&#34;x&#34;&#62;&amp;&#39;"},
+        {"two, three and four bytes", "é日😀", "&#233;&#26085;&#128512;"},
+        {"controls", "a\nb\x1b!\x7f\xc2\x85", "a b !  "},
+        {"Latin-1", "caf\xe9!", "caf&#65533;!"},
+        {"cut short", "\xe6\x97", "&#65533;&#65533;"},
+        {"overlong", "\xc0\xbc", "&#65533;&#65533;"},
+        {"surrogate", "\xed\xa0\x80", "&#65533;&#65533;&#65533;"},
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(rows); i++) {
+        g_autoptr(GString) out = g_string_new(NULL);
+        wp_append_escaped(out, rows[i].text);
+        if (!g_str_equal(out->str, rows[i].expected))
+            g_test_fail_printf("row %s: %s", rows[i].name, out->str);
+    }
+}
+
+static void load_word(const char **values, const void *rows, guint index) {
+    values[1] = ((const char *const *)rows)[index];
+}
+
+static void test_sections_nest(void) {
+    static const char *const names[] = {"list", "word", NULL}, *const words[] = {"a", "", "<"};
+    WpTemplate *template = wp_template_new(
+        "{{#list}}{{list}}:{{@rows}}[{{word}}{{^word}}-{{/word}}]{{/rows}}{{/list}}{{^list}}none{{/list}}.",
+        names);
+    g_autoptr(GString) out = g_string_new(NULL);
+    wp_template_fill(template, out, &(WpFilling){(const char *[]){"L", NULL}, words, 3, load_word});
+    wp_template_fill(template, out, &(WpFilling){(const char *[]){NULL, NULL}, words, 3, load_word});
+    g_assert_cmpstr(out->str, ==, "L:[a][-][&#60;].none.");
+    wp_template_free(template);
+}
+
+static void test_panel_lists_links_in_order(void) {
+    WpPanelView view = full_view();
+    g_autofree char *html = panel_of(&view);
+    g_assert_cmpuint(occurrences(html, "id=\"wornpath\""), ==, 1);
+    g_assert_cmpuint(occurrences(html, "<a "), ==, 2);
+    g_assert_nonnull(strstr(html, "<li><a href=\"https://example.org/docs/b?x=1&amp;y=2\">Second</a> "
+                                  "<small>often next</small></li>"
+                                  "<li><a href=\"https://example.org/docs/a\">First</a></li>"));
+    g_assert_nonnull(strstr(html, "action=\"" ENDPOINTS "search\""));
+    g_assert_nonnull(strstr(html, "name=\"from\" value=\"https://example.org/docs/?a=1&amp;b=2\""));
+    g_assert_null(strstr(html, "style="));
+}
+
+static void test_panel_adds_only_what_is_allowed(void) {
+    for (guint choice = 0; choice < 8 * 3; choice++) {
+        WpPanelView view = full_view();
+        view.with_markup = (choice & 1) != 0;
+        view.with_script = (choice & 2) != 0;
+        view.with_form = (choice & 4) != 0;
+        view.style = (WpPanelStyle)(choice / 8);
+        g_autofree char *html = panel_of(&view);
+        g_assert_cmpuint(occurrences(html, "<div"), ==, view.with_markup);
+        g_assert_cmpuint(occurrences(html, "<script"), ==, view.with_script);
+        g_assert_cmpuint(occurrences(html, "<form"), ==, view.with_markup && view.with_form);
+        g_assert_cmpuint(occurrences(html, "<link"), ==, view.with_markup && view.style == WP_STYLE_LINKED);
+        g_assert_cmpuint(occurrences(html, "<style"), ==, view.with_markup && view.style == WP_STYLE_INLINE);
+        g_assert_cmpuint(occurrences(html, "id=\"wornpath\""), ==, view.with_markup);
+        g_assert_true(g_str_is_ascii(html));
+    }
+}
+
+static void test_hidden_origin_is_not_written(void) {
+    WpPanelView view = full_view();
+    view.hidden_origin = "http://backend.internal:8000";
+    g_autofree char *html = panel_of(&view);
+    g_assert_null(strstr(html, "backend"));
+    g_assert_nonnull(strstr(html, "data-origin=\""));
+}
+
+static void test_frame_address_holds_the_whole_page_url(void) {
+    WpPanelView view = full_view();
+    view.frame_endpoints = "http://wornpath.internal/_wornpath/";
+    g_autofree char *html = panel_of(&view);
+    g_assert_nonnull(strstr(html, "src=\"http://wornpath.internal/_wornpath/frame"
+                                  "?url=https://example.org/docs/%3Fa%3D1%26b%3D2\""));
+}
+
+static char *everything_filled_with(const WpTemplates *templates, const char *text) {
+    WpLinkView link = {text, text, text};
+    WpPanelView panel = {text, text, &link, 1, TRUE, TRUE, TRUE, WP_STYLE_LINKED, text, text};
+    GString *out = g_string_new(NULL);
+    wp_render_panel(templates, out, &panel);
+    wp_render_frame(templates, out, &panel);
+    wp_render_search(templates, out, &(WpSearchView){text, text, text, text, &link, 1});
+    wp_render_search(templates, out, &(WpSearchView){text, text, text, text, NULL, 0});
+    wp_render_listing(templates, out, text, &link, 1);
+    return g_string_free(out, FALSE);
+}
+
+static void test_any_bytes_stay_text(void) {
+    g_autoptr(WpTemplates) templates = templates_headed("Next");
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    g_autofree char *harmless = everything_filled_with(templates, "x");
+    for (int round = 0; round < 300; round++) {
+        char text[40] = "";
+        for (int i = g_rand_int_range(random, 0, sizeof text - 1); i >= 0; i--)
+            text[i] = (char)g_rand_int_range(random, 1, 256);
+        g_autofree char *html = everything_filled_with(templates, text);
+        for (const char *c = html; *c; c++)
+            g_assert_true(g_ascii_isprint(*c));
+        g_assert_cmpuint(occurrences(html, "<"), ==, occurrences(harmless, "<"));
+        g_assert_cmpuint(occurrences(html, "\""), ==, occurrences(harmless, "\""));
+    }
+}
+
+static void test_search_says_when_nothing_is_found(void) {
+    g_autoptr(WpTemplates) templates = templates_headed("Next");
+    g_autoptr(GString) out = g_string_new(NULL);
+    wp_render_search(templates, out, &(WpSearchView){ENDPOINTS, NULL, "", "", NULL, 0});
+    wp_render_search(templates, out, &(WpSearchView){ENDPOINTS, NULL, "first", "", LINKS, 2});
+    g_assert_null(strstr(out->str, "Nothing found"));
+    wp_render_search(templates, out, &(WpSearchView){ENDPOINTS, NULL, "third", "", NULL, 0});
+    g_assert_nonnull(strstr(out->str, "Nothing found"));
+}
+
+static void test_wording_reaches_the_script_and_its_fingerprint(void) {
+    g_autoptr(WpTemplates) english = templates_headed("Next");
+    g_autoptr(WpTemplates) german = templates_headed("\"Nächste\"");
+    const WpAsset *script = wp_templates_asset(german, "panel.js");
+    g_assert_nonnull(strstr(script->bytes, "\"\\\"N\\u00E4chste\\\"\""));
+    g_assert_null(strstr(script->bytes, "\"{{"));
+    g_assert_cmpuint(script->length, ==, strlen(script->bytes));
+
+    WpPanelView view = {.endpoints = ENDPOINTS, .page_url = "", .with_script = TRUE};
+    g_autoptr(GString) first = g_string_new(NULL);
+    g_autoptr(GString) second = g_string_new(NULL);
+    wp_render_panel(english, first, &view);
+    wp_render_panel(german, second, &view);
+    g_assert_cmpstr(first->str, !=, second->str);
+}
+
+static void test_templates_are_not_assets(void) {
+    g_autoptr(WpTemplates) templates = templates_headed("Next");
+    g_assert_null(wp_templates_asset(templates, "panel.html"));
+    g_assert_null(wp_templates_asset(templates, "../conf/wornpath.conf"));
+}
+
+int main(int argc, char **argv) {
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/render/escaping", test_escaping);
+    g_test_add_func("/render/sections-nest", test_sections_nest);
+    g_test_add_func("/render/panel-lists-links-in-order", test_panel_lists_links_in_order);
+    g_test_add_func("/render/panel-adds-only-what-is-allowed", test_panel_adds_only_what_is_allowed);
+    g_test_add_func("/render/hidden-origin-is-not-written", test_hidden_origin_is_not_written);
+    g_test_add_func("/render/frame-address", test_frame_address_holds_the_whole_page_url);
+    g_test_add_func("/render/any-bytes-stay-text", test_any_bytes_stay_text);
+    g_test_add_func("/render/search-says-when-nothing-is-found", test_search_says_when_nothing_is_found);
+    g_test_add_func("/render/wording-reaches-the-script",
+                    test_wording_reaches_the_script_and_its_fingerprint);
+    g_test_add_func("/render/templates-are-not-assets", test_templates_are_not_assets);
+    return g_test_run();
+}
