@@ -24,6 +24,7 @@ RESOURCES := $(sort $(shell find templates -type f ! -name '*.[ch]' ! -name '.*'
 
 LIBRARY_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out cli/main.c,$(SOURCES)))
 UNIT_PROGRAMS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
+OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(SOURCES) $(UNIT_SOURCES))
 # Nothing refers to the resources by a symbol, so the linker would leave them out of an archive.
 LINKED := $(BUILD)/resources.o $(BUILD)/libwornpath.a
 
@@ -46,7 +47,9 @@ LINK := $(CC) -pthread $(HARDENING) $(CFLAGS) -pie -Wl,-z,relro,-z,now,--as-need
 # V=1 shows whole commands.
 show = $(if $(V),,@echo '$1';)
 
-.PHONY: all programs run test bench lint format clean build-packages FORCE
+LINTERS := lint-format lint-python lint-shell lint-js lint-c
+
+.PHONY: all programs run test bench lint $(LINTERS) format clean build-packages FORCE
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/wornpath
@@ -109,10 +112,37 @@ bench:
 	@$(MAKE) -j$(JOBS) all
 	@WORNPATH=$(BUILD)/wornpath PYTHONPATH=tests $(PYTHON) -m bench $(ARGS)
 
+lint:
+	@scripts/packages.sh install build lint
+	@$(MAKE) -j$(JOBS) --keep-going --output-sync $(LINTERS)
+
+lint-format:
+	@clang-format --dry-run --Werror $(C_FILES)
+
+lint-c: $(OBJECTS) $(OBJECTS:.o=.tidy)
+
+# Through its object, a file is checked again whenever a header of its changes.
+$(BUILD)/obj/%.tidy: $(BUILD)/obj/%.o .clang-tidy
+	$(call show,clang-tidy $*.c) clang-tidy --quiet $*.c -- $(LANGUAGE_FLAGS) $(WARNINGS) -fno-caret-diagnostics
+	@touch $@
+
+lint-python:
+	$(PYTHON) -m flake8
+
+lint-shell:
+	shellcheck scripts/*.sh .ci/run
+
+lint-js: node_modules/.package-lock.json
+	node_modules/.bin/eslint --max-warnings 0
+	node_modules/.bin/tsc
+
+node_modules/.package-lock.json: package-lock.json
+	npm ci --ignore-scripts --no-audit --no-fund
+
 format:
 	clang-format -i $(C_FILES)
 
 clean:
 	rm -rf $(BUILD)
 
--include $(patsubst %.c,$(BUILD)/obj/%.d,$(SOURCES) $(UNIT_SOURCES))
+-include $(OBJECTS:.o=.d)
