@@ -1,0 +1,39 @@
+/* core/learn/event.h: one entry of the log. The store holds these numbers. */
+#pragma once
+#include "core/ids.h"
+
+typedef enum {
+    WP_EVENT_VIEW = 1,    /* `value` holds WpViewFlags */
+    WP_EVENT_READING = 2, /* `value` is the milliseconds for which the page has been visible */
+    WP_EVENT_FRAMED = 3,  /* the visitor's last view of the page was in a frame, so it was none */
+    WP_EVENT_PAGE = 4,    /* the store's facts about `page` changed */
+    WP_EVENT_SITE = 5,    /* the store's facts about the site numbered `value` changed */
+} WpEventKind;
+
+/* One view may be reported by up to three witnesses; it counts once. */
+typedef enum {
+    WP_VIEW_SERVED = 1 << 0,    /* witness: the proxy, or a log */
+    WP_VIEW_SHOWN = 1 << 1,     /* witness: the script on the page */
+    WP_VIEW_ANNOUNCED = 1 << 2, /* witness: the script on the page before it */
+    WP_VIEW_RETURN = 1 << 3,    /* by Back, Forward or reload */
+    WP_VIEW_SHORTENS = 1 << 4,  /* the page came with a referrer policy that sends the origin alone */
+} WpViewFlags;
+
+#define WP_VIEW_WITNESSES (WP_VIEW_SERVED | WP_VIEW_SHOWN | WP_VIEW_ANNOUNCED)
+
+typedef struct {
+    gint64 id;
+    gint64 time;            /* Unix milliseconds */
+    guint64 visitor;        /* a keyed hash, as the next two */
+    guint64 former_visitor; /* the same visitor under yesterday's key, just after midnight; else 0 */
+    guint64 address;        /* 0 when unknown */
+    WpEventKind kind;
+    WpPageId page, referrer;
+    guint32 value;
+} WpEvent;
+
+#define WP_SECONDS_A_DAY 86400
+
+static inline gint64 wp_day_of(gint64 unix_milliseconds) {
+    return unix_milliseconds / 1000 / WP_SECONDS_A_DAY;
+}

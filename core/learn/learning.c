@@ -1,0 +1,162 @@
+#include "core/learn/learning.h"
+
+#define BOUNCE_CREDIT 0.1
+#define FULL_READING_MS 10000.0
+/* A click's announcement and the request that it starts reach us in either order, this close together. */
+#define ANNOUNCEMENT_MS 10000
+
+struct WpLearning {
+    WpMap *map;
+    const WpLearnSettings *settings;
+    WpTrails *trails;
+    WpBallots *ballots;
+};
+
+WpLearning *wp_learning_new(WpMap *map, const WpLearnSettings *settings) {
+    WpLearning *learning = g_new0(WpLearning, 1);
+    learning->map = map;
+    learning->settings = settings;
+    learning->trails = wp_trails_new(settings->most_visitors);
+    learning->ballots = wp_ballots_new();
+    return learning;
+}
+
+void wp_learning_free(WpLearning *learning) {
+    wp_trails_free(learning->trails);
+    wp_ballots_free(learning->ballots);
+    g_free(learning);
+}
+
+gint64 wp_learning_first_needed_event(const WpLearning *learning) {
+    return wp_ballots_first_event(learning->ballots);
+}
+
+const WpTrails *wp_learning_trails(const WpLearning *learning) {
+    return learning->trails;
+}
+
+static void note_reading(const WpPoll *poll, WpStep *step, gint64 milliseconds) {
+    if (!poll->settings->dwell || step->went_on)
+        return;
+    double share = CLAMP((double)milliseconds / FULL_READING_MS, 0, 1);
+    float credit = (float)(BOUNCE_CREDIT + (1 - BOUNCE_CREDIT) * share);
+    wp_votes_reweigh(poll, step, step->was_timed ? MAX(credit, step->credit) : credit);
+    step->was_timed = TRUE;
+}
+
+/* Without the script, going straight back is the only sign of how long a page was read. */
+static void note_return_to(const WpPoll *poll, WpStep *left, const WpPage *page) {
+    if (left && !left->was_timed && wp_map_resolve(poll->map, left->from) == page)
+        note_reading(poll, left, poll->event->time - left->time);
+}
+
+/* A referrer cut down to its origin reads as a click from "/", which may never have happened. */
+static gboolean may_be_shortened(const WpPoll *poll, const WpVisitor *visitor, const WpPage *referrer,
+                                 const WpPage *page) {
+    if (poll->event->value & WP_VIEW_ANNOUNCED || !g_str_equal(referrer->facts.path, "/"))
+        return FALSE;
+    const WpStep *last = wp_visitor_latest(visitor, poll->map, NULL);
+    const WpPage *last_page = last ? wp_map_resolve(poll->map, last->page) : NULL;
+    if (last_page == wp_map_resolve(poll->map, referrer->facts.id))
+        return FALSE;
+    return referrer->facts.site != page->facts.site || /* browsers shorten between sites by default */
+           poll->event->value & WP_VIEW_SHORTENS || page->facts.shortens_referrer ||
+           (last_page && (last->flags & WP_VIEW_SHORTENS || last_page->facts.shortens_referrer));
+}
+
+static const WpPage *true_referrer(const WpPoll *poll, const WpVisitor *visitor, const WpPage *page) {
+    const WpPage *named = wp_map_page(poll->map, poll->event->referrer);
+    if (!named || may_be_shortened(poll, visitor, named, page))
+        return NULL;
+    return wp_map_resolve(poll->map, named->facts.id);
+}
+
+/* Whether the event is another witness's report of the view that `step` stands for. */
+static gboolean tells_of_same_view(const WpPoll *poll, const WpStep *step, const WpPage *referrer) {
+    guint witness = poll->event->value & WP_VIEW_WITNESSES;
+    if (step->flags & witness ||
+        (referrer && step->from && wp_map_resolve(poll->map, step->from) != referrer))
+        return FALSE;
+    if (witness == WP_VIEW_SHOWN) /* a tab opened in the background is shown much later */
+        return TRUE;
+    gboolean is_recent = poll->event->time - step->time < ANNOUNCEMENT_MS && !step->went_on;
+    return is_recent && (witness == WP_VIEW_ANNOUNCED || !(step->flags & WP_VIEW_SHOWN));
+}
+
+static void click(const WpPoll *poll, WpVisitor *visitor, WpStep *step, const WpPage *referrer) {
+    step->from = referrer->facts.id;
+    WpStep *parent = wp_visitor_latest(visitor, poll->map, referrer);
+    if (parent) {
+        step->parent = parent->number;
+        step->before = parent->from;
+        const WpPage *page = wp_map_resolve(poll->map, step->page);
+        if (wp_map_resolve(poll->map, parent->from) == page) {
+            note_return_to(poll, parent, page);
+        } else {
+            parent->went_on = TRUE;
+            wp_votes_reweigh(poll, parent, 1);
+        }
+    }
+    step->credit = 1;
+    step->was_timed = FALSE;
+    wp_votes_cast(poll, step);
+}
+
+/* Back and reload repeat the referrer that a page first came with. */
+static gboolean is_return(const WpPoll *poll, const WpVisitor *visitor, const WpStep *step,
+                          const WpPage *page, const WpPage *referrer) {
+    if (poll->event->value & WP_VIEW_RETURN || referrer == page)
+        return TRUE;
+    if (!referrer || wp_map_resolve(poll->map, step->from) != referrer)
+        return FALSE;
+    const WpStep *parent = wp_visitor_latest(visitor, poll->map, referrer);
+    return (!parent || parent->number == step->parent) &&
+           wp_day_of(step->time) == wp_day_of(poll->event->time);
+}
+
+static WpViewNews apply_view(const WpPoll *poll, WpVisitor *visitor, const WpPage *page) {
+    const WpEvent *event = poll->event;
+    const WpPage *referrer = true_referrer(poll, visitor, page);
+    gboolean is_click = referrer && referrer != page && !(event->value & WP_VIEW_RETURN);
+    WpStep *step = wp_visitor_latest(visitor, poll->map, page);
+
+    if (step && tells_of_same_view(poll, step, referrer)) {
+        step->flags |= (guint8)event->value;
+        if (is_click && !step->from && !step->went_on)
+            click(poll, visitor, step, referrer);
+    } else {
+        if (step && is_return(poll, visitor, step, page, referrer)) {
+            note_return_to(poll, wp_visitor_latest(visitor, poll->map, NULL), page);
+        } else {
+            step = wp_visitor_add_step(visitor, page->facts.id);
+            if (is_click)
+                click(poll, visitor, step, referrer);
+        }
+        step->view = event->id;
+        step->time = event->time;
+        step->flags = (guint8)event->value;
+    }
+    wp_visitor_show_step(visitor, step);
+    return (WpViewNews){.view = step->view, .page = page->facts.id, .from = step->from};
+}
+
+WpViewNews wp_learning_apply(WpLearning *learning, const WpEvent *event, gboolean map_has_it) {
+    const WpPage *page = wp_map_resolve(learning->map, event->page);
+    if (!page)
+        return (WpViewNews){0};
+    wp_ballots_begin_event(learning->ballots, event);
+    WpVisitor *visitor = wp_trails_touch(learning->trails, event->visitor, event->former_visitor);
+    WpPoll poll = {learning->map, learning->ballots, learning->settings, event, map_has_it};
+    if (event->kind == WP_EVENT_VIEW)
+        return apply_view(&poll, visitor, page);
+
+    WpStep *step = wp_visitor_latest(visitor, learning->map, page);
+    if (step && event->kind == WP_EVENT_READING)
+        note_reading(&poll, step, event->value);
+    if (step && event->kind == WP_EVENT_FRAMED && !(step->flags & WP_VIEW_SHOWN)) {
+        wp_votes_withdraw(&poll, step);
+        step->page = 0;
+        return (WpViewNews){.view = step->view};
+    }
+    return (WpViewNews){0};
+}

@@ -1,0 +1,27 @@
+/* core/learn/learning.h: turns the readers' events, in the log's order, into trails and votes. Every
+ * source of views comes through here.
+ * Ownership: the map and the settings outlive it.
+ * Threads:   as the map. */
+#pragma once
+#include "core/learn/votes.h"
+
+typedef struct WpLearning WpLearning;
+
+/* What an event said about a view. Several may speak of one view; the last word holds. */
+typedef struct {
+    gint64 view;         /* id of the event that first told of it; 0 if this one spoke of no view */
+    WpPageId page, from; /* page 0: it was no view after all */
+} WpViewNews;
+
+WpLearning *wp_learning_new(WpMap *map, const WpLearnSettings *settings);
+void wp_learning_free(WpLearning *learning);
+
+/* With `map_has_it`, the map is left alone, and only trails and the record of who voted are rebuilt. */
+WpViewNews wp_learning_apply(WpLearning *learning, const WpEvent *event, gboolean map_has_it);
+
+/* The event from which to replay in order to rebuild that record. */
+gint64 wp_learning_first_needed_event(const WpLearning *learning);
+
+const WpTrails *wp_learning_trails(const WpLearning *learning);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpLearning, wp_learning_free)

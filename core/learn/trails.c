@@ -1,0 +1,100 @@
+#include "core/learn/trails.h"
+
+#include <string.h>
+
+struct WpVisitor {
+    guint64 id;
+    GList in_queue;
+    WpStep *steps; /* a ring, once it has WP_TRAIL_STEPS */
+    guint32 count, showings;
+};
+
+struct WpTrails {
+    GHashTable *visitors; /* a set: a visitor begins with its key */
+    GQueue by_activity;
+    guint most_visitors;
+};
+
+static void visitor_free(void *data) {
+    WpVisitor *visitor = data;
+    g_free(visitor->steps);
+    g_free(visitor);
+}
+
+WpTrails *wp_trails_new(guint most_visitors) {
+    WpTrails *trails = g_new0(WpTrails, 1);
+    trails->visitors = g_hash_table_new_full(g_int64_hash, g_int64_equal, visitor_free, NULL);
+    trails->most_visitors = most_visitors;
+    return trails;
+}
+
+void wp_trails_free(WpTrails *trails) {
+    g_hash_table_unref(trails->visitors);
+    g_free(trails);
+}
+
+WpVisitor *wp_trails_find(const WpTrails *trails, guint64 visitor) {
+    return g_hash_table_lookup(trails->visitors, &visitor);
+}
+
+WpVisitor *wp_trails_touch(WpTrails *trails, guint64 id, guint64 former) {
+    WpVisitor *visitor = wp_trails_find(trails, id);
+    if (!visitor && former && (visitor = wp_trails_find(trails, former))) {
+        g_hash_table_steal(trails->visitors, visitor);
+        visitor->id = id;
+        g_hash_table_add(trails->visitors, visitor);
+    }
+    if (visitor) {
+        g_queue_unlink(&trails->by_activity, &visitor->in_queue);
+    } else {
+        if (trails->by_activity.length >= trails->most_visitors)
+            g_hash_table_remove(trails->visitors, g_queue_pop_head_link(&trails->by_activity)->data);
+        visitor = g_new0(WpVisitor, 1);
+        visitor->id = id;
+        visitor->in_queue.data = visitor;
+        g_hash_table_add(trails->visitors, visitor);
+    }
+    g_queue_push_tail_link(&trails->by_activity, &visitor->in_queue);
+    return visitor;
+}
+
+WpStep *wp_visitor_add_step(WpVisitor *visitor, WpPageId page) {
+    guint32 count = visitor->count++;
+    if (count < WP_TRAIL_STEPS && (count & (count - 1)) == 0)
+        visitor->steps = g_renew(WpStep, visitor->steps, MAX(1, count * 2));
+    WpStep *step = &visitor->steps[count % WP_TRAIL_STEPS];
+    *step = (WpStep){.number = visitor->count, .page = page, .credit = 1};
+    return step;
+}
+
+void wp_visitor_show_step(WpVisitor *visitor, WpStep *step) {
+    step->order = ++visitor->showings;
+}
+
+WpStep *wp_visitor_step(const WpVisitor *visitor, guint32 number) {
+    if (number == 0 || visitor->count - number >= WP_TRAIL_STEPS)
+        return NULL;
+    return &visitor->steps[(number - 1) % WP_TRAIL_STEPS];
+}
+
+WpStep *wp_visitor_latest(const WpVisitor *visitor, const WpMap *map, const WpPage *page) {
+    WpStep *latest = NULL;
+    for (guint i = 0; i < MIN(visitor->count, WP_TRAIL_STEPS); i++) {
+        WpStep *step = &visitor->steps[i];
+        if (step->page && (!latest || step->order > latest->order) &&
+            (!page || wp_map_resolve(map, step->page) == page))
+            latest = step;
+    }
+    return latest;
+}
+
+guint wp_visitor_trail(const WpVisitor *visitor, const WpMap *map, const WpPage *page, WpPageId *trail,
+                       guint most) {
+    guint start = most;
+    trail[--start] = page->facts.id;
+    const WpStep *step = visitor ? wp_visitor_latest(visitor, map, page) : NULL;
+    for (; step && step->from && start > 0; step = wp_visitor_step(visitor, step->parent))
+        trail[--start] = step->from;
+    memmove(trail, trail + start, (most - start) * sizeof *trail);
+    return most - start;
+}

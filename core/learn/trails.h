@@ -1,0 +1,46 @@
+/* core/learn/trails.h: each live visitor's recent views, as a tree that follows referrers.
+ * Threads: as the map. */
+#pragma once
+#include "core/map/map.h"
+
+#define WP_TRAIL_STEPS 32
+
+typedef struct {
+    gint64 view;           /* id of the event that first told of this view */
+    gint64 time;           /* of its latest showing, in Unix milliseconds */
+    guint32 number;        /* from 1, for each visitor */
+    guint32 parent;        /* number of the referrer's step; 0 if that view was never seen */
+    guint32 order;         /* higher for the step shown later */
+    WpPageId page;         /* 0: taken back */
+    WpPageId from, before; /* the two pages behind it; 0 where the trail ends */
+    /* What the click that led here earned, so that reading time can change it. */
+    guint32 clicks_then[WP_RULE_COUNT];
+    float credit;
+    guint8 voted;       /* a bit for each rule that cast a vote */
+    guint8 first_voted; /* and for each vote that was this visitor's first for its link */
+    guint8 flags;       /* WpViewFlags */
+    guint8 went_on : 1;
+    guint8 was_timed : 1;
+} WpStep;
+
+typedef struct WpVisitor WpVisitor;
+typedef struct WpTrails WpTrails;
+
+/* Past `most_visitors`, the one idle for longest is dropped. */
+WpTrails *wp_trails_new(guint most_visitors);
+void wp_trails_free(WpTrails *trails);
+
+WpVisitor *wp_trails_find(const WpTrails *trails, guint64 visitor);
+/* Finds or adds a visitor, who inherits `former`'s trail. */
+WpVisitor *wp_trails_touch(WpTrails *trails, guint64 visitor, guint64 former);
+
+/* Pointers to a visitor's steps last until the next one is added. */
+WpStep *wp_visitor_add_step(WpVisitor *visitor, WpPageId page);
+void wp_visitor_show_step(WpVisitor *visitor, WpStep *step);
+WpStep *wp_visitor_step(const WpVisitor *visitor, guint32 number);
+/* The step of `page` that was shown last; of any page if that is NULL. */
+WpStep *wp_visitor_latest(const WpVisitor *visitor, const WpMap *map, const WpPage *page);
+
+/* Writes the trail that ends at `page`, oldest first, and returns its length. `visitor` may be NULL. */
+guint wp_visitor_trail(const WpVisitor *visitor, const WpMap *map, const WpPage *page, WpPageId *trail,
+                       guint most);

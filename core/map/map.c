@@ -1,0 +1,182 @@
+#include "core/map/map.h"
+
+#define MAX_DETOURS 4
+
+static void site_free(void *data) {
+    WpSite *site = data;
+    if (!site)
+        return;
+    g_free(site->origin);
+    g_free(site->home);
+    g_clear_pointer(&site->robots, wp_robots_free);
+    g_hash_table_unref(site->pages);
+    g_free(site);
+}
+
+void wp_page_facts_clear(WpPageFacts *facts) {
+    g_free(facts->path);
+    g_free(facts->spelling);
+    g_free(facts->title);
+    g_free(facts->written);
+    *facts = (WpPageFacts){0};
+}
+
+static void page_free(void *data) {
+    WpPage *page = data;
+    if (!page)
+        return;
+    wp_page_facts_clear(&page->facts);
+    wp_links_clear(&page->links);
+    g_free(page);
+}
+
+WpMap *wp_map_new(void) {
+    WpMap *map = g_new0(WpMap, 1);
+    map->sites = g_ptr_array_new_with_free_func(site_free);
+    map->pages = g_ptr_array_new_with_free_func(page_free);
+    map->origins = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    map->unsaved = g_array_new(FALSE, FALSE, sizeof(WpPageId));
+    return map;
+}
+
+void wp_map_free(WpMap *map) {
+    g_hash_table_unref(map->origins);
+    g_ptr_array_unref(map->sites);
+    g_ptr_array_unref(map->pages);
+    g_array_unref(map->unsaved);
+    g_free(map);
+}
+
+static void put_at(GPtrArray *array, guint index, void *item) {
+    if (index >= array->len)
+        g_ptr_array_set_size(array, (gint)index + 1);
+    array->pdata[index] = item;
+}
+
+static void apply_robots(const WpSite *site, WpPage *page) {
+    const WpPageFacts *facts = &page->facts;
+    page->barred = !site->robots || !wp_robots_allow(site->robots, facts->path) ||
+                   (facts->spelling && !wp_robots_allow(site->robots, facts->spelling));
+}
+
+void wp_map_put_site(WpMap *map, WpSiteId id, const char *origin, const char *home, WpRobots *robots) {
+    WpSite *site = wp_map_site(map, id);
+    if (!site) {
+        site = g_new0(WpSite, 1);
+        site->id = id;
+        site->pages = g_hash_table_new(g_str_hash, g_str_equal);
+        put_at(map->sites, id, site);
+    }
+    g_free(site->origin);
+    g_free(site->home);
+    g_clear_pointer(&site->robots, wp_robots_free);
+    site->origin = g_strdup(origin);
+    site->home = g_strdup(home);
+    site->robots = robots;
+    wp_map_add_origin(map, id, origin);
+
+    GHashTableIter pages;
+    void *page;
+    for (g_hash_table_iter_init(&pages, site->pages); g_hash_table_iter_next(&pages, NULL, &page);)
+        apply_robots(site, page);
+    map->needs_survey = TRUE;
+}
+
+void wp_map_add_origin(WpMap *map, WpSiteId id, const char *origin) {
+    g_hash_table_replace(map->origins, g_strdup(origin), wp_map_site(map, id));
+}
+
+WpPage *wp_map_put_page(WpMap *map, WpPageFacts *facts) {
+    WpSite *site = wp_map_site(map, facts->site);
+    WpPage *page = wp_map_page(map, facts->id);
+    if (!page) {
+        page = g_new0(WpPage, 1);
+        page->links.scale = 1;
+        put_at(map->pages, facts->id, page);
+        map->page_count++;
+    }
+    WpPageFacts earlier = page->facts;
+    page->facts = *facts;
+    *facts = (WpPageFacts){0};
+    g_hash_table_replace(site->pages, page->facts.path, page);
+    /* A page that was only visited changes nobody's standing, and most new pages are such. */
+    map->needs_survey |= page->facts.kind != WP_COPY_NONE || earlier.kind != WP_COPY_NONE;
+    wp_page_facts_clear(&earlier);
+    apply_robots(site, page);
+    wp_map_mark_written(map, page);
+    return page;
+}
+
+WpPage *wp_map_destination(const WpMap *map, WpPageId id) {
+    WpPage *page = wp_map_resolve(map, id);
+    for (int hops = 0; page && page->facts.kind == WP_COPY_DETOUR && hops < MAX_DETOURS; hops++)
+        page = wp_map_resolve(map, page->facts.target);
+    return page;
+}
+
+WpSite *wp_map_find_site(const WpMap *map, const char *origin) {
+    return g_hash_table_lookup(map->origins, origin);
+}
+
+WpPage *wp_map_find_exact(const WpMap *map, const WpUrl *url) {
+    const WpSite *site = url->origin ? wp_map_find_site(map, url->origin) : NULL;
+    return site ? g_hash_table_lookup(site->pages, url->path) : NULL;
+}
+
+WpPage *wp_map_find(const WpMap *map, const WpUrl *url) {
+    const WpPage *page = wp_map_find_exact(map, url);
+    return page ? wp_map_resolve(map, page->facts.id) : NULL;
+}
+
+void wp_map_append_url(const WpMap *map, const WpPage *page, const char *origin, GString *out) {
+    g_string_append(out, origin ? origin : wp_map_site(map, page->facts.site)->origin);
+    g_string_append(out, page->facts.spelling ? page->facts.spelling : page->facts.path);
+}
+
+const char *wp_page_label(const WpPage *page) {
+    return page->facts.title && *page->facts.title ? page->facts.title : page->facts.path;
+}
+
+static WpPageId written_destination(const WpMap *map, const WpPage *page, guint index) {
+    WpPageId id = page->facts.written[index].to;
+    const WpPage *destination = wp_map_destination(map, id);
+    return destination ? destination->facts.id : id;
+}
+
+WpLink *wp_map_link(WpMap *map, WpPage *from, WpPageId to) {
+    wp_map_mark_unsaved(map, from);
+    WpLink *link = wp_links_find(&from->links, to);
+    if (link)
+        return link;
+    link = wp_links_insert(&from->links, to);
+    for (guint i = 0; i < from->facts.written_count && !link->written; i++)
+        link->written = written_destination(map, from, i) == to;
+    return link;
+}
+
+void wp_map_mark_written(const WpMap *map, WpPage *page) {
+    if (page->links.count == 0)
+        return;
+    for (guint i = 0; i < page->links.count; i++)
+        page->links.items[i].written = FALSE;
+    for (guint i = 0; i < page->facts.written_count; i++) {
+        WpLink *link = wp_links_find(&page->links, written_destination(map, page, i));
+        if (link)
+            link->written = TRUE;
+    }
+}
+
+void wp_map_mark_unsaved(WpMap *map, WpPage *page) {
+    if (!page->unsaved)
+        g_array_append_val(map->unsaved, page->facts.id);
+    page->unsaved = TRUE;
+}
+
+void wp_map_mark_all_saved(WpMap *map) {
+    for (guint i = 0; i < map->unsaved->len; i++) {
+        WpPage *page = wp_map_page(map, g_array_index(map->unsaved, WpPageId, i));
+        if (page)
+            page->unsaved = FALSE;
+    }
+    g_array_set_size(map->unsaved, 0);
+}

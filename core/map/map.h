@@ -1,0 +1,105 @@
+/* core/map/map.h: sites, pages and the links between them, in memory.
+ * Ownership: the map owns its sites and pages, and takes the facts that it is given.
+ * Threads:   any number of readers, or one writer; there is no lock inside. */
+#pragma once
+#include "core/copy.h"
+#include "core/map/links.h"
+#include "core/robots.h"
+#include "core/url.h"
+
+typedef struct {
+    WpSiteId id;
+    char *origin; /* the present one */
+    char *home;
+    WpRobots *robots;  /* NULL until robots.txt has been read */
+    GHashTable *pages; /* by path */
+    guint public_pages;
+} WpSite;
+
+typedef struct {
+    guint32 to : 31;
+    guint32 in_main : 1;
+} WpWrittenLink;
+
+/* What the store knows of a page; the fields that WpCopy has too mean the same. */
+typedef struct {
+    WpPageId id;
+    WpSiteId site;
+    char *path, *spelling, *title;
+    WpWrittenLink *written;
+    guint32 written_count;
+    WpPageId target;
+    WpCopyKind kind : 8;
+    guint visited : 1;
+    guint in_sitemap : 1;
+    guint noindex : 1;
+    guint for_members : 1;
+    guint shortens_referrer : 1;
+} WpPageFacts;
+
+typedef struct {
+    WpPageFacts facts;
+    WpLinks links;
+    guint32 arrivals;     /* clicks that led here */
+    WpPageId merged_into; /* this and `linked` are found by a survey */
+    guint linked : 1;     /* a stranger can get here from the home page, the sitemap or an open prefix */
+    guint barred : 1;     /* by robots.txt, or for want of one */
+    guint unsaved : 1;
+} WpPage;
+
+typedef struct {
+    GPtrArray *sites;    /* by id, with gaps */
+    GPtrArray *pages;    /* by id, with gaps: only pages that were visited or read are here */
+    GHashTable *origins; /* a site by each origin that it has had */
+    GArray *unsaved;     /* ids of the pages whose learned part changed since the last checkpoint */
+    guint page_count;
+    gboolean needs_survey;
+} WpMap;
+
+WpMap *wp_map_new(void);
+void wp_map_free(WpMap *map);
+
+/* Adds or updates a site; `robots` is taken. */
+void wp_map_put_site(WpMap *map, WpSiteId id, const char *origin, const char *home, WpRobots *robots);
+void wp_map_add_origin(WpMap *map, WpSiteId id, const char *origin);
+
+/* Adds or updates a page of a site that the map has. */
+WpPage *wp_map_put_page(WpMap *map, WpPageFacts *facts);
+void wp_page_facts_clear(WpPageFacts *facts);
+
+static inline WpSite *wp_map_site(const WpMap *map, WpSiteId id) {
+    return id < map->sites->len ? map->sites->pdata[id] : NULL;
+}
+
+static inline WpPage *wp_map_page(const WpMap *map, WpPageId id) {
+    return id < map->pages->len ? map->pages->pdata[id] : NULL;
+}
+
+/* The page that `id` stands for, after merging. */
+static inline WpPage *wp_map_resolve(const WpMap *map, WpPageId id) {
+    WpPage *page = wp_map_page(map, id);
+    return page && page->merged_into ? wp_map_page(map, page->merged_into) : page;
+}
+
+/* Where a reader who follows a link to `id` ends up: also through temporary redirects. */
+WpPage *wp_map_destination(const WpMap *map, WpPageId id);
+
+WpSite *wp_map_find_site(const WpMap *map, const char *origin);
+/* The page at this very address, before merging. */
+WpPage *wp_map_find_exact(const WpMap *map, const WpUrl *url);
+WpPage *wp_map_find(const WpMap *map, const WpUrl *url);
+
+/* A page's absolute address, on `origin` if that is not NULL. */
+void wp_map_append_url(const WpMap *map, const WpPage *page, const char *origin, GString *out);
+/* Its title, or else its path. */
+const char *wp_page_label(const WpPage *page);
+
+/* The learned link from a page to another, made if need be. */
+WpLink *wp_map_link(WpMap *map, WpPage *from, WpPageId to);
+/* Sets `written` on the page's learned links afresh. */
+void wp_map_mark_written(const WpMap *map, WpPage *page);
+
+void wp_map_mark_unsaved(WpMap *map, WpPage *page);
+void wp_map_mark_all_saved(WpMap *map);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpMap, wp_map_free)

@@ -1,0 +1,157 @@
+#include "core/map/survey.h"
+
+#include "core/map/visibility.h"
+
+#define MAX_HOPS 8
+
+typedef struct {
+    WpPageId merged_into;
+    gboolean linked;
+} Standing;
+
+struct WpSurvey {
+    Standing *standings; /* by page id */
+    GArray *changed;     /* ids of pages whose standing is new */
+    GArray *to_mend;     /* ids of pages with a link that now ends elsewhere */
+    guint *public_pages; /* by site id */
+};
+
+/* A canonical link is believed once its target has answered too: until then the copy in hand is the
+ * only one, and it must not lend its text to an address that may be private. */
+static const WpPage *same_page_as(const WpMap *map, const WpPage *page) {
+    const WpPage *target = wp_map_page(map, page->facts.target);
+    if (!target || page->facts.kind == WP_COPY_DETOUR)
+        return NULL;
+    return page->facts.kind == WP_COPY_MOVED || target->facts.kind == WP_COPY_PAGE ? target : NULL;
+}
+
+static WpPageId find_merge(const WpMap *map, const WpPage *page) {
+    const WpPage *last = page;
+    for (int hops = 0; hops < MAX_HOPS; hops++) {
+        const WpPage *next = same_page_as(map, last);
+        if (!next)
+            return last != page && last->facts.kind == WP_COPY_PAGE ? last->facts.id : 0;
+        last = next;
+    }
+    return 0;
+}
+
+static void reach(WpSurvey *survey, const WpMap *map, WpPageId id, GArray *queue) {
+    if (wp_map_page(map, id) && !survey->standings[id].linked) {
+        survey->standings[id].linked = TRUE;
+        g_array_append_val(queue, id);
+    }
+}
+
+static void find_linked(WpSurvey *survey, const WpMap *map, const char *const *open_prefixes) {
+    g_autoptr(GArray) queue = g_array_new(FALSE, FALSE, sizeof(WpPageId));
+    for (WpPageId id = 1; id < map->pages->len; id++) {
+        const WpPage *page = wp_map_page(map, id);
+        if (page && (page->facts.in_sitemap || wp_path_has_any_prefix(page->facts.path, open_prefixes) ||
+                     g_str_equal(page->facts.path, wp_map_site(map, page->facts.site)->home)))
+            reach(survey, map, id, queue);
+    }
+    for (guint next = 0; next < queue->len; next++) {
+        const WpPage *page = wp_map_page(map, g_array_index(queue, WpPageId, next));
+        if (!wp_page_is_open_to_strangers(page))
+            continue;
+        reach(survey, map, page->facts.target, queue);
+        for (guint i = 0; i < page->facts.written_count; i++)
+            reach(survey, map, page->facts.written[i].to, queue);
+        if (page->facts.kind == WP_COPY_PAGE && !survey->standings[page->facts.id].merged_into)
+            survey->public_pages[page->facts.site]++;
+    }
+}
+
+static gboolean is_rerouted(const WpSurvey *survey, const WpMap *map, WpPageId id) {
+    const WpPage *page = wp_map_page(map, id);
+    return page && page->merged_into != survey->standings[id].merged_into;
+}
+
+static gboolean needs_mending(const WpSurvey *survey, const WpMap *map, const WpPage *page) {
+    for (guint i = 0; i < page->links.count; i++)
+        if (is_rerouted(survey, map, page->links.items[i].to))
+            return TRUE;
+    for (guint i = 0; page->links.count && i < page->facts.written_count; i++)
+        if (is_rerouted(survey, map, page->facts.written[i].to))
+            return TRUE;
+    return FALSE;
+}
+
+WpSurvey *wp_survey_make(const WpMap *map, const char *const *open_prefixes) {
+    WpSurvey *survey = g_new0(WpSurvey, 1);
+    survey->standings = g_new0(Standing, map->pages->len + 1);
+    survey->public_pages = g_new0(guint, map->sites->len + 1);
+    survey->changed = g_array_new(FALSE, FALSE, sizeof(WpPageId));
+    survey->to_mend = g_array_new(FALSE, FALSE, sizeof(WpPageId));
+
+    gboolean any_rerouted = FALSE;
+    for (WpPageId id = 1; id < map->pages->len; id++) {
+        const WpPage *page = wp_map_page(map, id);
+        survey->standings[id].merged_into = page ? find_merge(map, page) : 0;
+        any_rerouted |= is_rerouted(survey, map, id);
+    }
+    find_linked(survey, map, open_prefixes);
+    for (WpPageId id = 1; id < map->pages->len; id++) {
+        const WpPage *page = wp_map_page(map, id);
+        if (page && (is_rerouted(survey, map, id) || page->linked != survey->standings[id].linked))
+            g_array_append_val(survey->changed, id);
+        if (page && any_rerouted && needs_mending(survey, map, page))
+            g_array_append_val(survey->to_mend, id);
+    }
+    return survey;
+}
+
+/* Adds a row's votes to `owner`'s, each to the page that it now stands for. */
+static void pour(WpMap *map, const WpLinks *row, WpPage *owner) {
+    for (guint i = 0; i < row->count; i++) {
+        const WpLink *old = &row->items[i];
+        const WpPage *to = wp_map_resolve(map, old->to);
+        if (!to || to == owner)
+            continue;
+        WpLink *link = wp_map_link(map, owner, to->facts.id);
+        link->visitors += old->visitors;
+        for (int rule = 0; rule < WP_RULE_COUNT; rule++) {
+            link->votes[rule] += old->votes[rule];
+            link->strength[rule] += (float)(old->strength[rule] * (owner->links.scale / row->scale));
+        }
+    }
+}
+
+static void move_votes(WpMap *map, WpPage *page) {
+    if (page->links.count == 0 && page->arrivals == 0)
+        return;
+    WpPage *owner = wp_map_resolve(map, page->facts.id);
+    WpLinks row = page->links;
+    page->links = (WpLinks){.scale = row.scale, .clicks = row.clicks};
+    pour(map, &row, owner);
+    wp_links_clear(&row);
+    guint32 arrivals = page->arrivals;
+    page->arrivals = 0;
+    owner->arrivals += arrivals;
+    wp_map_mark_unsaved(map, page);
+    wp_map_mark_unsaved(map, owner);
+}
+
+void wp_survey_apply(WpSurvey *survey, WpMap *map) {
+    for (guint i = 0; i < survey->changed->len; i++) {
+        WpPageId id = g_array_index(survey->changed, WpPageId, i);
+        WpPage *page = wp_map_page(map, id);
+        if (survey->standings[id].merged_into && !page->merged_into)
+            g_array_append_val(survey->to_mend, id);
+        page->merged_into = survey->standings[id].merged_into;
+        page->linked = survey->standings[id].linked;
+    }
+    for (guint i = 0; i < survey->to_mend->len; i++)
+        move_votes(map, wp_map_page(map, g_array_index(survey->to_mend, WpPageId, i)));
+    for (WpSiteId id = 1; id < map->sites->len; id++)
+        if (wp_map_site(map, id))
+            wp_map_site(map, id)->public_pages = survey->public_pages[id];
+    map->needs_survey = FALSE;
+
+    g_free(survey->standings);
+    g_free(survey->public_pages);
+    g_array_unref(survey->changed);
+    g_array_unref(survey->to_mend);
+    g_free(survey);
+}

@@ -1,0 +1,14 @@
+/* core/map/survey.h: what follows from the pages' facts taken together: which pages are one page, and
+ * which a stranger can reach.
+ * Threads: making a survey walks the whole map but only reads it, so readers need not wait; applying
+ *          it writes, and touches what changed. The map must stay as it is between the two. */
+#pragma once
+#include "core/map/map.h"
+
+typedef struct WpSurvey WpSurvey;
+
+/* Pages under `open_prefixes` (NULL-terminated, or NULL) need no link to them. */
+WpSurvey *wp_survey_make(const WpMap *map, const char *const *open_prefixes);
+
+/* Frees the survey. */
+void wp_survey_apply(WpSurvey *survey, WpMap *map);

@@ -1,0 +1,25 @@
+/* core/map/visibility.h: who may see which page. Everything that names a page to anyone asks wp_may_show.
+ * The class Never stored is decided before a page reaches the map: see core/never_stored.h. */
+#pragma once
+#include "core/map/map.h"
+
+typedef enum {
+    WP_VISIBILITY_PUBLIC,
+    WP_VISIBILITY_UNLISTED,
+} WpVisibility;
+
+typedef struct {
+    WpVisibility clearance; /* the most private class that may be shown */
+    WpSiteId site;          /* 0: every site */
+} WpAudience;
+
+#define WP_AUDIENCE_OWNER ((WpAudience){.clearance = WP_VISIBILITY_UNLISTED})
+
+WpVisibility wp_visibility_of(const WpPage *page);
+const char *wp_visibility_name(WpVisibility visibility);
+
+/* FALSE also for NULL, and for what is not a page to go to: merged, redirecting or missing. */
+gboolean wp_may_show(const WpPage *page, const WpAudience *audience);
+
+/* Whether a stranger is given this page or redirect, and may pass on what it says. */
+gboolean wp_page_is_open_to_strangers(const WpPage *page);

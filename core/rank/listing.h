@@ -1,0 +1,23 @@
+/* core/rank/listing.h: a ranked list as text of its own, which outlives the lock on the map. */
+#pragma once
+#include "core/rank/leaders.h"
+
+typedef struct {
+    WpPageId page;
+    const char *url, *title;
+    const char *note; /* a suggestion's reason or a result's snippet */
+    double score;
+} WpListed;
+
+typedef struct {
+    WpListed items[WP_LIST_LENGTH];
+    guint count;
+    GStringChunk *text;
+} WpListing;
+
+/* `origin`, unless NULL, stands in for that of the pages' site. */
+void wp_listing_init(WpListing *listing, const WpMap *map, const WpLeaders *leaders, const char *origin);
+void wp_listing_set_note(WpListing *listing, guint index, const char *note);
+void wp_listing_clear(WpListing *listing);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WpListing, wp_listing_clear)

@@ -1,0 +1,71 @@
+#include "core/rank/suggest.h"
+
+typedef struct {
+    const WpMap *map;
+    const WpAudience *audience;
+    const WpPageId *left_out;
+    guint left_out_count;
+} Filter;
+
+static gboolean may_offer(const Filter *filter, const WpPage *page) {
+    for (guint i = 0; i < filter->left_out_count; i++)
+        if (wp_map_resolve(filter->map, filter->left_out[i]) == page)
+            return FALSE;
+    return wp_may_show(page, filter->audience);
+}
+
+static const char *strongest_reason(const WpLink *link, const WpBonuses *bonuses) {
+    static const char *const reasons[WP_RULE_COUNT] = {
+        [WP_RULE_FREQUENCY] = "Readers go there next",
+        [WP_RULE_TRANSITIVITY] = "Readers get there in two clicks",
+        [WP_RULE_SYMMETRY] = "Readers come from there",
+    };
+    WpRule strongest = WP_RULE_FREQUENCY;
+    for (WpRule rule = 0; rule < WP_RULE_COUNT; rule++)
+        if (bonuses->of[rule] * link->strength[rule] > bonuses->of[strongest] * link->strength[strongest])
+            strongest = rule;
+    return reasons[strongest];
+}
+
+static void offer_learned(WpLeaders *leaders, const Filter *filter, const WpLinks *links,
+                          const WpRankSettings *settings) {
+    static const WpBonuses clicks_alone = {{[WP_RULE_FREQUENCY] = 1}};
+    const WpBonuses *bonuses = settings->method == WP_RANK_FREQUENCY ? &clicks_alone : &settings->bonuses;
+    for (guint i = 0; i < links->count; i++) {
+        const WpLink *link = &links->items[i];
+        double weight = wp_link_weight(links, link, bonuses);
+        if (weight <= 0 || !wp_leaders_would_take(leaders, weight) || !wp_link_counts(link, settings))
+            continue;
+        const WpPage *page = wp_map_page(filter->map, link->to);
+        if (may_offer(filter, page))
+            wp_leaders_offer(leaders, (WpRanked){page, weight, strongest_reason(link, bonuses)});
+    }
+}
+
+static void fill_with_written(WpLeaders *leaders, const Filter *filter, const WpPageFacts *facts,
+                              gboolean in_main) {
+    for (guint i = 0; i < facts->written_count && leaders->count < WP_LIST_LENGTH; i++) {
+        if (facts->written[i].in_main != in_main)
+            continue;
+        const WpPage *page = wp_map_destination(filter->map, facts->written[i].to);
+        if (may_offer(filter, page) && !wp_leaders_have(leaders, page))
+            wp_leaders_offer(leaders, (WpRanked){page, 0, "Linked from this page"});
+    }
+}
+
+WpLeaders wp_suggest(const WpMap *map, const WpRankSettings *settings, const WpAudience *audience,
+                     const WpPageId *trail, guint length) {
+    WpLeaders leaders = {.count = 0};
+    const WpPage *current = length ? wp_map_resolve(map, trail[length - 1]) : NULL;
+    if (!wp_may_show(current, audience))
+        return leaders;
+    gboolean is_blend = settings->method == WP_RANK_BLEND;
+    guint left_out = is_blend ? MIN(length, WP_TRAIL_LENGTH) : 1;
+    Filter filter = {map, audience, trail + length - left_out, left_out};
+    offer_learned(&leaders, &filter, &current->links, settings);
+    if (is_blend) {
+        fill_with_written(&leaders, &filter, &current->facts, TRUE);
+        fill_with_written(&leaders, &filter, &current->facts, FALSE);
+    }
+    return leaders;
+}
