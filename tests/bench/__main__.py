@@ -1,0 +1,42 @@
+"""Measures wornpath beside its peers, on loopback. A failed check ends the run; a missed target does not."""
+
+import argparse
+import os
+import tempfile
+from pathlib import Path
+
+from bench import cpu, streaming
+
+MEASURES = {"cpu": cpu.measure, "streaming": streaming.measure}
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError(text)
+    return int(text)
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="make bench ARGS=", description=__doc__)
+    parser.add_argument("--only", choices=MEASURES, help="take one measure alone")
+    parser.add_argument("--rounds", type=positive, default=5, help="interleaved rounds (%(default)s)")
+    parser.add_argument("--seconds", type=positive, default=4, help="length of a round (%(default)s)")
+    parser.add_argument("--megabytes", type=positive, default=1024, help="size of a stream (%(default)s)")
+    return parser.parse_args()
+
+
+def describe_machine() -> str:
+    lines = Path("/proc/cpuinfo").read_text().splitlines()
+    model = next((line.partition(": ")[2] for line in lines if "model name" in line), os.uname().machine)
+    return f"{model}, {len(os.sched_getaffinity(0))} cores, load {os.getloadavg()[0]:.1f}"
+
+
+def main() -> None:
+    options = parse_options()
+    print(describe_machine())
+    for name in [options.only] if options.only else MEASURES:
+        with tempfile.TemporaryDirectory(prefix="wornpath-bench-") as folder:
+            MEASURES[name](Path(folder), options)
+
+
+main()

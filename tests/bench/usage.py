@@ -1,0 +1,29 @@
+"""What a process has used, as /proc tells it."""
+
+import os
+import time
+from pathlib import Path
+
+
+def cpu_seconds(pid: int) -> float:
+    """User and system time, over all its threads."""
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    user_ticks, system_ticks = fields[11:13]
+    return (int(user_ticks) + int(system_ticks)) / os.sysconf("SC_CLK_TCK")
+
+
+def cpu_seconds_once_idle(pid: int) -> float:
+    """Waits for background work, so that a round pays for what it left to be learned and stored."""
+    used = cpu_seconds(pid)
+    for _ in range(120):
+        time.sleep(1.2)  # longer than wornpath waits to write its events
+        before, used = used, cpu_seconds(pid)
+        if used - before < 0.025:
+            return used
+    raise TimeoutError(f"process {pid} stays busy with no requests to answer")
+
+
+def megabytes(pid: int, field: str) -> float:
+    """VmRSS is the resident memory now, and VmHWM its peak."""
+    status = dict(line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines())
+    return int(status[field].split()[0]) / 1024
