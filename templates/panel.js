@@ -19,6 +19,7 @@
   const MAX_WIDTH = 960;
   const GUTTER = 8;
   const SETTLE_MS = 100;
+  const HYDRATION_MS = 5000;
 
   const script = document.currentScript;
   if (!(script instanceof HTMLScriptElement)) return;
@@ -67,7 +68,9 @@
   /** @type {(event: Event) => HTMLAnchorElement | HTMLAreaElement | undefined} */
   const linkOf = (event) =>
     /** @type {any} */ (
-      event.composedPath().find((node) => node instanceof HTMLAnchorElement || node instanceof HTMLAreaElement)
+      event
+        .composedPath()
+        .find((node) => node instanceof HTMLAnchorElement || node instanceof HTMLAreaElement)
     );
 
   const pageLoad = () =>
@@ -111,7 +114,12 @@
   function buildPanel() {
     const card = create("details", {}, create("summary", {}, HEADING), create("ol"));
     if ("form" in options) {
-      const form = { action: endpoints + "search", target: "_self", "accept-charset": "utf-8", role: "search" };
+      const form = {
+        action: endpoints + "search",
+        target: "_self",
+        "accept-charset": "utf-8",
+        role: "search",
+      };
       const query = create("input", { type: "search", name: "q", placeholder: SEARCH, "aria-label": SEARCH });
       const from = create("input", { type: "hidden", name: "from" });
       card.append(create("form", form, query, from, create("button", { "aria-label": SEARCH })));
@@ -140,7 +148,8 @@
         return;
       const focused = list.contains(document.activeElement) && document.activeElement?.getAttribute("href");
       list.replaceChildren(...rows);
-      for (const link of list.querySelectorAll("a")) if (link.href === focused) link.focus({ preventScroll: true });
+      for (const link of list.querySelectorAll("a"))
+        if (link.href === focused) link.focus({ preventScroll: true });
     }
 
     on(list, "pointermove pointerdown keyup", () => (isChoosing = true));
@@ -153,7 +162,12 @@
 
     /** @param {Suggestion} suggestion */
     const rowFor = ({ url, title, reason }) =>
-      create("li", {}, create("a", { href: url }, title), ...(reason ? [" ", create("small", {}, reason)] : []));
+      create(
+        "li",
+        {},
+        create("a", { href: url }, title),
+        ...(reason ? [" ", create("small", {}, reason)] : []),
+      );
 
     /** @type {(page: string, reported: Promise<unknown>) => Promise<void>} */
     return async (page, reported) => {
@@ -217,7 +231,8 @@
         const isFixed = style.position === "fixed";
         if (style.display === "none" || (isFixed && style.opacity === "0")) continue;
         if (style.visibility === "visible") pieces.push({ node, box: boxOf(node), isFixed });
-        if (!isFixed && style.overflowY === "visible" && !node.matches("details:not([open])")) parents.push(node);
+        if (!isFixed && style.overflowY === "visible" && !node.matches("details:not([open])"))
+          parents.push(node);
       }
     }
     return pieces;
@@ -230,21 +245,28 @@
 
   // ---- Placing the panel
 
-  /** Takes the colour of the nearest painted background. @type {(panel: HTMLElement, behind: Element) => void} */
-  function matchBackground(panel, behind) {
+  /** The element's text colour, then the backgrounds from its own outwards. @param {Element} element */
+  function coloursAround(element) {
+    const colours = [getComputedStyle(element).color];
+    for (let layer = /** @type {Element | null} */ (element); layer; layer = layer.parentElement)
+      colours.push(getComputedStyle(layer).backgroundColor);
+    return colours;
+  }
+
+  /** Takes the colour of the nearest painted background. @type {(panel: HTMLElement, colours: string[]) => void} */
+  function matchBackground(panel, [text, ...backgrounds]) {
     /** Any CSS colour, by way of the browser's own conversion. @param {string} colour */
     function measure(colour) {
       panel.style.setProperty("outline-color", `color-mix(in srgb, ${colour}, ${colour})`, "important");
-      const [red, green, blue, alpha = 1] = (getComputedStyle(panel).outlineColor.match(/-?[\d.]+(e-\d+)?/g) ?? []).map(
-        Number,
-      );
+      const [red, green, blue, alpha = 1] = (
+        getComputedStyle(panel).outlineColor.match(/-?[\d.]+(e-\d+)?/g) ?? []
+      ).map(Number);
       return { lightness: 0.2126 * red + 0.7152 * green + 0.0722 * blue, isOpaque: alpha > 0.9 };
     }
 
-    let isDark = measure(getComputedStyle(behind).color).lightness > 0.5;
+    let isDark = measure(text).lightness > 0.5;
     let paper = "";
-    for (let element = /** @type {Element | null} */ (behind); element; element = element.parentElement) {
-      const { backgroundColor } = getComputedStyle(element);
+    for (const backgroundColor of backgrounds) {
       const { lightness, isOpaque } = measure(backgroundColor);
       if (!isOpaque) continue;
       isDark = lightness < 0.5;
@@ -268,18 +290,26 @@
     const sizesBefore = frameSizes();
     const pieces = survey(panel, main);
     const column = boxOf(main);
-    const { paddingLeft, paddingRight, direction } = getComputedStyle(main);
-    const start = Math.max(column.left + parseFloat(paddingLeft), GUTTER);
-    const end = Math.min(column.right - parseFloat(paddingRight), scroller.clientWidth - GUTTER);
-    const width = Math.min(end - start, MAX_WIDTH);
+    const { paddingLeft, paddingRight } = getComputedStyle(main);
+    const leftEdge = Math.max(column.left + parseFloat(paddingLeft), GUTTER);
+    const rightEdge = Math.min(column.right - parseFloat(paddingRight), scroller.clientWidth - GUTTER);
+    const width = Math.min(rightEdge - leftEdge, MAX_WIDTH);
     if (width < MIN_WIDTH) return false;
-    const left = direction === "rtl" ? end - width : start;
+    const left = (leftEdge + rightEdge - width) / 2;
 
     /** @param {Piece[]} some */
-    const bottomOf = (some) => some.reduce((low, { box, isFixed }) => (isFixed ? low : Math.max(low, box.bottom)), 0);
-    const mainEnd = bottomOf(pieces.filter(({ node }) => main.contains(node)));
+    const bottomOf = (some) =>
+      some.reduce((low, { box, isFixed }) => (isFixed ? low : Math.max(low, box.bottom)), 0);
+    const pageEnd = Math.max(
+      bottomOf(pieces),
+      scroller.scrollHeight > scroller.clientHeight ? scroller.scrollHeight : 0,
+    );
+    const inMain = pieces.filter(({ node }) => main.contains(node));
+    const isMainMeasured = inMain[0]?.node === main;
+    const tops = isMainMeasured
+      ? [Math.max(bottomOf(inMain), column.top + main.scrollHeight - 1), pageEnd]
+      : [pageEnd];
     const obstacles = pieces.filter(({ node }) => node === main || !node.contains(main));
-    const isMainMeasured = pieces.some(({ node }) => node === main);
 
     /** @type {(name: string, pixels: number) => void} */
     const set = (name, pixels) => panel.style.setProperty(`--wornpath-${name}`, `${pixels}px`);
@@ -291,7 +321,7 @@
     const origin = boxOf(panel);
     set("left", left - origin.left);
 
-    return [...(isMainMeasured ? [mainEnd] : []), bottomOf(pieces)].some((top) => {
+    return tops.some((top) => {
       set("top", top - origin.top);
       const box = boxOf(card);
       const reach = pageScrolls() ? scroller.scrollHeight : scroller.clientHeight;
@@ -306,7 +336,9 @@
 
   /** A stranger among the children of an element would fail a framework's hydration. @param {Element} slot */
   function awaitsHydration(slot) {
-    if (document.readyState !== "complete" && document.scripts.length > 1) return true;
+    if (document.readyState !== "complete") return document.scripts.length > 1;
+    // React never claims an element inside raw HTML.
+    if (performance.now() > (pageLoad()?.loadEventStart ?? 0) + HYDRATION_MS) return false;
     /** @type {(node: Node, prefix: string) => boolean} */
     const has = (node, prefix) => Object.keys(node).some((key) => key.startsWith(prefix));
     for (let node = /** @type {Node | null} */ (slot); node; node = node.parentNode)
@@ -323,12 +355,17 @@
     sheet.replaceSync(STYLES);
     let isFolded = false;
     let placedFor = "";
+    let paintedFor = "";
 
     /** @param {Element} main */
     const layout = (main) =>
       JSON.stringify([innerWidth, innerHeight, ...[main, ...document.body.children].map(sizeOf)]);
     /** @param {Element} element */
-    const sizeOf = (element) => [element.clientWidth, element.scrollHeight, Reflect.get(element, "offsetTop")];
+    const sizeOf = (element) => [
+      element.clientWidth,
+      element.scrollHeight,
+      Reflect.get(element, "offsetTop"),
+    ];
 
     /** @param {Element} main */
     function placeByLayout(main) {
@@ -349,7 +386,8 @@
     function place() {
       if (!document.adoptedStyleSheets.includes(sheet))
         document.adoptedStyleSheets = [...document.adoptedStyleSheets, sheet];
-      for (const copy of document.querySelectorAll("#wornpath[role=navigation]")) if (copy !== panel) copy.remove();
+      for (const copy of document.querySelectorAll("#wornpath[role=navigation]"))
+        if (copy !== panel) copy.remove();
 
       const marked = document.querySelector("[data-wornpath]");
       const isWaiting = marked && !marked.contains(panel) && awaitsHydration(marked);
@@ -360,11 +398,14 @@
         (slot ?? document.body).append(panel);
         placedFor = "";
       }
-      if (slot) {
+      if (slot && panel.dataset.place !== "slot") {
         panel.dataset.place = "slot";
         card.open = !isFolded;
-      } else if (!isWaiting) placeByLayout(main);
-      matchBackground(panel, slot ?? main);
+      }
+      if (!slot && !isWaiting) placeByLayout(main);
+      const colours = coloursAround(slot ?? main);
+      if (colours.join() !== paintedFor) matchBackground(panel, colours);
+      paintedFor = colours.join();
       for (const element of [main, ...document.body.children]) watchSize(element);
     }
 
