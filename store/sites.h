@@ -9,8 +9,8 @@ gboolean wp_store_ensure_site(WpStore *store, const char *origin, WpSiteId *site
 
 /* As wp_store_ensure_site, and makes `home` the site's present address and home page. With
  * `continue_only_site`, a store that holds one site under another origin gives that one. */
-gboolean wp_store_declare_site(WpStore *store, const WpUrl *home, gboolean continue_only_site,
-                               WpSiteId *site, GError **error);
+gboolean wp_store_declare_site(WpStore *store, const WpUrl *home, gboolean continue_only_site, WpSiteId *site,
+                               GError **error);
 
 /* Until this is called, no page of the site is public. "" allows everything. */
 gboolean wp_store_put_robots(WpStore *store, WpSiteId site, const char *text, gsize length, GError **error);

@@ -1,0 +1,33 @@
+/* core/learn/sighting.h: what a reader did, as the proxy, a beacon or a log line tells it. The store
+ * turns it into an event, with ids for the addresses and keyed hashes for the client. */
+#pragma once
+#include "core/learn/event.h"
+#include "core/network.h"
+#include "core/url.h"
+
+#define WP_VISITOR_KEY_BYTES 16
+
+/* Unkeyed digests, which anyone could match with an address: for memory only, never for the store. */
+typedef struct {
+    guint64 browser; /* of address and User-Agent */
+    guint64 address;
+} WpClient;
+
+typedef struct {
+    gint64 day;
+    guint8 bytes[WP_VISITOR_KEY_BYTES];
+} WpVisitorKey;
+
+typedef struct {
+    WpEvent event; /* kind, time and value are the teller's to fill in */
+    WpClient client;
+    WpUrl page, referrer; /* owned; the referrer may be empty */
+    gboolean proves_page; /* the origin answered with a page here; nothing else ever creates one */
+} WpSighting;
+
+WpClient wp_client_of(const WpAddress *address, const char *user_agent);
+
+/* What stands for one of a client's digests for as long as the key lives. Never 0. */
+guint64 wp_pseudonym(const WpVisitorKey *key, guint64 digest);
+
+void wp_sighting_clear(WpSighting *sighting);

@@ -1,0 +1,86 @@
+#include "store/facts.h"
+
+#define SELECT_PAGES                                                                                         \
+    "SELECT id, site, path, spelling, title, target, kind, visited, in_sitemap, noindex, for_members,"       \
+    " shortens_referrer, links FROM page"
+
+WpSiteFacts wp_facts_read_site(WpStore *store, WpSiteId id) {
+    WpSiteFacts facts = {0};
+    sqlite3_stmt *row = wp_sql(store, "SELECT origin, home, robots FROM site WHERE id = ?1", wp_sql_int(id));
+    if (!wp_sql_row(store, row))
+        return facts;
+    facts.id = id;
+    facts.origin = wp_sql_copy_text(row, 0);
+    facts.home = wp_sql_copy_text(row, 1);
+    if (sqlite3_column_type(row, 2) != SQLITE_NULL) {
+        const char *text = (const char *)sqlite3_column_text(row, 2);
+        facts.robots = wp_robots_parse(text, (gsize)sqlite3_column_bytes(row, 2));
+    }
+    facts.origins = g_ptr_array_new_with_free_func(g_free);
+    sqlite3_stmt *origins = wp_sql(store, "SELECT origin FROM site_origin WHERE site = ?1", wp_sql_int(id));
+    while (wp_sql_row(store, origins))
+        g_ptr_array_add(facts.origins, wp_sql_copy_text(origins, 0));
+    return facts;
+}
+
+void wp_site_facts_clear(WpSiteFacts *facts) {
+    g_clear_pointer(&facts->origin, g_free);
+    g_clear_pointer(&facts->home, g_free);
+    g_clear_pointer(&facts->origins, g_ptr_array_unref);
+    g_clear_pointer(&facts->robots, wp_robots_free);
+}
+
+void wp_facts_put_site(WpMap *map, WpSiteFacts *facts) {
+    if (!facts->id)
+        return;
+    wp_map_put_site(map, facts->id, facts->origin, facts->home, g_steal_pointer(&facts->robots));
+    for (guint i = 0; i < facts->origins->len; i++)
+        wp_map_add_origin(map, facts->id, facts->origins->pdata[i]);
+    wp_site_facts_clear(facts);
+}
+
+static WpPageFacts page_from_row(sqlite3_stmt *row) {
+    const void *words = sqlite3_column_blob(row, 12);
+    guint32 count = (guint32)sqlite3_column_bytes(row, 12) / sizeof(guint32);
+    WpPageFacts facts = {
+        .id = (WpPageId)sqlite3_column_int(row, 0),
+        .site = (WpSiteId)sqlite3_column_int(row, 1),
+        .path = wp_sql_copy_text(row, 2),
+        .spelling = wp_sql_copy_text(row, 3),
+        .title = wp_sql_copy_text(row, 4),
+        .target = (WpPageId)sqlite3_column_int(row, 5),
+        .kind = sqlite3_column_int(row, 6),
+        .visited = sqlite3_column_int(row, 7) != 0,
+        .in_sitemap = sqlite3_column_int(row, 8) != 0,
+        .noindex = sqlite3_column_int(row, 9) != 0,
+        .for_members = sqlite3_column_int(row, 10) != 0,
+        .shortens_referrer = sqlite3_column_int(row, 11) != 0,
+        .written = g_new(WpWrittenLink, count),
+        .written_count = count,
+    };
+    for (guint32 i = 0; i < count; i++) {
+        guint32 word = wp_sql_word(words, i);
+        facts.written[i] = (WpWrittenLink){.to = word >> 1, .in_main = word & 1};
+    }
+    return facts;
+}
+
+WpPageFacts wp_facts_read_page(WpStore *store, WpPageId id) {
+    sqlite3_stmt *row = wp_sql(store, SELECT_PAGES " WHERE id = ?1", wp_sql_int(id));
+    return wp_sql_row(store, row) ? page_from_row(row) : (WpPageFacts){0};
+}
+
+void wp_facts_load_all(WpStore *store, WpMap *map) {
+    sqlite3_stmt *sites = wp_sql(store, "SELECT id FROM site");
+    while (wp_sql_row(store, sites)) {
+        WpSiteFacts facts = wp_facts_read_site(store, (WpSiteId)sqlite3_column_int(sites, 0));
+        wp_facts_put_site(map, &facts);
+    }
+    sqlite3_stmt *pages = wp_sql(store, SELECT_PAGES " WHERE visited OR kind");
+    while (wp_sql_row(store, pages)) {
+        WpPageFacts facts = page_from_row(pages);
+        if (wp_map_site(map, facts.site))
+            wp_map_put_page(map, &facts);
+        wp_page_facts_clear(&facts);
+    }
+}

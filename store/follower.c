@@ -1,0 +1,177 @@
+#include "store/follower.h"
+
+#include <sodium.h>
+
+#include "core/map/survey.h"
+#include "store/checkpoint.h"
+#include "store/facts.h"
+
+#define EVENTS_A_BATCH 4096
+#define EVENTS_A_LOCK 64
+/* Surveys of a large map take at most one part in this many of the time. */
+#define SURVEY_REST 10
+
+/* An event, with the facts that it announces as they stand when it is read. */
+typedef struct {
+    WpEvent event;
+    WpPageFacts page;
+    WpSiteFacts site;
+} Entry;
+
+struct WpFollower {
+    WpStore *store;
+    WpFollowPlan plan;
+    WpMap *map;
+    WpLearning *learning;
+    gint64 position;      /* the last event applied */
+    gint64 saved_through; /* by the checkpoint that was loaded, or last written here */
+    gint64 facts_through; /* the last event that the loaded facts include */
+    gint64 holder;
+    gint64 next_survey; /* monotonic microseconds */
+};
+
+static void lock(const WpFollower *follower) {
+    if (follower->plan.lock)
+        pthread_rwlock_wrlock(follower->plan.lock);
+}
+
+static void unlock(const WpFollower *follower) {
+    if (follower->plan.lock)
+        pthread_rwlock_unlock(follower->plan.lock);
+}
+
+static void survey(WpFollower *follower) {
+    gint64 start = g_get_monotonic_time();
+    WpSurvey *findings = wp_survey_make(follower->map, follower->plan.open_prefixes);
+    lock(follower);
+    wp_survey_apply(findings, follower->map);
+    unlock(follower);
+    follower->next_survey = start + (g_get_monotonic_time() - start) * SURVEY_REST;
+}
+
+static void entry_clear(void *data) {
+    Entry *entry = data;
+    wp_page_facts_clear(&entry->page);
+    wp_site_facts_clear(&entry->site);
+}
+
+static gboolean read_entries(const WpFollower *follower, GArray *entries, GError **error) {
+    WpStore *store = follower->store;
+    wp_sql_begin_reading(store);
+    sqlite3_stmt *rows =
+        wp_sql(store,
+               "SELECT id, time, visitor, former_visitor, address, kind, page, referrer, value"
+               " FROM event WHERE id > ?1 ORDER BY id LIMIT ?2",
+               wp_sql_int(follower->position), wp_sql_int(EVENTS_A_BATCH));
+    while (wp_sql_row(store, rows)) {
+        Entry entry = {.event = {
+                           .id = sqlite3_column_int64(rows, 0),
+                           .time = sqlite3_column_int64(rows, 1),
+                           .visitor = (guint64)sqlite3_column_int64(rows, 2),
+                           .former_visitor = (guint64)sqlite3_column_int64(rows, 3),
+                           .address = (guint64)sqlite3_column_int64(rows, 4),
+                           .kind = sqlite3_column_int(rows, 5),
+                           .page = (WpPageId)sqlite3_column_int(rows, 6),
+                           .referrer = (WpPageId)sqlite3_column_int(rows, 7),
+                           .value = (guint32)sqlite3_column_int64(rows, 8),
+                       }};
+        if (entry.event.id > follower->facts_through && entry.event.kind == WP_EVENT_PAGE)
+            entry.page = wp_facts_read_page(store, entry.event.page);
+        if (entry.event.id > follower->facts_through && entry.event.kind == WP_EVENT_SITE)
+            entry.site = wp_facts_read_site(store, entry.event.value);
+        g_array_append_val(entries, entry);
+    }
+    return wp_sql_end(store, error);
+}
+
+static void apply(WpFollower *follower, Entry *entry) {
+    const WpEvent *event = &entry->event;
+    if (event->kind == WP_EVENT_SITE) {
+        wp_facts_put_site(follower->map, &entry->site);
+    } else if (event->kind == WP_EVENT_PAGE) {
+        if (wp_map_site(follower->map, entry->page.site))
+            wp_map_put_page(follower->map, &entry->page);
+    } else {
+        WpViewNews news = wp_learning_apply(follower->learning, event, event->id <= follower->saved_through);
+        if (news.view && follower->plan.on_view)
+            follower->plan.on_view(follower->map, event, &news, follower->plan.view_data);
+    }
+    follower->position = event->id;
+}
+
+gboolean wp_follower_advance(WpFollower *follower, gboolean *has_more, GError **error) {
+    g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(Entry));
+    g_array_set_clear_func(entries, entry_clear);
+    if (!read_entries(follower, entries, error))
+        return FALSE;
+    for (guint first = 0; first < entries->len; first += EVENTS_A_LOCK) {
+        lock(follower);
+        for (guint i = first; i < MIN(first + EVENTS_A_LOCK, entries->len); i++)
+            apply(follower, &g_array_index(entries, Entry, i));
+        unlock(follower);
+    }
+    if (follower->map->needs_survey && g_get_monotonic_time() >= follower->next_survey)
+        survey(follower);
+    *has_more = entries->len == EVENTS_A_BATCH;
+    return TRUE;
+}
+
+WpFollower *wp_follower_load(WpStore *store, const WpFollowPlan *plan, GError **error) {
+    g_autoptr(WpFollower) follower = g_new0(WpFollower, 1);
+    follower->store = store;
+    follower->plan = *plan;
+    follower->plan.lock = NULL; /* nobody else has the map yet */
+    follower->map = wp_map_new();
+    follower->learning = wp_learning_new(follower->map, plan->learn);
+    randombytes_buf(&follower->holder, sizeof follower->holder);
+
+    wp_sql_begin_reading(store);
+    wp_facts_load_all(store, follower->map);
+    WpCheckpoint checkpoint = wp_checkpoint_load(store, follower->map);
+    follower->facts_through = wp_sql_run(store, "SELECT max(id) FROM event");
+    if (!wp_sql_end(store, error))
+        return NULL;
+    follower->saved_through = checkpoint.saved_through;
+    follower->position = plan->on_view ? 0 : MIN(checkpoint.replay_from - 1, checkpoint.saved_through);
+    survey(follower);
+    for (gboolean has_more = TRUE; has_more;)
+        if (!wp_follower_advance(follower, &has_more, error))
+            return NULL;
+    if (follower->map->needs_survey)
+        survey(follower);
+    follower->position = MAX(follower->position, follower->saved_through);
+    follower->plan.lock = plan->lock;
+    return g_steal_pointer(&follower);
+}
+
+void wp_follower_free(WpFollower *follower) {
+    wp_learning_free(follower->learning);
+    wp_map_free(follower->map);
+    g_free(follower);
+}
+
+gboolean wp_follower_save(WpFollower *follower, guint lease_seconds, GError **error) {
+    if (follower->position == follower->saved_through && lease_seconds > 0)
+        return TRUE;
+    gint64 first_needed = wp_learning_first_needed_event(follower->learning);
+    WpCheckpoint checkpoint = {follower->position, first_needed ? first_needed : follower->position + 1};
+    gboolean saved = FALSE;
+    if (!wp_checkpoint_save(follower->store, follower->map, checkpoint, follower->holder, lease_seconds,
+                            &saved, error))
+        return FALSE;
+    if (saved) {
+        follower->saved_through = follower->position;
+        lock(follower);
+        wp_map_mark_all_saved(follower->map);
+        unlock(follower);
+    }
+    return TRUE;
+}
+
+const WpMap *wp_follower_map(const WpFollower *follower) {
+    return follower->map;
+}
+
+const WpTrails *wp_follower_trails(const WpFollower *follower) {
+    return wp_learning_trails(follower->learning);
+}

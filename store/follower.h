@@ -1,0 +1,35 @@
+/* store/follower.h: a map that keeps up with a store: the last checkpoint, then the events after it.
+ * Ownership: the store and the settings outlive the follower.
+ * Threads:   one thread drives it. With a lock in its plan, others may read the map and the trails under
+ *            that lock, which is never held while the disk is used. */
+#pragma once
+#include <pthread.h>
+
+#include "core/learn/learning.h"
+#include "store/store.h"
+
+typedef struct {
+    const WpLearnSettings *learn;
+    const char *const *open_prefixes;
+    pthread_rwlock_t *lock; /* may be NULL */
+    /* If set, the whole log is replayed, and this hears what each event says about a view. */
+    void (*on_view)(const WpMap *map, const WpEvent *event, const WpViewNews *news, void *data);
+    void *view_data;
+} WpFollowPlan;
+
+typedef struct WpFollower WpFollower;
+
+/* Returns once it has caught up. */
+WpFollower *wp_follower_load(WpStore *store, const WpFollowPlan *plan, GError **error);
+void wp_follower_free(WpFollower *follower);
+
+/* Applies the next few events; *has_more says whether others wait. */
+gboolean wp_follower_advance(WpFollower *follower, gboolean *has_more, GError **error);
+
+/* Writes a checkpoint if this process may, and keeps the lease for `lease_seconds`. */
+gboolean wp_follower_save(WpFollower *follower, guint lease_seconds, GError **error);
+
+const WpMap *wp_follower_map(const WpFollower *follower);
+const WpTrails *wp_follower_trails(const WpFollower *follower);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpFollower, wp_follower_free)

@@ -1,0 +1,251 @@
+#include "store/learner.h"
+
+#include <stdatomic.h>
+
+#include "store/log.h"
+#include "store/threads.h"
+
+#define MOST_WAITING 100000
+#define SIGHTINGS_A_TRANSACTION 4096
+#define LOAD_PATIENCE_MS 700
+/* A busy server commits this often; an idle one looks this often for what other processes append. */
+#define BATCH_MS 20
+#define IDLE_MS 100
+#define RETRY_MS 500
+#define CHECKPOINT_SECONDS 60
+#define LEASE_SECONDS (3 * CHECKPOINT_SECONDS)
+/* Keeps a checkpoint's transaction short, since clicks wait behind it. */
+#define MOST_UNSAVED_PAGES 10000
+
+struct WpLearner {
+    WpStore *store;
+    WpFollowPlan plan;
+    pthread_t thread;
+
+    pthread_mutex_t mutex; /* guards the next three */
+    pthread_cond_t changed;
+    GArray *waiting;
+    gboolean has_tried_loading, is_stopping;
+
+    pthread_rwlock_t lock; /* guards the next two and the map; the thread itself reads without it */
+    WpFollower *follower;
+    WpVisitorKeys keys;
+    WpMap *empty_map;
+
+    GArray *in_hand; /* taken from `waiting`, not yet stored */
+    gint64 last_save;
+    gboolean was_over_limit;
+    atomic_uint_fast64_t stored, dropped;
+    atomic_bool is_failing;
+};
+
+static void clear_sighting(void *sighting) {
+    wp_sighting_clear(sighting);
+}
+
+static GArray *sightings_new(void) {
+    GArray *sightings = g_array_new(FALSE, FALSE, sizeof(WpSighting));
+    g_array_set_clear_func(sightings, clear_sighting);
+    return sightings;
+}
+
+static gboolean load(WpLearner *learner, GError **error) {
+    if (learner->follower)
+        return TRUE;
+    WpFollower *follower = wp_follower_load(learner->store, &learner->plan, error);
+    pthread_rwlock_wrlock(&learner->lock);
+    learner->follower = follower;
+    pthread_rwlock_unlock(&learner->lock);
+
+    pthread_mutex_lock(&learner->mutex);
+    learner->has_tried_loading = TRUE;
+    pthread_cond_broadcast(&learner->changed);
+    pthread_mutex_unlock(&learner->mutex);
+    return follower != NULL;
+}
+
+static gboolean renew_keys(WpLearner *learner, GError **error) {
+    gint64 now = g_get_real_time() / 1000;
+    if (wp_visitor_keys_are_current(&learner->keys, now))
+        return TRUE;
+    WpVisitorKeys keys;
+    if (!wp_store_renew_keys(learner->store, now, &keys, error))
+        return FALSE;
+    pthread_rwlock_wrlock(&learner->lock);
+    learner->keys = keys;
+    pthread_rwlock_unlock(&learner->lock);
+    return TRUE;
+}
+
+static gboolean store_in_hand(WpLearner *learner, GError **error) {
+    while (learner->in_hand->len > 0) {
+        guint count = MIN(learner->in_hand->len, SIGHTINGS_A_TRANSACTION);
+        guint over_limit = 0;
+        if (!wp_store_append(learner->store, wp_follower_map(learner->follower), &learner->keys,
+                             &g_array_index(learner->in_hand, WpSighting, 0), count, &over_limit, error))
+            return FALSE;
+        g_array_remove_range(learner->in_hand, 0, count);
+        learner->stored += count - over_limit;
+        learner->dropped += over_limit;
+        if (over_limit && !learner->was_over_limit)
+            g_warning("the store has no room for more visited pages, so new ones are not learned; raise "
+                      "limits.pages");
+        learner->was_over_limit |= over_limit > 0;
+    }
+    return TRUE;
+}
+
+static gboolean store_waiting(WpLearner *learner, GError **error) {
+    if (!store_in_hand(learner, error))
+        return FALSE;
+    pthread_mutex_lock(&learner->mutex);
+    GArray *taken = learner->waiting;
+    learner->waiting = learner->in_hand;
+    pthread_mutex_unlock(&learner->mutex);
+    learner->in_hand = taken;
+    return renew_keys(learner, error) && store_in_hand(learner, error);
+}
+
+/* Our own clicks must not wait behind all that an import has appended, so this takes a few batches only. */
+static gboolean follow(WpLearner *learner, gboolean *has_more, GError **error) {
+    *has_more = TRUE;
+    for (int batches = 0; *has_more && batches < 2 * MOST_WAITING / SIGHTINGS_A_TRANSACTION; batches++)
+        if (!wp_follower_advance(learner->follower, has_more, error))
+            return FALSE;
+    return TRUE;
+}
+
+static gboolean save_if_due(WpLearner *learner, GError **error) {
+    gint64 now = g_get_monotonic_time() / G_USEC_PER_SEC;
+    gboolean has_many = wp_follower_map(learner->follower)->unsaved->len >= MOST_UNSAVED_PAGES;
+    if (now - learner->last_save < (has_many ? 1 : CHECKPOINT_SECONDS))
+        return TRUE;
+    learner->last_save = now;
+    return wp_follower_save(learner->follower, LEASE_SECONDS, error);
+}
+
+static void report(WpLearner *learner, const GError *error) {
+    if (error && !learner->is_failing)
+        g_warning("learning is paused, and pages are still served: %s", error->message);
+    if (!error && learner->is_failing)
+        g_message("the store works again, and learning has resumed");
+    learner->is_failing = error != NULL;
+}
+
+/* FALSE once the learner is stopping. */
+static gboolean rest(WpLearner *learner, gboolean has_more) {
+    if (!has_more)
+        g_usleep(BATCH_MS * 1000UL);
+    struct timespec until = wp_deadline_in(learner->is_failing ? RETRY_MS : IDLE_MS);
+    pthread_mutex_lock(&learner->mutex);
+    while (!learner->is_stopping && (learner->is_failing || (!has_more && learner->waiting->len == 0)) &&
+           wp_wait_until(&learner->changed, &learner->mutex, &until))
+        continue;
+    gboolean goes_on = !learner->is_stopping;
+    pthread_mutex_unlock(&learner->mutex);
+    return goes_on;
+}
+
+static void *run(void *data) {
+    WpLearner *learner = data;
+    gboolean has_more = FALSE;
+    do {
+        g_autoptr(GError) error = NULL;
+        if (load(learner, &error)) {
+            /* A store that takes no writes may still bring news, such as a page that turned private. */
+            gboolean stored = store_waiting(learner, &error);
+            if (follow(learner, &has_more, stored ? &error : NULL) && stored)
+                save_if_due(learner, &error);
+        }
+        report(learner, error);
+    } while (rest(learner, has_more && !learner->is_failing));
+    return NULL;
+}
+
+WpLearner *wp_learner_start(WpStore *store, const WpFollowPlan *plan) {
+    WpLearner *learner = g_new0(WpLearner, 1);
+    learner->store = store;
+    learner->plan = *plan;
+    learner->plan.lock = &learner->lock;
+    learner->waiting = sightings_new();
+    learner->in_hand = sightings_new();
+    learner->empty_map = wp_map_new();
+    learner->last_save = g_get_monotonic_time() / G_USEC_PER_SEC;
+    pthread_mutex_init(&learner->mutex, NULL);
+    wp_cond_init(&learner->changed);
+    /* glibc lets readers pass a waiting writer, so a long search holds up the learner and never a page. */
+    pthread_rwlock_init(&learner->lock, NULL);
+    wp_thread_start(&learner->thread, "learner", run, learner);
+
+    struct timespec until = wp_deadline_in(LOAD_PATIENCE_MS);
+    pthread_mutex_lock(&learner->mutex);
+    while (!learner->has_tried_loading && wp_wait_until(&learner->changed, &learner->mutex, &until))
+        continue;
+    pthread_mutex_unlock(&learner->mutex);
+    return learner;
+}
+
+gboolean wp_learner_stop(WpLearner *learner, GError **error) {
+    pthread_mutex_lock(&learner->mutex);
+    learner->is_stopping = TRUE;
+    pthread_cond_broadcast(&learner->changed);
+    pthread_mutex_unlock(&learner->mutex);
+    pthread_join(learner->thread, NULL);
+
+    gboolean has_more = FALSE;
+    gboolean has_clicks = learner->waiting->len > 0 || learner->in_hand->len > 0;
+    gboolean ok = !has_clicks || (load(learner, error) && store_waiting(learner, error));
+    /* The log holds everything by now: a checkpoint that fails only makes the next start slower. */
+    if (ok && learner->follower && follow(learner, &has_more, NULL))
+        wp_follower_save(learner->follower, 0, NULL);
+
+    g_clear_pointer(&learner->follower, wp_follower_free);
+    wp_map_free(learner->empty_map);
+    g_array_unref(learner->waiting);
+    g_array_unref(learner->in_hand);
+    pthread_rwlock_destroy(&learner->lock);
+    pthread_cond_destroy(&learner->changed);
+    pthread_mutex_destroy(&learner->mutex);
+    g_free(learner);
+    return ok;
+}
+
+void wp_learner_offer(WpLearner *learner, WpSighting *sighting) {
+    pthread_mutex_lock(&learner->mutex);
+    gboolean fits = learner->waiting->len < MOST_WAITING;
+    if (fits)
+        g_array_append_val(learner->waiting, *sighting);
+    if (learner->waiting->len == 1)
+        pthread_cond_broadcast(&learner->changed);
+    pthread_mutex_unlock(&learner->mutex);
+    if (!fits) {
+        wp_sighting_clear(sighting);
+        if (learner->dropped++ == 0)
+            g_warning(
+                "the store is not keeping up, so views are being dropped; check its disk and other writers");
+    }
+    *sighting = (WpSighting){0};
+}
+
+const WpMap *wp_learner_lock(WpLearner *learner) {
+    pthread_rwlock_rdlock(&learner->lock);
+    return learner->follower ? wp_follower_map(learner->follower) : learner->empty_map;
+}
+
+void wp_learner_unlock(WpLearner *learner) {
+    pthread_rwlock_unlock(&learner->lock);
+}
+
+const WpVisitor *wp_learner_visitor(const WpLearner *learner, const WpClient *client) {
+    if (!learner->follower)
+        return NULL;
+    const WpTrails *trails = wp_follower_trails(learner->follower);
+    const WpVisitor *visitor = wp_trails_find(trails, wp_pseudonym(&learner->keys.today, client->browser));
+    if (!visitor && learner->keys.yesterday.day)
+        visitor = wp_trails_find(trails, wp_pseudonym(&learner->keys.yesterday, client->browser));
+    return visitor;
+}
+
+WpLearnerHealth wp_learner_health(WpLearner *learner) {
+    return (WpLearnerHealth){learner->stored, learner->dropped, learner->is_failing};
+}

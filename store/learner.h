@@ -1,0 +1,30 @@
+/* store/learner.h: the thread that keeps a server's map and its store in step. It appends what readers
+ * do to the log, follows the log, and writes checkpoints.
+ * Ownership: the store and the plan's settings are the thread's until wp_learner_stop.
+ * Threads:   every call but start and stop is for any thread, and none waits for a disk.
+ * Errors:    trouble in the store is logged and tried again; sightings wait in a bounded queue. */
+#pragma once
+#include "core/learn/sighting.h"
+#include "store/follower.h"
+
+typedef struct WpLearner WpLearner;
+
+typedef struct {
+    guint64 stored, dropped;
+    gboolean store_is_failing;
+} WpLearnerHealth;
+
+/* Returns once the map is loaded, or after a moment if it is large: until then it is empty. */
+WpLearner *wp_learner_start(WpStore *store, const WpFollowPlan *plan);
+/* Writes out what is queued, and a last checkpoint. */
+gboolean wp_learner_stop(WpLearner *learner, GError **error);
+
+/* Takes the sighting's addresses. */
+void wp_learner_offer(WpLearner *learner, WpSighting *sighting);
+
+const WpMap *wp_learner_lock(WpLearner *learner);
+void wp_learner_unlock(WpLearner *learner);
+/* Under the lock; NULL if the client has no trail. */
+const WpVisitor *wp_learner_visitor(const WpLearner *learner, const WpClient *client);
+
+WpLearnerHealth wp_learner_health(WpLearner *learner);

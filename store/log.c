@@ -1,0 +1,100 @@
+#include "store/log.h"
+
+#include <sodium.h>
+#include <string.h>
+
+#include "store/rows.h"
+
+static gint64 oldest_living_day(gint64 time) {
+    return wp_day_of(time - WP_KEY_OVERLAP_MS);
+}
+
+gboolean wp_visitor_keys_are_current(const WpVisitorKeys *keys, gint64 time) {
+    return keys->today.day == wp_day_of(time) &&
+           (!keys->yesterday.day || keys->yesterday.day >= oldest_living_day(time));
+}
+
+static WpVisitorKey load_key(WpStore *store, gint64 day) {
+    WpVisitorKey key = {0};
+    sqlite3_stmt *row = wp_sql(store, "SELECT key FROM visitor_key WHERE day = ?1", wp_sql_int(day));
+    if (wp_sql_row(store, row) && sqlite3_column_bytes(row, 0) == sizeof key.bytes) {
+        key.day = day;
+        memcpy(key.bytes, sqlite3_column_blob(row, 0), sizeof key.bytes);
+    }
+    return key;
+}
+
+gboolean wp_store_renew_keys(WpStore *store, gint64 time, WpVisitorKeys *keys, GError **error) {
+    guint8 fresh[WP_VISITOR_KEY_BYTES];
+    randombytes_buf(fresh, sizeof fresh);
+    gint64 day = wp_day_of(time);
+    wp_sql_begin_writing(store);
+    gboolean destroyed = wp_sql_run(store, "DELETE FROM visitor_key WHERE day < ?1 RETURNING 1",
+                                    wp_sql_int(oldest_living_day(time))) != 0;
+    wp_sql_run(store, "INSERT OR IGNORE INTO visitor_key VALUES (?1, ?2)", wp_sql_int(day),
+               wp_sql_blob(fresh, sizeof fresh));
+    WpVisitorKeys loaded = {load_key(store, day), load_key(store, day - 1)};
+    if (!wp_sql_end(store, error))
+        return FALSE;
+    if (destroyed)
+        wp_sql_purge_journal(store);
+    *keys = loaded;
+    return TRUE;
+}
+
+static gboolean is_known(const WpPage *page) {
+    return page && (page->facts.visited || page->facts.kind == WP_COPY_PAGE || page->merged_into);
+}
+
+static WpPageId find_page(WpStore *store, const WpMap *map, const WpUrl *url) {
+    const WpPage *page = wp_map_find_exact(map, url);
+    if (is_known(page))
+        return page->facts.id;
+    if (!url->origin)
+        return 0;
+    return (WpPageId)wp_sql_run(store,
+                                "SELECT id FROM site_origin JOIN page USING (site)"
+                                " WHERE origin = ?1 AND path = ?2 AND (visited OR kind = ?3)",
+                                wp_sql_text(url->origin), wp_sql_text(url->path), wp_sql_int(WP_COPY_PAGE));
+}
+
+static WpPageId visit_page(WpStore *store, const WpMap *map, const WpUrl *url) {
+    const WpPage *known = wp_map_find_exact(map, url);
+    if (known && known->facts.visited)
+        return known->facts.id;
+    /* Anyone can visit made-up addresses, so the last tenth of the room is kept for pages that are read. */
+    guint most_pages = store->most_pages - store->most_pages / 10;
+    WpSiteId site = wp_sql_run(store, "SELECT pages FROM state") < most_pages
+                        ? wp_rows_ensure_site(store, url->origin)
+                        : wp_rows_find_site(store, url->origin);
+    WpPageId page = site ? wp_rows_ensure_page(store, site, url->path, most_pages) : 0;
+    if (wp_sql_run(store,
+                   "UPDATE page SET visited = 1, spelling = iif(kind, spelling, ?2) WHERE id = ?1 AND NOT "
+                   "visited RETURNING 1",
+                   wp_sql_int(page), wp_sql_text(url->spelling)))
+        wp_rows_announce_page(store, page);
+    return page;
+}
+
+gboolean wp_store_append(WpStore *store, const WpMap *map, const WpVisitorKeys *keys,
+                         const WpSighting *sightings, guint count, guint *over_limit, GError **error) {
+    *over_limit = 0;
+    wp_sql_begin_writing(store);
+    for (const WpSighting *sighting = sightings; sighting < sightings + count; sighting++) {
+        WpEvent event = sighting->event;
+        event.page = (sighting->proves_page ? visit_page : find_page)(store, map, &sighting->page);
+        if (!event.page) {
+            *over_limit += sighting->proves_page != FALSE;
+            continue;
+        }
+        event.referrer = find_page(store, map, &sighting->referrer);
+        gboolean was_yesterday = wp_day_of(event.time) == keys->yesterday.day;
+        const WpVisitorKey *key = was_yesterday ? &keys->yesterday : &keys->today;
+        event.visitor = wp_pseudonym(key, sighting->client.browser);
+        event.address = sighting->client.address ? wp_pseudonym(key, sighting->client.address) : 0;
+        if (keys->yesterday.day && !was_yesterday)
+            event.former_visitor = wp_pseudonym(&keys->yesterday, sighting->client.browser);
+        wp_rows_append_event(store, &event);
+    }
+    return wp_sql_end(store, error);
+}

@@ -1,0 +1,24 @@
+/* store/log.h: appending to the event log, and the daily keys that make visitors' pseudonyms. */
+#pragma once
+#include "core/learn/sighting.h"
+#include "core/map/map.h"
+#include "store/store.h"
+
+/* Yesterday's key lives this far into today, so that trails cross midnight. */
+#define WP_KEY_OVERLAP_MS ((gint64)30 * 60 * 1000)
+
+typedef struct {
+    WpVisitorKey today;
+    WpVisitorKey yesterday; /* day 0 once destroyed */
+} WpVisitorKeys;
+
+/* Whether `keys` are right for this time, in Unix milliseconds. */
+gboolean wp_visitor_keys_are_current(const WpVisitorKeys *keys, gint64 time);
+
+/* Loads the keys for `time`, making today's if need be, and destroys those that have expired. */
+gboolean wp_store_renew_keys(WpStore *store, gint64 time, WpVisitorKeys *keys, GError **error);
+
+/* Appends the sightings in one transaction; `map` saves most look-ups. One that names no known page is
+ * left out, and *over_limit counts those that would have made a page too many. */
+gboolean wp_store_append(WpStore *store, const WpMap *map, const WpVisitorKeys *keys,
+                         const WpSighting *sightings, guint count, guint *over_limit, GError **error);

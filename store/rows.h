@@ -1,0 +1,14 @@
+/* store/rows.h: steps that several of the store's transactions share. For the files in store/ alone. */
+#pragma once
+#include "core/learn/event.h"
+#include "store/sql.h"
+
+void wp_rows_append_event(WpStore *store, const WpEvent *event);
+void wp_rows_announce_page(WpStore *store, WpPageId page);
+void wp_rows_announce_site(WpStore *store, WpSiteId site);
+
+WpSiteId wp_rows_find_site(WpStore *store, const char *origin);
+WpSiteId wp_rows_ensure_site(WpStore *store, const char *origin);
+
+/* 0 when the page is new and the store has `most_pages` already. */
+WpPageId wp_rows_ensure_page(WpStore *store, WpSiteId site, const char *path, guint most_pages);

@@ -1,0 +1,85 @@
+-- Format 1. docs/store.md explains the log and its checkpoint.
+
+CREATE TABLE site (
+    id     INTEGER PRIMARY KEY AUTOINCREMENT,
+    origin TEXT NOT NULL,
+    home   TEXT NOT NULL,
+    robots BLOB -- NULL until robots.txt has been read
+);
+
+CREATE TABLE site_origin (
+    origin TEXT PRIMARY KEY,
+    site   INTEGER NOT NULL
+) WITHOUT ROWID;
+CREATE INDEX origins_of_site ON site_origin (site);
+
+CREATE TABLE page (
+    id                INTEGER PRIMARY KEY AUTOINCREMENT,
+    site              INTEGER NOT NULL,
+    path              TEXT NOT NULL,
+    linked_as         TEXT, -- the index.html by which a link names it
+    visited           INTEGER NOT NULL DEFAULT 0,
+    in_sitemap        INTEGER NOT NULL DEFAULT 0,
+    -- The rest is its copy: see core/copy.h.
+    kind              INTEGER NOT NULL DEFAULT 0,
+    spelling          TEXT,
+    target            INTEGER,
+    noindex           INTEGER NOT NULL DEFAULT 0,
+    for_members       INTEGER NOT NULL DEFAULT 0,
+    shortens_referrer INTEGER NOT NULL DEFAULT 0,
+    title             TEXT,
+    etag              TEXT,
+    last_modified     TEXT,
+    read_at           INTEGER,
+    digest            BLOB,
+    links             BLOB, -- 32-bit little-endian words: page id * 2, plus 1 in the main content
+    UNIQUE (site, path)
+);
+
+-- rowid is the page's id.
+CREATE VIRTUAL TABLE page_text USING fts5(
+    title, headings, body,
+    tokenize = 'porter unicode61 remove_diacritics 2'
+);
+
+-- See core/learn/event.h. Ids rise in the order of commits and are never used twice.
+CREATE TABLE event (
+    id             INTEGER PRIMARY KEY AUTOINCREMENT,
+    stored_at      INTEGER NOT NULL DEFAULT (unixepoch()),
+    kind           INTEGER NOT NULL,
+    time           INTEGER NOT NULL,
+    visitor        INTEGER NOT NULL,
+    former_visitor INTEGER NOT NULL,
+    address        INTEGER NOT NULL,
+    page           INTEGER NOT NULL,
+    referrer       INTEGER NOT NULL,
+    value          INTEGER NOT NULL
+);
+
+-- The checkpoint: each page's learned links as of the event state.saved_through.
+CREATE TABLE learned (
+    page     INTEGER PRIMARY KEY,
+    scale    REAL NOT NULL,
+    clicks   INTEGER NOT NULL,
+    arrivals INTEGER NOT NULL,
+    links    BLOB NOT NULL -- eight 32-bit little-endian words a link: page, visitors, three
+                           -- counts of votes, three strengths as IEEE 754 floats
+);
+
+-- One row.
+CREATE TABLE state (
+    pages         INTEGER NOT NULL DEFAULT 0,
+    saved_through INTEGER NOT NULL DEFAULT 0,
+    replay_from   INTEGER NOT NULL DEFAULT 0, -- trails and the record of who voted start here
+    lease_holder  INTEGER NOT NULL DEFAULT 0,
+    lease_until   INTEGER NOT NULL DEFAULT 0
+);
+INSERT INTO state DEFAULT VALUES;
+
+CREATE TRIGGER page_added AFTER INSERT ON page BEGIN UPDATE state SET pages = pages + 1; END;
+CREATE TRIGGER page_removed AFTER DELETE ON page BEGIN UPDATE state SET pages = pages - 1; END;
+
+CREATE TABLE visitor_key (
+    day INTEGER PRIMARY KEY, -- since 1970, in UTC
+    key BLOB NOT NULL
+);

@@ -1,0 +1,65 @@
+#include "store/sites.h"
+
+#include "store/rows.h"
+
+gboolean wp_store_ensure_site(WpStore *store, const char *origin, WpSiteId *site, GError **error) {
+    *site = wp_rows_find_site(store, origin);
+    if (*site)
+        return wp_sql_succeeded(store, error);
+    wp_sql_begin_writing(store);
+    *site = wp_rows_ensure_site(store, origin);
+    return wp_sql_end(store, error);
+}
+
+gboolean wp_store_declare_site(WpStore *store, const WpUrl *home, gboolean continue_only_site, WpSiteId *site,
+                               GError **error) {
+    /* A restart at the same address writes nothing, so it works on a locked or full store. */
+    *site = (WpSiteId)wp_sql_run(store, "SELECT id FROM site WHERE origin = ?1 AND home = ?2",
+                                 wp_sql_text(home->origin), wp_sql_text(home->path));
+    if (*site)
+        return wp_sql_succeeded(store, error);
+    wp_sql_begin_writing(store);
+    if (continue_only_site)
+        wp_sql_run(
+            store,
+            "INSERT OR IGNORE INTO site_origin SELECT ?1, id FROM site WHERE (SELECT count(*) FROM site) = 1",
+            wp_sql_text(home->origin));
+    *site = wp_rows_ensure_site(store, home->origin);
+    wp_sql_run(store, "UPDATE site SET origin = ?2, home = ?3 WHERE id = ?1", wp_sql_int(*site),
+               wp_sql_text(home->origin), wp_sql_text(home->path));
+    wp_rows_announce_site(store, *site);
+    return wp_sql_end(store, error);
+}
+
+gboolean wp_store_put_robots(WpStore *store, WpSiteId site, const char *text, gsize length, GError **error) {
+    wp_sql_begin_writing(store);
+    if (wp_sql_run(store, "UPDATE site SET robots = ?2 WHERE id = ?1 AND robots IS NOT ?2 RETURNING 1",
+                   wp_sql_int(site), wp_sql_blob(text, length)))
+        wp_rows_announce_site(store, site);
+    return wp_sql_end(store, error);
+}
+
+static void set_in_sitemap(WpStore *store, WpPageId page, gboolean in_sitemap) {
+    if (wp_sql_run(store, "UPDATE page SET in_sitemap = ?2 WHERE id = ?1 RETURNING visited OR kind",
+                   wp_sql_int(page), wp_sql_int(in_sitemap)))
+        wp_rows_announce_page(store, page);
+}
+
+gboolean wp_store_put_sitemap(WpStore *store, WpSiteId site, const GPtrArray *paths, GError **error) {
+    g_autoptr(GHashTable) before = g_hash_table_new(NULL, NULL);
+    wp_sql_begin_writing(store);
+    sqlite3_stmt *listed =
+        wp_sql(store, "SELECT id FROM page WHERE site = ?1 AND in_sitemap", wp_sql_int(site));
+    while (wp_sql_row(store, listed))
+        g_hash_table_add(before, GINT_TO_POINTER(sqlite3_column_int(listed, 0)));
+    for (guint i = 0; i < paths->len; i++) {
+        WpPageId page = wp_rows_ensure_page(store, site, paths->pdata[i], store->most_pages);
+        if (page && !g_hash_table_remove(before, GUINT_TO_POINTER(page)))
+            set_in_sitemap(store, page, TRUE);
+    }
+    GHashTableIter dropped;
+    void *page;
+    for (g_hash_table_iter_init(&dropped, before); g_hash_table_iter_next(&dropped, &page, NULL);)
+        set_in_sitemap(store, GPOINTER_TO_UINT(page), FALSE);
+    return wp_sql_end(store, error);
+}

@@ -1,0 +1,87 @@
+#include "store/text.h"
+
+#include <string.h>
+
+#include "store/sql.h"
+
+/* FTS5 gives a function's instances of each phrase in the row, which SQL alone cannot reach. */
+static void count_hits(const Fts5ExtensionApi *api, Fts5Context *row, sqlite3_context *result,
+                       G_GNUC_UNUSED int count, G_GNUC_UNUSED sqlite3_value **arguments) {
+    WpMatch match = {.page = (WpPageId)api->xRowid(row)};
+    int length = 0;
+    int code = api->xColumnSize(row, -1, &length);
+    match.length = (guint32)length;
+    for (int word = 0; code == SQLITE_OK && word < MIN(api->xPhraseCount(row), WP_QUERY_WORDS); word++) {
+        Fts5PhraseIter hits;
+        int field = -1;
+        int offset = 0;
+        code = api->xPhraseFirst(row, word, &hits, &field, &offset);
+        for (; field >= 0 && field < WP_FIELD_COUNT; api->xPhraseNext(row, &hits, &field, &offset))
+            match.hits[word][field] += match.hits[word][field] < G_MAXUINT16;
+    }
+    if (code == SQLITE_OK)
+        sqlite3_result_blob(result, &match, sizeof match,
+                            SQLITE_TRANSIENT); // NOLINT(performance-no-int-to-ptr)
+    else
+        sqlite3_result_error_code(result, code);
+}
+
+static void register_hits(WpStore *store) {
+    fts5_api *api = NULL;
+    sqlite3_stmt *statement = store->counts_hits ? NULL : wp_sql(store, "SELECT fts5(?1)");
+    if (!statement)
+        return;
+    sqlite3_bind_pointer(statement, 1, (void *)&api, "fts5_api_ptr", NULL);
+    wp_sql_finish(store, statement);
+    store->counts_hits = api && api->xCreateFunction(api, "hits", NULL, count_hits, NULL) == SQLITE_OK;
+}
+
+/* Each word as a quoted string, which the index splits and stems as it did the pages. */
+static char *any_of(const char *words) {
+    g_autofree char *valid = g_utf8_make_valid(words, -1);
+    g_auto(GStrv) split = g_strsplit_set(valid, " \t\r\n\"", -1);
+    GString *query = g_string_new("");
+    guint count = 0;
+    for (char **word = split; *word && count < WP_QUERY_WORDS; word++)
+        if (**word)
+            g_string_append_printf(query, "%s\"%s\"", count++ ? " OR " : "", *word);
+    if (count == 0)
+        g_string_append(query, "\"\"");
+    return g_string_free(query, FALSE);
+}
+
+GArray *wp_store_match(WpStore *store, const char *words, GError **error) {
+    g_autofree char *query = any_of(words);
+    g_autoptr(GArray) matches = g_array_new(FALSE, FALSE, sizeof(WpMatch));
+    wp_sql_begin_reading(store);
+    register_hits(store);
+    sqlite3_stmt *rows =
+        wp_sql(store, "SELECT hits(page_text) FROM page_text WHERE page_text MATCH ?1", wp_sql_text(query));
+    while (wp_sql_row(store, rows))
+        g_array_append_vals(matches, sqlite3_column_blob(rows, 0), 1);
+    return wp_sql_end(store, error) ? g_steal_pointer(&matches) : NULL;
+}
+
+gboolean wp_store_add_snippets(WpStore *store, const char *words, WpListing *listing, GError **error) {
+    g_autofree char *query = any_of(words);
+    wp_sql_begin_reading(store);
+    for (guint i = 0; i < listing->count; i++) {
+        WpSqlValue page = wp_sql_int(listing->items[i].page);
+        sqlite3_stmt *row =
+            wp_sql(store,
+                   "SELECT substr(snippet(page_text, 2, '', '', '…', 28), 1, 400) FROM page_text"
+                   " WHERE page_text MATCH ?1 AND rowid = ?2",
+                   wp_sql_text(query), page);
+        if (!wp_sql_row(store, row)) {
+            row = wp_sql(store,
+                         "SELECT substr(body, 1, 160) || iif(length(body) > 160, '…', '') FROM page_text "
+                         "WHERE rowid = ?1",
+                         page);
+            if (!wp_sql_row(store, row))
+                continue;
+        }
+        const char *snippet = (const char *)sqlite3_column_text(row, 0);
+        wp_listing_set_note(listing, i, snippet ? snippet : "");
+    }
+    return wp_sql_end(store, error);
+}
