@@ -22,12 +22,12 @@ typedef struct {
 
 typedef struct {
     WpSiteId site;
-    const WpUrl *home;          /* its folder bounds the crawl */
-    const char *const *aliases; /* other origins of the same site, NULL-terminated; or NULL */
-    const char *via;            /* the origin to connect to instead of home's, or NULL */
-    gboolean via_keeps_host;    /* with `via`: send home's Host header */
-    gboolean remote_origin;     /* be polite even though we connect to loopback */
-    const char *ca_file;        /* trusted instead of the system's authorities, or NULL */
+    const WpUrl *home;                /* its folder bounds the crawl */
+    const char *const *aliases;       /* other origins of the same site, NULL-terminated; or NULL */
+    const char *via;                  /* the origin to connect to instead of home's, or NULL */
+    gboolean via_keeps_host;          /* with `via`: send home's Host header */
+    gboolean remote_origin;           /* be polite even though we connect to loopback */
+    const char *ca_file;              /* trusted instead of the system's authorities, or NULL */
     const char *const *open_prefixes; /* paths under these may be rechecked though nothing links to them */
     const WpCrawlSettings *settings;
     const WpReadingSettings *reading;
@@ -47,7 +47,8 @@ gboolean wp_crawler_run_once(WpCrawler *crawler, WpCrawlCounts *counts, GError *
 void wp_crawler_run_forever(WpCrawler *crawler);
 
 /* Asks for a page to be read again soon, and any new page that it links to. Ignored unless the page
- * was read before or lies under an open prefix: an unlinked address may be a secret or act when fetched. */
+ * was read before, is linked from one that was, or lies under an open prefix: an unlinked address may be
+ * a secret or act when fetched. */
 void wp_crawler_recheck(WpCrawler *crawler, const char *path);
 
 void wp_crawler_stop(WpCrawler *crawler);

@@ -21,6 +21,7 @@ typedef struct {
 
 void wp_page_reader_init(void);
 
-/* A WP_COPY_PAGE copy from any bytes; NULL only if `url` is no page address. The caller fills in
- * what the body cannot tell: validators, read_at and for_members. */
+/* A WP_COPY_PAGE copy from any bytes, or a WP_COPY_DETOUR one if a meta tag sends readers straight on
+ * within the site; NULL only if `url` is no page address. The caller fills in what the body cannot
+ * tell: validators, read_at and for_members. */
 WpCopy *wp_page_read(const WpDocument *document, const WpReadingSettings *settings);

@@ -1,0 +1,41 @@
+/* ingest/crawl/round.h: one pass over a site, a page at a time, under one reading of its robots.txt.
+ * It lives on after the pass, to serve rechecks and the new links that they bring.
+ * Ownership: the tools outlive the round.
+ * Threads:   those of the fetcher and the store. */
+#pragma once
+#include "ingest/crawl/batch.h"
+#include "ingest/crawler.h"
+#include "ingest/fetch.h"
+
+typedef struct {
+    const WpCrawlPlan *plan;
+    WpStore *store;
+    WpBatch *batch;
+    WpFetcher *fetcher;
+    WpSiteNames site;
+    gboolean polite; /* keep to the rate and to Crawl-delay */
+} WpCrawlTools;
+
+typedef struct WpRound WpRound;
+
+/* Fetches and stores robots.txt. Copies read since `fresh_since` (Unix seconds) are not asked for again. */
+WpRound *wp_round_begin(const WpCrawlTools *tools, gint64 fresh_since, GError **error);
+void wp_round_free(WpRound *round);
+
+/* The home page, then the sitemaps, then each waiting address, then the stored pages that were not
+ * reached. FALSE: the round cannot go on. */
+gboolean wp_round_step(WpRound *round, GError **error);
+gboolean wp_round_has_work(const WpRound *round);
+
+/* Of a round without work: FALSE, with the reason, if the site gave no page. */
+gboolean wp_round_check_outcome(const WpRound *round, GError **error);
+
+/* Reads `path` again, if wp_crawler_recheck's rule allows; gives whether it did. */
+gboolean wp_round_recheck(WpRound *round, const char *path);
+
+WpCrawlCounts wp_round_counts(const WpRound *round);
+
+/* When the oldest copy that the round relies on was read, in Unix seconds. */
+gint64 wp_round_oldest_reading(const WpRound *round);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpRound, wp_round_free)

@@ -1,0 +1,122 @@
+#include "ingest/crawl/sitemap.h"
+
+#include <gio/gio.h>
+#include <libxml/parser.h>
+#include <string.h>
+
+#include "core/url.h"
+
+#define LOC_DEPTH 3 /* urlset, url, loc; an image's loc lies deeper */
+
+typedef struct {
+    WpSitemap *sitemap;
+    xmlParserCtxtPtr parser;
+    guint depth;
+    gboolean in_loc;
+    GString *address;
+} XmlReader;
+
+static GByteArray *gunzip(const guint8 *bytes, gsize length) {
+    g_autoptr(GInputStream) packed = g_memory_input_stream_new_from_data(bytes, (gssize)length, NULL);
+    g_autoptr(GZlibDecompressor) gzip = g_zlib_decompressor_new(G_ZLIB_COMPRESSOR_FORMAT_GZIP);
+    g_autoptr(GInputStream) stream = g_converter_input_stream_new(packed, G_CONVERTER(gzip));
+    GByteArray *plain = g_byte_array_new();
+    guint8 piece[16384];
+    gssize got = 0;
+    while (plain->len < WP_SITEMAP_MAX_BYTES &&
+           (got = g_input_stream_read(stream, piece, sizeof piece, NULL, NULL)) > 0)
+        g_byte_array_append(plain, piece, (guint)got);
+    return plain;
+}
+
+static void add_address(WpSitemap *sitemap, const char *text, gsize length) {
+    if (length > WP_URL_MAX_BYTES || sitemap->addresses->len == WP_SITEMAP_MAX_ENTRIES)
+        return;
+    g_autofree char *address = g_strstrip(g_strndup(text, length));
+    if (*address)
+        g_ptr_array_add(sitemap->addresses, g_steal_pointer(&address));
+}
+
+static void on_open(void *data, const xmlChar *tag, const xmlChar **attributes G_GNUC_UNUSED) {
+    XmlReader *reader = data;
+    const char *colon = strchr((const char *)tag, ':');
+    const char *name = colon ? colon + 1 : (const char *)tag;
+    if (++reader->depth == 1) {
+        reader->sitemap->is_index = g_str_equal(name, "sitemapindex");
+        if (!reader->sitemap->is_index && !g_str_equal(name, "urlset"))
+            xmlStopParser(reader->parser);
+    }
+    reader->in_loc = reader->depth == LOC_DEPTH && g_str_equal(name, "loc");
+    g_string_truncate(reader->address, 0);
+}
+
+static void on_close(void *data, const xmlChar *tag G_GNUC_UNUSED) {
+    XmlReader *reader = data;
+    if (reader->in_loc)
+        add_address(reader->sitemap, reader->address->str, reader->address->len);
+    reader->in_loc = FALSE;
+    reader->depth--;
+}
+
+static void on_text(void *data, const xmlChar *text, int length) {
+    XmlReader *reader = data;
+    if (reader->in_loc && reader->address->len <= WP_URL_MAX_BYTES)
+        g_string_append_len(reader->address, (const char *)text, length);
+}
+
+/* A sitemap has no document type, and without one there are no entities to expand or load. */
+static void on_doctype(void *data, const xmlChar *name G_GNUC_UNUSED, const xmlChar *public_id G_GNUC_UNUSED,
+                       const xmlChar *system_id G_GNUC_UNUSED) {
+    xmlStopParser(((XmlReader *)data)->parser);
+}
+
+static void read_xml(WpSitemap *sitemap, const char *text, gsize length) {
+    g_autoptr(GString) address = g_string_new("");
+    XmlReader reader = {.sitemap = sitemap, .parser = xmlNewParserCtxt(), .address = address};
+    if (!reader.parser)
+        g_error("out of memory");
+    *reader.parser->sax = (xmlSAXHandler){.internalSubset = on_doctype,
+                                          .startElement = on_open,
+                                          .endElement = on_close,
+                                          .characters = on_text,
+                                          .cdataBlock = on_text};
+    reader.parser->userData = &reader;
+    int options = XML_PARSE_NONET | XML_PARSE_NOERROR | XML_PARSE_NOWARNING | XML_PARSE_IGNORE_ENC;
+    xmlFreeDoc(xmlCtxtReadMemory(reader.parser, text, (int)length, NULL, NULL, options));
+    xmlFreeParserCtxt(reader.parser);
+    xmlResetLastError();
+}
+
+static void read_lines(WpSitemap *sitemap, const char *text, gsize length) {
+    for (const char *end = text + length; text < end;) {
+        const char *stop = memchr(text, '\n', (gsize)(end - text));
+        gsize line_length = (gsize)((stop ? stop : end) - text);
+        if (line_length > strlen("http") && g_ascii_strncasecmp(text, "http", strlen("http")) == 0)
+            add_address(sitemap, text, line_length);
+        text = stop ? stop + 1 : end;
+    }
+}
+
+WpSitemap *wp_sitemap_parse(const guint8 *bytes, gsize length) {
+    WpSitemap *sitemap = g_new0(WpSitemap, 1);
+    sitemap->addresses = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GByteArray) plain =
+        length > 2 && bytes[0] == 0x1F && bytes[1] == 0x8B ? gunzip(bytes, length) : NULL;
+    const char *text = (const char *)(plain ? plain->data : bytes);
+    length = MIN(plain ? plain->len : length, WP_SITEMAP_MAX_BYTES);
+
+    /* Plugins often print a blank line before the declaration, which XML forbids. */
+    gsize start = length >= 3 && memcmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+    while (start < length && g_ascii_isspace(text[start]))
+        start++;
+    if (start < length)
+        (text[start] == '<' ? read_xml : read_lines)(sitemap, text + start, length - start);
+    return sitemap;
+}
+
+void wp_sitemap_free(WpSitemap *sitemap) {
+    if (!sitemap)
+        return;
+    g_ptr_array_unref(sitemap->addresses);
+    g_free(sitemap);
+}

@@ -1,0 +1,195 @@
+#include "ingest/crawler.h"
+
+#include <stdatomic.h>
+
+#include "core/error.h"
+#include "ingest/crawl/rechecks.h"
+#include "ingest/crawl/round.h"
+
+#define REQUEST_TIMEOUT_SECONDS 60
+#define REQUEST_RETRIES 2
+#define IDLE_PAUSE (50 * G_TIME_SPAN_MILLISECOND)
+#define FIRST_RETRY_PAUSE (200 * G_TIME_SPAN_MILLISECOND)
+#define LONGEST_RETRY_PAUSE G_TIME_SPAN_MINUTE
+/* Readers cause rechecks, so even a site on loopback gets no more than twenty a second. */
+#define RECHECK_GAP (50 * G_TIME_SPAN_MILLISECOND)
+/* So that a busy site's rechecks cannot starve its round. */
+#define RECHECKS_IN_A_ROW 3
+#define NOTHING_IS_FRESH G_MAXINT64
+
+struct WpCrawler {
+    WpCrawlTools tools;
+    GStrv aliases;
+    WpRechecks *rechecks;
+    atomic_bool stopping;
+    WpRound *round; /* the latest one that began, or NULL */
+    gint64 next_recheck;
+    gboolean serves_rechecks;
+};
+
+static gboolean keep_waiting(void *data) {
+    WpCrawler *crawler = data;
+    wp_batch_flush_if_due(crawler->tools.batch);
+    return !crawler->stopping;
+}
+
+/* An origin that is asked directly writes its own address into redirects and links. */
+static GStrv all_aliases(const WpCrawlPlan *plan) {
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    if (plan->aliases)
+        g_strv_builder_addv(builder, (const char **)plan->aliases);
+    if (plan->via)
+        g_strv_builder_add(builder, plan->via);
+    return g_strv_builder_end(builder);
+}
+
+WpCrawler *wp_crawler_new(const WpCrawlPlan *plan, WpStore *store) {
+    WpCrawler *crawler = g_new0(WpCrawler, 1);
+    WpFetchPlan fetching = {.via = plan->via,
+                            .via_keeps_host = plan->via_keeps_host,
+                            .ca_file = plan->ca_file,
+                            .timeout = REQUEST_TIMEOUT_SECONDS,
+                            .retries = REQUEST_RETRIES,
+                            .keep_waiting = keep_waiting,
+                            .waiting_data = crawler};
+    crawler->aliases = all_aliases(plan);
+    crawler->rechecks = wp_rechecks_new();
+    crawler->tools = (WpCrawlTools){
+        .plan = plan,
+        .store = store,
+        .batch = wp_batch_new(store, plan->site),
+        .fetcher = wp_fetcher_new(&fetching),
+        .site = {plan->home->origin, (const char *const *)crawler->aliases},
+        .polite = plan->remote_origin || !wp_origin_is_loopback(plan->via ? plan->via : plan->home->origin)};
+    return crawler;
+}
+
+void wp_crawler_free(WpCrawler *crawler) {
+    if (!crawler)
+        return;
+    wp_round_free(crawler->round);
+    wp_fetcher_free(crawler->tools.fetcher);
+    wp_batch_free(crawler->tools.batch);
+    wp_rechecks_free(crawler->rechecks);
+    g_strfreev(crawler->aliases);
+    g_free(crawler);
+}
+
+void wp_crawler_recheck(WpCrawler *crawler, const char *path) {
+    wp_rechecks_ask(crawler->rechecks, path);
+}
+
+void wp_crawler_stop(WpCrawler *crawler) {
+    crawler->stopping = TRUE;
+}
+
+static gboolean may_go_on(const WpCrawler *crawler) {
+    return !crawler->stopping && !wp_batch_has_failed(crawler->tools.batch);
+}
+
+/* FALSE when none is due. */
+static gboolean serve_a_recheck(WpCrawler *crawler) {
+    gint64 now = g_get_monotonic_time();
+    while (crawler->serves_rechecks && crawler->round && now >= crawler->next_recheck && may_go_on(crawler)) {
+        g_autofree char *path = wp_rechecks_take(crawler->rechecks, now);
+        if (!path)
+            break;
+        if (wp_round_recheck(crawler->round, path)) {
+            wp_rechecks_rest(crawler->rechecks, path, g_get_monotonic_time());
+            crawler->next_recheck = now + RECHECK_GAP;
+            return TRUE;
+        }
+    }
+    return FALSE;
+}
+
+static gboolean work_through(WpCrawler *crawler, GError **error) {
+    const WpCrawlPlan *plan = crawler->tools.plan;
+    while (may_go_on(crawler) && wp_round_has_work(crawler->round)) {
+        if (!wp_round_step(crawler->round, error))
+            return FALSE;
+        for (guint served = 0; served < RECHECKS_IN_A_ROW && serve_a_recheck(crawler); served++)
+            continue;
+        wp_batch_flush_if_due(crawler->tools.batch);
+        WpCrawlCounts counts = wp_round_counts(crawler->round);
+        if (plan->on_progress)
+            plan->on_progress(&counts, plan->progress_data);
+    }
+    return TRUE;
+}
+
+static gboolean run_round(WpCrawler *crawler, gint64 fresh_since, GError **error) {
+    g_autoptr(GError) failure = NULL;
+    WpRound *round = wp_round_begin(&crawler->tools, fresh_since, &failure);
+    if (round) {
+        wp_round_free(crawler->round);
+        crawler->round = round;
+        work_through(crawler, &failure);
+    }
+    wp_batch_flush(crawler->tools.batch);
+    if (!wp_batch_take_failure(crawler->tools.batch, error))
+        return FALSE;
+    if (crawler->stopping)
+        return wp_fail(error, "the crawl was stopped before its end; what it read is stored");
+    if (failure) {
+        g_propagate_error(error, g_steal_pointer(&failure));
+        return FALSE;
+    }
+    return wp_round_check_outcome(crawler->round, error);
+}
+
+gboolean wp_crawler_run_once(WpCrawler *crawler, WpCrawlCounts *counts, GError **error) {
+    gboolean done = run_round(crawler, NOTHING_IS_FRESH, error);
+    if (counts)
+        *counts = crawler->round ? wp_round_counts(crawler->round) : (WpCrawlCounts){0};
+    return done;
+}
+
+/* Serves rechecks, and the new links that they bring, until `end` or a failure. */
+static gboolean idle_until(WpCrawler *crawler, gint64 end, gboolean follow_links, GError **error) {
+    gboolean going_well = TRUE;
+    while (going_well && may_go_on(crawler) && g_get_monotonic_time() < end) {
+        gboolean busy = serve_a_recheck(crawler);
+        if (follow_links && wp_round_has_work(crawler->round)) {
+            going_well = wp_round_step(crawler->round, error);
+        } else if (!busy) {
+            wp_batch_flush(crawler->tools.batch);
+            g_usleep(IDLE_PAUSE);
+        }
+    }
+    wp_batch_flush(crawler->tools.batch);
+    return wp_batch_take_failure(crawler->tools.batch, going_well ? error : NULL) && going_well;
+}
+
+void wp_crawler_run_forever(WpCrawler *crawler) {
+    gint64 refresh = MAX(crawler->tools.plan->settings->refresh, 1);
+    /* Neither a restart nor a retry makes a remote site serve every page again. */
+    gint64 fresh_since = g_get_real_time() / G_USEC_PER_SEC - refresh + 1;
+    gint64 retry_pause = FIRST_RETRY_PAUSE;
+    g_autofree char *logged = NULL;
+    crawler->serves_rechecks = TRUE;
+
+    while (!crawler->stopping) {
+        g_autoptr(GError) error = NULL;
+        if (run_round(crawler, crawler->tools.polite ? fresh_since : NOTHING_IS_FRESH, &error)) {
+            g_clear_pointer(&logged, g_free);
+            retry_pause = FIRST_RETRY_PAUSE;
+            /* However long a round takes, the site gets some rest after it. */
+            gint64 now = g_get_real_time() / G_USEC_PER_SEC;
+            gint64 rest = MAX(wp_round_oldest_reading(crawler->round) + refresh - now, refresh / 10 + 1);
+            if (idle_until(crawler, g_get_monotonic_time() + rest * G_TIME_SPAN_SECOND, TRUE, &error)) {
+                fresh_since = g_get_real_time() / G_USEC_PER_SEC;
+                continue;
+            }
+        }
+        if (!crawler->stopping && g_strcmp0(logged, error->message) != 0) {
+            g_warning("the crawler will try again: %s", error->message);
+            g_free(logged);
+            logged = g_strdup(error->message);
+        }
+        gint64 retry_at = g_get_monotonic_time() + retry_pause;
+        while (!idle_until(crawler, retry_at, FALSE, NULL))
+            g_usleep(IDLE_PAUSE);
+        retry_pause = MIN(retry_pause * 2, MIN(LONGEST_RETRY_PAUSE, refresh * G_TIME_SPAN_SECOND));
+    }
+}

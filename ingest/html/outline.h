@@ -1,0 +1,25 @@
+/* ingest/html/outline.h: what a page's markup says, before any address in it is resolved.
+ * Ownership: an outline owns its strings, which are valid UTF-8.
+ * Threads:   any, once wp_html_scan_init has returned. */
+#pragma once
+#include <glib.h>
+
+typedef struct {
+    char *href;
+    gboolean in_main;
+} WpOutlineLink;
+
+typedef struct {
+    char *title;    /* else the first h1; "" if neither */
+    char *headings; /* of the main content, one a line */
+    char *text;     /* of the main content, with single spaces */
+    GArray *links;  /* of WpOutlineLink: those that may be followed, in order, with repeats */
+    gboolean noindex, nofollow;
+    char *base, *canonical, *referrer_policy, *refresh; /* as written, or NULL */
+} WpOutline;
+
+/* `html` is as wp_html_decode gives it; `main_element` as in WpReadingSettings. */
+WpOutline *wp_outline_read(const GString *html, const char *main_element);
+void wp_outline_free(WpOutline *outline);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpOutline, wp_outline_free)

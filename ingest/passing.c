@@ -1,0 +1,107 @@
+#include "ingest/passing.h"
+
+#include <pthread.h>
+
+#include "ingest/passing/inbox.h"
+#include "ingest/passing/judge.h"
+
+#define ROBOTS_TIMEOUT_SECONDS 5
+#define ROBOTS_GRACE_AT_STOP G_TIME_SPAN_SECOND
+/* The thread may use one part in this many of a core, and save up for a burst. */
+#define CPU_SHARE_DIVISOR 10
+#define CPU_BURST G_TIME_SPAN_SECOND
+
+struct WpPassing {
+    WpInbox *inbox;
+    WpFetcher *fetcher;
+    WpJudge *judge;
+    pthread_t thread;
+};
+
+void wp_passing_answer_free(WpPassingAnswer *answer) {
+    if (!answer)
+        return;
+    g_free(answer->url);
+    g_free(answer->content_type);
+    g_free(answer->robots_tag);
+    g_free(answer->referrer_policy);
+    g_free(answer->location);
+    g_clear_pointer(&answer->body, g_byte_array_unref);
+    g_free(answer);
+}
+
+static gint64 thread_cpu_time(void) {
+    struct timespec used = {0};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return used.tv_sec * G_USEC_PER_SEC + used.tv_nsec / 1000;
+}
+
+static void *read_answers(void *data) {
+    WpPassing *passing = data;
+    gint64 last_warning = 0;
+    gint64 paid_until = 0; /* when the CPU used so far will have been earned */
+    for (WpPassingAnswer *answer = NULL; (answer = wp_inbox_take(passing->inbox));) {
+        gint64 cpu_before = thread_cpu_time();
+        g_autoptr(GError) error = NULL;
+        gboolean failed = !wp_judge_answer(passing->judge, answer, &error);
+        wp_passing_answer_free(answer);
+
+        /* A failing store still serves some answers, so only a quiet hour ends an episode. */
+        gint64 now = g_get_monotonic_time();
+        if (failed && (!last_warning || now - last_warning > G_TIME_SPAN_HOUR))
+            g_warning("passing pages are not being stored: %s", error->message);
+        if (failed)
+            last_warning = now;
+        if (failed && wp_inbox_closed_for(passing->inbox) > 0)
+            break; /* each of the rest would wait for the same lock */
+
+        paid_until = MAX(paid_until, now - CPU_BURST * CPU_SHARE_DIVISOR) +
+                     (thread_cpu_time() - cpu_before) * CPU_SHARE_DIVISOR;
+        if (paid_until > now)
+            wp_inbox_pause(passing->inbox, paid_until - now);
+    }
+    return NULL;
+}
+
+static gboolean keep_waiting(void *inbox) {
+    return wp_inbox_closed_for(inbox) < ROBOTS_GRACE_AT_STOP;
+}
+
+static gboolean refuse_all(const struct sockaddr *address G_GNUC_UNUSED, const void *data G_GNUC_UNUSED) {
+    return FALSE;
+}
+
+WpPassing *wp_passing_start(const WpPassingPlan *plan, WpStore *store) {
+    WpPassing *passing = g_new0(WpPassing, 1);
+    passing->inbox = wp_inbox_new();
+    passing->fetcher =
+        wp_fetcher_new(&(WpFetchPlan){.ca_file = plan->ca_file,
+                                      .timeout = ROBOTS_TIMEOUT_SECONDS,
+                                      .may_connect = plan->may_connect ? plan->may_connect : refuse_all,
+                                      .may_connect_data = plan->may_connect_data,
+                                      .keep_waiting = keep_waiting,
+                                      .waiting_data = passing->inbox});
+    passing->judge = wp_judge_new(plan, store, passing->fetcher);
+    int failure = pthread_create(&passing->thread, NULL, read_answers, passing);
+    if (failure)
+        g_error("cannot start a thread: %s; raise the limit on processes", g_strerror(failure));
+    return passing;
+}
+
+void wp_passing_stop(WpPassing *passing) {
+    if (!passing)
+        return;
+    wp_inbox_close(passing->inbox);
+    pthread_join(passing->thread, NULL);
+    wp_judge_free(passing->judge);
+    wp_fetcher_free(passing->fetcher);
+    wp_inbox_free(passing->inbox);
+    g_free(passing);
+}
+
+gboolean wp_passing_offer(WpPassing *passing, WpPassingAnswer *answer) {
+    gboolean accepted = wp_inbox_put(passing->inbox, answer);
+    if (!accepted)
+        wp_passing_answer_free(answer);
+    return accepted;
+}
