@@ -8,6 +8,8 @@
 #include "ingest/html/scan.h"
 #include "ingest/site_paths.h"
 
+#define MAX_HREFS_RESOLVED 100000
+
 typedef struct {
     WpSiteNames site;
     const char *base;
@@ -57,7 +59,7 @@ static char *immediate_refresh_href(const char *refresh) {
 
 static void add_links(WpCopy *copy, const Context *context, const GArray *written, guint limit) {
     g_autoptr(GHashTable) positions = g_hash_table_new(g_str_hash, g_str_equal); /* path to index + 1 */
-    for (guint i = 0; i < written->len; i++) {
+    for (guint i = 0; i < MIN(written->len, MAX(limit, MAX_HREFS_RESOLVED)); i++) {
         const WpOutlineLink *link = &g_array_index(written, WpOutlineLink, i);
         g_auto(WpUrl) url = {0};
         if (!resolve_other_page(context, &url, link->href))
@@ -90,6 +92,7 @@ WpCopy *wp_page_read(const WpDocument *document, const WpReadingSettings *settin
         return NULL;
     g_autoptr(GString) html =
         wp_html_decode(document->body, MIN(document->length, settings->page_bytes), document->content_type);
+    wp_html_smooth(html);
     g_autoptr(WpOutline) outline = wp_outline_read(html, settings->main_element);
     g_autofree char *base = base_address(document->url, outline->base);
     Context context = {.site = {url.origin, document->aliases}, .base = base, .path = url.path};

@@ -170,7 +170,7 @@ static void on_open(void *data, const char *tag, const char *const *attributes) 
     Reader *reader = data;
     Place place = *current_place(reader);
     place.ignored = place.ignored || is_ignored(tag, attributes);
-    /* libxml2 takes a tag in a title for a tag, and may never see the title end. */
+    /* A title that is never closed ends at the first block. */
     place.in_title = place.in_title && !wp_element_breaks_words(tag);
     if (g_str_equal(tag, "meta") && !place.ignored)
         read_meta(reader->outline, &place, attributes);

@@ -11,6 +11,8 @@
 #define STEPS_A_PAGE (256 * 1024 * 1024)
 #define NAMES_A_STEP 256
 
+#define LONGEST_TITLE 1024
+
 typedef struct {
     htmlParserCtxtPtr parser;
     const char *unread;
@@ -22,6 +24,30 @@ typedef struct {
 
 void wp_html_scan_init(void) {
     xmlInitParser();
+}
+
+/* A title holds text only, so "Vec<T>" there is no tag. */
+static void escape_title(GString *html) {
+    const char *tag = strcasestr(html->str, "<title");
+    const char *start = tag ? strchr(tag, '>') : NULL;
+    const char *end = start ? strcasestr(start, "</title") : NULL;
+    if (!end || end - start > LONGEST_TITLE)
+        return;
+    g_autoptr(GString) title = g_string_new_len(start, end - start);
+    if (strcasestr(title->str, "<title") || strcasestr(title->str, "</script") || strstr(title->str, "-->"))
+        return; /* what we found was only a mention of the tag */
+    gssize offset = start - html->str, length = end - start;
+    if (g_string_replace(title, "<", "&lt;", 0) > 0)
+        g_string_insert(g_string_erase(html, offset, length), offset, title->str);
+}
+
+void wp_html_smooth(GString *html) {
+    /* Browsers skip "<![if ...]>" up to its ">", as libxml2 does a processing instruction. */
+    for (char *at = html->str; (at = memmem(at, (gsize)(html->str + html->len - at), "<![", 3)); at += 3) {
+        at[1] = '?';
+        at[2] = 'x';
+    }
+    escape_title(html);
 }
 
 /* The parser pulls a few kilobytes at a time, which is our only say in the middle of a tag. */

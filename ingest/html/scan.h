@@ -12,6 +12,9 @@ typedef struct {
 
 void wp_html_scan_init(void);
 
+/* Rewrites what libxml2, a parser of HTML 4, would read otherwise than browsers do. */
+void wp_html_smooth(GString *html);
+
 /* `html` is valid UTF-8 without NUL. A page that nests elements or repeats attributes by the
  * hundred all the way through is cut short. */
 void wp_html_scan(const char *html, gsize length, const WpHtmlHandlers *handlers, void *data);
