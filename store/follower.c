@@ -94,7 +94,7 @@ static void apply(WpFollower *follower, Entry *entry) {
     } else {
         WpViewNews news = wp_learning_apply(follower->learning, event, event->id <= follower->saved_through);
         if (news.view && follower->plan.on_view)
-            follower->plan.on_view(follower->map, event, &news, follower->plan.view_data);
+            follower->plan.on_view(event, &news, follower->plan.view_data);
     }
     follower->position = event->id;
 }

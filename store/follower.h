@@ -13,7 +13,7 @@ typedef struct {
     const char *const *open_prefixes;
     pthread_rwlock_t *lock; /* may be NULL */
     /* If set, the whole log is replayed, and this hears what each event says about a view. */
-    void (*on_view)(const WpMap *map, const WpEvent *event, const WpViewNews *news, void *data);
+    void (*on_view)(const WpEvent *event, const WpViewNews *news, void *data);
     void *view_data;
 } WpFollowPlan;
 

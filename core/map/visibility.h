@@ -8,9 +8,10 @@ typedef enum {
     WP_VISIBILITY_UNLISTED,
 } WpVisibility;
 
-typedef struct {
-    WpVisibility clearance; /* the most private class that may be shown */
-    WpSiteId site;          /* 0: every site */
+typedef struct WpAudience {
+    WpVisibility clearance;                  /* the most private class that may be shown */
+    WpSiteId site;                           /* 0: every site */
+    const struct WpAudience *has_been_shown; /* if set, suggestions leave out what this one may see */
 } WpAudience;
 
 #define WP_AUDIENCE_OWNER ((WpAudience){.clearance = WP_VISIBILITY_UNLISTED})

@@ -11,7 +11,8 @@ static gboolean may_offer(const Filter *filter, const WpPage *page) {
     for (guint i = 0; i < filter->left_out_count; i++)
         if (wp_map_resolve(filter->map, filter->left_out[i]) == page)
             return FALSE;
-    return wp_may_show(page, filter->audience);
+    const WpAudience *shown = filter->audience->has_been_shown;
+    return wp_may_show(page, filter->audience) && !(shown && wp_may_show(page, shown));
 }
 
 static const char *strongest_reason(const WpLink *link, const WpBonuses *bonuses) {

@@ -1,0 +1,38 @@
+/* cli/call.h: one call of a command: its options, arguments and settings. */
+#pragma once
+#include "cli/settings/settings.h"
+
+typedef struct WpCall WpCall;
+
+typedef struct {
+    const char *name;
+    const char *arguments; /* as --help shows them */
+    const char *summary;
+    const char *details;
+    guint least_arguments, most_arguments;
+    gboolean (*run)(WpCall *call, GError **error);
+} WpCommand;
+
+struct WpCall {
+    const WpCommand *command;
+    int argc;
+    char **argv;
+    /* After wp_call_read. */
+    WpSettings *settings;
+    char **arguments;
+    gboolean wants_json;
+};
+
+/* Reads the options of every command and `own_options` (or NULL). `own_defaults` are assignments
+ * (NULL-terminated, or NULL) that come before the configuration file and --set. */
+gboolean wp_call_read(WpCall *call, const GOptionEntry *own_options, const char *const *own_defaults,
+                      GError **error);
+void wp_call_clear(WpCall *call);
+
+/* Whether the arguments are just "-", for one question a line on standard input. */
+gboolean wp_call_reads_lines(const WpCall *call);
+/* Gives `answer` each line, less its ending, until one fails. */
+gboolean wp_call_each_line(gboolean (*answer)(const char *line, void *data, GError **error), void *data,
+                           GError **error);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WpCall, wp_call_clear)

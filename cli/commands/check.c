@@ -1,0 +1,77 @@
+#include <stdio.h>
+#include <unistd.h>
+
+#include "cli/commands/commands.h"
+#include "cli/output.h"
+#include "cli/owner.h"
+#include "cli/probe.h"
+#include "cli/serving.h"
+#include "core/error.h"
+
+typedef struct {
+    gboolean store_exists;
+    guint pages, public_pages;
+    guint64 links;
+} Findings;
+
+static gboolean check_store(const WpSettings *settings, Findings *findings, GError **error) {
+    findings->store_exists = g_file_test(settings->store.db, G_FILE_TEST_EXISTS);
+    if (!findings->store_exists) {
+        g_autofree char *folder = g_path_get_dirname(settings->store.db);
+        return access(folder, W_OK | X_OK) == 0 ||
+               wp_fail(error, "%s cannot be made in %s; name a place that this user can write with --db",
+                       settings->store.db, folder);
+    }
+    g_auto(WpOwner) owner = {0};
+    if (!wp_owner_open(&owner, settings, error) || !wp_store_check(owner.store, error))
+        return FALSE;
+    for (WpPageId id = 1; id < owner.map->pages->len; id++) {
+        const WpPage *page = wp_map_page(owner.map, id);
+        if (!wp_may_show(page, &owner.audience))
+            continue;
+        findings->pages++;
+        findings->public_pages += wp_visibility_of(page) == WP_VISIBILITY_PUBLIC;
+        findings->links += page->links.count;
+    }
+    return TRUE;
+}
+
+static void print_findings(const WpCall *call, const Findings *findings) {
+    if (call->wants_json) {
+        wp_print_json(json_pack("{sb sb si si sI}", "ok", TRUE, "store_exists", findings->store_exists,
+                                "pages", findings->pages, "public_pages", findings->public_pages, "links",
+                                (json_int_t)findings->links));
+        return;
+    }
+    puts("The settings are good.");
+    if (*call->settings->server.origin)
+        puts("The origin answers.");
+    if (findings->store_exists)
+        printf("The store is whole: %u pages, %u of them public, and %" G_GUINT64_FORMAT " learned links.\n",
+               findings->pages, findings->public_pages, findings->links);
+    else
+        printf("%s does not exist yet; serve or crawl will make it.\n", call->settings->store.db);
+}
+
+static gboolean run(WpCall *call, GError **error) {
+    if (!wp_serving_read_call(call, TRUE, NULL, error))
+        return FALSE;
+    WpSettings as_served = *call->settings;
+    const char *origin = as_served.server.origin;
+    if (!*origin) /* here, as for other commands, --site alone only names a site in the store */
+        as_served.server.site = as_served.server.origin;
+    Findings findings = {0};
+    if (!wp_server_check_settings(&as_served, error) || !check_store(call->settings, &findings, error) ||
+        (*origin && !wp_probe_connect(call->settings, origin, error)))
+        return FALSE;
+    print_findings(call, &findings);
+    return TRUE;
+}
+
+const WpCommand wp_check_command = {
+    .name = "check",
+    .arguments = "",
+    .summary = "Tests the settings, the store and the origin, and changes nothing.",
+    .details = "It takes the options of serve.\n",
+    .run = run,
+};

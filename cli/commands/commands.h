@@ -1,0 +1,6 @@
+/* cli/commands/commands.h: the commands, one to a file. */
+#pragma once
+#include "cli/call.h"
+
+extern const WpCommand wp_try_command, wp_serve_command, wp_crawl_command, wp_suggest_command,
+    wp_search_command, wp_export_command, wp_check_command;

@@ -1,0 +1,72 @@
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "cli/commands/commands.h"
+#include "cli/output.h"
+#include "core/error.h"
+#include "store/sites.h"
+
+static void show_progress(const WpCrawlCounts *counts, G_GNUC_UNUSED void *data) {
+    fprintf(stderr, "\r%u pages read, %u waiting\033[K", counts->pages + counts->unchanged, counts->waiting);
+}
+
+static void print_counts(const WpCall *call, const WpCrawlCounts *counts) {
+    if (call->wants_json)
+        wp_print_json(json_pack("{si si si si si si}", "pages", counts->pages, "unchanged", counts->unchanged,
+                                "redirects", counts->redirects, "skipped", counts->skipped, "failed",
+                                counts->failed, "over_limit", counts->over_limit));
+    else
+        printf("%u pages read, %u unchanged, %u redirects, %u skipped, %u failed\n", counts->pages,
+               counts->unchanged, counts->redirects, counts->skipped, counts->failed);
+    if (counts->over_limit)
+        g_warning("%u addresses lay past a limit; see crawl.pages, crawl.depth and crawl.variants",
+                  counts->over_limit);
+}
+
+static gboolean run(WpCall *call, GError **error) {
+    g_auto(WpUrl) start = {0};
+    g_auto(WpUrl) named = {0};
+    if (!wp_call_read(call, NULL, NULL, error) || !wp_url_parse_site(&start, call->arguments[0], error))
+        return FALSE;
+    const WpSettings *settings = call->settings;
+    if (*settings->server.site && !wp_url_parse_site(&named, settings->server.site, error))
+        return FALSE;
+    gboolean is_elsewhere = named.origin && !g_str_equal(named.origin, start.origin);
+    if (is_elsewhere && settings->crawl.via == WP_CRAWL_VIA_SITE)
+        return wp_refuse(
+            error,
+            "%s is not the site's address, and may give strangers what the site does not; crawl %s, "
+            "or declare that it is safe with --set crawl.via=origin",
+            start.origin, named.origin);
+    signal(SIGPIPE, SIG_IGN);
+    g_autoptr(WpStore) store = wp_store_open(settings->store.db, WP_STORE_CREATE, error);
+    const char *aliases[] = {start.origin, NULL};
+    WpCrawlPlan plan = wp_settings_crawl_plan(settings);
+    plan.home = named.origin ? &named : &start;
+    plan.via = is_elsewhere ? start.origin : NULL;
+    plan.aliases = aliases;
+    plan.on_progress = isatty(STDERR_FILENO) ? show_progress : NULL;
+    if (!store || !wp_store_declare_site(store, plan.home, named.origin != NULL, &plan.site, error))
+        return FALSE;
+    wp_store_limit_pages(store, settings->limits.pages);
+
+    g_autoptr(WpCrawler) crawler = wp_crawler_new(&plan, store);
+    WpCrawlCounts counts = {0};
+    gboolean ok = wp_crawler_run_once(crawler, &counts, error);
+    if (plan.on_progress)
+        fputs("\r\033[K", stderr);
+    if (ok)
+        print_counts(call, &counts);
+    return ok;
+}
+
+const WpCommand wp_crawl_command = {
+    .name = "crawl",
+    .arguments = "URL",
+    .summary = "Reads a site's public pages into the store, then exits.",
+    .details = "Give the address that readers use. The crawl stays within that address's folder.\n",
+    .least_arguments = 1,
+    .most_arguments = 1,
+    .run = run,
+};

@@ -1,0 +1,143 @@
+#include <string.h>
+
+#include "cli/commands/commands.h"
+#include "cli/output.h"
+#include "cli/owner.h"
+#include "core/error.h"
+#include "store/views.h"
+
+typedef struct {
+    const WpOwner *owner;
+    const WpSettings *settings;
+    WpTable table;
+} Export;
+
+static json_t *address_of(const Export *export, const WpPage *page) {
+    g_autoptr(GString) url = g_string_new("");
+    if (page)
+        wp_map_append_url(export->owner->map, page,
+                          page->facts.site == export->owner->audience.site ? export->owner->origin : NULL,
+                          url);
+    return json_string(url->str);
+}
+
+static gboolean is_on_site(const Export *export, const WpPage *page) {
+    return page && (!export->owner->audience.site || page->facts.site == export->owner->audience.site);
+}
+
+/* By address, not by id, so that two stores that have learned the same give the same text. */
+static int by_address(const void *left, const void *right, void *map) {
+    const WpPageFacts *a = &(*(const WpPage *const *)left)->facts;
+    const WpPageFacts *b = &(*(const WpPage *const *)right)->facts;
+    return a->site != b->site ? strcmp(wp_map_site(map, a->site)->origin, wp_map_site(map, b->site)->origin)
+                              : strcmp(a->path, b->path);
+}
+
+static GPtrArray *pages_in_order(const Export *export) {
+    const WpMap *map = export->owner->map;
+    GPtrArray *pages = g_ptr_array_new();
+    for (WpPageId id = 1; id < map->pages->len; id++)
+        if (is_on_site(export, wp_map_page(map, id)))
+            g_ptr_array_add(pages, wp_map_page(map, id));
+    g_ptr_array_sort_with_data(pages, by_address, (void *)map);
+    return pages;
+}
+
+static void export_links_of(Export *export, const WpPage *from) {
+    const WpMap *map = export->owner->map;
+    g_autoptr(GPtrArray) targets = g_ptr_array_new();
+    for (guint i = 0; i < from->links.count; i++)
+        if (wp_map_page(map, from->links.items[i].to))
+            g_ptr_array_add(targets, wp_map_page(map, from->links.items[i].to));
+    g_ptr_array_sort_with_data(targets, by_address, (void *)map);
+    for (guint i = 0; i < targets->len; i++) {
+        const WpPage *to = targets->pdata[i];
+        const WpLink *link = wp_links_find(&from->links, to->facts.id);
+        wp_table_add(&export->table,
+                     json_pack("[oofIIII]", address_of(export, from), address_of(export, to),
+                               wp_link_weight(&from->links, link, &export->settings->learn.bonuses),
+                               (json_int_t)link->votes[WP_RULE_FREQUENCY],
+                               (json_int_t)link->votes[WP_RULE_TRANSITIVITY],
+                               (json_int_t)link->votes[WP_RULE_SYMMETRY], (json_int_t)link->visitors));
+    }
+}
+
+static gboolean export_links(Export *export, G_GNUC_UNUSED GError **error) {
+    g_autoptr(GPtrArray) pages = pages_in_order(export);
+    for (guint i = 0; i < pages->len; i++)
+        export_links_of(export, pages->pdata[i]);
+    return TRUE;
+}
+
+static gboolean export_pages(Export *export, G_GNUC_UNUSED GError **error) {
+    g_autoptr(GPtrArray) pages = pages_in_order(export);
+    for (guint i = 0; i < pages->len; i++) {
+        const WpPage *page = pages->pdata[i];
+        if (wp_may_show(page, &export->owner->audience))
+            wp_table_add(&export->table,
+                         json_pack("[ossI]", address_of(export, page),
+                                   page->facts.title ? page->facts.title : "",
+                                   wp_visibility_name(wp_visibility_of(page)), (json_int_t)page->arrivals));
+    }
+    return TRUE;
+}
+
+static void export_view(const WpView *view, void *data) {
+    Export *export = data;
+    const WpPage *page = wp_map_resolve(export->owner->map, view->page);
+    if (!is_on_site(export, page))
+        return;
+    g_autoptr(GDateTime) time = g_date_time_new_from_unix_utc(view->time / 1000);
+    g_autofree char *seconds = g_date_time_format(time, "%Y-%m-%dT%H:%M:%S");
+    /* The letter keeps a spreadsheet from taking the hash for a number. */
+    wp_table_add(&export->table,
+                 json_pack("[oooo]", json_sprintf("v%016" G_GINT64_MODIFIER "x", view->visitor),
+                           json_sprintf("%s.%03dZ", seconds, (int)(view->time % 1000)),
+                           address_of(export, page),
+                           address_of(export, wp_map_resolve(export->owner->map, view->from))));
+}
+
+static gboolean export_trails(Export *export, GError **error) {
+    return wp_store_each_view(export->owner->store, wp_settings_follow_plan(export->settings), export_view,
+                              export, error);
+}
+
+static gboolean run(WpCall *call, GError **error) {
+    static const struct {
+        const char *name;
+        gboolean (*write)(Export *export, GError **error);
+        const char *columns[8];
+    } kinds[] = {
+        {"links",
+         export_links,
+         {"from", "to", "weight", "frequency", "transitivity", "symmetry", "visitors"}},
+        {"pages", export_pages, {"url", "title", "visibility", "arrivals"}},
+        {"trails", export_trails, {"visitor", "time", "url", "referrer"}},
+    };
+    if (!wp_call_read(call, NULL, NULL, error))
+        return FALSE;
+    for (gsize i = 0; i < G_N_ELEMENTS(kinds); i++) {
+        g_auto(WpOwner) owner = {0};
+        if (!g_str_equal(kinds[i].name, call->arguments[0]))
+            continue;
+        if (!wp_owner_open(&owner, call->settings, error))
+            return FALSE;
+        Export export = {&owner, call->settings, {.columns = kinds[i].columns, .is_json = call->wants_json}};
+        wp_table_begin(&export.table);
+        if (!kinds[i].write(&export, error))
+            return FALSE;
+        wp_table_end(&export.table);
+        return TRUE;
+    }
+    return wp_refuse(error, "\"%s\" cannot be exported; give %s", call->arguments[0],
+                     call->command->arguments);
+}
+
+const WpCommand wp_export_command = {
+    .name = "export",
+    .arguments = "links|pages|trails",
+    .summary = "Writes the learned links, the pages or the views as CSV.",
+    .least_arguments = 1,
+    .most_arguments = 1,
+    .run = run,
+};

@@ -1,0 +1,20 @@
+#include "cli/commands/commands.h"
+#include "cli/serving.h"
+
+static gboolean run(WpCall *call, GError **error) {
+    if (!wp_serving_read_call(call, TRUE, NULL, error) || !wp_server_check_settings(call->settings, error))
+        return FALSE;
+    wp_serving_hold_signals();
+    WpServer *server = wp_server_open(call->settings, error);
+    return server && wp_serving_run(call, server, NULL, error);
+}
+
+const WpCommand wp_serve_command = {
+    .name = "serve",
+    .arguments = "",
+    .summary = "Runs the proxy: in front of one site, or for browsers' proxy setting.",
+    .details =
+        "With --origin and --site it is a reverse proxy for that site; with neither, a forward proxy.\n"
+        "  wornpath serve --origin http://127.0.0.1:8000 --site https://docs.example.org/\n",
+    .run = run,
+};

@@ -1,0 +1,72 @@
+#include "cli/commands/commands.h"
+#include "cli/output.h"
+#include "cli/owner.h"
+#include "proxy/endpoints/json.h"
+
+typedef struct {
+    const WpCall *call;
+    WpOwner owner;
+} Asking;
+
+static gboolean suggest(const Asking *asking, char **addresses, WpListing *listing, GError **error) {
+    const WpOwner *owner = &asking->owner;
+    g_autoptr(GArray) trail = g_array_new(FALSE, FALSE, sizeof(WpPageId));
+    for (; *addresses; addresses++) {
+        g_auto(WpUrl) url = {0};
+        if (!**addresses)
+            continue;
+        if (!wp_owner_parse_url(owner, *addresses, &url, error))
+            return FALSE;
+        const WpPage *page = wp_map_find(owner->map, &url);
+        WpPageId id = page ? page->facts.id : 0;
+        g_array_append_val(trail, id);
+    }
+    WpLeaders leaders = wp_suggest(owner->map, &asking->call->settings->rank, &owner->audience,
+                                   (const WpPageId *)(void *)trail->data, trail->len);
+    wp_listing_init(listing, owner->map, &leaders, owner->origin);
+    return TRUE;
+}
+
+static gboolean answer_line(const char *line, void *asking, GError **error) {
+    g_auto(GStrv) addresses = g_strsplit_set(line, " \t", -1);
+    g_auto(WpListing) listing = {.count = 0};
+    if (!suggest(asking, addresses, &listing, error))
+        return FALSE;
+    wp_print_string(wp_json_suggestions(&listing));
+    return TRUE;
+}
+
+static gboolean answer_arguments(const Asking *asking, GError **error) {
+    g_auto(WpListing) listing = {.count = 0};
+    if (!suggest(asking, asking->call->arguments, &listing, error))
+        return FALSE;
+    if (asking->call->wants_json)
+        wp_print_string(wp_json_suggestions(&listing));
+    else if (listing.count)
+        wp_print_listing(&listing);
+    else
+        g_message("nothing to suggest there; wornpath export pages lists the pages that the store knows");
+    return TRUE;
+}
+
+static gboolean run(WpCall *call, GError **error) {
+    Asking asking = {.call = call};
+    gboolean ok = wp_call_read(call, NULL, NULL, error) &&
+                  wp_owner_open(&asking.owner, call->settings, error) &&
+                  (wp_call_reads_lines(call) ? wp_call_each_line(answer_line, &asking, error)
+                                             : answer_arguments(&asking, error));
+    wp_owner_close(&asking.owner);
+    return ok;
+}
+
+const WpCommand wp_suggest_command = {
+    .name = "suggest",
+    .arguments = "URL...",
+    .summary = "Lists the top ten links for a trail of pages.",
+    .details = "Give the oldest page first and the current page last; a path will do. With -, each line of "
+               "standard\n"
+               "input is a trail, and gets one line of JSON. Unlisted pages are ranked too.\n",
+    .least_arguments = 1,
+    .most_arguments = G_MAXUINT,
+    .run = run,
+};

@@ -1,0 +1,27 @@
+/* cli/output.h: results on standard output. Text from pages stays text: it can steer no terminal, and no
+ * spreadsheet runs it. */
+#pragma once
+#include <jansson.h>
+
+#include "core/rank/listing.h"
+
+/* One line, without control characters. */
+char *wp_printable(const char *text);
+
+/* Both take their argument. */
+void wp_print_string(GString *text);
+void wp_print_json(json_t *value);
+
+void wp_print_listing(const WpListing *listing);
+
+/* Rows as CSV, or as a JSON array of objects. */
+typedef struct {
+    const char *const *columns; /* NULL-terminated */
+    gboolean is_json;
+    guint64 rows;
+} WpTable;
+
+void wp_table_begin(WpTable *table);
+/* Takes a JSON array with a string or number for each column. */
+void wp_table_add(WpTable *table, json_t *cells);
+void wp_table_end(WpTable *table);

@@ -1,0 +1,96 @@
+#include "cli/serving.h"
+
+#include <signal.h>
+#include <stdio.h>
+
+#include "cli/output.h"
+#include "cli/probe.h"
+
+#define DRAIN_POLL_MS 50
+
+gboolean wp_serving_read_call(WpCall *call, gboolean takes_origin, const char *const *own_defaults,
+                              GError **error) {
+    g_autofree char *listen = NULL;
+    g_autofree char *admin = NULL;
+    g_autofree char *origin = NULL;
+    const GOptionEntry options[] = {
+        {"origin", 0, 0, G_OPTION_ARG_FILENAME, &origin, "The server behind the proxy", "URL"},
+        {"listen", 0, 0, G_OPTION_ARG_FILENAME, &listen, "Where readers connect (default: 127.0.0.1:8080)",
+         "ADDRESS:PORT"},
+        {"admin", 0, 0, G_OPTION_ARG_FILENAME, &admin, "The admin address (default: 127.0.0.1:8081)",
+         "ADDRESS:PORT"},
+        G_OPTION_ENTRY_NULL,
+    };
+    return wp_call_read(call, options + !takes_origin, own_defaults, error) &&
+           (!listen || wp_settings_set(call->settings, "server.listen", listen, error)) &&
+           (!admin || wp_settings_set(call->settings, "server.admin", admin, error)) &&
+           (!origin || wp_settings_set(call->settings, "server.origin", origin, error));
+}
+
+static sigset_t our_signals(void) {
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGTERM);
+    sigaddset(&signals, SIGHUP);
+    return signals;
+}
+
+void wp_serving_hold_signals(void) {
+    sigset_t signals = our_signals();
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    signal(SIGPIPE, SIG_IGN);
+}
+
+static void print_addresses(const WpCall *call, const WpProxy *proxy, const char *page) {
+    g_autofree char *listen = wp_listener_origin(&proxy->listener, "http");
+    g_autofree char *admin = wp_listener_origin(&proxy->admin, "http");
+    g_autofree char *store = g_utf8_make_valid(call->settings->store.db, -1);
+    gboolean is_reverse = wp_proxy_is_reverse(proxy);
+    g_autofree char *open = is_reverse ? g_strconcat(proxy->site.origin, page ? page : proxy->site.path, NULL)
+                                       : g_strconcat(listen, "/", NULL);
+    if (call->wants_json)
+        wp_print_json(
+            json_pack("{ss ss ss ss}", "open", open, "listen", listen, "admin", admin, "db", store));
+    else if (is_reverse)
+        printf("Open    %s\nProxy   %s\nHealth  %s/healthz\nStore   %s\n", open, listen, admin, store);
+    else
+        printf(
+            "Proxy   %s  (set it as your browser's HTTP proxy)\nSearch  %s\nHealth  %s/healthz\nStore   %s\n",
+            listen, open, admin, store);
+    fflush(stdout);
+    clearerr(stdout); /* nobody need be listening to a server */
+}
+
+/* A second signal cuts the wait short. */
+static void drain(WpServer *server, guint seconds) {
+    sigset_t signals = our_signals();
+    sigdelset(&signals, SIGHUP);
+    wp_server_drain(server, seconds);
+    while (!wp_server_wait(server, DRAIN_POLL_MS))
+        if (sigtimedwait(&signals, NULL, &(struct timespec){0}) > 0)
+            wp_server_drain(server, 0);
+}
+
+gboolean wp_serving_run(const WpCall *call, WpServer *server, const char *page, GError **error) {
+    if (!wp_server_start(server, error)) {
+        wp_server_close(server, NULL);
+        return FALSE;
+    }
+    const WpProxy *proxy = wp_server_proxy(server);
+    print_addresses(call, proxy, page);
+    /* An origin may well start after its proxy, so this is no reason to stop. */
+    g_autoptr(GError) unreachable = NULL;
+    if (wp_proxy_is_reverse(proxy) && !call->settings->is_trial &&
+        !wp_probe_connect(call->settings, proxy->origin.origin, &unreachable))
+        g_warning("%s", unreachable->message);
+
+    sigset_t signals = our_signals();
+    for (int received = SIGHUP; received == SIGHUP;) {
+        sigwait(&signals, &received);
+        if (received == SIGHUP && call->settings->is_trial) /* its terminal has gone */
+            break;
+    }
+    drain(server, call->settings->server.drain);
+    return wp_server_close(server, error);
+}

@@ -1,0 +1,103 @@
+#include "cli/settings/keys.h"
+
+#include <string.h>
+
+#include "core/error.h"
+#include "proxy/settings.h"
+
+#define KEY(name, field, ...)                                                                                \
+    {                                                                                                        \
+        name, offsetof(WpSettings, field), {                                                                 \
+            .kind = WP_VALUE_##__VA_ARGS__                                                                   \
+        }                                                                                                    \
+    }
+#define RANGE(low, high) .least = (low), .most = (high)
+#define YEARS(count) ((count)*365.0 * 86400)
+#define MOST_NAME_BYTES 64
+
+const WpKey *wp_keys(void) {
+    static const WpKey keys[] = {
+        KEY("server.listen", server.listen, TEXT),
+        KEY("server.admin", server.admin, TEXT),
+        KEY("server.origin", server.origin, TEXT),
+        KEY("server.site", server.site, TEXT),
+        KEY("server.threads", server.threads, COUNT, RANGE(1, 256), .words = "auto"),
+        KEY("server.trusted_proxies", server.trusted_proxies, NETWORKS),
+        KEY("server.drain", server.drain, SECONDS, RANGE(0, 3600)),
+        KEY("origin.host", origin.host, CHOICE, .words = "keep|rewrite"),
+        KEY("origin.ca_file", origin.ca_file, TEXT),
+        KEY("origin.timeout", origin.timeout, SECONDS, RANGE(1, 86400)),
+        KEY("forward.allow_clients", forward.allow_clients, NETWORKS),
+        KEY("forward.allow_destinations", forward.allow_destinations, NETWORKS),
+        KEY("forward.connect_ports", forward.connect_ports, PORTS),
+        KEY("store.db", store.db, TEXT),
+        KEY("learn.transitivity", learn.bonuses.of[WP_RULE_TRANSITIVITY], REAL, RANGE(0, 100)),
+        KEY("learn.symmetry", learn.bonuses.of[WP_RULE_SYMMETRY], REAL, RANGE(0, 100)),
+        KEY("learn.min_visitors", rank.min_visitors, COUNT, RANGE(1, 1e9)),
+        KEY("learn.half_life", learn.half_life, COUNT, RANGE(1, 1e9), .words = "off"),
+        KEY("learn.dwell", learn.dwell, SWITCH),
+        KEY("rank.method", rank.method, CHOICE, .words = "blend|rules|frequency"),
+        KEY("panel.mode", panel.mode, CHOICE, .words = "inline|script|off"),
+        KEY("panel.heading", panel.wording.heading, TEXT),
+        KEY("panel.search", panel.wording.search, TEXT),
+        KEY("panel.language", panel.wording.language, TEXT),
+        KEY("crawl.enabled", crawl.enabled, SWITCH),
+        KEY("crawl.via", crawl.via, CHOICE, .words = "site|origin"),
+        KEY("crawl.exclude", crawl.rounds.exclude, LIST),
+        KEY("crawl.rate", crawl.rounds.rate, REAL, RANGE(0.001, 10000)),
+        KEY("crawl.refresh", crawl.rounds.refresh, SECONDS, RANGE(1, YEARS(1))),
+        KEY("crawl.pages", crawl.rounds.pages, COUNT, RANGE(1, 1e9)),
+        KEY("crawl.depth", crawl.rounds.depth, COUNT, RANGE(0, 1e9)),
+        KEY("crawl.variants", crawl.rounds.variants, COUNT, RANGE(1, 1e9)),
+        KEY("crawl.main_element", crawl.reading.main_element, TEXT),
+        KEY("privacy.single_user", privacy.single_user, SWITCH),
+        KEY("privacy.open_prefixes", privacy.open_prefixes, PATHS),
+        KEY("limits.pages", limits.pages, COUNT, RANGE(1, 1e9)),
+        KEY("limits.links", learn.most_links, COUNT, RANGE(1, 1e6)),
+        KEY("limits.page_size", crawl.reading.page_bytes, BYTES, RANGE(1024, 1 << 28)),
+        KEY("limits.visitors", learn.most_visitors, COUNT, RANGE(1, 1e9)),
+        KEY("limits.header_size", limits.header_size, BYTES, RANGE(4096, 1 << 20)),
+        KEY("limits.connections", limits.connections, COUNT, RANGE(1, 1e7)),
+        KEY("limits.slow_clients", limits.slow_clients, COUNT, RANGE(1, 1e7)),
+        KEY("limits.idle", limits.idle, SECONDS, RANGE(1, 86400)),
+        KEY("limits.quiet_stream", limits.quiet_stream, SECONDS, RANGE(1, YEARS(1))),
+        KEY("limits.searches", limits.searches, COUNT, RANGE(1, 1e6)),
+        {0},
+    };
+    return keys;
+}
+
+static guint edit_distance(const char *known, const char *typed) {
+    guint row[MOST_NAME_BYTES];
+    gsize length = strlen(known);
+    for (guint i = 0; i <= length; i++)
+        row[i] = i;
+    for (; *typed; typed++) {
+        guint diagonal = row[0]++;
+        for (gsize i = 1; i <= length; i++) {
+            guint changed = diagonal + (known[i - 1] != g_ascii_tolower(*typed));
+            diagonal = row[i];
+            row[i] = MIN(changed, MIN(row[i], row[i - 1]) + 1);
+        }
+    }
+    return row[length];
+}
+
+const WpKey *wp_key_find(const char *name, GError **error) {
+    const char *typed_key = strchr(name, '.') ? strchr(name, '.') + 1 : name;
+    const char *nearest = "";
+    guint shortest = G_MAXUINT;
+    for (const WpKey *key = wp_keys(); key->name; key++) {
+        if (g_ascii_strcasecmp(key->name, name) == 0)
+            return key;
+        /* The right key in a wrong section is nearly right. */
+        guint distance =
+            MIN(edit_distance(key->name, name), edit_distance(strchr(key->name, '.') + 1, typed_key) + 2);
+        if (distance < shortest) {
+            shortest = distance;
+            nearest = key->name;
+        }
+    }
+    g_set_error(error, WP_ERROR, WP_ERROR_USAGE, "there is no key %s; did you mean %s?", name, nearest);
+    return NULL;
+}

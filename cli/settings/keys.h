@@ -1,0 +1,15 @@
+/* cli/settings/keys.h: every key, and where it goes in WpSettings. The defaults are conf/wornpath.conf. */
+#pragma once
+#include "cli/settings/values.h"
+
+typedef struct {
+    const char *name;
+    gsize offset;
+    WpValueForm form;
+} WpKey;
+
+/* Ends at a key without a name. */
+const WpKey *wp_keys(void);
+
+/* The error for an unknown name offers the nearest one. */
+const WpKey *wp_key_find(const char *name, GError **error);

@@ -1,0 +1,119 @@
+#include "cli/settings/values.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "core/error.h"
+#include "core/network.h"
+
+static char **split_list(const char *text) {
+    g_autoptr(GStrvBuilder) items = g_strv_builder_new();
+    g_auto(GStrv) parts = g_strsplit_set(g_ascii_strcasecmp(text, "none") == 0 ? "" : text, ", \t\n", -1);
+    for (char **part = parts; *part; part++)
+        if (**part)
+            g_strv_builder_add(items, *part);
+    return g_strv_builder_end(items);
+}
+
+static int index_in(const char *words, const char *text) {
+    g_auto(GStrv) choices = g_strsplit(words, "|", -1);
+    for (int i = 0; choices[i]; i++)
+        if (g_ascii_strcasecmp(choices[i], text) == 0)
+            return i;
+    return -1;
+}
+
+/* 0 for a unit that this kind does not have. */
+static double size_of_unit(WpValueKind kind, const char *unit) {
+    static const double seconds[] = {1, 60, 3600, 86400};
+    unit += strspn(unit, " ");
+    int bytes = kind == WP_VALUE_BYTES ? index_in("K|M|G|KB|MB|GB", unit) : -1;
+    int time = kind == WP_VALUE_SECONDS ? index_in("s|m|h|d", unit) : -1;
+    return !*unit ? 1 : bytes >= 0 ? pow(1024, bytes % 3 + 1) : time >= 0 ? seconds[time] : 0;
+}
+
+static gboolean read_number(const WpValueForm *form, const char *text, double *number, GError **error) {
+    *number = 0;
+    if (form->words && g_ascii_strcasecmp(text, form->words) == 0)
+        return TRUE;
+    char *unit = NULL;
+    *number = g_ascii_strtod(text, &unit);
+    double size = size_of_unit(form->kind, unit);
+    *number *= size;
+    gboolean is_real = form->kind == WP_VALUE_REAL;
+    if (unit != text && size > 0 && *number >= form->least && *number <= form->most &&
+        (is_real || *number == floor(*number)))
+        return TRUE;
+    const char *what = is_real                          ? "a number"
+                       : form->kind == WP_VALUE_BYTES   ? "a size in bytes, K or M,"
+                       : form->kind == WP_VALUE_SECONDS ? "a time in seconds, m, h or d,"
+                                                        : "a whole number";
+    return wp_refuse(error, "\"%s\" will not do; give %s from %.10g to %.10g%s%s", text, what, form->least,
+                     form->most, form->words ? ", or " : "", form->words ? form->words : "");
+}
+
+static gboolean read_ports(char **items, GArray **ports, GError **error) {
+    *ports = g_array_new(FALSE, FALSE, sizeof(guint));
+    for (; *items; items++) {
+        double number = 0;
+        if (!read_number(&(WpValueForm){WP_VALUE_COUNT, 1, G_MAXUINT16, NULL}, *items, &number, error))
+            return FALSE;
+        guint port = (guint)number;
+        g_array_append_val(*ports, port);
+    }
+    return TRUE;
+}
+
+static gboolean read_list(WpValueKind kind, const char *text, void *field, GError **error) {
+    g_auto(GStrv) items = split_list(text);
+    if (kind == WP_VALUE_PORTS)
+        return read_ports(items, field, error);
+    if (kind == WP_VALUE_NETWORKS)
+        return (*(WpNetworks **)field = wp_networks_parse((const char *const *)items, error)) != NULL;
+    for (char **item = items; kind == WP_VALUE_PATHS && *item; item++)
+        if (**item != '/' && **item != '*')
+            return wp_refuse(error, "\"%s\" is not a path; begin it with /", *item);
+    *(char ***)field = g_steal_pointer(&items);
+    return TRUE;
+}
+
+static gboolean read_word(const WpValueForm *form, const char *text, int *field, GError **error) {
+    gboolean is_switch = form->kind == WP_VALUE_SWITCH;
+    int index = index_in(is_switch ? "off|on|no|yes|false|true|0|1" : form->words, text);
+    if (index < 0)
+        return wp_refuse(error, "\"%s\" will not do; give one of %s", text,
+                         is_switch ? "on|off" : form->words);
+    *field = is_switch ? index % 2 : index;
+    return TRUE;
+}
+
+gboolean wp_value_read(const WpValueForm *form, const char *text, void *field, GError **error) {
+    wp_value_clear(form, field);
+    if (form->kind == WP_VALUE_TEXT) {
+        *(char **)field = g_strdup(text);
+        return TRUE;
+    }
+    if (form->kind <= WP_VALUE_PORTS)
+        return read_list(form->kind, text, field, error);
+    if (form->kind <= WP_VALUE_CHOICE)
+        return read_word(form, text, field, error);
+    double number = 0;
+    if (!read_number(form, text, &number, error))
+        return FALSE;
+    if (form->kind == WP_VALUE_REAL)
+        *(double *)field = number;
+    else
+        *(guint *)field = (guint)number;
+    return TRUE;
+}
+
+void wp_value_clear(const WpValueForm *form, void *field) {
+    if (form->kind == WP_VALUE_TEXT)
+        g_clear_pointer((char **)field, g_free);
+    else if (form->kind == WP_VALUE_LIST || form->kind == WP_VALUE_PATHS)
+        g_clear_pointer((char ***)field, g_strfreev);
+    else if (form->kind == WP_VALUE_NETWORKS)
+        g_clear_pointer((WpNetworks **)field, wp_networks_free);
+    else if (form->kind == WP_VALUE_PORTS)
+        g_clear_pointer((GArray **)field, g_array_unref);
+}

@@ -1,0 +1,27 @@
+/* cli/settings/values.h: the kinds of value that a key can have, and how each is read. */
+#pragma once
+#include <glib.h>
+
+typedef enum {
+    WP_VALUE_TEXT,     /* char * */
+    WP_VALUE_LIST,     /* char ** */
+    WP_VALUE_PATHS,    /* char **: each begins with "/" or a wildcard */
+    WP_VALUE_NETWORKS, /* WpNetworks * */
+    WP_VALUE_PORTS,    /* GArray * of guint */
+    WP_VALUE_SWITCH,   /* gboolean */
+    WP_VALUE_CHOICE,   /* an enum */
+    WP_VALUE_COUNT,    /* guint, as the next two */
+    WP_VALUE_BYTES,
+    WP_VALUE_SECONDS,
+    WP_VALUE_REAL, /* double */
+} WpValueKind;
+
+typedef struct {
+    WpValueKind kind;
+    double least, most;
+    const char *words; /* the choices, separated by "|"; for a number, the word that means 0 */
+} WpValueForm;
+
+/* Replaces *field. The error says what is wrong and what would be right. */
+gboolean wp_value_read(const WpValueForm *form, const char *text, void *field, GError **error);
+void wp_value_clear(const WpValueForm *form, void *field);

@@ -1,0 +1,29 @@
+#include "proxy/endpoints/json.h"
+
+#include <jansson.h>
+
+static int append(const char *bytes, size_t length, void *out) {
+    g_string_append_len(out, bytes, (gssize)length);
+    return 0;
+}
+
+static GString *encode(const WpListing *listing, const char *list_name, const char *note_name) {
+    json_auto_t *list = json_array();
+    for (guint i = 0; i < listing->count; i++) {
+        const WpListed *item = &listing->items[i];
+        json_array_append_new(list, json_pack("{ss ss sf ss}", "url", item->url, "title", item->title,
+                                              "score", item->score, note_name, item->note));
+    }
+    json_auto_t *answer = json_pack("{sO}", list_name, list);
+    GString *out = g_string_new("");
+    json_dump_callback(answer, append, out, JSON_REAL_PRECISION(6));
+    return g_string_append_c(out, '\n');
+}
+
+GString *wp_json_suggestions(const WpListing *listing) {
+    return encode(listing, "suggestions", "reason");
+}
+
+GString *wp_json_results(const WpListing *listing) {
+    return encode(listing, "results", "snippet");
+}

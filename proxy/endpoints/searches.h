@@ -1,0 +1,30 @@
+/* proxy/endpoints/searches.h: the thread that runs readers' searches, off the event loops. The client that
+ * has searched least of late goes first, so one that floods it slows nobody else.
+ * Threads: wp_searches_submit is for any. */
+#pragma once
+#include "proxy/loop/events.h"
+#include "proxy/proxy.h"
+#include "store/search.h"
+
+typedef struct {
+    WpQuery query;
+    guint64 client;
+    WpEvents *events; /* on_done runs on the loop that these belong to */
+    void (*on_done)(void *task);
+    /* The outcome. */
+    WpListing results;
+    GError *error;
+} WpSearchTask;
+
+typedef enum {
+    WP_SEARCH_ACCEPTED,
+    WP_SEARCH_TOO_OFTEN,
+    WP_SEARCH_TOO_BUSY,
+} WpSearchAdmission;
+
+/* The store is the thread's until wp_searches_stop, which finishes the tasks that it has accepted. */
+WpSearches *wp_searches_start(WpStore *store, WpLearner *learner, const WpSettings *settings);
+void wp_searches_stop(WpSearches *searches);
+
+/* An accepted task must be left alone until its on_done. */
+WpSearchAdmission wp_searches_submit(WpSearches *searches, WpSearchTask *task);

@@ -1,0 +1,205 @@
+#include "proxy/loop/connection.h"
+
+#include <netinet/in.h>
+#include <unistd.h>
+
+#include "proxy/loop/exchange.h"
+
+/* A client may close its sending side and still wait for the answer. */
+#define HANG_UP_GRACE_MS 2000
+/* A client is slow when it has kept us waiting this long for this many bytes. */
+#define SLOW_MS 500
+#define FAIR_PROGRESS_BYTES 4096
+#define REQUESTS_BETWEEN_SHEDDING 64
+
+static void move_to(WpConnection *connection, GQueue *queue) {
+    if (connection->queue)
+        g_queue_unlink(connection->queue, &connection->in_queue);
+    connection->queue = queue;
+    connection->since = wp_events_now(connection->loop->events);
+    if (queue)
+        g_queue_push_tail_link(queue, &connection->in_queue);
+}
+
+void wp_connection_note_progress(WpConnection *connection, gsize bytes) {
+    connection->moved += bytes;
+    if (connection->moved >= FAIR_PROGRESS_BYTES) {
+        connection->moved = 0;
+        move_to(connection, connection->queue);
+    }
+    if (connection->hung_up_at)
+        connection->hung_up_at = wp_events_now(connection->loop->events);
+}
+
+void wp_connection_abort(WpConnection *connection) {
+    connection->is_aborted = TRUE;
+    shutdown(connection->fd, SHUT_RDWR);
+    if (connection->queue == &connection->loop->idle)
+        move_to(connection, NULL);
+    else if (connection->exchange)
+        wp_exchange_wake(connection->exchange);
+}
+
+void wp_connection_give_to_tunnel(WpConnection *connection) {
+    wp_events_unwatch(connection->loop->events, connection->fd);
+    move_to(connection, NULL);
+}
+
+static gboolean waits_for_client(const WpConnection *connection, gint64 now) {
+    return !connection->is_aborted && !connection->exchange->is_suspended &&
+           now - MAX(connection->since, connection->exchange->woken_at) >= SLOW_MS;
+}
+
+/* Each slow client holds buffers and a connection to the origin, so only so many may be kept. The busy
+ * queue is in order of progress, stalest first. */
+static void shed_slow_clients(WpLoop *loop) {
+    guint most = wp_loop_share(loop, loop->proxy->settings->limits.slow_clients);
+    loop->begun_since_shedding = 0;
+    if (loop->busy.length <= most)
+        return;
+    guint kept = 0;
+    gint64 now = wp_events_now(loop->events);
+    for (const GList *item = loop->busy.tail; item; item = item->prev) {
+        WpConnection *connection = item->data;
+        if (waits_for_client(connection, now) && ++kept > most) {
+            wp_connection_abort(connection);
+            wp_loop_complain(
+                loop, "dropping the slowest clients; if they are real readers, raise limits.slow_clients");
+        }
+    }
+}
+
+static void on_hang_up(G_GNUC_UNUSED int fd, guint32 ready, void *data) {
+    WpConnection *connection = data;
+    connection->hung_up_at = wp_events_now(connection->loop->events);
+    if (ready & (EPOLLERR | EPOLLHUP) && connection->exchange && connection->exchange->is_suspended)
+        wp_connection_abort(connection);
+}
+
+static void connection_free(WpConnection *connection) {
+    move_to(connection, NULL);
+    if (connection->own_upstream)
+        curl_share_cleanup(connection->own_upstream);
+    g_free(connection);
+}
+
+static void on_connection(void *data, struct MHD_Connection *mhd, void **context,
+                          enum MHD_ConnectionNotificationCode code) {
+    WpLoop *loop = data;
+    if (code == MHD_CONNECTION_NOTIFY_STARTED) {
+        WpConnection *connection = *context = g_steal_pointer(&loop->adopting);
+        connection->mhd = mhd;
+        move_to(connection, &loop->idle);
+        /* libmicrohttpd does not watch a suspended connection, so it would never see the client leave. */
+        wp_events_watch(loop->events, connection->fd, EPOLLRDHUP | EPOLLET, on_hang_up, connection);
+    } else {
+        WpConnection *connection = *context;
+        wp_events_unwatch(loop->events, connection->fd);
+        connection_free(connection);
+    }
+}
+
+/* The handler's own target is decoded and cut short; this is the only sight of the true one. */
+static void *on_request_line(G_GNUC_UNUSED void *data, const char *target, struct MHD_Connection *mhd) {
+    WpConnection *connection =
+        MHD_get_connection_info(mhd, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+    connection->exchange = wp_exchange_new(connection, target ? target : "");
+    return connection;
+}
+
+static enum MHD_Result on_request(void *data, G_GNUC_UNUSED struct MHD_Connection *mhd, const char *target,
+                                  const char *method, const char *version, const char *body,
+                                  size_t *body_length, void **context) {
+    WpLoop *loop = data;
+    WpConnection *connection = *context;
+    if (connection->is_aborted)
+        return MHD_NO;
+    if (connection->queue == &loop->busy)
+        return wp_exchange_continue(connection->exchange, body, body_length);
+    if (++loop->begun_since_shedding >= REQUESTS_BETWEEN_SHEDDING)
+        shed_slow_clients(loop);
+    move_to(connection, &loop->busy);
+    return wp_exchange_begin(connection->exchange, method, target, version);
+}
+
+static void on_request_end(void *data, G_GNUC_UNUSED struct MHD_Connection *mhd, void **context,
+                           G_GNUC_UNUSED enum MHD_RequestTerminationCode code) {
+    WpLoop *loop = data;
+    WpConnection *connection = g_steal_pointer(context);
+    if (!connection)
+        return;
+    g_clear_pointer(&connection->exchange, wp_exchange_free);
+    move_to(connection, connection->is_aborted || !connection->queue ? NULL : &loop->idle);
+}
+
+struct MHD_Daemon *wp_connections_start_daemon(WpLoop *loop) {
+    const WpSettings *settings = loop->proxy->settings;
+    /* Without MHD_USE_TURBO, closing a connection also shuts down a tunnel's copy of its socket. */
+    guint flags = MHD_USE_EPOLL | MHD_USE_TURBO | MHD_USE_NO_LISTEN_SOCKET | MHD_ALLOW_SUSPEND_RESUME |
+                  MHD_ALLOW_UPGRADE;
+    /* One pool holds the request's head, a copy of its cookies, and then the answer's head. */
+    size_t pool_bytes = (size_t)settings->limits.header_size * 2;
+    return MHD_start_daemon(flags, 0, NULL, NULL, on_request, loop, MHD_OPTION_URI_LOG_CALLBACK,
+                            on_request_line, NULL, MHD_OPTION_NOTIFY_COMPLETED, on_request_end, loop,
+                            MHD_OPTION_NOTIFY_CONNECTION, on_connection, loop,
+                            MHD_OPTION_CONNECTION_MEMORY_LIMIT, pool_bytes, MHD_OPTION_CONNECTION_LIMIT,
+                            (guint)G_MAXINT, MHD_OPTION_CONNECTION_TIMEOUT, settings->limits.idle,
+                            MHD_OPTION_SIGPIPE_HANDLED_BY_APP, 1, MHD_OPTION_END);
+}
+
+static gboolean make_room(WpLoop *loop) {
+    guint open = loop->idle.length + loop->busy.length + loop->tunnels.length;
+    if (open < wp_loop_share(loop, loop->proxy->settings->limits.connections))
+        return TRUE;
+    wp_loop_complain(loop,
+                     "at the limit of open connections; if they are real readers', raise limits.connections");
+    if (loop->idle.length == 0)
+        return FALSE;
+    wp_connection_abort(loop->idle.head->data);
+    return TRUE;
+}
+
+void wp_connection_admit(WpLoop *loop, int fd, const struct sockaddr *peer) {
+    static const char refusal[] =
+        "HTTP/1.1 503 Service Unavailable\r\nConnection: close\r\nRetry-After: 1\r\n"
+        "Content-Type: text/plain\r\nContent-Length: 52\r\n\r\n"
+        "wornpath: too many connections (limits.connections)\n";
+    if (!make_room(loop)) {
+        char unread[4096];
+        recv(fd, unread, sizeof unread, 0); /* closing on unread bytes would reset the connection */
+        send(fd, refusal, sizeof refusal - 1, MSG_NOSIGNAL);
+        close(fd);
+        return;
+    }
+    WpConnection *connection = g_new0(WpConnection, 1);
+    connection->loop = loop;
+    connection->fd = fd;
+    connection->peer = wp_address_from_socket(peer);
+    connection->in_queue.data = connection;
+    loop->adopting = connection;
+    MHD_add_connection(loop->daemon, fd, peer,
+                       peer->sa_family == AF_INET ? sizeof(struct sockaddr_in) : sizeof(struct sockaddr_in6));
+    g_clear_pointer(&loop->adopting, connection_free);
+    loop->daemon_has_work = TRUE;
+}
+
+void wp_connections_tick(WpLoop *loop) {
+    gint64 now = wp_events_now(loop->events);
+    /* A whole head must arrive in this time, however steadily it dribbles. */
+    gint64 idle_ms = (gint64)loop->proxy->settings->limits.idle * 1000;
+    while (loop->idle.head && now - ((WpConnection *)loop->idle.head->data)->since >= idle_ms)
+        wp_connection_abort(loop->idle.head->data);
+
+    for (const GList *item = loop->busy.head; item; item = item->next) {
+        WpConnection *connection = item->data;
+        if (connection->is_aborted)
+            continue;
+        gboolean has_left = connection->hung_up_at && now - connection->hung_up_at >= HANG_UP_GRACE_MS;
+        if ((has_left && connection->exchange->is_suspended) ||
+            (loop->drain_until && now >= loop->drain_until))
+            wp_connection_abort(connection);
+        else
+            wp_exchange_tick(connection->exchange, now);
+    }
+    shed_slow_clients(loop);
+}

@@ -1,0 +1,38 @@
+/* proxy/loop/connection.h: a loop's client connections, from admission to their deadlines.
+ * Threads: the loop's own. */
+#pragma once
+#include "proxy/loop/loop.h"
+
+typedef struct WpExchange WpExchange;
+
+struct WpConnection {
+    WpLoop *loop;
+    struct MHD_Connection *mhd;
+    int fd;
+    WpAddress peer;
+    WpExchange *exchange; /* from the request line to the answer's end */
+    GList in_queue;
+    GQueue *queue;     /* the loop's `idle` or `busy`; NULL once closing, or a tunnel's */
+    gint64 since;      /* when it joined that queue, or last moved a fair amount of data */
+    gsize moved;       /* bytes since then */
+    gint64 hung_up_at; /* 0 while the client's side is open */
+    gboolean is_aborted;
+    CURLSH *own_upstream; /* set once it has used a sign-in that belongs to a connection */
+};
+
+struct MHD_Daemon *wp_connections_start_daemon(WpLoop *loop);
+
+/* Takes the socket. At the limit, the longest-idle connection gives way; if none is idle, the answer is 503.
+ */
+void wp_connection_admit(WpLoop *loop, int fd, const struct sockaddr *peer);
+
+/* Notes bytes of a body moved to or from the client. */
+void wp_connection_note_progress(WpConnection *connection, gsize bytes);
+
+void wp_connection_abort(WpConnection *connection);
+
+/* After an upgrade: the tunnel watches the socket and keeps the deadlines from here on. */
+void wp_connection_give_to_tunnel(WpConnection *connection);
+
+/* Enforces the deadlines. */
+void wp_connections_tick(WpLoop *loop);

@@ -1,0 +1,126 @@
+#include "proxy/loop/exchange.h"
+
+#include "proxy/http/reply.h"
+#include "proxy/router.h"
+
+WpExchange *wp_exchange_new(WpConnection *connection, const char *target) {
+    WpExchange *exchange = g_new0(WpExchange, 1);
+    exchange->connection = connection;
+    exchange->loop = connection->loop;
+    exchange->proxy = connection->loop->proxy;
+    exchange->request.target = g_strdup(target);
+    return exchange;
+}
+
+void wp_exchange_assign(WpExchange *exchange, const WpJob *job, void *state) {
+    if (exchange->job)
+        exchange->job->free(exchange->state);
+    exchange->job = job;
+    exchange->state = state;
+}
+
+void wp_exchange_free(WpExchange *exchange) {
+    g_clear_pointer(&exchange->reply, MHD_destroy_response);
+    wp_exchange_assign(exchange, NULL, NULL);
+    wp_headers_clear(&exchange->request.headers);
+    g_free(exchange->request.target);
+    g_free(exchange->origin);
+    g_free(exchange->host);
+    g_free(exchange->path);
+    g_free(exchange);
+}
+
+void wp_exchange_suspend(WpExchange *exchange) {
+    exchange->is_suspended = TRUE;
+    MHD_suspend_connection(exchange->connection->mhd);
+}
+
+void wp_exchange_wake(WpExchange *exchange) {
+    if (!exchange->is_suspended)
+        return;
+    exchange->is_suspended = FALSE;
+    exchange->woken_at = wp_events_now(exchange->loop->events);
+    exchange->loop->daemon_has_work = TRUE;
+    MHD_resume_connection(exchange->connection->mhd);
+}
+
+void wp_exchange_reply(WpExchange *exchange, guint status, struct MHD_Response *response) {
+    g_clear_pointer(&exchange->reply, MHD_destroy_response);
+    exchange->status = status;
+    exchange->reply = response;
+    wp_exchange_wake(exchange);
+}
+
+void wp_exchange_refuse(WpExchange *exchange, guint status, const char *format, ...) {
+    g_autoptr(GString) text = g_string_new("wornpath: ");
+    va_list arguments;
+    va_start(arguments, format);
+    g_string_append_vprintf(text, format, arguments);
+    va_end(arguments);
+    wp_exchange_reply(exchange, status, wp_reply_line(text->str));
+}
+
+static enum MHD_Result send_reply(WpExchange *exchange) {
+    if (exchange->loop->drain_until && exchange->status != MHD_HTTP_SWITCHING_PROTOCOLS)
+        MHD_add_response_header(exchange->reply, "Connection", "close");
+    return wp_reply_send(exchange->connection->mhd, exchange->status, g_steal_pointer(&exchange->reply));
+}
+
+static enum MHD_Result collect_header(void *headers, G_GNUC_UNUSED enum MHD_ValueKind kind, const char *name,
+                                      const char *value) {
+    wp_headers_add(headers, name, value ? value : "");
+    return MHD_YES;
+}
+
+static WpFault check_head(WpExchange *exchange, const char *target) {
+    gsize size = MHD_get_connection_info(exchange->connection->mhd, MHD_CONNECTION_INFO_REQUEST_HEADER_SIZE)
+                     ->header_size;
+    if (size > exchange->proxy->settings->limits.header_size)
+        return (WpFault){431, "the request's header is larger than limits.header_size"};
+    if (MHD_VERSION < 0x01000000 && !wp_request_head_is_whole(&exchange->request, target, size))
+        return (WpFault){
+            400, "the request has a folded line, an empty name, a NUL, stray spaces or mixed line endings"};
+    return wp_request_check(&exchange->request);
+}
+
+enum MHD_Result wp_exchange_begin(WpExchange *exchange, const char *method, const char *target,
+                                  const char *version) {
+    WpRequest *request = &exchange->request;
+    request->method = method;
+    request->version = version;
+    MHD_get_connection_values(exchange->connection->mhd, MHD_HEADER_KIND, collect_header, &request->headers);
+    WpFault fault = check_head(exchange, target);
+    if (fault.status)
+        wp_exchange_refuse(exchange, fault.status, "%s", fault.cause);
+    else
+        wp_route(exchange);
+    /* A reply queued in this first call closes the connection, with whatever follows the head unread. */
+    gboolean must_close =
+        fault.status || wp_request_has_body(request) || wp_request_method_is(request, "CONNECT");
+    return exchange->reply && must_close ? send_reply(exchange) : MHD_YES;
+}
+
+enum MHD_Result wp_exchange_continue(WpExchange *exchange, const char *body, size_t *body_length) {
+    if (*body_length > 0) {
+        gboolean is_wanted = !exchange->reply && exchange->job->take_body;
+        gsize taken = is_wanted ? exchange->job->take_body(exchange, body, *body_length) : *body_length;
+        wp_connection_note_progress(exchange->connection, taken);
+        *body_length -= taken;
+        if (*body_length > 0)
+            wp_exchange_suspend(exchange);
+        return MHD_YES;
+    }
+    if (!exchange->reply)
+        exchange->job->answer(exchange);
+    if (exchange->is_handed_over)
+        return MHD_NO;
+    if (exchange->reply)
+        return send_reply(exchange);
+    wp_exchange_suspend(exchange);
+    return MHD_YES;
+}
+
+void wp_exchange_tick(WpExchange *exchange, gint64 now) {
+    if (exchange->job && exchange->job->tick)
+        exchange->job->tick(exchange, now);
+}

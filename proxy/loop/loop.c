@@ -1,0 +1,186 @@
+#include "proxy/loop/loop.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "core/error.h"
+#include "proxy/loop/connection.h"
+#include "proxy/page/offers.h"
+#include "proxy/relay/tunnel.h"
+#include "store/threads.h"
+
+#define TICK_MS 250
+#define ACCEPTS_A_WAKE 64
+#define COMPLAINT_MS 10000
+
+typedef struct {
+    WpLoop *loop;
+    int fd;
+    struct sockaddr_storage peer;
+} Arrival;
+
+typedef struct {
+    WpLoop *loop;
+    guint seconds;
+} DrainOrder;
+
+guint wp_loop_share(const WpLoop *loop, guint limit) {
+    return (limit + loop->team->len - 1) / loop->team->len;
+}
+
+void wp_loop_complain(WpLoop *loop, const char *format, ...) {
+    gint64 now = wp_events_now(loop->events);
+    if (loop->last_complaint && now - loop->last_complaint < COMPLAINT_MS)
+        return;
+    loop->last_complaint = now;
+    va_list arguments;
+    va_start(arguments, format);
+    g_logv(G_LOG_DOMAIN, G_LOG_LEVEL_WARNING, format, arguments);
+    va_end(arguments);
+}
+
+static void admit(void *data) {
+    g_autofree Arrival *arrival = data;
+    if (arrival->loop->daemon)
+        wp_connection_admit(arrival->loop, arrival->fd, (const struct sockaddr *)&arrival->peer);
+    else
+        close(arrival->fd);
+}
+
+/* The first loop accepts for all: loops that race for one socket end up unevenly loaded. */
+static void accept_connections(int listener, G_GNUC_UNUSED guint32 ready, void *data) {
+    WpLoop *loop = data;
+    for (int i = 0; i < ACCEPTS_A_WAKE; i++) {
+        Arrival arrival = {0};
+        socklen_t length = sizeof arrival.peer;
+        arrival.fd =
+            accept4(listener, (struct sockaddr *)&arrival.peer, &length, SOCK_NONBLOCK | SOCK_CLOEXEC);
+        if (arrival.fd < 0) {
+            if (errno == EMFILE || errno == ENFILE || errno == ENOBUFS || errno == ENOMEM) {
+                wp_loop_complain(loop, "cannot accept connections: %s; raise the limit on open files",
+                                 g_strerror(errno));
+                wp_events_unwatch(loop->events, listener); /* until the next tick */
+            }
+            return;
+        }
+        arrival.loop = loop->team->pdata[loop->turn++ % loop->team->len];
+        if (arrival.loop == loop)
+            admit(g_memdup2(&arrival, sizeof arrival));
+        else
+            wp_events_post(arrival.loop->events, admit, g_memdup2(&arrival, sizeof arrival));
+    }
+}
+
+static gboolean is_acceptor(const WpLoop *loop) {
+    return loop == loop->team->pdata[0];
+}
+
+static void tick(WpLoop *loop) {
+    if (is_acceptor(loop) && !loop->drain_until)
+        wp_events_watch(loop->events, loop->proxy->listener.fd, EPOLLIN, accept_connections, loop);
+    wp_connections_tick(loop);
+    wp_tunnels_tick(loop);
+    loop->daemon_has_work = TRUE; /* it has timeouts of its own */
+}
+
+static void note_daemon_ready(G_GNUC_UNUSED int fd, G_GNUC_UNUSED guint32 ready, void *data) {
+    ((WpLoop *)data)->daemon_has_work = TRUE;
+}
+
+static void run_daemon(WpLoop *loop) {
+    if (!loop->daemon_has_work)
+        return;
+    loop->daemon_has_work = FALSE;
+    MHD_run(loop->daemon);
+    MHD_UNSIGNED_LONG_LONG milliseconds = 1;
+    if (MHD_get_timeout(loop->daemon, &milliseconds) == MHD_YES && milliseconds == 0)
+        loop->daemon_has_work = TRUE;
+}
+
+static int epoll_of(struct MHD_Daemon *daemon) {
+    return MHD_get_daemon_info(daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
+}
+
+static gboolean has_drained(const WpLoop *loop) {
+    return loop->drain_until && loop->busy.length == 0 && loop->tunnels.length == 0;
+}
+
+static void *run(void *data) {
+    WpLoop *loop = data;
+    gint64 next_tick = 0;
+    while (!has_drained(loop)) {
+        gint64 now = wp_events_now(loop->events);
+        if (now >= next_tick) {
+            tick(loop);
+            next_tick = now + TICK_MS;
+        }
+        wp_events_dispatch(loop->events, loop->daemon_has_work
+                                             ? 0
+                                             : wp_upstream_patience(loop->upstream, (int)(next_tick - now)));
+        wp_upstream_run(loop->upstream);
+        run_daemon(loop);
+        wp_upstream_run(loop->upstream); /* sends the requests that have just come, before the next wait */
+    }
+    wp_events_unwatch(loop->events, epoll_of(loop->daemon));
+    MHD_stop_daemon(g_steal_pointer(&loop->daemon));
+    return NULL;
+}
+
+WpLoop *wp_loop_new(const WpProxy *proxy, const GPtrArray *team, GError **error) {
+    WpEvents *events = wp_events_new(error);
+    if (!events)
+        return NULL;
+    WpLoop *loop = g_new0(WpLoop, 1);
+    loop->proxy = proxy;
+    loop->team = team;
+    loop->events = events;
+    loop->upstream = wp_upstream_new(proxy, events);
+    loop->offers = wp_offers_new();
+    loop->daemon = wp_connections_start_daemon(loop);
+    if (!loop->daemon) {
+        g_set_error(error, WP_ERROR, WP_ERROR_FAILED,
+                    "cannot start libmicrohttpd: %s; raise the limit on open files, or lower server.threads",
+                    g_strerror(errno));
+        wp_loop_free(loop);
+        return NULL;
+    }
+    wp_events_watch(events, epoll_of(loop->daemon), EPOLLIN, note_daemon_ready, loop);
+    return loop;
+}
+
+void wp_loop_start(WpLoop *loop) {
+    wp_thread_start(&loop->thread, "loop", run, loop);
+}
+
+static void begin_draining(void *data) {
+    g_autofree DrainOrder *order = data;
+    WpLoop *loop = order->loop;
+    if (!loop->daemon)
+        return;
+    if (is_acceptor(loop) && !loop->drain_until) {
+        accept_connections(loop->proxy->listener.fd, EPOLLIN, loop);
+        wp_events_unwatch(loop->events, loop->proxy->listener.fd);
+        shutdown(loop->proxy->listener.fd,
+                 SHUT_RDWR); /* refuses newcomers, who would otherwise wait in vain */
+    }
+    loop->drain_until = wp_events_now(loop->events) + (gint64)order->seconds * 1000;
+    loop->daemon_has_work = TRUE;
+}
+
+void wp_loop_drain(WpLoop *loop, guint seconds) {
+    wp_events_post(loop->events, begin_draining, g_memdup2(&(DrainOrder){loop, seconds}, sizeof(DrainOrder)));
+}
+
+gboolean wp_loop_join(WpLoop *loop, gint64 milliseconds) {
+    gint64 until = g_get_real_time() + milliseconds * 1000;
+    struct timespec deadline = {.tv_sec = until / G_USEC_PER_SEC, .tv_nsec = until % G_USEC_PER_SEC * 1000};
+    return pthread_timedjoin_np(loop->thread, NULL, &deadline) == 0;
+}
+
+void wp_loop_free(WpLoop *loop) {
+    g_clear_pointer(&loop->daemon, MHD_stop_daemon);
+    wp_upstream_free(loop->upstream);
+    wp_events_free(loop->events);
+    wp_offers_free(loop->offers);
+    g_free(loop);
+}

@@ -1,0 +1,47 @@
+/* proxy/loop/loop.h: one event loop: a thread that drives libmicrohttpd and libcurl from one epoll set.
+ * Threads: the functions are for the thread that runs the server; the fields are the loop's own. */
+#pragma once
+#include <microhttpd.h>
+
+#include "proxy/loop/upstream.h"
+
+typedef struct WpLoop WpLoop;
+typedef struct WpConnection WpConnection;
+typedef struct WpOffers WpOffers;
+
+struct WpLoop {
+    const WpProxy *proxy;
+    WpEvents *events;
+    WpUpstream *upstream;
+    WpOffers *offers;
+    struct MHD_Daemon *daemon;
+    gboolean daemon_has_work;
+    pthread_t thread;
+    const GPtrArray *team; /* all the server's loops, which take new connections in turn */
+    guint turn;
+
+    GQueue idle; /* connections without a request, longest waiting first */
+    GQueue busy; /* and with one */
+    GQueue tunnels;
+    WpConnection *adopting; /* the one that libmicrohttpd is about to announce */
+    guint begun_since_shedding;
+
+    gint64 drain_until; /* 0 until the server stops */
+    gint64 last_complaint;
+};
+
+WpLoop *wp_loop_new(const WpProxy *proxy, const GPtrArray *team, GError **error);
+void wp_loop_start(WpLoop *loop);
+
+/* Takes no more connections, and gives running requests this long. May be called again to hurry. */
+void wp_loop_drain(WpLoop *loop, guint seconds);
+/* FALSE if the loop has not ended within this time. */
+gboolean wp_loop_join(WpLoop *loop, gint64 milliseconds);
+/* Once no other thread can post to it. */
+void wp_loop_free(WpLoop *loop);
+
+/* This loop's share of a limit on the whole server. */
+guint wp_loop_share(const WpLoop *loop, guint limit);
+
+/* For the loop's thread: logs a warning, but at most one every few seconds. */
+G_GNUC_PRINTF(2, 3) void wp_loop_complain(WpLoop *loop, const char *format, ...);

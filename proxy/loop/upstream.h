@@ -1,0 +1,40 @@
+/* proxy/loop/upstream.h: one loop's requests to origins, on libcurl's multi interface, with pooled
+ * handles and connections.
+ * Threads: the loop's own. */
+#pragma once
+#include <curl/curl.h>
+
+#include "proxy/loop/events.h"
+#include "proxy/proxy.h"
+
+typedef struct WpUpstream WpUpstream;
+typedef struct WpTransfer WpTransfer;
+
+struct WpTransfer {
+    WpUpstream *upstream;
+    CURL *easy;
+    void (*on_done)(void *data, CURLcode result);
+    void *data;
+    gboolean is_started, is_connect_only;
+    gboolean is_spoiled; /* set by a user that leaves it unfit for the pool */
+    const char *refusal; /* why an address was not connected to, or NULL */
+    char error[CURL_ERROR_SIZE];
+};
+
+WpUpstream *wp_upstream_new(const WpProxy *proxy, WpEvents *events);
+void wp_upstream_free(WpUpstream *upstream);
+
+/* Runs libcurl's timer if it is due, and reports the transfers that have ended. */
+void wp_upstream_run(WpUpstream *upstream);
+/* Milliseconds until wp_upstream_run has work, but at most `most`. */
+int wp_upstream_patience(const WpUpstream *upstream, int most);
+
+/* A handle for `url` with our safe settings. A pooled one keeps the options of its last use, so each user
+ * sets the method, target, headers and callbacks. A connect-only one is never pooled. */
+WpTransfer *wp_transfer_new(WpUpstream *upstream, const char *url, gboolean connect_only);
+void wp_transfer_start(WpTransfer *transfer, void (*on_done)(void *data, CURLcode result), void *data);
+/* Ends it if it still runs. Not from inside one of libcurl's callbacks. */
+void wp_transfer_free(WpTransfer *transfer);
+
+/* NULL if the proxy may connect there, else the reason. For any thread. */
+const char *wp_destination_refusal(const WpProxy *proxy, const struct sockaddr *address);

@@ -1,0 +1,122 @@
+#include "proxy/page/filter.h"
+
+#include <string.h>
+
+#include "proxy/page/gzip_append.h"
+
+/* A gzip stream can run on without giving any text. */
+#define MOST_HELD_BYTES (64 * 1024)
+
+struct WpFilter {
+    WpFilterPlan plan;
+    WpGzipAppend *gzip;
+    GByteArray *changed; /* the gzip stream as it would be with a panel, while that is not being written */
+    GByteArray *held;    /* the origin's bytes, until the sniff decides */
+    GByteArray *copy;
+    WpSniff sniff;
+    gsize start_length;
+    guint8 start[WP_SNIFF_BYTES];
+};
+
+static void take_text(const guint8 *text, gsize length, void *data) {
+    WpFilter *filter = data;
+    if (!filter->sniff) {
+        gsize taken = MIN(length, sizeof filter->start - filter->start_length);
+        memcpy(filter->start + filter->start_length, text, taken);
+        filter->start_length += taken;
+    }
+    if (filter->copy)
+        g_byte_array_append(filter->copy, text,
+                            (guint)MIN(length, filter->plan.copy_bytes - filter->copy->len));
+}
+
+WpFilter *wp_filter_new(const WpFilterPlan *plan) {
+    WpFilter *filter = g_new0(WpFilter, 1);
+    filter->plan = *plan;
+    filter->held = g_byte_array_new();
+    filter->copy = plan->copy_bytes ? g_byte_array_new() : NULL;
+    if (plan->is_gzip) {
+        filter->gzip = wp_gzip_append_new(take_text, filter);
+        filter->changed = g_byte_array_new();
+    }
+    return filter;
+}
+
+static void drop_panel(WpFilter *filter) {
+    if (filter->plan.panel)
+        g_string_free(g_steal_pointer(&filter->plan.panel), TRUE);
+}
+
+void wp_filter_free(WpFilter *filter) {
+    drop_panel(filter);
+    g_clear_pointer(&filter->gzip, wp_gzip_append_free);
+    g_clear_pointer(&filter->changed, g_byte_array_unref);
+    g_clear_pointer(&filter->held, g_byte_array_unref);
+    g_clear_pointer(&filter->copy, g_byte_array_unref);
+    g_free(filter);
+}
+
+WpSniff wp_filter_sniff(const WpFilter *filter) {
+    return filter->sniff;
+}
+
+gboolean wp_filter_is_page(const WpFilter *filter) {
+    return filter->sniff == WP_SNIFF_DOCUMENT ||
+           (filter->sniff == WP_SNIFF_FRAGMENT && filter->plan.takes_fragments);
+}
+
+gsize wp_filter_panel_length(const WpFilter *filter) {
+    return filter->plan.panel ? filter->plan.panel->len : 0;
+}
+
+GByteArray *wp_filter_steal_copy(WpFilter *filter) {
+    return g_steal_pointer(&filter->copy);
+}
+
+static gboolean changes_gzip(const WpFilter *filter) {
+    return filter->gzip && filter->plan.panel;
+}
+
+static void release(WpFilter *filter, WpSniff sniff, GByteArray *out) {
+    filter->sniff = sniff;
+    if (!wp_filter_is_page(filter))
+        drop_panel(filter);
+    const GByteArray *so_far = changes_gzip(filter) ? filter->changed : filter->held;
+    g_byte_array_append(out, so_far->data, so_far->len);
+    g_clear_pointer(&filter->held, g_byte_array_unref);
+}
+
+void wp_filter_feed(WpFilter *filter, const guint8 *bytes, gsize length, GByteArray *out) {
+    if (filter->sniff && changes_gzip(filter)) {
+        wp_gzip_append_feed(filter->gzip, bytes, length, out);
+        return;
+    }
+    if (!filter->gzip)
+        take_text(bytes, length, filter);
+    else if (!filter->sniff)
+        wp_gzip_append_feed(filter->gzip, bytes, length, filter->changed);
+    else if (filter->copy && filter->copy->len < filter->plan.copy_bytes)
+        wp_gzip_append_feed(filter->gzip, bytes, length, g_byte_array_set_size(filter->changed, 0));
+
+    if (!filter->sniff) {
+        WpSniff sniff = wp_sniff(filter->start, filter->start_length, FALSE);
+        if (!sniff && filter->held->len + length <= MOST_HELD_BYTES) {
+            g_byte_array_append(filter->held, bytes, (guint)length);
+            return;
+        }
+        release(filter, sniff ? sniff : WP_SNIFF_FOREIGN, out);
+    }
+    if (!changes_gzip(filter))
+        g_byte_array_append(out, bytes, (guint)length);
+}
+
+void wp_filter_finish(WpFilter *filter, gboolean is_whole, GByteArray *out) {
+    if (!filter->sniff)
+        release(filter, is_whole ? wp_sniff(filter->start, filter->start_length, TRUE) : WP_SNIFF_FOREIGN,
+                out);
+    const GString *panel = filter->plan.panel;
+    if (panel && is_whole && filter->gzip)
+        wp_gzip_append_finish(filter->gzip, (const guint8 *)panel->str, panel->len, out);
+    else if (panel && is_whole)
+        g_byte_array_append(out, (const guint8 *)panel->str, (guint)panel->len);
+}

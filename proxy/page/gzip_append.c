@@ -1,0 +1,176 @@
+#include "proxy/page/gzip_append.h"
+
+#define ZLIB_CONST
+#include <string.h>
+#include <zlib.h>
+
+#define GZIP_WINDOW (MAX_WBITS + 16)
+#define GZIP_FIRST_BYTE 0x1f
+#define TRAILER_BYTES 8
+#define STORED_BLOCK_BYTES 0xffffU
+#define TEXT_BYTES (64 * 1024)
+
+/* What inflate() puts in data_type when it stops for Z_BLOCK. */
+#define UNUSED_BITS 7
+#define IN_LAST_BLOCK 64
+#define BETWEEN_BLOCKS 128
+
+typedef enum {
+    IN_BLOCKS,
+    IN_TRAILER,
+    AFTER_MEMBER,
+    IN_PADDING, /* bytes after the last member, which decoders ignore */
+    DAMAGED,
+} Stage;
+
+struct WpGzipAppend {
+    z_stream inflater;
+    WpOnText on_text;
+    void *data;
+    Stage stage;
+    gboolean header_is_next; /* a block begins at the next byte's first bit */
+    guint8 last_byte;        /* of the last block */
+    guint unused_bits;       /* in that byte */
+    guint8 trailer[TRAILER_BYTES];
+    guint trailer_length;
+};
+
+WpGzipAppend *wp_gzip_append_new(WpOnText on_text, void *data) {
+    WpGzipAppend *stream = g_new0(WpGzipAppend, 1);
+    stream->on_text = on_text;
+    stream->data = data;
+    if (inflateInit2(&stream->inflater, GZIP_WINDOW) != Z_OK)
+        stream->stage = DAMAGED;
+    /* The origin's checksum is extended, not replaced, so a wrong one stays wrong without our checking it. */
+    inflateValidate(&stream->inflater, 0);
+    return stream;
+}
+
+void wp_gzip_append_free(WpGzipAppend *stream) {
+    inflateEnd(&stream->inflater);
+    g_free(stream);
+}
+
+static void append_little_endian(GByteArray *out, guint32 value, guint bytes) {
+    value = GUINT32_TO_LE(value);
+    g_byte_array_append(out, (const guint8 *)&value, bytes);
+}
+
+static guint32 read_little_endian(const guint8 *bytes) {
+    guint32 value;
+    memcpy(&value, bytes, sizeof value);
+    return GUINT32_FROM_LE(value);
+}
+
+/* A stored block has three header bits (final, and two zeros for its type), then starts at a byte. */
+static void end_member(WpGzipAppend *stream, const guint8 *addition, gsize length, GByteArray *out) {
+    guint used_bits = 8 - stream->unused_bits;
+    guint header = stream->last_byte & ((1U << used_bits) - 1);
+    gsize left = length;
+    do {
+        guint block = (guint)MIN(left, STORED_BLOCK_BYTES);
+        append_little_endian(out, header | (guint)(block == left) << used_bits, used_bits + 3 > 8 ? 2 : 1);
+        append_little_endian(out, block | ~block << 16, 4);
+        if (block > 0)
+            g_byte_array_append(out, addition + length - left, block);
+        left -= block;
+        header = used_bits = 0;
+    } while (left > 0);
+
+    if (length == 0) {
+        g_byte_array_append(out, stream->trailer, stream->trailer_length);
+        return;
+    }
+    append_little_endian(out, (guint32)crc32_z(read_little_endian(stream->trailer), addition, length), 4);
+    append_little_endian(out, read_little_endian(stream->trailer + 4) + (guint32)length, 4);
+}
+
+/* Copies what inflate() has just consumed. It takes no byte before it needs it, so when it stops between
+ * blocks the next header begins in the last byte taken or the one after. */
+static void pass_consumed(WpGzipAppend *stream, const guint8 *bytes, gsize length, GByteArray *out) {
+    g_byte_array_append(out, bytes, (guint)length);
+    if (length > 0 && stream->header_is_next) {
+        out->data[out->len - length] &= (guint8)~1U;
+        stream->header_is_next = FALSE;
+    }
+}
+
+static gboolean note_block_end(WpGzipAppend *stream, GByteArray *out) {
+    guint unused_bits = (guint)stream->inflater.data_type & UNUSED_BITS;
+    if (stream->inflater.data_type & IN_LAST_BLOCK) {
+        stream->last_byte = out->data[out->len - 1];
+        stream->unused_bits = unused_bits;
+        stream->trailer_length = 0;
+        stream->stage = IN_TRAILER;
+        g_byte_array_set_size(out, out->len - 1);
+        return FALSE;
+    }
+    if (unused_bits > 0)
+        out->data[out->len - 1] &= (guint8) ~(1U << (8 - unused_bits));
+    stream->header_is_next = unused_bits == 0;
+    return TRUE;
+}
+
+static gsize feed_blocks(WpGzipAppend *stream, const guint8 *bytes, gsize length, GByteArray *out) {
+    guint8 text[TEXT_BYTES];
+    z_stream *inflater = &stream->inflater;
+    inflater->next_in = bytes;
+    inflater->avail_in = (uInt)length;
+    for (gboolean goes_on = TRUE; goes_on;) {
+        const guint8 *start = inflater->next_in;
+        inflater->next_out = text;
+        inflater->avail_out = sizeof text;
+        int result = inflate(inflater, Z_BLOCK);
+        pass_consumed(stream, start, (gsize)(inflater->next_in - start), out);
+        stream->on_text(text, sizeof text - inflater->avail_out, stream->data);
+        if (result != Z_OK && result != Z_BUF_ERROR) {
+            stream->stage = DAMAGED;
+            break;
+        }
+        /* Without progress, zlib repeats the news of a block's end that it has already given. */
+        if (result == Z_OK && inflater->data_type & BETWEEN_BLOCKS)
+            goes_on = note_block_end(stream, out) && inflater->avail_in > 0;
+        else
+            goes_on = inflater->avail_out == 0;
+    }
+    return length - inflater->avail_in;
+}
+
+static gsize feed_trailer(WpGzipAppend *stream, const guint8 *bytes, gsize length) {
+    gsize taken = MIN(length, TRAILER_BYTES - stream->trailer_length);
+    memcpy(stream->trailer + stream->trailer_length, bytes, taken);
+    stream->trailer_length += (guint)taken;
+    if (stream->trailer_length == TRAILER_BYTES)
+        stream->stage = AFTER_MEMBER;
+    return taken;
+}
+
+void wp_gzip_append_feed(WpGzipAppend *stream, const guint8 *bytes, gsize length, GByteArray *out) {
+    while (length > 0) {
+        gsize taken = length;
+        if (stream->stage == IN_BLOCKS) {
+            taken = feed_blocks(stream, bytes, length, out);
+        } else if (stream->stage == IN_TRAILER) {
+            taken = feed_trailer(stream, bytes, length);
+        } else if (stream->stage == AFTER_MEMBER && *bytes == GZIP_FIRST_BYTE) {
+            end_member(stream, NULL, 0, out);
+            inflateReset(&stream->inflater);
+            stream->stage = IN_BLOCKS;
+            taken = 0;
+        } else if (stream->stage == DAMAGED) {
+            g_byte_array_append(out, bytes, (guint)length);
+        } else {
+            stream->stage = IN_PADDING;
+        }
+        bytes += taken;
+        length -= taken;
+    }
+}
+
+gboolean wp_gzip_append_finish(WpGzipAppend *stream, const guint8 *addition, gsize length, GByteArray *out) {
+    gboolean is_whole = stream->stage == AFTER_MEMBER || stream->stage == IN_PADDING;
+    if (is_whole || stream->stage == IN_TRAILER)
+        end_member(stream, addition, is_whole ? length : 0, out);
+    stream->stage = DAMAGED;
+    return is_whole;
+}

@@ -1,0 +1,22 @@
+/* proxy/page/gzip_append.h: adds bytes to the end of a gzip stream as it passes, without compressing it
+ * again. The last block loses its "final" bit, and a stored block with the addition follows it. A second
+ * gzip member would be simpler, but Chromium drops it.
+ * Errors: none. What is not gzip, or is damaged, passes on as it is and gets nothing added. */
+#pragma once
+#include <glib.h>
+
+typedef struct WpGzipAppend WpGzipAppend;
+
+/* Hears the decompressed bytes. */
+typedef void (*WpOnText)(const guint8 *text, gsize length, void *data);
+
+WpGzipAppend *wp_gzip_append_new(WpOnText on_text, void *data);
+void wp_gzip_append_free(WpGzipAppend *stream);
+
+/* Writes all that can be decoded so far to `out`; only a member's last nine bytes are held back. */
+void wp_gzip_append_feed(WpGzipAppend *stream, const guint8 *bytes, gsize length, GByteArray *out);
+
+/* Ends the stream. FALSE if it was damaged or cut short, so that nothing could be added. */
+gboolean wp_gzip_append_finish(WpGzipAppend *stream, const guint8 *addition, gsize length, GByteArray *out);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpGzipAppend, wp_gzip_append_free)

@@ -1,0 +1,21 @@
+/* proxy/page/offers.h: which passing answers are worth the page reader's time. Reading a page costs ten
+ * times as much as relaying it, so one loop remembers what it has lately offered, in fixed memory.
+ * Threads: the loop's own. */
+#pragma once
+#include "core/url.h"
+#include "proxy/http/response.h"
+
+typedef struct WpOffers WpOffers;
+
+typedef struct {
+    guint32 page, version;
+} WpOfferKey;
+
+WpOffers *wp_offers_new(void);
+void wp_offers_free(WpOffers *offers);
+
+/* TRUE if the answer may differ from the last one offered for this page, and the page has not used up its
+ * turns. `now` is in milliseconds. */
+gboolean wp_offers_want(WpOffers *offers, const WpUrl *url, const WpResponse *response, gboolean is_anonymous,
+                        gint64 now, WpOfferKey *key);
+void wp_offers_note_made(WpOffers *offers, WpOfferKey key, gint64 now);

@@ -1,0 +1,173 @@
+#include "proxy/page/page.h"
+
+#include "core/learn/readers.h"
+#include "proxy/page/filter.h"
+#include "proxy/page/offers.h"
+#include "proxy/page/panel.h"
+#include "proxy/page/purpose.h"
+#include "proxy/page/reader.h"
+#include "proxy/relay/addresses.h"
+#include "proxy/router.h"
+
+struct WpPageRelay {
+    WpExchange *exchange;
+    const WpResponse *response;
+    WpPurpose purpose;
+    WpUrl url; /* empty for a page that is never stored */
+    WpFilter *filter;
+    WpPageChange change;
+    gboolean knows_change, is_anonymous, is_to_be_offered;
+    WpOfferKey offer;
+};
+
+WpPageRelay *wp_page_relay_new(WpExchange *exchange) {
+    WpPurpose purpose = wp_request_purpose(&exchange->request);
+    if (purpose == WP_PURPOSE_OTHER || !g_str_has_prefix(exchange->path, wp_exchange_site_folder(exchange)))
+        return NULL;
+    WpPageRelay *page = g_new0(WpPageRelay, 1);
+    page->exchange = exchange;
+    page->purpose = purpose;
+    return page;
+}
+
+void wp_page_relay_free(WpPageRelay *page) {
+    g_clear_pointer(&page->filter, wp_filter_free);
+    wp_url_clear(&page->url);
+    g_free(page);
+}
+
+static void report_view(WpPageRelay *page) {
+    const WpExchange *exchange = page->exchange;
+    const WpRequest *request = &exchange->request;
+    if (!page->url.path || page->purpose == WP_PURPOSE_PRECACHE || !wp_request_method_is(request, "GET") ||
+        wp_request_is_speculative(request) || !wp_reader_is_counted(exchange))
+        return;
+    WpSighting sighting = {
+        .event = {.kind = WP_EVENT_VIEW, .value = WP_VIEW_SERVED},
+        .page = {g_strdup(page->url.origin), g_strdup(page->url.path), g_strdup(page->url.spelling)},
+        .proves_page = page->response->status == 200, /* a 304 does not say what it is of */
+    };
+    if (!wp_exchange_referrer_url(exchange, wp_request_header(request, "Referer"), &sighting.referrer))
+        sighting.referrer = (WpUrl){0};
+    if (g_strcmp0(wp_request_header(request, "Cache-Control"), "max-age=0") == 0) /* a browser's reload */
+        sighting.event.value |= WP_VIEW_RETURN;
+    if (wp_referrer_policy_shortens(wp_response_header(page->response, "Referrer-Policy")))
+        sighting.event.value |= WP_VIEW_SHORTENS;
+    wp_reader_report(exchange, &sighting);
+}
+
+static gboolean wants_offer(WpPageRelay *page) {
+    const WpExchange *exchange = page->exchange;
+    const WpRequest *request = &exchange->request;
+    if (!page->url.path || !wp_request_method_is(request, "GET") ||
+        wp_agent_is_our_crawler(wp_request_header(request, "User-Agent")))
+        return FALSE;
+    page->is_anonymous = !exchange->connection->own_upstream && !wp_request_has_credentials(request);
+    return wp_offers_want(exchange->loop->offers, &page->url, page->response, page->is_anonymous,
+                          wp_events_now(exchange->loop->events), &page->offer);
+}
+
+/* Takes `body`. */
+static void offer(const WpPageRelay *page, GByteArray *body) {
+    const WpExchange *exchange = page->exchange;
+    const WpHeaders *headers = &page->response->headers;
+    const char *location = wp_headers_get(headers, "Location");
+    char *moved = location ? wp_addresses_for_reader(exchange, "Location", location, page->url.origin) : NULL;
+    WpPassingAnswer *answer = g_new0(WpPassingAnswer, 1);
+    *answer = (WpPassingAnswer){
+        .url = g_strconcat(page->url.origin, page->url.spelling ? page->url.spelling : page->url.path, NULL),
+        .status = page->response->status,
+        .anonymous = page->is_anonymous,
+        .content_type = wp_headers_join(headers, "Content-Type"),
+        .robots_tag = wp_headers_join(headers, "X-Robots-Tag"),
+        .referrer_policy = wp_headers_join(headers, "Referrer-Policy"),
+        .location = moved ? moved : g_strdup(location),
+        .body = body,
+    };
+    if (wp_passing_offer(exchange->proxy->passing, answer))
+        wp_offers_note_made(exchange->loop->offers, page->offer, wp_events_now(exchange->loop->events));
+}
+
+static gboolean may_withdraw_page(guint status) {
+    return (status >= 301 && status <= 308 && status != 304) || status == 401 || status == 403 ||
+           status == 404 || status == 410;
+}
+
+static void plan_page(WpPageRelay *page, WpSkip skip) {
+    const WpExchange *exchange = page->exchange;
+    gboolean is_gzip = wp_response_is_gzip(page->response);
+    g_autoptr(GString) panel = skip ? NULL : wp_panel_for(exchange, &page->url, page->response);
+    page->change.added_bytes = !panel ? 0 : is_gzip ? -1 : (gint64)panel->len;
+    if (wp_request_method_is(&exchange->request, "HEAD")) {
+        page->change.has_panel = panel && page->response->body_length != 0;
+        return;
+    }
+    page->is_to_be_offered = skip != WP_SKIP_ENCODING && wants_offer(page);
+    if (skip == WP_SKIP_ENCODING) {
+        report_view(page);
+        return;
+    }
+    page->knows_change = FALSE;
+    page->filter = wp_filter_new(&(WpFilterPlan){
+        .is_gzip = is_gzip,
+        .takes_fragments = page->purpose == WP_PURPOSE_NAVIGATION,
+        .panel = g_steal_pointer(&panel),
+        .copy_bytes = page->is_to_be_offered && page->is_anonymous
+                          ? exchange->proxy->settings->crawl.reading.page_bytes
+                          : 0,
+    });
+}
+
+void wp_page_relay_take_head(WpPageRelay *page, const WpResponse *response) {
+    page->response = response;
+    page->knows_change = TRUE;
+    WpSkip skip = wp_panel_skip_reason(&page->exchange->request, response);
+    gboolean is_page = skip == WP_SKIP_NONE || skip > WP_SKIP_DOWNLOAD;
+    if (!is_page && response->status != 304 && !may_withdraw_page(response->status))
+        return;
+    if (!wp_exchange_page_url(page->exchange, page->exchange->path, &page->url))
+        page->url = (WpUrl){0};
+    if (is_page)
+        plan_page(page, skip);
+    else if (response->status == 304)
+        report_view(page);
+    else if (wants_offer(page))
+        offer(page, NULL);
+}
+
+static void act_on_sniff(WpPageRelay *page) {
+    WpSniff sniff = wp_filter_sniff(page->filter);
+    if (page->knows_change || !sniff)
+        return;
+    page->knows_change = TRUE;
+    page->change.has_panel = wp_filter_panel_length(page->filter) > 0;
+    page->change.varies = sniff == WP_SNIFF_FRAGMENT;
+    /* A page in UTF-16 can take no panel, but it is read and viewed like any other. */
+    if (wp_filter_is_page(page->filter) || sniff == WP_SNIFF_FOREIGN)
+        report_view(page);
+    else
+        page->is_to_be_offered = FALSE;
+}
+
+void wp_page_relay_take_body(WpPageRelay *page, const guint8 *bytes, gsize length, GByteArray *out) {
+    if (!page->filter) {
+        g_byte_array_append(out, bytes, (guint)length);
+        return;
+    }
+    wp_filter_feed(page->filter, bytes, length, out);
+    act_on_sniff(page);
+}
+
+void wp_page_relay_finish(WpPageRelay *page, gboolean is_whole, GByteArray *out) {
+    if (!page->filter)
+        return;
+    wp_filter_finish(page->filter, is_whole, out);
+    act_on_sniff(page);
+    if (is_whole && page->is_to_be_offered)
+        offer(page, wp_filter_steal_copy(page->filter));
+}
+
+gboolean wp_page_relay_knows_change(const WpPageRelay *page, WpPageChange *change) {
+    *change = page->change.has_panel ? page->change : (WpPageChange){0};
+    return page->knows_change;
+}

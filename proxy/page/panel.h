@@ -1,0 +1,18 @@
+/* proxy/page/panel.h: the panel for one page, from the map in memory. */
+#pragma once
+#include "core/rank/listing.h"
+#include "proxy/http/response.h"
+#include "proxy/loop/exchange.h"
+
+/* The same for every reader. NULL when nothing may be added. `url` is empty for a page that is never stored.
+ */
+GString *wp_panel_for(const WpExchange *exchange, const WpUrl *url, const WpResponse *response);
+
+/* The absolute address of _wornpath/ on the exchange's site. */
+char *wp_endpoints_url(const WpExchange *exchange);
+
+/* A ranked list with the addresses that this exchange's reader needs. Under the map's lock. */
+void wp_listing_for(WpListing *listing, const WpExchange *exchange, const WpMap *map,
+                    const WpLeaders *leaders);
+
+void wp_listing_to_views(const WpListing *listing, WpLinkView views[WP_LIST_LENGTH]);

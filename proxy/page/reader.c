@@ -1,0 +1,20 @@
+#include "proxy/page/reader.h"
+
+#include "core/learn/readers.h"
+
+gboolean wp_reader_is_counted(const WpExchange *exchange) {
+    const char *agent = wp_request_header(&exchange->request, "User-Agent");
+    if (exchange->proxy->settings->is_trial)
+        return !wp_agent_is_our_crawler(agent);
+    return !wp_value_is(wp_request_header(&exchange->request, "Sec-GPC"), "1") && wp_agent_is_reader(agent);
+}
+
+WpClient wp_reader_client(const WpExchange *exchange) {
+    return wp_client_of(&exchange->client, wp_request_header(&exchange->request, "User-Agent"));
+}
+
+void wp_reader_report(const WpExchange *exchange, WpSighting *sighting) {
+    sighting->event.time = g_get_real_time() / 1000;
+    sighting->client = wp_reader_client(exchange);
+    wp_learner_offer(exchange->proxy->learner, sighting);
+}

@@ -1,0 +1,31 @@
+/* proxy/proxy.h: what the event loops of one server share.
+ * Threads: read-only while the loops run; the parts that it points to say how they may be used. */
+#pragma once
+#include "ingest/passing.h"
+#include "proxy/listener.h"
+#include "proxy/settings.h"
+#include "store/learner.h"
+
+/* The proxy's own origin in forward mode. The proxy answers it, so no site can take it over through DNS. */
+#define WP_OWN_HOST "wornpath.internal"
+
+typedef struct WpSearches WpSearches;
+
+typedef struct {
+    const WpSettings *settings;
+    WpListener listener, admin;
+    /* Reverse mode; in forward mode all are empty. */
+    WpUrl origin;
+    WpUrl site;
+    char *site_folder;
+    WpSiteId site_id;
+
+    WpLearner *learner;
+    WpPassing *passing;
+    WpSearches *searches;
+    WpTemplates *templates;
+} WpProxy;
+
+static inline gboolean wp_proxy_is_reverse(const WpProxy *proxy) {
+    return proxy->origin.origin != NULL;
+}

@@ -1,0 +1,43 @@
+#include "proxy/relay/inbound.h"
+
+#include "core/version.h"
+#include "proxy/relay/addresses.h"
+#include "proxy/relay/etag.h"
+
+static gboolean describes_origin_bytes(const WpHeader *header) {
+    return wp_header_is(header, "Accept-Ranges") || wp_header_is(header, "Content-MD5") ||
+           wp_header_is(header, "Digest") || wp_header_is(header, "Content-Digest") ||
+           wp_header_is(header, "Repr-Digest");
+}
+
+/* A 304's fields replace those of the copy that the reader holds. */
+static gboolean revalidates_changed_page(const WpExchange *exchange, const WpResponse *response) {
+    const char *held =
+        response->status == 304 ? wp_request_header(&exchange->request, "If-None-Match") : NULL;
+    g_autofree char *restored = held ? wp_etag_restore(held) : NULL;
+    return restored != NULL;
+}
+
+void wp_inbound_fields(const WpExchange *exchange, const WpResponse *response, const WpPageChange *change,
+                       struct MHD_Response *reply) {
+    gboolean is_changed = change->has_panel || revalidates_changed_page(exchange, response);
+    for (guint i = 0; i < response->headers.count; i++) {
+        const WpHeader *header = &response->headers.items[i];
+        if (wp_header_is(header, "Content-Length") || wp_header_is_hop_by_hop(&response->headers, header) ||
+            (is_changed && describes_origin_bytes(header)))
+            continue;
+        /* Other protocols on the origin's ports would take the reader past the proxy. */
+        if (wp_header_is(header, "Alt-Svc") && wp_proxy_is_reverse(exchange->proxy))
+            continue;
+        g_autofree char *changed =
+            is_changed && wp_header_is(header, "ETag")
+                ? wp_etag_weaken(header->value)
+                : wp_addresses_for_reader(exchange, header->name, header->value, exchange->origin);
+        const char *value = changed ? changed : header->value;
+        MHD_add_response_header(reply, header->name, *value ? value : " "); /* it refuses an empty one */
+    }
+    if (change->varies)
+        MHD_add_response_header(reply, "Vary", "Accept");
+    if (!wp_proxy_is_reverse(exchange->proxy))
+        MHD_add_response_header(reply, "Via", "1.1 " WP_AGENT_NAME);
+}

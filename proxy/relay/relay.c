@@ -1,0 +1,292 @@
+#include "proxy/relay/relay.h"
+
+#include "proxy/relay/inbound.h"
+#include "proxy/relay/outbound.h"
+#include "proxy/relay/pipe.h"
+#include "proxy/relay/websocket.h"
+
+#define SEND_BLOCK_BYTES ((size_t)32 * 1024)
+#define PANEL_ROOM 4096
+
+typedef struct {
+    WpExchange *exchange;
+    WpTransfer *transfer; /* NULL once the origin has finished */
+    struct curl_slist *fields;
+    WpPageRelay *page;
+    WpResponse response;
+    WpPipe upload, download;
+    guint attempts;
+    gint64 last_heard;
+    gboolean upload_has_ended, upload_is_cut, upload_is_paused, download_is_paused;
+    gboolean is_streaming, is_broken;
+} Relay;
+
+static void note_activity(Relay *relay) {
+    relay->last_heard = wp_events_now(relay->exchange->loop->events);
+}
+
+/* Unpausing one direction unpauses both; a callback that has no room pauses again. */
+static void unpause(Relay *relay, gboolean *is_paused) {
+    if (!*is_paused || !relay->transfer)
+        return;
+    relay->upload_is_paused = relay->download_is_paused = FALSE;
+    note_activity(relay);
+    curl_easy_pause(relay->transfer->easy, CURLPAUSE_CONT);
+}
+
+static size_t give_upload(char *buffer, size_t size, size_t count, void *data) {
+    Relay *relay = data;
+    if (relay->upload_is_cut) /* the origin must never take part of a body for the whole */
+        return CURL_READFUNC_PAUSE;
+    gsize length = relay->upload.bytes ? wp_pipe_take(&relay->upload, buffer, size * count) : 0;
+    note_activity(relay);
+    if (relay->upload.bytes && !relay->upload_has_ended && !wp_pipe_is_full(&relay->upload))
+        wp_exchange_wake(relay->exchange);
+    relay->upload_is_paused = length == 0 && !relay->upload_has_ended;
+    return relay->upload_is_paused ? CURL_READFUNC_PAUSE : length;
+}
+
+static gsize take_upload(WpExchange *exchange, const char *bytes, gsize length) {
+    Relay *relay = exchange->state;
+    /* libmicrohttpd answers only once the request is whole, so what the origin no longer reads is dropped.
+     * libcurl stops sending at an early refusal. */
+    if (!relay->transfer || !relay->upload.bytes ||
+        (relay->response.is_complete && relay->response.status >= 300)) {
+        relay->upload_is_cut = relay->upload.bytes != NULL;
+        return length;
+    }
+    if (wp_pipe_is_full(&relay->upload))
+        return 0;
+    g_byte_array_append(relay->upload.bytes, (const guint8 *)bytes, (guint)length);
+    unpause(relay, &relay->upload_is_paused);
+    return length;
+}
+
+static size_t take_head_line(char *line, size_t size, size_t count, void *data) {
+    Relay *relay = data;
+    WpResponse *response = &relay->response;
+    if (response->is_complete)
+        return size * count;
+    note_activity(relay);
+    if (!wp_response_add_line(response, line, size * count,
+                              relay->exchange->proxy->settings->limits.header_size))
+        return 0;
+    if (!response->is_complete)
+        return size * count;
+    if (response->status == MHD_HTTP_SWITCHING_PROTOCOLS) {
+        response->fault = "it switches protocols, which was not agreed";
+        return 0;
+    }
+    relay->download.bytes =
+        g_byte_array_sized_new((guint)CLAMP(response->body_length, 0, WP_PIPE_BYTES) + PANEL_ROOM);
+    if (relay->page)
+        wp_page_relay_take_head(relay->page, response);
+    wp_exchange_wake(relay->exchange);
+    return size * count;
+}
+
+static size_t take_download(char *bytes, size_t size, size_t count, void *data) {
+    Relay *relay = data;
+    if (!relay->download.bytes)
+        return 0;
+    wp_exchange_wake(relay->exchange);
+    if (wp_pipe_is_full(&relay->download)) {
+        relay->download_is_paused = TRUE;
+        return CURL_WRITEFUNC_PAUSE;
+    }
+    note_activity(relay);
+    if (relay->page)
+        wp_page_relay_take_body(relay->page, (const guint8 *)bytes, size * count, relay->download.bytes);
+    else
+        g_byte_array_append(relay->download.bytes, (const guint8 *)bytes, (guint)(size * count));
+    return size * count;
+}
+
+/* libcurl sends a request again when a pooled connection dies without an answer. The origin may have
+ * acted on the first, so only a request that is safe to repeat may go twice. */
+static int allow_attempt(void *data, G_GNUC_UNUSED char *remote, G_GNUC_UNUSED char *local,
+                         G_GNUC_UNUSED int remote_port, G_GNUC_UNUSED int local_port) {
+    static const char *const idempotent[] = {"GET", "HEAD", "OPTIONS", "TRACE", "PUT", "DELETE", NULL};
+    Relay *relay = data;
+    const WpRequest *request = &relay->exchange->request;
+    if (relay->attempts++ == 0)
+        return CURL_PREREQFUNC_OK;
+    relay->transfer->is_spoiled = TRUE; /* libcurl never resets a handle's count of retries */
+    return g_strv_contains(idempotent, request->method) && !wp_request_has_body(request)
+               ? CURL_PREREQFUNC_OK
+               : CURL_PREREQFUNC_ABORT;
+}
+
+static void end_transfer(void *data, CURLcode result) {
+    Relay *relay = data;
+    WpExchange *exchange = relay->exchange;
+    relay->is_broken = result != CURLE_OK;
+    if (relay->response.fault)
+        wp_exchange_refuse(exchange, 502, "the site's answer cannot be passed on: %s", relay->response.fault);
+    else if (!relay->response.is_complete)
+        wp_outbound_refuse(exchange, relay->transfer,
+                           result && result != CURLE_ABORTED_BY_CALLBACK ? result : CURLE_GOT_NOTHING);
+    else if (relay->page)
+        wp_page_relay_finish(relay->page, !relay->is_broken, relay->download.bytes);
+    g_clear_pointer(&relay->transfer, wp_transfer_free);
+    wp_exchange_wake(exchange);
+}
+
+static void add_field(const char *name, const char *value, void *data) {
+    Relay *relay = data;
+    /* To libcurl, "Name:" means that the field is to be left out, and "Name;" that it is empty. */
+    g_autofree char *line = g_strconcat(name, !value ? ":" : *value ? ": " : ";", value, NULL);
+    relay->fields = curl_slist_append(relay->fields, line);
+}
+
+/* NTLM and Negotiate sign a connection in, not a request, so no other reader may ever get it from the pool.
+ */
+static void isolate_signed_in_connection(WpExchange *exchange, WpTransfer *transfer) {
+    WpConnection *connection = exchange->connection;
+    const char *credentials = wp_request_header(&exchange->request, "Authorization");
+    if (!connection->own_upstream &&
+        (wp_value_is(credentials, "NTLM") || wp_value_is(credentials, "Negotiate"))) {
+        connection->own_upstream = curl_share_init();
+        curl_share_setopt(connection->own_upstream, CURLSHOPT_SHARE, CURL_LOCK_DATA_CONNECT);
+    }
+    if (connection->own_upstream) {
+        curl_easy_setopt(transfer->easy, CURLOPT_SHARE, connection->own_upstream);
+        transfer->is_spoiled = TRUE;
+    }
+}
+
+static void set_method(Relay *relay) {
+    const WpRequest *request = &relay->exchange->request;
+    CURL *easy = relay->transfer->easy;
+    gboolean is_head = wp_request_method_is(request, "HEAD");
+    curl_easy_setopt(easy, CURLOPT_HTTPGET, 1L);
+    curl_easy_setopt(easy, CURLOPT_NOBODY, (long)is_head);
+    curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, request->method);
+    curl_easy_setopt(easy, CURLOPT_REQUEST_TARGET, relay->exchange->path);
+    if (!is_head && wp_request_has_body(request)) {
+        relay->upload.bytes = g_byte_array_new();
+        curl_easy_setopt(easy, CURLOPT_UPLOAD, 1L);
+        curl_easy_setopt(easy, CURLOPT_INFILESIZE_LARGE, (curl_off_t)request->body_length);
+        add_field("Expect", NULL, relay);
+    } else if (request->body_length == 0) {
+        add_field("Content-Length", "0", relay);
+    }
+}
+
+static void start_transfer(Relay *relay) {
+    WpExchange *exchange = relay->exchange;
+    relay->transfer = wp_transfer_new(exchange->loop->upstream, wp_outbound_origin(exchange), FALSE);
+    isolate_signed_in_connection(exchange, relay->transfer);
+    wp_outbound_fields(exchange, relay->page != NULL, add_field, relay);
+    if (wp_websocket_is_asked(&exchange->request))
+        wp_websocket_fields(add_field, relay);
+    add_field("Accept", NULL, relay); /* libcurl's own */
+    set_method(relay);
+
+    CURL *easy = relay->transfer->easy;
+    curl_easy_setopt(easy, CURLOPT_HTTPHEADER, relay->fields);
+    curl_easy_setopt(easy, CURLOPT_READFUNCTION, give_upload);
+    curl_easy_setopt(easy, CURLOPT_READDATA, relay);
+    curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, take_head_line);
+    curl_easy_setopt(easy, CURLOPT_HEADERDATA, relay);
+    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, take_download);
+    curl_easy_setopt(easy, CURLOPT_WRITEDATA, relay);
+    curl_easy_setopt(easy, CURLOPT_PREREQFUNCTION, allow_attempt);
+    curl_easy_setopt(easy, CURLOPT_PREREQDATA, relay);
+    note_activity(relay);
+    wp_transfer_start(relay->transfer, end_transfer, relay);
+}
+
+static ssize_t give_download(void *data, G_GNUC_UNUSED uint64_t position, char *buffer, size_t room) {
+    Relay *relay = data;
+    WpConnection *connection = relay->exchange->connection;
+    if (connection->is_aborted)
+        return MHD_CONTENT_READER_END_WITH_ERROR;
+    if (wp_pipe_length(&relay->download) == 0)
+        unpause(relay, &relay->download_is_paused);
+    gsize length = wp_pipe_take(&relay->download, buffer, room);
+    wp_connection_note_progress(connection, length);
+    if (length > 0)
+        return (ssize_t)length;
+    if (relay->transfer) {
+        wp_exchange_suspend(relay->exchange);
+        return 0;
+    }
+    if (!relay->is_broken)
+        return MHD_CONTENT_READER_END_OF_STREAM;
+    /* In HTTP/1.0 a plain close would pass for the body's end; a reset cannot. */
+    if (g_str_equal(relay->exchange->request.version, "HTTP/1.0"))
+        setsockopt(connection->fd, SOL_SOCKET, SO_LINGER, &(struct linger){.l_onoff = 1},
+                   sizeof(struct linger));
+    return MHD_CONTENT_READER_END_WITH_ERROR;
+}
+
+static struct MHD_Response *make_body(Relay *relay, const WpPageChange *change) {
+    const WpResponse *response = &relay->response;
+    gboolean has_body = !wp_request_method_is(&relay->exchange->request, "HEAD") && response->status != 304;
+    if (has_body && !relay->transfer && !relay->is_broken) /* all here: head and body go in one write */
+        return MHD_create_response_from_buffer(relay->download.bytes->len, relay->download.bytes->data,
+                                               MHD_RESPMEM_PERSISTENT);
+
+    gboolean knows_length = response->body_length >= 0 && change->added_bytes >= 0;
+    if (response->status == 304) /* the origin's length is not that of a page with a panel */
+        knows_length = knows_length && !relay->page && response->body_length > 0;
+    guint64 length = knows_length ? (guint64)(response->body_length + change->added_bytes) : MHD_SIZE_UNKNOWN;
+    struct MHD_Response *reply = MHD_create_response_from_callback(length, has_body ? SEND_BLOCK_BYTES : 1,
+                                                                   give_download, relay, NULL);
+    /* libmicrohttpd would follow such a head with a stray last chunk, or else claim a length of 0. */
+    if (!has_body && !knows_length)
+        MHD_set_response_options(reply, MHD_RF_HTTP_1_0_COMPATIBLE_STRICT, MHD_RO_END);
+    return reply;
+}
+
+static void answer(WpExchange *exchange) {
+    Relay *relay = exchange->state;
+    if (!relay->upload_has_ended) {
+        relay->upload_has_ended = TRUE;
+        unpause(relay, &relay->upload_is_paused);
+    }
+    WpPageChange change = {0};
+    if (!relay->download.bytes || (relay->page && !wp_page_relay_knows_change(relay->page, &change)))
+        return;
+    struct MHD_Response *reply = make_body(relay, &change);
+    wp_inbound_fields(exchange, &relay->response, &change, reply);
+    relay->is_streaming = TRUE;
+    wp_exchange_reply(exchange, relay->response.status, reply);
+}
+
+static void tick(WpExchange *exchange, gint64 now) {
+    Relay *relay = exchange->state;
+    const WpSettings *settings = exchange->proxy->settings;
+    guint seconds = relay->is_streaming ? settings->limits.quiet_stream : settings->origin.timeout;
+    gboolean waits_for_origin = relay->transfer && exchange->is_suspended;
+    if (waits_for_origin && now - relay->last_heard >= (gint64)seconds * 1000)
+        end_transfer(relay, CURLE_OPERATION_TIMEDOUT);
+}
+
+static void relay_free(void *state) {
+    Relay *relay = state;
+    if (relay->transfer) {
+        /* Ending a paused transfer makes libcurl deliver what it held back. */
+        g_clear_pointer(&relay->download.bytes, g_byte_array_unref);
+        relay->transfer->is_spoiled = TRUE;
+        wp_transfer_free(relay->transfer);
+    }
+    curl_slist_free_all(relay->fields);
+    g_clear_pointer(&relay->page, wp_page_relay_free);
+    g_clear_pointer(&relay->upload.bytes, g_byte_array_unref);
+    g_clear_pointer(&relay->download.bytes, g_byte_array_unref);
+    wp_response_clear(&relay->response);
+    g_free(relay);
+}
+
+void wp_relay_begin(WpExchange *exchange) {
+    static const WpJob job = {take_upload, answer, tick, relay_free};
+    if (!wp_outbound_may_leave(exchange))
+        return;
+    Relay *relay = g_new0(Relay, 1);
+    relay->exchange = exchange;
+    relay->page = wp_page_relay_new(exchange);
+    wp_exchange_assign(exchange, &job, relay);
+    start_transfer(relay);
+}

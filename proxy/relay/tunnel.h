@@ -1,0 +1,23 @@
+/* proxy/relay/tunnel.h: passes bytes both ways between a client's socket and an upstream connection,
+ * untouched, until both have finished. It holds memory only while one side is slower than the other.
+ * Threads: the loop's own. */
+#pragma once
+#include "proxy/loop/loop.h"
+
+typedef struct {
+    int client;                          /* a socket */
+    WpTransfer *upstream;                /* connect-only, and connected */
+    const void *from_client, *to_client; /* bytes that were read along with the handshake; copied */
+    gsize from_client_length, to_client_length;
+    void (*close_client)(void *data); /* NULL: close the socket */
+    void *data;
+} WpTunnelPlan;
+
+/* Takes both ends. */
+void wp_tunnel_open(WpLoop *loop, const WpTunnelPlan *plan);
+
+/* Closes tunnels that have been quiet for too long. */
+void wp_tunnels_tick(WpLoop *loop);
+
+/* The socket of a connect-only transfer that has connected. */
+int wp_transfer_socket(const WpTransfer *transfer);

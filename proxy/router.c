@@ -1,0 +1,191 @@
+#include "proxy/router.h"
+
+#include "core/never_stored.h"
+#include "proxy/endpoints/endpoints.h"
+#include "proxy/relay/connect.h"
+#include "proxy/relay/relay.h"
+#include "proxy/relay/websocket.h"
+
+#define NO_SUCH_SITE G_MAXUINT32
+
+/* Each trusted proxy appends the address that it heard from, so read from the right until a stranger. */
+static void identify_client(WpExchange *exchange) {
+    const WpNetworks *trusted = exchange->proxy->settings->server.trusted_proxies;
+    exchange->client = exchange->connection->peer;
+    exchange->is_from_trusted_proxy = wp_networks_contain(trusted, &exchange->client);
+    if (!exchange->is_from_trusted_proxy)
+        return;
+    g_autofree char *chain = wp_headers_join(&exchange->request.headers, "X-Forwarded-For");
+    for (char *comma = chain; comma && wp_networks_contain(trusted, &exchange->client);) {
+        comma = strrchr(chain, ',');
+        WpAddress earlier;
+        if (!wp_address_parse(&earlier, g_strstrip(comma ? comma + 1 : chain)))
+            return;
+        exchange->client = earlier;
+        if (comma)
+            *comma = '\0';
+    }
+}
+
+/* "scheme://authority" in WpUrl's form, or NULL. */
+static char *origin_from(const char *scheme, const char *authority) {
+    g_autofree char *text = g_strconcat(scheme, "://", authority, "/", NULL);
+    g_auto(WpUrl) url = {0};
+    return wp_url_parse(&url, NULL, text) && g_str_equal(url.path, "/") ? g_steal_pointer(&url.origin) : NULL;
+}
+
+/* Sets `host` and `path`, and `origin` if the target is absolute. */
+static gboolean split_target(WpExchange *exchange) {
+    const char *target = exchange->request.target;
+    if (*target == '/' || (g_str_equal(target, "*") && wp_request_method_is(&exchange->request, "OPTIONS"))) {
+        exchange->host = g_strdup(wp_request_header(&exchange->request, "Host"));
+        if (exchange->host)
+            g_strchomp(exchange->host);
+        exchange->path = g_strdup(target);
+        return TRUE;
+    }
+    const char *slashes = strstr(target, "://");
+    if (!slashes)
+        return FALSE;
+    const char *authority = slashes + 3;
+    const char *rest = authority + strcspn(authority, "/?#");
+    g_autofree char *scheme = g_strndup(target, (gsize)(slashes - target));
+    exchange->host = g_strndup(authority, (gsize)(rest - authority));
+    if (!*rest && wp_request_method_is(&exchange->request, "OPTIONS"))
+        exchange->path = g_strdup("*");
+    else
+        exchange->path = g_strconcat(*rest == '/' ? "" : "/", rest, NULL);
+    exchange->origin = origin_from(scheme, exchange->host);
+    return exchange->origin != NULL;
+}
+
+/* Links are written with the site's own address, never with a Host that anyone could choose and a cache
+ * then keep. But a site on this machine is also "localhost", where its script must be same-origin too. */
+static void name_reverse_site(WpExchange *exchange) {
+    const char *site = exchange->proxy->site.origin;
+    g_clear_pointer(&exchange->origin, g_free);
+    exchange->names_site =
+        !exchange->host || g_ascii_strcasecmp(exchange->host, wp_origin_authority(site)) == 0;
+    if (!exchange->names_site && wp_origin_is_loopback(site)) {
+        g_autofree char *named = origin_from(g_uri_peek_scheme(site), exchange->host);
+        exchange->names_site = named && wp_origin_is_loopback(named);
+        if (exchange->names_site && g_str_equal(strrchr(named, ':'), strrchr(site, ':')))
+            exchange->origin = g_steal_pointer(&named);
+    }
+    if (!exchange->origin)
+        exchange->origin = g_strdup(site);
+}
+
+/* A name could be a stranger's, pointed at this machine so that their scripts can read our pages. */
+static gboolean names_this_machine(const char *origin) {
+    WpAddress address;
+    return wp_origin_is_loopback(origin) || wp_address_parse(&address, wp_origin_authority(origin));
+}
+
+static gboolean name_forward_site(WpExchange *exchange) {
+    if (exchange->origin) {
+        exchange->is_own_origin = g_str_equal(wp_origin_authority(exchange->origin), WP_OWN_HOST);
+        return TRUE;
+    }
+    exchange->origin = exchange->host ? origin_from("http", exchange->host) : NULL;
+    exchange->is_own_origin = TRUE;
+    if (exchange->origin && names_this_machine(exchange->origin))
+        return TRUE;
+    wp_exchange_refuse(exchange, 421,
+                       "this is a forward proxy; set it as your browser's proxy and open http://" WP_OWN_HOST
+                       "/");
+    return FALSE;
+}
+
+static gboolean admit_forward_client(WpExchange *exchange) {
+    const WpNetworks *allowed = exchange->proxy->settings->forward.allow_clients;
+    if (wp_address_is_loopback(&exchange->client) || wp_networks_contain(allowed, &exchange->client))
+        return TRUE;
+    wp_exchange_refuse(exchange, 403,
+                       "this address may not use the proxy; add its network to forward.allow_clients");
+    return FALSE;
+}
+
+const char *wp_exchange_site_folder(const WpExchange *exchange) {
+    return wp_proxy_is_reverse(exchange->proxy) ? exchange->proxy->site_folder : "/";
+}
+
+void wp_route(WpExchange *exchange) {
+    gboolean is_reverse = wp_proxy_is_reverse(exchange->proxy);
+    identify_client(exchange);
+    if (!is_reverse && !admit_forward_client(exchange))
+        return;
+    if (wp_request_method_is(&exchange->request, "CONNECT")) {
+        if (is_reverse)
+            wp_exchange_refuse(exchange, 501, "this is a reverse proxy, which opens no tunnels");
+        else
+            wp_connect_begin(exchange);
+        return;
+    }
+    if (!split_target(exchange)) {
+        wp_exchange_refuse(exchange, 400,
+                           "the target is neither a path nor an http(s) address without credentials");
+        return;
+    }
+    if (is_reverse)
+        name_reverse_site(exchange);
+    else if (!name_forward_site(exchange))
+        return;
+
+    const char *folder = wp_exchange_site_folder(exchange);
+    const char *in_folder = g_str_has_prefix(exchange->path, folder) ? exchange->path + strlen(folder) : "";
+    if (g_str_has_prefix(in_folder, WP_ENDPOINT_FOLDER))
+        wp_endpoints_begin(exchange, in_folder + strlen(WP_ENDPOINT_FOLDER));
+    else if (exchange->is_own_origin)
+        wp_endpoints_begin_own(exchange);
+    else if (wp_websocket_is_asked(&exchange->request))
+        wp_websocket_begin(exchange);
+    else
+        wp_relay_begin(exchange);
+}
+
+gboolean wp_exchange_referrer_url(const WpExchange *exchange, const char *text, WpUrl *url) {
+    const WpProxy *proxy = exchange->proxy;
+    g_autofree char *absolute = text && *text == '/' ? g_strconcat(exchange->origin, text, NULL) : NULL;
+    g_auto(WpUrl) parsed = {0};
+    if (!text || !wp_url_parse(&parsed, NULL, absolute ? absolute : text) ||
+        wp_path_is_never_stored(parsed.path))
+        return FALSE;
+    if (wp_proxy_is_reverse(proxy) && !g_str_equal(parsed.origin, proxy->site.origin)) {
+        gboolean is_alias =
+            g_str_equal(parsed.origin, exchange->origin) ||
+            (exchange->host && g_ascii_strcasecmp(wp_origin_authority(parsed.origin), exchange->host) == 0);
+        if (!is_alias)
+            return FALSE;
+        g_free(parsed.origin);
+        parsed.origin = g_strdup(proxy->site.origin);
+    }
+    if (!g_str_has_prefix(parsed.path, wp_exchange_site_folder(exchange)))
+        return FALSE;
+    *url = parsed;
+    parsed = (WpUrl){0};
+    return TRUE;
+}
+
+gboolean wp_exchange_page_url(const WpExchange *exchange, const char *text, WpUrl *url) {
+    if (!wp_exchange_referrer_url(exchange, text, url))
+        return FALSE;
+    if (wp_proxy_is_reverse(exchange->proxy) || exchange->is_own_origin ||
+        g_str_equal(url->origin, exchange->origin))
+        return TRUE;
+    wp_url_clear(url);
+    return FALSE;
+}
+
+WpAudience wp_exchange_audience(const WpExchange *exchange, const WpMap *map) {
+    const WpProxy *proxy = exchange->proxy;
+    WpVisibility user = proxy->settings->privacy.single_user ? WP_VISIBILITY_UNLISTED : WP_VISIBILITY_PUBLIC;
+    if (wp_proxy_is_reverse(proxy))
+        return (WpAudience){.clearance = exchange->names_site ? user : WP_VISIBILITY_PUBLIC,
+                            .site = proxy->site_id};
+    if (exchange->is_own_origin)
+        return (WpAudience){.clearance = user};
+    /* A site's scripts can read whatever is served on its origin. */
+    const WpSite *site = wp_map_find_site(map, exchange->origin);
+    return (WpAudience){.clearance = WP_VISIBILITY_PUBLIC, .site = site ? site->id : NO_SUCH_SITE};
+}

@@ -1,0 +1,25 @@
+/* store/search.h: one search from start to end: the text index, then the map, then snippets. */
+#pragma once
+#include "core/rank/spread.h"
+#include "store/text.h"
+
+typedef struct {
+    const char *words;
+    WpSearchMethod method;
+    WpUrl clues[WP_QUERY_CLUES];
+    guint clue_count;
+    WpAudience audience;
+    const char *origin; /* as in wp_listing_init */
+} WpQuery;
+
+/* How to borrow the map, which is not held while the disk is used. */
+typedef struct {
+    const WpMap *(*borrow)(void *data);
+    void (*give_back)(void *data); /* may be NULL */
+    void *data;
+} WpMapLender;
+
+gboolean wp_search(WpStore *store, const WpMapLender *lender, const WpRankSettings *settings,
+                   const WpQuery *query, WpListing *results, GError **error);
+
+void wp_query_clear_clues(WpQuery *query);

@@ -1,0 +1,14 @@
+/* store/views.h: the views in the log, each once, however many witnesses reported it. */
+#pragma once
+#include "store/follower.h"
+
+typedef struct {
+    gint64 id;
+    gint64 time; /* Unix milliseconds */
+    guint64 visitor;
+    WpPageId page, from; /* `from` is 0 where a visit starts */
+} WpView;
+
+/* In the log's order. */
+gboolean wp_store_each_view(WpStore *store, WpFollowPlan plan,
+                            void (*on_view)(const WpView *view, void *data), void *data, GError **error);
