@@ -30,6 +30,7 @@ struct WpRound {
     WpCrawlCounts counts;
     gint64 fresh_since, oldest_reading;
     gboolean sitemap_in_doubt; /* one could not be read, so an unreached page may still be in it */
+    gboolean was_read_before;
     guint failures_in_a_row;
     guint asked_to_leave; /* for this many seconds */
     char *home_path;      /* where the home page's redirects have led so far */
@@ -164,8 +165,9 @@ static void read_stop(WpRound *round, WpStop *stop, const WpCopy *stored, gboole
 
     /* A page that fails for now keeps its copy, and the pages behind it stay within reach. */
     const WpCopy *current = result.copy ? result.copy : stored;
-    stop->missed = result.answer->trouble || (current->kind != WP_COPY_PAGE && !current->target);
-    if (result.answer->trouble)
+    gboolean failed = result.answer->trouble || !current;
+    stop->missed = failed || (current->kind != WP_COPY_PAGE && !current->target);
+    if (failed)
         round->counts.failed++;
     else
         count_copy(round, current, result.copy != NULL);
@@ -174,7 +176,7 @@ static void read_stop(WpRound *round, WpStop *stop, const WpCopy *stored, gboole
 
     if (result.copy)
         wp_batch_put(tools->batch, g_steal_pointer(&result.copy));
-    else if (!result.answer->trouble)
+    else if (!failed)
         wp_batch_confirm(tools->batch, stop->path);
 }
 
@@ -223,13 +225,13 @@ static void add_sitemap_entry(WpRound *round, GHashTable *entries, const char *a
         g_hash_table_add(entries, g_steal_pointer(&url.path));
 }
 
-static void read_sitemap_file(WpRound *round, const char *path, GPtrArray *files, GHashTable *entries) {
+/* FALSE: it cannot be read for now. */
+static gboolean read_sitemap_file(WpRound *round, const char *path, GPtrArray *files, GHashTable *entries) {
     g_autoptr(WpFetched) answer =
         wp_fetch_file(round->tools->fetcher, &round->tools->site, path, WP_SITEMAP_MAX_BYTES);
     note_trouble(round, answer);
-    round->sitemap_in_doubt |= answer->trouble != NULL;
     if (!answer->body)
-        return;
+        return !answer->trouble;
     g_autoptr(WpSitemap) sitemap = wp_sitemap_parse(answer->body->data, answer->body->len);
     for (guint i = 0; i < sitemap->addresses->len; i++) {
         if (sitemap->is_index)
@@ -237,24 +239,35 @@ static void read_sitemap_file(WpRound *round, const char *path, GPtrArray *files
         else
             add_sitemap_entry(round, entries, sitemap->addresses->pdata[i]);
     }
+    return TRUE;
 }
 
 static gboolean read_sitemaps(WpRound *round, GError **error) {
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
     const char *home = round->plan->home->path;
     g_autofree char *in_folder = g_strdup_printf("%.*ssitemap.xml", (int)wp_path_folder_length(home), home);
-    add_sitemap_file(round, files, in_folder);
-    add_sitemap_file(round, files, "/sitemap.xml");
     for (const char *const *address = wp_robots_sitemaps(round->robots); *address; address++)
         add_sitemap_file(round, files, *address);
+    guint first_guess = files->len;
+    add_sitemap_file(round, files, in_folder);
+    add_sitemap_file(round, files, "/sitemap.xml");
+    guint after_guesses = files->len;
 
     g_autoptr(GHashTable) entries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    guint read = 0;
-    while (read < files->len && !round->asked_to_leave && round->failures_in_a_row < FAILURES_BEFORE_DOUBT)
-        read_sitemap_file(round, files->pdata[read++], files, entries);
-    round->sitemap_in_doubt |= read < files->len;
-    if (round->sitemap_in_doubt && g_hash_table_size(entries) == 0)
-        return TRUE; /* the stored set is the better guess */
+    gboolean guess_failed = FALSE;
+    for (guint i = 0; i < files->len; i++) {
+        gboolean site_is_up = !round->asked_to_leave && round->failures_in_a_row < FAILURES_BEFORE_DOUBT;
+        if (site_is_up && read_sitemap_file(round, files->pdata[i], files, entries))
+            continue;
+        if (i >= first_guess && i < after_guesses)
+            guess_failed = TRUE;
+        else
+            round->sitemap_in_doubt = TRUE;
+    }
+    /* Some sites answer any unknown address with a 500, so a guess counts only if nothing else was found. */
+    round->sitemap_in_doubt |= guess_failed && g_hash_table_size(entries) == 0;
+    if (round->sitemap_in_doubt && round->was_read_before)
+        return TRUE; /* the stored set is nearer the truth than a part of the new one */
 
     g_autoptr(GPtrArray) paths = g_ptr_array_new();
     GHashTableIter iterator;
@@ -273,6 +286,7 @@ static GPtrArray *stored_pages(WpRound *round, GError **error) {
 
 static gboolean close_barred_pages(WpRound *round, GError **error) {
     g_autoptr(GPtrArray) paths = stored_pages(round, error);
+    round->was_read_before = paths && paths->len > 0;
     for (guint i = 0; paths && i < paths->len; i++)
         if (is_barred(round, paths->pdata[i]))
             wp_batch_put(round->tools->batch, wp_copy_new(paths->pdata[i], WP_COPY_CLOSED));

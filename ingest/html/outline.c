@@ -218,7 +218,7 @@ static void keep_main_content(Reader *reader) {
             break_word(headings);
         }
         append_folded(text, words, run->end - run->start);
-        if (run->heading && headings->len > 0 && previous->heading != run->heading) {
+        if (previous && run->heading && headings->len > 0 && previous->heading != run->heading) {
             g_string_truncate(headings, headings->len - g_ascii_isspace(headings->str[headings->len - 1]));
             g_string_append_c(headings, '\n');
         }

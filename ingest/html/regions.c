@@ -6,7 +6,7 @@
 #include "ingest/html/scan.h"
 
 #define GUESSED_REGIONS (WP_REGION_BIT(WP_REGION_NAMED) | WP_REGION_BIT(WP_REGION_BODY))
-#define IS_AMONG(word, sorted) (bsearch(word, sorted, G_N_ELEMENTS(sorted), sizeof *sorted, compare) != NULL)
+#define IS_AMONG(word, sorted) (bsearch(word, sorted, G_N_ELEMENTS(sorted), sizeof(char *), compare) != NULL)
 
 static int compare(const void *word, const void *entry) {
     return strcmp(word, *(const char *const *)entry);
