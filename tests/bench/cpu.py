@@ -33,7 +33,8 @@ def warm_up_and_check(contender: Contender, case: Case) -> None:
     for path in contender.site.paths:
         response = contender.proxy.navigate(path, headers={"Accept-Encoding": case.encoding})
         encoding = response.headers.get("Content-Encoding", "identity")
-        assert (response.status, encoding) == (200, case.encoding), f"{contender.name} on {path}"
+        answer = (response.status, encoding)
+        assert answer == (200, case.encoding), f"{contender.name} answered {path} with {answer}"
         contender.check_page(response)
 
 
@@ -68,7 +69,8 @@ def result_row(case: Case, contender: Contender, yardstick: Contender, costs: Co
 def measure(folder: Path, options: argparse.Namespace) -> None:
     site = build_site(folder / "site")
     with contextlib.ExitStack() as stack:
-        directives = f'root "{site.folder}"; gzip_static on; sendfile on; tcp_nopush on;'
+        # Without gzip_proxied, nginx compresses nothing for a request that has a Via header.
+        directives = f'root "{site.folder}"; gzip_static on; gzip_proxied any; sendfile on; tcp_nopush on;'
         origin = stack.enter_context(running_nginx(folder / "origin", directives))
         contenders = [kind(stack, folder / kind.__name__, site, origin) for kind in CONTENDERS]
         progress("warming up and checking the pages")
