@@ -321,7 +321,9 @@
     const origin = boxOf(panel);
     set("left", left - origin.left);
 
-    return tops.some((top) => {
+    /** @type {(top: number, isCompact: boolean) => boolean} */
+    const fits = (top, isCompact) => {
+      panel.toggleAttribute("data-compact", isCompact);
       set("top", top - origin.top);
       const box = boxOf(card);
       const reach = pageScrolls() ? scroller.scrollHeight : scroller.clientHeight;
@@ -331,7 +333,8 @@
       const inView = { ...box, top: box.top - travel, bottom: box.bottom - travel };
       if (pieces.some((piece) => piece.isFixed && overlap(piece.box, inView))) return false;
       return !obstacles.some((piece) => !piece.isFixed && overlap(piece.box, box));
-    });
+    };
+    return tops.some((top) => fits(top, false) || fits(top, true));
   }
 
   /** A stranger among the children of an element would fail a framework's hydration. @param {Element} slot */
@@ -419,7 +422,11 @@
       watched.add(element);
     }
     const changes = new MutationObserver((records) => {
-      if (records.some(({ target }) => !panel.contains(target))) placeSoon();
+      const own = records.filter(({ target }) => panel.contains(target));
+      if (own.length < records.length) placeSoon();
+      // At once, so that a panel that has grown is never painted with a new scrollbar.
+      if (own.some(({ type, attributeName }) => type === "childList" || attributeName === "open"))
+        guarded(place)();
     });
     changes.observe(document, { childList: true, subtree: true, attributes: true });
     on(window, "resize load transitionend", placeSoon);

@@ -1,0 +1,130 @@
+"""Chromium as a reader uses it: cache on, an ordinary User-Agent, and no way out of this machine."""
+
+import os
+import shutil
+
+from selenium import webdriver
+from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.common.by import By
+
+from support.program import path_of
+from support.waiting import eventually
+
+USER_AGENT = (
+    "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Safari/537.36"
+)
+FLAGS = [
+    "--headless=new",
+    "--window-size=1280,900",
+    f"--user-agent={USER_AGENT}",
+    "--host-resolver-rules=MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-dev-shm-usage",
+    "--disable-domain-reliability",
+    "--disable-extensions",
+    "--disable-gpu",
+    "--disable-sync",
+    "--no-first-run",
+    "--no-pings",
+]
+# Chromium still calls home now and then. Bypassing the proxy sends those calls to the rules above, which
+# fail them; a later rule overrides an earlier one.
+PROXY_BYPASS = "*.com;*.net;*.org;*.google;*.goog;<-loopback>"
+
+
+def program(name):
+    path = shutil.which(name)
+    assert path, f"{name} is not on PATH; make test installs it"
+    return path
+
+
+class Chromium(webdriver.Chrome):
+    def __init__(self, proxy=None):
+        options = webdriver.ChromeOptions()
+        options.binary_location = program("chromium")
+        for flag in FLAGS:
+            options.add_argument(flag)
+        if os.geteuid() == 0:
+            options.add_argument("--no-sandbox")
+        if proxy:
+            options.add_argument(f"--proxy-server=http={proxy.url}")
+            options.add_argument(f"--proxy-bypass-list={PROXY_BYPASS}")
+        options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+        super().__init__(service=Service(program("chromedriver")), options=options)
+
+    def start_afresh(self):
+        """Leaves one new tab, with no history, emulation, cache or console messages."""
+        old_tabs = self.window_handles
+        self.switch_to.window(old_tabs[0])
+        self.switch_to.new_window("tab")
+        new_tab = self.current_window_handle
+        for tab in old_tabs:
+            self.switch_to.window(tab)
+            self.close()
+        self.switch_to.window(new_tab)
+        self.execute_cdp_cmd("Network.clearBrowserCache", {})
+        self.get_log("browser")
+
+    def emulate(self, *, size=None, phone=False, scheme="light", media="screen", javascript=True):
+        if size:
+            metrics = {"width": size[0], "height": size[1], "deviceScaleFactor": 1, "mobile": phone}
+            self.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
+        features = [{"name": "prefers-color-scheme", "value": scheme}]
+        self.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": media, "features": features})
+        self.execute_cdp_cmd("Emulation.setScriptExecutionDisabled", {"value": not javascript})
+
+    def js(self, expression, *arguments):
+        return self.execute_script(f"return {expression}", *arguments)
+
+    def find(self, selector):
+        return eventually(lambda: self.find_all(selector))[0]
+
+    def find_all(self, selector):
+        return self.find_elements(By.CSS_SELECTOR, selector)
+
+    def box(self, selector):
+        """An element's edges, in the viewport."""
+        return self.js("arguments[0].getBoundingClientRect().toJSON()", self.find(selector))
+
+    def errors(self):
+        """Console errors since the last call, apart from the missing icon of a test site."""
+        messages = [entry["message"] for entry in self.get_log("browser") if entry["level"] == "SEVERE"]
+        return [message for message in messages if "favicon.ico" not in message]
+
+    def came_from_cache(self):
+        return self.js("performance.getEntriesByType('navigation')[0].transferSize") == 0
+
+    def wait_for_path(self, path):
+        eventually(lambda: path_of(self.current_url) == path and self.js("document.readyState") == "complete")
+
+    def wait_for_refresh(self):
+        """Waits until the script has reported its view and been given suggestions."""
+        eventually(lambda: self.js("performance.getEntries().some(e => e.name.includes('/suggest?'))"))
+
+    def follow(self, path):
+        """Clicks a link that the page's author wrote."""
+        links = "[...document.links].filter(a => !a.closest('#wornpath') && a.checkVisibility())"
+        self.js(f"{links}.find(a => a.pathname == arguments[0] && !a.hash)", path).click()
+        self.wait_for_path(path)
+
+    def suggestions(self):
+        return [
+            path_of(url) for url in self.js("[...document.querySelectorAll('#wornpath a')].map(a => a.href)")
+        ]
+
+    def place(self):
+        return self.js("arguments[0].dataset.place ?? 'corner'", self.find("#wornpath"))
+
+    def is_open(self):
+        return self.find("#wornpath > details").get_property("open")
+
+    def open_panel(self):
+        if not self.is_open():
+            self.find("#wornpath summary").click()
+
+    def follow_suggestion(self, path):
+        eventually(lambda: path in self.suggestions())
+        self.open_panel()
+        self.find(f'#wornpath a[href$="{path}"]').click()
+        self.wait_for_path(path)

@@ -1,0 +1,27 @@
+"""One Chromium serves all tests of a process; each test gets a fresh tab and a site on its own port."""
+
+import contextlib
+
+import pytest
+
+from browser.chromium import Chromium
+
+
+@pytest.fixture(scope="session")
+def shared_chromium():
+    with Chromium() as chromium:
+        yield chromium
+
+
+@pytest.fixture
+def browser(shared_chromium, wornpath):
+    """It depends on wornpath so that the pages close while their proxy still runs."""
+    yield shared_chromium
+    shared_chromium.start_afresh()
+
+
+@pytest.fixture
+def make_browser(wornpath):
+    """Starts a Chromium of the test's own: make_browser(proxy=...) browses through a forward proxy."""
+    with contextlib.ExitStack() as browsers:
+        yield lambda **options: browsers.enter_context(Chromium(**options))

@@ -1,0 +1,244 @@
+"""What a reader does in a real browser, with its cache on, becomes the right clicks."""
+
+import pytest
+from selenium.webdriver import ActionChains, Keys
+
+from browser.sites import crawled, document, expect_clicks, serve_pages, settled_views
+from support.manuals import SQLITE_MANUAL
+from support.nginx import running_nginx
+from support.waiting import eventually
+
+CACHED = {"Cache-Control": "max-age=3600"}
+
+# Each links to the next, and the first to neither of the last two.
+A, B, C, D = "/about.html", "/transactional.html", "/atomiccommit.html", "/psow.html"
+
+
+def learn_two_shortcuts(browser, site):
+    browser.get(site + A)
+    assert not {C, D} & set(browser.js("[...document.links].map(a => a.pathname)"))
+    browser.follow(B)
+    browser.follow(C)
+
+    browser.get(site + A)
+    assert browser.came_from_cache()
+    eventually(lambda: C in browser.suggestions())
+    assert D not in browser.suggestions()
+    browser.follow_suggestion(C)
+    assert browser.came_from_cache()
+    browser.follow(D)
+
+    browser.get(site + A)
+    assert browser.came_from_cache()
+    eventually(lambda: D in browser.suggestions())
+
+
+def test_shortcuts_appear_on_cached_pages_in_reverse_mode(browser, wornpath):
+    proxy = wornpath.trial(SQLITE_MANUAL)
+    learn_two_shortcuts(browser, proxy.url)
+
+
+def test_shortcuts_appear_on_cached_pages_in_forward_mode(make_browser, wornpath, tmp_path):
+    with running_nginx(tmp_path / "nginx", f"root {SQLITE_MANUAL}; expires 1h; gzip on;") as site:
+        browser = make_browser(proxy=wornpath.trial(settings={"forward.allow_destinations": "127.0.0.0/8"}))
+        browser.get(site.url + "/")
+        learn_two_shortcuts(browser, site.url)
+
+
+def test_unlisted_page_shows_only_in_a_frame_that_the_site_cannot_read(make_browser, origin, wornpath):
+    origin.page("/a", "Page a", links=["/secret"])
+    origin.page("/secret", "Payslip")
+    browser = make_browser(proxy=wornpath.trial(settings={"forward.allow_destinations": "127.0.0.0/8"}))
+    browser.get(origin.url + "/a")
+    browser.follow("/secret")
+    expect_clicks(wornpath, ("/a", "/secret"))
+
+    browser.get(origin.url + "/a")
+    browser.wait_for_refresh()
+    assert browser.suggestions() == []
+    browser.find("#wornpath details details summary").click()
+    frame = browser.find("#wornpath iframe")
+    browser.switch_to.frame(frame)
+    assert browser.find("a").text == "Payslip"
+    browser.switch_to.default_content()
+    assert browser.js("arguments[0].contentDocument", frame) is None
+    browser.switch_to.frame(frame)
+    browser.find("a").click()
+    browser.switch_to.default_content()
+    browser.wait_for_path("/secret")
+
+
+@pytest.fixture
+def start(origin, wornpath):
+    """Starts a reverse proxy on the origin as it is scripted by then."""
+    return lambda **settings: crawled(wornpath.reverse(origin, settings))
+
+
+def test_tabs_opened_from_one_page_are_clicks_from_it(browser, origin, wornpath, start):
+    serve_pages(origin)
+    browser.get(start().url + "/a")
+    for path in ["/b", "/c"]:
+        link = browser.find(f'main a[href="{path}"]')
+        ActionChains(browser).key_down(Keys.CONTROL).click(link).key_up(Keys.CONTROL).perform()
+    eventually(lambda: len(browser.window_handles) == 3)
+    for tab in browser.window_handles:
+        browser.switch_to.window(tab)
+        browser.wait_for_refresh()
+    expect_clicks(wornpath, ("/a", "/b"), ("/a", "/c"))
+
+
+@pytest.mark.parametrize("headers", [CACHED, {"Cache-Control": "no-store"}], ids=["cached", "uncached"])
+def test_back_and_reload_teach_nothing(browser, origin, wornpath, start, headers):
+    serve_pages(origin, headers=headers)
+    browser.get(start().url + "/a")
+    browser.follow("/b")
+    browser.refresh()
+    browser.back()
+    browser.wait_for_path("/a")
+    browser.follow("/c")
+    expect_clicks(wornpath, ("/a", "/b"), ("/a", "/c"))
+
+
+def test_view_seen_by_both_proxy_and_script_counts_once(browser, origin, wornpath, start):
+    serve_pages(origin)
+    proxy = start()
+    browser.get(proxy.url + "/a")
+    browser.follow("/b")
+    browser.wait_for_refresh()
+    assert settled_views(wornpath, proxy) == ["/a", "/b"]
+
+
+def test_page_from_the_back_forward_cache_is_refreshed(browser, origin, start):
+    serve_pages(origin)
+    origin.page("/a", "Page a", links=["/b"])
+    browser.get(start(**{"learn.min_visitors": 1, "rank.method": "rules"}).url + "/a")
+    browser.js("window.survived = true")
+    browser.follow("/b")
+    browser.follow("/c")
+    browser.wait_for_refresh()
+    browser.js("history.go(-2)")
+    browser.wait_for_path("/a")
+    assert browser.js("window.survived")
+    eventually(lambda: browser.suggestions() == ["/b", "/c"])
+
+
+def test_page_from_a_service_worker_has_the_panel_and_counts_once(make_browser, origin, wornpath, start):
+    serve_pages(origin)
+    worker = """onactivate = event => event.waitUntil(clients.claim());
+        async function cacheFirst(request) {
+            const cache = await caches.open('pages');
+            if (!await cache.match(request)) await cache.put(request, await fetch(request));
+            return cache.match(request);
+        }
+        onfetch = event => {
+            if (event.request.mode == 'navigate') event.respondWith(cacheFirst(event.request));
+        };"""
+    origin.serve("/worker.js", worker, content_type="text/javascript")
+    proxy, browser = start(), make_browser()
+    browser.get(proxy.url + "/a")
+    browser.js("navigator.serviceWorker.register('/worker.js').then(() => navigator.serviceWorker.ready)")
+    browser.follow("/b")
+    browser.follow("/c")
+    browser.wait_for_refresh()
+
+    origin.serve("/b", "Gone", status=500)
+    browser.follow("/b")
+    browser.wait_for_refresh()
+    assert browser.title == "Page b" and browser.find("#wornpath").is_displayed()
+    assert settled_views(wornpath, proxy) == ["/a", "/b", "/c", "/b"]
+    expect_clicks(wornpath, ("/a", "/b"), ("/b", "/c"), ("/c", "/b"))
+
+
+ROUTER = """<script>onclick = event => {
+    if (!event.target.matches('main a')) return;
+    event.preventDefault();
+    history.pushState(null, '', event.target.href);
+    document.querySelector('h1').textContent = location.pathname;
+}</script>"""
+
+
+@pytest.mark.parametrize("browser_lacks", ["", "<script>navigation = undefined</script>"], ids=["new", "old"])
+def test_panel_follows_a_single_page_app(browser, origin, wornpath, start, browser_lacks):
+    serve_pages(origin, head=browser_lacks + ROUTER)
+    proxy = start()
+    browser.get(proxy.url + "/a")
+    browser.js("window.survived = true")
+    browser.js("location.hash = 'section'")
+    for path in ["/b", "/c"]:
+        browser.follow(path)
+        eventually(lambda: path not in browser.suggestions())
+    assert browser.js("window.survived")
+    assert browser.find("#wornpath [name=from]").get_property("value") == proxy.url + "/c"
+    assert settled_views(wornpath, proxy) == ["/a", "/b", "/c"]
+    expect_clicks(wornpath, ("/a", "/b"), ("/b", "/c"))
+
+
+SPECULATIONS = {
+    "link": '<link rel="prefetch" href="/b"><link rel="prefetch" href="/c">',
+    "prefetch": '<script type="speculationrules">{"prefetch": [{"urls": ["/b", "/c"]}]}</script>',
+    "prerender": '<script type="speculationrules">{"prerender": [{"urls": ["/b", "/c"]}]}</script>',
+}
+
+
+@pytest.mark.parametrize("kind", SPECULATIONS)
+def test_page_loaded_ahead_is_no_view_until_it_is_shown(browser, origin, wornpath, start, kind):
+    serve_pages(origin, headers=CACHED)
+    origin.page("/a", "Page a", links=["/b", "/c"], head=SPECULATIONS[kind])
+    proxy = start()
+    browser.get(proxy.url + "/a")
+    eventually(lambda: {r.path for r in origin.requests if "Sec-Purpose" in r.headers} >= {"/b", "/c"})
+    browser.follow("/b")
+    browser.wait_for_refresh()
+    assert settled_views(wornpath, proxy) == ["/a", "/b"]
+    expect_clicks(wornpath, ("/a", "/b"))
+
+
+@pytest.mark.parametrize("policy", ["no-referrer", "origin"])
+@pytest.mark.parametrize("declared_in", ["header", "meta"])
+def test_click_is_learned_whatever_the_referrer_policy(browser, origin, wornpath, start, policy, declared_in):
+    if declared_in == "header":
+        serve_pages(origin, headers={"Referrer-Policy": policy})
+    else:
+        serve_pages(origin, head=f'<meta name="referrer" content="{policy}">')
+    proxy = start()
+    browser.get(proxy.url + "/a")
+    browser.follow("/b")
+    browser.wait_for_refresh()
+    browser.follow_suggestion("/c")
+    browser.wait_for_refresh()
+    assert settled_views(wornpath, proxy) == ["/a", "/b", "/c"]
+    expect_clicks(wornpath, ("/a", "/b"), ("/b", "/c"))
+
+
+def test_reading_makes_a_click_weigh_more_than_a_bounce(browser, origin, wornpath, start):
+    clock = """<script>skipped = 0; const realNow = performance.now.bind(performance);
+        performance.now = () => realNow() + skipped</script>"""
+    serve_pages(origin, head=clock)
+    browser.get(start().url + "/a")
+    for path, milliseconds in [("/b", 0), ("/c", 60_000)]:
+        browser.follow(path)
+        browser.wait_for_refresh()
+        browser.js("skipped = arguments[0]", milliseconds)
+        browser.back()
+        browser.wait_for_path("/a")
+    expect_clicks(wornpath, ("/a", "/b"), ("/a", "/c"))
+    eventually(lambda: (links := wornpath.links())["/a", "/c"]["weight"] > 1.5 * links["/a", "/b"]["weight"])
+
+
+def test_list_holds_still_while_the_pointer_is_on_it(browser, origin, start):
+    gate = """<script>const gate = new Promise(open => window.openGate = open), realFetch = fetch;
+        fetch = async (url, options) => !url.includes('/suggest?') ? realFetch(url, options) :
+            {json: () => gate.then(() => ({suggestions: [
+                {url: location.origin + '/new', title: '<b>New</b>'},
+                {url: 'javascript:0', title: 'Script'}]}))};
+        </script>"""
+    serve_pages(origin)
+    origin.serve("/a", document('<main><a href="/b">To b</a></main>', head=gate))
+    browser.get(start().url + "/a")
+    served = browser.suggestions()
+    ActionChains(browser, duration=0).move_to_element(browser.find("#wornpath a")).perform()
+    browser.js("openGate()")
+    assert browser.suggestions() == served
+    ActionChains(browser, duration=0).move_to_element(browser.find("main a")).perform()
+    eventually(lambda: browser.suggestions() == ["/new"])
+    assert browser.find("#wornpath a").text == "<b>New</b>"
