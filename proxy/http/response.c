@@ -6,6 +6,7 @@ static const char *read_status(WpResponse *response, const char *line) {
     const char *code = g_str_has_prefix(line, "HTTP/1.") && line[7] && line[8] == ' ' ? line + 9 : "";
     if (strspn(code, "0123456789") != 3 || *code == '0')
         return "its status line is malformed";
+    response->is_http_1_0 = line[7] == '0';
     response->status = (guint)g_ascii_strtoull(code, NULL, 10);
     return NULL;
 }
@@ -31,6 +32,8 @@ static const char *read_field(WpResponse *response, char *line) {
     WpHeaders *headers = &response->headers;
     if ((*line == ' ' || *line == '\t') && headers->count > 0) {
         WpHeader *last = &headers->items[headers->count - 1];
+        if (wp_header_is(last, "Transfer-Encoding") || wp_header_is(last, "Content-Length"))
+            return "its framing is folded over lines"; /* libcurl has read the first line alone */
         g_autofree char *unfolded = g_strconcat(last->value, " ", g_strchug(line), NULL);
         response->size += strlen(last->value); /* the copy is what folding costs */
         last->value = g_string_chunk_insert(response->text, g_strstrip(unfolded));

@@ -6,7 +6,7 @@ typedef struct {
     guint status;
     WpHeaders headers;
     gint64 body_length; /* -1: unknown */
-    gboolean is_complete;
+    gboolean is_complete, is_http_1_0;
     const char *fault; /* why it cannot be passed on, or NULL */
     GStringChunk *text;
     gsize size;

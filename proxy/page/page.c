@@ -100,6 +100,7 @@ static void plan_page(WpPageRelay *page, WpSkip skip) {
     page->change.added_bytes = !panel ? 0 : is_gzip ? -1 : (gint64)panel->len;
     if (wp_request_method_is(&exchange->request, "HEAD")) {
         page->change.has_panel = panel && page->response->body_length != 0;
+        page->change.added_bytes = -1; /* only the body can tell whether a GET would get the panel */
         return;
     }
     page->is_to_be_offered = skip != WP_SKIP_ENCODING && wants_offer(page);

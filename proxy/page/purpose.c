@@ -79,7 +79,7 @@ gboolean wp_response_is_gzip(const WpResponse *response) {
 }
 
 static gboolean has_other_encoding(const WpResponse *response) {
-    const char *coding = wp_response_header(response, "Content-Encoding");
+    g_autofree char *coding = wp_headers_join(&response->headers, "Content-Encoding");
     return coding && *coding && g_ascii_strcasecmp(coding, "identity") != 0 && !wp_response_is_gzip(response);
 }
 

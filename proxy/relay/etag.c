@@ -15,10 +15,18 @@ char *wp_etag_weaken(const char *etag) {
     return g_strconcat("W/\"", etag, BARE_MARK, NULL);
 }
 
+/* A tag with its quotes in the wrong place, such as "abc"-gzip, has more of them inside ours. */
+static const char *closing_quote(const char *text) {
+    const char *quote = strchr(text, '"');
+    while (quote && !strchr(", \t", quote[1]))
+        quote = strchr(quote + 1, '"');
+    return quote;
+}
+
 char *wp_etag_restore(const char *list) {
     GString *restored = NULL;
     const char *copied = list;
-    for (const char *tag = strstr(list, "W/\""), *end; tag && (end = strchr(tag + 3, '"'));
+    for (const char *tag = strstr(list, "W/\""), *end; tag && (end = closing_quote(tag + 3));
          tag = strstr(end + 1, "W/\"")) {
         const char *mark = end + 1 - strlen(QUOTED_MARK);
         gboolean is_quoted = mark >= tag + 3 && g_str_has_prefix(mark, QUOTED_MARK);

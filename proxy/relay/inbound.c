@@ -39,5 +39,6 @@ void wp_inbound_fields(const WpExchange *exchange, const WpResponse *response, c
     if (change->varies)
         MHD_add_response_header(reply, "Vary", "Accept");
     if (!wp_proxy_is_reverse(exchange->proxy))
-        MHD_add_response_header(reply, "Via", "1.1 " WP_AGENT_NAME);
+        MHD_add_response_header(reply, "Via",
+                                response->is_http_1_0 ? "1.0 " WP_AGENT_NAME : "1.1 " WP_AGENT_NAME);
 }

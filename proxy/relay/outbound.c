@@ -25,8 +25,10 @@ static gboolean is_forwarding_field(const WpHeader *header) {
 
 static gboolean is_passed_on(const WpExchange *exchange, const WpHeader *header) {
     if (wp_header_is(header, "Host") || wp_header_is(header, "Content-Length") ||
-        wp_header_is(header, "Expect") || wp_header_is_hop_by_hop(&exchange->request.headers, header))
+        wp_header_is_hop_by_hop(&exchange->request.headers, header))
         return FALSE;
+    if (wp_header_is(header, "Expect")) /* libmicrohttpd has met this one expectation already */
+        return !strcasestr(header->value, "100-continue");
     if (!wp_proxy_is_reverse(exchange->proxy) || !is_forwarding_field(header))
         return TRUE;
     return exchange->is_from_trusted_proxy && !wp_header_is(header, "X-Forwarded-For");

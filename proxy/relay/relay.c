@@ -121,6 +121,7 @@ static void end_transfer(void *data, CURLcode result) {
     Relay *relay = data;
     WpExchange *exchange = relay->exchange;
     relay->is_broken = result != CURLE_OK;
+    relay->transfer->is_spoiled |= relay->is_broken; /* it may have counted a retry that never began */
     if (relay->response.fault)
         wp_exchange_refuse(exchange, 502, "the site's answer cannot be passed on: %s", relay->response.fault);
     else if (!relay->response.is_complete)
@@ -139,13 +140,16 @@ static void add_field(const char *name, const char *value, void *data) {
     relay->fields = curl_slist_append(relay->fields, line);
 }
 
-/* NTLM and Negotiate sign a connection in, not a request, so no other reader may ever get it from the pool.
- */
+static gboolean signs_connection_in(const WpHeaders *headers) {
+    return wp_headers_list_has(headers, "Authorization", "NTLM") ||
+           wp_headers_list_has(headers, "Authorization", "Negotiate") ||
+           wp_headers_list_has(headers, "Authorization", "Kerberos");
+}
+
+/* Windows signs a connection in, not a request, so no other reader may ever get it from the pool. */
 static void isolate_signed_in_connection(WpExchange *exchange, WpTransfer *transfer) {
     WpConnection *connection = exchange->connection;
-    const char *credentials = wp_request_header(&exchange->request, "Authorization");
-    if (!connection->own_upstream &&
-        (wp_value_is(credentials, "NTLM") || wp_value_is(credentials, "Negotiate"))) {
+    if (!connection->own_upstream && signs_connection_in(&exchange->request.headers)) {
         connection->own_upstream = curl_share_init();
         curl_share_setopt(connection->own_upstream, CURLSHOPT_SHARE, CURL_LOCK_DATA_CONNECT);
     }
@@ -257,6 +261,9 @@ static void answer(WpExchange *exchange) {
 
 static void tick(WpExchange *exchange, gint64 now) {
     Relay *relay = exchange->state;
+    /* A transfer with a paused upload never ends, even when the answer has. Only libcurl knows if it has. */
+    if (relay->transfer && relay->upload_is_cut)
+        curl_easy_pause(relay->transfer->easy, CURLPAUSE_CONT);
     const WpSettings *settings = exchange->proxy->settings;
     guint seconds = relay->is_streaming ? settings->limits.quiet_stream : settings->origin.timeout;
     gboolean waits_for_origin = relay->transfer && exchange->is_suspended;

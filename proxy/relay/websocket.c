@@ -128,6 +128,10 @@ static void answer(WpExchange *exchange) {
         wp_relay_begin(exchange);
         return;
     }
+    if (!wp_headers_list_has(&handshake->response.headers, "Upgrade", "websocket")) {
+        wp_exchange_refuse(exchange, 502, "the site switches to another protocol than WebSocket");
+        return;
+    }
     struct MHD_Response *reply = MHD_create_response_for_upgrade(on_upgraded, handshake);
     MHD_add_response_header(reply, "Upgrade", "websocket");
     wp_inbound_fields(exchange, &handshake->response, &(WpPageChange){0}, reply);
