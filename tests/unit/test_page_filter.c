@@ -1,0 +1,266 @@
+/* The gzip append and the filter, against zlib as the judge. Each round's seed is its number. */
+#define ZLIB_CONST
+#include <string.h>
+#include <zlib.h>
+
+#include "proxy/page/filter.h"
+#include "proxy/page/gzip_append.h"
+
+#define ROUNDS 400
+#define GZIP_WINDOW (MAX_WBITS + 16)
+#define PANEL "<div id=\"wornpath\"></div>"
+#define PICK(rand, ...)                                                                                      \
+    ((const int[]){__VA_ARGS__})[g_rand_int_range(rand, 0, sizeof((int[]){__VA_ARGS__}) / sizeof(int))]
+
+static GByteArray *bytes_of(const void *data, gsize length) {
+    return g_byte_array_append(g_byte_array_sized_new(1), data, (guint)length);
+}
+
+static gboolean are_equal(const GByteArray *left, const GByteArray *right) {
+    return left->len == right->len && (left->len == 0 || memcmp(left->data, right->data, left->len) == 0);
+}
+
+static GByteArray *random_text(GRand *rand, const char *start) {
+    GByteArray *text = bytes_of(start, strlen(start));
+    int length = g_rand_int_range(rand, 0, PICK(rand, 1, 20, 300, 300, 5000, 5000, 150000));
+    int letters = PICK(rand, 1, 4, 26, 256);
+    for (int i = 0; i < length; i++)
+        g_byte_array_append(text, &(guint8){(guint8)('a' + g_rand_int_range(rand, 0, letters))}, 1);
+    return text;
+}
+
+static void deflate_into(z_stream *stream, const guint8 *text, guint length, int flush, GByteArray *out) {
+    stream->next_in = text;
+    stream->avail_in = length;
+    do {
+        guint8 piece[4096];
+        stream->next_out = piece;
+        stream->avail_out = sizeof piece;
+        g_assert_cmpint(deflate(stream, flush), !=, Z_STREAM_ERROR);
+        g_byte_array_append(out, piece, sizeof piece - stream->avail_out);
+    } while (stream->avail_out == 0);
+}
+
+static void append_member(GRand *rand, const guint8 *text, guint length, GByteArray *out) {
+    z_stream stream = {0};
+    int level = g_rand_int_range(rand, 0, 10);
+    int memory = g_rand_int_range(rand, 1, 10);
+    int strategy = PICK(rand, Z_DEFAULT_STRATEGY, Z_FILTERED, Z_HUFFMAN_ONLY, Z_RLE, Z_FIXED);
+    g_assert_cmpint(deflateInit2(&stream, level, Z_DEFLATED, GZIP_WINDOW, memory, strategy), ==, Z_OK);
+    guint8 field[] = "a.html";
+    gz_header header = {.extra = field, .extra_len = 4, .name = field, .comment = field, .hcrc = TRUE};
+    if (g_rand_boolean(rand))
+        deflateSetHeader(&stream, &header);
+    for (int flushes = PICK(rand, 0, 0, 1, 8); flushes > 0; flushes--) {
+        guint part = (guint)g_rand_int_range(rand, 0, (int)length + 1);
+        deflate_into(&stream, text, part, PICK(rand, Z_PARTIAL_FLUSH, Z_SYNC_FLUSH, Z_FULL_FLUSH, Z_BLOCK),
+                     out);
+        text += part;
+        length -= part;
+    }
+    deflate_into(&stream, text, length, Z_FINISH, out);
+    deflateEnd(&stream);
+}
+
+static GByteArray *random_gzip(GRand *rand, const GByteArray *text, int members) {
+    GByteArray *gzip = g_byte_array_new();
+    for (guint done = 0; members > 0; members--) {
+        guint left = text->len - done;
+        guint part = members == 1 ? left : (guint)g_rand_int_range(rand, 0, (int)left + 1);
+        append_member(rand, text->data + done, part, gzip);
+        done += part;
+    }
+    return gzip;
+}
+
+/* Gives the number of members, or 0 unless the stream is whole and sound. `text` gets what could be read. */
+static int gunzip(const GByteArray *gzip, GByteArray *text) {
+    z_stream stream = {.next_in = gzip->data, .avail_in = gzip->len};
+    g_assert_cmpint(inflateInit2(&stream, GZIP_WINDOW), ==, Z_OK);
+    int members = 0;
+    int result;
+    do {
+        guint8 piece[4096];
+        stream.next_out = piece;
+        stream.avail_out = sizeof piece;
+        result = inflate(&stream, Z_NO_FLUSH);
+        g_byte_array_append(text, piece, sizeof piece - stream.avail_out);
+        members += result == Z_STREAM_END;
+        if (result == Z_STREAM_END && stream.avail_in > 0)
+            result = inflateReset(&stream);
+    } while (result == Z_OK);
+    inflateEnd(&stream);
+    return result == Z_STREAM_END ? members : 0;
+}
+
+static guint next_piece(GRand *rand, guint left) {
+    guint length = (guint)g_rand_int_range(rand, 1, PICK(rand, 2, 2, 12, 12, 500, 100000));
+    return MIN(length, left);
+}
+
+static void collect(const guint8 *text, gsize length, void *heard) {
+    g_byte_array_append(heard, text, (guint)length);
+}
+
+/* Each piece is written to an empty array, as in the relay, where earlier output has gone to the reader. */
+static gboolean append_in_pieces(GRand *rand, const GByteArray *gzip, const GByteArray *addition,
+                                 GByteArray *out, GByteArray *heard) {
+    g_autoptr(WpGzipAppend) stream = wp_gzip_append_new(collect, heard);
+    for (guint done = 0, length; done < gzip->len; done += length) {
+        g_autoptr(GByteArray) written = g_byte_array_new();
+        length = next_piece(rand, gzip->len - done);
+        wp_gzip_append_feed(stream, gzip->data + done, length, written);
+        g_byte_array_append(out, written->data, written->len);
+    }
+    return wp_gzip_append_finish(stream, addition->data, addition->len, out);
+}
+
+static GByteArray *filter_in_pieces(GRand *rand, WpFilter *filter, const GByteArray *body,
+                                    gboolean is_whole) {
+    GByteArray *out = g_byte_array_new();
+    for (guint done = 0, length; done < body->len; done += length) {
+        g_autoptr(GByteArray) written = g_byte_array_new();
+        length = next_piece(rand, body->len - done);
+        wp_filter_feed(filter, body->data + done, length, written);
+        g_byte_array_append(out, written->data, written->len);
+    }
+    wp_filter_finish(filter, is_whole, out);
+    return out;
+}
+
+static gboolean any_stream_gains_the_addition(GRand *rand) {
+    int members = PICK(rand, 1, 1, 2, 5);
+    g_autoptr(GByteArray) text = random_text(rand, "");
+    g_autoptr(GByteArray) addition = random_text(rand, "");
+    g_autoptr(GByteArray) gzip = random_gzip(rand, text, members);
+    g_autoptr(GByteArray) out = g_byte_array_new();
+    g_autoptr(GByteArray) heard = g_byte_array_new();
+    g_autoptr(GByteArray) decoded = g_byte_array_new();
+    g_byte_array_append(gzip, (const guint8 *)"\0\n\0", PICK(rand, 0, 0, 3)); /* padding */
+    return append_in_pieces(rand, gzip, addition, out, heard) && are_equal(heard, text) &&
+           gunzip(out, decoded) == members &&
+           are_equal(decoded, g_byte_array_append(text, addition->data, addition->len));
+}
+
+static gboolean cut_stream_gains_nothing_and_stays_cut(GRand *rand) {
+    g_autoptr(GByteArray) text = random_text(rand, "");
+    g_autoptr(GByteArray) addition = bytes_of(PANEL, strlen(PANEL));
+    g_autoptr(GByteArray) gzip = random_gzip(rand, text, 1);
+    g_autoptr(GByteArray) out = g_byte_array_new();
+    g_autoptr(GByteArray) heard = g_byte_array_new();
+    g_autoptr(GByteArray) decoded = g_byte_array_new();
+    g_byte_array_set_size(gzip, gzip->len - (guint)g_rand_int_range(rand, 1, PICK(rand, 12, (int)gzip->len)));
+    return !append_in_pieces(rand, gzip, addition, out, heard) && !gunzip(out, decoded) &&
+           are_equal(decoded, heard);
+}
+
+static gboolean damaged_stream_stays_damaged(GRand *rand) {
+    g_autoptr(GByteArray) text = random_text(rand, "");
+    g_autoptr(GByteArray) addition = bytes_of(PANEL, strlen(PANEL));
+    g_autoptr(GByteArray) gzip = random_gzip(rand, text, 1);
+    g_autoptr(GByteArray) out = g_byte_array_new();
+    g_autoptr(GByteArray) ignored = g_byte_array_new();
+    guint place = (guint)g_rand_int_range(rand, 0, (int)gzip->len);
+    gzip->data[place] ^= (guint8)(1 << g_rand_int_range(rand, 0, 8));
+    append_in_pieces(rand, gzip, addition, out, ignored);
+    return gunzip(out, ignored) == gunzip(gzip, ignored); /* some bits, such as the date's, mean nothing */
+}
+
+static gboolean page_gains_the_panel_and_is_copied(GRand *rand) {
+    gboolean is_gzip = g_rand_boolean(rand);
+    gboolean is_fragment = g_rand_boolean(rand);
+    guint copy_bytes = (guint)PICK(rand, 1, 100, 1000000);
+    g_autoptr(GByteArray) text = random_text(rand, is_fragment ? "<li>" : " <!-- note --><!DOCTYPE html>");
+    g_autoptr(GByteArray) body = is_gzip ? random_gzip(rand, text, 1) : bytes_of(text->data, text->len);
+    g_autoptr(WpFilter) filter =
+        wp_filter_new(&(WpFilterPlan){is_gzip, is_fragment, g_string_new(PANEL), copy_bytes});
+    g_autoptr(GByteArray) out = filter_in_pieces(rand, filter, body, TRUE);
+    g_autoptr(GByteArray) decoded = is_gzip ? g_byte_array_new() : g_byte_array_ref(out);
+    g_autoptr(GByteArray) copy = wp_filter_steal_copy(filter);
+    g_autoptr(GByteArray) start = bytes_of(text->data, MIN(text->len, copy_bytes));
+    return (!is_gzip || gunzip(out, decoded) == 1) && are_equal(copy, start) &&
+           are_equal(decoded, g_byte_array_append(text, (const guint8 *)PANEL, strlen(PANEL)));
+}
+
+static gboolean other_body_passes_byte_for_byte(GRand *rand) {
+    static const char *const starts[] = {"<html>", "<li>", "\xff\xfe<", "{\"a\":"};
+    int kind = g_rand_int_range(rand, 0, G_N_ELEMENTS(starts));
+    gboolean is_gzip = g_rand_boolean(rand);
+    g_autoptr(GByteArray) text = random_text(rand, starts[kind]);
+    g_autoptr(GByteArray) body =
+        is_gzip ? random_gzip(rand, text, PICK(rand, 1, 3)) : bytes_of(text->data, text->len);
+    g_autoptr(WpFilter) filter = wp_filter_new(&(WpFilterPlan){
+        .is_gzip = is_gzip, .panel = kind ? g_string_new(PANEL) : NULL, .copy_bytes = PICK(rand, 0, 5000)});
+    g_autoptr(GByteArray) out = filter_in_pieces(rand, filter, body, TRUE);
+    return are_equal(out, body) && wp_filter_panel_length(filter) == 0;
+}
+
+static gboolean broken_transfer_gains_no_panel(GRand *rand) {
+    gboolean is_gzip = g_rand_boolean(rand);
+    g_autoptr(GByteArray) text = random_text(rand, "<html>");
+    g_autoptr(GByteArray) body = is_gzip ? random_gzip(rand, text, 1) : bytes_of(text->data, text->len);
+    g_autoptr(WpFilter) filter = wp_filter_new(&(WpFilterPlan){is_gzip, TRUE, g_string_new(PANEL), 0});
+    g_autoptr(GByteArray) out = filter_in_pieces(rand, filter, body, FALSE);
+    g_autoptr(GByteArray) decoded = g_byte_array_new();
+    return is_gzip ? !gunzip(out, decoded) && decoded->len <= text->len : are_equal(out, text);
+}
+
+typedef struct {
+    const char *name;
+    gboolean (*holds)(GRand *rand);
+} Property;
+
+static void check_property(const void *data) {
+    const Property *property = data;
+    for (guint32 seed = 0; seed < ROUNDS && !g_test_failed(); seed++) {
+        g_autoptr(GRand) rand = g_rand_new_with_seed(seed);
+        if (!property->holds(rand))
+            g_test_fail_printf("seed: %u", seed);
+    }
+}
+
+static void test_sniff(void) {
+    static const struct {
+        const char *start;
+        WpSniff so_far, as_whole;
+    } rows[] = {
+        {"", WP_SNIFF_UNDECIDED, WP_SNIFF_FOREIGN},
+        {"<!DOCTYPE html>", WP_SNIFF_DOCUMENT, WP_SNIFF_DOCUMENT},
+        {"\xef\xbb\xbf\r\n<!-- a --> <HTML lang=en>", WP_SNIFF_DOCUMENT, WP_SNIFF_DOCUMENT},
+        {"<?xml version", WP_SNIFF_DOCUMENT, WP_SNIFF_DOCUMENT},
+        {"<title>", WP_SNIFF_DOCUMENT, WP_SNIFF_DOCUMENT},
+        {"<head", WP_SNIFF_UNDECIDED, WP_SNIFF_FRAGMENT},
+        {"<!-- <html>", WP_SNIFF_UNDECIDED, WP_SNIFF_FRAGMENT},
+        {"\xef\xbb", WP_SNIFF_UNDECIDED, WP_SNIFF_FRAGMENT},
+        {"<header>", WP_SNIFF_FRAGMENT, WP_SNIFF_FRAGMENT},
+        {"<html-view>", WP_SNIFF_FRAGMENT, WP_SNIFF_FRAGMENT},
+        {"text <html>", WP_SNIFF_FRAGMENT, WP_SNIFF_FRAGMENT},
+        {"\xfe\xff", WP_SNIFF_FOREIGN, WP_SNIFF_FOREIGN},
+        {"\x1f\x8b\x08", WP_SNIFF_FOREIGN, WP_SNIFF_FOREIGN},
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(rows); i++) {
+        const guint8 *start = (const guint8 *)rows[i].start;
+        gsize length = strlen(rows[i].start);
+        if (wp_sniff(start, length, FALSE) != rows[i].so_far ||
+            wp_sniff(start, length, TRUE) != rows[i].as_whole)
+            g_test_fail_printf("row: %s", rows[i].start);
+    }
+    g_autofree char *spaces = g_strnfill(WP_SNIFF_BYTES, ' ');
+    g_assert_cmpint(wp_sniff((const guint8 *)spaces, WP_SNIFF_BYTES, FALSE), ==, WP_SNIFF_DOCUMENT);
+}
+
+int main(int argc, char **argv) {
+    static const Property properties[] = {
+        {"/gzip/any-stream-gains-the-addition", any_stream_gains_the_addition},
+        {"/gzip/cut-stream-gains-nothing-and-stays-cut", cut_stream_gains_nothing_and_stays_cut},
+        {"/gzip/damaged-stream-stays-damaged", damaged_stream_stays_damaged},
+        {"/filter/page-gains-the-panel-and-is-copied", page_gains_the_panel_and_is_copied},
+        {"/filter/other-body-passes-byte-for-byte", other_body_passes_byte_for_byte},
+        {"/filter/broken-transfer-gains-no-panel", broken_transfer_gains_no_panel},
+    };
+    g_test_init(&argc, &argv, NULL);
+    for (gsize i = 0; i < G_N_ELEMENTS(properties); i++)
+        g_test_add_data_func(properties[i].name, &properties[i], check_property);
+    g_test_add_func("/sniff/first-bytes-decide", test_sniff);
+    return g_test_run();
+}
