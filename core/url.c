@@ -82,6 +82,8 @@ gboolean wp_url_parse(WpUrl *url, const char *base, const char *text) {
         return FALSE;
 
     const char *raw_path = *g_uri_get_path(uri) ? g_uri_get_path(uri) : "/";
+    if (*raw_path != '/') /* GLib ends a host at a semicolon, and browsers do not */
+        return FALSE;
     g_autoptr(GString) path = g_string_sized_new(64);
     append_escaped(path, raw_path, strlen(raw_path), FALSE);
     gsize folder = wp_path_folder_length(path->str);
