@@ -1,6 +1,7 @@
 #include "proxy/admin.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 
 #include "proxy/http/reply.h"
 
@@ -11,8 +12,9 @@
 static struct MHD_Response *health(const WpProxy *proxy) {
     WpLearnerHealth learner = wp_learner_health(proxy->learner);
     GString *text = g_string_new("ok\n");
-    g_string_append_printf(text, "store: %s\nstored: %" G_GUINT64_FORMAT "\ndropped: %" G_GUINT64_FORMAT "\n",
-                           learner.store_is_failing ? "failing" : "working", learner.stored, learner.dropped);
+    g_string_append_printf(
+        text, "store: %s\nstored: %" PRIu64 "\ndropped: %" PRIu64 "\nrounds: %" PRIu64 "\n",
+        learner.store_is_failing ? "failing" : "working", learner.stored, learner.dropped, learner.rounds);
     return wp_reply_new("text/plain; charset=utf-8", WP_NO_STORE, text);
 }
 

@@ -35,7 +35,7 @@ struct WpLearner {
     GArray *in_hand; /* taken from `waiting`, not yet stored */
     gint64 last_save;
     gboolean was_over_limit;
-    atomic_uint_fast64_t stored, dropped;
+    atomic_uint_fast64_t stored, dropped, rounds;
     atomic_bool is_failing;
 };
 
@@ -158,6 +158,7 @@ static void *run(void *data) {
                 save_if_due(learner, &error);
         }
         report(learner, error);
+        learner->rounds += !error && !has_more && !wp_follower_map(learner->follower)->needs_survey;
     } while (rest(learner, has_more && !learner->is_failing));
     return NULL;
 }
@@ -247,5 +248,5 @@ const WpVisitor *wp_learner_visitor(const WpLearner *learner, const WpClient *cl
 }
 
 WpLearnerHealth wp_learner_health(WpLearner *learner) {
-    return (WpLearnerHealth){learner->stored, learner->dropped, learner->is_failing};
+    return (WpLearnerHealth){learner->stored, learner->dropped, learner->rounds, learner->is_failing};
 }

@@ -11,6 +11,7 @@ typedef struct WpLearner WpLearner;
 
 typedef struct {
     guint64 stored, dropped;
+    guint64 rounds; /* times that the map has caught up with the queue and the log */
     gboolean store_is_failing;
 } WpLearnerHealth;
 

@@ -15,8 +15,9 @@
 /* Flow raises a page by at most this share, and wear by this: they refine the words' order, never drown it.
  */
 #define FLOW_GAIN 0.5
-#define WEAR_GAIN 0.5
-#define HALF_WORN_ARRIVALS 5.0
+#define WEAR_GAIN 1.0
+/* Wear is measured against the other matches', plus this many arrivals, so that one click does little. */
+#define FEW_ARRIVALS 3.0
 /* A page that readers reach from a match gets this share of the weakest match's keyword score. */
 #define NEIGHBOUR_FLOOR 0.2
 #define CLUE_ROUNDS 3
@@ -161,8 +162,15 @@ static void spread_clue(const Web *web, const WpPage *clue) {
 /* R(j) = K(j) * (1 + gain * inflow(j)), with the inflow saturating: K alone keeps a match that nothing
  * links to. */
 static void spread_words(const Web *web) {
-    for (guint i = 0; i < web->nodes->len; i++)
-        node_at(web, i)->activation = node_at(web, i)->source;
+    double sources = G_MINDOUBLE;
+    double wear = 0;
+    for (guint i = 0; i < web->nodes->len; i++) {
+        Node *node = node_at(web, i);
+        node->activation = node->source;
+        sources += node->source;
+        wear += node->source * node->worn;
+    }
+    double usual_wear = FEW_ARRIVALS + wear / sources;
     double change = 1;
     for (int round = 0; round < MOST_ROUNDS && change > SETTLED; round++) {
         flow(web);
@@ -170,7 +178,7 @@ static void spread_words(const Web *web) {
         for (guint i = 0; i < web->nodes->len; i++) {
             Node *node = node_at(web, i);
             double next = node->source * (1 + FLOW_GAIN * node->inflow / (node->inflow + 1)) *
-                          (1 + WEAR_GAIN * node->worn / (node->worn + HALF_WORN_ARRIVALS));
+                          (1 + WEAR_GAIN * node->worn / (node->worn + usual_wear));
             change = MAX(change, fabs(next - node->activation));
             node->activation = next;
         }
