@@ -11,6 +11,9 @@ typedef enum {
     WP_COPY_DETOUR = 3, /* a temporary redirect to `target` */
     WP_COPY_CLOSED = 4, /* refused, or redirected off the site or to a never-stored address */
     WP_COPY_GONE = 5,   /* 404 or 410, or not HTML */
+    /* A page that one reader was not given. It is hidden until the crawler has looked, but its links stand:
+     * one odd answer for the home page must not hide a whole site. */
+    WP_COPY_DOUBTED = 6,
 } WpCopyKind;
 
 typedef struct {

@@ -63,7 +63,7 @@ static void put_copy(WpStore *store, WpSiteId site, WpPageId page, const WpCopy 
                wp_sql_int(!!copy->shortens_referrer), wp_sql_text(copy->title),
                wp_sql_blob(digest, sizeof digest), wp_sql_blob(links->data, links->len));
     wp_sql_run(store, "DELETE FROM page_text WHERE rowid = ?1", wp_sql_int(page));
-    if (copy->kind == WP_COPY_PAGE && !copy->noindex)
+    if (copy->kind == WP_COPY_PAGE)
         wp_sql_run(store, "INSERT INTO page_text(rowid, title, headings, body) VALUES (?1, ?2, ?3, ?4)",
                    wp_sql_int(page), wp_sql_text(copy->title), wp_sql_text(copy->headings),
                    wp_sql_text(copy->text));
@@ -128,11 +128,22 @@ gboolean wp_store_confirm_copy(WpStore *store, WpSiteId site, const char *path, 
     return wp_sql_end(store, error);
 }
 
+gboolean wp_store_doubt_copy(WpStore *store, WpSiteId site, const char *path, GError **error) {
+    wp_sql_begin_writing(store);
+    gint64 page = wp_sql_run(
+        store, "UPDATE page SET kind = ?3, digest = NULL WHERE site = ?1 AND path = ?2 RETURNING id",
+        wp_sql_int(site), wp_sql_text(path), wp_sql_int(WP_COPY_DOUBTED));
+    if (page)
+        wp_rows_announce_page(store, (WpPageId)page);
+    return wp_sql_end(store, error);
+}
+
 GPtrArray *wp_store_list_copies_before(WpStore *store, WpSiteId site, gint64 time, GError **error) {
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     wp_sql_begin_reading(store);
-    sqlite3_stmt *rows = wp_sql(store, "SELECT path FROM page WHERE site = ?1 AND kind = ?2 AND read_at < ?3",
-                                wp_sql_int(site), wp_sql_int(WP_COPY_PAGE), wp_sql_int(time));
+    sqlite3_stmt *rows =
+        wp_sql(store, "SELECT path FROM page WHERE site = ?1 AND kind IN (?2, ?4) AND read_at < ?3",
+               wp_sql_int(site), wp_sql_int(WP_COPY_PAGE), wp_sql_int(time), wp_sql_int(WP_COPY_DOUBTED));
     while (wp_sql_row(store, rows))
         g_ptr_array_add(paths, wp_sql_copy_text(rows, 0));
     return wp_sql_end(store, error) ? g_steal_pointer(&paths) : NULL;

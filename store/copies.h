@@ -15,5 +15,8 @@ gboolean wp_store_get_copy(WpStore *store, WpSiteId site, const char *path, WpCo
 gboolean wp_store_confirm_copy(WpStore *store, WpSiteId site, const char *path, gint64 read_at,
                                GError **error);
 
-/* The paths (char *) of the site's WP_COPY_PAGE copies that were last read before `time`. */
+/* Makes the stored copy WP_COPY_DOUBTED. */
+gboolean wp_store_doubt_copy(WpStore *store, WpSiteId site, const char *path, GError **error);
+
+/* The paths (char *) of the site's pages, doubted or not, that were last read before `time`. */
 GPtrArray *wp_store_list_copies_before(WpStore *store, WpSiteId site, gint64 time, GError **error);

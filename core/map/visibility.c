@@ -2,7 +2,7 @@
 
 gboolean wp_page_is_open_to_strangers(const WpPage *page) {
     WpCopyKind kind = page->facts.kind;
-    return (kind == WP_COPY_PAGE || kind == WP_COPY_MOVED || kind == WP_COPY_DETOUR) &&
+    return kind != WP_COPY_NONE && kind != WP_COPY_CLOSED && kind != WP_COPY_GONE &&
            !page->facts.for_members && !page->facts.noindex && !page->barred;
 }
 

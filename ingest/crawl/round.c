@@ -183,7 +183,8 @@ static void read_stop(WpRound *round, WpStop *stop, const WpCopy *stored, gboole
 static void visit(WpRound *round, WpStop *stop) {
     g_autoptr(WpCopy) stored = wp_batch_get(round->tools->batch, stop->path);
     /* A closed copy may only mean that the page was excluded or out of reach. */
-    if (!stored || stored->read_at < round->fresh_since || stored->kind == WP_COPY_CLOSED || stop->missed) {
+    if (!stored || stored->read_at < round->fresh_since || stored->kind == WP_COPY_CLOSED ||
+        stored->kind == WP_COPY_DOUBTED || stop->missed) {
         read_stop(round, stop, stored, FALSE);
         return;
     }

@@ -116,8 +116,9 @@ static void recheck(const WpJudge *judge, const Case *c) {
 /* The recheck comes second, or this copy could overwrite its result. */
 static gboolean withdraw(WpJudge *judge, const Case *c, WpCopyKind kind, GError **error) {
     g_autoptr(WpCopy) copy = wp_copy_new(c->url.path, kind);
-    copy->spelling = g_strdup(c->stored->spelling); /* the recheck needs it */
-    gboolean done = put(judge, c, copy, error);
+    copy->spelling = g_strdup(c->stored->spelling); /* a later crawl needs it */
+    gboolean done = judge->plan->crawler ? wp_store_doubt_copy(judge->store, c->site, c->url.path, error)
+                                         : put(judge, c, copy, error);
     recheck(judge, c);
     return done;
 }
