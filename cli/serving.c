@@ -5,6 +5,7 @@
 
 #include "cli/output.h"
 #include "cli/probe.h"
+#include "proxy/endpoints/pac.h"
 
 #define DRAIN_POLL_MS 50
 
@@ -43,7 +44,8 @@ void wp_serving_hold_signals(void) {
 }
 
 static void print_addresses(const WpCall *call, const WpProxy *proxy, const char *page) {
-    g_autofree char *listen = wp_listener_origin(&proxy->listener, "http");
+    g_autofree char *listen =
+        wp_listener_origin(&proxy->listener, *call->settings->tls.certificate ? "https" : "http");
     g_autofree char *admin = wp_listener_origin(&proxy->admin, "http");
     g_autofree char *store = g_utf8_make_valid(call->settings->store.db, -1);
     gboolean is_reverse = wp_proxy_is_reverse(proxy);
@@ -58,6 +60,8 @@ static void print_addresses(const WpCall *call, const WpProxy *proxy, const char
         printf(
             "Proxy   %s  (set it as your browser's HTTP proxy)\nSearch  %s\nHealth  %s/healthz\nStore   %s\n",
             listen, open, admin, store);
+    if (!call->wants_json && *call->settings->forward.intercept)
+        printf("PAC     %s" WP_PAC_PATH "  (or set this, to send only the listed hosts)\n", listen);
     fflush(stdout);
     clearerr(stdout); /* nobody need be listening to a server */
 }
@@ -86,9 +90,13 @@ gboolean wp_serving_run(const WpCall *call, WpServer *server, const char *page, 
         g_warning("%s", unreachable->message);
 
     sigset_t signals = our_signals();
-    for (int received = SIGHUP; received == SIGHUP;) {
-        sigwait(&signals, &received);
-        if (received == SIGHUP && call->settings->is_trial) /* its terminal has gone */
+    for (;;) {
+        int received = sigtimedwait(&signals, NULL, &(struct timespec){.tv_sec = 1});
+        if (received < 0)
+            wp_server_tend(server);
+        else if (received == SIGHUP && !call->settings->is_trial) /* under try, its terminal has gone */
+            wp_server_reload(server);
+        else
             break;
     }
     drain(server, call->settings->server.drain);

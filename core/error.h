@@ -7,6 +7,7 @@
 typedef enum {
     WP_ERROR_USAGE, /* a wrong call or setting: exit status 2 */
     WP_ERROR_FAILED,
+    WP_ERROR_STORE_TROUBLE, /* locked, full or read-only: it may pass */
 } WpErrorCode;
 
 /* Both set *error and give FALSE, so that a function can `return wp_fail(...)`. */

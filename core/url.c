@@ -69,6 +69,17 @@ static char *origin_of(GUri *uri) {
     return g_string_free(origin, FALSE);
 }
 
+/* GLib would keep the first sign of "%%661" and decode the second, which makes a new escape, "%f1". */
+static GString *escape_stray_percents(const char *text) {
+    GString *escaped = g_string_sized_new(strlen(text));
+    for (const char *c = text; *c; c++) {
+        g_string_append_c(escaped, *c);
+        if (*c == '%' && !(g_ascii_isxdigit(c[1]) && g_ascii_isxdigit(c[2])))
+            g_string_append(escaped, "25");
+    }
+    return escaped;
+}
+
 gboolean wp_url_parse(WpUrl *url, const char *base, const char *text) {
     const GUriFlags flags = G_URI_FLAGS_PARSE_RELAXED | G_URI_FLAGS_ENCODED_PATH | G_URI_FLAGS_ENCODED_QUERY |
                             G_URI_FLAGS_ENCODED_FRAGMENT;
@@ -76,7 +87,8 @@ gboolean wp_url_parse(WpUrl *url, const char *base, const char *text) {
     if (strnlen(text, WP_URL_MAX_BYTES + 1) > WP_URL_MAX_BYTES)
         return FALSE;
     g_autoptr(GUri) base_uri = base ? g_uri_parse(base, flags, NULL) : NULL;
-    g_autoptr(GUri) uri = g_uri_parse_relative(base_uri, text, flags, NULL);
+    g_autoptr(GString) escaped = strchr(text, '%') ? escape_stray_percents(text) : NULL;
+    g_autoptr(GUri) uri = g_uri_parse_relative(base_uri, escaped ? escaped->str : text, flags, NULL);
     g_autofree char *origin = uri ? origin_of(uri) : NULL;
     if (!origin)
         return FALSE;

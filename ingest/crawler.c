@@ -48,6 +48,8 @@ WpCrawler *wp_crawler_new(const WpCrawlPlan *plan, WpStore *store) {
     WpFetchPlan fetching = {.via = plan->via,
                             .via_keeps_host = plan->via_keeps_host,
                             .ca_file = plan->ca_file,
+                            .signed_in_prefixes = plan->members.prefixes,
+                            .credential = plan->members.credential,
                             .timeout = REQUEST_TIMEOUT_SECONDS,
                             .retries = REQUEST_RETRIES,
                             .keep_waiting = keep_waiting,

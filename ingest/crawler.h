@@ -21,6 +21,12 @@ typedef struct {
 } WpCrawlCounts;
 
 typedef struct {
+    const char *const *prefixes; /* NULL-terminated, or NULL */
+    const char *credential;      /* a header line, sent for paths under the prefixes and nowhere else */
+    const char *const *queries;  /* patterns of the addresses with a query that may be fetched with it */
+} WpMemberAccess;
+
+typedef struct {
     WpSiteId site;
     const WpUrl *home;                /* its folder bounds the crawl */
     const char *const *aliases;       /* other origins of the same site, NULL-terminated; or NULL */
@@ -29,6 +35,7 @@ typedef struct {
     gboolean remote_origin;           /* be polite even though we connect to loopback */
     const char *ca_file;              /* trusted instead of the system's authorities, or NULL */
     const char *const *open_prefixes; /* paths under these may be rechecked though nothing links to them */
+    WpMemberAccess members;
     const WpCrawlSettings *settings;
     const WpReadingSettings *reading;
     void (*on_progress)(const WpCrawlCounts *counts, void *data); /* may be NULL */

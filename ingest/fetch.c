@@ -151,6 +151,8 @@ static struct curl_slist *request_headers(const WpFetchPlan *plan, const WpFetch
     add_header(&headers, "Accept", request->html_only ? "text/html,application/xhtml+xml,*/*;q=0.1" : "*/*");
     add_header(&headers, "If-None-Match", request->etag);
     add_header(&headers, "If-Modified-Since", request->last_modified);
+    if (wp_path_has_any_prefix(request->path, plan->signed_in_prefixes))
+        headers = curl_slist_append(headers, plan->credential);
     if (plan->via && plan->via_keeps_host) {
         add_header(&headers, "Host", wp_origin_authority(request->origin));
         /* Without this, an origin behind an HTTPS front would redirect every request to it. */

@@ -1,6 +1,6 @@
-/* ingest/fetch.h: GET requests as a stranger makes them: no cookies, no credentials, one at a time.
- * Ownership: the plan is copied, and what it points to outlives the fetcher.
- * Threads:   one at a time. curl_global_init has been called. */
+/* ingest/fetch.h: GET requests as a stranger makes them: no cookies, one at a time, and no credential but the
+ * plan's. Ownership: the plan is copied, and what it points to outlives the fetcher. Threads:   one at a
+ * time. curl_global_init has been called. */
 #pragma once
 #include <sys/socket.h>
 
@@ -13,6 +13,9 @@ typedef struct {
     const char *via; /* these three as in WpCrawlPlan */
     gboolean via_keeps_host;
     const char *ca_file;
+    const char *const
+        *signed_in_prefixes; /* paths under these get `credential`, a header line; may be NULL */
+    const char *credential;
     guint timeout; /* seconds for one request */
     guint retries; /* after a 429, or a 503 with Retry-After */
     gboolean (*may_connect)(const struct sockaddr *address, const void *data); /* may be NULL */

@@ -100,7 +100,7 @@ void wp_passing_stop(WpPassing *passing) {
 }
 
 gboolean wp_passing_offer(WpPassing *passing, WpPassingAnswer *answer) {
-    gboolean accepted = wp_inbox_put(passing->inbox, answer);
+    gboolean accepted = passing && wp_inbox_put(passing->inbox, answer);
     if (!accepted)
         wp_passing_answer_free(answer);
     return accepted;

@@ -35,6 +35,7 @@ typedef struct WpPassing WpPassing;
 WpPassing *wp_passing_start(const WpPassingPlan *plan, WpStore *store);
 void wp_passing_stop(WpPassing *passing);
 
-/* Takes the answer, a g_new0 block with g_malloc strings. FALSE: the queue was full and it is dropped. */
+/* Takes the answer, a g_new0 block with g_malloc strings. FALSE: the queue was full, or
+ * `passing` is NULL, and it is dropped. */
 gboolean wp_passing_offer(WpPassing *passing, WpPassingAnswer *answer);
 void wp_passing_answer_free(WpPassingAnswer *answer);

@@ -20,7 +20,7 @@ gboolean wp_site_resolve(const WpSiteNames *site, WpUrl *url, const char *base, 
     return FALSE;
 }
 
-gboolean wp_path_is_excluded(const char *path, const char *const *patterns) {
+gboolean wp_path_matches_any(const char *path, const char *const *patterns) {
     if (!patterns || !*patterns)
         return FALSE;
     /* An owner writes "/My Notes/", where a path has "/My%20Notes/". */

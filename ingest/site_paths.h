@@ -15,7 +15,7 @@ G_GNUC_WARN_UNUSED_RESULT gboolean wp_site_resolve(const WpSiteNames *site, WpUr
                                                    const char *text);
 
 /* `patterns` are globs over path and query; NULL-terminated, or NULL. */
-gboolean wp_path_is_excluded(const char *path, const char *const *patterns);
+gboolean wp_path_matches_any(const char *path, const char *const *patterns);
 
 /* An image, archive or other download, by its extension. */
 gboolean wp_path_names_a_file(const char *path);

@@ -4,6 +4,7 @@
 #include "ingest/passing.h"
 #include "proxy/listener.h"
 #include "proxy/settings.h"
+#include "proxy/tls/tls.h"
 #include "store/learner.h"
 
 /* The proxy's own origin in forward mode. The proxy answers it, so no site can take it over through DNS. */
@@ -18,12 +19,13 @@ typedef struct {
     WpUrl origin;
     WpUrl site;
     char *site_folder;
-    WpSiteId site_id;
 
     WpLearner *learner;
-    WpPassing *passing;
-    WpSearches *searches;
     WpTemplates *templates;
+    WpTls *tls;
+    /* NULL until the store has opened. */
+    _Atomic(WpPassing *) passing;
+    _Atomic(WpSearches *) searches;
 } WpProxy;
 
 static inline gboolean wp_proxy_is_reverse(const WpProxy *proxy) {

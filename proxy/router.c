@@ -1,31 +1,14 @@
 #include "proxy/router.h"
 
 #include "core/never_stored.h"
+#include "proxy/admission.h"
 #include "proxy/endpoints/endpoints.h"
+#include "proxy/endpoints/pac.h"
 #include "proxy/relay/connect.h"
 #include "proxy/relay/relay.h"
 #include "proxy/relay/websocket.h"
 
 #define NO_SUCH_SITE G_MAXUINT32
-
-/* Each trusted proxy appends the address that it heard from, so read from the right until a stranger. */
-static void identify_client(WpExchange *exchange) {
-    const WpNetworks *trusted = exchange->proxy->settings->server.trusted_proxies;
-    exchange->client = exchange->connection->peer;
-    exchange->is_from_trusted_proxy = wp_networks_contain(trusted, &exchange->client);
-    if (!exchange->is_from_trusted_proxy)
-        return;
-    g_autofree char *chain = wp_headers_join(&exchange->request.headers, "X-Forwarded-For");
-    for (char *comma = chain; comma && wp_networks_contain(trusted, &exchange->client);) {
-        comma = strrchr(chain, ',');
-        WpAddress earlier;
-        if (!wp_address_parse(&earlier, g_strstrip(comma ? comma + 1 : chain)))
-            return;
-        exchange->client = earlier;
-        if (comma)
-            *comma = '\0';
-    }
-}
 
 /* "scheme://authority" in WpUrl's form, or NULL. */
 static char *origin_from(const char *scheme, const char *authority) {
@@ -82,28 +65,38 @@ static gboolean names_this_machine(const char *origin) {
     return wp_origin_is_loopback(origin) || wp_address_parse(&address, wp_origin_authority(origin));
 }
 
-static gboolean name_forward_site(WpExchange *exchange) {
-    if (exchange->origin) {
-        exchange->is_own_origin = g_str_equal(wp_origin_authority(exchange->origin), WP_OWN_HOST);
-        return TRUE;
-    }
-    exchange->origin = exchange->host ? origin_from("http", exchange->host) : NULL;
-    exchange->is_own_origin = TRUE;
-    if (exchange->origin && names_this_machine(exchange->origin))
-        return TRUE;
-    wp_exchange_refuse(exchange, 421,
-                       "this is a forward proxy; set it as your browser's proxy and open http://" WP_OWN_HOST
-                       "/");
-    return FALSE;
+/* Inside an opened tunnel, the site is the one that CONNECT named and that we vouched for. */
+static gboolean name_opened_site(WpExchange *exchange) {
+    g_free(exchange->origin);
+    exchange->origin = g_strdup(exchange->connection->opened_origin);
+    g_autofree char *named = exchange->host ? origin_from("https", exchange->host) : NULL;
+    if (exchange->host && g_strcmp0(named, exchange->origin) != 0)
+        wp_exchange_refuse(exchange, 421, "this connection is for %s alone", exchange->origin);
+    return !exchange->reply;
 }
 
-static gboolean admit_forward_client(WpExchange *exchange) {
-    const WpNetworks *allowed = exchange->proxy->settings->forward.allow_clients;
-    if (wp_address_is_loopback(&exchange->client) || wp_networks_contain(allowed, &exchange->client))
-        return TRUE;
-    wp_exchange_refuse(exchange, 403,
-                       "this address may not use the proxy; add its network to forward.allow_clients");
-    return FALSE;
+/* Browsers send no proxy password with a request that goes straight to the proxy. */
+static void route_direct(WpExchange *exchange) {
+    const WpProxy *proxy = exchange->proxy;
+    exchange->origin = exchange->host ? origin_from("http", exchange->host) : NULL;
+    exchange->is_own_origin = TRUE;
+    gboolean is_own_name = exchange->origin && names_this_machine(exchange->origin);
+    gboolean may_have_any_name = exchange->origin && !wp_address_is_loopback(&proxy->listener.address);
+    if (g_str_equal(exchange->path, WP_PAC_PATH) && (is_own_name || may_have_any_name))
+        wp_pac_endpoint(exchange);
+    else if (!is_own_name || *proxy->settings->forward.credentials)
+        wp_exchange_refuse(
+            exchange, 421,
+            "this is a forward proxy; set it as your browser's proxy and open http://" WP_OWN_HOST "/");
+}
+
+static gboolean name_forward_site(WpExchange *exchange) {
+    if (!exchange->connection->opened_origin && !exchange->origin)
+        route_direct(exchange);
+    else if (exchange->connection->opened_origin ? name_opened_site(exchange)
+                                                 : wp_admission_check_password(exchange))
+        exchange->is_own_origin = g_str_equal(wp_origin_authority(exchange->origin), WP_OWN_HOST);
+    return !exchange->reply;
 }
 
 const char *wp_exchange_site_folder(const WpExchange *exchange) {
@@ -112,13 +105,13 @@ const char *wp_exchange_site_folder(const WpExchange *exchange) {
 
 void wp_route(WpExchange *exchange) {
     gboolean is_reverse = wp_proxy_is_reverse(exchange->proxy);
-    identify_client(exchange);
-    if (!is_reverse && !admit_forward_client(exchange))
+    wp_admission_identify(exchange);
+    if (!is_reverse && !exchange->connection->opened_origin && !wp_admission_check_address(exchange))
         return;
     if (wp_request_method_is(&exchange->request, "CONNECT")) {
-        if (is_reverse)
-            wp_exchange_refuse(exchange, 501, "this is a reverse proxy, which opens no tunnels");
-        else
+        if (is_reverse || exchange->connection->opened_origin)
+            wp_exchange_refuse(exchange, 501, "no tunnel is opened from here");
+        else if (wp_admission_check_password(exchange))
             wp_connect_begin(exchange);
         return;
     }
@@ -179,13 +172,16 @@ gboolean wp_exchange_page_url(const WpExchange *exchange, const char *text, WpUr
 
 WpAudience wp_exchange_audience(const WpExchange *exchange, const WpMap *map) {
     const WpProxy *proxy = exchange->proxy;
-    WpVisibility user = proxy->settings->privacy.single_user ? WP_VISIBILITY_UNLISTED : WP_VISIBILITY_PUBLIC;
-    if (wp_proxy_is_reverse(proxy))
-        return (WpAudience){.clearance = exchange->names_site ? user : WP_VISIBILITY_PUBLIC,
-                            .site = proxy->site_id};
-    if (exchange->is_own_origin)
-        return (WpAudience){.clearance = user};
-    /* A site's scripts can read whatever is served on its origin. */
-    const WpSite *site = wp_map_find_site(map, exchange->origin);
-    return (WpAudience){.clearance = WP_VISIBILITY_PUBLIC, .site = site ? site->id : NO_SUCH_SITE};
+    /* In forward mode a site's scripts can read whatever is served on its origin. */
+    gboolean is_the_user =
+        proxy->settings->privacy.single_user && (exchange->names_site || exchange->is_own_origin);
+    WpAudience audience = {.clearance = is_the_user           ? WP_VISIBILITY_UNLISTED
+                                        : exchange->is_member ? WP_VISIBILITY_MEMBERS
+                                                              : WP_VISIBILITY_PUBLIC};
+    if (!exchange->is_own_origin) {
+        const WpSite *site =
+            wp_map_find_site(map, wp_proxy_is_reverse(proxy) ? proxy->site.origin : exchange->origin);
+        audience.site = site ? site->id : NO_SUCH_SITE;
+    }
+    return audience;
 }

@@ -5,77 +5,18 @@
 
 #include "core/error.h"
 #include "proxy/admin.h"
-#include "proxy/endpoints/searches.h"
+#include "proxy/background.h"
 #include "proxy/loop/loop.h"
-#include "store/sites.h"
-#include "store/threads.h"
-
-enum {
-    LEARNER_STORE,
-    PASSING_STORE,
-    SEARCH_STORE,
-    CRAWLER_STORE,
-    STORE_COUNT
-};
+#include "proxy/vetting.h"
 
 struct WpServer {
     WpProxy proxy;
-    WpStore *stores[STORE_COUNT];
-    const char *aliases[2];
-    WpCrawlPlan crawl_plan;
-    WpPassingPlan passing_plan;
-    WpCrawler *crawler;
-    pthread_t crawler_thread;
+    WpBackground *background;
+    gboolean waits_for_store;
     GPtrArray *loops;
     guint running_loops; /* the first so many */
     struct MHD_Daemon *admin;
 };
-
-static gboolean parse_reverse_addresses(const WpSettings *settings, WpUrl *origin, WpUrl *site,
-                                        GError **error) {
-    if (!*settings->server.origin)
-        return !*settings->server.site ||
-               wp_refuse(
-                   error,
-                   "--site needs --origin, the server behind the proxy; for a forward proxy give neither");
-    if (!*settings->server.site)
-        return wp_refuse(error,
-                         "--origin needs --site, the address that readers use: only what a stranger is "
-                         "given there may be shown to others");
-    if (!wp_url_parse_site(origin, settings->server.origin, error) ||
-        !wp_url_parse_site(site, settings->server.site, error))
-        return FALSE;
-    if (!g_str_equal(origin->path, "/") && !g_str_equal(origin->path, site->path))
-        return wp_refuse(
-            error, "--origin has the path %s, but paths reach the origin unchanged; put the path in --site",
-            origin->path);
-    return TRUE;
-}
-
-gboolean wp_server_check_settings(const WpSettings *settings, GError **error) {
-    WpListener listener;
-    WpListener admin;
-    g_auto(WpUrl) origin = {0};
-    g_auto(WpUrl) site = {0};
-    if (!wp_listener_parse(&listener, settings->server.listen, "--listen", error) ||
-        !wp_listener_parse(&admin, settings->server.admin, "--admin", error) ||
-        !parse_reverse_addresses(settings, &origin, &site, error))
-        return FALSE;
-    gboolean is_loopback = wp_address_is_loopback(&listener.address);
-    if (!is_loopback && (settings->privacy.single_user || settings->is_trial))
-        return wp_refuse(error,
-                         "try and privacy.single_user show unlisted pages, so they listen on loopback only; "
-                         "use --listen 127.0.0.1:PORT, or serve without that key");
-    if (!is_loopback && !origin.origin && wp_networks_are_empty(settings->forward.allow_clients))
-        return wp_refuse(error,
-                         "a forward proxy on %s would be open to anyone; name its users' networks in "
-                         "forward.allow_clients",
-                         settings->server.listen);
-    if (*settings->origin.ca_file && !g_file_test(settings->origin.ca_file, G_FILE_TEST_IS_REGULAR))
-        return wp_refuse(error, "origin.ca_file %s is not a file; name a PEM file of certificates",
-                         settings->origin.ca_file);
-    return TRUE;
-}
 
 WpServer *wp_server_open(const WpSettings *settings, GError **error) {
     WpServer *server = g_new0(WpServer, 1);
@@ -104,64 +45,30 @@ static void prepare_process(void) {
     mallopt(M_MMAP_THRESHOLD, 512 * 1024);
 }
 
-static gboolean open_stores(WpServer *server, GError **error) {
-    WpProxy *proxy = &server->proxy;
-    for (int i = 0; i < STORE_COUNT; i++) {
-        server->stores[i] = wp_store_open(proxy->settings->store.db, WP_STORE_CREATE, error);
-        if (!server->stores[i])
-            return FALSE;
-        wp_store_limit_pages(server->stores[i], proxy->settings->limits.pages);
-    }
-    if (!wp_proxy_is_reverse(proxy))
+/* A wrong file is the owner's mistake, and stops the start. A full disk must not take the site down. */
+static gboolean start_background(WpServer *server, GError **error) {
+    g_autoptr(GError) failure = NULL;
+    server->background = wp_background_new(&server->proxy);
+    if (wp_background_start(server->background, &failure))
         return TRUE;
-    proxy->site_folder = g_strndup(proxy->site.path, wp_path_folder_length(proxy->site.path));
-    server->aliases[0] = proxy->origin.origin;
-    return wp_store_declare_site(server->stores[LEARNER_STORE], &proxy->site, TRUE, &proxy->site_id, error);
-}
-
-static void *crawl(void *crawler) {
-    wp_crawler_run_forever(crawler);
-    return NULL;
-}
-
-static gboolean may_connect(const struct sockaddr *address, const void *proxy) {
-    return wp_destination_refusal(proxy, address) == NULL;
-}
-
-static void start_readers(WpServer *server) {
-    WpProxy *proxy = &server->proxy;
-    const WpSettings *settings = proxy->settings;
-    WpCrawlPlan *plan = &server->crawl_plan;
-    *plan = wp_settings_crawl_plan(settings);
-    if (wp_proxy_is_reverse(proxy) && settings->crawl.enabled) {
-        plan->site = proxy->site_id;
-        plan->home = &proxy->site;
-        plan->aliases = server->aliases;
-        plan->via = settings->crawl.via == WP_CRAWL_VIA_ORIGIN ? proxy->origin.origin : NULL;
-        plan->remote_origin = !wp_origin_is_loopback(proxy->origin.origin);
-        server->crawler = wp_crawler_new(&server->crawl_plan, server->stores[CRAWLER_STORE]);
-        wp_thread_start(&server->crawler_thread, "crawler", crawl, server->crawler);
-    }
-    server->passing_plan = (WpPassingPlan){
-        .site = proxy->site_id,
-        .crawler = server->crawler,
-        .aliases = server->aliases,
-        .exclude = (const char *const *)settings->crawl.rounds.exclude,
-        .ca_file = plan->ca_file,
-        .reading = &settings->crawl.reading,
-        .may_connect = may_connect,
-        .may_connect_data = proxy,
-    };
-    proxy->passing = wp_passing_start(&server->passing_plan, server->stores[PASSING_STORE]);
+    server->waits_for_store = g_error_matches(failure, WP_ERROR, WP_ERROR_STORE_TROUBLE);
+    if (server->waits_for_store)
+        g_warning("learning is paused, and pages are still served: %s", failure->message);
+    else
+        g_propagate_error(error, g_steal_pointer(&failure));
+    return server->waits_for_store;
 }
 
 gboolean wp_server_start(WpServer *server, GError **error) {
     WpProxy *proxy = &server->proxy;
     const WpSettings *settings = proxy->settings;
-    if (!wp_server_check_settings(settings, error) ||
-        !parse_reverse_addresses(settings, &proxy->origin, &proxy->site, error) ||
-        !open_stores(server, error))
+    if (!wp_vet_settings(settings, error) ||
+        !wp_vet_addresses(settings, &proxy->origin, &proxy->site, error) ||
+        !(proxy->tls = wp_tls_new(settings, error)))
         return FALSE;
+    if (wp_proxy_is_reverse(proxy))
+        proxy->site_folder = g_strndup(proxy->site.path, wp_path_folder_length(proxy->site.path));
+    proxy->templates = wp_templates_new(&settings->panel.wording);
     prepare_process();
     guint threads = settings->server.threads ? settings->server.threads : g_get_num_processors();
     for (guint i = 0; i < threads; i++) {
@@ -170,31 +77,33 @@ gboolean wp_server_start(WpServer *server, GError **error) {
             return FALSE;
         g_ptr_array_add(server->loops, loop);
     }
-    proxy->templates = wp_templates_new(&settings->panel.wording);
-    WpFollowPlan following = wp_settings_follow_plan(settings);
-    proxy->learner = wp_learner_start(server->stores[LEARNER_STORE], &following);
-    proxy->searches = wp_searches_start(server->stores[SEARCH_STORE], proxy->learner, settings);
-    start_readers(server);
+    if (!start_background(server, error))
+        return FALSE;
     for (; server->running_loops < threads; server->running_loops++)
         wp_loop_start(server->loops->pdata[server->running_loops]);
     server->admin = wp_admin_start(proxy);
     return server->admin || wp_fail(error, "cannot serve the admin address; raise the limit on open files");
 }
 
-static void stop_crawler(WpServer *server) {
-    if (server->crawler_thread) {
-        wp_crawler_stop(server->crawler);
-        pthread_join(server->crawler_thread, NULL);
-        server->crawler_thread = 0;
-    }
+void wp_server_tend(WpServer *server) {
+    if (server->waits_for_store)
+        server->waits_for_store = !wp_background_start(server->background, NULL);
+}
+
+void wp_server_reload(WpServer *server) {
+    g_autoptr(GError) error = NULL;
+    if (!wp_tls_reload(server->proxy.tls, &error))
+        g_warning("the old certificate stays: %s", error->message);
+    else if (*server->proxy.settings->tls.certificate)
+        g_message("the certificate is reloaded");
 }
 
 void wp_server_drain(WpServer *server, guint seconds) {
     /* A load balancer must hear first, and the crawler must not take our refusals for the site's. */
     g_clear_pointer(&server->admin, MHD_stop_daemon);
     wp_listener_close(&server->proxy.admin);
-    if (server->crawler)
-        wp_crawler_stop(server->crawler);
+    if (server->background)
+        wp_background_stop_crawling(server->background);
     for (guint i = 0; i < server->running_loops; i++)
         wp_loop_drain(server->loops->pdata[i], seconds);
 }
@@ -211,15 +120,10 @@ gboolean wp_server_close(WpServer *server, GError **error) {
     wp_server_drain(server, 0);
     while (!wp_server_wait(server, 1000))
         continue;
-    stop_crawler(server);
-    g_clear_pointer(&proxy->searches, wp_searches_stop);
+    gboolean stored = !server->background || wp_background_free(server->background, error);
     g_ptr_array_unref(server->loops);
-    g_clear_pointer(&proxy->passing, wp_passing_stop);
-    g_clear_pointer(&server->crawler, wp_crawler_free);
-    gboolean stored = !proxy->learner || wp_learner_stop(proxy->learner, error);
-    for (int i = 0; i < STORE_COUNT; i++)
-        g_clear_pointer(&server->stores[i], wp_store_close);
     g_clear_pointer(&proxy->templates, wp_templates_free);
+    g_clear_pointer(&proxy->tls, wp_tls_free);
     wp_listener_close(&proxy->listener);
     wp_url_clear(&proxy->origin);
     wp_url_clear(&proxy->site);

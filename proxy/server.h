@@ -12,6 +12,11 @@ gboolean wp_server_start(WpServer *server, GError **error);
 
 const WpProxy *wp_server_proxy(const WpServer *server);
 
+/* Call every second or so: it tries again to open a store that was in trouble at the start. */
+void wp_server_tend(WpServer *server);
+/* Reads the certificate again. */
+void wp_server_reload(WpServer *server);
+
 /* Takes no more connections, and gives running requests this long. May be called again to hurry. */
 void wp_server_drain(WpServer *server, guint seconds);
 /* FALSE if requests still run after this time. */
@@ -19,6 +24,3 @@ gboolean wp_server_wait(WpServer *server, gint64 milliseconds);
 
 /* Ends what still runs and frees the server. Fails if something learned could not be stored. */
 gboolean wp_server_close(WpServer *server, GError **error);
-
-/* Whether the settings make a server that is safe to start, as far as that shows without starting it. */
-gboolean wp_server_check_settings(const WpSettings *settings, GError **error);

@@ -4,13 +4,14 @@ WpCrawlPlan wp_settings_crawl_plan(const WpSettings *settings) {
     return (WpCrawlPlan){
         .via_keeps_host = settings->origin.host == WP_HOST_KEEP,
         .ca_file = *settings->origin.ca_file ? settings->origin.ca_file : NULL,
-        .open_prefixes = (const char *const *)settings->privacy.open_prefixes,
+        .open_prefixes = (const char *const *)settings->rules.open_prefixes,
+        .members = {(const char *const *)settings->rules.member_prefixes, settings->members.credential,
+                    (const char *const *)settings->members.queries},
         .settings = &settings->crawl.rounds,
         .reading = &settings->crawl.reading,
     };
 }
 
 WpFollowPlan wp_settings_follow_plan(const WpSettings *settings) {
-    return (WpFollowPlan){.learn = &settings->learn,
-                          .open_prefixes = (const char *const *)settings->privacy.open_prefixes};
+    return (WpFollowPlan){.learn = &settings->learn, .rules = &settings->rules};
 }

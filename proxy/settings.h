@@ -39,7 +39,17 @@ typedef struct {
     struct {
         WpNetworks *allow_clients, *allow_destinations;
         GArray *connect_ports; /* of guint */
+        char *credentials, *ca;
+        char **intercept;
     } forward;
+    struct {
+        char *certificate, *key;
+    } tls;
+    struct {
+        char *credential, *check;
+        char **queries;
+    } members;
+    WpOwnerRules rules;
     struct {
         char *db;
     } store;
@@ -57,7 +67,8 @@ typedef struct {
     } crawl;
     struct {
         gboolean single_user;
-        char **open_prefixes;
+        guint retention; /* 0: for good */
+        char *user_header;
     } privacy;
     struct {
         guint pages, header_size, connections, slow_clients, idle, quiet_stream, searches;

@@ -44,6 +44,7 @@ WpCheckpoint wp_checkpoint_load(WpStore *store, WpMap *map) {
         unpack_links(&page->links, blob, (gsize)sqlite3_column_bytes(rows, 4));
         wp_map_mark_written(map, page);
     }
+    map->has_lost_pages = TRUE; /* some may have been forgotten since */
     return (WpCheckpoint){.saved_through = wp_sql_run(store, "SELECT saved_through FROM state"),
                           .replay_from = wp_sql_run(store, "SELECT replay_from FROM state")};
 }

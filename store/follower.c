@@ -26,6 +26,7 @@ struct WpFollower {
     gint64 position;      /* the last event applied */
     gint64 saved_through; /* by the checkpoint that was loaded, or last written here */
     gint64 facts_through; /* the last event that the loaded facts include */
+    gboolean has_gap;
     gint64 holder;
     gint64 next_survey; /* monotonic microseconds */
 };
@@ -42,7 +43,7 @@ static void unlock(const WpFollower *follower) {
 
 static void survey(WpFollower *follower) {
     gint64 start = g_get_monotonic_time();
-    WpSurvey *findings = wp_survey_make(follower->map, follower->plan.open_prefixes);
+    WpSurvey *findings = wp_survey_make(follower->map);
     lock(follower);
     wp_survey_apply(findings, follower->map);
     unlock(follower);
@@ -55,9 +56,11 @@ static void entry_clear(void *data) {
     wp_site_facts_clear(&entry->site);
 }
 
-static gboolean read_entries(const WpFollower *follower, GArray *entries, GError **error) {
+static gboolean read_entries(WpFollower *follower, GArray *entries, GError **error) {
     WpStore *store = follower->store;
     wp_sql_begin_reading(store);
+    follower->has_gap |= wp_sql_run(store, "SELECT expired_through FROM state") >
+                         MAX(follower->position, follower->saved_through);
     sqlite3_stmt *rows =
         wp_sql(store,
                "SELECT id, time, visitor, former_visitor, address, kind, page, referrer, value"
@@ -91,6 +94,8 @@ static void apply(WpFollower *follower, Entry *entry) {
     } else if (event->kind == WP_EVENT_PAGE) {
         if (wp_map_site(follower->map, entry->page.site))
             wp_map_put_page(follower->map, &entry->page);
+        else if (event->id > follower->facts_through && !entry->page.id)
+            wp_map_remove_page(follower->map, event->page);
     } else {
         WpViewNews news = wp_learning_apply(follower->learning, event, event->id <= follower->saved_through);
         if (news.view && follower->plan.on_view)
@@ -121,7 +126,7 @@ WpFollower *wp_follower_load(WpStore *store, const WpFollowPlan *plan, GError **
     follower->store = store;
     follower->plan = *plan;
     follower->plan.lock = NULL; /* nobody else has the map yet */
-    follower->map = wp_map_new();
+    follower->map = wp_map_new(plan->rules);
     follower->learning = wp_learning_new(follower->map, plan->learn);
     randombytes_buf(&follower->holder, sizeof follower->holder);
 
@@ -150,8 +155,12 @@ void wp_follower_free(WpFollower *follower) {
     g_free(follower);
 }
 
+gboolean wp_follower_has_gap(const WpFollower *follower) {
+    return follower->has_gap;
+}
+
 gboolean wp_follower_save(WpFollower *follower, guint lease_seconds, GError **error) {
-    if (follower->position == follower->saved_through && lease_seconds > 0)
+    if (follower->has_gap || (follower->position == follower->saved_through && lease_seconds > 0))
         return TRUE;
     gint64 first_needed = wp_learning_first_needed_event(follower->learning);
     WpCheckpoint checkpoint = {follower->position, first_needed ? first_needed : follower->position + 1};

@@ -10,7 +10,7 @@
 
 typedef struct {
     const WpLearnSettings *learn;
-    const char *const *open_prefixes;
+    const WpOwnerRules *rules;
     pthread_rwlock_t *lock; /* may be NULL */
     /* If set, the whole log is replayed, and this hears what each event says about a view. */
     void (*on_view)(const WpEvent *event, const WpViewNews *news, void *data);
@@ -25,6 +25,9 @@ void wp_follower_free(WpFollower *follower);
 
 /* Applies the next few events; *has_more says whether others wait. */
 gboolean wp_follower_advance(WpFollower *follower, gboolean *has_more, GError **error);
+
+/* Whether retention deleted events before this follower read them, so that it must be loaded again. */
+gboolean wp_follower_has_gap(const WpFollower *follower);
 
 /* Writes a checkpoint if this process may, and keeps the lease for `lease_seconds`. */
 gboolean wp_follower_save(WpFollower *follower, guint lease_seconds, GError **error);

@@ -2,8 +2,10 @@
 
 #include <stdatomic.h>
 
+#include "core/error.h"
 #include "store/log.h"
 #include "store/threads.h"
+#include "store/upkeep.h"
 
 #define MOST_WAITING 100000
 #define SIGHTINGS_A_TRANSACTION 4096
@@ -13,6 +15,7 @@
 #define IDLE_MS 100
 #define RETRY_MS 500
 #define CHECKPOINT_SECONDS 60
+#define EXPIRY_SECONDS 600
 #define LEASE_SECONDS (3 * CHECKPOINT_SECONDS)
 /* Keeps a checkpoint's transaction short, since clicks wait behind it. */
 #define MOST_UNSAVED_PAGES 10000
@@ -33,10 +36,11 @@ struct WpLearner {
     WpMap *empty_map;
 
     GArray *in_hand; /* taken from `waiting`, not yet stored */
-    gint64 last_save;
+    guint retention;
+    gint64 last_save, next_expiry;
     gboolean was_over_limit;
     atomic_uint_fast64_t stored, dropped, rounds;
-    atomic_bool is_failing;
+    atomic_bool has_store, is_failing;
 };
 
 static void clear_sighting(void *sighting) {
@@ -50,10 +54,11 @@ static GArray *sightings_new(void) {
 }
 
 static gboolean load(WpLearner *learner, GError **error) {
-    if (learner->follower)
+    if (learner->follower && !wp_follower_has_gap(learner->follower))
         return TRUE;
     WpFollower *follower = wp_follower_load(learner->store, &learner->plan, error);
     pthread_rwlock_wrlock(&learner->lock);
+    g_autoptr(WpFollower) stale = learner->follower;
     learner->follower = follower;
     pthread_rwlock_unlock(&learner->lock);
 
@@ -118,10 +123,22 @@ static gboolean follow(WpLearner *learner, gboolean *has_more, GError **error) {
 static gboolean save_if_due(WpLearner *learner, GError **error) {
     gint64 now = g_get_monotonic_time() / G_USEC_PER_SEC;
     gboolean has_many = wp_follower_map(learner->follower)->unsaved->len >= MOST_UNSAVED_PAGES;
-    if (now - learner->last_save < (has_many ? 1 : CHECKPOINT_SECONDS))
+    if (now - learner->last_save <
+        (has_many ? 1 : MIN(CHECKPOINT_SECONDS, learner->retention ? learner->retention : G_MAXUINT)))
         return TRUE;
     learner->last_save = now;
     return wp_follower_save(learner->follower, LEASE_SECONDS, error);
+}
+
+static gboolean expire_if_due(WpLearner *learner, GError **error) {
+    gint64 now = g_get_monotonic_time() / G_USEC_PER_SEC;
+    gboolean has_more = FALSE;
+    if (!learner->retention || now < learner->next_expiry)
+        return TRUE;
+    if (!wp_store_expire_events(learner->store, learner->retention, &has_more, error))
+        return FALSE;
+    learner->next_expiry = has_more ? now : now + MIN(learner->retention, EXPIRY_SECONDS);
+    return TRUE;
 }
 
 static void report(WpLearner *learner, const GError *error) {
@@ -154,8 +171,8 @@ static void *run(void *data) {
         if (load(learner, &error)) {
             /* A store that takes no writes may still bring news, such as a page that turned private. */
             gboolean stored = store_waiting(learner, &error);
-            if (follow(learner, &has_more, stored ? &error : NULL) && stored)
-                save_if_due(learner, &error);
+            if (follow(learner, &has_more, stored ? &error : NULL) && stored && save_if_due(learner, &error))
+                expire_if_due(learner, &error);
         }
         report(learner, error);
         learner->rounds += !error && !has_more && !wp_follower_map(learner->follower)->needs_survey;
@@ -163,19 +180,25 @@ static void *run(void *data) {
     return NULL;
 }
 
-WpLearner *wp_learner_start(WpStore *store, const WpFollowPlan *plan) {
+WpLearner *wp_learner_new(const WpFollowPlan *plan, guint retention_seconds) {
     WpLearner *learner = g_new0(WpLearner, 1);
-    learner->store = store;
+    learner->retention = retention_seconds;
     learner->plan = *plan;
     learner->plan.lock = &learner->lock;
     learner->waiting = sightings_new();
     learner->in_hand = sightings_new();
-    learner->empty_map = wp_map_new();
+    learner->empty_map = wp_map_new(plan->rules);
     learner->last_save = g_get_monotonic_time() / G_USEC_PER_SEC;
     pthread_mutex_init(&learner->mutex, NULL);
     wp_cond_init(&learner->changed);
     /* glibc lets readers pass a waiting writer, so a long search holds up the learner and never a page. */
     pthread_rwlock_init(&learner->lock, NULL);
+    return learner;
+}
+
+void wp_learner_start(WpLearner *learner, WpStore *store) {
+    learner->store = store;
+    learner->has_store = TRUE;
     wp_thread_start(&learner->thread, "learner", run, learner);
 
     struct timespec until = wp_deadline_in(LOAD_PATIENCE_MS);
@@ -183,7 +206,6 @@ WpLearner *wp_learner_start(WpStore *store, const WpFollowPlan *plan) {
     while (!learner->has_tried_loading && wp_wait_until(&learner->changed, &learner->mutex, &until))
         continue;
     pthread_mutex_unlock(&learner->mutex);
-    return learner;
 }
 
 gboolean wp_learner_stop(WpLearner *learner, GError **error) {
@@ -191,11 +213,17 @@ gboolean wp_learner_stop(WpLearner *learner, GError **error) {
     learner->is_stopping = TRUE;
     pthread_cond_broadcast(&learner->changed);
     pthread_mutex_unlock(&learner->mutex);
-    pthread_join(learner->thread, NULL);
+    if (learner->has_store)
+        pthread_join(learner->thread, NULL);
 
     gboolean has_more = FALSE;
     gboolean has_clicks = learner->waiting->len > 0 || learner->in_hand->len > 0;
-    gboolean ok = !has_clicks || (load(learner, error) && store_waiting(learner, error));
+    gboolean ok =
+        !has_clicks || (learner->has_store ? load(learner, error) && store_waiting(learner, error)
+                                           : wp_fail(error, "the store never opened; see the warning above"));
+    if (!ok)
+        g_prefix_error(error,
+                       "%u views could not be stored: ", learner->waiting->len + learner->in_hand->len);
     /* The log holds everything by now: a checkpoint that fails only makes the next start slower. */
     if (ok && learner->follower && follow(learner, &has_more, NULL))
         wp_follower_save(learner->follower, 0, NULL);
@@ -241,12 +269,13 @@ const WpVisitor *wp_learner_visitor(const WpLearner *learner, const WpClient *cl
     if (!learner->follower)
         return NULL;
     const WpTrails *trails = wp_follower_trails(learner->follower);
-    const WpVisitor *visitor = wp_trails_find(trails, wp_pseudonym(&learner->keys.today, client->browser));
+    const WpVisitor *visitor = wp_trails_find(trails, wp_visitor_today(&learner->keys, client));
     if (!visitor && learner->keys.yesterday.day)
         visitor = wp_trails_find(trails, wp_pseudonym(&learner->keys.yesterday, client->browser));
     return visitor;
 }
 
 WpLearnerHealth wp_learner_health(WpLearner *learner) {
-    return (WpLearnerHealth){learner->stored, learner->dropped, learner->rounds, learner->is_failing};
+    return (WpLearnerHealth){learner->stored, learner->dropped, learner->rounds,
+                             learner->is_failing || !learner->has_store};
 }

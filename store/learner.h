@@ -1,7 +1,7 @@
 /* store/learner.h: the thread that keeps a server's map and its store in step. It appends what readers
  * do to the log, follows the log, and writes checkpoints.
  * Ownership: the store and the plan's settings are the thread's until wp_learner_stop.
- * Threads:   every call but start and stop is for any thread, and none waits for a disk.
+ * Threads:   every call but new, start and stop is for any thread, and none waits for a disk.
  * Errors:    trouble in the store is logged and tried again; sightings wait in a bounded queue. */
 #pragma once
 #include "core/learn/sighting.h"
@@ -15,9 +15,12 @@ typedef struct {
     gboolean store_is_failing;
 } WpLearnerHealth;
 
-/* Returns once the map is loaded, or after a moment if it is large: until then it is empty. */
-WpLearner *wp_learner_start(WpStore *store, const WpFollowPlan *plan);
-/* Writes out what is queued, and a last checkpoint. */
+/* It queues sightings from here on, and has an empty map. Events are kept for `retention_seconds`; 0 is for
+ * good. */
+WpLearner *wp_learner_new(const WpFollowPlan *plan, guint retention_seconds);
+/* Returns once the map is loaded, or after a moment if it is large. */
+void wp_learner_start(WpLearner *learner, WpStore *store);
+/* Writes out what is queued, and a last checkpoint, and frees the learner. */
 gboolean wp_learner_stop(WpLearner *learner, GError **error);
 
 /* Takes the sighting's addresses. */

@@ -5,6 +5,12 @@
 
 #include "store/rows.h"
 
+#define LASTING (-1)
+
+guint64 wp_visitor_today(const WpVisitorKeys *keys, const WpClient *client) {
+    return wp_pseudonym(client->is_named ? &keys->names : &keys->today, client->browser);
+}
+
 static gint64 oldest_living_day(gint64 time) {
     return wp_day_of(time - WP_KEY_OVERLAP_MS);
 }
@@ -24,16 +30,20 @@ static WpVisitorKey load_key(WpStore *store, gint64 day) {
     return key;
 }
 
-gboolean wp_store_renew_keys(WpStore *store, gint64 time, WpVisitorKeys *keys, GError **error) {
+static WpVisitorKey ensure_key(WpStore *store, gint64 day) {
     guint8 fresh[WP_VISITOR_KEY_BYTES];
     randombytes_buf(fresh, sizeof fresh);
-    gint64 day = wp_day_of(time);
-    wp_sql_begin_writing(store);
-    gboolean destroyed = wp_sql_run(store, "DELETE FROM visitor_key WHERE day < ?1 RETURNING 1",
-                                    wp_sql_int(oldest_living_day(time))) != 0;
     wp_sql_run(store, "INSERT OR IGNORE INTO visitor_key VALUES (?1, ?2)", wp_sql_int(day),
                wp_sql_blob(fresh, sizeof fresh));
-    WpVisitorKeys loaded = {load_key(store, day), load_key(store, day - 1)};
+    return load_key(store, day);
+}
+
+gboolean wp_store_renew_keys(WpStore *store, gint64 time, WpVisitorKeys *keys, GError **error) {
+    gint64 day = wp_day_of(time);
+    wp_sql_begin_writing(store);
+    gboolean destroyed = wp_sql_run(store, "DELETE FROM visitor_key WHERE day >= 0 AND day < ?1 RETURNING 1",
+                                    wp_sql_int(oldest_living_day(time))) != 0;
+    WpVisitorKeys loaded = {ensure_key(store, day), load_key(store, day - 1), ensure_key(store, LASTING)};
     if (!wp_sql_end(store, error))
         return FALSE;
     if (destroyed)
@@ -90,9 +100,10 @@ gboolean wp_store_append(WpStore *store, const WpMap *map, const WpVisitorKeys *
         event.referrer = find_page(store, map, &sighting->referrer);
         gboolean was_yesterday = wp_day_of(event.time) == keys->yesterday.day;
         const WpVisitorKey *key = was_yesterday ? &keys->yesterday : &keys->today;
-        event.visitor = wp_pseudonym(key, sighting->client.browser);
+        event.visitor =
+            wp_pseudonym(sighting->client.is_named ? &keys->names : key, sighting->client.browser);
         event.address = sighting->client.address ? wp_pseudonym(key, sighting->client.address) : 0;
-        if (keys->yesterday.day && !was_yesterday)
+        if (keys->yesterday.day && !was_yesterday && !sighting->client.is_named)
             event.former_visitor = wp_pseudonym(&keys->yesterday, sighting->client.browser);
         wp_rows_append_event(store, &event);
     }

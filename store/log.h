@@ -10,7 +10,11 @@
 typedef struct {
     WpVisitorKey today;
     WpVisitorKey yesterday; /* day 0 once destroyed */
+    WpVisitorKey names;     /* for the user names that a front proxy gives */
 } WpVisitorKeys;
+
+/* The pseudonym under which a client's views are stored today. */
+guint64 wp_visitor_today(const WpVisitorKeys *keys, const WpClient *client);
 
 /* Whether `keys` are right for this time, in Unix milliseconds. */
 gboolean wp_visitor_keys_are_current(const WpVisitorKeys *keys, gint64 time);

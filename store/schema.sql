@@ -4,6 +4,7 @@ CREATE TABLE site (
     id     INTEGER PRIMARY KEY AUTOINCREMENT,
     origin TEXT NOT NULL,
     home   TEXT NOT NULL,
+    declared INTEGER NOT NULL DEFAULT 0, -- named by the owner, not just browsed
     robots BLOB -- NULL until robots.txt has been read
 );
 
@@ -71,6 +72,7 @@ CREATE TABLE state (
     pages         INTEGER NOT NULL DEFAULT 0,
     saved_through INTEGER NOT NULL DEFAULT 0,
     replay_from   INTEGER NOT NULL DEFAULT 0, -- trails and the record of who voted start here
+    expired_through INTEGER NOT NULL DEFAULT 0, -- retention has deleted the events up to this one
     lease_holder  INTEGER NOT NULL DEFAULT 0,
     lease_until   INTEGER NOT NULL DEFAULT 0
 );
@@ -80,6 +82,6 @@ CREATE TRIGGER page_added AFTER INSERT ON page BEGIN UPDATE state SET pages = pa
 CREATE TRIGGER page_removed AFTER DELETE ON page BEGIN UPDATE state SET pages = pages - 1; END;
 
 CREATE TABLE visitor_key (
-    day INTEGER PRIMARY KEY, -- since 1970, in UTC
+    day INTEGER PRIMARY KEY, -- since 1970, in UTC; -1 for the key of user names, which lasts
     key BLOB NOT NULL
 );

@@ -16,15 +16,20 @@ gboolean wp_search(WpStore *store, const WpMapLender *lender, const WpRankSettin
         if (clue)
             question.clues[question.clue_count++] = clue->facts.id;
     }
-    WpLeaders leaders = wp_search_rank(map, settings, &query->audience, &question);
+    WpAudience audience = query->audience;
+    if (query->scope_path || query->clue_count)
+        audience.scope =
+            wp_scope_of(map->rules, query->scope_path ? query->scope_path : query->clues[0].path);
+    WpLeaders leaders = wp_search_rank(map, settings, &audience, &question);
     wp_listing_init(results, map, &leaders, query->origin);
     if (lender->give_back)
         lender->give_back(lender->data);
     return wp_store_add_snippets(store, query->words, results, error);
 }
 
-void wp_query_clear_clues(WpQuery *query) {
+void wp_query_clear(WpQuery *query) {
     for (guint i = 0; i < query->clue_count; i++)
         wp_url_clear(&query->clues[i]);
     query->clue_count = 0;
+    g_clear_pointer(&query->scope_path, g_free);
 }

@@ -9,6 +9,7 @@ typedef struct {
     WpUrl clues[WP_QUERY_CLUES];
     guint clue_count;
     WpAudience audience;
+    char *scope_path;   /* owned: the page whose version or language the results keep to; or NULL */
     const char *origin; /* as in wp_listing_init */
 } WpQuery;
 
@@ -22,4 +23,4 @@ typedef struct {
 gboolean wp_search(WpStore *store, const WpMapLender *lender, const WpRankSettings *settings,
                    const WpQuery *query, WpListing *results, GError **error);
 
-void wp_query_clear_clues(WpQuery *query);
+void wp_query_clear(WpQuery *query);

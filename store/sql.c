@@ -23,10 +23,16 @@ static const char *cure_for(int code) {
     }
 }
 
+static gboolean may_pass(int code) {
+    code &= 0xff;
+    return code == SQLITE_BUSY || code == SQLITE_LOCKED || code == SQLITE_FULL || code == SQLITE_IOERR ||
+           code == SQLITE_READONLY || code == SQLITE_CANTOPEN;
+}
+
 static void note_failure(WpStore *store, int code) {
     if (!store->failure)
-        g_set_error(&store->failure, WP_ERROR, WP_ERROR_FAILED, "cannot use %s: %s; %s", store->location,
-                    sqlite3_errmsg(store->db), cure_for(code));
+        g_set_error(&store->failure, WP_ERROR, may_pass(code) ? WP_ERROR_STORE_TROUBLE : WP_ERROR_FAILED,
+                    "cannot use %s: %s; %s", store->location, sqlite3_errmsg(store->db), cure_for(code));
 }
 
 static int bind_value(sqlite3_stmt *statement, int index, const WpSqlValue *value) {

@@ -7,6 +7,7 @@
 #include "cli/probe.h"
 #include "cli/serving.h"
 #include "core/error.h"
+#include "proxy/vetting.h"
 
 typedef struct {
     gboolean store_exists;
@@ -61,7 +62,7 @@ static gboolean run(WpCall *call, GError **error) {
     if (!*origin) /* here, as for other commands, --site alone only names a site in the store */
         as_served.server.site = as_served.server.origin;
     Findings findings = {0};
-    if (!wp_server_check_settings(&as_served, error) || !check_store(call->settings, &findings, error) ||
+    if (!wp_vet_settings(&as_served, error) || !check_store(call->settings, &findings, error) ||
         (*origin && !wp_probe_connect(call->settings, origin, error)))
         return FALSE;
     print_findings(call, &findings);

@@ -5,6 +5,7 @@
 #include "cli/commands/commands.h"
 #include "cli/output.h"
 #include "core/error.h"
+#include "proxy/vetting.h"
 #include "store/sites.h"
 
 static void show_progress(const WpCrawlCounts *counts, G_GNUC_UNUSED void *data) {
@@ -27,7 +28,8 @@ static void print_counts(const WpCall *call, const WpCrawlCounts *counts) {
 static gboolean run(WpCall *call, GError **error) {
     g_auto(WpUrl) start = {0};
     g_auto(WpUrl) named = {0};
-    if (!wp_call_read(call, NULL, NULL, error) || !wp_url_parse_site(&start, call->arguments[0], error))
+    if (!wp_call_read(call, NULL, NULL, error) || !wp_vet_member_credential(call->settings, error) ||
+        !wp_url_parse_site(&start, call->arguments[0], error))
         return FALSE;
     const WpSettings *settings = call->settings;
     if (*settings->server.site && !wp_url_parse_site(&named, settings->server.site, error))

@@ -76,7 +76,7 @@ static gboolean run(WpCall *call, GError **error) {
     gboolean ok = wp_owner_open(&asking.owner, call->settings, error) && read_clues(&asking, clues, error) &&
                   (wp_call_reads_lines(call) ? wp_call_each_line(answer, &asking, error)
                                              : answer(words, &asking, error));
-    wp_query_clear_clues(&asking.query);
+    wp_query_clear(&asking.query);
     wp_owner_close(&asking.owner);
     return ok;
 }

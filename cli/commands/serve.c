@@ -1,8 +1,9 @@
 #include "cli/commands/commands.h"
 #include "cli/serving.h"
+#include "proxy/vetting.h"
 
 static gboolean run(WpCall *call, GError **error) {
-    if (!wp_serving_read_call(call, TRUE, NULL, error) || !wp_server_check_settings(call->settings, error))
+    if (!wp_serving_read_call(call, TRUE, NULL, error) || !wp_vet_settings(call->settings, error))
         return FALSE;
     wp_serving_hold_signals();
     WpServer *server = wp_server_open(call->settings, error);

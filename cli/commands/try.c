@@ -61,7 +61,7 @@ static gboolean choose_store(WpSettings *settings, const char *target_name, GErr
 
 static gboolean aim_at(WpSettings *settings, const Target *target, const WpListener *listener,
                        GError **error) {
-    g_autofree char *own = wp_listener_origin(listener, "http");
+    g_autofree char *own = wp_listener_origin(listener, *settings->tls.certificate ? "https" : "http");
     g_autofree char *site = g_strconcat(own, target->home, NULL);
     return wp_settings_set(settings, "server.origin", target->origin, error) &&
            (*settings->server.site || wp_settings_set(settings, "server.site", site, error));

@@ -64,15 +64,38 @@ static gboolean read_ports(char **items, GArray **ports, GError **error) {
     return TRUE;
 }
 
+/* An owner writes "/café/", where a page's path has "/caf%C3%A9/". */
+static gboolean read_path(char **item, GError **error) {
+    if (**item != '/')
+        return wp_refuse(error, "\"%s\" is not a path; begin it with /", *item);
+    g_autofree char *typed = *item;
+    *item = g_uri_escape_string(
+        typed, G_URI_RESERVED_CHARS_GENERIC_DELIMITERS G_URI_RESERVED_CHARS_SUBCOMPONENT_DELIMITERS "%",
+        FALSE);
+    return TRUE;
+}
+
+static gboolean read_host(char **item, GError **error) {
+    g_autofree char *typed = *item;
+    gboolean is_family = g_str_has_prefix(typed, "*.");
+    g_autofree char *name = g_hostname_to_ascii(is_family ? typed + 2 : typed);
+    *item = g_strconcat(is_family ? "*." : "", name, NULL);
+    if (name && *name &&
+        (g_hostname_is_ip_address(name) || !name[strspn(name, G_CSET_a_2_z G_CSET_DIGITS ".-_")]))
+        return TRUE;
+    return wp_refuse(error, "\"%s\" is not a host; write it like docs.example.org or *.example.org", typed);
+}
+
 static gboolean read_list(WpValueKind kind, const char *text, void *field, GError **error) {
     g_auto(GStrv) items = split_list(text);
     if (kind == WP_VALUE_PORTS)
         return read_ports(items, field, error);
     if (kind == WP_VALUE_NETWORKS)
         return (*(WpNetworks **)field = wp_networks_parse((const char *const *)items, error)) != NULL;
-    for (char **item = items; kind == WP_VALUE_PATHS && *item; item++)
-        if (**item != '/' && **item != '*')
-            return wp_refuse(error, "\"%s\" is not a path; begin it with /", *item);
+    for (char **item = items; *item; item++)
+        if ((kind == WP_VALUE_PATHS && !read_path(item, error)) ||
+            (kind == WP_VALUE_HOSTS && !read_host(item, error)))
+            return FALSE;
     *(char ***)field = g_steal_pointer(&items);
     return TRUE;
 }
@@ -110,7 +133,7 @@ gboolean wp_value_read(const WpValueForm *form, const char *text, void *field, G
 void wp_value_clear(const WpValueForm *form, void *field) {
     if (form->kind == WP_VALUE_TEXT)
         g_clear_pointer((char **)field, g_free);
-    else if (form->kind == WP_VALUE_LIST || form->kind == WP_VALUE_PATHS)
+    else if (form->kind <= WP_VALUE_HOSTS)
         g_clear_pointer((char ***)field, g_strfreev);
     else if (form->kind == WP_VALUE_NETWORKS)
         g_clear_pointer((WpNetworks **)field, wp_networks_free);

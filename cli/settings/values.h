@@ -5,7 +5,8 @@
 typedef enum {
     WP_VALUE_TEXT,     /* char * */
     WP_VALUE_LIST,     /* char ** */
-    WP_VALUE_PATHS,    /* char **: each begins with "/" or a wildcard */
+    WP_VALUE_PATHS,    /* char **: each begins with "/", and is escaped as in WpUrl */
+    WP_VALUE_HOSTS,    /* char **: names, addresses or "*.name", in lower case */
     WP_VALUE_NETWORKS, /* WpNetworks * */
     WP_VALUE_PORTS,    /* GArray * of guint */
     WP_VALUE_SWITCH,   /* gboolean */

@@ -22,6 +22,14 @@ WpClient wp_client_of(const WpAddress *address, const char *user_agent) {
                       .address = hash(subscriber.bytes, "", 0)};
 }
 
+WpClient wp_client_named(const WpAddress *address, const char *user_name) {
+    static const WpAddress anywhere = {0};
+    WpClient client = wp_client_of(address, NULL);
+    client.browser = hash(anywhere.bytes, user_name, strlen(user_name));
+    client.is_named = TRUE;
+    return client;
+}
+
 guint64 wp_pseudonym(const WpVisitorKey *key, guint64 digest) {
     digest = GUINT64_TO_LE(digest);
     return hash(key->bytes, &digest, sizeof digest) | 1;

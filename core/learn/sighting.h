@@ -11,6 +11,7 @@
 typedef struct {
     guint64 browser; /* of address and User-Agent */
     guint64 address;
+    gboolean is_named; /* `browser` is of a user name, which lasts longer than a day */
 } WpClient;
 
 typedef struct {
@@ -26,6 +27,8 @@ typedef struct {
 } WpSighting;
 
 WpClient wp_client_of(const WpAddress *address, const char *user_agent);
+
+WpClient wp_client_named(const WpAddress *address, const char *user_name);
 
 /* What stands for one of a client's digests for as long as the key lives. Never 0. */
 guint64 wp_pseudonym(const WpVisitorKey *key, guint64 digest);

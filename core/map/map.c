@@ -30,8 +30,9 @@ static void page_free(void *data) {
     g_free(page);
 }
 
-WpMap *wp_map_new(void) {
+WpMap *wp_map_new(const WpOwnerRules *rules) {
     WpMap *map = g_new0(WpMap, 1);
+    map->rules = rules;
     map->sites = g_ptr_array_new_with_free_func(site_free);
     map->pages = g_ptr_array_new_with_free_func(page_free);
     map->origins = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -93,7 +94,6 @@ WpPage *wp_map_put_page(WpMap *map, WpPageFacts *facts) {
         page = g_new0(WpPage, 1);
         page->links.scale = 1;
         put_at(map->pages, facts->id, page);
-        map->page_count++;
     }
     WpPageFacts earlier = page->facts;
     page->facts = *facts;
@@ -103,8 +103,22 @@ WpPage *wp_map_put_page(WpMap *map, WpPageFacts *facts) {
     map->needs_survey |= page->facts.kind != WP_COPY_NONE || earlier.kind != WP_COPY_NONE;
     wp_page_facts_clear(&earlier);
     apply_robots(site, page);
+    page->among_members =
+        wp_path_has_any_prefix(page->facts.path, (const char *const *)map->rules->member_prefixes);
+    page->scope_length = (guint)wp_scope_of(map->rules, page->facts.path).length;
     wp_map_mark_written(map, page);
     return page;
+}
+
+void wp_map_remove_page(WpMap *map, WpPageId id) {
+    WpPage *page = wp_map_page(map, id);
+    if (!page)
+        return;
+    GHashTable *by_path = wp_map_site(map, page->facts.site)->pages;
+    if (g_hash_table_lookup(by_path, page->facts.path) == page) /* it may have come back under a new id */
+        g_hash_table_remove(by_path, page->facts.path);
+    page_free(g_steal_pointer(&map->pages->pdata[id]));
+    map->needs_survey = map->has_lost_pages = TRUE;
 }
 
 WpPage *wp_map_destination(const WpMap *map, WpPageId id) {

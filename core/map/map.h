@@ -4,6 +4,7 @@
 #pragma once
 #include "core/copy.h"
 #include "core/map/links.h"
+#include "core/map/rules.h"
 #include "core/robots.h"
 #include "core/url.h"
 
@@ -13,7 +14,7 @@ typedef struct {
     char *home;
     WpRobots *robots;  /* NULL until robots.txt has been read */
     GHashTable *pages; /* by path */
-    guint public_pages;
+    guint public_pages, member_pages;
 } WpSite;
 
 typedef struct {
@@ -45,18 +46,22 @@ typedef struct {
     guint linked : 1;     /* a stranger can get here from the home page, the sitemap or an open prefix */
     guint barred : 1;     /* by robots.txt, or for want of one */
     guint unsaved : 1;
+    guint among_members : 1;
+    guint scope_length : 12;
 } WpPage;
 
 typedef struct {
+    const WpOwnerRules *rules;
     GPtrArray *sites;    /* by id, with gaps */
     GPtrArray *pages;    /* by id, with gaps: only pages that were visited or read are here */
     GHashTable *origins; /* a site by each origin that it has had */
     GArray *unsaved;     /* ids of the pages whose learned part changed since the last checkpoint */
-    guint page_count;
     gboolean needs_survey;
+    gboolean has_lost_pages; /* learned links may lead nowhere until the next survey */
 } WpMap;
 
-WpMap *wp_map_new(void);
+/* The rules outlive the map. */
+WpMap *wp_map_new(const WpOwnerRules *rules);
 void wp_map_free(WpMap *map);
 
 /* Adds or updates a site; `robots` is taken. */
@@ -65,6 +70,7 @@ void wp_map_add_origin(WpMap *map, WpSiteId id, const char *origin);
 
 /* Adds or updates a page of a site that the map has. */
 WpPage *wp_map_put_page(WpMap *map, WpPageFacts *facts);
+void wp_map_remove_page(WpMap *map, WpPageId id);
 void wp_page_facts_clear(WpPageFacts *facts);
 
 static inline WpSite *wp_map_site(const WpMap *map, WpSiteId id) {
@@ -73,6 +79,10 @@ static inline WpSite *wp_map_site(const WpMap *map, WpSiteId id) {
 
 static inline WpPage *wp_map_page(const WpMap *map, WpPageId id) {
     return id < map->pages->len ? map->pages->pdata[id] : NULL;
+}
+
+static inline WpScope wp_page_scope(const WpPage *page) {
+    return (WpScope){page->facts.path, page->scope_length};
 }
 
 /* The page that `id` stands for, after merging. */

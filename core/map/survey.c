@@ -10,17 +10,18 @@ typedef struct {
 } Standing;
 
 struct WpSurvey {
-    Standing *standings; /* by page id */
-    GArray *changed;     /* ids of pages whose standing is new */
-    GArray *to_mend;     /* ids of pages with a link that now ends elsewhere */
-    guint *public_pages; /* by site id */
+    Standing *standings;                /* by page id */
+    GArray *changed;                    /* ids of pages whose standing is new */
+    GArray *to_mend;                    /* ids of pages with a link that now ends elsewhere */
+    guint *public_pages, *member_pages; /* by site id */
 };
 
 /* A canonical link is believed once its target has answered too: until then the copy in hand is the
  * only one, and it must not lend its text to an address that may be private. */
 static const WpPage *same_page_as(const WpMap *map, const WpPage *page) {
     const WpPage *target = wp_map_page(map, page->facts.target);
-    if (!target || page->facts.kind == WP_COPY_DETOUR)
+    /* Nor does a page that strangers see take on a members' page's votes, or the other way round. */
+    if (!target || page->facts.kind == WP_COPY_DETOUR || page->among_members != target->among_members)
         return NULL;
     return page->facts.kind == WP_COPY_MOVED || target->facts.kind == WP_COPY_PAGE ? target : NULL;
 }
@@ -43,7 +44,8 @@ static void reach(WpSurvey *survey, const WpMap *map, WpPageId id, GArray *queue
     }
 }
 
-static void find_linked(WpSurvey *survey, const WpMap *map, const char *const *open_prefixes) {
+static void find_linked(WpSurvey *survey, const WpMap *map) {
+    const char *const *open_prefixes = (const char *const *)map->rules->open_prefixes;
     g_autoptr(GArray) queue = g_array_new(FALSE, FALSE, sizeof(WpPageId));
     for (WpPageId id = 1; id < map->pages->len; id++) {
         const WpPage *page = wp_map_page(map, id);
@@ -70,7 +72,7 @@ static gboolean is_rerouted(const WpSurvey *survey, const WpMap *map, WpPageId i
 
 static gboolean needs_mending(const WpSurvey *survey, const WpMap *map, const WpPage *page) {
     for (guint i = 0; i < page->links.count; i++)
-        if (is_rerouted(survey, map, page->links.items[i].to))
+        if (!wp_map_page(map, page->links.items[i].to) || is_rerouted(survey, map, page->links.items[i].to))
             return TRUE;
     for (guint i = 0; page->links.count && i < page->facts.written_count; i++)
         if (is_rerouted(survey, map, page->facts.written[i].to))
@@ -78,26 +80,29 @@ static gboolean needs_mending(const WpSurvey *survey, const WpMap *map, const Wp
     return FALSE;
 }
 
-WpSurvey *wp_survey_make(const WpMap *map, const char *const *open_prefixes) {
+WpSurvey *wp_survey_make(const WpMap *map) {
     WpSurvey *survey = g_new0(WpSurvey, 1);
     survey->standings = g_new0(Standing, map->pages->len + 1);
     survey->public_pages = g_new0(guint, map->sites->len + 1);
+    survey->member_pages = g_new0(guint, map->sites->len + 1);
     survey->changed = g_array_new(FALSE, FALSE, sizeof(WpPageId));
     survey->to_mend = g_array_new(FALSE, FALSE, sizeof(WpPageId));
 
-    gboolean any_rerouted = FALSE;
+    gboolean any_rerouted = map->has_lost_pages;
     for (WpPageId id = 1; id < map->pages->len; id++) {
         const WpPage *page = wp_map_page(map, id);
         survey->standings[id].merged_into = page ? find_merge(map, page) : 0;
         any_rerouted |= is_rerouted(survey, map, id);
     }
-    find_linked(survey, map, open_prefixes);
+    find_linked(survey, map);
     for (WpPageId id = 1; id < map->pages->len; id++) {
         const WpPage *page = wp_map_page(map, id);
         if (page && (is_rerouted(survey, map, id) || page->linked != survey->standings[id].linked))
             g_array_append_val(survey->changed, id);
         if (page && any_rerouted && needs_mending(survey, map, page))
             g_array_append_val(survey->to_mend, id);
+        if (page && wp_visibility_of(page) == WP_VISIBILITY_MEMBERS)
+            survey->member_pages[page->facts.site]++;
     }
     return survey;
 }
@@ -145,12 +150,15 @@ void wp_survey_apply(WpSurvey *survey, WpMap *map) {
     for (guint i = 0; i < survey->to_mend->len; i++)
         move_votes(map, wp_map_page(map, g_array_index(survey->to_mend, WpPageId, i)));
     for (WpSiteId id = 1; id < map->sites->len; id++)
-        if (wp_map_site(map, id))
+        if (wp_map_site(map, id)) {
             wp_map_site(map, id)->public_pages = survey->public_pages[id];
-    map->needs_survey = FALSE;
+            wp_map_site(map, id)->member_pages = survey->member_pages[id];
+        }
+    map->needs_survey = map->has_lost_pages = FALSE;
 
     g_free(survey->standings);
     g_free(survey->public_pages);
+    g_free(survey->member_pages);
     g_array_unref(survey->changed);
     g_array_unref(survey->to_mend);
     g_free(survey);

@@ -7,8 +7,7 @@
 
 typedef struct WpSurvey WpSurvey;
 
-/* Pages under `open_prefixes` (NULL-terminated, or NULL) need no link to them. */
-WpSurvey *wp_survey_make(const WpMap *map, const char *const *open_prefixes);
+WpSurvey *wp_survey_make(const WpMap *map);
 
 /* Frees the survey. */
 void wp_survey_apply(WpSurvey *survey, WpMap *map);

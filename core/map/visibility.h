@@ -5,12 +5,14 @@
 
 typedef enum {
     WP_VISIBILITY_PUBLIC,
+    WP_VISIBILITY_MEMBERS,
     WP_VISIBILITY_UNLISTED,
 } WpVisibility;
 
 typedef struct WpAudience {
     WpVisibility clearance;                  /* the most private class that may be shown */
     WpSiteId site;                           /* 0: every site */
+    WpScope scope;                           /* the version or language that the reader is in */
     const struct WpAudience *has_been_shown; /* if set, suggestions leave out what this one may see */
 } WpAudience;
 

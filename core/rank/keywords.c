@@ -27,9 +27,13 @@ static double pages_shown_to(const WpMap *map, const WpAudience *audience) {
     double pages = 0;
     for (WpSiteId id = 1; id < map->sites->len; id++) {
         const WpSite *site = wp_map_site(map, id);
-        if (site && (!audience->site || audience->site == id))
-            pages += audience->clearance == WP_VISIBILITY_UNLISTED ? g_hash_table_size(site->pages)
-                                                                   : site->public_pages;
+        if (!site || (audience->site && audience->site != id))
+            continue;
+        if (audience->clearance == WP_VISIBILITY_UNLISTED)
+            pages += g_hash_table_size(site->pages);
+        else
+            pages +=
+                site->public_pages + (audience->clearance == WP_VISIBILITY_MEMBERS ? site->member_pages : 0);
     }
     return pages;
 }

@@ -54,6 +54,16 @@ static void fill_with_written(WpLeaders *leaders, const Filter *filter, const Wp
     }
 }
 
+/* On a page that all versions share, a reader stays with the one that they came from. */
+static WpScope latest_scope(const WpMap *map, const WpPageId *trail, guint length, WpSiteId site) {
+    while (length-- > 0) {
+        const WpPage *page = wp_map_resolve(map, trail[length]);
+        if (page && page->scope_length && page->facts.site == site)
+            return wp_page_scope(page);
+    }
+    return (WpScope){0};
+}
+
 WpLeaders wp_suggest(const WpMap *map, const WpRankSettings *settings, const WpAudience *audience,
                      const WpPageId *trail, guint length) {
     WpLeaders leaders = {.count = 0};
@@ -62,7 +72,9 @@ WpLeaders wp_suggest(const WpMap *map, const WpRankSettings *settings, const WpA
         return leaders;
     gboolean is_blend = settings->method == WP_RANK_BLEND;
     guint left_out = is_blend ? MIN(length, WP_TRAIL_LENGTH) : 1;
-    Filter filter = {map, audience, trail + length - left_out, left_out};
+    WpAudience in_scope = *audience;
+    in_scope.scope = latest_scope(map, trail, length, current->facts.site);
+    Filter filter = {map, &in_scope, trail + length - left_out, left_out};
     offer_learned(&leaders, &filter, &current->links, settings);
     if (is_blend) {
         fill_with_written(&leaders, &filter, &current->facts, TRUE);

@@ -45,7 +45,7 @@ static gboolean is_inside(const WpRound *round, const char *path) {
 }
 
 static gboolean is_excluded(const WpRound *round, const char *path) {
-    return wp_path_is_excluded(path, (const char *const *)round->plan->settings->exclude);
+    return wp_path_matches_any(path, (const char *const *)round->plan->settings->exclude);
 }
 
 static gboolean is_barred(const WpRound *round, const char *path) {
@@ -55,6 +55,16 @@ static gboolean is_barred(const WpRound *round, const char *path) {
 static gboolean may_read(const WpRound *round, const char *path, const char *spelling) {
     return is_inside(round, path) && !is_barred(round, path) && !(spelling && is_excluded(round, spelling)) &&
            !wp_path_is_never_stored(path);
+}
+
+static gboolean is_for_members(const WpRound *round, const char *path) {
+    return wp_path_has_any_prefix(path, round->plan->members.prefixes);
+}
+
+/* Signed in, a query may well be an action, so only the sitemap or the owner can vouch for one. */
+static gboolean may_follow(const WpRound *round, const char *path) {
+    return !is_for_members(round, path) || !strchr(path, '?') ||
+           wp_path_matches_any(path, round->plan->members.queries);
 }
 
 static void queue(WpRound *round, const WpStop *stop, gboolean soon) {
@@ -132,13 +142,14 @@ gboolean wp_round_check_outcome(const WpRound *round, GError **error) {
 /* Pages */
 
 static void follow(WpRound *round, const WpStop *from, const WpCopy *copy, gboolean soon) {
-    if (copy->target)
+    if (copy->target && may_follow(round, copy->target))
         queue(round, &(WpStop){.path = copy->target, .depth = from->depth, .redirects = from->redirects + 1},
               soon);
     for (guint i = 0; i < copy->links->len; i++) {
         const WpCopyLink *link = &g_array_index(copy->links, WpCopyLink, i);
-        queue(round, &(WpStop){.path = link->path, .spelling = link->spelling, .depth = from->depth + 1},
-              soon);
+        if (may_follow(round, link->path))
+            queue(round, &(WpStop){.path = link->path, .spelling = link->spelling, .depth = from->depth + 1},
+                  soon);
     }
 }
 
@@ -158,7 +169,11 @@ static void note_trouble(WpRound *round, const WpFetched *answer) {
 static void read_stop(WpRound *round, WpStop *stop, const WpCopy *stored, gboolean is_recheck) {
     const WpCrawlTools *tools = round->tools;
     WpPageSource source = {tools->fetcher, &tools->site, round->robots, round->plan->reading};
-    g_auto(WpPageResult) result = wp_page_fetch(&source, stop->path, stop->spelling, stored, !is_recheck);
+    gboolean for_members = is_for_members(round, stop->path);
+    gboolean conditional = !is_recheck && stored && stored->for_members == for_members;
+    g_auto(WpPageResult) result = wp_page_fetch(&source, stop->path, stop->spelling, stored, conditional);
+    if (result.copy)
+        result.copy->for_members = for_members;
     note_trouble(round, result.answer);
     if (g_str_equal(stop->path, round->home_path))
         note_home_answer(round, &result);
@@ -184,7 +199,8 @@ static void visit(WpRound *round, WpStop *stop) {
     g_autoptr(WpCopy) stored = wp_batch_get(round->tools->batch, stop->path);
     /* A closed copy may only mean that the page was excluded or out of reach. */
     if (!stored || stored->read_at < round->fresh_since || stored->kind == WP_COPY_CLOSED ||
-        stored->kind == WP_COPY_DOUBTED || stop->missed) {
+        stored->kind == WP_COPY_DOUBTED || stop->missed ||
+        stored->for_members != is_for_members(round, stop->path)) {
         read_stop(round, stop, stored, FALSE);
         return;
     }
@@ -197,6 +213,8 @@ gboolean wp_round_recheck(WpRound *round, const char *path) {
     if (!may_read(round, path, NULL))
         return FALSE;
     g_autoptr(WpCopy) stored = wp_batch_get(round->tools->batch, path);
+    if (!may_follow(round, path) && !wp_frontier_has(round->frontier, path))
+        return FALSE;
     if (stored || wp_path_has_any_prefix(path, round->plan->open_prefixes))
         wp_frontier_add(round->frontier, &(WpStop){.path = (char *)path}, TRUE);
     WpStop *stop = wp_frontier_take(round->frontier, path);
@@ -300,7 +318,8 @@ static gboolean sweep_unreached_pages(WpRound *round, GError **error) {
     g_autoptr(GPtrArray) paths = stored_pages(round, error);
     for (guint i = 0; paths && i < paths->len; i++) {
         char *path = paths->pdata[i];
-        if (round->sitemap_in_doubt || wp_path_has_any_prefix(path, round->plan->open_prefixes))
+        if (round->sitemap_in_doubt ||
+            (wp_path_has_any_prefix(path, round->plan->open_prefixes) && may_follow(round, path)))
             queue(round, &(WpStop){.path = path}, FALSE);
     }
     if (wp_frontier_waiting(round->frontier) > 0) {
@@ -351,6 +370,8 @@ WpRound *wp_round_begin(const WpCrawlTools *tools, gint64 fresh_since, GError **
         !close_barred_pages(round, error))
         return NULL;
     queue(round, &(WpStop){.path = plan->home->path, .spelling = plan->home->spelling}, FALSE);
+    for (const char *const *prefix = plan->members.prefixes; prefix && *prefix; prefix++)
+        queue(round, &(WpStop){.path = (char *)*prefix}, FALSE); /* no public page need link to them */
     return g_steal_pointer(&round);
 }
 

@@ -22,7 +22,7 @@ struct WpJudge {
     WpStore *store;
     WpFetcher *fetcher;
     GChecksum *checksum;
-    GHashTable *robots_due; /* origin to the monotonic time (gint64 *) of its next robots.txt */
+    GHashTable *robots_due; /* site id to the monotonic time (gint64 *) of its next robots.txt */
     Sighting sightings[REMEMBERED_PAGES];
 };
 
@@ -40,7 +40,7 @@ WpJudge *wp_judge_new(const WpPassingPlan *plan, WpStore *store, WpFetcher *fetc
     judge->store = store;
     judge->fetcher = fetcher;
     judge->checksum = g_checksum_new(G_CHECKSUM_MD5); /* it only has to notice change, and is the fastest */
-    judge->robots_due = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    judge->robots_due = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     return judge;
 }
 
@@ -126,7 +126,7 @@ static gboolean withdraw(WpJudge *judge, const Case *c, WpCopyKind kind, GError 
 /* Nothing on a site is public without its home page, so only that makes us ask a site for anything. */
 static gboolean refresh_robots(WpJudge *judge, const Case *c, GError **error) {
     gint64 now = g_get_monotonic_time();
-    const gint64 *due = g_hash_table_lookup(judge->robots_due, c->url.origin);
+    const gint64 *due = g_hash_table_lookup(judge->robots_due, GUINT_TO_POINTER(c->site));
     if (due ? now < *due : !g_str_equal(c->url.path, "/"))
         return TRUE;
     g_autoptr(WpFetched) robots = wp_fetch_robots(judge->fetcher, &c->names);
@@ -136,7 +136,7 @@ static gboolean refresh_robots(WpJudge *judge, const Case *c, GError **error) {
     if (!due && g_hash_table_size(judge->robots_due) >= REMEMBERED_SITES)
         g_hash_table_remove_all(judge->robots_due);
     gint64 next = now + (stored ? ROBOTS_LIFE : ROBOTS_RETRY);
-    g_hash_table_insert(judge->robots_due, g_strdup(c->url.origin), g_memdup2(&next, sizeof next));
+    g_hash_table_insert(judge->robots_due, GUINT_TO_POINTER(c->site), g_memdup2(&next, sizeof next));
     return stored || robots->trouble;
 }
 
@@ -215,13 +215,14 @@ static gboolean judge_status(WpJudge *judge, const Case *c, GError **error) {
     return TRUE;
 }
 
-/* What a signed-in reader is refused, or where one is sent, says nothing about what a stranger gets. */
+/* What a signed-in reader is refused, or where one is sent, says nothing about what a stranger gets. But
+ * a members' page that refuses one may no longer be for all of them. */
 static gboolean is_telling(const WpJudge *judge, const WpPassingAnswer *answer) {
     guint status = answer->status;
     if (status == 200)
         return (answer->anonymous && answer->body) || judge->plan->crawler ||
                wp_robots_tag_has(answer->robots_tag, "noindex");
-    return status == 404 || status == 410 ||
+    return status == 404 || status == 410 || (status == 403 && judge->plan->crawler) ||
            (answer->anonymous &&
             (status == 401 || status == 403 || status == 451 || wp_status_is_redirect(status)));
 }
@@ -233,8 +234,12 @@ static gboolean judge_case(WpJudge *judge, Case *c, GError **error) {
         !wp_store_get_copy(judge->store, c->site, c->url.path, &stored, error))
         return FALSE;
     c->stored = stored;
-    if (wp_path_is_excluded(c->url.path, judge->plan->exclude))
+    if (wp_path_matches_any(c->url.path, judge->plan->exclude))
         return !stored || stored->kind != WP_COPY_PAGE || withdraw(judge, c, WP_COPY_CLOSED, error);
+    if (stored && stored->for_members && answer->anonymous) /* strangers are meant to be refused */
+        return TRUE;
+    if (answer->status == 403 && !answer->anonymous && !(stored && stored->for_members))
+        return TRUE;
     if (answer->status != 200)
         return judge_status(judge, c, error);
     return answer->anonymous && answer->body ? judge_page(judge, c, error)

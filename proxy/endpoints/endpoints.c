@@ -1,6 +1,7 @@
 #include "proxy/endpoints/endpoints.h"
 
 #include "proxy/endpoints/beacon.h"
+#include "proxy/endpoints/members.h"
 #include "proxy/endpoints/params.h"
 #include "proxy/endpoints/search.h"
 #include "proxy/endpoints/suggest.h"
@@ -35,9 +36,9 @@ void wp_endpoints_begin(WpExchange *exchange, const char *rest) {
     else if (asset)
         send_asset(exchange, asset, rest[name_length] == '?');
     else if (g_str_equal(name, "suggest"))
-        wp_suggest_endpoint(exchange, params);
+        wp_members_check_then(exchange, params, wp_suggest_endpoint);
     else if (g_str_equal(name, "search"))
-        wp_search_endpoint(exchange, params);
+        wp_members_check_then(exchange, params, wp_search_endpoint);
     else if (g_str_equal(name, "frame") && exchange->is_own_origin)
         wp_frame_endpoint(exchange, params);
     else

@@ -8,6 +8,8 @@
 #include "proxy/page/reader.h"
 #include "proxy/router.h"
 
+#define OUT_OF_ORDER "search is out of order for now; the server's log says why"
+
 /* It belongs to the exchange and, while it runs, to the search thread too: whichever is last frees it. */
 typedef struct {
     WpSearchTask task;
@@ -22,7 +24,7 @@ static void let_go(void *state) {
     search->exchange = NULL;
     if (search->is_running)
         return;
-    wp_query_clear_clues(&search->task.query);
+    wp_query_clear(&search->task.query);
     wp_listing_clear(&search->task.results);
     g_clear_error(&search->task.error);
     g_ptr_array_unref(search->params);
@@ -69,7 +71,7 @@ static void answer(WpExchange *exchange) {
         return;
     if (search->task.error) {
         wp_loop_complain(exchange->loop, "a search failed: %s", search->task.error->message);
-        wp_exchange_refuse(exchange, 503, "search is out of order for now; the server's log says why");
+        wp_exchange_refuse(exchange, 503, OUT_OF_ORDER);
     } else if (g_strcmp0(wp_params_get(search->params, "format"), "json") == 0) {
         wp_exchange_reply(
             exchange, 200,
@@ -84,6 +86,9 @@ static WpQuery read_query(const WpExchange *exchange, const Search *search, cons
     const char *clue;
     for (guint i = 0; i < WP_QUERY_CLUES && (clue = wp_params_nth(search->params, "page", i)); i++)
         query.clue_count += wp_exchange_page_url(exchange, clue, &query.clues[query.clue_count]);
+    g_auto(WpUrl) from = {0};
+    if (wp_exchange_page_url(exchange, wp_params_get(search->params, "from"), &from))
+        query.scope_path = g_steal_pointer(&from.path);
     query.audience = wp_exchange_audience(exchange, wp_learner_lock(exchange->proxy->learner));
     wp_learner_unlock(exchange->proxy->learner);
     return query;
@@ -95,6 +100,10 @@ void wp_search_endpoint(WpExchange *exchange, GPtrArray *params) {
     if (words && strlen(words) > WP_QUERY_MAX_BYTES) {
         wp_exchange_refuse(exchange, 414, "a query may have at most %d bytes; use fewer words",
                            WP_QUERY_MAX_BYTES);
+        return;
+    }
+    if (!exchange->proxy->searches) {
+        wp_exchange_refuse(exchange, 503, OUT_OF_ORDER);
         return;
     }
     Search *search = g_new0(Search, 1);

@@ -80,6 +80,8 @@ static void connection_free(WpConnection *connection) {
     move_to(connection, NULL);
     if (connection->own_upstream)
         curl_share_cleanup(connection->own_upstream);
+    g_clear_pointer(&connection->certificate, wp_certificate_unref);
+    g_free(connection->opened_origin);
     g_free(connection);
 }
 
@@ -132,19 +134,39 @@ static void on_request_end(void *data, G_GNUC_UNUSED struct MHD_Connection *mhd,
     move_to(connection, connection->is_aborted || !connection->queue ? NULL : &loop->idle);
 }
 
-struct MHD_Daemon *wp_connections_start_daemon(WpLoop *loop) {
+static int give_certificate(gnutls_session_t session, G_GNUC_UNUSED const gnutls_datum_t *issuers,
+                            G_GNUC_UNUSED int issuer_count,
+                            G_GNUC_UNUSED const gnutls_pk_algorithm_t *algorithms,
+                            G_GNUC_UNUSED int algorithm_count, gnutls_pcert_st **chain, unsigned *length,
+                            gnutls_privkey_t *key) {
+    struct MHD_Connection *mhd = gnutls_session_get_ptr(session);
+    const WpConnection *connection =
+        MHD_get_connection_info(mhd, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+    *chain = connection->certificate->chain;
+    *length = connection->certificate->length;
+    *key = connection->certificate->key;
+    return 0;
+}
+
+struct MHD_Daemon *wp_connections_start_daemon(WpLoop *loop, WpDaemonKind kind) {
+    const struct MHD_OptionItem tls_options[] = {
+        {MHD_OPTION_HTTPS_CERT_CALLBACK, 0, (void *)give_certificate},
+        {MHD_OPTION_HTTPS_PRIORITIES, 0, (void *)"NORMAL:-VERS-TLS1.0:-VERS-TLS1.1"},
+        {MHD_OPTION_END, 0, NULL},
+    };
+    gboolean has_tls = kind == WP_DAEMON_TLS;
     const WpSettings *settings = loop->proxy->settings;
     /* Without MHD_USE_TURBO, closing a connection also shuts down a tunnel's copy of its socket. */
     guint flags = MHD_USE_EPOLL | MHD_USE_TURBO | MHD_USE_NO_LISTEN_SOCKET | MHD_ALLOW_SUSPEND_RESUME |
-                  MHD_ALLOW_UPGRADE;
+                  MHD_ALLOW_UPGRADE | (has_tls ? MHD_USE_TLS : 0);
     /* One pool holds the request's head, a copy of its cookies, and then the answer's head. */
     size_t pool_bytes = (size_t)settings->limits.header_size * 2;
-    return MHD_start_daemon(flags, 0, NULL, NULL, on_request, loop, MHD_OPTION_URI_LOG_CALLBACK,
-                            on_request_line, NULL, MHD_OPTION_NOTIFY_COMPLETED, on_request_end, loop,
-                            MHD_OPTION_NOTIFY_CONNECTION, on_connection, loop,
-                            MHD_OPTION_CONNECTION_MEMORY_LIMIT, pool_bytes, MHD_OPTION_CONNECTION_LIMIT,
-                            (guint)G_MAXINT, MHD_OPTION_CONNECTION_TIMEOUT, settings->limits.idle,
-                            MHD_OPTION_SIGPIPE_HANDLED_BY_APP, 1, MHD_OPTION_END);
+    return MHD_start_daemon(
+        flags, 0, NULL, NULL, on_request, loop, MHD_OPTION_URI_LOG_CALLBACK, on_request_line, NULL,
+        MHD_OPTION_NOTIFY_COMPLETED, on_request_end, loop, MHD_OPTION_NOTIFY_CONNECTION, on_connection, loop,
+        MHD_OPTION_CONNECTION_MEMORY_LIMIT, pool_bytes, MHD_OPTION_CONNECTION_LIMIT, (guint)G_MAXINT,
+        MHD_OPTION_CONNECTION_TIMEOUT, settings->limits.idle, MHD_OPTION_SIGPIPE_HANDLED_BY_APP, 1,
+        MHD_OPTION_ARRAY, tls_options + (has_tls ? 0 : 2), MHD_OPTION_END);
 }
 
 static gboolean make_room(WpLoop *loop) {
@@ -159,6 +181,27 @@ static gboolean make_room(WpLoop *loop) {
     return TRUE;
 }
 
+static void adopt(WpConnection from) {
+    WpLoop *loop = from.loop;
+    WpConnection *connection = loop->adopting = g_memdup2(&from, sizeof from);
+    connection->in_queue.data = connection;
+    struct sockaddr_in6 peer = {.sin6_family = AF_INET6};
+    memcpy(&peer.sin6_addr, from.peer.bytes, sizeof peer.sin6_addr);
+    MHD_add_connection(loop->daemons[from.certificate ? WP_DAEMON_TLS : WP_DAEMON_PLAIN], from.fd,
+                       (const struct sockaddr *)&peer, sizeof peer);
+    g_clear_pointer(&loop->adopting, connection_free);
+    loop->daemon_has_work = TRUE;
+}
+
+void wp_connection_open_tunnel(const WpConnection *outer, int fd, const char *origin,
+                               WpCertificate *certificate) {
+    adopt((WpConnection){.loop = outer->loop,
+                         .fd = fd,
+                         .peer = outer->peer,
+                         .certificate = certificate,
+                         .opened_origin = g_strdup(origin)});
+}
+
 void wp_connection_admit(WpLoop *loop, int fd, const struct sockaddr *peer) {
     static const char refusal[] =
         "HTTP/1.1 503 Service Unavailable\r\nConnection: close\r\nRetry-After: 1\r\n"
@@ -167,20 +210,15 @@ void wp_connection_admit(WpLoop *loop, int fd, const struct sockaddr *peer) {
     if (!make_room(loop)) {
         char unread[4096];
         recv(fd, unread, sizeof unread, 0); /* closing on unread bytes would reset the connection */
-        send(fd, refusal, sizeof refusal - 1, MSG_NOSIGNAL);
+        if (loop->daemons[WP_DAEMON_PLAIN])
+            send(fd, refusal, sizeof refusal - 1, MSG_NOSIGNAL);
         close(fd);
         return;
     }
-    WpConnection *connection = g_new0(WpConnection, 1);
-    connection->loop = loop;
-    connection->fd = fd;
-    connection->peer = wp_address_from_socket(peer);
-    connection->in_queue.data = connection;
-    loop->adopting = connection;
-    MHD_add_connection(loop->daemon, fd, peer,
-                       peer->sa_family == AF_INET ? sizeof(struct sockaddr_in) : sizeof(struct sockaddr_in6));
-    g_clear_pointer(&loop->adopting, connection_free);
-    loop->daemon_has_work = TRUE;
+    adopt((WpConnection){.loop = loop,
+                         .fd = fd,
+                         .peer = wp_address_from_socket(peer),
+                         .certificate = wp_tls_site_certificate(loop->proxy->tls)});
 }
 
 void wp_connections_tick(WpLoop *loop) {

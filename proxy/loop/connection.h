@@ -10,7 +10,9 @@ struct WpConnection {
     struct MHD_Connection *mhd;
     int fd;
     WpAddress peer;
-    WpExchange *exchange; /* from the request line to the answer's end */
+    WpCertificate *certificate; /* NULL without TLS */
+    char *opened_origin;        /* forward mode: the site whose CONNECT tunnel this is; else NULL */
+    WpExchange *exchange;       /* from the request line to the answer's end */
     GList in_queue;
     GQueue *queue;     /* the loop's `idle` or `busy`; NULL once closing, or a tunnel's */
     gint64 since;      /* when it joined that queue, or last moved a fair amount of data */
@@ -20,11 +22,16 @@ struct WpConnection {
     CURLSH *own_upstream; /* set once it has used a sign-in that belongs to a connection */
 };
 
-struct MHD_Daemon *wp_connections_start_daemon(WpLoop *loop);
+struct MHD_Daemon *wp_connections_start_daemon(WpLoop *loop, WpDaemonKind kind);
 
 /* Takes the socket. At the limit, the longest-idle connection gives way; if none is idle, the answer is 503.
  */
 void wp_connection_admit(WpLoop *loop, int fd, const struct sockaddr *peer);
+
+/* Answers, as `origin` and with its certificate, the TLS that comes next on a copy of `outer`'s socket.
+ * Takes the copy and the certificate. Not from inside a TLS connection's callbacks. */
+void wp_connection_open_tunnel(const WpConnection *outer, int fd, const char *origin,
+                               WpCertificate *certificate);
 
 /* Notes bytes of a body moved to or from the client. */
 void wp_connection_note_progress(WpConnection *connection, gsize bytes);

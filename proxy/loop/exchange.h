@@ -29,6 +29,7 @@ struct WpExchange {
     gboolean is_from_trusted_proxy;
     gboolean is_own_origin; /* forward mode: addressed to the proxy itself */
     gboolean names_site;    /* Host is the site's, or this machine's */
+    gboolean is_member;     /* the site has said that this reader is signed in */
 
     const WpJob *job;
     void *state;

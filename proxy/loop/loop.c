@@ -41,7 +41,7 @@ void wp_loop_complain(WpLoop *loop, const char *format, ...) {
 
 static void admit(void *data) {
     g_autofree Arrival *arrival = data;
-    if (arrival->loop->daemon)
+    if (!arrival->loop->has_ended)
         wp_connection_admit(arrival->loop, arrival->fd, (const struct sockaddr *)&arrival->peer);
     else
         close(arrival->fd);
@@ -91,18 +91,44 @@ static void run_daemon(WpLoop *loop) {
     if (!loop->daemon_has_work)
         return;
     loop->daemon_has_work = FALSE;
-    MHD_run(loop->daemon);
-    MHD_UNSIGNED_LONG_LONG milliseconds = 1;
-    if (MHD_get_timeout(loop->daemon, &milliseconds) == MHD_YES && milliseconds == 0)
-        loop->daemon_has_work = TRUE;
+    for (int kind = 0; kind < WP_DAEMON_COUNT; kind++) {
+        struct MHD_Daemon *daemon = loop->daemons[kind];
+        MHD_UNSIGNED_LONG_LONG milliseconds = 1;
+        if (daemon && MHD_run(daemon) == MHD_YES && MHD_get_timeout(daemon, &milliseconds) == MHD_YES &&
+            milliseconds == 0)
+            loop->daemon_has_work = TRUE;
+    }
 }
 
 static int epoll_of(struct MHD_Daemon *daemon) {
     return MHD_get_daemon_info(daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
 }
 
+static gboolean start_daemon(WpLoop *loop, WpDaemonKind kind) {
+    loop->daemons[kind] = wp_connections_start_daemon(loop, kind);
+    if (loop->daemons[kind])
+        wp_events_watch(loop->events, epoll_of(loop->daemons[kind]), EPOLLIN, note_daemon_ready, loop);
+    return loop->daemons[kind] != NULL;
+}
+
+static void stop_daemons(WpLoop *loop) {
+    for (int kind = 0; kind < WP_DAEMON_COUNT; kind++) {
+        if (loop->daemons[kind])
+            wp_events_unwatch(loop->events, epoll_of(loop->daemons[kind]));
+        g_clear_pointer(&loop->daemons[kind], MHD_stop_daemon);
+    }
+    loop->has_ended = TRUE;
+}
+
+/* A connection that has only just opened is about to bring a request. */
+static gboolean expects_request(const WpLoop *loop) {
+    gint64 now = wp_events_now(loop->events);
+    const WpConnection *newest = loop->idle.tail ? loop->idle.tail->data : NULL;
+    return newest && now < loop->drain_until && now - newest->since < TICK_MS;
+}
+
 static gboolean has_drained(const WpLoop *loop) {
-    return loop->drain_until && loop->busy.length == 0 && loop->tunnels.length == 0;
+    return loop->drain_until && !expects_request(loop) && loop->busy.length == 0 && loop->tunnels.length == 0;
 }
 
 static void *run(void *data) {
@@ -121,8 +147,7 @@ static void *run(void *data) {
         run_daemon(loop);
         wp_upstream_run(loop->upstream); /* sends the requests that have just come, before the next wait */
     }
-    wp_events_unwatch(loop->events, epoll_of(loop->daemon));
-    MHD_stop_daemon(g_steal_pointer(&loop->daemon));
+    stop_daemons(loop);
     return NULL;
 }
 
@@ -136,15 +161,16 @@ WpLoop *wp_loop_new(const WpProxy *proxy, const GPtrArray *team, GError **error)
     loop->events = events;
     loop->upstream = wp_upstream_new(proxy, events);
     loop->offers = wp_offers_new();
-    loop->daemon = wp_connections_start_daemon(loop);
-    if (!loop->daemon) {
+    gboolean listens_with_tls = *proxy->settings->tls.certificate;
+    gboolean needs_tls = listens_with_tls || *proxy->settings->forward.intercept;
+    if ((!listens_with_tls && !start_daemon(loop, WP_DAEMON_PLAIN)) ||
+        (needs_tls && !start_daemon(loop, WP_DAEMON_TLS))) {
         g_set_error(error, WP_ERROR, WP_ERROR_FAILED,
                     "cannot start libmicrohttpd: %s; raise the limit on open files, or lower server.threads",
                     g_strerror(errno));
         wp_loop_free(loop);
         return NULL;
     }
-    wp_events_watch(events, epoll_of(loop->daemon), EPOLLIN, note_daemon_ready, loop);
     return loop;
 }
 
@@ -155,13 +181,13 @@ void wp_loop_start(WpLoop *loop) {
 static void begin_draining(void *data) {
     g_autofree DrainOrder *order = data;
     WpLoop *loop = order->loop;
-    if (!loop->daemon)
+    if (loop->has_ended)
         return;
     if (is_acceptor(loop) && !loop->drain_until) {
         accept_connections(loop->proxy->listener.fd, EPOLLIN, loop);
         wp_events_unwatch(loop->events, loop->proxy->listener.fd);
-        shutdown(loop->proxy->listener.fd,
-                 SHUT_RDWR); /* refuses newcomers, who would otherwise wait in vain */
+        /* Refuses newcomers, who would otherwise wait in vain. */
+        shutdown(loop->proxy->listener.fd, SHUT_RDWR);
     }
     loop->drain_until = wp_events_now(loop->events) + (gint64)order->seconds * 1000;
     loop->daemon_has_work = TRUE;
@@ -178,7 +204,7 @@ gboolean wp_loop_join(WpLoop *loop, gint64 milliseconds) {
 }
 
 void wp_loop_free(WpLoop *loop) {
-    g_clear_pointer(&loop->daemon, MHD_stop_daemon);
+    stop_daemons(loop);
     wp_upstream_free(loop->upstream);
     wp_events_free(loop->events);
     wp_offers_free(loop->offers);

@@ -9,12 +9,18 @@ typedef struct WpLoop WpLoop;
 typedef struct WpConnection WpConnection;
 typedef struct WpOffers WpOffers;
 
+typedef enum {
+    WP_DAEMON_PLAIN,
+    WP_DAEMON_TLS,
+    WP_DAEMON_COUNT,
+} WpDaemonKind;
+
 struct WpLoop {
     const WpProxy *proxy;
     WpEvents *events;
     WpUpstream *upstream;
     WpOffers *offers;
-    struct MHD_Daemon *daemon;
+    struct MHD_Daemon *daemons[WP_DAEMON_COUNT]; /* NULL where not needed, and all once the loop has ended */
     gboolean daemon_has_work;
     pthread_t thread;
     const GPtrArray *team; /* all the server's loops, which take new connections in turn */
@@ -27,7 +33,9 @@ struct WpLoop {
     guint begun_since_shedding;
 
     gint64 drain_until; /* 0 until the server stops */
+    gboolean has_ended;
     gint64 last_complaint;
+    gint64 check_is_sound_until; /* members.check was seen to refuse a stranger */
 };
 
 WpLoop *wp_loop_new(const WpProxy *proxy, const GPtrArray *team, GError **error);

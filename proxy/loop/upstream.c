@@ -150,6 +150,13 @@ WpTransfer *wp_transfer_new(WpUpstream *upstream, const char *url, gboolean conn
     return transfer;
 }
 
+WpTransfer *wp_transfer_new_unshared(WpUpstream *upstream, const char *url) {
+    WpTransfer *transfer = make(upstream);
+    transfer->is_spoiled = TRUE;
+    curl_easy_setopt(transfer->easy, CURLOPT_URL, url);
+    return transfer;
+}
+
 void wp_transfer_start(WpTransfer *transfer, void (*on_done)(void *data, CURLcode result), void *data) {
     transfer->on_done = on_done;
     transfer->data = data;

@@ -10,6 +10,11 @@ gboolean wp_reader_is_counted(const WpExchange *exchange) {
 }
 
 WpClient wp_reader_client(const WpExchange *exchange) {
+    const char *header = exchange->proxy->settings->privacy.user_header;
+    const char *user =
+        *header && exchange->is_from_trusted_proxy ? wp_request_header(&exchange->request, header) : NULL;
+    if (user && *user)
+        return wp_client_named(&exchange->client, user);
     return wp_client_of(&exchange->client, wp_request_header(&exchange->request, "User-Agent"));
 }
 

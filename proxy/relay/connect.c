@@ -11,6 +11,9 @@
 typedef struct {
     WpTransfer *transfer;
     gboolean is_connected;
+    /* Instead, for a host that is opened. */
+    WpCertificate *certificate;
+    WpUrl site;
 } Connect;
 
 static void on_connected(void *data, CURLcode result) {
@@ -27,7 +30,7 @@ static void on_connected(void *data, CURLcode result) {
  * closed unanswered. */
 static void answer(WpExchange *exchange) {
     Connect *connect = exchange->state;
-    if (!connect->is_connected)
+    if (!connect->is_connected && !connect->certificate)
         return;
     int client = fcntl(exchange->connection->fd, F_DUPFD_CLOEXEC, 0);
     if (client < 0) {
@@ -35,6 +38,13 @@ static void answer(WpExchange *exchange) {
         return;
     }
     exchange->is_handed_over = TRUE;
+    if (connect->certificate) {
+        /* If even this does not fit the socket, the client is not reading, and its handshake times out. */
+        send(client, ESTABLISHED, strlen(ESTABLISHED), MSG_NOSIGNAL);
+        wp_connection_open_tunnel(exchange->connection, client, connect->site.origin,
+                                  g_steal_pointer(&connect->certificate));
+        return;
+    }
     wp_tunnel_open(exchange->loop, &(WpTunnelPlan){.client = client,
                                                    .upstream = g_steal_pointer(&connect->transfer),
                                                    .to_client = ESTABLISHED,
@@ -44,6 +54,8 @@ static void answer(WpExchange *exchange) {
 static void connect_free(void *state) {
     Connect *connect = state;
     g_clear_pointer(&connect->transfer, wp_transfer_free);
+    g_clear_pointer(&connect->certificate, wp_certificate_unref);
+    wp_url_clear(&connect->site);
     g_free(connect);
 }
 
@@ -69,10 +81,23 @@ void wp_connect_begin(WpExchange *exchange) {
         wp_exchange_refuse(exchange, 400, "CONNECT takes HOST:PORT, and no body");
         return;
     }
-    if (!port_is_allowed(exchange, g_uri_get_port(uri)))
+    g_autofree char *host = g_ascii_strdown(g_uri_get_host(uri), -1);
+    if (!g_str_equal(host, WP_OWN_HOST) && !port_is_allowed(exchange, g_uri_get_port(uri)))
         return;
     Connect *connect = g_new0(Connect, 1);
     wp_exchange_assign(exchange, &job, connect);
+    if (wp_tls_opens(exchange->proxy->tls, host)) {
+        g_autofree char *site = g_strconcat("https://", exchange->request.target, NULL);
+        if (!wp_url_parse(&connect->site, NULL, site) ||
+            !(connect->certificate = wp_tls_issue(exchange->proxy->tls, host)))
+            wp_exchange_refuse(exchange, 400, "no certificate can be made for this host");
+        return;
+    }
+    if (g_str_equal(host, WP_OWN_HOST)) {
+        wp_exchange_refuse(exchange, 403,
+                           "the proxy's own pages have HTTPS only with forward.intercept; use http://");
+        return;
+    }
     connect->transfer = wp_transfer_new(exchange->loop->upstream, url, TRUE);
     wp_transfer_start(connect->transfer, on_connected, exchange);
 }

@@ -1,4 +1,4 @@
-/* proxy/relay/connect.h: forward mode's CONNECT. */
+/* proxy/relay/connect.h: forward mode's CONNECT: a blind tunnel, or for a listed host, one that we open. */
 #pragma once
 #include "proxy/loop/exchange.h"
 

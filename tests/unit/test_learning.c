@@ -30,13 +30,14 @@ static void put_page(World *world, WpPageId id, WpCopyKind kind, WpPageId target
                          .in_sitemap = TRUE,
                          .path = id == HOME ? g_strdup("/") : g_strdup_printf("/%u", id)};
     wp_map_put_page(world->map, &facts);
-    wp_survey_apply(wp_survey_make(world->map, NULL), world->map);
+    wp_survey_apply(wp_survey_make(world->map), world->map);
 }
 
 static void set_up(World *world, G_GNUC_UNUSED const void *data) {
+    static const WpOwnerRules no_rules = {0};
     *world = (World){
         .settings = {.bonuses = {{1, 0.5, 0.3}}, .dwell = TRUE, .most_links = 100, .most_visitors = 1000},
-        .map = wp_map_new(),
+        .map = wp_map_new(&no_rules),
         .time = NOON};
     wp_map_put_site(world->map, 1, "http://site", "/", wp_robots_parse("", 0));
     for (WpPageId id = HOME; id < PAGE_END; id++)

@@ -1,0 +1,31 @@
+#include "core/map/rules.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+/* A pattern covers as many folders of the path as it has itself. */
+static gsize matched_length(const char *pattern, const char *path) {
+    g_autofree char *folders = g_strconcat(pattern, g_str_has_suffix(pattern, "/") ? "" : "/", NULL);
+    gsize length = 0;
+    for (const char *slash = strchr(folders, '/'); slash; slash = strchr(slash + 1, '/')) {
+        length += strcspn(path + length, "/?");
+        if (path[length++] != '/')
+            return 0;
+    }
+    g_autofree char *start = g_strndup(path, length);
+    return fnmatch(folders, start, FNM_PATHNAME) == 0 ? length : 0;
+}
+
+WpScope wp_scope_of(const WpOwnerRules *rules, const char *path) {
+    WpScope scope = {path, 0};
+    for (char **pattern = rules->scopes; pattern && *pattern; pattern++) {
+        gsize length = matched_length(*pattern, path);
+        scope.length = MAX(scope.length, length);
+    }
+    return scope;
+}
+
+gboolean wp_scopes_agree(WpScope left, WpScope right) {
+    gsize shared = MIN(left.length, right.length);
+    return shared == 0 || strncmp(left.path, right.path, shared) == 0;
+}

@@ -1,0 +1,22 @@
+/* core/map/rules.h: what the owner has declared about parts of the site. Each list is NULL-terminated, or
+ * NULL. */
+#pragma once
+#include <glib.h>
+
+typedef struct {
+    char **open_prefixes;   /* pages here need no link to them to be public */
+    char **member_prefixes; /* pages here may be read by everyone who is signed in, and by nobody else */
+    char **scopes;          /* patterns over the start of a path; a star stays within one segment */
+} WpOwnerRules;
+
+/* The start of a path that names one version or language of a site. */
+typedef struct {
+    const char *path;
+    gsize length; /* 0: no scope */
+} WpScope;
+
+/* By the pattern that matches the most. */
+WpScope wp_scope_of(const WpOwnerRules *rules, const char *path);
+
+/* Whether one lies within the other. A page without a scope belongs with all. */
+gboolean wp_scopes_agree(WpScope left, WpScope right);

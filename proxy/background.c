@@ -1,0 +1,114 @@
+#include "proxy/background.h"
+
+#include "proxy/endpoints/searches.h"
+#include "proxy/loop/upstream.h"
+#include "store/sites.h"
+#include "store/threads.h"
+
+enum {
+    LEARNER_STORE,
+    PASSING_STORE,
+    SEARCH_STORE,
+    CRAWLER_STORE,
+    STORE_COUNT
+};
+
+struct WpBackground {
+    WpProxy *proxy;
+    WpStore *stores[STORE_COUNT];
+    WpSiteId site;
+    const char *aliases[2];
+    WpCrawlPlan crawl_plan;
+    WpPassingPlan passing_plan;
+    WpCrawler *crawler;
+    pthread_t crawler_thread;
+};
+
+WpBackground *wp_background_new(WpProxy *proxy) {
+    WpBackground *background = g_new0(WpBackground, 1);
+    background->proxy = proxy;
+    background->aliases[0] = proxy->origin.origin;
+    WpFollowPlan following = wp_settings_follow_plan(proxy->settings);
+    proxy->learner = wp_learner_new(&following, proxy->settings->privacy.retention);
+    return background;
+}
+
+static gboolean open_stores(WpBackground *background, GError **error) {
+    const WpProxy *proxy = background->proxy;
+    for (WpStore **store = background->stores; store < background->stores + STORE_COUNT; store++) {
+        if (!*store && !(*store = wp_store_open(proxy->settings->store.db, WP_STORE_CREATE, error)))
+            return FALSE;
+        wp_store_limit_pages(*store, proxy->settings->limits.pages);
+    }
+    return !wp_proxy_is_reverse(proxy) || wp_store_declare_site(background->stores[LEARNER_STORE],
+                                                                &proxy->site, TRUE, &background->site, error);
+}
+
+static void *crawl(void *crawler) {
+    wp_crawler_run_forever(crawler);
+    return NULL;
+}
+
+static void start_crawler(WpBackground *background) {
+    const WpProxy *proxy = background->proxy;
+    WpCrawlPlan *plan = &background->crawl_plan;
+    plan->site = background->site;
+    plan->home = &proxy->site;
+    plan->aliases = background->aliases;
+    plan->via = proxy->settings->crawl.via == WP_CRAWL_VIA_ORIGIN ? proxy->origin.origin : NULL;
+    plan->remote_origin = !wp_origin_is_loopback(proxy->origin.origin);
+    background->crawler = wp_crawler_new(plan, background->stores[CRAWLER_STORE]);
+    wp_thread_start(&background->crawler_thread, "crawler", crawl, background->crawler);
+}
+
+static gboolean may_connect(const struct sockaddr *address, const void *proxy) {
+    return wp_destination_refusal(proxy, address) == NULL;
+}
+
+gboolean wp_background_start(WpBackground *background, GError **error) {
+    WpProxy *proxy = background->proxy;
+    const WpSettings *settings = proxy->settings;
+    if (proxy->passing)
+        return TRUE;
+    if (!open_stores(background, error))
+        return FALSE;
+    wp_learner_start(proxy->learner, background->stores[LEARNER_STORE]);
+    proxy->searches = wp_searches_start(background->stores[SEARCH_STORE], proxy->learner, settings);
+    background->crawl_plan = wp_settings_crawl_plan(settings);
+    if (wp_proxy_is_reverse(proxy) && settings->crawl.enabled)
+        start_crawler(background);
+    background->passing_plan = (WpPassingPlan){
+        .site = background->site,
+        .crawler = background->crawler,
+        .aliases = background->aliases,
+        .exclude = (const char *const *)settings->crawl.rounds.exclude,
+        .ca_file = background->crawl_plan.ca_file,
+        .reading = &settings->crawl.reading,
+        .may_connect = may_connect,
+        .may_connect_data = proxy,
+    };
+    proxy->passing = wp_passing_start(&background->passing_plan, background->stores[PASSING_STORE]);
+    return TRUE;
+}
+
+void wp_background_stop_crawling(WpBackground *background) {
+    if (background->crawler)
+        wp_crawler_stop(background->crawler);
+}
+
+gboolean wp_background_free(WpBackground *background, GError **error) {
+    WpProxy *proxy = background->proxy;
+    wp_background_stop_crawling(background);
+    if (background->crawler)
+        pthread_join(background->crawler_thread, NULL);
+    if (proxy->passing) {
+        wp_searches_stop(proxy->searches);
+        wp_passing_stop(proxy->passing);
+    }
+    g_clear_pointer(&background->crawler, wp_crawler_free);
+    gboolean stored = wp_learner_stop(proxy->learner, error);
+    for (int i = 0; i < STORE_COUNT; i++)
+        g_clear_pointer(&background->stores[i], wp_store_close);
+    g_free(background);
+    return stored;
+}
