@@ -77,6 +77,8 @@ static void on_hang_up(G_GNUC_UNUSED int fd, guint32 ready, void *data) {
 }
 
 static void connection_free(WpConnection *connection) {
+    /* After two errors in one request, libmicrohttpd closes without reporting the request's end. */
+    g_clear_pointer(&connection->exchange, wp_exchange_free);
     move_to(connection, NULL);
     if (connection->own_upstream)
         curl_share_cleanup(connection->own_upstream);
