@@ -55,6 +55,14 @@ gboolean wp_header_is_hop_by_hop(const WpHeaders *headers, const WpHeader *heade
            wp_headers_list_has(headers, "Connection", header->name);
 }
 
+gboolean wp_headers_connection_is_short(const WpHeaders *headers) {
+    gsize length = 0;
+    for (guint i = 0; i < headers->count; i++)
+        if (wp_header_is(&headers->items[i], "Connection"))
+            length += strlen(headers->items[i].value);
+    return length <= WP_MOST_CONNECTION_BYTES;
+}
+
 gboolean wp_is_token(const char *text) {
     for (const char *c = text; *c; c++)
         if (!g_ascii_isalnum(*c) && !strchr("-!#$%&'*+.^_`|~", *c))

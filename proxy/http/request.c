@@ -42,6 +42,8 @@ WpFault wp_request_check(WpRequest *request) {
         return (WpFault){400, "the request line has a character that it may not have"};
     if (request->headers.count > WP_MOST_HEADER_FIELDS)
         return (WpFault){431, "there are more than " G_STRINGIFY(WP_MOST_HEADER_FIELDS) " header fields"};
+    if (!wp_headers_connection_is_short(&request->headers))
+        return (WpFault){431, "Connection is longer than " G_STRINGIFY(WP_MOST_CONNECTION_BYTES) " bytes"};
     guint hosts = 0;
     guint codings = 0;
     for (guint i = 0; i < request->headers.count; i++) {

@@ -18,6 +18,8 @@ static const char *end_head(WpResponse *response) {
         return NULL;
     }
     response->is_complete = TRUE;
+    if (!wp_headers_connection_is_short(&response->headers))
+        return "its Connection is longer than " G_STRINGIFY(WP_MOST_CONNECTION_BYTES) " bytes";
     g_autofree char *coding = wp_headers_join(&response->headers, "Transfer-Encoding");
     if (coding) {
         response->body_length = -1;

@@ -118,6 +118,14 @@ def test_ambiguous_request_is_refused_and_ends_its_connection(route, origin):
     assert origin.requests == []
 
 
+def test_more_parameters_than_fit_are_refused_and_leave_nothing_behind(route, origin):
+    """A sanitizer's build reports a leak when the proxy stops."""
+    answer = route.proxy.raw(route.head("GET", "/?" + "a=1&" * 3000, "Connection: close"))
+    assert answer == b"" or answer.startswith(b"HTTP/1.1 431 ")
+    assert route.request("GET", "/?" + "a=1&" * 400).status == 404
+    assert len(origin.requests) == 1
+
+
 def test_head_may_come_a_byte_at_a_time_or_with_bare_line_feeds(route, origin):
     origin.serve("/", "ok", content_type="text/plain")
     head = route.head("GET", "/?a=%20", "X-Empty:", "X-Spaced:   a  ")

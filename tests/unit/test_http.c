@@ -77,6 +77,21 @@ static void test_field_limit(void) {
     wp_headers_clear(&request.headers);
 }
 
+static void test_connection_limit(void) {
+    g_autofree char *longest = g_strnfill(WP_MOST_CONNECTION_BYTES, ',');
+    WpRequest request = {.method = "GET", .version = "HTTP/1.0", .target = "/"};
+    wp_headers_add(&request.headers, "Connection", longest);
+    g_assert_cmpuint(wp_request_check(&request).status, ==, 0);
+    wp_headers_add(&request.headers, "Connection", "a");
+    g_assert_cmpuint(wp_request_check(&request).status, ==, 431);
+    wp_headers_clear(&request.headers);
+
+    g_autofree char *head = g_strconcat(OK "Connection: a", longest, "\n", NULL);
+    g_auto(WpResponse) response = {0};
+    g_assert_false(read_head(&response, head));
+    g_assert_nonnull(strstr(response.fault, "Connection"));
+}
+
 static void test_response_head(void) {
     static const struct {
         const char *head;
@@ -230,6 +245,7 @@ int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/request/ambiguous-heads-are-refused", test_request_check);
     g_test_add_func("/request/fields-are-limited", test_field_limit);
+    g_test_add_func("/request/connection-is-limited", test_connection_limit);
     g_test_add_func("/request/purpose", test_purpose);
     g_test_add_func("/response/head", test_response_head);
     g_test_add_func("/response/endless-interim-answers-are-refused",
