@@ -145,4 +145,5 @@ format:
 clean:
 	rm -rf $(BUILD)
 
+include tests/fuzz/fuzz.mk
 -include $(OBJECTS:.o=.d)

@@ -1,0 +1,41 @@
+/* Any bytes read as a page: its text is valid UTF-8, and its links are few, distinct and safe to follow. */
+#include "core/never_stored.h"
+#include "ingest/page_reader.h"
+#include "tests/fuzz/fuzz.h"
+
+#define MOST_LINKS 8
+
+int LLVMFuzzerInitialize(G_GNUC_UNUSED int *argc, G_GNUC_UNUSED char ***argv) {
+    wp_page_reader_init();
+    return 0;
+}
+
+static void check_path(const char *path) {
+    g_assert_true(*path == '/' && fuzz_is_printable_ascii(path));
+    g_assert_false(wp_path_is_never_stored(path));
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    static const char *const types[] = {"text/html", "text/html; charset=utf-8", "text/html; charset=sjis"};
+    WpDocument document = {.url = "https://site.test/docs/page.html",
+                           .content_type = types[size % G_N_ELEMENTS(types)],
+                           .body = data,
+                           .length = size};
+    WpReadingSettings settings = {
+        .main_element = size % 2 ? "" : ".text", .page_bytes = 3000, .links = MOST_LINKS};
+    g_autoptr(WpCopy) copy = wp_page_read(&document, &settings);
+    g_assert_true(copy->kind == WP_COPY_PAGE || (copy->kind == WP_COPY_DETOUR && copy->target));
+    const char *texts[] = {copy->title, copy->headings, copy->text};
+    for (gsize i = 0; i < G_N_ELEMENTS(texts); i++)
+        g_assert_true(!texts[i] || g_utf8_validate(texts[i], -1, NULL));
+    if (copy->target)
+        check_path(copy->target);
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    g_assert_cmpuint(copy->links->len, <=, MOST_LINKS);
+    for (guint i = 0; i < copy->links->len; i++) {
+        char *path = g_array_index(copy->links, WpCopyLink, i).path;
+        check_path(path);
+        g_assert_true(g_hash_table_add(seen, path));
+    }
+    return 0;
+}
