@@ -41,10 +41,11 @@ typedef struct {
 typedef struct {
     WpPageFacts facts;
     WpLinks links;
-    guint32 arrivals;     /* clicks that led here */
-    WpPageId merged_into; /* this and `linked` are found by a survey */
-    guint linked : 1;     /* a stranger can get here from the home page, the sitemap or an open prefix */
-    guint barred : 1;     /* by robots.txt, or for want of one */
+    guint32 arrivals;        /* clicks that led here */
+    WpPageId merged_into;    /* this and the next two are found by a survey */
+    guint linked : 1;        /* a stranger can get here from the home page, the sitemap or an open prefix */
+    guint is_everywhere : 1; /* so many pages link to it that it is part of the site's furniture */
+    guint barred : 1;        /* by robots.txt, or for want of one */
     guint unsaved : 1;
     guint among_members : 1;
     guint scope_length : 12;

@@ -3,10 +3,14 @@
 #include "core/map/visibility.h"
 
 #define MAX_HOPS 8
+/* A link stands everywhere if it is on most of a site's pages, or in the menus of this many. */
+#define MANY_MENUS 10
+#define FEWEST_PAGES 4
 
 typedef struct {
     WpPageId merged_into;
-    gboolean linked;
+    guint32 linking_pages, linking_menus;
+    gboolean linked, is_everywhere;
 } Standing;
 
 struct WpSurvey {
@@ -65,6 +69,40 @@ static void find_linked(WpSurvey *survey, const WpMap *map) {
     }
 }
 
+static gboolean is_listed(const WpSurvey *survey, const WpPage *page) {
+    return page && page->facts.kind == WP_COPY_PAGE &&
+           (page->among_members ||
+            (survey->standings[page->facts.id].linked && wp_page_is_open_to_strangers(page)));
+}
+
+static void find_furniture(WpSurvey *survey, const WpMap *map) {
+    g_autofree guint *site_pages = g_new0(guint, map->sites->len + 1);
+    for (WpPageId id = 1; id < map->pages->len; id++) {
+        const WpPage *page = wp_map_page(map, id);
+        if (!is_listed(survey, page))
+            continue;
+        site_pages[page->facts.site]++;
+        for (guint i = 0; i < page->facts.written_count; i++) {
+            const WpPage *to = wp_map_destination(map, page->facts.written[i].to);
+            if (to && (to->among_members || !page->among_members)) { /* members' pages shape nothing public */
+                survey->standings[to->facts.id].linking_pages++;
+                survey->standings[to->facts.id].linking_menus += !page->facts.written[i].in_main;
+            }
+        }
+    }
+    for (WpPageId id = 1; id < map->pages->len; id++) {
+        const WpPage *page = wp_map_page(map, id);
+        Standing *standing = &survey->standings[id];
+        if (!page)
+            continue;
+        guint peers =
+            page->among_members ? site_pages[page->facts.site] : survey->public_pages[page->facts.site];
+        standing->is_everywhere =
+            standing->linking_menus >= MANY_MENUS ||
+            (standing->linking_pages >= FEWEST_PAGES && standing->linking_pages * 4 >= peers * 3);
+    }
+}
+
 static gboolean is_rerouted(const WpSurvey *survey, const WpMap *map, WpPageId id) {
     const WpPage *page = wp_map_page(map, id);
     return page && page->merged_into != survey->standings[id].merged_into;
@@ -95,9 +133,11 @@ WpSurvey *wp_survey_make(const WpMap *map) {
         any_rerouted |= is_rerouted(survey, map, id);
     }
     find_linked(survey, map);
+    find_furniture(survey, map);
     for (WpPageId id = 1; id < map->pages->len; id++) {
         const WpPage *page = wp_map_page(map, id);
-        if (page && (is_rerouted(survey, map, id) || page->linked != survey->standings[id].linked))
+        if (page && (is_rerouted(survey, map, id) || page->linked != survey->standings[id].linked ||
+                     page->is_everywhere != survey->standings[id].is_everywhere))
             g_array_append_val(survey->changed, id);
         if (page && any_rerouted && needs_mending(survey, map, page))
             g_array_append_val(survey->to_mend, id);
@@ -146,6 +186,7 @@ void wp_survey_apply(WpSurvey *survey, WpMap *map) {
             g_array_append_val(survey->to_mend, id);
         page->merged_into = survey->standings[id].merged_into;
         page->linked = survey->standings[id].linked;
+        page->is_everywhere = survey->standings[id].is_everywhere;
     }
     for (guint i = 0; i < survey->to_mend->len; i++)
         move_votes(map, wp_map_page(map, g_array_index(survey->to_mend, WpPageId, i)));

@@ -1,5 +1,5 @@
-/* core/map/survey.h: what follows from the pages' facts taken together: which pages are one page, and
- * which a stranger can reach.
+/* core/map/survey.h: what follows from the pages' facts taken together: which pages are one page,
+ * which a stranger can reach, and which are linked from everywhere.
  * Threads: making a survey walks the whole map but only reads it, so readers need not wait; applying
  *          it writes, and touches what changed. The map must stay as it is between the two. */
 #pragma once

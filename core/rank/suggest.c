@@ -29,7 +29,7 @@ static const char *strongest_reason(const WpLink *link, const WpBonuses *bonuses
 }
 
 static void offer_learned(WpLeaders *leaders, const Filter *filter, const WpLinks *links,
-                          const WpRankSettings *settings) {
+                          const WpRankSettings *settings, WpLeaders *furniture) {
     static const WpBonuses clicks_alone = {{[WP_RULE_FREQUENCY] = 1}};
     const WpBonuses *bonuses = settings->method == WP_RANK_FREQUENCY ? &clicks_alone : &settings->bonuses;
     for (guint i = 0; i < links->count; i++) {
@@ -39,17 +39,19 @@ static void offer_learned(WpLeaders *leaders, const Filter *filter, const WpLink
             continue;
         const WpPage *page = wp_map_page(filter->map, link->to);
         if (may_offer(filter, page))
-            wp_leaders_offer(leaders, (WpRanked){page, weight, strongest_reason(link, bonuses)});
+            wp_leaders_offer(link->written && page->is_everywhere ? furniture : leaders,
+                             (WpRanked){page, weight, strongest_reason(link, bonuses)});
     }
 }
 
 static void fill_with_written(WpLeaders *leaders, const Filter *filter, const WpPageFacts *facts,
-                              gboolean in_main) {
+                              gboolean in_main, gboolean is_everywhere) {
     for (guint i = 0; i < facts->written_count && leaders->count < WP_LIST_LENGTH; i++) {
         if (facts->written[i].in_main != in_main)
             continue;
         const WpPage *page = wp_map_destination(filter->map, facts->written[i].to);
-        if (may_offer(filter, page) && !wp_leaders_have(leaders, page))
+        if (may_offer(filter, page) && page->is_everywhere == is_everywhere &&
+            !wp_leaders_have(leaders, page))
             wp_leaders_offer(leaders, (WpRanked){page, 0, "Linked from this page"});
     }
 }
@@ -75,10 +77,17 @@ WpLeaders wp_suggest(const WpMap *map, const WpRankSettings *settings, const WpA
     WpAudience in_scope = *audience;
     in_scope.scope = latest_scope(map, trail, length, current->facts.site);
     Filter filter = {map, &in_scope, trail + length - left_out, left_out};
-    offer_learned(&leaders, &filter, &current->links, settings);
-    if (is_blend) {
-        fill_with_written(&leaders, &filter, &current->facts, TRUE);
-        fill_with_written(&leaders, &filter, &current->facts, FALSE);
-    }
+    WpLeaders furniture = {.count = 0};
+    offer_learned(&leaders, &filter, &current->links, settings, is_blend ? &furniture : &leaders);
+    if (!is_blend)
+        return leaders;
+    fill_with_written(&leaders, &filter, &current->facts, TRUE, FALSE);
+    fill_with_written(&leaders, &filter, &current->facts, FALSE, FALSE);
+    /* Links that stand on every page get the places that nothing particular to this one wants. */
+    for (guint i = 0; i < furniture.count; i++)
+        wp_leaders_offer(&leaders, (WpRanked){furniture.items[i].page, 0, furniture.items[i].reason});
+    fill_with_written(&leaders, &filter, &current->facts, TRUE, TRUE);
+    if (leaders.count == 0)
+        fill_with_written(&leaders, &filter, &current->facts, FALSE, TRUE);
     return leaders;
 }

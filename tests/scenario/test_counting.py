@@ -58,6 +58,21 @@ def test_written_links_are_reordered_from_the_first_vote(wornpath, origin):
     assert paths(only_rules) == ["/c"]
 
 
+@pytest.mark.parametrize("markup", ["<nav>{}</nav>", "<p>{}</p>"])
+def test_links_that_stand_on_every_page_do_not_crowd_out_a_pages_own(wornpath, origin, markup):
+    menu = ["/", *(f"/menu/{number}" for number in range(10))]
+    topics = [f"/topic/{number}" for number in range(8)]
+    anchors = markup.format("".join(f'<a href="{path}">menu</a>' for path in menu))
+    for path in menu + topics:
+        origin.page(path, path, anchors, topics if path == "/" else topics[1:4] if path == topics[0] else [])
+    proxy = serve_crawled(wornpath, origin, menu + topics)
+    for path in menu:
+        for reader in "xyz":
+            proxy.walk([topics[0], path], reader)
+    catch_up(proxy)
+    assert suggested(proxy, topics[0], reader="stranger")[:3] == topics[1:4]
+
+
 def test_a_readers_own_trail_is_left_out_of_their_list_alone(proxy):
     for reader in "xyz":
         proxy.walk(["/a", "/b"], reader)
