@@ -17,16 +17,30 @@ typedef struct {
     WpRequest request;
 } Trial;
 
-static char *take_line(Trial *trial) {
-    const char *start = trial->unread;
-    const char *feed = memchr(start, '\n', (gsize)(trial->end - start));
-    g_assert_nonnull(feed);
-    trial->unread = feed + 1;
-    gsize length = (gsize)(feed - start) - (feed > start && feed[-1] == '\r');
-    /* Once parsed in place, a NUL that stands where a line's CR would cannot be told from one. */
-    length -= length > 0 && feed[-1] == '\0';
-    g_assert_null(memchr(start, '\0', length));
-    return g_strndup(start, length);
+static gboolean take_bytes(Trial *trial, const char *bytes, gsize length) {
+    if ((gsize)(trial->end - trial->unread) < length || memcmp(trial->unread, bytes, length) != 0)
+        return FALSE;
+    trial->unread += length;
+    return TRUE;
+}
+
+static gboolean take(Trial *trial, const char *text) {
+    return take_bytes(trial, text, strlen(text));
+}
+
+/* libmicrohttpd overwrites line endings with NULs, so only their length can be checked. A NUL can thus stand
+ * in for a CR, but only before a bare LF, which a front proxy does not send. */
+static gboolean take_line_end(Trial *trial) {
+    return take(trial, "\r\n") || take(trial, "\n") || take_bytes(trial, "\0\n", 2);
+}
+
+/* Likewise, a nameless line can hide in the last four bytes, but only beside a bare LF. */
+static gboolean take_head_end(Trial *trial) {
+    if (take(trial, "\r\n\r\n") || take(trial, "\n\n"))
+        return TRUE;
+    const char *last = trial->unread;
+    return trial->end - last >= 4 && last[3] == '\n' && memchr(last, '\n', 3) &&
+           (last[0] == '\n' || (last[1] == '\n' && last[0] != '\r') || last[2] != '\r');
 }
 
 static void skip_blank_lines(Trial *trial) {
@@ -40,16 +54,15 @@ static void skip_blank_lines(Trial *trial) {
 static void compare_with_bytes(Trial *trial) {
     const WpRequest *request = &trial->request;
     skip_blank_lines(trial);
-    g_autofree char *first = take_line(trial);
-    g_autofree char *expected = g_strjoin(" ", request->method, request->target, request->version, NULL);
-    g_assert_cmpstr(first, ==, expected);
+    g_autofree char *first = g_strjoin(" ", request->method, request->target, request->version, NULL);
+    g_assert_true(take(trial, first));
     for (guint i = 0; i < request->headers.count; i++) {
         const WpHeader *header = &request->headers.items[i];
-        g_autofree char *line = take_line(trial);
-        g_assert_true(g_str_has_prefix(line, header->name) && line[header->name_length] == ':');
-        const char *value = line + header->name_length + 1;
-        g_assert_cmpstr(value + strspn(value, " \t"), ==, header->value);
-        g_assert_null(strchr(line, '\r'));
+        g_assert_true(take_line_end(trial) && take(trial, header->name) && take(trial, ":"));
+        while (trial->unread < trial->end && (*trial->unread == ' ' || *trial->unread == '\t'))
+            trial->unread++;
+        g_assert_true(take(trial, header->value));
+        g_assert_null(strpbrk(header->value, "\r\n"));
         g_assert_true(fuzz_is_printable_ascii(header->name));
         if (wp_header_is(header, "Content-Length"))
             g_assert_true(!request->is_chunked &&
@@ -57,13 +70,7 @@ static void compare_with_bytes(Trial *trial) {
         if (wp_header_is(header, "Transfer-Encoding"))
             g_assert_true(request->is_chunked && g_ascii_strcasecmp(header->value, "chunked") == 0);
     }
-    if (request->headers.count == 0) { /* then the connection closes, and nothing can follow */
-        g_assert_cmpstr(request->version, ==, "HTTP/1.0");
-        return;
-    }
-    g_autofree char *last = take_line(trial);
-    /* Nor can a colon in that place on the last line, which libmicrohttpd also overwrites. */
-    g_assert_true(*last == '\0' || (g_str_equal(last, ":") && trial->unread[-2] == ':'));
+    g_assert_true(take_head_end(trial));
 }
 
 static void *on_request_line(void *data, const char *target, G_GNUC_UNUSED struct MHD_Connection *mhd) {
