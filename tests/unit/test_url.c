@@ -31,6 +31,7 @@ static void test_addresses_get_one_spelling(void) {
         {"file:///usr/share/doc/a.html", NULL},
         {"http://si\"te/", NULL},
         {"http:///a", NULL},
+        {"/%%661", "http://site/%25f1"},
         {"http://site;.elsewhere/", NULL},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(rows); i++) {
