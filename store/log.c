@@ -97,7 +97,14 @@ gboolean wp_store_append(WpStore *store, const WpMap *map, const WpVisitorKeys *
             *over_limit += sighting->proves_page != FALSE;
             continue;
         }
-        event.referrer = find_page(store, map, &sighting->referrer);
+        const WpUrl *referrer = &sighting->referrer;
+        if (event.value & WP_VIEW_SERVED && referrer->origin && g_str_equal(referrer->path, "/") &&
+            !g_str_equal(referrer->origin, sighting->page.origin)) {
+            event.referrer = wp_rows_find_site(store, referrer->origin);
+            event.value |= WP_VIEW_FROM_SITE;
+        } else {
+            event.referrer = find_page(store, map, referrer);
+        }
         gboolean was_yesterday = wp_day_of(event.time) == keys->yesterday.day;
         const WpVisitorKey *key = was_yesterday ? &keys->yesterday : &keys->today;
         event.visitor =

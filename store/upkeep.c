@@ -76,8 +76,9 @@ gboolean wp_store_forget(WpStore *store, WpSiteId site, const char *path, gboole
                          "UPDATE page SET target = 0, digest = NULL WHERE target IN forgotten;"
                          "DELETE FROM page_text WHERE rowid IN forgotten;"
                          "DELETE FROM learned WHERE page IN forgotten;"
-                         "DELETE FROM event WHERE page IN forgotten;"
-                         "UPDATE event SET referrer = 0 WHERE referrer IN forgotten");
+                         "DELETE FROM event WHERE page IN forgotten");
+    wp_sql_run(store, "UPDATE event SET referrer = 0 WHERE referrer IN forgotten AND NOT value & ?1",
+               wp_sql_int(WP_VIEW_FROM_SITE));
     sqlite3_stmt *ids = wp_sql(store, "SELECT id FROM forgotten");
     while (wp_sql_row(store, ids)) {
         g_hash_table_add(forgotten, GINT_TO_POINTER(sqlite3_column_int(ids, 0)));

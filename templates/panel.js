@@ -23,7 +23,8 @@
 
   const script = document.currentScript;
   if (!(script instanceof HTMLScriptElement)) return;
-  const endpoints = new URL(".", script.src).href;
+  // The site may be reached under another name than the one in the markup.
+  const endpoints = location.origin + new URL(".", script.src).pathname;
   const options = script.dataset;
   const root = document.documentElement;
   /** @type {any} The Navigation API, where the browser has it. */

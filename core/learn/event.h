@@ -17,6 +17,7 @@ typedef enum {
     WP_VIEW_ANNOUNCED = 1 << 2, /* witness: the script on the page before it */
     WP_VIEW_RETURN = 1 << 3,    /* by Back, Forward or reload */
     WP_VIEW_SHORTENS = 1 << 4,  /* the page came with a referrer policy that sends the origin alone */
+    WP_VIEW_FROM_SITE = 1 << 5, /* `referrer` is another site's id: browsers tell no more between sites */
 } WpViewFlags;
 
 #define WP_VIEW_WITNESSES (WP_VIEW_SERVED | WP_VIEW_SHOWN | WP_VIEW_ANNOUNCED)
@@ -33,6 +34,8 @@ typedef struct {
 } WpEvent;
 
 #define WP_SECONDS_A_DAY 86400
+/* Where no referrer names the page that a reader left, their last view stands in for this long. */
+#define WP_VISIT_PAUSE_MS ((gint64)30 * 60 * 1000)
 
 static inline gint64 wp_day_of(gint64 unix_milliseconds) {
     return unix_milliseconds / 1000 / WP_SECONDS_A_DAY;

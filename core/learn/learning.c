@@ -59,12 +59,17 @@ static gboolean may_be_shortened(const WpPoll *poll, const WpVisitor *visitor, c
     const WpPage *last_page = last ? wp_map_resolve(poll->map, last->page) : NULL;
     if (last_page == wp_map_resolve(poll->map, referrer->facts.id))
         return FALSE;
-    return referrer->facts.site != page->facts.site || /* browsers shorten between sites by default */
-           poll->event->value & WP_VIEW_SHORTENS || page->facts.shortens_referrer ||
+    return poll->event->value & WP_VIEW_SHORTENS || page->facts.shortens_referrer ||
            (last_page && (last->flags & WP_VIEW_SHORTENS || last_page->facts.shortens_referrer));
 }
 
 static const WpPage *true_referrer(const WpPoll *poll, const WpVisitor *visitor, const WpPage *page) {
+    if (poll->event->value & WP_VIEW_FROM_SITE) {
+        const WpStep *left = wp_visitor_latest_on_site(visitor, poll->map, poll->event->referrer);
+        return left && poll->event->time - left->time < WP_VISIT_PAUSE_MS
+                   ? wp_map_resolve(poll->map, left->page)
+                   : NULL;
+    }
     const WpPage *named = wp_map_page(poll->map, poll->event->referrer);
     if (!named || may_be_shortened(poll, visitor, named, page))
         return NULL;

@@ -77,15 +77,23 @@ WpStep *wp_visitor_step(const WpVisitor *visitor, guint32 number) {
     return &visitor->steps[(number - 1) % WP_TRAIL_STEPS];
 }
 
-WpStep *wp_visitor_latest(const WpVisitor *visitor, const WpMap *map, const WpPage *page) {
+static WpStep *latest_step(const WpVisitor *visitor, const WpMap *map, const WpPage *page, WpSiteId site) {
     WpStep *latest = NULL;
     for (guint i = 0; i < MIN(visitor->count, WP_TRAIL_STEPS); i++) {
         WpStep *step = &visitor->steps[i];
-        if (step->page && (!latest || step->order > latest->order) &&
-            (!page || wp_map_resolve(map, step->page) == page))
+        const WpPage *shown = !latest || step->order > latest->order ? wp_map_resolve(map, step->page) : NULL;
+        if (shown && (!page || shown == page) && (!site || shown->facts.site == site))
             latest = step;
     }
     return latest;
+}
+
+WpStep *wp_visitor_latest(const WpVisitor *visitor, const WpMap *map, const WpPage *page) {
+    return latest_step(visitor, map, page, 0);
+}
+
+WpStep *wp_visitor_latest_on_site(const WpVisitor *visitor, const WpMap *map, WpSiteId site) {
+    return site ? latest_step(visitor, map, NULL, site) : NULL;
 }
 
 guint wp_visitor_trail(const WpVisitor *visitor, const WpMap *map, const WpPage *page, WpPageId *trail,

@@ -41,6 +41,8 @@ WpStep *wp_visitor_step(const WpVisitor *visitor, guint32 number);
 /* The step of `page` that was shown last; of any page if that is NULL. */
 WpStep *wp_visitor_latest(const WpVisitor *visitor, const WpMap *map, const WpPage *page);
 
+WpStep *wp_visitor_latest_on_site(const WpVisitor *visitor, const WpMap *map, WpSiteId site);
+
 /* Writes the trail that ends at `page`, oldest first, and returns its length. `visitor` may be NULL. */
 guint wp_visitor_trail(const WpVisitor *visitor, const WpMap *map, const WpPage *page, WpPageId *trail,
                        guint most);

@@ -60,7 +60,9 @@ static void answer(WpExchange *exchange) {
     }
     if (wp_reader_is_counted(exchange) && !comes_from_elsewhere(exchange) &&
         wp_exchange_page_url(exchange, wp_params_get(params, "url"), &sighting.page)) {
-        if (!wp_exchange_referrer_url(exchange, wp_params_get(params, "referrer"), &sighting.referrer))
+        /* Were another site's page accepted, its effect on the trail would tell whether it has been visited.
+         */
+        if (!wp_exchange_page_url(exchange, wp_params_get(params, "referrer"), &sighting.referrer))
             sighting.referrer = (WpUrl){0};
         wp_reader_report(exchange, &sighting);
     }

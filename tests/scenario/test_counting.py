@@ -197,6 +197,20 @@ def test_a_shortened_referrer_invents_no_click_from_the_home_page(wornpath, orig
     eventually(lambda: clicks(wornpath) == {("/", "/a"): 1, ("/a", "/b"): 1})
 
 
+def test_between_sites_the_page_last_shown_stands_in_for_a_bare_origin(wornpath, origin, make_origin):
+    other = make_origin()
+    build(origin)
+    build(other)
+    proxy = wornpath.forward()
+    proxy.walk([origin.url + "/a", origin.url + "/b"])
+    proxy.navigate(other.url + "/c", referrer=origin.url + "/")
+    proxy.navigate(other.url + "/d", "never on the first site", origin.url + "/")
+    probe = urlencode({"kind": "view", "url": "/d", "referrer": origin.url + "/a"})
+    proxy.request("POST", other.url + "/_wornpath/beacon", {"User-Agent": user_agent("reader")}, probe)
+    proxy.stop()
+    assert clicks(wornpath) == {("/a", "/b"): 1, ("/b", "/c"): 1}
+
+
 def test_forged_referrers_and_beacons_make_no_page(wornpath, proxy):
     proxy.navigate("/b", referrer="/made-up")
     proxy.navigate("/c", referrer="http://elsewhere.test/a")
