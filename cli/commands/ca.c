@@ -4,20 +4,31 @@
 #include "cli/output.h"
 #include "proxy/tls/authority.h"
 
+/* Newer versions keep their store with the user's data, but prefer the old place once it exists: making
+ * that folder would hide the certificates that they hold. */
+static char *chromium_store(void) {
+    g_autofree char *old = g_build_filename(g_get_home_dir(), ".pki", "nssdb", NULL);
+    g_autofree char *newer = g_build_filename(g_get_user_data_dir(), "pki", "nssdb", NULL);
+    gboolean uses_newer = !g_file_test(old, G_FILE_TEST_IS_DIR) && g_file_test(newer, G_FILE_TEST_IS_DIR);
+    return g_shell_quote(uses_newer ? newer : old);
+}
+
 static void print_advice(const char *certificate, const char *folder, gboolean is_new, gboolean is_named) {
     g_autofree char *file = g_shell_quote(certificate);
     g_autofree char *place = g_shell_quote(folder);
+    g_autofree char *store = chromium_store();
     printf("%s %s\n"
            "Whoever has the key in that folder can pose as any site to a browser that trusts it.\n\n"
            "Trust it in the browser that you use with the proxy:\n"
            "  Chromium, Chrome on Linux (certutil is in libnss3-tools):\n"
-           "    mkdir -p ~/.pki/nssdb && certutil -d sql:$HOME/.pki/nssdb -A -t C,, -n wornpath -i %s\n"
+           "    mkdir -p %s\n"
+           "    certutil -d sql:%s -A -t C,, -n wornpath -i %s\n"
            "  Firefox: Settings, Privacy & Security, View Certificates, Authorities, Import\n"
            "  curl: --cacert %s\n\n"
            "Then list the hosts to open:\n"
            "  wornpath try --set forward.intercept=docs.example.org%s%s\n",
-           is_new ? "Made an authority in" : "There is an authority already in", folder, file, file,
-           is_named ? " --set forward.ca=" : "", is_named ? place : "");
+           is_new ? "Made an authority in" : "There is an authority already in", folder, store, store, file,
+           file, is_named ? " --set forward.ca=" : "", is_named ? place : "");
 }
 
 static gboolean run(WpCall *call, GError **error) {
