@@ -3,10 +3,13 @@
 #include <errno.h>
 #include <netdb.h>
 #include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "core/error.h"
+
+#define MOST_UNSENT_BYTES (128 * 1024)
 
 typedef union {
     struct sockaddr any;
@@ -71,6 +74,8 @@ gboolean wp_listener_open(WpListener *listener, const char *text, const char *op
                                              : "choose another address or a port above 1023",
                        option);
     }
+    /* Connections inherit this. Otherwise each client that stops reading holds megabytes in the kernel. */
+    setsockopt(listener->fd, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &(int){MOST_UNSENT_BYTES}, sizeof(int));
     listener->port = ntohs(*port_of(&address));
     return TRUE;
 }

@@ -58,9 +58,10 @@ static gboolean load(WpLearner *learner, GError **error) {
         return TRUE;
     WpFollower *follower = wp_follower_load(learner->store, &learner->plan, error);
     pthread_rwlock_wrlock(&learner->lock);
-    g_autoptr(WpFollower) stale = learner->follower;
+    WpFollower *stale = learner->follower;
     learner->follower = follower;
     pthread_rwlock_unlock(&learner->lock);
+    g_clear_pointer(&stale, wp_follower_free);
 
     pthread_mutex_lock(&learner->mutex);
     learner->has_tried_loading = TRUE;

@@ -6,7 +6,7 @@
 WpSettings *wp_settings_new(void);
 void wp_settings_free(WpSettings *settings);
 
-gboolean wp_settings_set(WpSettings *settings, const char *key, const char *value, GError **error);
+gboolean wp_settings_set(WpSettings *settings, const char *name, const char *value, GError **error);
 /* "section.key=value" */
 gboolean wp_settings_assign(WpSettings *settings, const char *assignment, GError **error);
 /* An error names the file and the line. */

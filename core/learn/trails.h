@@ -32,7 +32,7 @@ void wp_trails_free(WpTrails *trails);
 
 WpVisitor *wp_trails_find(const WpTrails *trails, guint64 visitor);
 /* Finds or adds a visitor, who inherits `former`'s trail. */
-WpVisitor *wp_trails_touch(WpTrails *trails, guint64 visitor, guint64 former);
+WpVisitor *wp_trails_touch(WpTrails *trails, guint64 id, guint64 former);
 
 /* Pointers to a visitor's steps last until the next one is added. */
 WpStep *wp_visitor_add_step(WpVisitor *visitor, WpPageId page);

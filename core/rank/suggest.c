@@ -70,7 +70,7 @@ WpLeaders wp_suggest(const WpMap *map, const WpRankSettings *settings, const WpA
                      const WpPageId *trail, guint length) {
     WpLeaders leaders = {.count = 0};
     const WpPage *current = length ? wp_map_resolve(map, trail[length - 1]) : NULL;
-    if (!wp_may_show(current, audience))
+    if (!current || !wp_may_show(current, audience))
         return leaders;
     gboolean is_blend = settings->method == WP_RANK_BLEND;
     guint left_out = is_blend ? MIN(length, WP_TRAIL_LENGTH) : 1;

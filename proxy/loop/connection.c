@@ -8,7 +8,7 @@
 /* A client may close its sending side and still wait for the answer. */
 #define HANG_UP_GRACE_MS 2000
 /* A client is slow when it has kept us waiting this long for this many bytes. */
-#define SLOW_MS 500
+#define SLOW_MS 200
 #define FAIR_PROGRESS_BYTES 4096
 #define REQUESTS_BETWEEN_SHEDDING 64
 

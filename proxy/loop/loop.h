@@ -34,6 +34,7 @@ struct WpLoop {
 
     gint64 drain_until; /* 0 until the server stops */
     gboolean has_ended;
+    gboolean origin_minds_via; /* reverse mode: it would stop compressing for a request with Via */
     gint64 last_complaint;
     gint64 check_is_sound_until; /* members.check was seen to refuse a stranger */
 };

@@ -1,6 +1,5 @@
 #include "proxy/loop/upstream.h"
 
-#define RECEIVE_BYTES (64L * 1024)
 #define SEND_BYTES (32L * 1024)
 #define CONNECT_SECONDS 15
 #define MOST_IDLE_HANDLES 64
@@ -123,7 +122,6 @@ static WpTransfer *make(WpUpstream *upstream) {
     /* HTTP/2 would buffer for a paused stream, which defeats back-pressure. */
     curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
     curl_easy_setopt(easy, CURLOPT_HTTP_CONTENT_DECODING, 0L);
-    curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, RECEIVE_BYTES);
     curl_easy_setopt(easy, CURLOPT_UPLOAD_BUFFERSIZE, SEND_BYTES);
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, (long)MIN(CONNECT_SECONDS, settings->origin.timeout));
     curl_easy_setopt(easy, CURLOPT_TCP_KEEPALIVE, 1L);

@@ -18,8 +18,19 @@ static gboolean revalidates_changed_page(const WpExchange *exchange, const WpRes
     return restored != NULL;
 }
 
+/* By default these compress nothing for a proxy that announces itself. A server that is really a loop back to
+ * us never answers below 500, so Via still finds the loop. */
+static void note_origin_software(const WpExchange *exchange, const WpResponse *response) {
+    const char *software = wp_response_header(response, "Server");
+    if (software && response->status < 500 && wp_proxy_is_reverse(exchange->proxy))
+        exchange->loop->origin_minds_via |= g_str_has_prefix(software, "nginx") ||
+                                            g_str_has_prefix(software, "openresty") ||
+                                            g_str_has_prefix(software, "Microsoft-IIS");
+}
+
 void wp_inbound_fields(const WpExchange *exchange, const WpResponse *response, const WpPageChange *change,
                        struct MHD_Response *reply) {
+    note_origin_software(exchange, response);
     gboolean is_changed = change->has_panel || revalidates_changed_page(exchange, response);
     for (guint i = 0; i < response->headers.count; i++) {
         const WpHeader *header = &response->headers.items[i];

@@ -99,8 +99,10 @@ void wp_outbound_fields(const WpExchange *exchange, gboolean may_be_page, WpOnFi
         g_autofree char *changed = changed_value(exchange, header, may_be_page);
         on_field(header->name, changed ? changed : header->value, data);
     }
-    on_field("Via", g_str_equal(request->version, "HTTP/1.0") ? "1.0 " WP_AGENT_NAME : "1.1 " WP_AGENT_NAME,
-             data);
+    if (!exchange->loop->origin_minds_via)
+        on_field("Via",
+                 g_str_equal(request->version, "HTTP/1.0") ? "1.0 " WP_AGENT_NAME : "1.1 " WP_AGENT_NAME,
+                 data);
     if (wp_proxy_is_reverse(exchange->proxy))
         add_forwarding_fields(exchange, host, on_field, data);
 }

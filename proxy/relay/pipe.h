@@ -4,11 +4,10 @@
 #include <glib.h>
 #include <string.h>
 
-#define WP_PIPE_BYTES (64 * 1024)
-
 typedef struct {
     GByteArray *bytes;
     guint taken;
+    guint room;
 } WpPipe;
 
 static inline gsize wp_pipe_length(const WpPipe *pipe) {
@@ -16,7 +15,7 @@ static inline gsize wp_pipe_length(const WpPipe *pipe) {
 }
 
 static inline gboolean wp_pipe_is_full(const WpPipe *pipe) {
-    return pipe->bytes->len >= WP_PIPE_BYTES;
+    return pipe->bytes->len >= pipe->room;
 }
 
 /* Room is made only once all has been taken, so no byte is ever moved. */

@@ -5,7 +5,10 @@
 #include "proxy/relay/pipe.h"
 #include "proxy/relay/websocket.h"
 
-#define SEND_BLOCK_BYTES ((size_t)32 * 1024)
+/* Large pieces take a page in one read and one write; small ones keep a crowd within little memory. */
+#define LARGE_PIECE_BYTES (64U * 1024)
+#define SMALL_PIECE_BYTES (4U * 1024)
+#define PIECES_BUDGET (8U * 1024 * 1024)
 #define PANEL_ROOM 4096
 
 typedef struct {
@@ -78,7 +81,7 @@ static size_t take_head_line(char *line, size_t size, size_t count, void *data) 
         return 0;
     }
     relay->download.bytes =
-        g_byte_array_sized_new((guint)CLAMP(response->body_length, 0, WP_PIPE_BYTES) + PANEL_ROOM);
+        g_byte_array_sized_new((guint)CLAMP(response->body_length, 0, relay->download.room) + PANEL_ROOM);
     if (relay->page)
         wp_page_relay_take_head(relay->page, response);
     wp_exchange_wake(relay->exchange);
@@ -188,6 +191,7 @@ static void start_transfer(Relay *relay) {
     set_method(relay);
 
     CURL *easy = relay->transfer->easy;
+    curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, (long)relay->download.room);
     curl_easy_setopt(easy, CURLOPT_HTTPHEADER, relay->fields);
     curl_easy_setopt(easy, CURLOPT_READFUNCTION, give_upload);
     curl_easy_setopt(easy, CURLOPT_READDATA, relay);
@@ -236,8 +240,8 @@ static struct MHD_Response *make_body(Relay *relay, const WpPageChange *change) 
     if (response->status == 304) /* the origin's length is not that of a page with a panel */
         knows_length = knows_length && !relay->page && response->body_length > 0;
     guint64 length = knows_length ? (guint64)(response->body_length + change->added_bytes) : MHD_SIZE_UNKNOWN;
-    struct MHD_Response *reply = MHD_create_response_from_callback(length, has_body ? SEND_BLOCK_BYTES : 1,
-                                                                   give_download, relay, NULL);
+    struct MHD_Response *reply = MHD_create_response_from_callback(
+        length, has_body ? relay->download.room / 2 : 1, give_download, relay, NULL);
     /* libmicrohttpd would follow such a head with a stray last chunk, or else claim a length of 0. */
     if (!has_body && !knows_length)
         MHD_set_response_options(reply, MHD_RF_HTTP_1_0_COMPATIBLE_STRICT, MHD_RO_END);
@@ -293,6 +297,8 @@ void wp_relay_begin(WpExchange *exchange) {
         return;
     Relay *relay = g_new0(Relay, 1);
     relay->exchange = exchange;
+    relay->upload.room = relay->download.room =
+        CLAMP(PIECES_BUDGET / (exchange->loop->busy.length + 1), SMALL_PIECE_BYTES, LARGE_PIECE_BYTES);
     relay->page = wp_page_relay_new(exchange);
     wp_exchange_assign(exchange, &job, relay);
     start_transfer(relay);

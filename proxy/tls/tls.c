@@ -38,9 +38,10 @@ gboolean wp_tls_reload(WpTls *tls, GError **error) {
     if (!fresh)
         return FALSE;
     pthread_mutex_lock(&tls->mutex);
-    g_autoptr(WpCertificate) old = tls->site;
+    WpCertificate *old = tls->site;
     tls->site = fresh;
     pthread_mutex_unlock(&tls->mutex);
+    g_clear_pointer(&old, wp_certificate_unref);
     return TRUE;
 }
 

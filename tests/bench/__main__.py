@@ -5,9 +5,9 @@ import os
 import tempfile
 from pathlib import Path
 
-from bench import cpu, streaming
+from bench import cpu, crowd, streaming
 
-MEASURES = {"cpu": cpu.measure, "streaming": streaming.measure}
+MEASURES = {"cpu": cpu.measure, "streaming": streaming.measure, "crowd": crowd.measure}
 
 
 def positive(text: str) -> int:

@@ -73,7 +73,11 @@ def test_a_taken_port_is_named_with_its_option(wornpath, option):
 
 def test_an_unreachable_origin_is_named(wornpath, closed_port):
     origin = f"http://127.0.0.1:{closed_port}"
-    for call in [["try", origin], ["crawl", origin], ["check", "--origin", origin, "--site", "http://site.test"]]:
+    for call in [
+        ["try", origin],
+        ["crawl", origin],
+        ["check", "--origin", origin, "--site", "http://site.test"],
+    ]:
         assert str(closed_port) in failure(wornpath, 1, *call)
     proxy = wornpath.reverse(origin)
     eventually(lambda: f"cannot reach {origin}" in proxy.log())
@@ -118,7 +122,9 @@ def test_check_counts_a_whole_store_and_finds_damage(wornpath, origin):
     wornpath.run("crawl", origin.url)
     assert wornpath.json("check")["public_pages"] == 5
     with sqlite3.connect(wornpath.db) as database:
-        (page,) = database.execute("SELECT rootpage FROM sqlite_schema WHERE name = 'page_text_data'").fetchone()
+        (page,) = database.execute(
+            "SELECT rootpage FROM sqlite_schema WHERE name = 'page_text_data'"
+        ).fetchone()
     with wornpath.db.open("r+b") as file:
         file.seek((page - 1) * 4096)
         file.write(b"\xff" * 100)
@@ -183,7 +189,7 @@ def test_suggest_ranks_a_trail_and_reads_trails_from_standard_input(wornpath, or
 def test_a_title_runs_in_no_spreadsheet_and_steers_no_terminal(wornpath, origin):
     origin.page("/", '=HYPERLINK("x"), \u009b2J\x1b[2J red')
     wornpath.run("crawl", origin.url)
-    assert wornpath.pages()["/"]["title"].startswith("'=HYPERLINK(\"x\"),")
+    assert wornpath.pages()["/"]["title"].startswith('\'=HYPERLINK("x"),')
     assert wornpath.json("export", "pages")[0]["title"].startswith("=HYPERLINK")
     assert not set(wornpath.run("search", "red").stdout) & set("\x1b\u009b")
 
@@ -200,7 +206,10 @@ def test_try_serves_a_folder_but_not_its_hidden_files(wornpath, tmp_path):
     assert proxy.request("GET", "/a%20b").headers["Location"] == "a%20b/"
     style = proxy.request("GET", "/style.css")
     assert (style.headers["Content-Type"], style.body) == ("text/css", b"p {}")
-    assert proxy.request("GET", "/style.css", {"If-Modified-Since": style.headers["Last-Modified"]}).status == 304
+    assert (
+        proxy.request("GET", "/style.css", {"If-Modified-Since": style.headers["Last-Modified"]}).status
+        == 304
+    )
     for path in ["/.env", "/../outside.html", "/%2e%2e/outside.html", "/missing"]:
         assert proxy.request("GET", path).status == 404
     assert f"Open    {proxy.url}/" in proxy.log()

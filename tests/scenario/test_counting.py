@@ -166,7 +166,10 @@ def test_votes_follow_a_page_that_moves(wornpath, origin, proxy):
     origin.page("/new", "New", links=["/c"])
     origin.serve("/b", status=301, headers={"Location": "/new"})
     proxy.navigate("/b", "another")
-    eventually(lambda: suggested(proxy, "/a") == ["/new"] and clicks(wornpath).keys() == {("/a", "/new"), ("/new", "/c")})
+    eventually(
+        lambda: suggested(proxy, "/a") == ["/new"]
+        and clicks(wornpath).keys() == {("/a", "/new"), ("/new", "/c")}
+    )
     proxy.stop()
     assert clicks(wornpath) == {("/a", "/new"): 1, ("/new", "/c"): 1}
 
@@ -183,8 +186,10 @@ def test_pages_keep_their_votes_under_a_new_name(wornpath, origin, proxy):
     assert public(wornpath) == set(CHAIN)
 
 
-@pytest.mark.parametrize("how", [{"headers": {"Referrer-Policy": "origin"}},
-                                 {"head": '<meta name="referrer" content="strict-origin">'}])
+@pytest.mark.parametrize(
+    "how",
+    [{"headers": {"Referrer-Policy": "origin"}}, {"head": '<meta name="referrer" content="strict-origin">'}],
+)
 def test_a_shortened_referrer_invents_no_click_from_the_home_page(wornpath, origin, how):
     build(origin)
     origin.page("/a", "A", links=["/b"], **how)
@@ -244,11 +249,15 @@ def test_a_trail_outlives_a_restart(wornpath, origin, proxy):
 
 
 @pytest.mark.parametrize("settings, expected", [(TRUSTING, 30), ({}, 20)])
-def test_one_address_has_twenty_votes_and_only_a_trusted_proxy_names_others(wornpath, origin, settings, expected):
+def test_one_address_has_twenty_votes_and_only_a_trusted_proxy_names_others(
+    wornpath, origin, settings, expected
+):
     build(origin)
     proxy = serve_crawled(wornpath, origin, settings=settings)
     for reader in range(30):
-        proxy.navigate("/b", reader, "/a", {"X-Forwarded-For": f"198.51.100.1, 203.0.113.{reader}, 127.0.0.1"})
+        proxy.navigate(
+            "/b", reader, "/a", {"X-Forwarded-For": f"198.51.100.1, 203.0.113.{reader}, 127.0.0.1"}
+        )
     proxy.stop()
     assert clicks(wornpath) == {("/a", "/b"): expected}
 

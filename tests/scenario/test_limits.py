@@ -23,7 +23,9 @@ def is_closed(connection):
 @pytest.fixture
 def start(wornpath, origin):
     build(origin)
-    return lambda **limits: Route.start("reverse", wornpath, origin, {f"limits.{k}": v for k, v in limits.items()})
+    return lambda **limits: Route.start(
+        "reverse", wornpath, origin, {f"limits.{k}": v for k, v in limits.items()}
+    )
 
 
 @pytest.fixture
@@ -85,7 +87,9 @@ def test_with_every_connection_busy_a_newcomer_is_told_so(start, held, slow_page
     assert all(b"The end" in answer.read() for answer in answers)
 
 
-def test_slow_clients_past_the_limit_are_dropped_and_those_waiting_for_the_origin_are_not(start, held, slow_page):
+def test_slow_clients_past_the_limit_are_dropped_and_those_waiting_for_the_origin_are_not(
+    start, held, slow_page
+):
     route = start(slow_clients=3)
     waiting = [held(begin_answer(held(route.send(route.head("GET", "/slow"))))) for _ in range(5)]
     slow = [held(route.send(route.head("POST", "/a", "Content-Length: 10") + b"abc")) for _ in range(10)]
@@ -108,7 +112,9 @@ def test_thousands_of_idle_and_dribbling_connections_leave_a_reader_served(start
 
 def test_one_address_that_searches_too_often_is_refused_alone(wornpath, origin):
     build(origin)
-    proxy = serve_crawled(wornpath, origin, settings={"limits.searches": 1, "server.trusted_proxies": "127.0.0.1"})
+    proxy = serve_crawled(
+        wornpath, origin, settings={"limits.searches": 1, "server.trusted_proxies": "127.0.0.1"}
+    )
 
     def search(address):
         return ask(proxy, "search", {"q": "title"}, headers={"X-Forwarded-For": address})
@@ -156,7 +162,9 @@ def test_a_shutdown_lets_running_requests_finish(wornpath, origin, held, slow_pa
 
 
 @pytest.mark.parametrize("drain, signals", [(1, 1), (3600, 2)])
-def test_a_shutdown_ends_at_its_deadline_or_at_a_second_signal(wornpath, origin, held, slow_page, drain, signals):
+def test_a_shutdown_ends_at_its_deadline_or_at_a_second_signal(
+    wornpath, origin, held, slow_page, drain, signals
+):
     route = Route.start("reverse", wornpath, origin, {"server.drain": drain})
     connection = held(route.send(route.head("GET", "/slow")))
     held(begin_answer(connection))

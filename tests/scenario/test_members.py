@@ -36,7 +36,9 @@ def sessions(origin):
         page = html_page(f"Closed {request.target}", "roadmap", TEAM.get(request.path, []))
         handler.respond(page, status=200 if request.headers["Cookie"] in accepted else 403)
 
-    build(origin, {"/": ["/open"], "/open": [], "/unlisted": []}, {"/open": "roadmap", "/unlisted": "roadmap"})
+    build(
+        origin, {"/": ["/open"], "/open": [], "/unlisted": []}, {"/open": "roadmap", "/unlisted": "roadmap"}
+    )
     for path in [*TEAM, "/whoami"]:
         origin.handle(path, guarded)
     return accepted

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from hypothesis import given, settings, strategies
 
+from support.nginx import running_nginx
 from support.client import PANEL_MARK
 from support.origin import html_page
 from support.waiting import eventually
@@ -60,6 +61,16 @@ def added_to(page, response):
 
 def views_of(wornpath):
     return {to for (_, to), link in wornpath.links().items() if link["frequency"]}
+
+
+def test_an_nginx_origin_still_compresses_behind_the_proxy(wornpath, tmp_path):
+    page = "<!doctype html>" + "words " * 50
+    server = f'gzip on; default_type text/html; return 200 "{page}";'
+    with running_nginx(tmp_path / "origin", server) as nginx:
+        route = Route.start("reverse", wornpath, nginx)
+        route.navigate("/")
+        response = route.navigate("/")
+    assert response.headers["Content-Encoding"] == "gzip" and response.text.startswith(page)
 
 
 def test_page_gets_one_panel_and_a_true_length(route, origin):

@@ -22,7 +22,9 @@ def crowd(proxy, pages, headers=()):
 def all_answers(proxy, site=""):
     """All that a stranger is told around /a."""
     questions = [("suggest", {"url": "/a"}), ("search", {"q": "payslip title"}), ("search", {"page": "/a"})]
-    answers = [ask(proxy, endpoint, parameters, "stranger", site=site + "/") for endpoint, parameters in questions]
+    answers = [
+        ask(proxy, endpoint, parameters, "stranger", site=site + "/") for endpoint, parameters in questions
+    ]
     return "".join(answer.text for answer in [*answers, proxy.navigate(site + "/a", "stranger")])
 
 
@@ -42,13 +44,17 @@ def test_an_unlinked_page_that_many_open_stays_hidden(wornpath, origin, proxy):
     answers = all_answers(proxy)
     assert "Title of /c" in answers and SECRET not in answers and "Payslip of" not in answers
     assert SECRET in paths(wornpath.json("suggest", "/a")["suggestions"])
-    assert not any("wornpath" in asked.headers["User-Agent"] for asked in origin.requests if asked.path == SECRET)
+    assert not any(
+        "wornpath" in asked.headers["User-Agent"] for asked in origin.requests if asked.path == SECRET
+    )
 
 
 def test_a_hidden_page_and_an_unknown_one_get_the_same_answer(proxy):
     crowd(proxy, [SECRET, "/c"])
     for endpoint, name in [("suggest", "url"), ("search", "page")]:
-        hidden, unknown = (ask(proxy, endpoint, {name: page, "format": "json"}) for page in [SECRET, "/nowhere"])
+        hidden, unknown = (
+            ask(proxy, endpoint, {name: page, "format": "json"}) for page in [SECRET, "/nowhere"]
+        )
         assert (hidden.status, hidden.body) == (unknown.status, unknown.body)
         assert hidden.headers["Cache-Control"] == "private, no-store"
 
@@ -72,7 +78,9 @@ def test_hidden_pages_do_not_shape_scores(wornpath, origin):
 
 def test_only_the_anonymous_title_is_shown(wornpath, origin):
     def greet(request, handler):
-        handler.respond(f"<!doctype html><title>{'Payslip of Admin' if request.headers['Cookie'] else 'Plain'}</title>")
+        handler.respond(
+            f"<!doctype html><title>{'Payslip of Admin' if request.headers['Cookie'] else 'Plain'}</title>"
+        )
 
     build(origin)
     origin.handle("/b", greet)
@@ -117,13 +125,19 @@ def test_one_readers_odd_answer_hides_that_page_alone(wornpath, origin, proxy):
 def test_actions_and_tokens_are_neither_stored_nor_crawled(wornpath, origin):
     never = ["/sign_out", "/share?token=s3cr3t", "/item/9/delete", "/shop?add-to-cart=4"]
     build(origin, dict.fromkeys(["/a", "/docs/login.html", *never], []))
-    origin.page("/", "Home", "".join(f'<a href="{link}">go</a>' for link in never), ["/a", "/docs/login.html"])
+    origin.page(
+        "/", "Home", "".join(f'<a href="{link}">go</a>' for link in never), ["/a", "/docs/login.html"]
+    )
     proxy = serve_crawled(wornpath, origin, ["/a", "/docs/login.html"])
     assert not {request.target for request in origin.requests} & set(never)
     crowd(proxy, ["/", *never, "/a"])
     assert suggested(proxy, "/") == ["/a", "/docs/login.html"]
     proxy.stop()
-    assert not [word for word in [b"sign_out", b"s3cr3t", b"/item/9", b"add-to-cart"] if word in stored_bytes(wornpath)]
+    assert not [
+        word
+        for word in [b"sign_out", b"s3cr3t", b"/item/9", b"add-to-cart"]
+        if word in stored_bytes(wornpath)
+    ]
 
 
 def test_an_open_prefix_needs_no_link(wornpath, origin):
@@ -136,10 +150,17 @@ def test_an_open_prefix_needs_no_link(wornpath, origin):
 def test_no_cookie_is_set_and_no_address_or_agent_is_stored(wornpath, origin):
     build(origin)
     proxy = serve_crawled(wornpath, origin, settings={"server.trusted_proxies": "127.0.0.1"})
-    assert "Set-Cookie" not in proxy.navigate("/b", referrer="/a", headers={"X-Forwarded-For": "203.0.113.77"}).headers
+    assert (
+        "Set-Cookie"
+        not in proxy.navigate("/b", referrer="/a", headers={"X-Forwarded-For": "203.0.113.77"}).headers
+    )
     catch_up(proxy)
     assert {stat.S_IMODE(file.stat().st_mode) for file in wornpath.folder.glob("test.db*")} == {0o600}
-    assert not [text for text in [b"203.0.113.77", bytes([203, 0, 113, 77]), b"Mozilla"] if text in stored_bytes(wornpath)]
+    assert not [
+        text
+        for text in [b"203.0.113.77", bytes([203, 0, 113, 77]), b"Mozilla"]
+        if text in stored_bytes(wornpath)
+    ]
 
 
 def test_try_shows_its_one_user_unlisted_pages_but_not_under_a_strangers_name(wornpath, origin):
@@ -152,7 +173,9 @@ def test_try_shows_its_one_user_unlisted_pages_but_not_under_a_strangers_name(wo
     assert SECRET not in suggested(proxy, "/a", headers={"Host": f"rebound.test:{proxy.port}"})
 
 
-def test_in_forward_mode_a_site_learns_nothing_of_other_sites_or_unlisted_pages(wornpath, origin, make_origin):
+def test_in_forward_mode_a_site_learns_nothing_of_other_sites_or_unlisted_pages(
+    wornpath, origin, make_origin
+):
     other = make_origin()
     build(origin)
     origin.page(SECRET, "Payslip of May", "payslip")
@@ -165,7 +188,11 @@ def test_in_forward_mode_a_site_learns_nothing_of_other_sites_or_unlisted_pages(
     def frame():
         return ask(proxy, "frame", {"url": origin.url + "/a"}, site="http://wornpath.internal/").text
 
-    eventually(lambda: "Payslip of May" in frame() and "Payslip elsewhere" in frame() and "Title of /b" not in frame())
+    eventually(
+        lambda: "Payslip of May" in frame()
+        and "Payslip elsewhere" in frame()
+        and "Title of /b" not in frame()
+    )
     answers = all_answers(proxy, origin.url)
     assert "Title of /b" in answers and "Payslip " not in answers and other.url not in answers
     assert ask(proxy, "suggest", {"url": origin.url + "/a"}, site=other.url).json() == {"suggestions": []}

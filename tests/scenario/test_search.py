@@ -7,7 +7,13 @@ from hypothesis import given, settings, strategies
 
 from support.site import ask, build, catch_up, found, paths, serve_crawled
 
-SITE = {"/": ["/wool", "/silk", "/looms", "/dyes"], "/wool": ["/dyes"], "/silk": ["/dyes"], "/looms": [], "/dyes": []}
+SITE = {
+    "/": ["/wool", "/silk", "/looms", "/dyes"],
+    "/wool": ["/dyes"],
+    "/silk": ["/dyes"],
+    "/looms": [],
+    "/dyes": [],
+}
 TEXTS = {
     "/wool": "Weaving weaving with warm yarn.",
     "/silk": "Weaving slowly with fine yarn.",
@@ -69,7 +75,9 @@ def test_queries_from_standard_input_get_a_line_each(wornpath, proxy):
 
 
 @settings(max_examples=60)
-@given(strategies.lists(strategies.sampled_from([*'"*^():-+{}\'% \\', "AND", "NOT", "NEAR", "title:", "é", "中"])))
+@given(
+    strategies.lists(strategies.sampled_from([*"\"*^():-+{}'% \\", "AND", "NOT", "NEAR", "title:", "é", "中"]))
+)
 def test_any_query_is_text(proxy, pieces):
     assert "/dyes" in found(proxy, "indigo " + "".join(pieces))
 

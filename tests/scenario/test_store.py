@@ -49,7 +49,10 @@ def test_a_kill_under_load_leaves_a_whole_store_with_every_click_older_than_two_
         proxy = wornpath.reverse(origin, TRUSTING | {"privacy.retention": 1})
         proxy.navigate("/a")
         sent, answered = [], []
-        load = [threading.Thread(target=click_until_refused, args=(proxy, visitors, sent, answered)) for _ in range(3)]
+        load = [
+            threading.Thread(target=click_until_refused, args=(proxy, visitors, sent, answered))
+            for _ in range(3)
+        ]
         for thread in load:
             thread.start()
         lasting = chance.uniform(2.2, 3.2)
@@ -107,7 +110,9 @@ def test_a_server_starts_on_a_locked_store_and_learns_once_it_is_free(wornpath, 
 def test_two_servers_on_one_store_learn_one_map(wornpath, origin):
     build(origin)
     settings = {"crawl.via": "origin", "learn.min_visitors": 1}
-    first, second = (serve_crawled(wornpath, origin, settings=settings, site="http://docs.test") for _ in range(2))
+    first, second = (
+        serve_crawled(wornpath, origin, settings=settings, site="http://docs.test") for _ in range(2)
+    )
     first.walk(["/a", "/b"])
     catch_up(first)
     second.navigate("/c", referrer="/b")
@@ -131,7 +136,9 @@ def test_a_backup_made_while_serving_is_whole_private_and_keyless(wornpath, orig
     for table in ["links", "pages", "trails"]:
         assert wornpath.run("export", table, "--db", copy).stdout == wornpath.run("export", table).stdout
     before = copy.read_bytes()
-    assert "exists already" in wornpath.run("backup", copy, check=False).stderr and copy.read_bytes() == before
+    assert (
+        "exists already" in wornpath.run("backup", copy, check=False).stderr and copy.read_bytes() == before
+    )
     proxy.stop()
     wornpath.db = copy
     assert found(wornpath.reverse(origin, {"crawl.enabled": "off"}), "title")

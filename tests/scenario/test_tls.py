@@ -67,8 +67,16 @@ def test_https_is_served_and_the_certificate_is_reloaded(wornpath, origin, autho
 
 def test_a_bad_certificate_file_stops_the_start(wornpath, origin):
     (wornpath.folder / "site.crt").write_text("not a certificate")
-    result = wornpath.run("check", "--origin", origin.url, "--site", origin.url, "--set", "tls.certificate=site.crt",
-                          check=False)
+    result = wornpath.run(
+        "check",
+        "--origin",
+        origin.url,
+        "--site",
+        origin.url,
+        "--set",
+        "tls.certificate=site.crt",
+        check=False,
+    )
     assert result.returncode == 1 and "site.crt" in result.stderr and "PEM" in result.stderr
 
 
@@ -78,7 +86,11 @@ def local_ca(wornpath):
 
 
 def opening(wornpath, origin, settings=None):
-    usual = {"forward.intercept": "LocalHost", "forward.connect_ports": origin.port, "origin.ca_file": origin.ca_file}
+    usual = {
+        "forward.intercept": "LocalHost",
+        "forward.connect_ports": origin.port,
+        "origin.ca_file": origin.ca_file,
+    }
     return wornpath.forward(usual | (settings or {}))
 
 
@@ -101,7 +113,9 @@ def test_a_listed_host_is_opened_and_another_is_tunnelled(wornpath, make_origin,
     for referrer, path in [(None, "/"), (site + "/", "/a")]:
         assert 'id="wornpath"' in get(opened, path, referrer)[1]
     eventually(lambda: clicks(wornpath) == {("/", "/a"): 1} and public(wornpath) == {"/", "/a"})
-    assert f'href="{site}/a"' in eventually(lambda: "<li><a href=\"https" in (page := get(opened, "/")[1]) and page)
+    assert f'href="{site}/a"' in eventually(
+        lambda: '<li><a href="https' in (page := get(opened, "/")[1]) and page
+    )
     assert get(opened, "/", Host="other.test")[0] == 421
     own = tls_connection(proxy.port, local_ca, ("wornpath.internal", 443))
     assert f"{site}/a" in get(own, "/_wornpath/search?q=title")[1]
@@ -145,8 +159,14 @@ def basic(credentials):
 
 def test_a_proxy_password_guards_requests_tunnels_and_the_proxys_own_pages(wornpath, origin):
     origin.page("/", "Home")
-    proxy = wornpath.forward({"forward.credentials": "reader:pa ss,wörd", "forward.connect_ports": origin.port})
-    requests = [("GET", origin.url + "/"), ("CONNECT", f"127.0.0.1:{origin.port}"), ("GET", "http://wornpath.internal/")]
+    proxy = wornpath.forward(
+        {"forward.credentials": "reader:pa ss,wörd", "forward.connect_ports": origin.port}
+    )
+    requests = [
+        ("GET", origin.url + "/"),
+        ("CONNECT", f"127.0.0.1:{origin.port}"),
+        ("GET", "http://wornpath.internal/"),
+    ]
     for method, target in requests:
         for wrong in [{}, basic("reader:pa"), {"Proxy-Authorization": "Basic"}]:
             refusal = proxy.request(method, target, wrong)
@@ -159,7 +179,9 @@ def test_a_proxy_password_guards_requests_tunnels_and_the_proxys_own_pages(wornp
 
 def test_only_listed_networks_may_use_the_proxy(wornpath, origin):
     origin.page("/", "Home")
-    proxy = wornpath.forward({"forward.allow_clients": "203.0.113.0/24", "server.trusted_proxies": "127.0.0.1"})
+    proxy = wornpath.forward(
+        {"forward.allow_clients": "203.0.113.0/24", "server.trusted_proxies": "127.0.0.1"}
+    )
     for client, status in [("203.0.113.5", 200), ("198.51.100.5", 403)]:
         assert proxy.request("GET", origin.url + "/", {"X-Forwarded-For": client}).status == status
 

@@ -13,7 +13,7 @@ daemon off;
 master_process off;
 pid nginx.pid;
 error_log stderr;
-events {{ worker_connections 4096; }}
+events {{ worker_connections 16384; }}
 http {{
     types {{ text/html html; text/css css; text/javascript js; image/png png; image/svg+xml svg; }}
     default_type application/octet-stream;

@@ -21,7 +21,8 @@ def public(wornpath):
 def votes(wornpath):
     """{(from, to): (frequency, transitivity, symmetry)}"""
     return {
-        link: (row["frequency"], row["transitivity"], row["symmetry"]) for link, row in wornpath.links().items()
+        link: (row["frequency"], row["transitivity"], row["symmetry"])
+        for link, row in wornpath.links().items()
     }
 
 
@@ -35,7 +36,9 @@ def paths(addresses):
 
 def ask(proxy, endpoint, parameters, reader="reader", headers=(), site="/"):
     """A reader's request to an endpoint. `site` is the site's folder, or its address in forward mode."""
-    return proxy.navigate(urljoin(site, f"_wornpath/{endpoint}?{urlencode(parameters)}"), reader, headers=headers)
+    return proxy.navigate(
+        urljoin(site, f"_wornpath/{endpoint}?{urlencode(parameters)}"), reader, headers=headers
+    )
 
 
 def suggested(proxy, page, **how):
