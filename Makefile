@@ -1,6 +1,7 @@
 # make          builds build/wornpath and installs nothing
 # make run      browses SQLite's manual through it; SITE=URL-or-folder for another site, ARGS= for options
 # make test     runs the tests; TESTS= names some, ARGS= passes options to pytest
+# make coverage runs the tests and prints each folder's line coverage
 # make bench    measures it beside nginx; ARGS=--help lists the options
 # make lint     runs the linters; make format lays out the C sources
 # make clean    removes the build folder
@@ -49,7 +50,7 @@ show = $(if $(V),,@echo '$1';)
 
 LINTERS := lint-format lint-python lint-shell lint-js lint-c
 
-.PHONY: all programs run test bench lint $(LINTERS) format clean build-packages FORCE
+.PHONY: all programs run test coverage bench lint $(LINTERS) format clean build-packages FORCE
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/wornpath
@@ -106,6 +107,15 @@ test:
 	@scripts/packages.sh install build run demo harness test
 	@$(MAKE) -j$(JOBS) programs
 	@WORNPATH=$(BUILD)/wornpath $(PYTHON) -m pytest -n 2 $(ARGS) $(TESTS)
+
+# A killed process leaves no counts, so the figures err low.
+coverage:
+	@scripts/packages.sh install coverage
+	@find $(BUILD)/coverage -name '*.gcda' -delete 2>/dev/null || true
+	@$(MAKE) test BUILD=$(BUILD)/coverage CFLAGS='-O1 -g --coverage -fprofile-update=atomic'
+	@for folder in $(FOLDERS); do printf '%-10s' $$folder; \
+	    gcovr --root . --filter $$folder/ --output $(BUILD)/coverage/$$folder.txt --print-summary \
+	        $(BUILD)/coverage/obj/$$folder | grep '^lines'; done
 
 bench:
 	@scripts/packages.sh install build run harness bench
