@@ -8,6 +8,8 @@ typedef enum {
     WP_EVENT_FRAMED = 3,  /* the visitor's last view of the page was in a frame, so it was none */
     WP_EVENT_PAGE = 4,    /* the store's facts about `page` changed */
     WP_EVENT_SITE = 5,    /* the store's facts about the site numbered `value` changed */
+    WP_EVENT_LISTED = 6, /* `page` is in the list `visitor`, such as a bookmark folder; a list's events follow
+                            one another */
 } WpEventKind;
 
 /* One view may be reported by up to three witnesses; it counts once. */
@@ -18,6 +20,7 @@ typedef enum {
     WP_VIEW_RETURN = 1 << 3,    /* by Back, Forward or reload */
     WP_VIEW_SHORTENS = 1 << 4,  /* the page came with a referrer policy that sends the origin alone */
     WP_VIEW_FROM_SITE = 1 << 5, /* `referrer` is another site's id: browsers tell no more between sites */
+    WP_VIEW_BY_TIME = 1 << 6,   /* the source has no referrers: it follows the visitor's last view */
 } WpViewFlags;
 
 #define WP_VIEW_WITNESSES (WP_VIEW_SERVED | WP_VIEW_SHOWN | WP_VIEW_ANNOUNCED)

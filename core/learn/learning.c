@@ -64,8 +64,10 @@ static gboolean may_be_shortened(const WpPoll *poll, const WpVisitor *visitor, c
 }
 
 static const WpPage *true_referrer(const WpPoll *poll, const WpVisitor *visitor, const WpPage *page) {
-    if (poll->event->value & WP_VIEW_FROM_SITE) {
-        const WpStep *left = wp_visitor_latest_on_site(visitor, poll->map, poll->event->referrer);
+    if (poll->event->value & (WP_VIEW_FROM_SITE | WP_VIEW_BY_TIME)) {
+        const WpStep *left = poll->event->value & WP_VIEW_BY_TIME
+                                 ? wp_visitor_latest(visitor, poll->map, NULL)
+                                 : wp_visitor_latest_on_site(visitor, poll->map, poll->event->referrer);
         return left && poll->event->time - left->time < WP_VISIT_PAUSE_MS
                    ? wp_map_resolve(poll->map, left->page)
                    : NULL;
