@@ -11,6 +11,9 @@ static void fold(const char *text, gsize length, char word[WORD_SIZE]) {
         if (length - i >= 3 && g_ascii_strncasecmp(text + i, "%3A", 3) == 0) {
             word[used++] = ':';
             i += 2;
+        } else if (length - i >= 3 && g_ascii_strncasecmp(text + i, "%2F", 3) == 0) {
+            word[used++] = '/';
+            i += 2;
         } else if (text[i] != '-' && text[i] != '_') {
             word[used++] = g_ascii_tolower(text[i]);
         }
@@ -33,6 +36,10 @@ static gboolean is_action(const char *word) {
                      " special:passwordreset confirm confirmation confirmemail special:confirmemail"
                      " verifyemail magiclink unsubscribe delete destroy addtocart ",
                      word);
+}
+
+static gboolean is_cart_action(const char *word) {
+    return is_listed(" add remove ", word);
 }
 
 /* logout.php acts, where login.html is a page of a manual. */
@@ -68,12 +75,17 @@ static gboolean is_secret_or_action(const char *parameter, gsize length) {
         return value_length >= 16;
     if (g_str_equal(name, "title"))
         return strchr(value, ':') && is_action(value);
-    return is_listed(" do action act cmd op mode task ", name) &&
-           (is_action(value) || g_str_equal(value, "remove"));
+    /* "account/logout" and "user.logout" end in what they do. */
+    const char *verb = value;
+    for (const char *c = value; *c; c++)
+        verb = *c == '/' || *c == '.' ? c + 1 : verb;
+    return is_listed(" do action act cmd op mode task route view ", name) &&
+           (is_action(verb) || is_cart_action(verb));
 }
 
 gboolean wp_path_is_never_stored(const char *path) {
     gboolean in_query = FALSE;
+    gboolean is_in_cart = FALSE;
     for (const char *part = path; *part;) {
         char separator = *part++;
         in_query = in_query || separator == '?';
@@ -81,8 +93,9 @@ gboolean wp_path_is_never_stored(const char *path) {
         if (separator == '/') {
             char word[WORD_SIZE];
             fold(part, length, word);
-            if (is_action_segment(word))
+            if (is_action_segment(word) || (is_in_cart && is_cart_action(word)))
                 return TRUE;
+            is_in_cart = is_listed(" cart basket ", word);
         } else if (is_secret_or_action(part, length)) {
             return TRUE;
         }

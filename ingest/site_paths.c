@@ -20,19 +20,6 @@ gboolean wp_site_resolve(const WpSiteNames *site, WpUrl *url, const char *base, 
     return FALSE;
 }
 
-gboolean wp_path_matches_any(const char *path, const char *const *patterns) {
-    if (!patterns || !*patterns)
-        return FALSE;
-    /* An owner writes "/My Notes/", where a path has "/My%20Notes/". */
-    g_autofree char *unescaped = g_uri_unescape_string(path, NULL);
-    gboolean readable = unescaped && g_utf8_validate(unescaped, -1, NULL);
-    for (; *patterns; patterns++)
-        if (g_pattern_match_simple(*patterns, path) ||
-            (readable && g_pattern_match_simple(*patterns, unescaped)))
-            return TRUE;
-    return FALSE;
-}
-
 gboolean wp_path_names_a_file(const char *path) {
     static const char *const extensions[] = {
         "7z",   "apk", "avi",  "avif",  "bmp", "bz2",  "css", "csv",  "deb",  "dmg",  "doc", "docx",

@@ -2,6 +2,7 @@
  * Threads: any. */
 #pragma once
 #include "core/copy.h"
+#include "core/map/rules.h"
 #include "core/url.h"
 
 typedef struct {
@@ -13,9 +14,6 @@ typedef struct {
  * one of our own endpoints. */
 G_GNUC_WARN_UNUSED_RESULT gboolean wp_site_resolve(const WpSiteNames *site, WpUrl *url, const char *base,
                                                    const char *text);
-
-/* `patterns` are globs over path and query; NULL-terminated, or NULL. */
-gboolean wp_path_matches_any(const char *path, const char *const *patterns);
 
 /* An image, archive or other download, by its extension. */
 gboolean wp_path_names_a_file(const char *path);

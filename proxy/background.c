@@ -40,8 +40,12 @@ static gboolean open_stores(WpBackground *background, GError **error) {
             return FALSE;
         wp_store_limit_pages(*store, proxy->settings->limits.pages);
     }
-    return !wp_proxy_is_reverse(proxy) || wp_store_declare_site(background->stores[LEARNER_STORE],
-                                                                &proxy->site, TRUE, &background->site, error);
+    if (!wp_proxy_is_reverse(proxy))
+        return TRUE;
+    WpStore *store = background->stores[LEARNER_STORE];
+    const char *vantage = proxy->settings->crawl.via == WP_CRAWL_VIA_SITE ? proxy->site.origin : "";
+    return wp_store_declare_site(store, &proxy->site, TRUE, &background->site, error) &&
+           (!proxy->settings->crawl.enabled || wp_store_set_vantage(store, background->site, vantage, error));
 }
 
 static void *crawl(void *crawler) {

@@ -94,7 +94,7 @@ static gboolean store_in_hand(WpLearner *learner, GError **error) {
         learner->stored += count - over_limit;
         learner->dropped += over_limit;
         if (over_limit && !learner->was_over_limit)
-            g_warning("the store has no room for more visited pages, so new ones are not learned; raise "
+            g_warning("a visited page was not learned: its path is over 512 bytes, or the store is at "
                       "limits.pages");
         learner->was_over_limit |= over_limit > 0;
     }

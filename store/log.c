@@ -5,6 +5,7 @@
 
 #include "store/rows.h"
 
+#define LONGEST_UNLINKED_PATH 512
 #define LASTING (-1)
 
 guint64 wp_visitor_today(const WpVisitorKeys *keys, const WpClient *client) {
@@ -77,7 +78,9 @@ static WpPageId visit_page(WpStore *store, const WpMap *map, const WpUrl *url) {
     WpSiteId site = wp_sql_run(store, "SELECT pages FROM state") < most_pages
                         ? wp_rows_ensure_site(store, url->origin)
                         : wp_rows_find_site(store, url->origin);
-    WpPageId page = site ? wp_rows_ensure_page(store, site, url->path, most_pages) : 0;
+    WpPageId page = site ? wp_rows_ensure_page(store, site, url->path,
+                                               strlen(url->path) <= LONGEST_UNLINKED_PATH ? most_pages : 0)
+                         : 0;
     if (wp_sql_run(store,
                    "UPDATE page SET visited = 1, spelling = iif(kind, spelling, ?2) WHERE id = ?1 AND NOT "
                    "visited RETURNING 1",

@@ -5,6 +5,7 @@ CREATE TABLE site (
     origin TEXT NOT NULL,
     home   TEXT NOT NULL,
     declared INTEGER NOT NULL DEFAULT 0, -- named by the owner, not just browsed
+    read_through TEXT NOT NULL DEFAULT '', -- the address that the crawler last read it through
     robots BLOB -- NULL until robots.txt has been read
 );
 

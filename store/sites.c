@@ -1,13 +1,20 @@
 #include "store/sites.h"
 
+#include "core/copy.h"
 #include "store/rows.h"
+
+gboolean wp_store_find_site(WpStore *store, const char *origin, WpSiteId *site, GError **error) {
+    *site = wp_rows_find_site(store, origin);
+    return wp_sql_succeeded(store, error);
+}
 
 gboolean wp_store_ensure_site(WpStore *store, const char *origin, WpSiteId *site, GError **error) {
     *site = wp_rows_find_site(store, origin);
     if (*site)
         return wp_sql_succeeded(store, error);
     wp_sql_begin_writing(store);
-    *site = wp_rows_ensure_site(store, origin);
+    if (wp_sql_run(store, "SELECT pages FROM state") < store->most_pages)
+        *site = wp_rows_ensure_site(store, origin);
     return wp_sql_end(store, error);
 }
 
@@ -28,6 +35,22 @@ gboolean wp_store_declare_site(WpStore *store, const WpUrl *home, gboolean conti
     wp_sql_run(store, "UPDATE site SET origin = ?2, home = ?3, declared = 1 WHERE id = ?1", wp_sql_int(*site),
                wp_sql_text(home->origin), wp_sql_text(home->path));
     wp_rows_announce_site(store, *site);
+    return wp_sql_end(store, error);
+}
+
+gboolean wp_store_set_vantage(WpStore *store, WpSiteId site, const char *origin, GError **error) {
+    if (wp_sql_run(store, "SELECT read_through = ?2 FROM site WHERE id = ?1", wp_sql_int(site),
+                   wp_sql_text(origin)))
+        return wp_sql_succeeded(store, error);
+    wp_sql_begin_writing(store);
+    wp_sql_run(store, "UPDATE site SET read_through = ?2 WHERE id = ?1", wp_sql_int(site),
+               wp_sql_text(origin));
+    sqlite3_stmt *pages = wp_sql(
+        store,
+        "UPDATE page SET kind = ?3, digest = NULL WHERE site = ?1 AND kind = ?2 AND ?4 != '' RETURNING id",
+        wp_sql_int(site), wp_sql_int(WP_COPY_PAGE), wp_sql_int(WP_COPY_DOUBTED), wp_sql_text(origin));
+    while (wp_sql_row(store, pages))
+        wp_rows_announce_page(store, (WpPageId)sqlite3_column_int(pages, 0));
     return wp_sql_end(store, error);
 }
 

@@ -12,7 +12,7 @@ struct WpStore {
     GHashTable *statements; /* by the address of their text */
     GError *failure;
     guint most_pages;
-    gboolean counts_hits; /* the text index has our function */
+    gboolean has_text_functions;
 };
 
 typedef struct {

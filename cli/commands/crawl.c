@@ -49,7 +49,8 @@ static gboolean run(WpCall *call, GError **error) {
     plan.via = is_elsewhere ? start.origin : NULL;
     plan.aliases = aliases;
     plan.on_progress = isatty(STDERR_FILENO) ? show_progress : NULL;
-    if (!store || !wp_store_declare_site(store, plan.home, named.origin != NULL, &plan.site, error))
+    if (!store || !wp_store_declare_site(store, plan.home, named.origin != NULL, &plan.site, error) ||
+        !wp_store_set_vantage(store, plan.site, is_elsewhere ? "" : start.origin, error))
         return FALSE;
     wp_store_limit_pages(store, settings->limits.pages);
 

@@ -1,5 +1,7 @@
 #include "core/learn/learning.h"
 
+#include "core/map/visibility.h"
+
 #define BOUNCE_CREDIT 0.1
 #define FULL_READING_MS 10000.0
 /* A click's announcement and the request that it starts reach us in either order, this close together. */
@@ -126,6 +128,10 @@ static WpViewNews apply_view(const WpPoll *poll, WpVisitor *visitor, const WpPag
     const WpPage *referrer = true_referrer(poll, visitor, page);
     gboolean is_click = referrer && referrer != page && !(event->value & WP_VIEW_RETURN);
     WpStep *step = wp_visitor_latest(visitor, poll->map, page);
+    /* Otherwise a made-up beacon's effect would tell a hidden page from an unknown one. */
+    if (!step && !(event->value & WP_VIEW_SERVED) && !poll->settings->trusts_beacons &&
+        wp_visibility_of(page) != WP_VISIBILITY_PUBLIC)
+        return (WpViewNews){0};
 
     if (step && tells_of_same_view(poll, step, referrer)) {
         step->flags |= (guint8)event->value;

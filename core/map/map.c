@@ -54,9 +54,11 @@ static void put_at(GPtrArray *array, guint index, void *item) {
     array->pdata[index] = item;
 }
 
-static void apply_robots(const WpSite *site, WpPage *page) {
+static void apply_bars(const WpMap *map, const WpSite *site, WpPage *page) {
     const WpPageFacts *facts = &page->facts;
-    page->barred = !site->robots || !wp_robots_allow(site->robots, facts->path) ||
+    page->barred = !site->robots ||
+                   wp_path_matches_any(facts->path, (const char *const *)map->rules->exclude) ||
+                   !wp_robots_allow(site->robots, facts->path) ||
                    (facts->spelling && !wp_robots_allow(site->robots, facts->spelling));
 }
 
@@ -79,7 +81,7 @@ void wp_map_put_site(WpMap *map, WpSiteId id, const char *origin, const char *ho
     GHashTableIter pages;
     void *page;
     for (g_hash_table_iter_init(&pages, site->pages); g_hash_table_iter_next(&pages, NULL, &page);)
-        apply_robots(site, page);
+        apply_bars(map, site, page);
     map->needs_survey = TRUE;
 }
 
@@ -102,7 +104,7 @@ WpPage *wp_map_put_page(WpMap *map, WpPageFacts *facts) {
     /* A page that was only visited changes nobody's standing, and most new pages are such. */
     map->needs_survey |= page->facts.kind != WP_COPY_NONE || earlier.kind != WP_COPY_NONE;
     wp_page_facts_clear(&earlier);
-    apply_robots(site, page);
+    apply_bars(map, site, page);
     page->among_members =
         wp_path_has_any_prefix(page->facts.path, (const char *const *)map->rules->member_prefixes);
     page->scope_length = (guint)wp_scope_of(map->rules, page->facts.path).length;
@@ -123,7 +125,9 @@ void wp_map_remove_page(WpMap *map, WpPageId id) {
 
 WpPage *wp_map_destination(const WpMap *map, WpPageId id) {
     WpPage *page = wp_map_resolve(map, id);
-    for (int hops = 0; page && page->facts.kind == WP_COPY_DETOUR && hops < MAX_DETOURS; hops++)
+    for (int hops = 0; page && (page->facts.kind == WP_COPY_DETOUR || page->facts.kind == WP_COPY_MOVED) &&
+                       hops < MAX_DETOURS;
+         hops++)
         page = wp_map_resolve(map, page->facts.target);
     return page;
 }

@@ -45,7 +45,7 @@ typedef struct {
     WpPageId merged_into;    /* this and the next two are found by a survey */
     guint linked : 1;        /* a stranger can get here from the home page, the sitemap or an open prefix */
     guint is_everywhere : 1; /* so many pages link to it that it is part of the site's furniture */
-    guint barred : 1;        /* by robots.txt, or for want of one */
+    guint barred : 1;        /* by the owner or robots.txt, or for want of one */
     guint unsaved : 1;
     guint among_members : 1;
     guint scope_length : 12;
@@ -92,7 +92,7 @@ static inline WpPage *wp_map_resolve(const WpMap *map, WpPageId id) {
     return page && page->merged_into ? wp_map_page(map, page->merged_into) : page;
 }
 
-/* Where a reader who follows a link to `id` ends up: also through temporary redirects. */
+/* Where a reader who follows a link to `id` ends up: also through redirects that merge nothing. */
 WpPage *wp_map_destination(const WpMap *map, WpPageId id);
 
 WpSite *wp_map_find_site(const WpMap *map, const char *origin);

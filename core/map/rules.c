@@ -3,6 +3,25 @@
 #include <fnmatch.h>
 #include <string.h>
 
+static gboolean matches(const char *pattern, const char *path) {
+    const char *before = *pattern == '/' || *pattern == '*' ? "" : "*/";
+    g_autofree char *itself = g_strconcat(before, pattern, NULL);
+    g_autofree char *within = g_strconcat(itself, g_str_has_suffix(pattern, "/") ? "*" : "/*", NULL);
+    return g_pattern_match_simple(itself, path) || g_pattern_match_simple(within, path);
+}
+
+gboolean wp_path_matches_any(const char *path, const char *const *patterns) {
+    if (!patterns || !*patterns)
+        return FALSE;
+    /* An owner writes "/café/", where a path has "/caf%C3%A9/". */
+    g_autofree char *unescaped = strchr(path, '%') ? g_uri_unescape_string(path, NULL) : NULL;
+    gboolean is_readable = unescaped && g_utf8_validate(unescaped, -1, NULL);
+    for (; *patterns; patterns++)
+        if (matches(*patterns, path) || (is_readable && matches(*patterns, unescaped)))
+            return TRUE;
+    return FALSE;
+}
+
 /* A pattern covers as many folders of the path as it has itself. */
 static gsize matched_length(const char *pattern, const char *path) {
     g_autofree char *folders = g_strconcat(pattern, g_str_has_suffix(pattern, "/") ? "" : "/", NULL);

@@ -7,7 +7,12 @@ typedef struct {
     char **open_prefixes;   /* pages here need no link to them to be public */
     char **member_prefixes; /* pages here may be read by everyone who is signed in, and by nobody else */
     char **scopes;          /* patterns over the start of a path; a star stays within one segment */
+    char **exclude;         /* patterns of pages that are shown to no reader */
 } WpOwnerRules;
+
+/* A pattern goes over path and query. It may have * and ?, may leave out leading folders, and if it names a
+ * folder it covers all within. */
+gboolean wp_path_matches_any(const char *path, const char *const *patterns);
 
 /* The start of a path that names one version or language of a site. */
 typedef struct {

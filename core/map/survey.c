@@ -1,5 +1,7 @@
 #include "core/map/survey.h"
 
+#include <string.h>
+
 #include "core/map/visibility.h"
 
 #define MAX_HOPS 8
@@ -26,6 +28,14 @@ static const WpPage *same_page_as(const WpMap *map, const WpPage *page) {
     const WpPage *target = wp_map_page(map, page->facts.target);
     /* Nor does a page that strangers see take on a members' page's votes, or the other way round. */
     if (!target || page->facts.kind == WP_COPY_DETOUR || page->among_members != target->among_members)
+        return NULL;
+    /* Merging cannot be undone, and a bad template or a catch-all redirect sends every page to the home page.
+     */
+    const char *home = wp_map_site(map, page->facts.site)->home;
+    gboolean is_home_with_query =
+        g_str_has_prefix(page->facts.path, home) && page->facts.path[strlen(home)] == '?';
+    if (g_str_equal(target->facts.path, home) && !is_home_with_query &&
+        g_strcmp0(page->facts.title, target->facts.title) != 0)
         return NULL;
     return page->facts.kind == WP_COPY_MOVED || target->facts.kind == WP_COPY_PAGE ? target : NULL;
 }
@@ -155,7 +165,7 @@ static void pour(WpMap *map, const WpLinks *row, WpPage *owner) {
         if (!to || to == owner)
             continue;
         WpLink *link = wp_map_link(map, owner, to->facts.id);
-        link->visitors += old->visitors;
+        link->visitors = MAX(link->visitors, old->visitors); /* they may be the same people */
         for (int rule = 0; rule < WP_RULE_COUNT; rule++) {
             link->votes[rule] += old->votes[rule];
             link->strength[rule] += (float)(old->strength[rule] * (owner->links.scale / row->scale));

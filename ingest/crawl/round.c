@@ -31,7 +31,7 @@ struct WpRound {
     gint64 fresh_since, oldest_reading;
     gboolean sitemap_in_doubt; /* one could not be read, so an unreached page may still be in it */
     gboolean was_read_before;
-    guint failures_in_a_row;
+    guint failures_in_a_row, member_pages;
     guint asked_to_leave; /* for this many seconds */
     char *home_path;      /* where the home page's redirects have led so far */
     char *home_complaint; /* why that is no page */
@@ -154,6 +154,7 @@ static void follow(WpRound *round, const WpStop *from, const WpCopy *copy, gbool
 }
 
 static void count_copy(WpRound *round, const WpCopy *copy, gboolean is_new) {
+    round->member_pages += copy->kind == WP_COPY_PAGE && copy->for_members && !copy->noindex;
     if (copy->kind == WP_COPY_PAGE)
         (*(is_new ? &round->counts.pages : &round->counts.unchanged))++;
     else
@@ -409,6 +410,8 @@ gboolean wp_round_step(WpRound *round, GError **error) {
         round->stage = STAGE_SITEMAPS;
     } else if (!stop && round->stage == STAGE_PAGES) {
         round->stage = STAGE_SWEPT;
+        if (round->plan->members.prefixes && *round->plan->members.prefixes && round->member_pages == 0)
+            g_warning("the crawler was given no page under members.prefixes; renew members.credential");
         return sweep_unreached_pages(round, error);
     }
     return check_site_is_up(round, error);

@@ -227,12 +227,27 @@ static gboolean is_telling(const WpJudge *judge, const WpPassingAnswer *answer) 
             (status == 401 || status == 403 || status == 451 || wp_status_is_redirect(status)));
 }
 
+/* A site's name is stored only together with a page of it. */
+static gboolean find_site(WpJudge *judge, Case *c, GError **error) {
+    const WpPassingAnswer *answer = c->answer;
+    g_autoptr(WpCopy) redirect =
+        wp_copy_from_status(&c->names, c->url.path, answer->url, answer->status, answer->location);
+    gboolean brings_copy =
+        answer->anonymous &&
+        (answer->body || (redirect->target && !g_str_equal(redirect->target, c->url.path))) &&
+        !wp_path_matches_any(c->url.path, judge->plan->exclude);
+    return (brings_copy ? wp_store_ensure_site : wp_store_find_site)(judge->store, c->url.origin, &c->site,
+                                                                     error);
+}
+
 static gboolean judge_case(WpJudge *judge, Case *c, GError **error) {
     const WpPassingAnswer *answer = c->answer;
     g_autoptr(WpCopy) stored = NULL;
-    if ((is_forward(judge) && !wp_store_ensure_site(judge->store, c->url.origin, &c->site, error)) ||
+    if ((is_forward(judge) && !find_site(judge, c, error)) ||
         !wp_store_get_copy(judge->store, c->site, c->url.path, &stored, error))
         return FALSE;
+    if (!c->site)
+        return TRUE;
     c->stored = stored;
     if (wp_path_matches_any(c->url.path, judge->plan->exclude))
         return !stored || stored->kind != WP_COPY_PAGE || withdraw(judge, c, WP_COPY_CLOSED, error);

@@ -2,7 +2,7 @@
 #pragma once
 #include <glib.h>
 
-/* Names and values in turn (char *), as valid UTF-8. Reading stops at the first that is malformed. */
+/* Names and values in turn (char *), as valid UTF-8. One without a value is passed over. */
 GPtrArray *wp_params_parse(const char *text, gssize length);
 
 /* The `index`th value of this name, or NULL. */

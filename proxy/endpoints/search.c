@@ -22,6 +22,7 @@ typedef struct {
 static void let_go(void *state) {
     Search *search = state;
     search->exchange = NULL;
+    search->task.is_abandoned = TRUE;
     if (search->is_running)
         return;
     wp_query_clear(&search->task.query);

@@ -50,8 +50,9 @@ static void *run(void *data) {
     WpSearches *searches = data;
     const WpMapLender lender = {borrow_map, give_back_map, searches->learner};
     for (WpSearchTask *task; (task = next_task(searches));) {
-        wp_search(searches->store, &lender, &searches->settings->rank, &task->query, &task->results,
-                  &task->error);
+        if (!task->is_abandoned)
+            wp_search(searches->store, &lender, &searches->settings->rank, &task->query, &task->results,
+                      &task->error);
         wp_events_post(task->events, task->on_done, task);
     }
     return NULL;

@@ -11,6 +11,7 @@ typedef struct {
     guint64 client;
     WpEvents *events; /* on_done runs on the loop that these belong to */
     void (*on_done)(void *task);
+    _Atomic gboolean is_abandoned; /* its owner may set this at any time */
     /* The outcome. */
     WpListing results;
     GError *error;

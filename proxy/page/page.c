@@ -56,13 +56,27 @@ static void report_view(WpPageRelay *page) {
     wp_reader_report(exchange, &sighting);
 }
 
+/* Anyone can get a refusal by asking for a page under another Host or a contrived spelling. Such an answer
+ * is a reason for the crawler to look, but no evidence. */
+static gboolean asks_plainly(const WpPageRelay *page) {
+    const WpExchange *exchange = page->exchange;
+    if (!wp_proxy_is_reverse(exchange->proxy))
+        return TRUE;
+    return (exchange->names_site || exchange->proxy->settings->origin.host == WP_HOST_REWRITE) &&
+           g_str_equal(exchange->path, page->url.spelling ? page->url.spelling : page->url.path);
+}
+
 static gboolean wants_offer(WpPageRelay *page) {
     const WpExchange *exchange = page->exchange;
     const WpRequest *request = &exchange->request;
     if (!page->url.path || !wp_request_method_is(request, "GET") ||
         wp_agent_is_our_crawler(wp_request_header(request, "User-Agent")))
         return FALSE;
-    page->is_anonymous = !exchange->connection->own_upstream && !wp_request_has_credentials(request);
+    /* A forward proxy's copies are a record of browsing, which a reader may decline. */
+    gboolean declines =
+        !wp_proxy_is_reverse(exchange->proxy) && page->response->status < 400 && wp_reader_declines(exchange);
+    page->is_anonymous = !declines && !exchange->connection->own_upstream &&
+                         !wp_request_has_credentials(request) && asks_plainly(page);
     return wp_offers_want(exchange->loop->offers, &page->url, page->response, page->is_anonymous,
                           wp_events_now(exchange->loop->events), &page->offer);
 }
@@ -76,7 +90,7 @@ static void offer(const WpPageRelay *page, GByteArray *body) {
     WpPassingAnswer *answer = g_new0(WpPassingAnswer, 1);
     *answer = (WpPassingAnswer){
         .url = g_strconcat(page->url.origin, page->url.spelling ? page->url.spelling : page->url.path, NULL),
-        .status = page->response->status,
+        .status = asks_plainly(page) ? page->response->status : 200,
         .anonymous = page->is_anonymous,
         .content_type = wp_headers_join(headers, "Content-Type"),
         .robots_tag = wp_headers_join(headers, "X-Robots-Tag"),

@@ -2,11 +2,16 @@
 
 #include "core/learn/readers.h"
 
+gboolean wp_reader_declines(const WpExchange *exchange) {
+    return !exchange->proxy->settings->is_trial &&
+           wp_value_is(wp_request_header(&exchange->request, "Sec-GPC"), "1");
+}
+
 gboolean wp_reader_is_counted(const WpExchange *exchange) {
     const char *agent = wp_request_header(&exchange->request, "User-Agent");
     if (exchange->proxy->settings->is_trial)
         return !wp_agent_is_our_crawler(agent);
-    return !wp_value_is(wp_request_header(&exchange->request, "Sec-GPC"), "1") && wp_agent_is_reader(agent);
+    return !wp_reader_declines(exchange) && wp_agent_is_reader(agent);
 }
 
 WpClient wp_reader_client(const WpExchange *exchange) {

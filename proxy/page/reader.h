@@ -5,6 +5,8 @@
 /* FALSE for robots, and for readers who ask not to be tracked: nothing of theirs is recorded. */
 gboolean wp_reader_is_counted(const WpExchange *exchange);
 
+gboolean wp_reader_declines(const WpExchange *exchange);
+
 WpClient wp_reader_client(const WpExchange *exchange);
 
 /* Gives the learner a sighting of this reader, now. Takes its addresses. */

@@ -174,12 +174,21 @@ def test_votes_follow_a_page_that_moves(wornpath, origin, proxy):
     assert clicks(wornpath) == {("/a", "/new"): 1, ("/new", "/c"): 1}
 
 
+def test_a_template_that_calls_every_page_the_home_page_merges_nothing(wornpath, origin, proxy):
+    proxy.walk(["/a", "/b"])
+    proxy.stop()
+    origin.page("/a", "A", links=["/b"], head='<link rel="canonical" href="/">')
+    origin.serve("/b", status=301, headers={"Location": "/"})
+    wornpath.run("crawl", origin.url, "--site", proxy.url, "--set", "crawl.via=origin")
+    assert clicks(wornpath) == {("/a", "/b"): 1}
+
+
 def test_pages_keep_their_votes_under_a_new_name(wornpath, origin, proxy):
     proxy.walk(["/a", "/b"])
     proxy.stop()
     renamed = wornpath.reverse(origin, {"crawl.via": "origin"}, site="https://docs.test")
     renamed.walk(["/a", "/b"], "another")
-    assert renamed.navigate("/a").panel == ["https://docs.test/b"]
+    eventually(lambda: renamed.navigate("/a").panel == ["https://docs.test/b"])
     renamed.stop()
     link = wornpath.links()["/a", "/b"]
     assert (link["from"], link["frequency"]) == ("https://docs.test/a", 2)
@@ -227,6 +236,16 @@ def test_forged_referrers_and_beacons_make_no_page(wornpath, proxy):
     proxy.stop()
     assert set(wornpath.pages()) == set(CHAIN)
     assert votes(wornpath) == {}
+
+
+def test_a_beacon_cannot_tell_a_hidden_page_from_an_unknown_one(wornpath, origin, proxy):
+    origin.page("/hidden", "Hidden")
+    proxy.navigate("/hidden", "insider")
+    for page in ["/hidden", "/unknown"]:
+        beacon(proxy, page, kind="view", url=page, referrer="/")
+        beacon(proxy, page, kind="view", url="/a", referrer=page)
+    proxy.stop()
+    assert ("/", "/a") not in votes(wornpath)
 
 
 def test_a_visitor_votes_once_a_day_even_across_restarts(wornpath, origin, proxy):

@@ -64,6 +64,12 @@ def test_members_pages_show_only_to_readers_whom_the_site_accepts(wornpath, orig
     assert "/whoami" not in wornpath.pages()
 
 
+def test_a_credential_that_has_expired_is_reported(wornpath, origin, sessions):
+    sessions.clear()
+    proxy = wornpath.reverse(origin, MEMBERS)
+    eventually(lambda: "renew members.credential" in proxy.log())
+
+
 def test_a_check_that_passes_strangers_makes_nobody_a_member(wornpath, origin, sessions):
     proxy = serve_members(wornpath, origin, {"members.check": "/open"})
     assert found(proxy, "roadmap", headers=SIGNED_IN) == ["/open"]

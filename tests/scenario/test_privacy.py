@@ -122,6 +122,49 @@ def test_one_readers_odd_answer_hides_that_page_alone(wornpath, origin, proxy):
     assert public(wornpath) == set(CHAIN) - {"/"}
 
 
+@pytest.mark.parametrize("target, headers", [("/b", {"Host": "other.test"}), ("/x/../b", {})])
+def test_a_refusal_that_a_stranger_contrived_withdraws_nothing(wornpath, origin, target, headers):
+    build(origin)
+    serve_crawled(wornpath, origin).stop()
+    proxy = wornpath.reverse(origin, {"crawl.enabled": "off"})
+    for path in ["/b", "/d"]:
+        origin.serve(path, status=404)
+    proxy.navigate(target, headers=headers)
+    proxy.navigate("/d")
+    eventually(lambda: public(wornpath) == set(CHAIN) - {"/d"})
+
+
+def test_what_was_read_at_another_address_is_hidden_until_it_is_read_here(wornpath, origin, closed_port):
+    build(origin)
+    wornpath.run("crawl", origin.url)
+    proxy = wornpath.reverse(origin, site=f"http://127.0.0.1:{closed_port}")
+    assert found(proxy, "title") == [] and proxy.navigate("/a").panel == []
+
+
+@pytest.mark.parametrize("pattern", ["/staff/", "/staff", "staff/*", "pay.html", "*/pa?.html"])
+def test_an_excluded_page_is_hidden_without_a_new_crawl(wornpath, origin, pattern):
+    build(origin, {"/": ["/staff/pay.html", "/staffing"], "/staff/pay.html": [], "/staffing": []})
+    wornpath.run("crawl", origin.url)
+    proxy = wornpath.reverse(origin, {"crawl.enabled": "off", "crawl.exclude": pattern})
+    assert suggested(proxy, "/") == ["/staffing"]
+
+
+def test_a_forward_proxy_records_neither_gpc_browsing_nor_hosts_without_a_page(wornpath, origin, make_origin):
+    build(origin)
+    empty, marker = make_origin(), make_origin()
+    marker.page("/", "Marker")
+    proxy = wornpath.forward({"server.threads": 1})
+    proxy.navigate(origin.url + "/", headers={"Sec-GPC": "1"})
+    proxy.navigate(empty.url + "/")
+    proxy.navigate(marker.url + "/")
+    eventually(lambda: public(wornpath))
+    assert [site.url.encode() in stored_bytes(wornpath) for site in [origin, empty, marker]] == [
+        False,
+        False,
+        True,
+    ]
+
+
 def test_actions_and_tokens_are_neither_stored_nor_crawled(wornpath, origin):
     never = ["/sign_out", "/share?token=s3cr3t", "/item/9/delete", "/shop?add-to-cart=4"]
     build(origin, dict.fromkeys(["/a", "/docs/login.html", *never], []))

@@ -82,6 +82,17 @@ def test_any_query_is_text(proxy, pieces):
     assert "/dyes" in found(proxy, "indigo " + "".join(pieces))
 
 
+def test_a_snippet_is_cut_around_the_rarest_word(wornpath, origin):
+    origin.page("/", "Long", "the cat " * 50000 + "sat on the mat " + "the end " * 100)
+    wornpath.run("crawl", origin.url)
+    snippet = wornpath.json("search", *["the"] * 20, "mat")["results"][0]["snippet"]
+    assert snippet[0] == snippet[-1] == "…" and "cat sat on the mat the end" in snippet
+
+
+def test_empty_parameters_are_passed_over(proxy):
+    assert paths(proxy.navigate("/_wornpath/search?x&q=indigo&&format=json").json()["results"]) == ["/dyes"]
+
+
 def test_a_query_too_long_is_refused_with_the_limit(proxy):
     refusal = ask(proxy, "search", {"q": "a" * 1001})
     assert refusal.status == 414 and "1000" in refusal.text

@@ -46,6 +46,10 @@ static void test_addresses_get_one_spelling(void) {
 static void test_actions_and_secrets_are_never_stored(void) {
     static const char *const never[] = {
         "/sign_out",
+        "/cart/add?id=3",
+        "/cart.php?action=add&id=1",
+        "/?route=account%2Flogout",
+        "/?task=user.logout",
         "/users/Sign-In",
         "/a/logout.php",
         "/wp-login.php",
@@ -70,6 +74,7 @@ static void test_actions_and_secrets_are_never_stored(void) {
         "/blog/how-to-logout",
         "/lang_delete.html",
         "/tokenizer/",
+        "/git/add",
         "/index.php?title=Reset",
         "/search?q=logout",
         "/country?code=de",
