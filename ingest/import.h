@@ -1,8 +1,9 @@
 /* ingest/import.h: appends what logs, trails, link lists and bookmarks tell to a store's log, where the same
  * code learns from it as from live views. It streams, and remembers what it has read. */
 #pragma once
+#include "core/network.h"
 #include "core/url.h"
-#include "store/store.h"
+#include "store/follower.h"
 
 typedef struct {
     const char *const *files;   /* NULL-terminated; "-" is standard input */
@@ -12,21 +13,24 @@ typedef struct {
     void (*on_progress)(guint64 done_bytes, guint64 total_bytes,
                         void *data); /* may be NULL; total 0: unknown */
     void *progress_data;
+    const WpNetworks *trusted_proxies; /* whose forwarded addresses are believed; may be NULL */
+    const WpFollowPlan *follow; /* if set, the views are also learned from: for `clicks`, and a checkpoint */
 } WpImportPlan;
 
 typedef struct {
-    const char *reason; /* static */
+    const char *reason, *explanation; /* static: a word for scripts, and a phrase for people */
     guint64 count;
     char *first_file;
     guint64 first_line;
 } WpImportSkips;
 
 typedef struct {
-    guint64 lines, views, written_links, bookmarks;
+    guint64 lines, views, clicks, written_links, bookmarks;
     GArray *skipped;    /* of WpImportSkips */
     GPtrArray *remarks; /* of char *: what the owner should know, a line each */
 } WpImportSummary;
 
+/* Every file is read before anything is stored, so bad input changes nothing. */
 gboolean wp_import(WpStore *store, const WpImportPlan *plan, WpImportSummary *summary, GError **error);
 void wp_import_summary_clear(WpImportSummary *summary);
 

@@ -155,6 +155,13 @@ void wp_follower_free(WpFollower *follower) {
     g_free(follower);
 }
 
+void wp_follower_listen(WpFollower *follower,
+                        void (*on_view)(const WpEvent *event, const WpViewNews *news, void *data),
+                        void *data) {
+    follower->plan.on_view = on_view;
+    follower->plan.view_data = data;
+}
+
 gboolean wp_follower_has_gap(const WpFollower *follower) {
     return follower->has_gap;
 }

@@ -23,6 +23,11 @@ typedef struct WpFollower WpFollower;
 WpFollower *wp_follower_load(WpStore *store, const WpFollowPlan *plan, GError **error);
 void wp_follower_free(WpFollower *follower);
 
+/* From now on `on_view` hears what each event says about a view; nothing is replayed for it. */
+void wp_follower_listen(WpFollower *follower,
+                        void (*on_view)(const WpEvent *event, const WpViewNews *news, void *data),
+                        void *data);
+
 /* Applies the next few events; *has_more says whether others wait. */
 gboolean wp_follower_advance(WpFollower *follower, gboolean *has_more, GError **error);
 

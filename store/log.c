@@ -3,9 +3,9 @@
 #include <sodium.h>
 #include <string.h>
 
+#include "store/import/live_periods.h"
 #include "store/rows.h"
 
-#define LONGEST_UNLINKED_PATH 512
 #define LASTING (-1)
 
 guint64 wp_visitor_today(const WpVisitorKeys *keys, const WpClient *client) {
@@ -59,34 +59,12 @@ static gboolean is_known(const WpPage *page) {
 
 static WpPageId find_page(WpStore *store, const WpMap *map, const WpUrl *url) {
     const WpPage *page = wp_map_find_exact(map, url);
-    if (is_known(page))
-        return page->facts.id;
-    if (!url->origin)
-        return 0;
-    return (WpPageId)wp_sql_run(store,
-                                "SELECT id FROM site_origin JOIN page USING (site)"
-                                " WHERE origin = ?1 AND path = ?2 AND (visited OR kind = ?3)",
-                                wp_sql_text(url->origin), wp_sql_text(url->path), wp_sql_int(WP_COPY_PAGE));
+    return is_known(page) ? page->facts.id : wp_rows_find_known_page(store, url);
 }
 
 static WpPageId visit_page(WpStore *store, const WpMap *map, const WpUrl *url) {
     const WpPage *known = wp_map_find_exact(map, url);
-    if (known && known->facts.visited)
-        return known->facts.id;
-    /* Anyone can visit made-up addresses, so the last tenth of the room is kept for pages that are read. */
-    guint most_pages = store->most_pages - store->most_pages / 10;
-    WpSiteId site = wp_sql_run(store, "SELECT pages FROM state") < most_pages
-                        ? wp_rows_ensure_site(store, url->origin)
-                        : wp_rows_find_site(store, url->origin);
-    WpPageId page = site ? wp_rows_ensure_page(store, site, url->path,
-                                               strlen(url->path) <= LONGEST_UNLINKED_PATH ? most_pages : 0)
-                         : 0;
-    if (wp_sql_run(store,
-                   "UPDATE page SET visited = 1, spelling = iif(kind, spelling, ?2) WHERE id = ?1 AND NOT "
-                   "visited RETURNING 1",
-                   wp_sql_int(page), wp_sql_text(url->spelling)))
-        wp_rows_announce_page(store, page);
-    return page;
+    return known && known->facts.visited ? known->facts.id : wp_rows_visit_page(store, url);
 }
 
 gboolean wp_store_append(WpStore *store, const WpMap *map, const WpVisitorKeys *keys,
@@ -117,5 +95,6 @@ gboolean wp_store_append(WpStore *store, const WpMap *map, const WpVisitorKeys *
             event.former_visitor = wp_pseudonym(&keys->yesterday, sighting->client.browser);
         wp_rows_append_event(store, &event);
     }
+    wp_live_periods_extend(store, sightings, count);
     return wp_sql_end(store, error);
 }

@@ -1,5 +1,11 @@
 #include "store/rows.h"
 
+#include <string.h>
+
+#include "core/copy.h"
+
+#define LONGEST_UNLINKED_PATH 512
+
 void wp_rows_append_event(WpStore *store, const WpEvent *event) {
     wp_sql_run(store,
                "INSERT INTO event(kind, time, visitor, former_visitor, address, page, referrer, value)"
@@ -39,4 +45,30 @@ WpPageId wp_rows_ensure_page(WpStore *store, WpSiteId site, const char *path, gu
         page = wp_sql_run(store, "INSERT INTO page(site, path) VALUES (?1, ?2) RETURNING id",
                           wp_sql_int(site), wp_sql_text(path));
     return (WpPageId)page;
+}
+
+WpPageId wp_rows_find_known_page(WpStore *store, const WpUrl *url) {
+    if (!url->origin)
+        return 0;
+    return (WpPageId)wp_sql_run(store,
+                                "SELECT id FROM site_origin JOIN page USING (site)"
+                                " WHERE origin = ?1 AND path = ?2 AND (visited OR kind = ?3)",
+                                wp_sql_text(url->origin), wp_sql_text(url->path), wp_sql_int(WP_COPY_PAGE));
+}
+
+WpPageId wp_rows_visit_page(WpStore *store, const WpUrl *url) {
+    /* Anyone can visit made-up addresses, so the last tenth of the room is kept for pages that are read. */
+    guint most_pages = store->most_pages - store->most_pages / 10;
+    WpSiteId site = wp_sql_run(store, "SELECT pages FROM state") < most_pages
+                        ? wp_rows_ensure_site(store, url->origin)
+                        : wp_rows_find_site(store, url->origin);
+    WpPageId page = site ? wp_rows_ensure_page(store, site, url->path,
+                                               strlen(url->path) <= LONGEST_UNLINKED_PATH ? most_pages : 0)
+                         : 0;
+    if (wp_sql_run(store,
+                   "UPDATE page SET visited = 1, spelling = iif(kind, spelling, ?2) WHERE id = ?1 AND NOT "
+                   "visited RETURNING 1",
+                   wp_sql_int(page), wp_sql_text(url->spelling)))
+        wp_rows_announce_page(store, page);
+    return page;
 }

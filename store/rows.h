@@ -1,6 +1,7 @@
 /* store/rows.h: steps that several of the store's transactions share. For the files in store/ alone. */
 #pragma once
 #include "core/learn/event.h"
+#include "core/url.h"
 #include "store/sql.h"
 
 void wp_rows_append_event(WpStore *store, const WpEvent *event);
@@ -12,3 +13,8 @@ WpSiteId wp_rows_ensure_site(WpStore *store, const char *origin);
 
 /* 0 when the page is new and the store has `most_pages` already. */
 WpPageId wp_rows_ensure_page(WpStore *store, WpSiteId site, const char *path, guint most_pages);
+
+/* A page that was visited or read; else 0. */
+WpPageId wp_rows_find_known_page(WpStore *store, const WpUrl *url);
+/* Makes the page, and its site, if need be. 0 when there is no room. */
+WpPageId wp_rows_visit_page(WpStore *store, const WpUrl *url);

@@ -86,3 +86,42 @@ CREATE TABLE visitor_key (
     day INTEGER PRIMARY KEY, -- since 1970, in UTC; -1 for the key of user names, which lasts
     key BLOB NOT NULL
 );
+
+-- When a proxy was recording, in Unix milliseconds. Site 0 stands for all that were only browsed.
+CREATE TABLE live_period (
+    site  INTEGER NOT NULL,
+    first INTEGER NOT NULL,
+    last  INTEGER NOT NULL
+);
+CREATE INDEX live_periods_of_site ON live_period (site, last);
+
+-- The rest is what imports remember: see docs/import.md.
+CREATE TABLE import_run (
+    id      INTEGER PRIMARY KEY,
+    through INTEGER NOT NULL -- its views up to this time are in the log
+);
+
+-- See store/import/stretches.h.
+CREATE TABLE import_stretch (
+    id      INTEGER PRIMARY KEY,
+    run     INTEGER NOT NULL,
+    site    INTEGER NOT NULL,
+    through INTEGER NOT NULL, -- as far as earlier runs came with these lines
+    opening INTEGER NOT NULL,
+    digest  INTEGER NOT NULL,
+    tags    BLOB NOT NULL,
+    UNIQUE (opening, digest, run)
+);
+
+CREATE TABLE import_key (
+    day       INTEGER PRIMARY KEY,
+    key       BLOB NOT NULL,
+    stored_at INTEGER NOT NULL DEFAULT (unixepoch())
+);
+
+CREATE TABLE import_folder (
+    id    INTEGER PRIMARY KEY AUTOINCREMENT,
+    name  INTEGER NOT NULL, -- a digest
+    pages BLOB NOT NULL     -- 32-bit little-endian page ids
+);
+CREATE INDEX import_folders_by_name ON import_folder (name);

@@ -22,6 +22,8 @@ gboolean wp_store_expire_events(WpStore *store, guint retention_seconds, gboolea
         wp_sql_run(store, "DELETE FROM event WHERE id <= ?1", wp_sql_int(last));
         wp_sql_run(store, "UPDATE state SET expired_through = ?1", wp_sql_int(last));
     }
+    wp_sql_run(store, "DELETE FROM import_key WHERE stored_at <= unixepoch() - ?1",
+               wp_sql_int(retention_seconds));
     *has_more = last != 0;
     return wp_sql_end(store, error);
 }
@@ -101,7 +103,8 @@ static gboolean write_copy(WpStore *store, const char *file, GError **error) {
     if (!copy)
         return FALSE;
     wp_sql_script(copy, "PRAGMA journal_mode = MEMORY; PRAGMA synchronous = FULL;"
-                        "DELETE FROM visitor_key; UPDATE state SET lease_holder = 0, lease_until = 0");
+                        "DELETE FROM visitor_key; DELETE FROM import_key;"
+                        "UPDATE state SET lease_holder = 0, lease_until = 0");
     return wp_sql_succeeded(copy, error);
 }
 

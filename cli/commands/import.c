@@ -1,0 +1,116 @@
+#include "ingest/import.h"
+
+#include <stdio.h>
+
+#include "cli/commands/commands.h"
+#include "cli/output.h"
+#include "cli/progress.h"
+#include "store/upkeep.h"
+
+static void print_json(const WpImportSummary *summary) {
+    json_t *skipped = json_object();
+    json_t *first = json_object();
+    for (guint i = 0; i < summary->skipped->len; i++) {
+        const WpImportSkips *skips = &g_array_index(summary->skipped, WpImportSkips, i);
+        g_autofree char *file = wp_printable(skips->first_file);
+        json_object_set_new(skipped, skips->reason, json_integer((json_int_t)skips->count));
+        json_object_set_new(first, skips->reason,
+                            json_pack("{ss sI}", "file", file, "line", (json_int_t)skips->first_line));
+    }
+    wp_print_json(json_pack("{sI sI sI sI sI so so}", "lines", (json_int_t)summary->lines, "views",
+                            (json_int_t)summary->views, "clicks", (json_int_t)summary->clicks,
+                            "written_links", (json_int_t)summary->written_links, "bookmarks",
+                            (json_int_t)summary->bookmarks, "skipped", skipped, "first_skipped", first));
+    for (guint i = 0; i < summary->remarks->len; i++)
+        g_message("%s", (const char *)summary->remarks->pdata[i]);
+}
+
+static void print_count(const char *before, guint64 count, const char *noun) {
+    printf("%s%" G_GUINT64_FORMAT " %s%s", before, count, noun, count == 1 ? "" : "s");
+}
+
+static void print_for_people(const WpImportSummary *summary) {
+    print_count("Read ", summary->lines, "line");
+    print_count(" and learned from ", summary->views, "view");
+    print_count(" with ", summary->clicks, "click");
+    if (summary->written_links)
+        print_count(", ", summary->written_links, "written link");
+    if (summary->bookmarks)
+        print_count(", ", summary->bookmarks, "bookmark");
+    puts(summary->skipped->len ? ".\n\nSkipped:" : ".");
+    for (guint i = 0; i < summary->skipped->len; i++) {
+        const WpImportSkips *skips = &g_array_index(summary->skipped, WpImportSkips, i);
+        g_autofree char *file = wp_printable(skips->first_file);
+        printf("%10" G_GUINT64_FORMAT "  %s (first: %s, line %" G_GUINT64_FORMAT ")\n", skips->count,
+               skips->explanation, file, skips->first_line);
+    }
+    for (guint i = 0; i < summary->remarks->len; i++) {
+        g_autofree char *remark = wp_printable(summary->remarks->pdata[i]);
+        printf("%s%s\n", i == 0 ? "\n" : "", remark);
+    }
+    if (summary->clicks || summary->written_links || summary->bookmarks)
+        puts("\nNext: wornpath suggest URL shows a page's ten links, and wornpath evaluate FILE... how good "
+             "they are.\n"
+             "Readers see a page suggested once serve or crawl has found it public.");
+    else if (summary->views > 1)
+        puts("\nNo view followed from another page; check that --site is the address that readers use.");
+}
+
+/* Otherwise only a server would, and there may be none. */
+static gboolean apply_retention(WpStore *store, guint retention, GError **error) {
+    for (gboolean has_more = retention > 0; has_more;)
+        if (!wp_store_expire_events(store, retention, &has_more, error))
+            return FALSE;
+    return TRUE;
+}
+
+static gboolean run(WpCall *call, GError **error) {
+    g_autofree char *format = NULL;
+    const GOptionEntry options[] = {
+        {"format", 0, 0, G_OPTION_ARG_FILENAME, &format, "The files' format (default: recognise each)",
+         "NAME"},
+        G_OPTION_ENTRY_NULL,
+    };
+    g_auto(WpUrl) site = {0};
+    if (!wp_call_read(call, options, NULL, error))
+        return FALSE;
+    const WpSettings *settings = call->settings;
+    if (*settings->server.site && !wp_url_parse_site(&site, settings->server.site, error))
+        return FALSE;
+    g_autoptr(WpStore) store = wp_store_open(settings->store.db, WP_STORE_CREATE, error);
+    if (!store)
+        return FALSE;
+    wp_store_limit_pages(store, settings->limits.pages);
+
+    g_auto(WpProgress) progress = {.label = "Importing"};
+    WpFollowPlan follow = wp_settings_follow_plan(settings);
+    WpImportPlan plan = {
+        .files = (const char *const *)call->arguments,
+        .format = format,
+        .site = site.origin ? &site : NULL,
+        .exclude = (const char *const *)settings->crawl.rounds.exclude,
+        .on_progress = wp_progress_show,
+        .progress_data = &progress,
+        .trusted_proxies = settings->server.trusted_proxies,
+        .follow = &follow,
+    };
+    g_auto(WpImportSummary) summary = {0};
+    if (!wp_import(store, &plan, &summary, error) ||
+        !apply_retention(store, settings->privacy.retention, error))
+        return FALSE;
+    wp_progress_clear(&progress);
+    (call->wants_json ? print_json : print_for_people)(&summary);
+    return TRUE;
+}
+
+const WpCommand wp_import_command = {
+    .name = "import",
+    .arguments = "FILE...",
+    .summary = "Learns from access logs, trails, link lists and bookmarks.",
+    .details = "Formats: combined, common, caddy, squid, trails, links, bookmarks. Files may be compressed "
+               "and in any\n"
+               "order, and - is standard input. A line that was imported before is not counted again.\n",
+    .least_arguments = 1,
+    .most_arguments = G_MAXUINT,
+    .run = run,
+};

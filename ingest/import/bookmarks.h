@@ -1,0 +1,7 @@
+/* ingest/import/bookmarks.h: reads a browser's HTML bookmark export. */
+#pragma once
+#include "ingest/import/job.h"
+
+gboolean wp_looks_like_bookmarks(GStrv first_lines);
+
+void wp_read_bookmarks(WpImportJob *job, WpSourceFile *file, WpInput *input);

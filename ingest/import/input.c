@@ -1,0 +1,180 @@
+#include "ingest/import/input.h"
+
+#include <archive.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "core/error.h"
+
+#define BLOCK_BYTES (64 * 1024)
+#define MOST_PEEKED_LINES 200
+
+struct WpInput {
+    char *file;
+    int fd;
+    struct archive *archive;
+    GString *text;
+    gsize taken;
+    GString *wide; /* UTF-16 that is not yet converted; NULL for other text */
+    const char *charset;
+    char ending;
+    guint64 lines;
+    gboolean has_ended;
+    GError *failure;
+};
+
+static void note_failure(WpInput *input, const char *cause) {
+    input->has_ended = TRUE;
+    g_set_error(&input->failure, WP_ERROR, WP_ERROR_FAILED,
+                "cannot read %s: %s; check that it is a whole, undamaged file", input->file,
+                cause ? cause : "its compressed data is damaged");
+}
+
+static void convert_wide(WpInput *input) {
+    gsize used = 0;
+    gsize length = 0;
+    g_autoptr(GError) error = NULL;
+    g_autofree char *text = g_convert(input->wide->str, (gssize)input->wide->len, "UTF-8", input->charset,
+                                      &used, &length, &error);
+    if (!text) {
+        note_failure(input, error->message);
+        return;
+    }
+    g_string_append_len(input->text, text, (gssize)length);
+    g_string_erase(input->wide, 0, (gssize)used);
+}
+
+static void read_block(WpInput *input) {
+    g_string_erase(input->text, 0, (gssize)input->taken);
+    input->taken = 0;
+    GString *buffer = input->wide ? input->wide : input->text;
+    gsize before = buffer->len;
+    g_string_set_size(buffer, before + BLOCK_BYTES);
+    la_ssize_t count = archive_read_data(input->archive, buffer->str + before, BLOCK_BYTES);
+    g_string_set_size(buffer, before + (gsize)MAX(count, 0));
+    input->has_ended = count <= 0;
+    if (count < 0)
+        note_failure(input, archive_error_string(input->archive));
+    else if (input->wide)
+        convert_wide(input);
+}
+
+static void read_start(WpInput *input) {
+    read_block(input);
+    const char *start = input->text->str;
+    if (g_str_has_prefix(start, "\xff\xfe") || g_str_has_prefix(start, "\xfe\xff")) {
+        input->charset = *start == '\xff' ? "UTF-16LE" : "UTF-16BE";
+        input->wide = input->text;
+        input->text = g_string_new("");
+        convert_wide(input);
+    }
+    if (!memchr(input->text->str, '\n', input->text->len) && memchr(input->text->str, '\r', input->text->len))
+        input->ending = '\r';
+}
+
+WpInput *wp_input_open(const char *file, GError **error) {
+    g_autoptr(WpInput) input = g_new0(WpInput, 1);
+    input->file = g_strdup(file);
+    input->text = g_string_new("");
+    input->ending = '\n';
+    input->archive = archive_read_new();
+    input->fd = g_str_equal(file, "-") ? dup(STDIN_FILENO) : open(file, O_RDONLY | O_CLOEXEC);
+    if (input->fd < 0 || g_file_test(file, G_FILE_TEST_IS_DIR)) {
+        g_set_error(error, WP_ERROR, WP_ERROR_FAILED,
+                    "cannot open %s: %s; name a file that this user can read", file,
+                    g_strerror(input->fd < 0 ? errno : EISDIR));
+        return NULL;
+    }
+    archive_read_support_filter_gzip(input->archive);
+    archive_read_support_filter_bzip2(input->archive);
+    archive_read_support_filter_xz(input->archive);
+    archive_read_support_filter_zstd(input->archive);
+    archive_read_support_format_empty(input->archive);
+    archive_read_support_format_raw(input->archive);
+    struct archive_entry *entry;
+    int status = archive_read_open_fd(input->archive, input->fd, BLOCK_BYTES);
+    if (status == ARCHIVE_OK)
+        status = archive_read_next_header(input->archive, &entry);
+    if (status == ARCHIVE_OK)
+        read_start(input);
+    else if (status == ARCHIVE_EOF)
+        input->has_ended = TRUE;
+    else
+        note_failure(input, archive_error_string(input->archive));
+    return wp_input_succeeded(input, error) ? g_steal_pointer(&input) : NULL;
+}
+
+void wp_input_free(WpInput *input) {
+    archive_read_free(input->archive);
+    if (input->fd >= 0)
+        close(input->fd);
+    g_string_free(input->text, TRUE);
+    if (input->wide)
+        g_string_free(input->wide, TRUE);
+    g_clear_error(&input->failure);
+    g_free(input->file);
+    g_free(input);
+}
+
+/* Files joined by cat have byte order marks in the middle, and a log truncated in use begins with zeros. */
+static WpLine trimmed(char *text, gsize length) {
+    for (; length > 0 && *text == '\0'; length--)
+        text++;
+    gsize mark = length >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    while (length > mark && text[length - 1] == '\r')
+        length--;
+    return (WpLine){.text = text + mark, .length = length - mark};
+}
+
+GStrv wp_input_peek(const WpInput *input) {
+    g_autoptr(GStrvBuilder) lines = g_strv_builder_new();
+    char *end = input->text->str + input->text->len;
+    char *start = input->text->str;
+    for (int count = 0; start < end && count < MOST_PEEKED_LINES; count++) {
+        char *ending = memchr(start, input->ending, (gsize)(end - start));
+        WpLine line = trimmed(start, (gsize)((ending ? ending : end) - start));
+        g_autofree char *copy = g_strndup(line.text, line.length);
+        g_strv_builder_add(lines, copy);
+        start = ending ? ending + 1 : end;
+    }
+    return g_strv_builder_end(lines);
+}
+
+gboolean wp_input_next(WpInput *input, WpLine *line) {
+    gboolean is_too_long = FALSE;
+    for (;;) {
+        char *start = input->text->str + input->taken;
+        gsize left = input->text->len - input->taken;
+        char *ending = memchr(start, input->ending, left);
+        if (input->failure || (input->has_ended && left == 0 && !is_too_long))
+            return FALSE;
+        if (ending || input->has_ended) {
+            gsize length = ending ? (gsize)(ending - start) : left;
+            input->taken += length + (ending != NULL);
+            is_too_long |= length > WP_LONGEST_LINE;
+            *line = trimmed(start, is_too_long ? 0 : length);
+            line->text[line->length] = '\0';
+            line->number = ++input->lines;
+            line->is_too_long = is_too_long;
+            return TRUE;
+        }
+        if (left > WP_LONGEST_LINE) {
+            is_too_long = TRUE;
+            input->taken += left;
+        }
+        read_block(input);
+    }
+}
+
+gboolean wp_input_succeeded(WpInput *input, GError **error) {
+    if (!input->failure)
+        return TRUE;
+    g_propagate_error(error, g_steal_pointer(&input->failure));
+    return FALSE;
+}
+
+guint64 wp_input_bytes_read(const WpInput *input) {
+    return (guint64)MAX(0, archive_filter_bytes(input->archive, -1));
+}

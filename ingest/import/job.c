@@ -1,0 +1,142 @@
+#include "ingest/import/job.h"
+
+#include <sodium.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define LINES_BETWEEN_REPORTS 4096
+
+/* 0 if any is a pipe. */
+static guint64 size_of_all(const char *const *files) {
+    guint64 total = 0;
+    for (; *files; files++) {
+        struct stat status;
+        if (g_str_equal(*files, "-") || stat(*files, &status) != 0 || !S_ISREG(status.st_mode))
+            return 0;
+        total += (guint64)status.st_size;
+    }
+    return total;
+}
+
+void wp_job_init(WpImportJob *job, WpStore *store, const WpImportPlan *plan, WpImportSummary *summary) {
+    *job = (WpImportJob){
+        .store = store,
+        .plan = plan,
+        .summary = summary,
+        .file_count = g_strv_length((char **)plan->files),
+        .places = wp_places_new(plan->site ? plan->site->path : "/", plan->exclude),
+        .hashes = wp_spool_new(sizeof(guint64), NULL),
+        .candidates = wp_spool_new(sizeof(WpCandidate), NULL),
+        .entries = g_array_new(FALSE, FALSE, sizeof(WpListEntry)),
+        .total_bytes = size_of_all(plan->files),
+    };
+    job->files = g_new0(WpSourceFile, job->file_count);
+    for (guint i = 0; i < job->file_count; i++)
+        job->files[i].name = g_str_equal(plan->files[i], "-") ? "standard input" : plan->files[i];
+}
+
+void wp_job_clear(WpImportJob *job) {
+    for (int reason = 0; reason < WP_SKIPPED_REASONS; reason++)
+        g_free(job->skips[reason].first_file);
+    g_clear_pointer(&job->site, wp_site_choice_free);
+    g_clear_pointer(&job->places, wp_places_free);
+    g_clear_pointer(&job->hashes, wp_spool_free);
+    g_clear_pointer(&job->candidates, wp_spool_free);
+    g_clear_pointer(&job->entries, g_array_unref);
+    g_free(job->files);
+}
+
+void wp_job_skip(WpImportJob *job, WpSkipReason reason, const WpSourceFile *file, guint64 line) {
+    WpImportSkips *skips = &job->skips[reason];
+    if (skips->count++ == 0) {
+        skips->first_file = g_strdup(file->name);
+        skips->first_line = line;
+    } else if (line < skips->first_line && g_str_equal(file->name, skips->first_file)) {
+        skips->first_line = line;
+    }
+}
+
+static int by_falling_count(const void *left, const void *right) {
+    guint64 a = ((const WpImportSkips *)left)->count;
+    guint64 b = ((const WpImportSkips *)right)->count;
+    return (a < b) - (a > b);
+}
+
+void wp_job_sum_up(WpImportJob *job) {
+    static const char *const words[WP_SKIPPED_REASONS][2] = {
+        [WP_SKIPPED_UNREADABLE] = {"unreadable", "cut short, or not in the file's format"},
+        [WP_SKIPPED_TIME] = {"bad_time", "a time that is neither ISO 8601 nor Unix seconds"},
+        [WP_SKIPPED_ADDRESS] = {"bad_address", "not an http(s) address or a path"},
+        [WP_SKIPPED_METHOD] = {"method", "not GET"},
+        [WP_SKIPPED_STATUS] = {"status", "errors and redirects"},
+        [WP_SKIPPED_ASSET] = {"asset", "images, scripts, feeds and other files"},
+        [WP_SKIPPED_ROBOT] = {"robot", "robots and tools"},
+        [WP_SKIPPED_BACKGROUND] = {"background", "frames, prefetches and scripts' requests"},
+        [WP_SKIPPED_OPTED_OUT] = {"opted_out", "readers who sent Sec-GPC"},
+        [WP_SKIPPED_NEVER_STORED] = {"never_stored", "addresses that sign in, act or hold a secret"},
+        [WP_SKIPPED_EXCLUDED] = {"excluded", "matched by crawl.exclude"},
+        [WP_SKIPPED_OTHER_SITE] = {"other_site", "on another site"},
+        [WP_SKIPPED_OUTSIDE_FOLDER] = {"outside_folder", "outside the site's folder"},
+        [WP_SKIPPED_IMPORTED] = {"already_imported", "imported before"},
+        [WP_SKIPPED_LIVE] = {"recorded_live", "from times that the proxy recorded itself"},
+        [WP_SKIPPED_CRAWLED] = {"crawled", "links of pages that the crawler has read"},
+        [WP_SKIPPED_REPEATED] = {"repeated", "listed twice, or a page's link to itself"},
+        [WP_SKIPPED_NO_ROOM] = {"over_limit", "new pages past limits.pages, or with very long addresses"},
+    };
+    for (int reason = 0; reason < WP_SKIPPED_REASONS; reason++) {
+        WpImportSkips skips = job->skips[reason];
+        job->skips[reason] = (WpImportSkips){0};
+        skips.reason = words[reason][0];
+        skips.explanation = words[reason][1];
+        if (skips.count)
+            g_array_append_val(job->summary->skipped, skips);
+    }
+    g_array_sort(job->summary->skipped, by_falling_count);
+}
+
+void wp_job_remark(WpImportJob *job, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_ptr_array_add(job->summary->remarks, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+}
+
+WpPlace *wp_job_place(WpImportJob *job, const char *text, gboolean by_name, const WpSourceFile *file,
+                      guint64 line) {
+    static const WpSkipReason reasons[] = {
+        [WP_PLACE_UNREADABLE] = WP_SKIPPED_ADDRESS, [WP_PLACE_NEVER_STORED] = WP_SKIPPED_NEVER_STORED,
+        [WP_PLACE_EXCLUDED] = WP_SKIPPED_EXCLUDED,  [WP_PLACE_ASSET] = WP_SKIPPED_ASSET,
+        [WP_PLACE_NO_ROOM] = WP_SKIPPED_NO_ROOM,
+    };
+    WpPlace *place = NULL;
+    WpPlaceVerdict verdict = wp_places_find(job->places, text, by_name, &place);
+    if (!place)
+        wp_job_skip(job, reasons[verdict], file, line);
+    return place;
+}
+
+guint64 wp_digest_of(guint64 number, const char *const *texts, guint count) {
+    /* Each text is hashed under the hash of those before it. */
+    guint64 key[crypto_shorthash_KEYBYTES / sizeof(guint64)] = {GUINT64_TO_LE(number)};
+    for (guint i = 0; i < count; i++) {
+        const char *text = texts[i] ? texts[i] : "";
+        guint64 hash;
+        crypto_shorthash((guint8 *)&hash, (const guint8 *)text, strlen(text), (const guint8 *)key);
+        key[1] = hash;
+    }
+    return GUINT64_FROM_LE(key[1]);
+}
+
+void wp_job_show_reading(const WpImportJob *job, const WpInput *input, guint64 line) {
+    if (job->plan->on_progress && line % LINES_BETWEEN_REPORTS == 0) {
+        guint64 bytes = job->done_bytes + wp_input_bytes_read(input);
+        job->plan->on_progress(job->total_bytes ? bytes / 2 : bytes, job->total_bytes,
+                               job->plan->progress_data);
+    }
+}
+
+void wp_job_show_storing(const WpImportJob *job, double share) {
+    if (job->plan->on_progress)
+        job->plan->on_progress((guint64)((double)job->done_bytes * (1 + share) / 2), job->done_bytes,
+                               job->plan->progress_data);
+}

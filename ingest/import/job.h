@@ -1,0 +1,105 @@
+/* ingest/import/job.h: what the stages of one import share. The files are read into spools, the site is
+ * chosen, and then lists and views are stored. */
+#pragma once
+#include "ingest/import.h"
+#include "ingest/import/input.h"
+#include "ingest/import/places.h"
+#include "ingest/import/site.h"
+#include "ingest/import/spool.h"
+
+typedef enum {
+    WP_SKIPPED_UNREADABLE,
+    WP_SKIPPED_TIME,
+    WP_SKIPPED_ADDRESS,
+    WP_SKIPPED_METHOD,
+    WP_SKIPPED_STATUS,
+    WP_SKIPPED_ASSET,
+    WP_SKIPPED_ROBOT,
+    WP_SKIPPED_BACKGROUND,
+    WP_SKIPPED_OPTED_OUT,
+    WP_SKIPPED_NEVER_STORED,
+    WP_SKIPPED_EXCLUDED,
+    WP_SKIPPED_OTHER_SITE,
+    WP_SKIPPED_OUTSIDE_FOLDER,
+    WP_SKIPPED_IMPORTED,
+    WP_SKIPPED_LIVE,
+    WP_SKIPPED_CRAWLED,
+    WP_SKIPPED_REPEATED,
+    WP_SKIPPED_NO_ROOM,
+    WP_SKIPPED_REASONS,
+} WpSkipReason;
+
+typedef struct {
+    const char *name;
+    guint64 lines, readable_lines, views;
+    guint64 first_hash, hashes; /* its part of the job's spool */
+    double time_sum;            /* of its views */
+    gboolean is_log;
+    gboolean is_one_sites; /* a server's log, not a forward proxy's or a table */
+    gboolean has_other_sites;
+    guint rank; /* among the files, by time */
+} WpSourceFile;
+
+/* A line that will be a view, if it proves new and on the site. */
+typedef struct {
+    gint64 time;
+    WpClient client, forwarded; /* the second has no `browser` unless an address was forwarded */
+    WpPlace *page, *referrer;
+    WpSourceFile *file;
+    guint64 line, hash_index;
+    guint32 flags;
+} WpCandidate;
+
+/* A link, or a bookmark in a folder. */
+typedef struct {
+    WpPlace *from, *to; /* no `from` for a bookmark */
+    guint64 folder_name;
+    guint folder; /* from 1, through all files */
+    WpSourceFile *file;
+    guint64 line;
+} WpListEntry;
+
+/* Whether the logs show readers' addresses, or a load balancer's. */
+typedef struct {
+    guint64 first_address;
+    gboolean has_several;
+    gboolean has_direct_view; /* from a public address, or with none forwarded */
+} WpPeers;
+
+typedef struct {
+    WpStore *store;
+    const WpImportPlan *plan;
+    WpImportSummary *summary;
+    WpSourceFile *files;
+    guint file_count;
+    WpPlaces *places;
+    WpSiteChoice *site;
+    WpSpool *hashes;     /* a guint64 for each readable line of logs and trails */
+    WpSpool *candidates; /* in the files' order */
+    GArray *entries;     /* of WpListEntry */
+    guint folders;
+    WpPeers peers;
+    WpImportSkips skips[WP_SKIPPED_REASONS];
+    guint64 total_bytes, done_bytes;
+} WpImportJob;
+
+void wp_job_init(WpImportJob *job, WpStore *store, const WpImportPlan *plan, WpImportSummary *summary);
+void wp_job_clear(WpImportJob *job);
+
+void wp_job_skip(WpImportJob *job, WpSkipReason reason, const WpSourceFile *file, guint64 line);
+/* Moves the counts of what was skipped into the summary, the largest first. */
+void wp_job_sum_up(WpImportJob *job);
+G_GNUC_PRINTF(2, 3) void wp_job_remark(WpImportJob *job, const char *format, ...);
+
+/* As wp_places_find, and counts the line as skipped if that gives NULL. */
+WpPlace *wp_job_place(WpImportJob *job, const char *text, gboolean by_name, const WpSourceFile *file,
+                      guint64 line);
+
+/* Of texts of which any may be NULL; the same on every machine. */
+guint64 wp_digest_of(guint64 number, const char *const *texts, guint count);
+
+/* Reading is the first half of the progress, and storing the second. */
+void wp_job_show_reading(const WpImportJob *job, const WpInput *input, guint64 line);
+void wp_job_show_storing(const WpImportJob *job, double share);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WpImportJob, wp_job_clear)

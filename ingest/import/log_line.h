@@ -1,0 +1,32 @@
+/* ingest/import/log_line.h: one line of a server's or proxy's log, in any format, as the same fields.
+ * Ownership: the parsers cut the line up in place, and the fields point into it or into `document`. */
+#pragma once
+#include <jansson.h>
+
+#include <glib.h>
+
+/* A field that the line does not have is NULL; one that it logs as absent is "". */
+typedef struct {
+    gint64 time; /* Unix milliseconds */
+    guint status;
+    const char *client, *method, *target;
+    const char *forwarded; /* as X-Forwarded-For, if it is one */
+    const char *host;      /* perhaps with a port */
+    const char *referrer, *agent, *content_type;
+    gboolean is_plain_http;
+    gboolean is_background; /* a script's request, a frame or a prefetch */
+    gboolean opts_out;      /* Sec-GPC */
+    gboolean is_reload;
+    json_t *document;
+} WpLogLine;
+
+typedef gboolean (*WpLogParser)(char *text, WpLogLine *line);
+
+/* Common format, with Combined's referrer and agent if they follow. */
+gboolean wp_log_parse_common(char *text, WpLogLine *line);
+gboolean wp_log_parse_caddy(char *text, WpLogLine *line);
+gboolean wp_log_parse_squid(char *text, WpLogLine *line);
+
+void wp_log_line_clear(WpLogLine *line);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WpLogLine, wp_log_line_clear)

@@ -1,0 +1,36 @@
+/* ingest/import/places.h: the addresses that an import meets, each parsed and judged once.
+ * Ownership: a place lasts as long as the collection. */
+#pragma once
+#include "store/import/appending.h"
+
+/* The origin of bare paths until the site is known, and of a site whose address nothing tells. */
+#define WP_UNNAMED_ORIGIN "http://site.invalid"
+
+typedef enum {
+    WP_PLACE_FOUND,
+    WP_PLACE_UNREADABLE,
+    WP_PLACE_NEVER_STORED,
+    WP_PLACE_EXCLUDED,
+    WP_PLACE_ASSET,
+    WP_PLACE_NO_ROOM,
+} WpPlaceVerdict;
+
+typedef struct {
+    WpImportedPage page;
+    gboolean is_bare;
+    gboolean looks_like_asset;
+    /* Once the site is chosen. */
+    gboolean is_on_site, is_in_folder;
+} WpPlace;
+
+typedef struct WpPlaces WpPlaces;
+
+/* `folder` completes relative paths. The patterns outlive the collection. */
+WpPlaces *wp_places_new(const char *folder, const char *const *exclude);
+void wp_places_free(WpPlaces *places);
+
+/* `text` is an address or a path; *place is NULL unless it was found. With `by_name`, what is named like an
+ * image, script or feed is an asset. */
+WpPlaceVerdict wp_places_find(WpPlaces *places, const char *text, gboolean by_name, WpPlace **place);
+
+const GPtrArray *wp_places_all(const WpPlaces *places);

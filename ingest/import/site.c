@@ -1,0 +1,218 @@
+#include "ingest/import/site.h"
+
+#include <string.h>
+
+#include "core/error.h"
+#include "store/sites.h"
+
+#define RECENT_VIEWS 65536
+/* Search engines' referrers name "/", which some readers have just seen, so a few votes go astray. */
+#define CLEAR_MAJORITY 0.75
+
+struct WpSiteChoice {
+    WpStore *store;
+    GArray *known;    /* of WpKnownOrigin */
+    WpUrl home;       /* empty until it is known */
+    WpSiteId id;      /* 0 until the store has it */
+    GPtrArray *names; /* the origins that it has, had or was named by */
+    gboolean is_named, has_referrers;
+    /* Counts by origin: of virtual hosts, and of referrers that name a path which the visitor had viewed. */
+    GHashTable *hosts, *referrers;
+    guint64 recent[RECENT_VIEWS];
+};
+
+static const char *name_of(const char *origin) {
+    const char *authority = wp_origin_authority(origin);
+    return g_str_has_prefix(authority, "www.") ? authority + 4 : authority;
+}
+
+static const WpKnownOrigin *only_site(const WpSiteChoice *choice) {
+    const WpKnownOrigin *known = (const WpKnownOrigin *)choice->known->data;
+    for (guint i = 1; i < choice->known->len; i++)
+        if (known[i].id != known[0].id)
+            return NULL;
+    return choice->known->len ? known : NULL;
+}
+
+static const WpKnownOrigin *find_known(const WpSiteChoice *choice, const char *origin) {
+    const WpKnownOrigin *variant = NULL;
+    for (guint i = 0; i < choice->known->len; i++) {
+        const WpKnownOrigin *known = &g_array_index(choice->known, WpKnownOrigin, i);
+        if (g_str_equal(known->origin, origin))
+            return known;
+        if (g_str_equal(name_of(known->origin), name_of(origin)))
+            variant = known;
+    }
+    return variant;
+}
+
+/* Without a `path`, the site keeps the folder that it has in the store. */
+static void choose(WpSiteChoice *choice, const char *origin, const char *path) {
+    const WpKnownOrigin *known = find_known(choice, origin);
+    const WpKnownOrigin *only = only_site(choice);
+    /* A copy that was crawled on this machine is the same site as the one whose logs these are. */
+    if (!known && choice->is_named && only && wp_origin_is_loopback(only->home.origin))
+        known = only;
+    choice->id = known ? known->id : 0;
+    choice->home.origin = g_strdup(known ? known->home.origin : origin);
+    choice->home.path = g_strdup(path ? path : known ? known->home.path : "/");
+    g_ptr_array_add(choice->names, g_strdup(origin));
+    for (guint i = 0; i < choice->known->len; i++)
+        if (g_array_index(choice->known, WpKnownOrigin, i).id == choice->id)
+            g_ptr_array_add(choice->names, g_strdup(g_array_index(choice->known, WpKnownOrigin, i).origin));
+}
+
+WpSiteChoice *wp_site_choice_new(WpStore *store, const WpUrl *named, GError **error) {
+    GArray *known = wp_store_origins(store, error);
+    if (!known)
+        return NULL;
+    WpSiteChoice *choice = g_new0(WpSiteChoice, 1);
+    choice->store = store;
+    choice->known = known;
+    choice->is_named = named != NULL;
+    choice->names = g_ptr_array_new_with_free_func(g_free);
+    choice->hosts = g_hash_table_new(g_str_hash, g_str_equal);
+    choice->referrers = g_hash_table_new(g_str_hash, g_str_equal);
+    const WpKnownOrigin *only = only_site(choice);
+    if (named)
+        choose(choice, named->origin, named->path);
+    else if (only && !g_str_equal(only->home.origin, WP_UNNAMED_ORIGIN))
+        choose(choice, only->home.origin, NULL);
+    return choice;
+}
+
+void wp_site_choice_free(WpSiteChoice *choice) {
+    g_array_unref(choice->known);
+    wp_url_clear(&choice->home);
+    g_ptr_array_unref(choice->names);
+    g_hash_table_unref(choice->hosts);
+    g_hash_table_unref(choice->referrers);
+    g_free(choice);
+}
+
+WpSiteId wp_site_choice_id(const WpSiteChoice *choice) {
+    return choice->id;
+}
+
+gboolean wp_site_choice_rules_out(const WpSiteChoice *choice, const char *address) {
+    for (guint i = 0; i < choice->names->len; i++)
+        if (strcasestr(address, name_of(choice->names->pdata[i])))
+            return FALSE;
+    return choice->names->len > 0;
+}
+
+static void count(GHashTable *counts, char *origin) {
+    g_hash_table_insert(counts, origin,
+                        GSIZE_TO_POINTER(GPOINTER_TO_SIZE(g_hash_table_lookup(counts, origin)) + 1));
+}
+
+void wp_site_choice_witness(WpSiteChoice *choice, guint64 visitor, const WpPlace *page,
+                            const WpPlace *referrer) {
+    if (choice->home.origin)
+        return;
+    if (!page->is_bare)
+        count(choice->hosts, page->page.url.origin);
+    if (referrer && !referrer->is_bare) {
+        guint64 left = visitor ^ g_str_hash(referrer->page.url.path);
+        choice->has_referrers = TRUE;
+        if (choice->recent[left % RECENT_VIEWS] == left &&
+            !g_str_equal(referrer->page.url.path, page->page.url.path))
+            count(choice->referrers, referrer->page.url.origin);
+    }
+    guint64 seen = visitor ^ g_str_hash(page->page.url.path);
+    choice->recent[seen % RECENT_VIEWS] = seen;
+}
+
+/* The commonest origin, or the commonest form of `like`; *share is that of all its forms. */
+static const char *commonest(GHashTable *counts, const char *like, double *share) {
+    const char *best = NULL;
+    gsize most = 0;
+    GHashTableIter each;
+    void *origin;
+    void *value;
+    for (g_hash_table_iter_init(&each, counts); g_hash_table_iter_next(&each, &origin, &value);) {
+        gsize votes = GPOINTER_TO_SIZE(value);
+        if ((!like || g_str_equal(name_of(like), name_of(origin))) &&
+            (!best || votes > most || (votes == most && strcmp(origin, best) > 0))) {
+            best = origin;
+            most = votes;
+        }
+    }
+    double ours = 0;
+    double all = 0;
+    for (g_hash_table_iter_init(&each, counts); best && g_hash_table_iter_next(&each, &origin, &value);) {
+        all += (double)GPOINTER_TO_SIZE(value);
+        ours += g_str_equal(name_of(best), name_of(origin)) ? (double)GPOINTER_TO_SIZE(value) : 0;
+    }
+    *share = all > 0 ? ours / all : 0;
+    return best;
+}
+
+static gboolean infer(WpSiteChoice *choice, GPtrArray *remarks, GError **error) {
+    double host_share;
+    double referrer_share;
+    const char *host = commonest(choice->hosts, NULL, &host_share);
+    const char *referrer = commonest(choice->referrers, host, &referrer_share);
+    /* Probes for open proxies put a few foreign hosts into any log. */
+    if (host && host_share < 1 && (!referrer || referrer_share < 1 || host_share < CLEAR_MAJORITY))
+        return wp_refuse(error, "the files are of several hosts, such as %s; name yours with --site", host);
+    if (!host && choice->has_referrers && referrer_share < CLEAR_MAJORITY)
+        return wp_refuse(error, "the referrers do not show which site this is; name it, as in --site %s/",
+                         referrer ? referrer : "https://example.org");
+    if (referrer || host) { /* a referrer knows the scheme */
+        choose(choice, referrer ? referrer : host, NULL);
+        g_ptr_array_add(
+            remarks, g_strdup_printf("The site seems to be %s; --site names another.", choice->home.origin));
+        return TRUE;
+    }
+    if (choice->known->len > 0 && !find_known(choice, WP_UNNAMED_ORIGIN))
+        return wp_refuse(
+            error, "the store holds several sites, and the files have bare paths; name theirs with --site");
+    choose(choice, WP_UNNAMED_ORIGIN, NULL);
+    g_ptr_array_add(remarks, g_strdup("Nothing names the site, so its pages stand under " WP_UNNAMED_ORIGIN
+                                      " until serve or import is given --site."));
+    return TRUE;
+}
+
+static gboolean add_to_store(WpSiteChoice *choice, GError **error) {
+    const char *origin = choice->names->pdata[0];
+    if (choice->id)
+        return find_known(choice, origin) || wp_store_add_origin(choice->store, choice->id, origin, error);
+    const WpKnownOrigin *only = only_site(choice);
+    gboolean continues = only && g_str_equal(only->home.origin, WP_UNNAMED_ORIGIN);
+    return wp_store_declare_site(choice->store, &choice->home, continues, &choice->id, error);
+}
+
+static gboolean is_on_site(const WpSiteChoice *choice, const WpPlace *place) {
+    for (guint i = 0; i < choice->names->len; i++)
+        if (g_str_equal(name_of(choice->names->pdata[i]), name_of(place->page.url.origin)))
+            return TRUE;
+    return place->is_bare;
+}
+
+gboolean wp_site_choice_settle(WpSiteChoice *choice, const WpPlaces *places, gboolean has_log,
+                               GPtrArray *remarks, GError **error) {
+    const GPtrArray *all = wp_places_all(places);
+    gboolean needs_site = has_log;
+    for (guint i = 0; i < all->len; i++)
+        needs_site |= ((const WpPlace *)all->pdata[i])->is_bare;
+    if (!choice->home.origin && needs_site && !infer(choice, remarks, error))
+        return FALSE;
+    if (!choice->home.origin)
+        return TRUE;
+    gboolean is_used = FALSE;
+    for (guint i = 0; i < all->len; i++) {
+        WpPlace *place = all->pdata[i];
+        if (!(place->is_on_site = is_on_site(choice, place)))
+            continue;
+        is_used = TRUE;
+        place->is_in_folder =
+            strncmp(place->page.url.path, choice->home.path, wp_path_folder_length(choice->home.path)) == 0;
+        g_free(place->page.url.origin);
+        place->page.url.origin = g_strdup(choice->home.origin);
+    }
+    if (!is_used && (choice->is_named || has_log) && all->len > 0)
+        g_ptr_array_add(remarks, g_strdup_printf("Nothing here is on %s; name the right site with --site.",
+                                                 choice->home.origin));
+    return !is_used || add_to_store(choice, error);
+}

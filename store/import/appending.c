@@ -1,0 +1,152 @@
+#include "store/import/appending.h"
+
+#include <sodium.h>
+#include <string.h>
+
+#include "store/log.h"
+#include "store/rows.h"
+
+typedef struct {
+    WpVisitorKey today, yesterday;
+    gboolean has_yesterday;
+} Keys;
+
+static WpPageId visit(WpStore *store, WpImportedPage *page) {
+    if (!page->is_visited) {
+        page->id = wp_rows_visit_page(store, &page->url);
+        page->is_visited = page->id != 0;
+    }
+    return page->id;
+}
+
+static WpPageId find(WpStore *store, WpImportedPage *page) {
+    if (page && !page->id)
+        page->id = wp_rows_find_known_page(store, &page->url);
+    return page ? page->id : 0;
+}
+
+/* A server's key for the day serves too, so that a reader whom both saw is one visitor. */
+static gboolean load_key(WpStore *store, gint64 day, WpVisitorKey *key) {
+    sqlite3_stmt *row = wp_sql(
+        store,
+        "SELECT key FROM import_key WHERE day = ?1 UNION ALL SELECT key FROM visitor_key WHERE day = ?1",
+        wp_sql_int(day));
+    key->day = day;
+    if (day < 0 || !wp_sql_row(store, row) || sqlite3_column_bytes(row, 0) != sizeof key->bytes)
+        return FALSE;
+    memcpy(key->bytes, sqlite3_column_blob(row, 0), sizeof key->bytes);
+    return TRUE;
+}
+
+static Keys keys_for(WpStore *store, gint64 day) {
+    Keys keys = {0};
+    keys.has_yesterday = load_key(store, day - 1, &keys.yesterday);
+    if (!load_key(store, day, &keys.today)) {
+        randombytes_buf(keys.today.bytes, sizeof keys.today.bytes);
+        wp_sql_run(store, "INSERT OR REPLACE INTO import_key(day, key) VALUES (?1, ?2)", wp_sql_int(day),
+                   wp_sql_blob(keys.today.bytes, sizeof keys.today.bytes));
+    }
+    return keys;
+}
+
+/* What the next import may continue: the day that this one has reached, and the latest day of any. */
+static void destroy_spent_keys(WpStore *store, gint64 time) {
+    wp_sql_run(
+        store,
+        "DELETE FROM import_key WHERE day NOT BETWEEN ?1 AND ?2 AND day < (SELECT max(day) FROM import_key)",
+        wp_sql_int(wp_day_of(time - WP_KEY_OVERLAP_MS)), wp_sql_int(wp_day_of(time)));
+}
+
+gboolean wp_store_import_views(WpStore *store, const WpImportRun *run, const WpImportedView *views,
+                               guint count, WpEventSpan *span, GError **error) {
+    Keys keys = {.today.day = -1};
+    wp_sql_begin_writing(store);
+    span->first_event = wp_sql_run(store, "SELECT max(id) FROM event") + 1;
+    for (const WpImportedView *view = views; view < views + count; view++) {
+        WpEvent event = {.kind = WP_EVENT_VIEW, .time = view->time, .value = view->flags};
+        if (!(event.page = visit(store, view->page)))
+            continue;
+        event.referrer = find(store, view->referrer);
+        if (wp_day_of(view->time) != keys.today.day)
+            keys = keys_for(store, wp_day_of(view->time));
+        event.visitor = wp_pseudonym(&keys.today, view->client.browser);
+        event.address = view->client.address ? wp_pseudonym(&keys.today, view->client.address) : 0;
+        if (keys.has_yesterday && wp_day_of(view->time - WP_KEY_OVERLAP_MS) == keys.yesterday.day)
+            event.former_visitor = wp_pseudonym(&keys.yesterday, view->client.browser);
+        wp_rows_append_event(store, &event);
+    }
+    span->last_event = wp_sql_run(store, "SELECT max(id) FROM event");
+    destroy_spent_keys(store, views[count - 1].time);
+    wp_sql_run(store, "UPDATE import_run SET through = ?2 WHERE id = ?1", wp_sql_int(run->id),
+               wp_sql_int(views[count - 1].time));
+    return wp_sql_end(store, error);
+}
+
+/* Fills `ids` with the list's pages; two addresses may have turned out to be one. */
+static GByteArray *pack_pages(WpStore *store, const WpImportedList *list, GHashTable *ids) {
+    GByteArray *packed = g_byte_array_new();
+    for (guint i = 0; i < list->pages->len; i++) {
+        WpPageId id = visit(store, list->pages->pdata[i]);
+        if (id && g_hash_table_add(ids, GUINT_TO_POINTER(id)))
+            wp_sql_append_word(packed, list->from ? id << 1 | 1 : id);
+    }
+    return packed;
+}
+
+static WpListOutcome put_links(WpStore *store, const WpImportedList *list, GHashTable *ids) {
+    if (wp_sql_run(store,
+                   "SELECT kind FROM site_origin JOIN page USING (site) WHERE origin = ?1 AND path = ?2",
+                   wp_sql_text(list->from->url.origin), wp_sql_text(list->from->url.path)))
+        return WP_LIST_KNOWN;
+    WpPageId from = visit(store, list->from);
+    if (!from)
+        return WP_LIST_NO_ROOM;
+    g_autoptr(GByteArray) packed = pack_pages(store, list, ids);
+    if (wp_sql_run(store, "UPDATE page SET links = ?2 WHERE id = ?1 AND links IS NOT ?2 RETURNING 1",
+                   wp_sql_int(from), wp_sql_blob(packed->data, packed->len)))
+        wp_rows_announce_page(store, from);
+    return WP_LIST_STORED;
+}
+
+/* Many people have a folder of one name. It is the same folder if it shares most of the smaller one's pages.
+ */
+static gint64 find_folder(WpStore *store, guint64 name, GHashTable *ids) {
+    sqlite3_stmt *rows =
+        wp_sql(store, "SELECT id, pages FROM import_folder WHERE name = ?1", wp_sql_int(name));
+    while (wp_sql_row(store, rows)) {
+        const void *words = sqlite3_column_blob(rows, 1);
+        guint count = (guint)sqlite3_column_bytes(rows, 1) / sizeof(guint32);
+        guint shared = 0;
+        for (guint i = 0; i < count; i++)
+            shared += g_hash_table_contains(ids, GUINT_TO_POINTER(wp_sql_word(words, i)));
+        if (2 * shared > MIN(count, g_hash_table_size(ids)))
+            return sqlite3_column_int64(rows, 0);
+    }
+    return 0;
+}
+
+static WpListOutcome put_folder(WpStore *store, const WpImportedList *list, GHashTable *ids) {
+    g_autoptr(GByteArray) packed = pack_pages(store, list, ids);
+    if (packed->len == 0)
+        return WP_LIST_NO_ROOM;
+    gint64 folder = find_folder(store, list->name, ids);
+    if (folder)
+        return WP_LIST_KNOWN;
+    folder = wp_sql_run(store, "INSERT INTO import_folder(name, pages) VALUES (?1, ?2) RETURNING id",
+                        wp_sql_int(list->name), wp_sql_blob(packed->data, packed->len));
+    WpEvent event = {.kind = WP_EVENT_LISTED, .time = g_get_real_time() / 1000, .visitor = (guint64)folder};
+    for (guint i = 0; i < packed->len / sizeof(guint32); i++) {
+        event.page = wp_sql_word(packed->data, i);
+        wp_rows_append_event(store, &event);
+    }
+    return WP_LIST_STORED;
+}
+
+gboolean wp_store_import_lists(WpStore *store, WpImportedList *const *lists, guint count, GError **error) {
+    wp_sql_begin_writing(store);
+    for (guint i = 0; i < count; i++) {
+        g_autoptr(GHashTable) ids = g_hash_table_new(NULL, NULL);
+        lists[i]->outcome = (lists[i]->from ? put_links : put_folder)(store, lists[i], ids);
+    }
+    return wp_sql_end(store, error);
+}

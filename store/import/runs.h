@@ -1,0 +1,32 @@
+/* store/import/runs.h: one import's turn at the store, and the site that it is for. */
+#pragma once
+#include "core/ids.h"
+#include "core/url.h"
+#include "store/store.h"
+
+/* How far a run has come, as a time, before its first view and after its last. */
+#define WP_THROUGH_NOTHING (-1)
+#define WP_THROUGH_ALL G_MAXINT64
+
+typedef struct {
+    gint64 id;
+    int lock;
+} WpImportRun;
+
+/* Waits until no other import is storing. The turn ends with wp_import_run_free, or with the process. */
+WpImportRun *wp_import_run_begin(WpStore *store, GError **error);
+gboolean wp_import_run_finish(WpStore *store, const WpImportRun *run, GError **error);
+void wp_import_run_free(WpImportRun *run);
+
+typedef struct {
+    WpSiteId id;
+    char *origin;
+    WpUrl home; /* at the site's present origin */
+} WpKnownOrigin;
+
+/* Every origin that a site has or had, as an array of WpKnownOrigin; NULL on an error. */
+GArray *wp_store_origins(WpStore *store, GError **error);
+
+gboolean wp_store_add_origin(WpStore *store, WpSiteId site, const char *origin, GError **error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpImportRun, wp_import_run_free)

@@ -1,0 +1,67 @@
+#include "store/import/stretches.h"
+
+#include <string.h>
+
+#include "store/sql.h"
+
+#define SELECT_STRETCHES                                                                                     \
+    "SELECT s.id, run = ?1, max(s.through, r.through), digest, opening, tags"                                \
+    " FROM import_stretch s JOIN import_run r ON r.id = run WHERE (?2 = 0 OR site IN (0, ?2)) AND "
+
+void wp_stretches_load_openings(WpStore *store, GHashTable *openings) {
+    sqlite3_stmt *rows = wp_sql(store, "SELECT opening FROM import_stretch");
+    while (wp_sql_row(store, rows))
+        g_hash_table_add(openings, GUINT_TO_POINTER((guint32)sqlite3_column_int64(rows, 0)));
+}
+
+static void collect(WpStore *store, sqlite3_stmt *rows, GArray *found) {
+    while (wp_sql_row(store, rows)) {
+        WpStretch stretch = {
+            .id = sqlite3_column_int64(rows, 0),
+            .through = sqlite3_column_int(rows, 1) ? WP_THROUGH_ALL : sqlite3_column_int64(rows, 2),
+            .digest = (guint64)sqlite3_column_int64(rows, 3),
+            .opening = (guint32)sqlite3_column_int64(rows, 4),
+            .count = (guint32)MIN(sqlite3_column_bytes(rows, 5), WP_STRETCH_LINES),
+        };
+        if (stretch.count == 0)
+            continue;
+        memcpy(stretch.tags, sqlite3_column_blob(rows, 5), stretch.count);
+        g_array_append_val(found, stretch);
+    }
+}
+
+void wp_stretches_opening_with(const WpStretchSearch *search, guint32 opening, GArray *found) {
+    collect(search->store,
+            wp_sql(search->store, SELECT_STRETCHES "opening = ?3", wp_sql_int(search->run->id),
+                   wp_sql_int(search->site), wp_sql_int(opening)),
+            found);
+}
+
+void wp_stretches_before(const WpStretchSearch *search, gint64 id, GArray *found) {
+    collect(search->store,
+            wp_sql(search->store, SELECT_STRETCHES "s.id = ?3", wp_sql_int(search->run->id),
+                   wp_sql_int(search->site), wp_sql_int(id - 1)),
+            found);
+}
+
+void wp_stretches_holding(const WpStretchSearch *search, const guint8 *tags, guint count, GArray *found) {
+    collect(search->store,
+            wp_sql(search->store, SELECT_STRETCHES "instr(tags, ?3)", wp_sql_int(search->run->id),
+                   wp_sql_int(search->site), wp_sql_blob(tags, count)),
+            found);
+}
+
+gboolean wp_store_add_stretches(WpStore *store, const WpImportRun *run, WpSiteId only_site,
+                                const GArray *stretches, GError **error) {
+    wp_sql_begin_writing(store);
+    for (guint i = 0; i < stretches->len; i++) {
+        const WpStretch *stretch = &g_array_index(stretches, WpStretch, i);
+        wp_sql_run(store,
+                   "INSERT OR IGNORE INTO import_stretch(run, site, through, opening, digest, tags)"
+                   " VALUES (?1, ?2, ?3, ?4, ?5, ?6)",
+                   wp_sql_int(run->id), wp_sql_int(only_site), wp_sql_int(stretch->through),
+                   wp_sql_int(stretch->opening), wp_sql_int(stretch->digest),
+                   wp_sql_blob(stretch->tags, stretch->count));
+    }
+    return wp_sql_end(store, error);
+}
