@@ -64,9 +64,10 @@ typedef struct {
 
 static const Format formats[] = {
     {"trails", .columns = {{"visitor", "time", "url", "referrer"}, 3}, .take_row = take_view,
-     .wanted =
-         "a header with visitor, time and url, and times in ISO 8601 (2025-03-31T14:05:00Z) or Unix seconds"},
-    {"links", .columns = {{"from", "to"}, 2}, .take_row = take_link, .wanted = "a header with from and to"},
+     .wanted = "a visitor, a time and a url in each row, the time in ISO 8601 (2025-03-31T14:05:00Z) or Unix "
+               "seconds"},
+    {"links", .columns = {{"from", "to"}, 2}, .take_row = take_link,
+     .wanted = "the columns from and to, filled in"},
     {"combined", wp_log_parse_common, WP_AGENTS_REQUIRED, .wanted = "lines with a referrer and an agent"},
     {"common", wp_log_parse_common, WP_AGENTS_IGNORED, .wanted = "lines in Common Log Format"},
     {"caddy", wp_log_parse_caddy, .wanted = "Caddy's JSON access log"},

@@ -74,6 +74,7 @@ static gboolean read_parties(char *text, WpLogLine *line) {
                         (g_str_equal(words[2], "-") || begins_with_address(words[1]));
     line->host = has_host && *or_empty(words[0]) && !g_str_equal(words[0], "_") ? words[0] : NULL;
     line->is_plain_http = line->host && g_str_has_suffix(line->host, ":80");
+    line->has_inner_port = TRUE;
     line->client = words[has_host];
     return words[2] != NULL;
 }

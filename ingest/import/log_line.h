@@ -14,8 +14,9 @@ typedef struct {
     const char *host;      /* perhaps with a port */
     const char *referrer, *agent, *content_type;
     gboolean is_plain_http;
-    gboolean is_background; /* a script's request, a frame or a prefetch */
-    gboolean opts_out;      /* Sec-GPC */
+    gboolean has_inner_port; /* `host` has the server's port, which behind a proxy is not the readers' */
+    gboolean is_background;  /* a script's request, a frame or a prefetch */
+    gboolean opts_out;       /* Sec-GPC */
     gboolean is_reload;
     json_t *document;
 } WpLogLine;

@@ -70,10 +70,10 @@ static void identify(Log *log, const WpLogLine *line, WpCandidate *view) {
 static const char *address_asked_for(Log *log, const WpLogLine *line) {
     if (*line->target != '/')
         return strstr(line->target, "://") ? line->target : "no:";
-    g_string_assign(log->address, !line->host           ? WP_UNNAMED_ORIGIN
-                                  : line->is_plain_http ? "http://"
-                                                        : "https://");
-    if (line->host) {
+    if (!line->host || (line->has_inner_port && wp_site_choice_has_host(log->job->site, line->host))) {
+        g_string_assign(log->address, WP_UNNAMED_ORIGIN);
+    } else {
+        g_string_assign(log->address, line->is_plain_http ? "http://" : "https://");
         gboolean has_usual_port = g_str_has_suffix(line->host, ":80") || g_str_has_suffix(line->host, ":443");
         g_string_append_len(log->address, line->host,
                             has_usual_port ? strrchr(line->host, ':') - line->host : -1);

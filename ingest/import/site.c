@@ -26,6 +26,12 @@ static const char *name_of(const char *origin) {
     return g_str_has_prefix(authority, "www.") ? authority + 4 : authority;
 }
 
+/* Whether two names, each perhaps with a port, are of one host. */
+static gboolean share_host(const char *left, const char *right) {
+    gsize length = *left == '[' ? strcspn(left, "]") : strcspn(left, ":");
+    return g_ascii_strncasecmp(left, right, length) == 0 && strchr(":]", right[length]);
+}
+
 static const WpKnownOrigin *only_site(const WpSiteChoice *choice) {
     const WpKnownOrigin *known = (const WpKnownOrigin *)choice->known->data;
     for (guint i = 1; i < choice->known->len; i++)
@@ -101,6 +107,13 @@ gboolean wp_site_choice_rules_out(const WpSiteChoice *choice, const char *addres
     return choice->names->len > 0;
 }
 
+gboolean wp_site_choice_has_host(const WpSiteChoice *choice, const char *host) {
+    for (guint i = 0; i < choice->names->len; i++)
+        if (share_host(name_of(choice->names->pdata[i]), g_str_has_prefix(host, "www.") ? host + 4 : host))
+            return TRUE;
+    return FALSE;
+}
+
 static void count(GHashTable *counts, char *origin) {
     g_hash_table_insert(counts, origin,
                         GSIZE_TO_POINTER(GPOINTER_TO_SIZE(g_hash_table_lookup(counts, origin)) + 1));
@@ -132,7 +145,7 @@ static const char *commonest(GHashTable *counts, const char *like, double *share
     void *value;
     for (g_hash_table_iter_init(&each, counts); g_hash_table_iter_next(&each, &origin, &value);) {
         gsize votes = GPOINTER_TO_SIZE(value);
-        if ((!like || g_str_equal(name_of(like), name_of(origin))) &&
+        if ((!like || share_host(name_of(like), name_of(origin))) &&
             (!best || votes > most || (votes == most && strcmp(origin, best) > 0))) {
             best = origin;
             most = votes;
@@ -159,8 +172,10 @@ static gboolean infer(WpSiteChoice *choice, GPtrArray *remarks, GError **error) 
     if (!host && choice->has_referrers && referrer_share < CLEAR_MAJORITY)
         return wp_refuse(error, "the referrers do not show which site this is; name it, as in --site %s/",
                          referrer ? referrer : "https://example.org");
-    if (referrer || host) { /* a referrer knows the scheme */
+    if (referrer || host) { /* a referrer knows the scheme and port that readers use */
         choose(choice, referrer ? referrer : host, NULL);
+        if (host)
+            g_ptr_array_add(choice->names, g_strdup(host));
         g_ptr_array_add(
             remarks, g_strdup_printf("The site seems to be %s; --site names another.", choice->home.origin));
         return TRUE;

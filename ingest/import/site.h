@@ -12,6 +12,9 @@ void wp_site_choice_free(WpSiteChoice *choice);
 /* Whether this text is already known to be no address on the site. Saves keeping foreign referrers. */
 gboolean wp_site_choice_rules_out(const WpSiteChoice *choice, const char *address);
 
+/* Whether the site is known, and is on this host at any port. */
+gboolean wp_site_choice_has_host(const WpSiteChoice *choice, const char *host);
+
 /* Takes note of a view, or of a page that has links; `referrer` may be NULL. */
 void wp_site_choice_witness(WpSiteChoice *choice, guint64 visitor, const WpPlace *page,
                             const WpPlace *referrer);

@@ -6,6 +6,8 @@
 #define JULIAN_DAY_OF_1970 719163
 #define FIRST_SECOND_OF_10000 253402300800.0
 #define DIGITS "0123456789"
+/* From 2001 to 2286. As seconds, so many would lie beyond 9999. */
+#define DIGITS_OF_MILLISECONDS 13
 
 gboolean wp_time_from_seconds(double seconds, gint64 *time) {
     if (!(seconds >= 0 && seconds < FIRST_SECOND_OF_10000 - 1))
@@ -70,7 +72,8 @@ gboolean wp_time_from_text(const char *text, gint64 *time) {
     gsize whole = strspn(text, DIGITS);
     const char *end = text + whole + (text[whole] == '.' ? 1 + strspn(text + whole + 1, DIGITS) : 0);
     if (whole > 0 && !*end)
-        return wp_time_from_seconds(g_ascii_strtod(text, NULL), time);
+        return wp_time_from_seconds(g_ascii_strtod(text, NULL) / (whole == DIGITS_OF_MILLISECONDS ? 1000 : 1),
+                                    time);
     g_autoptr(GString) iso = completed(text);
     g_autoptr(GTimeZone) utc = g_time_zone_new_utc();
     g_autoptr(GDateTime) moment = g_date_time_new_from_iso8601(iso->str, utc);

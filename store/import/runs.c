@@ -30,7 +30,10 @@ gboolean wp_import_run_finish(WpStore *store, const WpImportRun *run, GError **e
     wp_sql_begin_writing(store);
     wp_sql_run(store, "UPDATE import_run SET through = ?2 WHERE id = ?1", wp_sql_int(run->id),
                wp_sql_int(WP_THROUGH_ALL));
-    return wp_sql_end(store, error);
+    if (!wp_sql_end(store, error))
+        return FALSE;
+    wp_sql_purge_journal(store); /* it holds the keys of the days that are past */
+    return TRUE;
 }
 
 void wp_import_run_free(WpImportRun *run) {

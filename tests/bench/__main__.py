@@ -5,9 +5,14 @@ import os
 import tempfile
 from pathlib import Path
 
-from bench import cpu, crowd, streaming
+from bench import cpu, crowd, importing, streaming
 
-MEASURES = {"cpu": cpu.measure, "streaming": streaming.measure, "crowd": crowd.measure}
+MEASURES = {
+    "cpu": cpu.measure,
+    "streaming": streaming.measure,
+    "crowd": crowd.measure,
+    "importing": importing.measure,
+}
 
 
 def positive(text: str) -> int:
