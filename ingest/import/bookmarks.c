@@ -3,7 +3,11 @@
 #include <libxml/HTMLparser.h>
 #include <string.h>
 
+#include "core/error.h"
+
 #define LONGEST_NAME 1024
+/* libxml2 searches its open elements at every tag. A folder takes two or three. */
+#define MOST_OPEN_ELEMENTS 300
 
 typedef struct {
     guint number;
@@ -13,10 +17,11 @@ typedef struct {
 typedef struct {
     WpImportJob *job;
     WpSourceFile *file;
+    htmlParserCtxtPtr parser;
     guint64 line;
     GArray *open_folders;
     GString *heading; /* names the next folder */
-    gboolean is_in_heading;
+    gboolean is_in_heading, is_too_deep;
 } Export;
 
 gboolean wp_looks_like_bookmarks(GStrv first_lines) {
@@ -58,7 +63,10 @@ static void add_bookmark(Export *export, const char *address) {
 static void on_open(void *data, const xmlChar *tag, const xmlChar **attributes) {
     Export *export = data;
     export->is_in_heading = g_str_equal(tag, "h3");
-    if (export->is_in_heading) /* the date tells one person's "Recipes" from another's */
+    export->is_too_deep |= export->parser->nameNr > MOST_OPEN_ELEMENTS;
+    if (export->is_too_deep)
+        xmlStopParser(export->parser);
+    else if (export->is_in_heading) /* the date tells one person's "Recipes" from another's */
         g_string_assign(export->heading, attribute(attributes, "add_date"));
     else if (g_str_equal(tag, "dl"))
         open_folder(export);
@@ -79,7 +87,7 @@ static void on_text(void *data, const xmlChar *text, int length) {
         g_string_append_len(export->heading, (const char *)text, length);
 }
 
-void wp_read_bookmarks(WpImportJob *job, WpSourceFile *file, WpInput *input) {
+gboolean wp_read_bookmarks(WpImportJob *job, WpSourceFile *file, WpInput *input, GError **error) {
     g_autoptr(GArray) folders = g_array_new(FALSE, FALSE, sizeof(Folder));
     g_autoptr(GString) heading = g_string_new("");
     Export export = {.job = job, .file = file, .open_folders = folders, .heading = heading};
@@ -87,9 +95,10 @@ void wp_read_bookmarks(WpImportJob *job, WpSourceFile *file, WpInput *input) {
     htmlSAXHandler handlers = {.startElement = on_open, .endElement = on_close, .characters = on_text};
     htmlParserCtxtPtr parser =
         htmlCreatePushParserCtxt(&handlers, &export, NULL, 0, NULL, XML_CHAR_ENCODING_UTF8);
+    export.parser = parser;
     htmlCtxtUseOptions(parser, HTML_PARSE_RECOVER | HTML_PARSE_NONET | HTML_PARSE_NOERROR |
                                    HTML_PARSE_NOWARNING | HTML_PARSE_IGNORE_ENC);
-    for (WpLine line; wp_input_next(input, &line);) {
+    for (WpLine line; !export.is_too_deep && wp_input_next(input, &line);) {
         g_autofree char *text = g_utf8_make_valid(line.text, (gssize)line.length);
         export.line = line.number;
         if (line.is_too_long) {
@@ -102,4 +111,9 @@ void wp_read_bookmarks(WpImportJob *job, WpSourceFile *file, WpInput *input) {
     htmlParseChunk(parser, NULL, 0, TRUE);
     htmlFreeParserCtxt(parser);
     xmlResetLastError();
+    return !export.is_too_deep ||
+           wp_fail(error,
+                   "%s:%" G_GUINT64_FORMAT
+                   ": folders are nested over a hundred deep; export the bookmarks again",
+                   file->name, export.line);
 }

@@ -4,4 +4,4 @@
 
 gboolean wp_looks_like_bookmarks(GStrv first_lines);
 
-void wp_read_bookmarks(WpImportJob *job, WpSourceFile *file, WpInput *input);
+gboolean wp_read_bookmarks(WpImportJob *job, WpSourceFile *file, WpInput *input, GError **error);

@@ -143,8 +143,8 @@ gboolean wp_read_file(WpImportJob *job, guint index, GError **error) {
                     job->plan->format ? format->agents : WP_AGENTS_IF_LOGGED);
     else if (format->take_row)
         read_table(job, file, input, format, first_lines);
-    else
-        wp_read_bookmarks(job, file, input);
+    else if (!wp_read_bookmarks(job, file, input, error))
+        return FALSE;
     file->hashes = wp_spool_count(job->hashes) - file->first_hash;
     job->done_bytes += wp_input_bytes_read(input);
     job->summary->lines += file->lines;

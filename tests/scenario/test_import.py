@@ -442,6 +442,11 @@ def test_each_bookmark_folder_is_one_list_and_counts_once(importer, wornpath):
     assert load(("Work", [*work, "/g"]))["bookmarks"] == 0
     assert load(("Work", ["/x", "/y"]))["bookmarks"] == 2
     assert len(lists()) == 4
+    many = [(f"Folder {number}", [f"/{number}"]) for number in range(1000)]
+    for _ in range(95):
+        many = [("Deep", many)]
+    assert load(*many)["bookmarks"] == 1000
+    assert "nested" in importer.refusal(["<DT><A HREF=/a>a</A><DL></b>"] * 100_000)
 
 
 def test_a_terminal_shows_progress_and_a_pipe_does_not(importer, wornpath):
