@@ -2,16 +2,6 @@
 
 #include "core/error.h"
 
-static const WpSite *only_site(const WpMap *map) {
-    const WpSite *found = NULL;
-    for (WpSiteId id = 1; id < map->sites->len; id++) {
-        if (found && wp_map_site(map, id))
-            return NULL;
-        found = found ? found : wp_map_site(map, id);
-    }
-    return found;
-}
-
 gboolean wp_owner_open(WpOwner *owner, const WpSettings *settings, GError **error) {
     g_auto(WpUrl) named = {0};
     if (*settings->server.site && !wp_url_parse_site(&named, settings->server.site, error))
@@ -25,7 +15,7 @@ gboolean wp_owner_open(WpOwner *owner, const WpSettings *settings, GError **erro
     if (!named.origin || owner->map->sites->len == 0)
         return TRUE;
     const WpSite *site = wp_map_find_site(owner->map, named.origin);
-    site = site ? site : only_site(owner->map);
+    site = site ? site : wp_map_only_site(owner->map);
     if (!site)
         return wp_fail(error, "%s holds no site %s; wornpath export pages shows what it holds",
                        settings->store.db, named.origin);
@@ -42,7 +32,7 @@ void wp_owner_close(WpOwner *owner) {
 
 gboolean wp_owner_parse_url(const WpOwner *owner, const char *text, WpUrl *url, GError **error) {
     const WpSite *site =
-        owner->audience.site ? wp_map_site(owner->map, owner->audience.site) : only_site(owner->map);
+        owner->audience.site ? wp_map_site(owner->map, owner->audience.site) : wp_map_only_site(owner->map);
     g_autofree char *home = site ? g_strconcat(site->origin, site->home, NULL) : NULL;
     if (!wp_url_parse(url, home, text))
         return wp_refuse(error, "\"%s\" is not a page's address; give it in full, or as a path with --site",

@@ -13,5 +13,7 @@ WpCrawlPlan wp_settings_crawl_plan(const WpSettings *settings) {
 }
 
 WpFollowPlan wp_settings_follow_plan(const WpSettings *settings) {
-    return (WpFollowPlan){.learn = &settings->learn, .rules = &settings->rules};
+    return (WpFollowPlan){.learn = &settings->learn,
+                          .rules = &settings->rules,
+                          .keeps_visits = settings->rank.method == WP_RANK_NEIGHBOURS};
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #define WORDS_A_LINK (2 + 2 * WP_RULE_COUNT)
+#define WORDS_A_COMPANION 4
 
 static void pack_links(const WpLinks *links, GByteArray *blob) {
     g_byte_array_set_size(blob, 0);
@@ -31,17 +32,45 @@ static void unpack_links(WpLinks *links, const void *blob, gsize bytes) {
     }
 }
 
+typedef union {
+    float weight;
+    guint32 word;
+} Weight;
+
+static void pack_companions(const WpCompanions *row, GByteArray *blob) {
+    g_byte_array_set_size(blob, 0);
+    for (const WpCompanion *item = row->items; item && item < row->items + row->count; item++) {
+        const guint32 words[WORDS_A_COMPANION] = {GUINT32_TO_LE(item->to), GUINT32_TO_LE(item->visitors),
+                                                  GUINT32_TO_LE((Weight){item->ahead}.word),
+                                                  GUINT32_TO_LE((Weight){item->together}.word)};
+        g_byte_array_append(blob, (const guint8 *)words, sizeof words);
+    }
+}
+
+static void unpack_companions(WpCompanions *row, const void *blob, gsize bytes) {
+    for (gsize word = 0; word + WORDS_A_COMPANION <= bytes / sizeof(guint32); word += WORDS_A_COMPANION) {
+        WpCompanion *item = wp_companions_ensure(row, wp_sql_word(blob, word));
+        item->visitors = (guint16)wp_sql_word(blob, word + 1);
+        item->ahead = (Weight){.word = wp_sql_word(blob, word + 2)}.weight;
+        item->together = (Weight){.word = wp_sql_word(blob, word + 3)}.weight;
+    }
+}
+
 WpCheckpoint wp_checkpoint_load(WpStore *store, WpMap *map) {
-    sqlite3_stmt *rows = wp_sql(store, "SELECT page, scale, clicks, arrivals, links FROM learned");
+    sqlite3_stmt *rows =
+        wp_sql(store, "SELECT page, scale, clicks, arrivals, links, presence, companions FROM learned");
     while (wp_sql_row(store, rows)) {
         WpPage *page = wp_map_page(map, (WpPageId)sqlite3_column_int(rows, 0));
         if (!page)
             continue;
         page->links.scale = sqlite3_column_double(rows, 1);
         page->links.clicks = (guint32)sqlite3_column_int64(rows, 2);
-        page->arrivals = (guint32)sqlite3_column_int64(rows, 3);
+        wp_map_set_arrivals(map, page, (guint32)sqlite3_column_int64(rows, 3));
         const void *blob = sqlite3_column_blob(rows, 4);
         unpack_links(&page->links, blob, (gsize)sqlite3_column_bytes(rows, 4));
+        page->links.companions.presence = (float)sqlite3_column_double(rows, 5);
+        blob = sqlite3_column_blob(rows, 6);
+        unpack_companions(&page->links.companions, blob, (gsize)sqlite3_column_bytes(rows, 6));
         wp_map_mark_written(map, page);
     }
     map->has_lost_pages = TRUE; /* some may have been forgotten since */
@@ -63,14 +92,17 @@ gboolean wp_checkpoint_save(WpStore *store, const WpMap *map, WpCheckpoint check
             wp_sql_int(checkpoint.saved_through), wp_sql_int(checkpoint.replay_from), wp_sql_int(holder),
             wp_sql_int(lease_seconds)) != 0;
     g_autoptr(GByteArray) blob = g_byte_array_new();
+    g_autoptr(GByteArray) companions = g_byte_array_new();
     for (guint i = 0; *saved && i < map->unsaved->len; i++) {
         const WpPage *page = wp_map_page(map, g_array_index(map->unsaved, WpPageId, i));
         if (!page)
             continue;
         pack_links(&page->links, blob);
-        wp_sql_run(store, "INSERT OR REPLACE INTO learned VALUES (?1, ?2, ?3, ?4, ?5)",
+        pack_companions(&page->links.companions, companions);
+        wp_sql_run(store, "INSERT OR REPLACE INTO learned VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)",
                    wp_sql_int(page->facts.id), wp_sql_real(page->links.scale), wp_sql_int(page->links.clicks),
-                   wp_sql_int(page->arrivals), wp_sql_blob(blob->data, blob->len));
+                   wp_sql_int(page->arrivals), wp_sql_real(page->links.companions.presence),
+                   wp_sql_blob(blob->data, blob->len), wp_sql_blob(companions->data, companions->len));
     }
     return wp_sql_end(store, error);
 }

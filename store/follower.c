@@ -7,6 +7,7 @@
 #include "store/facts.h"
 
 #define EVENTS_A_BATCH 4096
+#define EVENTS_FOR_VISITS 500000
 #define EVENTS_A_LOCK 64
 /* Surveys of a large map take at most one part in this many of the time. */
 #define SURVEY_REST 10
@@ -96,12 +97,13 @@ static void apply(WpFollower *follower, Entry *entry) {
             wp_map_put_page(follower->map, &entry->page);
         else if (event->id > follower->facts_through && !entry->page.id)
             wp_map_remove_page(follower->map, event->page);
-    } else {
+    } else if (!follower->plan.learns_from || follower->plan.learns_from(event, follower->plan.view_data)) {
         WpViewNews news = wp_learning_apply(follower->learning, event, event->id <= follower->saved_through);
         if (news.view && follower->plan.on_view)
             follower->plan.on_view(event, &news, follower->plan.view_data);
     }
     follower->position = event->id;
+    follower->map->version++;
 }
 
 gboolean wp_follower_advance(WpFollower *follower, gboolean *has_more, GError **error) {
@@ -127,17 +129,22 @@ WpFollower *wp_follower_load(WpStore *store, const WpFollowPlan *plan, GError **
     follower->plan = *plan;
     follower->plan.lock = NULL; /* nobody else has the map yet */
     follower->map = wp_map_new(plan->rules);
+    follower->map->visits = plan->keeps_visits ? wp_visits_new() : NULL;
+    follower->map->version = g_get_monotonic_time() * 1000; /* unlike that of any map that it replaces */
     follower->learning = wp_learning_new(follower->map, plan->learn);
     randombytes_buf(&follower->holder, sizeof follower->holder);
 
     wp_sql_begin_reading(store);
     wp_facts_load_all(store, follower->map);
-    WpCheckpoint checkpoint = wp_checkpoint_load(store, follower->map);
+    WpCheckpoint checkpoint =
+        plan->learns_from ? (WpCheckpoint){0} : wp_checkpoint_load(store, follower->map);
     follower->facts_through = wp_sql_run(store, "SELECT max(id) FROM event");
     if (!wp_sql_end(store, error))
         return NULL;
     follower->saved_through = checkpoint.saved_through;
     follower->position = plan->on_view ? 0 : MIN(checkpoint.replay_from - 1, checkpoint.saved_through);
+    if (plan->keeps_visits) /* no checkpoint holds them */
+        follower->position = MIN(follower->position, follower->facts_through - EVENTS_FOR_VISITS);
     survey(follower);
     for (gboolean has_more = TRUE; has_more;)
         if (!wp_follower_advance(follower, &has_more, error))

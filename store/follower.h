@@ -14,7 +14,10 @@ typedef struct {
     pthread_rwlock_t *lock; /* may be NULL */
     /* If set, the whole log is replayed, and this hears what each event says about a view. */
     void (*on_view)(const WpEvent *event, const WpViewNews *news, void *data);
-    void *view_data;
+    /* If set, the checkpoint is ignored, and the map learns from the readers' events that this accepts. */
+    gboolean (*learns_from)(const WpEvent *event, void *data);
+    void *view_data; /* for both */
+    gboolean keeps_visits;
 } WpFollowPlan;
 
 typedef struct WpFollower WpFollower;

@@ -64,8 +64,10 @@ CREATE TABLE learned (
     scale    REAL NOT NULL,
     clicks   INTEGER NOT NULL,
     arrivals INTEGER NOT NULL,
-    links    BLOB NOT NULL -- eight 32-bit little-endian words a link: page, visitors, three
-                           -- counts of votes, three strengths as IEEE 754 floats
+    presence REAL NOT NULL,
+    -- Both in 32-bit little-endian words, with weights as IEEE 754 floats.
+    links      BLOB NOT NULL, -- page, visitors, three counts of votes, three weights
+    companions BLOB NOT NULL  -- page, visitors, ahead, together
 );
 
 -- One row.

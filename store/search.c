@@ -20,7 +20,8 @@ gboolean wp_search(WpStore *store, const WpMapLender *lender, const WpRankSettin
     if (query->scope_path || query->clue_count)
         audience.scope =
             wp_scope_of(map->rules, query->scope_path ? query->scope_path : query->clues[0].path);
-    WpLeaders leaders = wp_search_rank(map, settings, &audience, &question);
+    WpLeaders leaders;
+    wp_search_rank(&leaders, map, settings, &audience, &question);
     wp_listing_init(results, map, &leaders, query->origin);
     if (lender->give_back)
         lender->give_back(lender->data);

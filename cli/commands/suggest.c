@@ -21,8 +21,9 @@ static gboolean suggest(const Asking *asking, char **addresses, WpListing *listi
         WpPageId id = page ? page->facts.id : 0;
         g_array_append_val(trail, id);
     }
-    WpLeaders leaders = wp_suggest(owner->map, &asking->call->settings->rank, &owner->audience,
-                                   (const WpPageId *)(void *)trail->data, trail->len);
+    WpLeaders leaders;
+    wp_suggest(&leaders, owner->map, &asking->call->settings->rank, &owner->audience,
+               &(WpReader){.trail = (const WpPageId *)(void *)trail->data, .length = trail->len});
     wp_listing_init(listing, owner->map, &leaders, owner->origin);
     return TRUE;
 }

@@ -23,6 +23,9 @@ typedef enum {
     WP_VIEW_BY_TIME = 1 << 6,   /* the source has no referrers: it follows the visitor's last view */
 } WpViewFlags;
 
+/* Above the flags, a click in the panel has the link's place, from 1. */
+#define WP_VIEW_PLACE_SHIFT 8
+
 #define WP_VIEW_WITNESSES (WP_VIEW_SERVED | WP_VIEW_SHOWN | WP_VIEW_ANNOUNCED)
 
 typedef struct {

@@ -1,8 +1,11 @@
 #include "core/learn/learning.h"
 
+#include "core/learn/company.h"
 #include "core/map/visibility.h"
 
 #define BOUNCE_CREDIT 0.1
+#define TOP_PLACE_SHARE 0.55F
+#define SHARE_A_PLACE 0.05F
 #define FULL_READING_MS 10000.0
 /* A click's announcement and the request that it starts reach us in either order, this close together. */
 #define ANNOUNCEMENT_MS 10000
@@ -12,6 +15,7 @@ struct WpLearning {
     const WpLearnSettings *settings;
     WpTrails *trails;
     WpBallots *ballots;
+    guint32 visits;
 };
 
 WpLearning *wp_learning_new(WpMap *map, const WpLearnSettings *settings) {
@@ -37,13 +41,28 @@ const WpTrails *wp_learning_trails(const WpLearning *learning) {
     return learning->trails;
 }
 
+static void reweigh(const WpPoll *poll, WpStep *step) {
+    wp_votes_update(poll, step);
+    wp_company_update(poll, step);
+}
+
 static void note_reading(const WpPoll *poll, WpStep *step, gint64 milliseconds) {
     if (!poll->settings->dwell || step->went_on)
         return;
     double share = CLAMP((double)milliseconds / FULL_READING_MS, 0, 1);
     float credit = (float)(BOUNCE_CREDIT + (1 - BOUNCE_CREDIT) * share);
-    wp_votes_reweigh(poll, step, step->was_timed ? MAX(credit, step->credit) : credit);
+    step->credit = step->was_timed ? MAX(credit, step->credit) : credit;
     step->was_timed = TRUE;
+    reweigh(poll, step);
+}
+
+/* A link at the top of the panel is clicked partly because it is there; one at the bottom, on its merits. */
+static void note_place(const WpPoll *poll, WpStep *step) {
+    guint place = poll->event->value >> WP_VIEW_PLACE_SHIFT;
+    if (place == 0)
+        return;
+    step->share = MIN(1, TOP_PLACE_SHARE + SHARE_A_PLACE * (float)(place - 1));
+    reweigh(poll, step);
 }
 
 /* Without the script, going straight back is the only sign of how long a page was read. */
@@ -53,11 +72,10 @@ static void note_return_to(const WpPoll *poll, WpStep *left, const WpPage *page)
 }
 
 /* A referrer cut down to its origin reads as a click from "/", which may never have happened. */
-static gboolean may_be_shortened(const WpPoll *poll, const WpVisitor *visitor, const WpPage *referrer,
-                                 const WpPage *page) {
+static gboolean may_be_shortened(const WpPoll *poll, const WpPage *referrer, const WpPage *page) {
     if (poll->event->value & WP_VIEW_ANNOUNCED || !g_str_equal(referrer->facts.path, "/"))
         return FALSE;
-    const WpStep *last = wp_visitor_latest(visitor, poll->map, NULL);
+    const WpStep *last = wp_visitor_latest(poll->visitor, poll->map, NULL);
     const WpPage *last_page = last ? wp_map_resolve(poll->map, last->page) : NULL;
     if (last_page == wp_map_resolve(poll->map, referrer->facts.id))
         return FALSE;
@@ -65,17 +83,17 @@ static gboolean may_be_shortened(const WpPoll *poll, const WpVisitor *visitor, c
            (last_page && (last->flags & WP_VIEW_SHORTENS || last_page->facts.shortens_referrer));
 }
 
-static const WpPage *true_referrer(const WpPoll *poll, const WpVisitor *visitor, const WpPage *page) {
+static const WpPage *true_referrer(const WpPoll *poll, const WpPage *page) {
     if (poll->event->value & (WP_VIEW_FROM_SITE | WP_VIEW_BY_TIME)) {
         const WpStep *left = poll->event->value & WP_VIEW_BY_TIME
-                                 ? wp_visitor_latest(visitor, poll->map, NULL)
-                                 : wp_visitor_latest_on_site(visitor, poll->map, poll->event->referrer);
-        return left && poll->event->time - left->time < WP_VISIT_PAUSE_MS
+                                 ? wp_visitor_latest(poll->visitor, poll->map, NULL)
+                                 : wp_visitor_latest_on_site(poll->visitor, poll->map, poll->event->referrer);
+        return left && poll->event->time >= left->time && poll->event->time - left->time < WP_VISIT_PAUSE_MS
                    ? wp_map_resolve(poll->map, left->page)
                    : NULL;
     }
     const WpPage *named = wp_map_page(poll->map, poll->event->referrer);
-    if (!named || may_be_shortened(poll, visitor, named, page))
+    if (!named || may_be_shortened(poll, named, page))
         return NULL;
     return wp_map_resolve(poll->map, named->facts.id);
 }
@@ -92,65 +110,114 @@ static gboolean tells_of_same_view(const WpPoll *poll, const WpStep *step, const
     return is_recent && (witness == WP_VIEW_ANNOUNCED || !(step->flags & WP_VIEW_SHOWN));
 }
 
-static void click(const WpPoll *poll, WpVisitor *visitor, WpStep *step, const WpPage *referrer) {
-    step->from = referrer->facts.id;
-    WpStep *parent = wp_visitor_latest(visitor, poll->map, referrer);
-    if (parent) {
-        step->parent = parent->number;
-        step->before = parent->from;
-        const WpPage *page = wp_map_resolve(poll->map, step->page);
-        if (wp_map_resolve(poll->map, parent->from) == page) {
-            note_return_to(poll, parent, page);
-        } else {
-            parent->went_on = TRUE;
-            wp_votes_reweigh(poll, parent, 1);
-        }
-    }
+static void click(const WpPoll *poll, WpStep *step, WpStep *parent) {
+    step->from = parent->page;
+    step->before = parent->from;
+    step->parent = parent->number;
+    step->visit = parent->visit;
     step->credit = 1;
     step->was_timed = FALSE;
+    parent->has_child = TRUE;
+    const WpPage *page = wp_map_resolve(poll->map, step->page);
+    if (wp_map_resolve(poll->map, parent->from) == page) {
+        note_return_to(poll, parent, page);
+    } else {
+        parent->went_on = TRUE;
+        parent->credit = 1;
+    }
     wp_votes_cast(poll, step);
+    if (step->voted & 1U << WP_RULE_FREQUENCY) { /* a repeated click teaches nothing */
+        wp_company_join(poll, parent);
+        wp_company_join(poll, step);
+    }
+    reweigh(poll, parent);
+    reweigh(poll, step);
+}
+
+static WpStep *begin_visit(WpLearning *learning, const WpPoll *poll, const WpPage *page) {
+    WpStep *step = wp_visitor_add_step(poll->visitor, page->facts.id);
+    step->visit = ++learning->visits;
+    return step;
+}
+
+/* A referrer makes a click even if that view was never seen. Adds a step if so. */
+static guint32 step_of_referrer(WpLearning *learning, const WpPoll *poll, const WpPage *referrer) {
+    WpStep *step = wp_visitor_latest(poll->visitor, poll->map, referrer);
+    if (!step) {
+        step = begin_visit(learning, poll, referrer);
+        step->flags = WP_VIEW_WITNESSES; /* so that no later report is taken for it */
+    }
+    return step->number;
 }
 
 /* Back and reload repeat the referrer that a page first came with. */
-static gboolean is_return(const WpPoll *poll, const WpVisitor *visitor, const WpStep *step,
-                          const WpPage *page, const WpPage *referrer) {
+static gboolean is_return(const WpPoll *poll, const WpStep *step, const WpPage *page,
+                          const WpPage *referrer) {
     if (poll->event->value & WP_VIEW_RETURN || referrer == page)
         return TRUE;
     if (!referrer || wp_map_resolve(poll->map, step->from) != referrer)
         return FALSE;
-    const WpStep *parent = wp_visitor_latest(visitor, poll->map, referrer);
+    const WpStep *parent = wp_visitor_latest(poll->visitor, poll->map, referrer);
     return (!parent || parent->number == step->parent) &&
            wp_day_of(step->time) == wp_day_of(poll->event->time);
 }
 
-static WpViewNews apply_view(const WpPoll *poll, WpVisitor *visitor, const WpPage *page) {
+static WpStep *place_view(WpLearning *learning, const WpPoll *poll, const WpPage *page, WpStep *earlier) {
     const WpEvent *event = poll->event;
-    const WpPage *referrer = true_referrer(poll, visitor, page);
+    const WpPage *referrer = true_referrer(poll, page);
     gboolean is_click = referrer && referrer != page && !(event->value & WP_VIEW_RETURN);
-    WpStep *step = wp_visitor_latest(visitor, poll->map, page);
-    /* Otherwise a made-up beacon's effect would tell a hidden page from an unknown one. */
-    if (!step && !(event->value & WP_VIEW_SERVED) && !poll->settings->trusts_beacons &&
-        wp_visibility_of(page) != WP_VISIBILITY_PUBLIC)
-        return (WpViewNews){0};
-
-    if (step && tells_of_same_view(poll, step, referrer)) {
-        step->flags |= (guint8)event->value;
-        if (is_click && !step->from && !step->went_on)
-            click(poll, visitor, step, referrer);
+    gboolean is_same_view = earlier && tells_of_same_view(poll, earlier, referrer);
+    guint32 number = earlier ? earlier->number : 0;
+    if (is_same_view) {
+        is_click &= !earlier->from && !earlier->has_child;
+    } else if (earlier && is_return(poll, earlier, page, referrer)) {
+        is_click = FALSE;
+        note_return_to(poll, wp_visitor_latest(poll->visitor, poll->map, NULL), page);
     } else {
-        if (step && is_return(poll, visitor, step, page, referrer)) {
-            note_return_to(poll, wp_visitor_latest(visitor, poll->map, NULL), page);
-        } else {
-            step = wp_visitor_add_step(visitor, page->facts.id);
-            if (is_click)
-                click(poll, visitor, step, referrer);
-        }
+        number = 0;
+    }
+    guint32 parent = is_click ? step_of_referrer(learning, poll, referrer) : 0;
+    WpStep *step = wp_visitor_step(poll->visitor, number);
+    if (!step) {
+        /* The new step must not push its own parent out of a full trail. */
+        if (is_click && wp_visitor_newest(poll->visitor)->number - parent == WP_TRAIL_STEPS - 1)
+            parent = wp_visitor_renew_oldest(poll->visitor)->number;
+        step =
+            is_click ? wp_visitor_add_step(poll->visitor, page->facts.id) : begin_visit(learning, poll, page);
+    }
+    if (is_click)
+        click(poll, step, wp_visitor_step(poll->visitor, parent));
+    if (is_same_view && step->view) {
+        step->flags |= (guint8)event->value;
+    } else {
         step->view = event->id;
         step->time = event->time;
         step->flags = (guint8)event->value;
     }
-    wp_visitor_show_step(visitor, step);
-    return (WpViewNews){.view = step->view, .page = page->facts.id, .from = step->from};
+    return step;
+}
+
+static WpViewNews apply_view(WpLearning *learning, const WpPoll *poll, const WpPage *page) {
+    WpStep *step = wp_visitor_latest(poll->visitor, poll->map, page);
+    /* Otherwise a made-up beacon's effect would tell a hidden page from an unknown one. */
+    if (!(step && step->view) && !(poll->event->value & WP_VIEW_SERVED) && !poll->settings->trusts_beacons &&
+        wp_visibility_of(page) != WP_VISIBILITY_PUBLIC)
+        return (WpViewNews){0};
+    step = place_view(learning, poll, page, step);
+    note_place(poll, step);
+    wp_visitor_show_step(poll->visitor, step);
+    const WpStep *parent = wp_visitor_step(poll->visitor, step->parent);
+    return (WpViewNews){step->view, page->facts.id, step->from, parent ? parent->view : 0, step->visit};
+}
+
+/* A list is a visit without clicks. */
+static void apply_listing(WpLearning *learning, const WpPoll *poll, const WpPage *page) {
+    const WpStep *last = wp_visitor_newest(poll->visitor);
+    guint32 visit = last ? last->visit : ++learning->visits;
+    WpStep *step = wp_visitor_add_step(poll->visitor, page->facts.id);
+    step->visit = visit;
+    wp_company_join(poll, step);
+    wp_company_update(poll, step);
 }
 
 WpViewNews wp_learning_apply(WpLearning *learning, const WpEvent *event, gboolean map_has_it) {
@@ -159,15 +226,18 @@ WpViewNews wp_learning_apply(WpLearning *learning, const WpEvent *event, gboolea
         return (WpViewNews){0};
     wp_ballots_begin_event(learning->ballots, event);
     WpVisitor *visitor = wp_trails_touch(learning->trails, event->visitor, event->former_visitor);
-    WpPoll poll = {learning->map, learning->ballots, learning->settings, event, map_has_it};
+    WpPoll poll = {learning->map, learning->ballots, learning->settings, event, visitor, map_has_it};
     if (event->kind == WP_EVENT_VIEW)
-        return apply_view(&poll, visitor, page);
+        return apply_view(learning, &poll, page);
+    if (event->kind == WP_EVENT_LISTED)
+        apply_listing(learning, &poll, page);
 
     WpStep *step = wp_visitor_latest(visitor, learning->map, page);
     if (step && event->kind == WP_EVENT_READING)
         note_reading(&poll, step, event->value);
     if (step && event->kind == WP_EVENT_FRAMED && !(step->flags & WP_VIEW_SHOWN)) {
         wp_votes_withdraw(&poll, step);
+        wp_company_update(&poll, step);
         step->page = 0;
         return (WpViewNews){.view = step->view};
     }

@@ -11,6 +11,8 @@ typedef struct WpLearning WpLearning;
 typedef struct {
     gint64 view;         /* id of the event that first told of it; 0 if this one spoke of no view */
     WpPageId page, from; /* page 0: it was no view after all */
+    gint64 parent_view;  /* the view of `from`; 0 if it was never seen */
+    guint32 visit;       /* numbered from 1 */
 } WpViewNews;
 
 WpLearning *wp_learning_new(WpMap *map, const WpLearnSettings *settings);

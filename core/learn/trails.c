@@ -63,7 +63,13 @@ WpStep *wp_visitor_add_step(WpVisitor *visitor, WpPageId page) {
     if (count < WP_TRAIL_STEPS && (count & (count - 1)) == 0)
         visitor->steps = g_renew(WpStep, visitor->steps, MAX(1, count * 2));
     WpStep *step = &visitor->steps[count % WP_TRAIL_STEPS];
-    *step = (WpStep){.number = visitor->count, .page = page, .credit = 1};
+    *step = (WpStep){.number = visitor->count, .page = page, .credit = 1, .share = 1};
+    return step;
+}
+
+WpStep *wp_visitor_renew_oldest(WpVisitor *visitor) {
+    WpStep *step = &visitor->steps[visitor->count++ % WP_TRAIL_STEPS];
+    step->number = visitor->count;
     return step;
 }
 
@@ -75,6 +81,10 @@ WpStep *wp_visitor_step(const WpVisitor *visitor, guint32 number) {
     if (number == 0 || visitor->count - number >= WP_TRAIL_STEPS)
         return NULL;
     return &visitor->steps[(number - 1) % WP_TRAIL_STEPS];
+}
+
+WpStep *wp_visitor_newest(const WpVisitor *visitor) {
+    return wp_visitor_step(visitor, visitor->count);
 }
 
 static WpStep *latest_step(const WpVisitor *visitor, const WpMap *map, const WpPage *page, WpSiteId site) {

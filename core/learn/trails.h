@@ -4,22 +4,29 @@
 #include "core/map/map.h"
 
 #define WP_TRAIL_STEPS 32
+#define WP_AHEAD_CLICKS 10
 
 typedef struct {
-    gint64 view;           /* id of the event that first told of this view */
+    gint64 view;           /* id of the event that first told of this view; 0 if only a referrer did */
     gint64 time;           /* of its latest showing, in Unix milliseconds */
     guint32 number;        /* from 1, for each visitor */
-    guint32 parent;        /* number of the referrer's step; 0 if that view was never seen */
+    guint32 parent;        /* number of the referrer's step; 0 where the trail ends */
     guint32 order;         /* higher for the step shown later */
+    guint32 visit;         /* shared by the steps that go back to one starting view */
     WpPageId page;         /* 0: taken back */
     WpPageId from, before; /* the two pages behind it; 0 where the trail ends */
     /* What the click that led here earned, so that reading time can change it. */
     guint32 clicks_then[WP_RULE_COUNT];
-    float credit;
-    guint8 voted;       /* a bit for each rule that cast a vote */
+    guint16 ahead_clicks_then[WP_AHEAD_CLICKS - 1];
+    float credit;                                 /* by reading time */
+    float share;                                  /* less for a click on a prominent place in the panel */
+    float votes_worth, ahead_worth, listed_worth; /* what the map now holds of it */
+    guint8 voted;                                 /* a bit for each rule that cast a vote */
     guint8 first_voted; /* and for each vote that was this visitor's first for its link */
     guint8 flags;       /* WpViewFlags */
-    guint8 went_on : 1;
+    guint8 has_child : 1;
+    guint8 went_on : 1;   /* to a page other than the one before it */
+    guint8 is_listed : 1; /* it stands for its page among its visit's */
     guint8 was_timed : 1;
 } WpStep;
 
@@ -36,8 +43,11 @@ WpVisitor *wp_trails_touch(WpTrails *trails, guint64 id, guint64 former);
 
 /* Pointers to a visitor's steps last until the next one is added. */
 WpStep *wp_visitor_add_step(WpVisitor *visitor, WpPageId page);
+/* Makes a full trail's oldest step its newest, so that a page from which many tabs are opened stays. */
+WpStep *wp_visitor_renew_oldest(WpVisitor *visitor);
 void wp_visitor_show_step(WpVisitor *visitor, WpStep *step);
 WpStep *wp_visitor_step(const WpVisitor *visitor, guint32 number);
+WpStep *wp_visitor_newest(const WpVisitor *visitor);
 /* The step of `page` that was shown last; of any page if that is NULL. */
 WpStep *wp_visitor_latest(const WpVisitor *visitor, const WpMap *map, const WpPage *page);
 

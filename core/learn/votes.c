@@ -34,7 +34,7 @@ static void count(const WpPoll *poll, const Vote *vote, WpRule rule, gboolean is
         wp_links_remove_weakest(links, &poll->settings->bonuses);
     if (rule == WP_RULE_FREQUENCY) {
         wp_links_evaporate(links, poll->settings->half_life);
-        vote->to->arrivals++;
+        wp_map_set_arrivals(poll->map, vote->to, vote->to->arrivals + 1);
         wp_map_mark_unsaved(poll->map, vote->to);
     }
     WpLink *link = wp_map_link(poll->map, vote->from, vote->to->facts.id);
@@ -44,6 +44,7 @@ static void count(const WpPoll *poll, const Vote *vote, WpRule rule, gboolean is
 }
 
 void wp_votes_cast(const WpPoll *poll, WpStep *step) {
+    step->votes_worth = 1;
     for (WpRule rule = 0; rule < WP_RULE_COUNT; rule++) {
         Vote vote;
         if (!find_vote(poll, step, rule, &vote))
@@ -72,24 +73,28 @@ static WpLink *link_voted_for(const WpPoll *poll, const WpStep *step, WpRule rul
     return wp_links_find(&vote->from->links, vote->to->facts.id);
 }
 
-void wp_votes_reweigh(const WpPoll *poll, WpStep *step, float credit) {
+double wp_votes_left(const WpPoll *poll, guint32 clicks_since) {
     guint half_life = poll->settings->half_life;
-    for (WpRule rule = 0; rule < WP_RULE_COUNT && credit != step->credit; rule++) {
+    return half_life && clicks_since ? exp2(-(double)clicks_since / half_life) : 1;
+}
+
+void wp_votes_update(const WpPoll *poll, WpStep *step) {
+    float change = step->credit * step->share - step->votes_worth;
+    step->votes_worth = step->credit * step->share;
+    for (WpRule rule = 0; rule < WP_RULE_COUNT && change != 0; rule++) {
         Vote vote;
         WpLink *link = link_voted_for(poll, step, rule, &vote);
         if (!link)
             continue;
         const WpLinks *links = &vote.from->links;
-        guint32 clicks_since = links->clicks - step->clicks_then[rule];
-        double left = half_life ? exp2(-(double)clicks_since / half_life) : 1;
-        link->strength[rule] =
-            (float)MAX(0, link->strength[rule] + (credit - step->credit) * left * links->scale);
+        double left = wp_votes_left(poll, links->clicks - step->clicks_then[rule]);
+        link->strength[rule] = (float)MAX(0, link->strength[rule] + change * left * links->scale);
     }
-    step->credit = credit;
 }
 
 void wp_votes_withdraw(const WpPoll *poll, WpStep *step) {
-    wp_votes_reweigh(poll, step, 0);
+    step->credit = 0;
+    wp_votes_update(poll, step);
     for (WpRule rule = 0; rule < WP_RULE_COUNT; rule++) {
         Vote vote;
         guint8 bit = (guint8)(1U << rule);
@@ -107,7 +112,7 @@ void wp_votes_withdraw(const WpPoll *poll, WpStep *step) {
         if (--link->votes[rule] == 0)
             link->strength[rule] = 0;
         if (rule == WP_RULE_FREQUENCY && vote.to->arrivals) {
-            vote.to->arrivals--;
+            wp_map_set_arrivals(poll->map, vote.to, vote.to->arrivals - 1);
             wp_map_mark_unsaved(poll->map, vote.to);
         }
         if (!(link->votes[WP_RULE_FREQUENCY] | link->votes[WP_RULE_TRANSITIVITY] |

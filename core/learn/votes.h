@@ -18,13 +18,17 @@ typedef struct {
     WpBallots *ballots;
     const WpLearnSettings *settings;
     const WpEvent *event;
+    WpVisitor *visitor;
     gboolean map_has_it; /* the event lies before the checkpoint: keep the books, leave the map */
 } WpPoll;
 
 /* Casts the votes for the click that led to `step`: one for each visitor, link, rule and day. */
 void wp_votes_cast(const WpPoll *poll, WpStep *step);
 
-/* Makes them count for `credit` of a full vote. The plain counts stay. */
-void wp_votes_reweigh(const WpPoll *poll, WpStep *step, float credit);
+/* Brings their weight into line with the step's credit and share. The plain counts stay. */
+void wp_votes_update(const WpPoll *poll, WpStep *step);
+
+/* What evaporation has left of a vote after so many clicks. */
+double wp_votes_left(const WpPoll *poll, guint32 clicks_since);
 
 void wp_votes_withdraw(const WpPoll *poll, WpStep *step);

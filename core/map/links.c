@@ -57,6 +57,7 @@ void wp_links_remove_weakest(WpLinks *links, const WpBonuses *bonuses) {
 
 void wp_links_clear(WpLinks *links) {
     g_free(links->items);
+    g_free(links->companions.items);
     *links = (WpLinks){.scale = 1};
 }
 
@@ -70,5 +71,6 @@ void wp_links_evaporate(WpLinks *links, guint half_life) {
     for (guint i = 0; i < links->count; i++)
         for (int rule = 0; rule < WP_RULE_COUNT; rule++)
             links->items[i].strength[rule] /= (float)links->scale;
+    wp_companions_divide(&links->companions, (float)links->scale);
     links->scale = 1;
 }

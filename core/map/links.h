@@ -3,7 +3,7 @@
  * Evaporation does not touch old votes: each click that leaves the page makes later votes heavier, and
  * `scale` is the weight of a vote cast now. */
 #pragma once
-#include "core/ids.h"
+#include "core/map/companions.h"
 
 typedef enum {
     WP_RULE_FREQUENCY,
@@ -16,8 +16,9 @@ typedef struct {
     WpPageId to;
     float strength[WP_RULE_COUNT]; /* votes after evaporation and reading time, times the row's scale */
     guint32 votes[WP_RULE_COUNT];  /* plain counts */
-    guint32 visitors : 31;
+    guint32 visitors : 30;
     guint32 written : 1; /* the page's authors wrote this link too */
+    guint32 in_main : 1; /* and in its main content */
 } WpLink;
 
 typedef struct {
@@ -25,6 +26,7 @@ typedef struct {
     guint32 count, capacity;
     guint32 clicks; /* that have left the page */
     double scale;
+    WpCompanions companions;
 } WpLinks;
 
 typedef struct {

@@ -1,6 +1,6 @@
 #include "core/map/map.h"
 
-#define MAX_DETOURS 4
+#include "core/map/visibility.h"
 
 static void site_free(void *data) {
     WpSite *site = data;
@@ -45,6 +45,7 @@ void wp_map_free(WpMap *map) {
     g_ptr_array_unref(map->sites);
     g_ptr_array_unref(map->pages);
     g_array_unref(map->unsaved);
+    g_clear_pointer(&map->visits, wp_visits_free);
     g_free(map);
 }
 
@@ -60,6 +61,7 @@ static void apply_bars(const WpMap *map, const WpSite *site, WpPage *page) {
                    wp_path_matches_any(facts->path, (const char *const *)map->rules->exclude) ||
                    !wp_robots_allow(site->robots, facts->path) ||
                    (facts->spelling && !wp_robots_allow(site->robots, facts->spelling));
+    wp_page_classify(page);
 }
 
 void wp_map_put_site(WpMap *map, WpSiteId id, const char *origin, const char *home, WpRobots *robots) {
@@ -104,10 +106,10 @@ WpPage *wp_map_put_page(WpMap *map, WpPageFacts *facts) {
     /* A page that was only visited changes nobody's standing, and most new pages are such. */
     map->needs_survey |= page->facts.kind != WP_COPY_NONE || earlier.kind != WP_COPY_NONE;
     wp_page_facts_clear(&earlier);
-    apply_bars(map, site, page);
     page->among_members =
         wp_path_has_any_prefix(page->facts.path, (const char *const *)map->rules->member_prefixes);
     page->scope_length = (guint)wp_scope_of(map->rules, page->facts.path).length;
+    apply_bars(map, site, page);
     wp_map_mark_written(map, page);
     return page;
 }
@@ -116,6 +118,7 @@ void wp_map_remove_page(WpMap *map, WpPageId id) {
     WpPage *page = wp_map_page(map, id);
     if (!page)
         return;
+    wp_map_set_arrivals(map, page, 0);
     GHashTable *by_path = wp_map_site(map, page->facts.site)->pages;
     if (g_hash_table_lookup(by_path, page->facts.path) == page) /* it may have come back under a new id */
         g_hash_table_remove(by_path, page->facts.path);
@@ -123,13 +126,14 @@ void wp_map_remove_page(WpMap *map, WpPageId id) {
     map->needs_survey = map->has_lost_pages = TRUE;
 }
 
-WpPage *wp_map_destination(const WpMap *map, WpPageId id) {
-    WpPage *page = wp_map_resolve(map, id);
-    for (int hops = 0; page && (page->facts.kind == WP_COPY_DETOUR || page->facts.kind == WP_COPY_MOVED) &&
-                       hops < MAX_DETOURS;
-         hops++)
-        page = wp_map_resolve(map, page->facts.target);
-    return page;
+WpSite *wp_map_only_site(const WpMap *map) {
+    WpSite *found = NULL;
+    for (WpSiteId id = 1; id < map->sites->len; id++) {
+        if (found && wp_map_site(map, id))
+            return NULL;
+        found = found ? found : wp_map_site(map, id);
+    }
+    return found;
 }
 
 WpSite *wp_map_find_site(const WpMap *map, const char *origin) {
@@ -161,6 +165,11 @@ static WpPageId written_destination(const WpMap *map, const WpPage *page, guint 
     return destination ? destination->facts.id : id;
 }
 
+static void mark_written(WpLink *link, WpWrittenLink written) {
+    link->written = TRUE;
+    link->in_main = written.in_main;
+}
+
 WpLink *wp_map_link(WpMap *map, WpPage *from, WpPageId to) {
     wp_map_mark_unsaved(map, from);
     WpLink *link = wp_links_find(&from->links, to);
@@ -168,7 +177,8 @@ WpLink *wp_map_link(WpMap *map, WpPage *from, WpPageId to) {
         return link;
     link = wp_links_insert(&from->links, to);
     for (guint i = 0; i < from->facts.written_count && !link->written; i++)
-        link->written = written_destination(map, from, i) == to;
+        if (written_destination(map, from, i) == to)
+            mark_written(link, from->facts.written[i]);
     return link;
 }
 
@@ -179,9 +189,33 @@ void wp_map_mark_written(const WpMap *map, WpPage *page) {
         page->links.items[i].written = FALSE;
     for (guint i = 0; i < page->facts.written_count; i++) {
         WpLink *link = wp_links_find(&page->links, written_destination(map, page, i));
-        if (link)
-            link->written = TRUE;
+        if (link && !link->written)
+            mark_written(link, page->facts.written[i]);
     }
+}
+
+static guint32 arrivals_of(const WpMap *map, WpPageId id) {
+    return wp_map_page(map, id) ? wp_map_page(map, id)->arrivals : 0;
+}
+
+void wp_map_set_arrivals(WpMap *map, WpPage *page, guint32 arrivals) {
+    WpSite *site = wp_map_site(map, page->facts.site);
+    site->arrivals += (guint64)arrivals - page->arrivals;
+    page->arrivals = arrivals;
+    if (page->is_popular)
+        site->popular_bar = MIN(site->popular_bar, arrivals);
+    if (page->is_popular || arrivals <= site->popular_bar)
+        return;
+    WpPageId *least = site->popular;
+    for (WpPageId *id = site->popular; id < site->popular + WP_POPULAR_PAGES; id++)
+        least = arrivals_of(map, *id) < arrivals_of(map, *least) ? id : least;
+    site->popular_bar = arrivals_of(map, *least);
+    if (arrivals <= site->popular_bar)
+        return;
+    if (wp_map_page(map, *least))
+        wp_map_page(map, *least)->is_popular = FALSE;
+    *least = page->facts.id;
+    page->is_popular = TRUE;
 }
 
 void wp_map_mark_unsaved(WpMap *map, WpPage *page) {

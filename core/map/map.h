@@ -5,8 +5,13 @@
 #include "core/copy.h"
 #include "core/map/links.h"
 #include "core/map/rules.h"
+#include "core/map/visits.h"
 #include "core/robots.h"
 #include "core/url.h"
+
+#define WP_MOST_DETOURS 4
+#define WP_POPULAR_PAGES 32
+#define WP_REMEMBERED_CITERS 4
 
 typedef struct {
     WpSiteId id;
@@ -15,6 +20,9 @@ typedef struct {
     WpRobots *robots;  /* NULL until robots.txt has been read */
     GHashTable *pages; /* by path */
     guint public_pages, member_pages;
+    guint64 arrivals;                   /* of all its pages */
+    WpPageId popular[WP_POPULAR_PAGES]; /* those with the most, in no order */
+    guint32 popular_bar;                /* none of them has fewer */
 } WpSite;
 
 typedef struct {
@@ -39,16 +47,21 @@ typedef struct {
 } WpPageFacts;
 
 typedef struct {
-    WpPageFacts facts;
-    WpLinks links;
+    /* Ranking reads the fields up to the facts' site for thousands of pages a list, so they lie together. */
     guint32 arrivals;        /* clicks that led here */
-    WpPageId merged_into;    /* this and the next two are found by a survey */
+    WpPageId merged_into;    /* found by a survey, as are `linked`, `is_everywhere` and `cited_by` */
+    guint8 secrecy;          /* the clearance needed to see it: see core/map/visibility.h */
     guint linked : 1;        /* a stranger can get here from the home page, the sitemap or an open prefix */
     guint is_everywhere : 1; /* so many pages link to it that it is part of the site's furniture */
     guint barred : 1;        /* by the owner or robots.txt, or for want of one */
-    guint unsaved : 1;
     guint among_members : 1;
+    guint is_popular : 1;
+    guint unsaved : 1;
     guint scope_length : 12;
+    WpPageFacts facts;
+    WpLinks links;
+    /* Of the pages whose main content links here, those with the fewest links. */
+    WpPageId cited_by[WP_REMEMBERED_CITERS];
 } WpPage;
 
 typedef struct {
@@ -57,6 +70,8 @@ typedef struct {
     GPtrArray *pages;    /* by id, with gaps: only pages that were visited or read are here */
     GHashTable *origins; /* a site by each origin that it has had */
     GArray *unsaved;     /* ids of the pages whose learned part changed since the last checkpoint */
+    WpVisits *visits;    /* NULL unless a method needs them */
+    gint64 version;      /* differs after every change */
     gboolean needs_survey;
     gboolean has_lost_pages; /* learned links may lead nowhere until the next survey */
 } WpMap;
@@ -93,8 +108,17 @@ static inline WpPage *wp_map_resolve(const WpMap *map, WpPageId id) {
 }
 
 /* Where a reader who follows a link to `id` ends up: also through redirects that merge nothing. */
-WpPage *wp_map_destination(const WpMap *map, WpPageId id);
+static inline WpPage *wp_map_destination(const WpMap *map, WpPageId id) {
+    WpPage *page = wp_map_resolve(map, id);
+    for (int hops = 0; page && (page->facts.kind == WP_COPY_DETOUR || page->facts.kind == WP_COPY_MOVED) &&
+                       hops < WP_MOST_DETOURS;
+         hops++)
+        page = wp_map_resolve(map, page->facts.target);
+    return page;
+}
 
+/* NULL unless there is exactly one. */
+WpSite *wp_map_only_site(const WpMap *map);
 WpSite *wp_map_find_site(const WpMap *map, const char *origin);
 /* The page at this very address, before merging. */
 WpPage *wp_map_find_exact(const WpMap *map, const WpUrl *url);
@@ -109,6 +133,8 @@ const char *wp_page_label(const WpPage *page);
 WpLink *wp_map_link(WpMap *map, WpPage *from, WpPageId to);
 /* Sets `written` on the page's learned links afresh. */
 void wp_map_mark_written(const WpMap *map, WpPage *page);
+
+void wp_map_set_arrivals(WpMap *map, WpPage *page, guint32 arrivals);
 
 void wp_map_mark_unsaved(WpMap *map, WpPage *page);
 void wp_map_mark_all_saved(WpMap *map);

@@ -11,6 +11,7 @@
 
 typedef struct {
     WpPageId merged_into;
+    WpPageId cited_by[WP_REMEMBERED_CITERS];
     guint32 linking_pages, linking_menus;
     gboolean linked, is_everywhere;
 } Standing;
@@ -79,34 +80,58 @@ static void find_linked(WpSurvey *survey, const WpMap *map) {
     }
 }
 
-static gboolean is_listed(const WpSurvey *survey, const WpPage *page) {
-    return page && page->facts.kind == WP_COPY_PAGE &&
-           (page->among_members ||
-            (survey->standings[page->facts.id].linked && wp_page_is_open_to_strangers(page)));
+/* Hidden pages shape nothing that readers see. A site known only from files has no readers yet. */
+static gboolean has_a_say(const WpSurvey *survey, const WpPage *page) {
+    if (!page || page->facts.written_count == 0)
+        return FALSE;
+    return survey->public_pages[page->facts.site] == 0 || page->among_members ||
+           (survey->standings[page->facts.id].linked && wp_page_is_open_to_strangers(page));
 }
 
-static void find_furniture(WpSurvey *survey, const WpMap *map) {
-    g_autofree guint *site_pages = g_new0(guint, map->sites->len + 1);
+static void note_citer(Standing *standing, const WpMap *map, const WpPage *citer) {
+    WpPageId newcomer = citer->facts.id;
+    for (WpPageId *kept = standing->cited_by; newcomer && kept < standing->cited_by + WP_REMEMBERED_CITERS;
+         kept++) {
+        if (*kept == newcomer)
+            return;
+        if (!*kept ||
+            wp_map_page(map, newcomer)->facts.written_count < wp_map_page(map, *kept)->facts.written_count) {
+            WpPageId displaced = *kept;
+            *kept = newcomer;
+            newcomer = displaced;
+        }
+    }
+}
+
+static void count_links_in(WpSurvey *survey, const WpMap *map, guint *site_pages) {
     for (WpPageId id = 1; id < map->pages->len; id++) {
         const WpPage *page = wp_map_page(map, id);
-        if (!is_listed(survey, page))
+        if (!has_a_say(survey, page))
             continue;
         site_pages[page->facts.site]++;
         for (guint i = 0; i < page->facts.written_count; i++) {
             const WpPage *to = wp_map_destination(map, page->facts.written[i].to);
-            if (to && (to->among_members || !page->among_members)) { /* members' pages shape nothing public */
-                survey->standings[to->facts.id].linking_pages++;
-                survey->standings[to->facts.id].linking_menus += !page->facts.written[i].in_main;
-            }
+            if (!to || (page->among_members && !to->among_members))
+                continue;
+            Standing *standing = &survey->standings[to->facts.id];
+            standing->linking_pages++;
+            standing->linking_menus += !page->facts.written[i].in_main;
+            if (page->facts.written[i].in_main && page->facts.written_count > 1)
+                note_citer(standing, map, page);
         }
     }
+}
+
+static void find_furniture(WpSurvey *survey, const WpMap *map) {
+    g_autofree guint *site_pages = g_new0(guint, map->sites->len + 1);
+    count_links_in(survey, map, site_pages);
     for (WpPageId id = 1; id < map->pages->len; id++) {
         const WpPage *page = wp_map_page(map, id);
         Standing *standing = &survey->standings[id];
         if (!page)
             continue;
-        guint peers =
-            page->among_members ? site_pages[page->facts.site] : survey->public_pages[page->facts.site];
+        guint public_pages = survey->public_pages[page->facts.site];
+        guint peers = page->among_members || public_pages == 0 ? site_pages[page->facts.site] : public_pages;
         standing->is_everywhere =
             standing->linking_menus >= MANY_MENUS ||
             (standing->linking_pages >= FEWEST_PAGES && standing->linking_pages * 4 >= peers * 3);
@@ -122,6 +147,11 @@ static gboolean needs_mending(const WpSurvey *survey, const WpMap *map, const Wp
     for (guint i = 0; i < page->links.count; i++)
         if (!wp_map_page(map, page->links.items[i].to) || is_rerouted(survey, map, page->links.items[i].to))
             return TRUE;
+    for (guint i = 0; i < page->links.companions.count; i++) {
+        WpPageId to = page->links.companions.items[i].to;
+        if (!wp_map_page(map, to) || is_rerouted(survey, map, to))
+            return TRUE;
+    }
     for (guint i = 0; page->links.count && i < page->facts.written_count; i++)
         if (is_rerouted(survey, map, page->facts.written[i].to))
             return TRUE;
@@ -147,7 +177,8 @@ WpSurvey *wp_survey_make(const WpMap *map) {
     for (WpPageId id = 1; id < map->pages->len; id++) {
         const WpPage *page = wp_map_page(map, id);
         if (page && (is_rerouted(survey, map, id) || page->linked != survey->standings[id].linked ||
-                     page->is_everywhere != survey->standings[id].is_everywhere))
+                     page->is_everywhere != survey->standings[id].is_everywhere ||
+                     memcmp(page->cited_by, survey->standings[id].cited_by, sizeof page->cited_by) != 0))
             g_array_append_val(survey->changed, id);
         if (page && any_rerouted && needs_mending(survey, map, page))
             g_array_append_val(survey->to_mend, id);
@@ -173,17 +204,33 @@ static void pour(WpMap *map, const WpLinks *row, WpPage *owner) {
     }
 }
 
+static void pour_companions(const WpMap *map, const WpLinks *row, WpPage *owner) {
+    float rescale = (float)(owner->links.scale / row->scale);
+    owner->links.companions.presence += row->companions.presence * rescale;
+    for (guint i = 0; i < row->companions.count; i++) {
+        const WpCompanion *old = &row->companions.items[i];
+        const WpPage *to = wp_map_resolve(map, old->to);
+        if (!to || to == owner)
+            continue;
+        WpCompanion *companion = wp_companions_ensure(&owner->links.companions, to->facts.id);
+        companion->ahead += old->ahead * rescale;
+        companion->together += old->together * rescale;
+        companion->visitors = MAX(companion->visitors, old->visitors);
+    }
+}
+
 static void move_votes(WpMap *map, WpPage *page) {
-    if (page->links.count == 0 && page->arrivals == 0)
+    if (page->links.count == 0 && page->links.companions.count == 0 && page->arrivals == 0)
         return;
     WpPage *owner = wp_map_resolve(map, page->facts.id);
     WpLinks row = page->links;
     page->links = (WpLinks){.scale = row.scale, .clicks = row.clicks};
     pour(map, &row, owner);
+    pour_companions(map, &row, owner);
     wp_links_clear(&row);
     guint32 arrivals = page->arrivals;
-    page->arrivals = 0;
-    owner->arrivals += arrivals;
+    wp_map_set_arrivals(map, page, 0);
+    wp_map_set_arrivals(map, owner, owner->arrivals + arrivals);
     wp_map_mark_unsaved(map, page);
     wp_map_mark_unsaved(map, owner);
 }
@@ -197,6 +244,8 @@ void wp_survey_apply(WpSurvey *survey, WpMap *map) {
         page->merged_into = survey->standings[id].merged_into;
         page->linked = survey->standings[id].linked;
         page->is_everywhere = survey->standings[id].is_everywhere;
+        memcpy(page->cited_by, survey->standings[id].cited_by, sizeof page->cited_by);
+        wp_page_classify(page);
     }
     for (guint i = 0; i < survey->to_mend->len; i++)
         move_votes(map, wp_map_page(map, g_array_index(survey->to_mend, WpPageId, i)));
@@ -206,6 +255,7 @@ void wp_survey_apply(WpSurvey *survey, WpMap *map) {
             wp_map_site(map, id)->member_pages = survey->member_pages[id];
         }
     map->needs_survey = map->has_lost_pages = FALSE;
+    map->version++;
 
     g_free(survey->standings);
     g_free(survey->public_pages);

@@ -19,12 +19,24 @@ const char *wp_visibility_name(WpVisibility visibility) {
     return names[visibility];
 }
 
-gboolean wp_may_show(const WpPage *page, const WpAudience *audience) {
-    if (!page || page->merged_into || (audience->site && page->facts.site != audience->site))
-        return FALSE;
+void wp_page_classify(WpPage *page) {
     /* A page that strangers are refused or sent away from is still a page to whoever was served it. */
     WpCopyKind kind = page->facts.kind;
     gboolean exists = kind == WP_COPY_PAGE || (page->facts.visited && kind != WP_COPY_GONE);
-    return exists && wp_visibility_of(page) <= audience->clearance &&
-           wp_scopes_agree(wp_page_scope(page), audience->scope);
+    page->secrecy = exists && !page->merged_into ? (guint8)wp_visibility_of(page) : G_MAXUINT8;
+}
+
+guint wp_pages_shown_to(const WpMap *map, const WpAudience *audience) {
+    guint pages = 0;
+    for (WpSiteId id = 1; id < map->sites->len; id++) {
+        const WpSite *site = wp_map_site(map, id);
+        if (!site || (audience->site && audience->site != id))
+            continue;
+        if (audience->clearance == WP_VISIBILITY_UNLISTED)
+            pages += g_hash_table_size(site->pages);
+        else
+            pages +=
+                site->public_pages + (audience->clearance == WP_VISIBILITY_MEMBERS ? site->member_pages : 0);
+    }
+    return pages;
 }

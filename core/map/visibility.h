@@ -22,7 +22,17 @@ WpVisibility wp_visibility_of(const WpPage *page);
 const char *wp_visibility_name(WpVisibility visibility);
 
 /* FALSE also for NULL, and for what is not a page to go to: merged, redirecting or missing. */
-gboolean wp_may_show(const WpPage *page, const WpAudience *audience);
+static inline gboolean wp_may_show(const WpPage *page, const WpAudience *audience) {
+    return page && page->secrecy <= audience->clearance &&
+           (!audience->site || page->facts.site == audience->site) &&
+           (!audience->scope.length || wp_scopes_agree(wp_page_scope(page), audience->scope));
+}
+
+/* Sets the page's `secrecy`. The map calls it whenever a page's facts or standing change. */
+void wp_page_classify(WpPage *page);
+
+/* How many pages that is, as of the last survey, whatever the scope. */
+guint wp_pages_shown_to(const WpMap *map, const WpAudience *audience);
 
 /* Whether a stranger is given this page or redirect, and may pass on what it says. */
 gboolean wp_page_is_open_to_strangers(const WpPage *page);

@@ -23,23 +23,8 @@ static guint words_held(const WpMatch *match) {
     return count;
 }
 
-static double pages_shown_to(const WpMap *map, const WpAudience *audience) {
-    double pages = 0;
-    for (WpSiteId id = 1; id < map->sites->len; id++) {
-        const WpSite *site = wp_map_site(map, id);
-        if (!site || (audience->site && audience->site != id))
-            continue;
-        if (audience->clearance == WP_VISIBILITY_UNLISTED)
-            pages += g_hash_table_size(site->pages);
-        else
-            pages +=
-                site->public_pages + (audience->clearance == WP_VISIBILITY_MEMBERS ? site->member_pages : 0);
-    }
-    return pages;
-}
-
 static Corpus measure(const WpMap *map, const WpAudience *audience, const GPtrArray *shown) {
-    Corpus corpus = {.pages = MAX(pages_shown_to(map, audience), shown->len)};
+    Corpus corpus = {.pages = MAX(wp_pages_shown_to(map, audience), shown->len)};
     for (guint i = 0; i < shown->len; i++) {
         const WpMatch *match = shown->pdata[i];
         corpus.mean_length += (double)MAX(match->length, 1) / shown->len;

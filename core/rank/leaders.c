@@ -3,10 +3,15 @@
 void wp_leaders_offer(WpLeaders *leaders, WpRanked candidate) {
     if (!wp_leaders_would_take(leaders, candidate.score))
         return;
-    guint place = leaders->count < WP_LIST_LENGTH ? leaders->count++ : WP_LIST_LENGTH - 1;
+    guint place = leaders->count < leaders->room ? leaders->count++ : leaders->room - 1;
     for (; place > 0 && leaders->items[place - 1].score < candidate.score; place--)
         leaders->items[place] = leaders->items[place - 1];
     leaders->items[place] = candidate;
+}
+
+void wp_leaders_append(WpLeaders *leaders, WpRanked candidate) {
+    if (leaders->count < leaders->room && !wp_leaders_have(leaders, candidate.page))
+        leaders->items[leaders->count++] = candidate;
 }
 
 gboolean wp_leaders_have(const WpLeaders *leaders, const WpPage *page) {

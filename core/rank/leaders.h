@@ -4,21 +4,37 @@
 #include "core/map/map.h"
 
 #define WP_LIST_LENGTH 10
+#define WP_MOST_LEADERS 40
+
+typedef enum {
+    WP_GROUP_NEXT,     /* one click away already */
+    WP_GROUP_SHORTCUT, /* further on, or back */
+    WP_GROUP_RELATED,
+} WpGroup;
 
 typedef struct {
     const WpPage *page;
     double score;
     const char *reason; /* static text */
+    WpGroup group;
 } WpRanked;
 
 typedef struct {
-    WpRanked items[WP_LIST_LENGTH];
-    guint count;
+    guint room, count;
+    WpRanked items[WP_MOST_LEADERS];
 } WpLeaders;
 
+/* The items are left as they are: lists are made often, and few fill up. */
+static inline void wp_leaders_begin(WpLeaders *leaders, guint room) {
+    leaders->room = room;
+    leaders->count = 0;
+}
+
 static inline gboolean wp_leaders_would_take(const WpLeaders *leaders, double score) {
-    return leaders->count < WP_LIST_LENGTH || score > leaders->items[WP_LIST_LENGTH - 1].score;
+    return leaders->count < leaders->room || score > leaders->items[leaders->room - 1].score;
 }
 
 void wp_leaders_offer(WpLeaders *leaders, WpRanked candidate);
+/* Puts it last, whatever its score, if there is room and the page is not there yet. */
+void wp_leaders_append(WpLeaders *leaders, WpRanked candidate);
 gboolean wp_leaders_have(const WpLeaders *leaders, const WpPage *page);

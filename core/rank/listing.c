@@ -13,6 +13,7 @@ void wp_listing_init(WpListing *listing, const WpMap *map, const WpLeaders *lead
             .title = g_string_chunk_insert(listing->text, wp_page_label(ranked->page)),
             .note = ranked->reason,
             .score = ranked->score,
+            .group = ranked->group,
         };
     }
 }

@@ -7,6 +7,7 @@ typedef struct {
     const char *url, *title;
     const char *note; /* a suggestion's reason or a result's snippet */
     double score;
+    WpGroup group;
 } WpListed;
 
 typedef struct {

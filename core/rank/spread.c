@@ -195,7 +195,7 @@ static void add_matches(Web *web, const GArray *scores) {
     widen(web, 0, TRUE, NEIGHBOUR_FLOOR * weakest);
 }
 
-static WpLeaders spread(Web *web, const GArray *scores, const GPtrArray *clues) {
+static void spread(WpLeaders *leaders, Web *web, const GArray *scores, const GPtrArray *clues) {
     if (scores)
         add_matches(web, scores);
     guint first_clue = web->nodes->len;
@@ -210,28 +210,26 @@ static WpLeaders spread(Web *web, const GArray *scores, const GPtrArray *clues) 
     if (scores)
         spread_words(web);
 
-    WpLeaders leaders = {.count = 0};
     for (guint i = 0; i < web->nodes->len; i++) {
         const Node *node = node_at(web, i);
         double nearness = clues->len ? pow(node->clue_product, 1.0 / clues->len) : 1;
         /* A popular page is near everything, so clues alone say less about it. */
         double score = scores ? node->activation * sqrt(nearness) : nearness / pow(1 + node->worn, 0.25);
         if (node->source > 0)
-            wp_leaders_offer(&leaders, (WpRanked){node->page, score, ""});
+            wp_leaders_offer(leaders, (WpRanked){node->page, score, "", WP_GROUP_RELATED});
     }
-    return leaders;
 }
 
-WpLeaders wp_search_rank(const WpMap *map, const WpRankSettings *settings, const WpAudience *audience,
-                         const WpQuestion *question) {
+void wp_search_rank(WpLeaders *leaders, const WpMap *map, const WpRankSettings *settings,
+                    const WpAudience *audience, const WpQuestion *question) {
     g_autoptr(GArray) scores = question->matches ? wp_keyword_scores(map, audience, question->matches) : NULL;
+    wp_leaders_begin(leaders, WP_LIST_LENGTH);
     if (question->method == WP_SEARCH_KEYWORD) {
-        WpLeaders leaders = {.count = 0};
         for (guint i = 0; scores && i < MIN(scores->len, WP_LIST_LENGTH); i++) {
             const WpScored *scored = &g_array_index(scores, WpScored, i);
-            wp_leaders_offer(&leaders, (WpRanked){scored->page, scored->score, ""});
+            wp_leaders_offer(leaders, (WpRanked){scored->page, scored->score, "", WP_GROUP_RELATED});
         }
-        return leaders;
+        return;
     }
     g_autoptr(GPtrArray) clues = g_ptr_array_new();
     for (guint i = 0; i < question->clue_count; i++) {
@@ -243,5 +241,5 @@ WpLeaders wp_search_rank(const WpMap *map, const WpRankSettings *settings, const
     g_autoptr(GArray) edges = g_array_new(FALSE, FALSE, sizeof(Edge));
     g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
     Web web = {map, settings, audience, nodes, edges, places};
-    return spread(&web, scores, clues);
+    spread(leaders, &web, scores, clues);
 }

@@ -18,5 +18,5 @@ typedef struct {
     guint clue_count;
 } WpQuestion;
 
-WpLeaders wp_search_rank(const WpMap *map, const WpRankSettings *settings, const WpAudience *audience,
-                         const WpQuestion *question);
+void wp_search_rank(WpLeaders *leaders, const WpMap *map, const WpRankSettings *settings,
+                    const WpAudience *audience, const WpQuestion *question);

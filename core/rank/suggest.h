@@ -10,12 +10,21 @@ typedef enum {
     WP_RANK_BLEND,
     WP_RANK_RULES,
     WP_RANK_FREQUENCY,
+    WP_RANK_COOCCURRENCE,
+    WP_RANK_PERSONAL,
+    WP_RANK_NEIGHBOURS,
+    WP_RANK_SPREAD,
+    WP_RANK_POPULAR,
+    WP_RANK_METHOD_COUNT,
 } WpRankMethod;
+
+#define WP_RANK_METHOD_NAMES "blend|rules|frequency|cooccurrence|personal|neighbours|spread|popular"
 
 typedef struct {
     WpRankMethod method;
     WpBonuses bonuses;
     guint min_visitors;
+    gboolean rotates;
 } WpRankSettings;
 
 /* Whether a link's votes affect ranking yet. */
@@ -23,7 +32,14 @@ static inline gboolean wp_link_counts(const WpLink *link, const WpRankSettings *
     return link->written || link->visitors >= settings->min_visitors;
 }
 
-/* `trail` is oldest first and ends at the current page. A current page that the audience may not see
- * gets no suggestions, as an unknown one does. */
-WpLeaders wp_suggest(const WpMap *map, const WpRankSettings *settings, const WpAudience *audience,
-                     const WpPageId *trail, guint length);
+typedef struct {
+    const WpPageId *trail; /* oldest first, ending at the current page */
+    guint length;
+    guint64 turn; /* picks the near miss that gets the rotating place; 0 rotates nothing */
+} WpReader;
+
+/* A current page that the audience may not see gets no suggestions, as an unknown one does. */
+void wp_suggest(WpLeaders *list, const WpMap *map, const WpRankSettings *settings, const WpAudience *audience,
+                const WpReader *reader);
+
+const char *wp_group_name(WpGroup group);

@@ -17,6 +17,10 @@ gboolean wp_beacon_read(const GPtrArray *params, WpEvent *event) {
         event->kind = WP_EVENT_VIEW;
         event->value = wp_params_get(params, "ahead") ? WP_VIEW_ANNOUNCED : WP_VIEW_SHOWN;
         event->value |= wp_params_get(params, "return") ? WP_VIEW_RETURN : 0;
+        const char *text = wp_params_get(params, "place");
+        guint64 place = 0;
+        if (text && g_ascii_string_to_unsigned(text, 10, 1, WP_LIST_LENGTH, &place, NULL))
+            event->value |= (guint32)place << WP_VIEW_PLACE_SHIFT;
         return TRUE;
     }
     if (g_str_equal(kind, "read") && milliseconds && g_ascii_isdigit(*milliseconds)) {

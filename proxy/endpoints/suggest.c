@@ -21,7 +21,11 @@ static void list_for_reader(WpListing *listing, const WpExchange *exchange, cons
         WpAudience audience = wp_exchange_audience(exchange, map);
         const WpAudience site = {.clearance = WP_VISIBILITY_PUBLIC, .site = page->facts.site};
         audience.has_been_shown = for_frame && wp_may_show(page, &site) ? &site : NULL;
-        WpLeaders leaders = wp_suggest(map, &exchange->proxy->settings->rank, &audience, trail, length);
+        /* Each reader gets a near miss of their own, which holds still while they stay on the page. */
+        WpReader reader = {trail, length,
+                           has_trail ? client.browser / 2 + page->facts.id : page->links.clicks};
+        WpLeaders leaders;
+        wp_suggest(&leaders, map, &exchange->proxy->settings->rank, &audience, &reader);
         wp_listing_for(listing, exchange, map, &leaders);
     }
     wp_learner_unlock(learner);

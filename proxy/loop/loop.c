@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "proxy/loop/connection.h"
+#include "proxy/page/lists.h"
 #include "proxy/page/offers.h"
 #include "proxy/relay/tunnel.h"
 #include "store/threads.h"
@@ -161,6 +162,7 @@ WpLoop *wp_loop_new(const WpProxy *proxy, const GPtrArray *team, GError **error)
     loop->events = events;
     loop->upstream = wp_upstream_new(proxy, events);
     loop->offers = wp_offers_new();
+    loop->lists = wp_lists_new();
     gboolean listens_with_tls = *proxy->settings->tls.certificate;
     gboolean needs_tls = listens_with_tls || *proxy->settings->forward.intercept;
     if ((!listens_with_tls && !start_daemon(loop, WP_DAEMON_PLAIN)) ||
@@ -208,5 +210,6 @@ void wp_loop_free(WpLoop *loop) {
     wp_upstream_free(loop->upstream);
     wp_events_free(loop->events);
     wp_offers_free(loop->offers);
+    wp_lists_free(loop->lists);
     g_free(loop);
 }

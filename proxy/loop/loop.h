@@ -8,6 +8,7 @@
 typedef struct WpLoop WpLoop;
 typedef struct WpConnection WpConnection;
 typedef struct WpOffers WpOffers;
+typedef struct WpLists WpLists;
 
 typedef enum {
     WP_DAEMON_PLAIN,
@@ -20,6 +21,7 @@ struct WpLoop {
     WpEvents *events;
     WpUpstream *upstream;
     WpOffers *offers;
+    WpLists *lists;
     struct MHD_Daemon *daemons[WP_DAEMON_COUNT]; /* NULL where not needed, and all once the loop has ended */
     gboolean daemon_has_work;
     pthread_t thread;

@@ -1,6 +1,7 @@
 #include "proxy/page/panel.h"
 
 #include "proxy/http/csp.h"
+#include "proxy/page/lists.h"
 #include "proxy/router.h"
 
 char *wp_endpoints_url(const WpExchange *exchange) {
@@ -22,7 +23,9 @@ static void list_shared_links(WpListing *listing, const WpExchange *exchange, co
     const WpPage *page = wp_map_find(map, url);
     if (page) {
         WpAudience audience = wp_exchange_audience(exchange, map);
-        WpLeaders leaders = wp_suggest(map, &exchange->proxy->settings->rank, &audience, &page->facts.id, 1);
+        WpLeaders leaders;
+        wp_lists_get(exchange->loop->lists, &leaders, map, &exchange->proxy->settings->rank, &audience, page,
+                     wp_events_now(exchange->loop->events));
         wp_listing_for(listing, exchange, map, &leaders);
     }
     wp_learner_unlock(exchange->proxy->learner);

@@ -1,0 +1,183 @@
+#include <glib/gstdio.h>
+#include <stdio.h>
+#include <time.h>
+
+#include "cli/commands/commands.h"
+#include "cli/output.h"
+#include "cli/owner.h"
+#include "cli/progress.h"
+#include "core/error.h"
+#include "core/rank/evaluation.h"
+#include "ingest/import.h"
+#include "store/held_out.h"
+
+#define FEW_VISITS 100
+
+/* A store of its own for the files, which nobody else can read and which leaves nothing behind. */
+typedef struct {
+    char *folder;
+    WpStore *store;
+} Scratch;
+
+static void scratch_clear(Scratch *scratch) {
+    g_clear_pointer(&scratch->store, wp_store_close);
+    g_autoptr(GDir) folder = scratch->folder ? g_dir_open(scratch->folder, 0, NULL) : NULL;
+    for (const char *name; folder && (name = g_dir_read_name(folder));) {
+        g_autofree char *file = g_build_filename(scratch->folder, name, NULL);
+        g_unlink(file);
+    }
+    if (scratch->folder)
+        g_rmdir(scratch->folder);
+    g_free(scratch->folder);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Scratch, scratch_clear)
+
+static gboolean read_files(Scratch *scratch, const WpCall *call, const char *format, const WpOwner *owner,
+                           GError **error) {
+    const WpSettings *settings = call->settings;
+    const WpSite *known = owner->map ? wp_map_only_site(owner->map) : NULL;
+    g_autofree char *known_home = known ? g_strconcat(known->origin, known->home, NULL) : NULL;
+    const char *address = *settings->server.site ? settings->server.site : known_home;
+    g_auto(WpUrl) site = {0};
+    if ((address && !wp_url_parse_site(&site, address, error)) ||
+        !(scratch->folder = g_dir_make_tmp("wornpath-XXXXXX", error)))
+        return FALSE;
+    g_autofree char *file = g_build_filename(scratch->folder, "evaluation.db", NULL);
+    if (!(scratch->store = wp_store_open(file, WP_STORE_CREATE, error)))
+        return FALSE;
+    wp_store_limit_pages(scratch->store, settings->limits.pages);
+    g_auto(WpProgress) progress = {.label = "Reading"};
+    g_auto(WpImportSummary) summary = {0};
+    WpImportPlan plan = {.files = (const char *const *)call->arguments,
+                         .format = format,
+                         .site = address ? &site : NULL,
+                         .exclude = (const char *const *)settings->crawl.rounds.exclude,
+                         .trusted_proxies = settings->server.trusted_proxies,
+                         .on_progress = wp_progress_show,
+                         .progress_data = &progress};
+    return wp_import(scratch->store, &plan, &summary, error);
+}
+
+/* This thread's own time, so that a busy machine does not show in the figure. */
+static gint64 thread_microseconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (gint64)now.tv_sec * G_USEC_PER_SEC + now.tv_nsec / 1000;
+}
+
+static json_t *interval(WpEstimate estimate, double most) {
+    return json_pack("[ff]", MAX(0, estimate.value - estimate.margin),
+                     MIN(most, estimate.value + estimate.margin));
+}
+
+static void print_json(const WpHeldOut *held_out, char **names, const WpScores *scores) {
+    json_t *methods = json_object();
+    for (int i = 0; i < WP_RANK_METHOD_COUNT; i++) {
+        const WpScores *score = &scores[i];
+        json_object_set_new(methods, names[i],
+                            json_pack("{sf sf sf s{so so so} sf}", "next", score->next.value, "shortcut",
+                                      score->shortcut.value, "clicks_saved", score->clicks_saved.value,
+                                      "intervals", "next", interval(score->next, 1), "shortcut",
+                                      interval(score->shortcut, 1), "clicks_saved",
+                                      interval(score->clicks_saved, G_MAXDOUBLE), "list_microseconds",
+                                      score->list_microseconds));
+    }
+    wp_print_json(json_pack("{so si si}", "methods", methods, "learned_visits", held_out->learned_visits,
+                            "test_visits", held_out->paths->len));
+}
+
+static void print_table(const WpHeldOut *held_out, char **names, const WpScores *scores,
+                        WpRankMethod in_use) {
+    static const char *const meanings[WP_RANK_METHOD_COUNT] = {
+        "next pages, then shortcuts", "the three rules' weight",   "direct clicks alone",
+        "read with this page",        "read with the whole trail", "what similar readers read",
+        "a few steps from the trail", "the most read pages"};
+    double clicks = 0;
+    for (guint i = 0; i < held_out->paths->len; i++)
+        clicks += ((const GArray *)held_out->paths->pdata[i])->len - 1;
+    printf(
+        "Learned from %u earlier visits, then tried on %u later ones, which took %.1f clicks on average.\n\n"
+        "Method        Clicks saved   Lists the next page   Lists a page further on   Goes by\n",
+        held_out->learned_visits, held_out->paths->len, clicks / held_out->paths->len);
+    int best = 0;
+    for (int i = 0; i < WP_RANK_METHOD_COUNT; i++) {
+        const WpScores *score = &scores[i];
+        printf("%-12s %5.2f ± %-4.2f   %5.1f%% ± %-4.1f         %5.1f%% ± %-4.1f             %s\n", names[i],
+               score->clicks_saved.value, score->clicks_saved.margin, 100 * score->next.value,
+               100 * score->next.margin, 100 * score->shortcut.value, 100 * score->shortcut.margin,
+               meanings[i]);
+        best = score->clicks_saved.value > scores[best].clicks_saved.value ? i : best;
+    }
+    WpEstimate saved = scores[in_use].clicks_saved;
+    printf("\nWith %s, your setting, a reader who always took the best of the ten links would save %.2f "
+           "clicks a visit.\n",
+           names[in_use], saved.value);
+    if (scores[best].clicks_saved.value - saved.value > saved.margin + scores[best].clicks_saved.margin)
+        printf("%s saves clearly more here; to use it, set rank.method = %s.\n", names[best], names[best]);
+    else
+        puts("No other method saves clearly more here.");
+    puts("± is the 95% interval. Foreseeing visits is no proof that readers will take the links.");
+    if (held_out->paths->len < FEW_VISITS)
+        puts("These are few visits, so the figures are rough; a longer log gives firmer ones.");
+}
+
+static void score_methods(const WpCall *call, const WpHeldOut *held_out) {
+    g_auto(GStrv) names = g_strsplit(WP_RANK_METHOD_NAMES, "|", -1);
+    g_auto(WpProgress) progress = {.label = "Trying the methods"};
+    WpScores scores[WP_RANK_METHOD_COUNT];
+    WpRankSettings ranking = call->settings->rank;
+    for (ranking.method = 0; ranking.method < WP_RANK_METHOD_COUNT; ranking.method++) {
+        wp_progress_show(ranking.method, WP_RANK_METHOD_COUNT, &progress);
+        scores[ranking.method] =
+            wp_evaluate(wp_follower_map(held_out->follower), &ranking, held_out->paths, thread_microseconds);
+    }
+    wp_progress_clear(&progress);
+    if (call->wants_json)
+        print_json(held_out, names, scores);
+    else
+        print_table(held_out, names, scores, call->settings->rank.method);
+}
+
+static gboolean run(WpCall *call, GError **error) {
+    g_autofree char *format = NULL;
+    double percent = 100;
+    const GOptionEntry options[] = {
+        {"format", 0, 0, G_OPTION_ARG_FILENAME, &format, "The files' format, as for import", "NAME"},
+        {"learn", 0, 0, G_OPTION_ARG_DOUBLE, &percent,
+         "Learns from only the first so much of the earlier visits", "PERCENT"},
+        G_OPTION_ENTRY_NULL,
+    };
+    if (!wp_call_read(call, options, NULL, error))
+        return FALSE;
+    if (!(percent >= 0 && percent <= 100))
+        return wp_refuse(error, "--learn %g will not do; give a percentage from 0 to 100", percent);
+    g_auto(WpOwner) owner = {0};
+    g_auto(Scratch) scratch = {0};
+    g_auto(WpHeldOut) held_out = {0};
+    WpFollowPlan plan = wp_settings_follow_plan(call->settings);
+    plan.keeps_visits = TRUE;
+    if ((g_file_test(call->settings->store.db, G_FILE_TEST_EXISTS) &&
+         !wp_owner_open(&owner, call->settings, error)) ||
+        !read_files(&scratch, call, format, &owner, error) ||
+        !wp_hold_out(&held_out, scratch.store, plan, percent / 100, owner.map, error))
+        return FALSE;
+    if (held_out.paths->len == 0)
+        return wp_fail(
+            error,
+            "the files hold no visit with a click to try the methods on; wornpath import says what it skips");
+    score_methods(call, &held_out);
+    return TRUE;
+}
+
+const WpCommand wp_evaluate_command = {
+    .name = "evaluate",
+    .arguments = "FILE...",
+    .summary = "Shows how many clicks each ranking method would have saved your readers.",
+    .details = "It reads what import reads, learns from the first 80% of the visits, and tries each method "
+               "on the rest.\n"
+               "The store is not changed. If it exists, its pages' written links are used.\n",
+    .least_arguments = 1,
+    .most_arguments = G_MAXUINT,
+    .run = run,
+};

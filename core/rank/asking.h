@@ -1,0 +1,42 @@
+/* core/rank/asking.h: one request for suggestions, and the pieces that the ranking methods share. For the
+ * files in core/rank/ alone. */
+#pragma once
+#include "core/rank/suggest.h"
+
+typedef struct {
+    const WpMap *map;
+    const WpRankSettings *settings;
+    WpAudience audience;
+    const WpPage
+        *trail[WP_TRAIL_LENGTH]; /* the current page first; NULL for one that the audience may not see */
+    guint length;
+    gboolean has_whole_trail; /* its oldest page began the visit */
+    guint64 turn;
+} WpAsking;
+
+/* The page, if the audience may see it. */
+static inline const WpPage *wp_asking_page(const WpAsking *asking, WpPageId id) {
+    const WpPage *page = wp_map_page(asking->map, id);
+    return wp_may_show(page, &asking->audience) ? page : NULL;
+}
+
+/* Whether a page that may be seen is also worth offering: it is none of the trail's latest `left_out`. */
+gboolean wp_asking_may_offer(const WpAsking *asking, const WpPage *page, guint left_out);
+
+/* The pages that a reader of `page` is likeliest to open next, with their chances as scores: its clicks, and
+ * while those are few, its written links. */
+void wp_likely_next(const WpAsking *asking, const WpPage *page, WpLeaders *likely);
+
+/* The entry for a page that the current one has a written or learned link to, with that as its reason. */
+gboolean wp_explain_link(const WpAsking *asking, const WpPage *to, gboolean is_written, WpRanked *entry);
+
+/* Appends the pages that are most often linked from where the current one is. */
+void wp_append_cocited(const WpAsking *asking, WpLeaders *list);
+
+/* The methods, each of which fills an empty list. */
+void wp_rank_blend(const WpAsking *asking, WpLeaders *list);
+void wp_rank_by_rules(const WpAsking *asking, WpLeaders *list);
+void wp_rank_by_cooccurrence(const WpAsking *asking, WpLeaders *list);
+void wp_rank_by_neighbours(const WpAsking *asking, WpLeaders *list);
+void wp_rank_by_spreading(const WpAsking *asking, WpLeaders *list);
+void wp_rank_by_popularity(const WpAsking *asking, WpLeaders *list);

@@ -1,0 +1,188 @@
+/* The default ranking: a few next pages, then the shortcuts that save a reader most clicks. docs/learning.md
+ * has the formulas, and docs/evaluation.md how the constants were chosen. */
+#include "core/rank/asking.h"
+#include "core/rank/tally.h"
+
+#define NEXT_PLACES 3
+#define FIRST_STEPS 16
+#define SECOND_STEPS 20
+#define NEAR_MISSES 20
+#define TRAIL_PAGES 5
+#define TRAIL_DECAY 0.4
+#define ENTRY_PAGE_WEIGHT 2.0 /* where a visit began says most about where it is going */
+#define AHEAD_PRIOR 240.0
+#define TOGETHER_PRIOR 10.0
+
+#define NEXT_BY_AHEAD 0.05
+#define BY_TWO_STEPS 2.0
+#define BY_TOGETHER 0.1
+#define BY_POPULARITY 4.0
+#define BY_ONE_STEP 1.5
+/* Where a page's written links are unknown, a likely next page may well be one that it lacks. */
+#define BY_ONE_STEP_UNREAD 8.0
+
+enum {
+    ONE_STEP,
+    TWO_STEPS,
+    AHEAD_OF_PAGE,
+    AHEAD_OF_TRAIL,
+    TOGETHER
+};
+enum {
+    IS_WRITTEN = 1,
+    IS_IN_MAIN = 2
+};
+
+static void tally_steps(const WpAsking *asking, WpTally *tally) {
+    WpLeaders first;
+    wp_leaders_begin(&first, WP_MOST_LEADERS);
+    wp_likely_next(asking, asking->trail[0], &first);
+    for (guint i = 0; i < first.count; i++)
+        wp_tally_of(tally, first.items[i].page)->sums[ONE_STEP] = (float)first.items[i].score;
+    for (guint i = 0; i < MIN(first.count, FIRST_STEPS); i++) {
+        WpLeaders second;
+        wp_leaders_begin(&second, SECOND_STEPS);
+        if (!first.items[i].page->is_everywhere) /* the home page leads everywhere, and so nowhere */
+            wp_likely_next(asking, first.items[i].page, &second);
+        for (guint j = 0; j < second.count; j++)
+            wp_tally_of(tally, second.items[j].page)->sums[TWO_STEPS] +=
+                (float)(first.items[i].score * second.items[j].score);
+    }
+}
+
+/* Returns the share of the page's forecast that its own visits leave open. */
+static double tally_companions(const WpAsking *asking, guint back, double weight, WpTally *tally) {
+    const WpLinks *links = &asking->trail[back]->links;
+    const WpCompanions *row = &links->companions;
+    double ahead = AHEAD_PRIOR * links->scale;
+    for (guint i = 0; i < row->count; i++)
+        ahead += wp_asking_page(asking, row->items[i].to) ? row->items[i].ahead : 0;
+    gboolean is_entry = asking->has_whole_trail && back == asking->length - 1;
+    double per_ahead = weight * (is_entry ? ENTRY_PAGE_WEIGHT : 1) / ahead;
+    double per_together = weight / (row->presence + TOGETHER_PRIOR * links->scale);
+    for (const WpCompanion *companion = row->items; companion < row->items + row->count; companion++) {
+        const WpPage *page = companion->visitors >= asking->settings->min_visitors
+                                 ? wp_asking_page(asking, companion->to)
+                                 : NULL;
+        if (!page)
+            continue;
+        float *sums = wp_tally_of(tally, page)->sums;
+        sums[back == 0 ? AHEAD_OF_PAGE : AHEAD_OF_TRAIL] += (float)(companion->ahead * per_ahead);
+        sums[TOGETHER] += (float)(companion->together * per_together);
+    }
+    return AHEAD_PRIOR * links->scale / ahead;
+}
+
+static void mark_written(const WpAsking *asking, WpTally *tally) {
+    const WpPageFacts *facts = &asking->trail[0]->facts;
+    for (guint i = 0; i < facts->written_count; i++) {
+        const WpPage *to = wp_map_destination(asking->map, facts->written[i].to);
+        const guint16 *slot = to ? wp_tally_slot(tally, to) : NULL;
+        if (slot && *slot)
+            tally->items[*slot - 1].marks |= IS_WRITTEN | (facts->written[i].in_main ? IS_IN_MAIN : 0);
+    }
+}
+
+static void explain(const WpAsking *asking, WpTally *tally, WpRanked *entry) {
+    const WpTallied *item = wp_tally_of(tally, entry->page);
+    if (wp_explain_link(asking, entry->page, (item->marks & IS_WRITTEN) != 0, entry))
+        return;
+    const float *sums = item->sums;
+    entry->group = WP_GROUP_SHORTCUT;
+    if (sums[AHEAD_OF_PAGE] > 0)
+        entry->reason = "Readers get there in a few clicks";
+    else if (sums[AHEAD_OF_TRAIL] > 0)
+        entry->reason = "Readers on your path get there";
+    else if (sums[TWO_STEPS] > 0)
+        entry->reason = "Two steps from here";
+    else
+        *entry = (WpRanked){entry->page, entry->score, "Often read or saved together", WP_GROUP_RELATED};
+}
+
+typedef struct {
+    WpLeaders next, shortcuts, furniture;
+} Pools;
+
+static gboolean is_clicked(const WpAsking *asking, const WpPage *page) {
+    const WpLink *link = wp_links_find(&asking->trail[0]->links, page->facts.id);
+    return link && link->votes[WP_RULE_FREQUENCY];
+}
+
+static void fill_pools(const WpAsking *asking, const WpTally *tally, double open_share, Pools *pools) {
+    const WpPage *current = asking->trail[0];
+    double per_arrival =
+        BY_POPULARITY * open_share / (double)(wp_map_site(asking->map, current->facts.site)->arrivals + 1);
+    double by_one_step = current->facts.written_count ? BY_ONE_STEP : BY_ONE_STEP_UNREAD;
+    for (const WpTallied *item = tally->items; item < tally->items + tally->count; item++) {
+        const float *sums = item->sums;
+        if (!wp_asking_may_offer(asking, item->page, WP_TRAIL_LENGTH))
+            continue;
+        double ahead = sums[AHEAD_OF_PAGE] + sums[AHEAD_OF_TRAIL];
+        WpRanked as_next = {.page = item->page, .score = sums[ONE_STEP] + NEXT_BY_AHEAD * ahead};
+        if (item->marks & IS_WRITTEN && item->page->is_everywhere) {
+            if (item->marks & IS_IN_MAIN || is_clicked(asking, item->page))
+                wp_leaders_offer(&pools->furniture, as_next);
+            continue;
+        }
+        if (sums[ONE_STEP] > 0 && (item->marks & IS_WRITTEN || is_clicked(asking, item->page)))
+            wp_leaders_offer(&pools->next, as_next);
+        double evidence = ahead + BY_TWO_STEPS * sums[TWO_STEPS] + by_one_step * sums[ONE_STEP] +
+                          BY_TOGETHER * sums[TOGETHER];
+        double score = evidence + per_arrival * item->page->arrivals;
+        if (evidence > 0 && !(item->marks & IS_IN_MAIN) && wp_leaders_would_take(&pools->shortcuts, score))
+            wp_leaders_offer(&pools->shortcuts, (WpRanked){.page = item->page, .score = score});
+    }
+}
+
+static void append_some(WpLeaders *list, const WpLeaders *pool, guint most) {
+    for (guint i = 0; i < MIN(pool->count, most); i++)
+        wp_leaders_append(list, pool->items[i]);
+}
+
+/* A link gains votes because it is shown, so the last place is lent in turn to those that just miss it. */
+static void rotate(WpLeaders *list, guint64 turn) {
+    if (turn && list->count > WP_LIST_LENGTH)
+        list->items[WP_LIST_LENGTH - 1] =
+            list->items[WP_LIST_LENGTH - 1 + turn % (list->count - WP_LIST_LENGTH + 1)];
+    list->count = MIN(list->count, WP_LIST_LENGTH);
+    list->room = WP_LIST_LENGTH;
+}
+
+static void order_by_group(WpLeaders *list) {
+    for (guint i = 1; i < list->count; i++) {
+        WpRanked entry = list->items[i];
+        guint place = i;
+        for (; place > 0 && list->items[place - 1].group > entry.group; place--)
+            list->items[place] = list->items[place - 1];
+        list->items[place] = entry;
+    }
+}
+
+void wp_rank_blend(const WpAsking *asking, WpLeaders *list) {
+    WpTally tally;
+    wp_tally_begin(&tally);
+    tally_steps(asking, &tally);
+    double open_share = tally_companions(asking, 0, 1, &tally);
+    double weight = TRAIL_DECAY;
+    for (guint back = 1; back < MIN(asking->length, TRAIL_PAGES); back++, weight *= TRAIL_DECAY)
+        if (asking->trail[back])
+            tally_companions(asking, back, weight, &tally);
+    mark_written(asking, &tally);
+
+    Pools pools;
+    wp_leaders_begin(&pools.next, WP_LIST_LENGTH + NEAR_MISSES);
+    wp_leaders_begin(&pools.shortcuts, WP_LIST_LENGTH + NEAR_MISSES);
+    wp_leaders_begin(&pools.furniture, WP_LIST_LENGTH);
+    fill_pools(asking, &tally, open_share, &pools);
+    wp_leaders_begin(list, WP_LIST_LENGTH + NEAR_MISSES);
+    append_some(list, &pools.next, NEXT_PLACES);
+    append_some(list, &pools.shortcuts, G_MAXUINT);
+    append_some(list, &pools.next, G_MAXUINT);
+    rotate(list, asking->turn);
+    /* Links that stand on every page get only the places that nothing particular to this one wants. */
+    append_some(list, &pools.furniture, G_MAXUINT);
+    for (guint i = 0; i < list->count; i++)
+        explain(asking, &tally, &list->items[i]);
+    wp_append_cocited(asking, list);
+    order_by_group(list);
+}
