@@ -54,7 +54,8 @@ gboolean wp_store_renew_keys(WpStore *store, gint64 time, WpVisitorKeys *keys, G
 }
 
 static gboolean is_known(const WpPage *page) {
-    return page && (page->facts.visited || page->facts.kind == WP_COPY_PAGE || page->merged_into);
+    return page && (page->facts.visited || page->facts.kind == WP_COPY_PAGE ||
+                    page->facts.kind == WP_COPY_DOUBTED || page->merged_into);
 }
 
 static WpPageId find_page(WpStore *store, const WpMap *map, const WpUrl *url) {

@@ -52,8 +52,9 @@ WpPageId wp_rows_find_known_page(WpStore *store, const WpUrl *url) {
         return 0;
     return (WpPageId)wp_sql_run(store,
                                 "SELECT id FROM site_origin JOIN page USING (site)"
-                                " WHERE origin = ?1 AND path = ?2 AND (visited OR kind = ?3)",
-                                wp_sql_text(url->origin), wp_sql_text(url->path), wp_sql_int(WP_COPY_PAGE));
+                                " WHERE origin = ?1 AND path = ?2 AND (visited OR kind IN (?3, ?4))",
+                                wp_sql_text(url->origin), wp_sql_text(url->path), wp_sql_int(WP_COPY_PAGE),
+                                wp_sql_int(WP_COPY_DOUBTED));
 }
 
 WpPageId wp_rows_visit_page(WpStore *store, const WpUrl *url) {

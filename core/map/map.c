@@ -35,6 +35,7 @@ WpMap *wp_map_new(const WpOwnerRules *rules) {
     map->rules = rules;
     map->sites = g_ptr_array_new_with_free_func(site_free);
     map->pages = g_ptr_array_new_with_free_func(page_free);
+    map->gates = g_array_new(FALSE, TRUE, sizeof(WpGate));
     map->origins = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     map->unsaved = g_array_new(FALSE, FALSE, sizeof(WpPageId));
     return map;
@@ -44,6 +45,7 @@ void wp_map_free(WpMap *map) {
     g_hash_table_unref(map->origins);
     g_ptr_array_unref(map->sites);
     g_ptr_array_unref(map->pages);
+    g_array_unref(map->gates);
     g_array_unref(map->unsaved);
     g_clear_pointer(&map->visits, wp_visits_free);
     g_free(map);
@@ -61,7 +63,7 @@ static void apply_bars(const WpMap *map, const WpSite *site, WpPage *page) {
                    wp_path_matches_any(facts->path, (const char *const *)map->rules->exclude) ||
                    !wp_robots_allow(site->robots, facts->path) ||
                    (facts->spelling && !wp_robots_allow(site->robots, facts->spelling));
-    wp_page_classify(page);
+    wp_page_classify(map, page);
 }
 
 void wp_map_put_site(WpMap *map, WpSiteId id, const char *origin, const char *home, WpRobots *robots) {
@@ -98,6 +100,7 @@ WpPage *wp_map_put_page(WpMap *map, WpPageFacts *facts) {
         page = g_new0(WpPage, 1);
         page->links.scale = 1;
         put_at(map->pages, facts->id, page);
+        g_array_set_size(map->gates, map->pages->len);
     }
     WpPageFacts earlier = page->facts;
     page->facts = *facts;
@@ -122,6 +125,7 @@ void wp_map_remove_page(WpMap *map, WpPageId id) {
     GHashTable *by_path = wp_map_site(map, page->facts.site)->pages;
     if (g_hash_table_lookup(by_path, page->facts.path) == page) /* it may have come back under a new id */
         g_hash_table_remove(by_path, page->facts.path);
+    g_array_index(map->gates, WpGate, id) = (WpGate){0};
     page_free(g_steal_pointer(&map->pages->pdata[id]));
     map->needs_survey = map->has_lost_pages = TRUE;
 }

@@ -64,10 +64,17 @@ typedef struct {
     WpPageId cited_by[WP_REMEMBERED_CITERS];
 } WpPage;
 
+/* A page's site and secrecy again, packed closely, for summing over links without fetching their pages. */
+typedef struct {
+    guint32 site : 30;
+    guint32 secrecy : 2;
+} WpGate;
+
 typedef struct {
     const WpOwnerRules *rules;
     GPtrArray *sites;    /* by id, with gaps */
     GPtrArray *pages;    /* by id, with gaps: only pages that were visited or read are here */
+    GArray *gates;       /* WpGate by page id */
     GHashTable *origins; /* a site by each origin that it has had */
     GArray *unsaved;     /* ids of the pages whose learned part changed since the last checkpoint */
     WpVisits *visits;    /* NULL unless a method needs them */

@@ -245,7 +245,7 @@ void wp_survey_apply(WpSurvey *survey, WpMap *map) {
         page->linked = survey->standings[id].linked;
         page->is_everywhere = survey->standings[id].is_everywhere;
         memcpy(page->cited_by, survey->standings[id].cited_by, sizeof page->cited_by);
-        wp_page_classify(page);
+        wp_page_classify(map, page);
     }
     for (guint i = 0; i < survey->to_mend->len; i++)
         move_votes(map, wp_map_page(map, g_array_index(survey->to_mend, WpPageId, i)));

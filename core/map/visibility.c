@@ -19,11 +19,13 @@ const char *wp_visibility_name(WpVisibility visibility) {
     return names[visibility];
 }
 
-void wp_page_classify(WpPage *page) {
+void wp_page_classify(const WpMap *map, WpPage *page) {
     /* A page that strangers are refused or sent away from is still a page to whoever was served it. */
     WpCopyKind kind = page->facts.kind;
     gboolean exists = kind == WP_COPY_PAGE || (page->facts.visited && kind != WP_COPY_GONE);
-    page->secrecy = exists && !page->merged_into ? (guint8)wp_visibility_of(page) : G_MAXUINT8;
+    page->secrecy =
+        exists && !page->merged_into ? (guint8)wp_visibility_of(page) : WP_VISIBILITY_UNLISTED + 1;
+    g_array_index(map->gates, WpGate, page->facts.id) = (WpGate){page->facts.site, page->secrecy};
 }
 
 guint wp_pages_shown_to(const WpMap *map, const WpAudience *audience) {

@@ -28,8 +28,17 @@ static inline gboolean wp_may_show(const WpPage *page, const WpAudience *audienc
            (!audience->scope.length || wp_scopes_agree(wp_page_scope(page), audience->scope));
 }
 
-/* Sets the page's `secrecy`. The map calls it whenever a page's facts or standing change. */
-void wp_page_classify(WpPage *page);
+/* wp_may_show for a page's id. */
+static inline gboolean wp_may_show_id(const WpMap *map, WpPageId id, const WpAudience *audience) {
+    if (audience->scope.length || id >= map->gates->len)
+        return wp_may_show(wp_map_page(map, id), audience);
+    WpGate gate = g_array_index(map->gates, WpGate, id);
+    return gate.site && gate.secrecy <= audience->clearance &&
+           (!audience->site || gate.site == audience->site);
+}
+
+/* Sets the page's `secrecy` and gate. The map calls it whenever a page's facts or standing change. */
+void wp_page_classify(const WpMap *map, WpPage *page);
 
 /* How many pages that is, as of the last survey, whatever the scope. */
 guint wp_pages_shown_to(const WpMap *map, const WpAudience *audience);

@@ -18,7 +18,7 @@ gboolean wp_asking_may_offer(const WpAsking *asking, const WpPage *page, guint l
     return !(shown && wp_may_show(page, shown));
 }
 
-static const WpPage *written_target(const WpAsking *asking, const WpPage *page, guint index) {
+static inline const WpPage *written_target(const WpAsking *asking, const WpPage *page, guint index) {
     const WpPage *to = wp_map_destination(asking->map, page->facts.written[index].to);
     return to != page && wp_may_show(to, &asking->audience) ? to : NULL;
 }
@@ -43,16 +43,19 @@ void wp_likely_next(const WpAsking *asking, const WpPage *page, WpLeaders *likel
     float per_click = (float)(bonuses[WP_RULE_FREQUENCY] / links->scale);
     float per_jump = (float)(bonuses[WP_RULE_TRANSITIVITY] * TRANSITIVITY_SHARE / links->scale);
     float per_return = (float)(bonuses[WP_RULE_SYMMETRY] * SYMMETRY_SHARE / links->scale);
-    double total = PRIOR_CLICKS;
+    float total = PRIOR_CLICKS;
     for (guint i = 0; i < links->count; i++) {
         const WpLink *link = &links->items[i];
-        const WpPage *to = wp_link_counts(link, asking->settings) ? wp_asking_page(asking, link->to) : NULL;
-        if (!to)
+        if (!wp_link_counts(link, asking->settings) ||
+            !wp_may_show_id(asking->map, link->to, &asking->audience))
             continue;
         float weight = per_click * link->strength[WP_RULE_FREQUENCY] +
                        per_jump * link->strength[WP_RULE_TRANSITIVITY] +
                        per_return * link->strength[WP_RULE_SYMMETRY];
         total += weight;
+        if (!wp_leaders_would_take(likely, weight + (float)link->written * per_appeal * strongest_appeal))
+            continue;
+        const WpPage *to = wp_map_page(asking->map, link->to);
         if (link->written)
             weight += per_appeal * appeal(to, link->in_main);
         if (weight > 0 && wp_leaders_would_take(likely, weight))

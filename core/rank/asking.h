@@ -16,8 +16,7 @@ typedef struct {
 
 /* The page, if the audience may see it. */
 static inline const WpPage *wp_asking_page(const WpAsking *asking, WpPageId id) {
-    const WpPage *page = wp_map_page(asking->map, id);
-    return wp_may_show(page, &asking->audience) ? page : NULL;
+    return wp_may_show_id(asking->map, id, &asking->audience) ? wp_map_page(asking->map, id) : NULL;
 }
 
 /* Whether a page that may be seen is also worth offering: it is none of the trail's latest `left_out`. */

@@ -4,17 +4,17 @@
 #include "core/rank/tally.h"
 
 #define NEXT_PLACES 3
-#define FIRST_STEPS 16
+#define FIRST_STEPS 14
 #define SECOND_STEPS 20
 #define NEAR_MISSES 20
 #define TRAIL_PAGES 5
-#define TRAIL_DECAY 0.4
-#define ENTRY_PAGE_WEIGHT 2.0 /* where a visit began says most about where it is going */
+#define TRAIL_DECAY 0.3
+#define ENTRY_PAGE_WEIGHT 1.6 /* where a visit began says most about where it is going */
 #define AHEAD_PRIOR 240.0
 #define TOGETHER_PRIOR 10.0
 
 #define NEXT_BY_AHEAD 0.05
-#define BY_TWO_STEPS 2.0
+#define BY_TWO_STEPS 1.5
 #define BY_TOGETHER 0.1
 #define BY_POPULARITY 4.0
 #define BY_ONE_STEP 1.5

@@ -180,7 +180,8 @@ def test_suggest_ranks_a_trail_and_reads_trails_from_standard_input(wornpath, or
         proxy.walk(["/a", "/b", "/c"], reader)
     proxy.stop()
     lines = wornpath.run("suggest", "-", stdin=f"/b\n/a {proxy.url}/b\n/unknown\n").stdout.splitlines()
-    assert [paths(json.loads(line)["suggestions"]) for line in lines] == [["/c", "/a"], ["/c"], []]
+    lists = [paths(json.loads(line)["suggestions"]) for line in lines]
+    assert lists == [["/c", "/d", "/a"], ["/c", "/d"], []]
     assert "Readers get there in two clicks" in wornpath.run("suggest", "/a").stdout
     renamed = wornpath.json("suggest", "https://new.test/a", "--site", "https://new.test")
     assert renamed["suggestions"][0]["url"] == "https://new.test/b"

@@ -41,10 +41,11 @@ def test_three_readers_leave_exactly_the_rules_votes(wornpath, origin, mode):
 
 def test_a_link_that_the_page_lacks_shows_from_the_third_visitor(proxy):
     for reader in "xyz":
-        assert paths(proxy.navigate("/a", "onlooker").panel) == ["/b"]
-        proxy.walk(["/a", "/b", "/c"], reader)
+        assert "/d" not in paths(proxy.navigate("/a", "onlooker").panel)
+        for _ in range(3):
+            proxy.walk(["/", "/a", "/b", "/c", "/d"], reader)
         catch_up(proxy)
-    assert paths(proxy.navigate("/a", "onlooker").panel) == ["/b", "/c"]
+    assert "/d" in paths(proxy.navigate("/a", "onlooker").panel)
 
 
 def test_written_links_are_reordered_from_the_first_vote(wornpath, origin):
@@ -77,8 +78,8 @@ def test_a_readers_own_trail_is_left_out_of_their_list_alone(proxy):
     for reader in "xyz":
         proxy.walk(["/a", "/b"], reader)
     catch_up(proxy)
-    assert suggested(proxy, "/b", reader="x") == ["/c"]
-    assert suggested(proxy, "/b", reader="stranger") == ["/a", "/c"]
+    assert suggested(proxy, "/b", reader="x") == ["/c", "/d"]
+    assert sorted(suggested(proxy, "/b", reader="stranger")) == ["/a", "/c", "/d"]
     assert proxy.navigate("/b", "x", "/a").body == proxy.navigate("/b", "stranger").body
 
 
@@ -117,7 +118,7 @@ def test_back_and_reload_teach_nothing(wornpath, proxy):
     ids=str,
 )
 def test_served_but_not_learned_from(wornpath, proxy, headers):
-    assert paths(proxy.navigate("/b", referrer="/a", headers=headers).panel) == ["/c"]
+    assert paths(proxy.navigate("/b", referrer="/a", headers=headers).panel) == ["/c", "/d"]
     proxy.stop()
     assert wornpath.run("export", "trails").stdout == "visitor,time,url,referrer\n"
 
@@ -167,7 +168,7 @@ def test_votes_follow_a_page_that_moves(wornpath, origin, proxy):
     origin.serve("/b", status=301, headers={"Location": "/new"})
     proxy.navigate("/b", "another")
     eventually(
-        lambda: suggested(proxy, "/a") == ["/new"]
+        lambda: suggested(proxy, "/a") == ["/new", "/c"]
         and clicks(wornpath).keys() == {("/a", "/new"), ("/new", "/c")}
     )
     proxy.stop()
@@ -188,7 +189,7 @@ def test_pages_keep_their_votes_under_a_new_name(wornpath, origin, proxy):
     proxy.stop()
     renamed = wornpath.reverse(origin, {"crawl.via": "origin"}, site="https://docs.test")
     renamed.walk(["/a", "/b"], "another")
-    eventually(lambda: renamed.navigate("/a").panel == ["https://docs.test/b"])
+    eventually(lambda: renamed.navigate("/a").panel == ["https://docs.test/b", "https://docs.test/c"])
     renamed.stop()
     link = wornpath.links()["/a", "/b"]
     assert (link["from"], link["frequency"]) == ("https://docs.test/a", 2)

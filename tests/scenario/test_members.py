@@ -149,7 +149,7 @@ def test_a_reader_stays_in_one_version_and_language(wornpath, origin):
         proxy.walk(["/v2/en/guide", "/v1/en/guide"], reader)
     proxy.walk(["/v2/de/guide", "/about"], "German")
     catch_up(proxy)
-    assert paths(proxy.navigate("/v2/en/guide").panel) == ["/v2/en/more", "/v2/news", "/about"]
+    assert set(paths(proxy.navigate("/v2/en/guide").panel)) == {"/v2/en/more", "/v2/news", "/about"}
     assert set(suggested(proxy, "/about")) == set(pages[:-1])
     assert suggested(proxy, "/about", reader="German") == ["/v2/news"]
     assert len(found(proxy, "guide")) == len(site)

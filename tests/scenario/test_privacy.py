@@ -105,7 +105,7 @@ def test_only_the_anonymous_title_is_shown(wornpath, origin):
 )
 def test_a_page_that_turns_private_leaves_when_it_is_next_seen(origin, proxy, answer):
     crowd(proxy, ["/a", "/b", "/c"])
-    assert suggested(proxy, "/a") == ["/b", "/c"]
+    assert suggested(proxy, "/a") == ["/b", "/c", "/d"]
     origin.serve("/b", **answer)
     proxy.navigate("/b")
     eventually(lambda: suggested(proxy, "/a") == [] and sorted(found(proxy, "title")) == ["/", "/a"])
@@ -139,6 +139,8 @@ def test_what_was_read_at_another_address_is_hidden_until_it_is_read_here(wornpa
     wornpath.run("crawl", origin.url)
     proxy = wornpath.reverse(origin, site=f"http://127.0.0.1:{closed_port}")
     assert found(proxy, "title") == [] and proxy.navigate("/a").panel == []
+    proxy.navigate("/d", referrer="/c")
+    eventually(lambda: ("/c", "/d") in wornpath.links())
 
 
 @pytest.mark.parametrize("pattern", ["/staff/", "/staff", "staff/*", "pay.html", "*/pa?.html"])

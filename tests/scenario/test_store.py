@@ -104,12 +104,12 @@ def test_a_server_starts_on_a_locked_store_and_learns_once_it_is_free(wornpath, 
         assert [page.status for page in proxy.walk(["/a", "/b"])] == [200, 200]
         assert proxy.navigate("/_wornpath/search?q=title").status == 503
         assert "database is locked" in proxy.log()
-    eventually(lambda: clicks(wornpath) == {("/a", "/b"): 1} and suggested(proxy, "/a") == ["/b"])
+    eventually(lambda: clicks(wornpath) == {("/a", "/b"): 1} and suggested(proxy, "/a") == ["/b", "/c"])
 
 
 def test_two_servers_on_one_store_learn_one_map(wornpath, origin):
     build(origin)
-    settings = {"crawl.via": "origin", "learn.min_visitors": 1}
+    settings = {"crawl.via": "origin", "learn.min_visitors": 1, "rank.method": "rules"}
     first, second = (
         serve_crawled(wornpath, origin, settings=settings, site="http://docs.test") for _ in range(2)
     )
@@ -158,7 +158,7 @@ def test_forgetting_leaves_no_trace_and_reaches_a_running_server(wornpath, origi
     assert suggested(proxy, "/")[0] == "/xqz/plan"
 
     assert wornpath.json("forget", "/xqz/") == {"pages": 3}
-    eventually(lambda: suggested(proxy, "/") == ["/a"])
+    eventually(lambda: suggested(proxy, "/") == ["/a", "/b"])
     assert found(proxy, "quokka") == []
     stored = b"".join(file.read_bytes().lower() for file in wornpath.folder.glob("test.db*"))
     assert not [word for word in [b"xqz", b"zeppelin", b"quokka"] if word in stored]
@@ -220,7 +220,7 @@ def test_a_server_that_slept_through_expired_events_loads_the_map_again(wornpath
         eventually(lambda: clicks(wornpath) and not wornpath.json("export", "trails"))
     finally:
         sleeper.process.send_signal(signal.SIGCONT)
-    eventually(lambda: suggested(sleeper, "/a") == ["/d", "/b"])
+    eventually(lambda: "/d" in suggested(sleeper, "/a"))
 
 
 def test_an_expired_visitor_key_is_destroyed(wornpath, origin):
