@@ -58,6 +58,7 @@ typedef struct {
     struct {
         WpPanelMode mode;
         WpWording wording;
+        gboolean prefetches;
     } panel;
     struct {
         gboolean enabled;

@@ -9,7 +9,8 @@
     const link = event.target instanceof Element && event.target.closest("a");
     if (!link || event.button > 1) return;
     const referrer = script.dataset.page ?? "";
-    const fields = new URLSearchParams({ kind: "view", url: link.href, referrer, ahead: "1" });
+    const place = String([...document.links].indexOf(link) + 1);
+    const fields = new URLSearchParams({ kind: "view", url: link.href, referrer, ahead: "1", place });
     navigator.sendBeacon(new URL("beacon", script.src), fields);
   }
 

@@ -3,7 +3,7 @@
 (() => {
   "use strict";
 
-  /** @typedef {{url: string, title: string, reason?: string}} Suggestion */
+  /** @typedef {{url: string, title: string, reason?: string, group: string}} Suggestion */
   /** @typedef {{left: number, top: number, right: number, bottom: number}} Box */
   /** @typedef {{node: Node, box: Box, isFixed: boolean}} Piece */
 
@@ -12,6 +12,8 @@
   const HEADING = "{{heading}}";
   const SEARCH = "{{search}}";
   const LANGUAGE = "{{language}}";
+  /** @type {Record<string, string>} */
+  const LABELS = { next: "{{next}}", shortcut: "{{shortcuts}}", related: "{{related}}" };
 
   const MAIN_SELECTORS = ["main", "[role=main]", "#content", "#main", ".content"];
   const MAX_PIECES = 2000;
@@ -113,7 +115,7 @@
 
   /** The same structure as panel.html. */
   function buildPanel() {
-    const card = create("details", {}, create("summary", {}, HEADING), create("ol"));
+    const card = create("details", {}, create("summary", {}, HEADING), create("section"));
     if ("form" in options) {
       const form = {
         action: endpoints + "search",
@@ -133,22 +135,51 @@
     return create("div", { id: "wornpath", lang: LANGUAGE, role: "navigation", "aria-label": HEADING }, card);
   }
 
+  /** The same rule as titles.c. @param {string[]} titles */
+  function withoutSharedEnding(titles) {
+    for (let part = 0; part < 3; part++) {
+      const ends = titles.map((title) => /^.+( (?:[-\u2013\u2014|\u00b7\u2022\u00bb] |:: |\[).+)$/s.exec(title)?.[1]);
+      const shared = ends.find((end) => end && ends.filter((e) => e === end).length > ends.length / 2);
+      if (!shared || titles.length < 2) break;
+      titles = titles.map((title, i) => (ends[i] === shared ? title.slice(0, -shared.length) : title));
+    }
+    return titles;
+  }
+
+  /** A label and a list for each group; one bare list if they are mixed. @param {Suggestion[]} suggestions */
+  function buildGroups(suggestions) {
+    const titles = withoutSharedEnding(suggestions.map(({ title }) => title));
+    const ranks = suggestions.map(({ group }) => Object.keys(LABELS).indexOf(group));
+    const isOrdered = ranks.every((rank, i) => i === 0 || rank >= ranks[i - 1]);
+    /** @type {HTMLElement[]} */
+    const parts = [];
+    suggestions.forEach(({ url, reason, group }, i) => {
+      if (i === 0 || (isOrdered && ranks[i] !== ranks[i - 1])) {
+        const label = isOrdered && LABELS[group];
+        if (label) parts.push(create("p", { "aria-hidden": "true" }, label));
+        parts.push(create("ol", label ? { "aria-label": label } : {}));
+      }
+      const note = reason ? [" ", create("small", {}, reason)] : [];
+      parts[parts.length - 1].append(create("li", {}, create("a", { href: url }, titles[i]), ...note));
+    });
+    return parts;
+  }
+
   /** Returns the function that brings the panel up to date for a page. @param {HTMLElement} panel */
   function manageContents(panel) {
-    const list = /** @type {HTMLElement} */ (panel.querySelector("ol"));
-    /** @type {HTMLElement[] | null} Rows held back while the reader is choosing among the old ones. */
+    const list = /** @type {HTMLElement} */ (panel.querySelector("section"));
+    /** @type {HTMLElement[] | null} Groups held back while the reader is choosing among the old ones. */
     let waiting = null;
     let isChoosing = false;
     let latest = 0;
 
     function showWaiting() {
       if (!waiting || isChoosing) return;
-      const rows = waiting;
+      const fresh = create("section", {}, ...waiting);
       waiting = null;
-      if (rows.length === list.children.length && rows.every((row, i) => row.isEqualNode(list.children[i])))
-        return;
+      if (fresh.isEqualNode(list)) return;
       const focused = list.contains(document.activeElement) && document.activeElement?.getAttribute("href");
-      list.replaceChildren(...rows);
+      list.replaceChildren(...fresh.children);
       for (const link of list.querySelectorAll("a"))
         if (link.href === focused) link.focus({ preventScroll: true });
     }
@@ -160,15 +191,6 @@
       isChoosing = false;
       setTimeout(guarded(showWaiting));
     });
-
-    /** @param {Suggestion} suggestion */
-    const rowFor = ({ url, title, reason }) =>
-      create(
-        "li",
-        {},
-        create("a", { href: url }, title),
-        ...(reason ? [" ", create("small", {}, reason)] : []),
-      );
 
     /** @type {(page: string, reported: Promise<unknown>) => Promise<void>} */
     return async (page, reported) => {
@@ -189,7 +211,7 @@
       /** @type {{suggestions: Suggestion[]}} */
       const { suggestions } = await response.json();
       if (turn !== latest) return;
-      waiting = suggestions.filter(({ url }) => /^https?:\/\//i.test(url)).map(rowFor);
+      waiting = buildGroups(suggestions.filter(({ url }) => /^https?:\/\//i.test(url)));
       showWaiting();
     };
   }
@@ -502,8 +524,9 @@
       const link = linkOf(event);
       if (!link || event.defaultPrevented || event.button > 1 || link.hasAttribute("download")) return;
       const url = withoutFragment(link.href);
-      if (link.origin === location.origin && url !== withoutFragment(location.href))
-        report({ kind: "view", url, referrer: page, ahead: "1" });
+      if (link.origin !== location.origin || url === withoutFragment(location.href)) return;
+      const place = [...document.querySelectorAll("#wornpath li > a")].indexOf(link) + 1;
+      report({ kind: "view", url, referrer: page, ahead: "1", ...(place > 0 && { place: String(place) }) });
     }
 
     on(document, "visibilitychange prerenderingchange", noteVisibility);

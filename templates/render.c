@@ -1,6 +1,7 @@
 #include "templates/render.h"
 
 #include "templates/template.h"
+#include "templates/titles.h"
 
 #include <gio/gio.h>
 #include <jansson.h>
@@ -27,6 +28,9 @@ typedef enum {
     SLOT_URL,
     SLOT_TITLE,
     SLOT_NOTE,
+    SLOT_LABEL,
+    SLOT_OPENS_GROUP,
+    SLOT_CLOSES_GROUP,
     SLOT_COUNT,
 } Slot;
 
@@ -52,6 +56,9 @@ static const char *const SLOT_NAMES[SLOT_COUNT + 1] = {
     [SLOT_URL] = "url",
     [SLOT_TITLE] = "title",
     [SLOT_NOTE] = "note",
+    [SLOT_LABEL] = "label",
+    [SLOT_OPENS_GROUP] = "opens_group",
+    [SLOT_CLOSES_GROUP] = "closes_group",
 };
 
 typedef enum {
@@ -119,6 +126,9 @@ static void load_assets(WpTemplates *templates) {
     set_script_string(panel_js, "\"{{heading}}\"", templates->wording.heading);
     set_script_string(panel_js, "\"{{search}}\"", templates->wording.search);
     set_script_string(panel_js, "\"{{language}}\"", templates->wording.language);
+    set_script_string(panel_js, "\"{{next}}\"", templates->wording.next);
+    set_script_string(panel_js, "\"{{shortcuts}}\"", templates->wording.shortcuts);
+    set_script_string(panel_js, "\"{{related}}\"", templates->wording.related);
 
     templates->assets[ASSET_PANEL_CSS] = asset_from(css, panel_css);
     templates->assets[ASSET_PANEL_JS] = asset_from(js, panel_js);
@@ -136,6 +146,9 @@ WpTemplates *wp_templates_new(const WpWording *wording) {
     templates->wording.heading = g_utf8_make_valid(wording->heading, -1);
     templates->wording.search = g_utf8_make_valid(wording->search, -1);
     templates->wording.language = g_utf8_make_valid(wording->language, -1);
+    templates->wording.next = g_utf8_make_valid(wording->next, -1);
+    templates->wording.shortcuts = g_utf8_make_valid(wording->shortcuts, -1);
+    templates->wording.related = g_utf8_make_valid(wording->related, -1);
     load_assets(templates);
 
     const char *panel_css = templates->assets[ASSET_PANEL_CSS].bytes;
@@ -158,6 +171,9 @@ void wp_templates_free(WpTemplates *templates) {
     g_free(templates->wording.heading);
     g_free(templates->wording.search);
     g_free(templates->wording.language);
+    g_free(templates->wording.next);
+    g_free(templates->wording.shortcuts);
+    g_free(templates->wording.related);
     g_free(templates);
 }
 
@@ -179,14 +195,72 @@ static void load_link(const char **values, const void *rows, guint index) {
     values[SLOT_NOTE] = link->note;
 }
 
-static void render(const WpTemplates *templates, const WpTemplate *template, GString *out,
-                   const char **values, const WpLinkView *links, guint count) {
+static void fill(const WpTemplates *templates, const WpTemplate *template, GString *out,
+                 const WpFilling *filling) {
+    const char **values = filling->values;
     values[SLOT_HEADING] = templates->wording.heading;
     values[SLOT_SEARCH] = templates->wording.search;
     values[SLOT_LANGUAGE] = templates->wording.language;
     values[SLOT_VERSION] = templates->version;
-    values[SLOT_LINKS] = flag(count > 0);
-    wp_template_fill(template, out, &(WpFilling){values, links, count, load_link});
+    values[SLOT_LINKS] = flag(filling->row_count > 0);
+    wp_template_fill(template, out, filling);
+}
+
+static void render(const WpTemplates *templates, const WpTemplate *template, GString *out,
+                   const char **values, const WpLinkView *links, guint count) {
+    fill(templates, template, out, &(WpFilling){values, links, count, load_link});
+}
+
+typedef struct {
+    const WpLinkView *links;
+    guint count;
+    const char *labels[WP_LIST_LENGTH]; /* the same pointer throughout a group */
+    WpTitle titles[WP_LIST_LENGTH];
+    GString *title; /* of the row being written */
+} PanelRows;
+
+static gboolean is_ordered_by_group(const WpPanelView *view) {
+    for (guint i = 1; view->groups && i < view->link_count; i++)
+        if (view->groups[i] < view->groups[i - 1])
+            return FALSE;
+    return view->groups != NULL;
+}
+
+static void arrange_rows(PanelRows *rows, const WpWording *wording, const WpPanelView *view) {
+    const char *labels[] = {[WP_GROUP_NEXT] = wording->next,
+                            [WP_GROUP_SHORTCUT] = wording->shortcuts,
+                            [WP_GROUP_RELATED] = wording->related};
+    gboolean is_labelled = is_ordered_by_group(view);
+    rows->links = view->links;
+    rows->count = MIN(view->link_count, WP_LIST_LENGTH);
+    for (guint i = 0; i < rows->count; i++) {
+        rows->labels[i] = is_labelled ? labels[view->groups[i]] : NULL;
+        rows->titles[i] = (WpTitle){view->links[i].title, strlen(view->links[i].title)};
+    }
+    wp_titles_drop_shared_ending(rows->titles, rows->count);
+}
+
+static void load_panel_row(const char **values, const void *panel_rows, guint index) {
+    const PanelRows *rows = panel_rows;
+    const WpTitle *title = &rows->titles[index];
+    load_link(values, rows->links, index);
+    if (title->text[title->length])
+        values[SLOT_TITLE] =
+            g_string_append_len(g_string_truncate(rows->title, 0), title->text, (gssize)title->length)->str;
+    const char *label = values[SLOT_LABEL] = rows->labels[index];
+    values[SLOT_OPENS_GROUP] = flag(index == 0 || label != rows->labels[index - 1]);
+    values[SLOT_CLOSES_GROUP] = flag(index == rows->count - 1 || label != rows->labels[index + 1]);
+}
+
+static void append_speculation_rules(GString *out, const char *url) {
+    json_auto_t *rules = json_pack("{s:[{s:s,s:[s]}]}", "prefetch", "source", "list", "urls", url);
+    if (!rules) /* the address is not UTF-8 */
+        return;
+    char *json = json_dumps(rules, JSON_COMPACT | JSON_ENSURE_ASCII);
+    g_autoptr(GString) text = g_string_new(json);
+    free(json);
+    g_string_replace(text, "<", "\\u003C", 0); /* a script element knows no character references */
+    g_string_append_printf(out, "<script type=\"speculationrules\">%s</script>", text->str);
 }
 
 void wp_render_panel(const WpTemplates *templates, GString *out, const WpPanelView *view) {
@@ -208,7 +282,12 @@ void wp_render_panel(const WpTemplates *templates, GString *out, const WpPanelVi
         [SLOT_PAGE_PARAMETER] = page_parameter,
         [SLOT_ORIGIN_HASH] = origin_hash,
     };
-    render(templates, templates->panel, out, values, view->links, view->link_count);
+    g_autoptr(GString) title = g_string_sized_new(100);
+    PanelRows rows = {.title = title};
+    arrange_rows(&rows, &templates->wording, view);
+    fill(templates, templates->panel, out, &(WpFilling){values, &rows, rows.count, load_panel_row});
+    if (view->prefetch_url)
+        append_speculation_rules(out, view->prefetch_url);
 }
 
 void wp_render_frame(const WpTemplates *templates, GString *out, const WpPanelView *view) {

@@ -2,12 +2,13 @@
  * pure ASCII, so that it reads the same in any ASCII-compatible charset.
  * Threads: a WpTemplates is read-only once made. */
 #pragma once
-#include <glib.h>
+#include "core/rank/leaders.h"
 
 typedef struct {
     char *heading; /* the panel's title */
     char *search;  /* the search box's label */
     char *language;
+    char *next, *shortcuts, *related; /* the groups' labels */
 } WpWording;
 
 typedef struct {
@@ -34,6 +35,8 @@ typedef struct {
     WpPanelStyle style;
     const char *frame_endpoints; /* forward mode: _wornpath/ on the proxy's own origin; else NULL */
     const char *hidden_origin;   /* links to this origin belong on the page's own; only its hash is written */
+    const WpGroup *groups;       /* of each link; labelled only if the links are ordered by group */
+    const char *prefetch_url;    /* for the browser to fetch ahead, or NULL */
 } WpPanelView;
 
 typedef struct {
@@ -56,6 +59,7 @@ typedef struct WpTemplates WpTemplates;
 WpTemplates *wp_templates_new(const WpWording *wording);
 void wp_templates_free(WpTemplates *templates);
 
+/* Takes at most WP_LIST_LENGTH links, and drops an ending that their titles share. */
 void wp_render_panel(const WpTemplates *templates, GString *out, const WpPanelView *view);
 /* A whole page, for a frame from the proxy's own origin. Uses endpoints, page_url and the links. */
 void wp_render_frame(const WpTemplates *templates, GString *out, const WpPanelView *view);

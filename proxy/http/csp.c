@@ -35,11 +35,11 @@ static gboolean allows_own_origin(const char *const *sources, const char *origin
            g_strv_contains(sources, origin) || g_strv_contains(sources, wp_origin_authority(origin));
 }
 
-static gboolean allows_inline(const char *const *sources) {
+static gboolean allows_inline(const char *const *sources, const char *keyword) {
     for (const char *const *source = sources; source && *source; source++)
         if (g_str_has_prefix(*source, "'nonce-") || g_str_has_prefix(*source, "'sha"))
-            return FALSE; /* these switch 'unsafe-inline' off */
-    return !sources || g_strv_contains(sources, "'unsafe-inline'");
+            return FALSE; /* these switch the keywords off */
+    return !sources || g_strv_contains(sources, keyword);
 }
 
 static void restrict_by(WpAllowed *allowed, const char *text, const char *origin) {
@@ -47,13 +47,17 @@ static void restrict_by(WpAllowed *allowed, const char *text, const char *origin
     const char *const *scripts = SOURCES(policy, "script-src-elem", "script-src", "default-src");
     const char *const *styles = SOURCES(policy, "style-src-elem", "style-src", "default-src");
     const char *const *sandbox = SOURCES(policy, "sandbox");
-    allowed->script &=
-        allows_own_origin(scripts, origin) && !(scripts && g_strv_contains(scripts, "'strict-dynamic'")) &&
-        allows_own_origin(SOURCES(policy, "connect-src", "default-src"), origin) &&
-        (!sandbox ||
-         (g_strv_contains(sandbox, "allow-scripts") && g_strv_contains(sandbox, "allow-same-origin")));
+    gboolean takes_scripts = !(scripts && g_strv_contains(scripts, "'strict-dynamic'")) &&
+                             (!sandbox || (g_strv_contains(sandbox, "allow-scripts") &&
+                                           g_strv_contains(sandbox, "allow-same-origin")));
+    allowed->script &= takes_scripts && allows_own_origin(scripts, origin) &&
+                       allows_own_origin(SOURCES(policy, "connect-src", "default-src"), origin);
+    /* Chromium ignores this keyword in default-src. */
+    gboolean names_rules = SOURCES(policy, "script-src-elem", "script-src") &&
+                           allows_inline(scripts, "'inline-speculation-rules'");
+    allowed->speculation_rules &= takes_scripts && (names_rules || allows_inline(scripts, "'unsafe-inline'"));
     allowed->linked_style &= allows_own_origin(styles, origin);
-    allowed->inline_style &= allows_inline(styles);
+    allowed->inline_style &= allows_inline(styles, "'unsafe-inline'");
     allowed->form &= allows_own_origin(SOURCES(policy, "form-action"), origin) &&
                      (!sandbox || g_strv_contains(sandbox, "allow-forms"));
     allowed->foreign_frame &=
@@ -61,7 +65,7 @@ static void restrict_by(WpAllowed *allowed, const char *text, const char *origin
 }
 
 WpAllowed wp_csp_allowed(const WpHeaders *response, const char *origin) {
-    WpAllowed allowed = {TRUE, TRUE, TRUE, TRUE, TRUE};
+    WpAllowed allowed = {TRUE, TRUE, TRUE, TRUE, TRUE, TRUE};
     for (guint i = 0; i < response->count; i++) {
         const WpHeader *header = &response->items[i];
         if (!wp_header_is(header, "Content-Security-Policy") &&

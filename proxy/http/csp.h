@@ -7,6 +7,7 @@ typedef struct {
     gboolean linked_style, inline_style;
     gboolean form;
     gboolean foreign_frame;
+    gboolean speculation_rules; /* inline */
 } WpAllowed;
 
 /* A report-only policy counts too: breaking it would flood the owner's reports. */

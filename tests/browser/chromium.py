@@ -108,10 +108,11 @@ class Chromium(webdriver.Chrome):
         self.js(f"{links}.find(a => a.pathname == arguments[0] && !a.hash)", path).click()
         self.wait_for_path(path)
 
-    def suggestions(self):
-        return [
-            path_of(url) for url in self.js("[...document.querySelectorAll('#wornpath a')].map(a => a.href)")
-        ]
+    def suggestions(self, label=None):
+        """The panel's paths, or those under one label."""
+        links = f"#wornpath [aria-label='{label}'] a" if label else "#wornpath a"
+        urls = self.js("[...document.querySelectorAll(arguments[0])].map(a => a.href)", links)
+        return [path_of(url) for url in urls]
 
     def place(self):
         return self.js("arguments[0].dataset.place ?? 'corner'", self.find("#wornpath"))

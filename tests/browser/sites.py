@@ -34,8 +34,8 @@ def crawled(proxy, prefix=""):
     return proxy
 
 
-def clicks(wornpath):
-    return {link: row["frequency"] for link, row in wornpath.links().items() if row["frequency"]}
+def clicks(wornpath, *options):
+    return {link: row["frequency"] for link, row in wornpath.links(*options).items() if row["frequency"]}
 
 
 def views(wornpath):
@@ -50,9 +50,9 @@ def settled_views(wornpath, proxy):
     return views(wornpath)[:-1]
 
 
-def expect_clicks(wornpath, *expected):
+def expect_clicks(wornpath, *expected, options=()):
     def check():
-        learned = clicks(wornpath)
+        learned = clicks(wornpath, *options)
         assert learned == dict.fromkeys(expected, 1), learned
         return True
 

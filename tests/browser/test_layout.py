@@ -207,7 +207,7 @@ def test_colours_follow_the_page_not_the_system(browser, show, style, preference
     show(document(LONG, style))
     paper = luminance(browser, "#wornpath > details", "backgroundColor")
     assert (paper < 0.5) == is_dark
-    for text in ["summary", "a", "small", "input"]:
+    for text in ["summary", "p", "a", "small", "input"]:
         darker, lighter = sorted([paper, luminance(browser, f"#wornpath {text}", "color")])
         assert (lighter + 0.05) / (darker + 0.05) >= 4.5, text
 

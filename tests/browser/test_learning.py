@@ -10,13 +10,15 @@ from support.waiting import eventually
 
 CACHED = {"Cache-Control": "max-age=3600"}
 
-# Each links to the next, and the first to neither of the last two.
-A, B, C, D = "/about.html", "/transactional.html", "/atomiccommit.html", "/psow.html"
+# Each links to the next, and the first to neither of the last two. Nor do written links alone bring those two
+# near the first one's list, even for its rotating place.
+A, B, C, D = "/about.html", "/fullsql.html", "/expridx.html", "/deterministic.html"
 
 
 def learn_two_shortcuts(browser, site):
     browser.get(site + A)
-    assert not {C, D} & set(browser.js("[...document.links].map(a => a.pathname)"))
+    browser.wait_for_refresh()
+    assert not {C, D} & set(browser.js("[...document.links].map(a => a.pathname)"))  # nor in the panel
     browser.follow(B)
     browser.follow(C)
 
@@ -35,6 +37,7 @@ def learn_two_shortcuts(browser, site):
 
 def test_shortcuts_appear_on_cached_pages_in_reverse_mode(browser, wornpath):
     proxy = wornpath.trial(SQLITE_MANUAL)
+    eventually(lambda: proxy.request("GET", f"/_wornpath/suggest?url={C}").json()["suggestions"])  # crawled
     learn_two_shortcuts(browser, proxy.url)
 
 
@@ -45,14 +48,14 @@ def test_shortcuts_appear_on_cached_pages_in_forward_mode(make_browser, wornpath
         learn_two_shortcuts(browser, site.url)
 
 
-def test_unlisted_page_shows_only_in_a_frame_that_the_site_cannot_read(make_browser, origin, wornpath):
-    origin.page("/a", "Page a", links=["/secret"])
-    origin.page("/secret", "Payslip")
-    browser = make_browser(proxy=wornpath.trial(settings={"forward.allow_destinations": "127.0.0.0/8"}))
-    browser.get(origin.url + "/a")
-    browser.follow("/secret")
-    expect_clicks(wornpath, ("/a", "/secret"))
+def test_unlisted_page_shows_only_in_a_closed_frame_whose_clicks_vote(make_browser, origin, wornpath):
+    origin.page("/a", "Page a")
+    origin.page("/secret", "Payslip", links=["/a"])
+    proxy = wornpath.trial(settings={"forward.allow_destinations": "127.0.0.0/8"})
+    proxy.walk([origin.url + "/secret", origin.url + "/a"], reader="earlier")
+    expect_clicks(wornpath, ("/secret", "/a"))
 
+    browser = make_browser(proxy=proxy)
     browser.get(origin.url + "/a")
     browser.wait_for_refresh()
     assert browser.suggestions() == []
@@ -62,10 +65,14 @@ def test_unlisted_page_shows_only_in_a_frame_that_the_site_cannot_read(make_brow
     assert browser.find("a").text == "Payslip"
     browser.switch_to.default_content()
     assert browser.js("arguments[0].contentDocument", frame) is None
+
+    # The browser names the frame as the referrer, so only the frame's script can cast this vote.
     browser.switch_to.frame(frame)
     browser.find("a").click()
     browser.switch_to.default_content()
     browser.wait_for_path("/secret")
+    as_in_trial = ["--set", "privacy.single_user=on"]  # export replays the latest views by its own settings
+    expect_clicks(wornpath, ("/secret", "/a"), ("/a", "/secret"), options=as_in_trial)
 
 
 @pytest.fixture
@@ -106,6 +113,20 @@ def test_view_seen_by_both_proxy_and_script_counts_once(browser, origin, wornpat
     browser.follow("/b")
     browser.wait_for_refresh()
     assert settled_views(wornpath, proxy) == ["/a", "/b"]
+
+
+def test_site_under_another_host_name_refreshes_and_learns(browser, origin, wornpath, start):
+    serve_pages(origin, headers={"Referrer-Policy": "no-referrer"})  # so only the script knows of clicks
+    proxy = start(**{"panel.mode": "script"})
+    alias = f"http://alias.test:{proxy.port}"
+    browser.get(alias + "/a")
+    eventually(lambda: sorted(browser.suggestions()) == ["/b", "/c"])
+    browser.follow("/b")
+    browser.wait_for_refresh()
+    assert browser.current_url == alias + "/b"
+    assert settled_views(wornpath, proxy) == ["/a", "/b"]
+    expect_clicks(wornpath, ("/a", "/b"))
+    assert browser.errors() == []
 
 
 def test_page_from_the_back_forward_cache_is_refreshed(browser, origin, start):

@@ -133,7 +133,7 @@ def test_closed_pages_never_show_to_a_stranger(browser, wiki, wornpath):
     # The hard case: a refusal with status 200 and the page's true title.
     refusal = proxy.request("GET", ROTA)
     assert refusal.status == 200 and "Permission Denied" in refusal.text and "Watering" in refusal.text
-    assert proxy.url + WORMS not in proxy.navigate(SOIL).panel
+    assert "Readers" not in proxy.navigate(SOIL).text.partition("</html>")[2]
     for reader in READERS:
         walk_signed_in(proxy, reader, ["/", SOIL, ROTA, BUDGET, DISPUTE])
         walk_signed_in(proxy, reader, [SOIL, COMPOST, WORMS])
@@ -142,7 +142,9 @@ def test_closed_pages_never_show_to_a_stranger(browser, wiki, wornpath):
 
     browser.get(proxy.url + SOIL)
     browser.wait_for_refresh()
-    assert browser.suggestions()[:2] == [COMPOST, WORMS] and set(browser.suggestions()) <= PUBLIC
+    assert "Readers" in browser.find(f'#wornpath a[href$="{WORMS}"] + small').get_property("textContent")
+    assert browser.suggestions("Next pages")[0] == COMPOST and browser.suggestions("Shortcuts")[0] == WORMS
+    assert set(browser.suggestions()) <= PUBLIC
     browser.open_panel()
     browser.find("#wornpath [type=search]").send_keys("garden")
     submit(browser, "#wornpath button")
@@ -180,7 +182,8 @@ def test_members_pages_show_only_while_signed_in(browser, wiki, wornpath):
     eventually(lambda: wornpath.links().get((BUDGET, DISPUTE), {}).get("frequency") == len(READERS))
 
     sign_in_by_form(browser, proxy, "member")
-    eventually(lambda: browser.suggestions()[:2] == [ROTA, BUDGET])
+    eventually(lambda: browser.suggestions("Shortcuts")[:1] == [BUDGET])
+    assert browser.suggestions("Next pages")[0] == ROTA
     assert "private" in proxy.request("GET", "/_wornpath/search?q=medlar", member).headers["Cache-Control"]
     with pytest.raises(AssertionError, match="rota"):
         assert_nothing_shows(proxy, TEAM_WORDS, member)

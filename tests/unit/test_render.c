@@ -1,6 +1,8 @@
 #include "templates/render.h"
 #include "templates/template.h"
+#include "templates/titles.h"
 
+#include <jansson.h>
 #include <string.h>
 
 #define ENDPOINTS "https://example.org/docs/_wornpath/"
@@ -11,7 +13,7 @@ static const WpLinkView LINKS[] = {
 };
 
 static WpTemplates *templates_headed(const char *heading) {
-    return wp_templates_new(&(WpWording){(char *)heading, "Search", "en"});
+    return wp_templates_new(&(WpWording){(char *)heading, "Search", "en", "Near", "Far <", ""});
 }
 
 static WpPanelView full_view(void) {
@@ -90,6 +92,89 @@ static void test_panel_lists_links_in_order(void) {
     g_assert_null(strstr(html, "style="));
 }
 
+static char *between(const char *text, const char *before, const char *after) {
+    const char *start = strstr(text, before);
+    g_assert_nonnull(start);
+    start += strlen(before);
+    return g_strndup(start, (gsize)(strstr(start, after) - start));
+}
+
+#define ROW "<li><a href=\"u\">T</a></li>"
+#define LABELLED(label) "<p aria-hidden=\"true\">" label "</p><ol aria-label=\"" label "\">"
+
+static void test_groups_with_links_are_labelled(void) {
+    static const WpLinkView links[] = {{"u", "T", ""}, {"u", "T", ""}, {"u", "T", ""}};
+    static const struct {
+        guint count;
+        WpGroup groups[3];
+        const char *expected;
+    } rows[] = {
+        {0, {WP_GROUP_NEXT}, ""},
+        {1, {WP_GROUP_SHORTCUT}, LABELLED("Far &#60;") ROW "</ol>"},
+        {3,
+         {WP_GROUP_NEXT, WP_GROUP_NEXT, WP_GROUP_SHORTCUT},
+         LABELLED("Near") ROW ROW "</ol>" LABELLED("Far &#60;") ROW "</ol>"},
+        {2, {WP_GROUP_NEXT, WP_GROUP_RELATED}, LABELLED("Near") ROW "</ol><ol>" ROW "</ol>"},
+        {3, {WP_GROUP_NEXT, WP_GROUP_SHORTCUT, WP_GROUP_NEXT}, "<ol>" ROW ROW ROW "</ol>"},
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(rows); i++) {
+        WpPanelView view = full_view();
+        view.links = links;
+        view.link_count = rows[i].count;
+        view.groups = rows[i].groups;
+        g_autofree char *html = panel_of(&view);
+        g_autofree char *list = between(html, "<section>", "</section>");
+        g_assert_cmpstr(list, ==, rows[i].expected);
+    }
+}
+
+static void test_shared_ending_is_dropped(void) {
+    static const char *const rows[][2] = {
+        {"os — Files — Python 3;re — Python 3;Index", "os — Files;re;Index"},
+        {"Soil [Allotments];Worms [Allotments]", "Soil;Worms"},
+        {"A | Site - a wiki;B | Site - a wiki", "A;B"},
+        {"Index;A - Other;B - Site;C - Site;D - Site", "Index;A - Other;B;C;D"},
+        {"A - Site;B - Site;C;D", "A - Site;B - Site;C;D"},
+        {"Alone - Site", "Alone - Site"},
+        {"About SQLite;Using SQLite", "About SQLite;Using SQLite"},
+        {"Built-in;Plug-in", "Built-in;Plug-in"},
+        {" - Site; - Site", " - Site; - Site"},
+        {"A - ;B - ", "A - ;B - "},
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(rows); i++) {
+        g_auto(GStrv) whole = g_strsplit(rows[i][0], ";", -1);
+        WpTitle titles[WP_LIST_LENGTH];
+        guint count = g_strv_length(whole);
+        for (guint j = 0; j < count; j++)
+            titles[j] = (WpTitle){whole[j], strlen(whole[j])};
+        wp_titles_drop_shared_ending(titles, count);
+        for (guint j = 0; j < count; j++)
+            whole[j][titles[j].length] = '\0';
+        g_autofree char *shown = g_strjoinv(";", whole);
+        g_assert_cmpstr(shown, ==, rows[i][1]);
+    }
+}
+
+static void test_prefetched_address_stays_text(void) {
+    static const char *const pieces[] = {"</script>", "<!--", "\"", "\\", "&amp;", "\n", "é", "😀", "{{url}}"};
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (int round = 0; round < 30; round++) {
+        g_autoptr(GString) url = g_string_new("https://example.org/");
+        for (int i = 0; i < 6; i++)
+            g_string_append(url, pieces[g_rand_int_range(random, 0, G_N_ELEMENTS(pieces))]);
+        g_autofree char *html = panel_of(&(WpPanelView){.prefetch_url = url->str});
+        g_assert_true(g_str_is_ascii(html));
+        g_assert_cmpuint(occurrences(html, "<"), ==, 2);
+        g_autofree char *text = between(html, "<script type=\"speculationrules\">", "</script>");
+        json_auto_t *rules = json_loads(text, 0, NULL);
+        const char *read = NULL;
+        g_assert_cmpint(json_unpack(rules, "{s:[{s:[s!]}!]!}", "prefetch", "urls", &read), ==, 0);
+        g_assert_cmpstr(read, ==, url->str);
+    }
+    g_autofree char *html = panel_of(&(WpPanelView){.prefetch_url = "https://example.org/\xff"});
+    g_assert_cmpstr(html, ==, "");
+}
+
 static void test_panel_adds_only_what_is_allowed(void) {
     for (guint choice = 0; choice < 8 * 3; choice++) {
         WpPanelView view = full_view();
@@ -126,7 +211,7 @@ static void test_frame_address_holds_the_whole_page_url(void) {
 
 static char *everything_filled_with(const WpTemplates *templates, const char *text) {
     WpLinkView link = {text, text, text};
-    WpPanelView panel = {text, text, &link, 1, TRUE, TRUE, TRUE, WP_STYLE_LINKED, text, text};
+    WpPanelView panel = {text, text, &link, 1, TRUE, TRUE, TRUE, WP_STYLE_LINKED, text, text, NULL, NULL};
     GString *out = g_string_new(NULL);
     wp_render_panel(templates, out, &panel);
     wp_render_frame(templates, out, &panel);
@@ -189,6 +274,9 @@ int main(int argc, char **argv) {
     g_test_add_func("/render/escaping", test_escaping);
     g_test_add_func("/render/sections-nest", test_sections_nest);
     g_test_add_func("/render/panel-lists-links-in-order", test_panel_lists_links_in_order);
+    g_test_add_func("/render/groups-with-links-are-labelled", test_groups_with_links_are_labelled);
+    g_test_add_func("/render/shared-ending-is-dropped", test_shared_ending_is_dropped);
+    g_test_add_func("/render/prefetched-address-stays-text", test_prefetched_address_stays_text);
     g_test_add_func("/render/panel-adds-only-what-is-allowed", test_panel_adds_only_what_is_allowed);
     g_test_add_func("/render/hidden-origin-is-not-written", test_hidden_origin_is_not_written);
     g_test_add_func("/render/frame-address", test_frame_address_holds_the_whole_page_url);
