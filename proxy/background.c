@@ -43,7 +43,11 @@ static gboolean open_stores(WpBackground *background, GError **error) {
     if (!wp_proxy_is_reverse(proxy))
         return TRUE;
     WpStore *store = background->stores[LEARNER_STORE];
-    const char *vantage = proxy->settings->crawl.via == WP_CRAWL_VIA_SITE ? proxy->site.origin : "";
+    /* Where the site's address is our own socket, nothing stands in front that the origin would not show. */
+    g_autofree char *own = wp_listener_origin(&proxy->listener, g_uri_peek_scheme(proxy->site.origin));
+    gboolean is_direct =
+        proxy->settings->crawl.via == WP_CRAWL_VIA_ORIGIN || g_str_equal(own, proxy->site.origin);
+    const char *vantage = is_direct ? "" : proxy->site.origin;
     return wp_store_declare_site(store, &proxy->site, TRUE, &background->site, error) &&
            (!proxy->settings->crawl.enabled || wp_store_set_vantage(store, background->site, vantage, error));
 }

@@ -100,7 +100,7 @@ static void explain(const WpAsking *asking, WpTally *tally, WpRanked *entry) {
 }
 
 typedef struct {
-    WpLeaders next, shortcuts, furniture;
+    WpLeaders next, shortcuts, furniture, menus;
 } Pools;
 
 static gboolean is_clicked(const WpAsking *asking, const WpPage *page) {
@@ -120,8 +120,8 @@ static void fill_pools(const WpAsking *asking, const WpTally *tally, double open
         double ahead = sums[AHEAD_OF_PAGE] + sums[AHEAD_OF_TRAIL];
         WpRanked as_next = {.page = item->page, .score = sums[ONE_STEP] + NEXT_BY_AHEAD * ahead};
         if (item->marks & IS_WRITTEN && item->page->is_everywhere) {
-            if (item->marks & IS_IN_MAIN || is_clicked(asking, item->page))
-                wp_leaders_offer(&pools->furniture, as_next);
+            gboolean is_used = item->marks & IS_IN_MAIN || is_clicked(asking, item->page);
+            wp_leaders_offer(is_used ? &pools->furniture : &pools->menus, as_next);
             continue;
         }
         if (sums[ONE_STEP] > 0 && (item->marks & IS_WRITTEN || is_clicked(asking, item->page)))
@@ -173,6 +173,7 @@ void wp_rank_blend(const WpAsking *asking, WpLeaders *list) {
     wp_leaders_begin(&pools.next, WP_LIST_LENGTH + NEAR_MISSES);
     wp_leaders_begin(&pools.shortcuts, WP_LIST_LENGTH + NEAR_MISSES);
     wp_leaders_begin(&pools.furniture, WP_LIST_LENGTH);
+    wp_leaders_begin(&pools.menus, WP_LIST_LENGTH);
     fill_pools(asking, &tally, open_share, &pools);
     wp_leaders_begin(list, WP_LIST_LENGTH + NEAR_MISSES);
     append_some(list, &pools.next, NEXT_PLACES);
@@ -181,6 +182,7 @@ void wp_rank_blend(const WpAsking *asking, WpLeaders *list) {
     rotate(list, asking->turn);
     /* Links that stand on every page get only the places that nothing particular to this one wants. */
     append_some(list, &pools.furniture, G_MAXUINT);
+    append_some(list, &pools.menus, list->count == 0 ? G_MAXUINT : 0);
     for (guint i = 0; i < list->count; i++)
         explain(asking, &tally, &list->items[i]);
     wp_append_cocited(asking, list);

@@ -24,11 +24,14 @@ class Case:
 
 CASES = [Case("gzip page", "gzip", 1.0), Case("plain page", "identity", 3.0)]
 
+WARM_CLICKS = 40_000  # enough for every page to have ten links with three visitors each
+
 Costs = dict[tuple[Case, Contender], list[float]]
 
 
 def warm_up_and_check(contender: Contender, case: Case) -> None:
-    contender.readers.run(1, case.encoding)
+    while contender.readers.clicks < WARM_CLICKS:
+        contender.readers.run(1, case.encoding)
     cpu_seconds_once_idle(contender.proxy.pid)
     for path in contender.site.paths:
         response = contender.proxy.navigate(path, headers={"Accept-Encoding": case.encoding})
