@@ -23,6 +23,8 @@ FLAGS = [
     "--disable-dev-shm-usage",
     "--disable-domain-reliability",
     "--disable-extensions",
+    # The address bar's popups are web pages, which load even in a headless window and slow every tab.
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup",
     "--disable-gpu",
     "--disable-sync",
     "--no-first-run",

@@ -14,7 +14,9 @@ def start_site(origin, wornpath, pages, settings):
     for path, links in pages.items():
         origin.page(path, f"Page {path[1:] or 'home'} — Garden [Wiki]", f"About topic{path[1:]}.", links)
     proxy = wornpath.reverse(origin, settings)
-    eventually(lambda: [row["visibility"] for row in wornpath.pages().values()] == ["public"] * len(pages))
+    for path in pages:
+        search = f"/_wornpath/search?format=json&q=topic{path[1:]}"
+        eventually(lambda: f'"{proxy.url}{path}"' in proxy.request("GET", search).text)
     return proxy
 
 

@@ -28,8 +28,9 @@ def start(origin, wornpath):
     def start_proxy(settings):
         for path, links in PAGES.items():
             origin.page(path, f"Page {path}", "Some text.", links)
-        proxy, all_public = wornpath.reverse(origin, settings), ["public"] * len(PAGES)
-        eventually(lambda: [row["visibility"] for row in wornpath.pages().values()] == all_public)
+        proxy = wornpath.reverse(origin, settings)
+        search = "/_wornpath/search?format=json&q=page"
+        eventually(lambda: len(proxy.request("GET", search).json()["results"]) == len(PAGES))
         return proxy
 
     return start_proxy
@@ -39,6 +40,12 @@ def walk(wornpath, proxy, paths, readers):
     for reader in readers:
         proxy.walk(paths, reader=reader)
     eventually(lambda: wornpath.links().get(tuple(paths[-2:]), {}).get("frequency") == len(readers))
+    # The store may be a moment ahead of the proxy's own map.
+    suggest = f"/_wornpath/suggest?url={paths[-2]}"
+    eventually(lambda: any(
+        (each["url"], each["reason"]) == (proxy.url + paths[-1], "Readers go there next")
+        for each in proxy.request("GET", suggest).json()["suggestions"][:1]
+    ))
 
 
 def test_nothing_is_prefetched_by_default(wornpath, start):
