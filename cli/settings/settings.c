@@ -26,7 +26,6 @@ gboolean wp_settings_set(WpSettings *settings, const char *name, const char *val
     }
     settings->rank.bonuses = settings->learn.bonuses;
     settings->rules.exclude = settings->crawl.rounds.exclude;
-    settings->learn.trusts_beacons = settings->privacy.single_user;
     settings->crawl.reading.links = settings->learn.most_links;
     return TRUE;
 }

@@ -21,6 +21,7 @@ typedef enum {
     WP_VIEW_SHORTENS = 1 << 4,  /* the page came with a referrer policy that sends the origin alone */
     WP_VIEW_FROM_SITE = 1 << 5, /* `referrer` is another site's id: browsers tell no more between sites */
     WP_VIEW_BY_TIME = 1 << 6,   /* the source has no referrers: it follows the visitor's last view */
+    WP_VIEW_TRUSTED = 1 << 7,   /* from the one user, whose script may speak of hidden pages too */
 } WpViewFlags;
 
 /* Above the flags, a click in the panel has the link's place, from 1. */

@@ -200,7 +200,7 @@ static WpStep *place_view(WpLearning *learning, const WpPoll *poll, const WpPage
 static WpViewNews apply_view(WpLearning *learning, const WpPoll *poll, const WpPage *page) {
     WpStep *step = wp_visitor_latest(poll->visitor, poll->map, page);
     /* Otherwise a made-up beacon's effect would tell a hidden page from an unknown one. */
-    if (!(step && step->view) && !(poll->event->value & WP_VIEW_SERVED) && !poll->settings->trusts_beacons &&
+    if (!(step && step->view) && !(poll->event->value & (WP_VIEW_SERVED | WP_VIEW_TRUSTED)) &&
         wp_visibility_of(page) != WP_VISIBILITY_PUBLIC)
         return (WpViewNews){0};
     step = place_view(learning, poll, page, step);

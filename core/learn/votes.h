@@ -8,7 +8,6 @@ typedef struct {
     WpBonuses bonuses;
     guint half_life; /* in clicks leaving a page; 0 keeps everything */
     gboolean dwell;
-    gboolean trusts_beacons; /* about hidden pages too */
     guint most_links;
     guint most_visitors;
 } WpLearnSettings;

@@ -101,6 +101,7 @@ static void explain(const WpAsking *asking, WpTally *tally, WpRanked *entry) {
 
 typedef struct {
     WpLeaders next, shortcuts, furniture, menus;
+    WpRanked best_trodden; /* the shortcut that this page's own readers have most reached */
 } Pools;
 
 static gboolean is_clicked(const WpAsking *asking, const WpPage *page) {
@@ -112,6 +113,7 @@ static void fill_pools(const WpAsking *asking, const WpTally *tally, double open
     const WpPage *current = asking->trail[0];
     double per_arrival =
         BY_POPULARITY * open_share / (double)(wp_map_site(asking->map, current->facts.site)->arrivals + 1);
+    float most_ahead = 0;
     double by_one_step = current->facts.written_count ? BY_ONE_STEP : BY_ONE_STEP_UNREAD;
     for (const WpTallied *item = tally->items; item < tally->items + tally->count; item++) {
         const float *sums = item->sums;
@@ -129,6 +131,10 @@ static void fill_pools(const WpAsking *asking, const WpTally *tally, double open
         double evidence = ahead + BY_TWO_STEPS * sums[TWO_STEPS] + by_one_step * sums[ONE_STEP] +
                           BY_TOGETHER * sums[TOGETHER];
         double score = evidence + per_arrival * item->page->arrivals;
+        if (sums[AHEAD_OF_PAGE] > most_ahead && !(item->marks & IS_WRITTEN)) {
+            most_ahead = sums[AHEAD_OF_PAGE];
+            pools->best_trodden = (WpRanked){.page = item->page, .score = score};
+        }
         if (evidence > 0 && !(item->marks & IS_IN_MAIN) && wp_leaders_would_take(&pools->shortcuts, score))
             wp_leaders_offer(&pools->shortcuts, (WpRanked){.page = item->page, .score = score});
     }
@@ -137,6 +143,18 @@ static void fill_pools(const WpAsking *asking, const WpTally *tally, double open
 static void append_some(WpLeaders *list, const WpLeaders *pool, guint most) {
     for (guint i = 0; i < MIN(pool->count, most); i++)
         wp_leaders_append(list, pool->items[i]);
+}
+
+/* On a page with few clicks, guesses from written links could otherwise hide all that readers have taught. */
+static void secure_place(WpLeaders *list, WpRanked entry) {
+    const guint last_steady = WP_LIST_LENGTH - 2;
+    guint place = 0;
+    while (place + 1 < list->count && list->items[place].page != entry.page)
+        place++;
+    if (!entry.page || place <= last_steady)
+        return;
+    memmove(&list->items[last_steady + 1], &list->items[last_steady], (place - last_steady) * sizeof entry);
+    list->items[last_steady] = entry;
 }
 
 /* A link gains votes because it is shown, so the last place is lent in turn to those that just miss it. */
@@ -170,6 +188,7 @@ void wp_rank_blend(const WpAsking *asking, WpLeaders *list) {
     mark_written(asking, &tally);
 
     Pools pools;
+    pools.best_trodden.page = NULL;
     wp_leaders_begin(&pools.next, WP_LIST_LENGTH + NEAR_MISSES);
     wp_leaders_begin(&pools.shortcuts, WP_LIST_LENGTH + NEAR_MISSES);
     wp_leaders_begin(&pools.furniture, WP_LIST_LENGTH);
@@ -179,6 +198,7 @@ void wp_rank_blend(const WpAsking *asking, WpLeaders *list) {
     append_some(list, &pools.next, NEXT_PLACES);
     append_some(list, &pools.shortcuts, G_MAXUINT);
     append_some(list, &pools.next, G_MAXUINT);
+    secure_place(list, pools.best_trodden);
     rotate(list, asking->turn);
     /* Links that stand on every page get only the places that nothing particular to this one wants. */
     append_some(list, &pools.furniture, G_MAXUINT);

@@ -68,6 +68,8 @@ static void answer(WpExchange *exchange) {
          */
         if (!wp_exchange_page_url(exchange, wp_params_get(params, "referrer"), &sighting.referrer))
             sighting.referrer = (WpUrl){0};
+        if (sighting.event.kind == WP_EVENT_VIEW && exchange->proxy->settings->privacy.single_user)
+            sighting.event.value |= WP_VIEW_TRUSTED;
         wp_reader_report(exchange, &sighting);
     }
     wp_exchange_reply(exchange, 204, MHD_create_response_from_buffer(0, NULL, MHD_RESPMEM_PERSISTENT));

@@ -71,8 +71,7 @@ def test_unlisted_page_shows_only_in_a_closed_frame_whose_clicks_vote(make_brows
     browser.find("a").click()
     browser.switch_to.default_content()
     browser.wait_for_path("/secret")
-    as_in_trial = ["--set", "privacy.single_user=on"]  # export replays the latest views by its own settings
-    expect_clicks(wornpath, ("/secret", "/a"), ("/a", "/secret"), options=as_in_trial)
+    expect_clicks(wornpath, ("/secret", "/a"), ("/a", "/secret"))
 
 
 @pytest.fixture

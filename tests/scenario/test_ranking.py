@@ -60,6 +60,13 @@ def test_the_blend_gives_three_next_pages_and_then_the_shortcuts_that_save_most(
     assert listed["e"]["score"] > listed["d"]["score"]
 
 
+def test_one_hurried_walk_shows_among_many_guesses(wornpath):
+    learn(wornpath, ["yz"], {"a": "bv", "v": "fghijklmn", "b": [f"p{number}" for number in range(100)]})
+    assert "p77" not in ranked(wornpath, "a")
+    wornpath.run("import", write_trails(wornpath.folder / "walk.csv", [["a", "b", "p77", "b"]], pause=0))
+    assert "p77" in list(ranked(wornpath, "a", options=["--set", "learn.min_visitors=1"]))[:9]
+
+
 def test_spare_places_go_to_next_pages_then_to_related_ones_and_never_to_filler(wornpath):
     learn(wornpath, ["pq"] * 50, {"a": "bcdef", "i": "ar", "p": "q"})
     listed = ranked(wornpath, "a")
