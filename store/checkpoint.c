@@ -3,7 +3,7 @@
 #include <string.h>
 
 #define WORDS_A_LINK (2 + 2 * WP_RULE_COUNT)
-#define WORDS_A_COMPANION 4
+#define WORDS_A_COMPANION 5
 
 static void pack_links(const WpLinks *links, GByteArray *blob) {
     g_byte_array_set_size(blob, 0);
@@ -40,9 +40,10 @@ typedef union {
 static void pack_companions(const WpCompanions *row, GByteArray *blob) {
     g_byte_array_set_size(blob, 0);
     for (const WpCompanion *item = row->items; item && item < row->items + row->count; item++) {
-        const guint32 words[WORDS_A_COMPANION] = {GUINT32_TO_LE(item->to), GUINT32_TO_LE(item->visitors),
-                                                  GUINT32_TO_LE((Weight){item->ahead}.word),
-                                                  GUINT32_TO_LE((Weight){item->together}.word)};
+        const guint32 words[WORDS_A_COMPANION] = {
+            GUINT32_TO_LE(item->to), GUINT32_TO_LE(item->visitors | (guint32)item->voters[0] << 16),
+            GUINT32_TO_LE((Weight){item->ahead}.word), GUINT32_TO_LE((Weight){item->together}.word),
+            GUINT32_TO_LE(item->voters[1] | (guint32)item->voters[2] << 16)};
         g_byte_array_append(blob, (const guint8 *)words, sizeof words);
     }
 }
@@ -51,6 +52,9 @@ static void unpack_companions(WpCompanions *row, const void *blob, gsize bytes) 
     for (gsize word = 0; word + WORDS_A_COMPANION <= bytes / sizeof(guint32); word += WORDS_A_COMPANION) {
         WpCompanion *item = wp_companions_ensure(row, wp_sql_word(blob, word));
         item->visitors = (guint16)wp_sql_word(blob, word + 1);
+        item->voters[0] = (guint16)(wp_sql_word(blob, word + 1) >> 16);
+        item->voters[1] = (guint16)wp_sql_word(blob, word + 4);
+        item->voters[2] = (guint16)(wp_sql_word(blob, word + 4) >> 16);
         item->ahead = (Weight){.word = wp_sql_word(blob, word + 2)}.weight;
         item->together = (Weight){.word = wp_sql_word(blob, word + 3)}.weight;
     }

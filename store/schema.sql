@@ -67,7 +67,7 @@ CREATE TABLE learned (
     presence REAL NOT NULL,
     -- Both in 32-bit little-endian words, with weights as IEEE 754 floats.
     links      BLOB NOT NULL, -- page, visitors, three counts of votes, three weights
-    companions BLOB NOT NULL  -- page, visitors, ahead, together
+    companions BLOB NOT NULL  -- page; visitors and a voter, 16 bits each; ahead; together; two voters
 );
 
 -- One row.

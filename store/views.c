@@ -25,13 +25,15 @@ static int by_id(const void *left, const void *right) {
 
 static void hear(const WpEvent *event, const WpViewNews *news, void *data) {
     Window *window = data;
-    WpView view = {news->view, event->time, event->visitor, news->page, news->from};
+    WpView view = {news->view, event->time, event->visitor, news->page,
+                   news->is_return && !news->from ? news->page : news->from};
     guint index = 0;
     if (news->view == event->id) {
         g_array_append_val(window->open, view);
     } else if (g_array_binary_search(window->open, &view, by_id, &index)) {
         g_array_index(window->open, WpView, index).page = news->page;
-        g_array_index(window->open, WpView, index).from = news->from;
+        if (news->from)
+            g_array_index(window->open, WpView, index).from = news->from;
     }
     if (window->open->len == 2 * OPEN_VIEWS)
         close_oldest(window, OPEN_VIEWS);

@@ -6,7 +6,7 @@ typedef struct {
     gint64 id;
     gint64 time; /* Unix milliseconds */
     guint64 visitor;
-    WpPageId page, from; /* `from` is 0 where a visit starts */
+    WpPageId page, from; /* `from` is 0 where a visit starts, and `page` on a return to there */
 } WpView;
 
 /* In the log's order. */

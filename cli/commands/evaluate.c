@@ -166,6 +166,8 @@ static gboolean run(WpCall *call, GError **error) {
         return wp_fail(
             error,
             "the files hold no visit with a click to try the methods on; wornpath import says what it skips");
+    if (held_out.learned_visits == 0 && percent > 0)
+        return wp_fail(error, "the files hold too few visits with a click to learn from; give a longer log");
     score_methods(call, &held_out);
     return TRUE;
 }

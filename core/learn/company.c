@@ -32,7 +32,7 @@ static void update_ahead(const WpPoll *poll, WpStep *step, const WpPage *page) {
     step->ahead_worth = worth;
     const WpPage *passed[WP_AHEAD_CLICKS + 1] = {page};
     const WpStep *earlier = wp_visitor_step(poll->visitor, step->parent);
-    for (guint clicks = 1; change != 0 && !poll->map_has_it && earlier && clicks <= WP_AHEAD_CLICKS;
+    for (guint clicks = 1; change != 0 && earlier && clicks <= WP_AHEAD_CLICKS;
          clicks++, earlier = wp_visitor_step(poll->visitor, earlier->parent)) {
         WpPage *from = wp_map_resolve(poll->map, earlier->page);
         passed[clicks] = from;
@@ -46,17 +46,17 @@ static void update_ahead(const WpPoll *poll, WpStep *step, const WpPage *page) {
         if (is_first)
             *clicks_then = (guint16)from->links.clicks;
         double left = wp_votes_left(poll, (guint16)(from->links.clicks - *clicks_then));
-        WpCompanion *companion = companion_for(poll, from, page, is_first);
+        WpCompanion *companion = poll->map_has_it ? NULL : companion_for(poll, from, page, is_first);
         if (companion)
             add_to(&companion->ahead,
                    change * (1 + WORTH_A_CLICK * (float)(clicks - 2)) * left * from->links.scale);
     }
 }
 
-static void pair(const WpPoll *poll, WpPage *page, const WpPage *other, double amount, gboolean gains) {
-    WpCompanion *companion = companion_for(poll, page, other, gains);
+static void pair(const WpPoll *poll, WpPage *from, const WpPage *to, double amount, gboolean gains) {
+    WpCompanion *companion = companion_for(poll, from, to, gains);
     if (companion)
-        add_to(&companion->together, amount * page->links.scale);
+        add_to(&companion->together, amount * from->links.scale);
 }
 
 static void update_together(const WpPoll *poll, WpStep *step, WpPage *page) {

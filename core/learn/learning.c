@@ -162,7 +162,8 @@ static gboolean is_return(const WpPoll *poll, const WpStep *step, const WpPage *
            wp_day_of(step->time) == wp_day_of(poll->event->time);
 }
 
-static WpStep *place_view(WpLearning *learning, const WpPoll *poll, const WpPage *page, WpStep *earlier) {
+static WpStep *place_view(WpLearning *learning, const WpPoll *poll, const WpPage *page, WpStep *earlier,
+                          WpViewNews *news) {
     const WpEvent *event = poll->event;
     const WpPage *referrer = true_referrer(poll, page);
     gboolean is_click = referrer && referrer != page && !(event->value & WP_VIEW_RETURN);
@@ -172,10 +173,12 @@ static WpStep *place_view(WpLearning *learning, const WpPoll *poll, const WpPage
         is_click &= !earlier->from && !earlier->has_child;
     } else if (earlier && is_return(poll, earlier, page, referrer)) {
         is_click = FALSE;
+        news->is_return = TRUE;
         note_return_to(poll, wp_visitor_latest(poll->visitor, poll->map, NULL), page);
     } else {
         number = 0;
     }
+    news->is_click = is_click;
     guint32 parent = is_click ? step_of_referrer(learning, poll, referrer) : 0;
     WpStep *step = wp_visitor_step(poll->visitor, number);
     if (!step) {
@@ -203,11 +206,16 @@ static WpViewNews apply_view(WpLearning *learning, const WpPoll *poll, const WpP
     if (!(step && step->view) && !(poll->event->value & (WP_VIEW_SERVED | WP_VIEW_TRUSTED)) &&
         wp_visibility_of(page) != WP_VISIBILITY_PUBLIC)
         return (WpViewNews){0};
-    step = place_view(learning, poll, page, step);
+    WpViewNews news = {.page = page->facts.id};
+    step = place_view(learning, poll, page, step, &news);
     note_place(poll, step);
     wp_visitor_show_step(poll->visitor, step);
     const WpStep *parent = wp_visitor_step(poll->visitor, step->parent);
-    return (WpViewNews){step->view, page->facts.id, step->from, parent ? parent->view : 0, step->visit};
+    news.view = step->view;
+    news.from = step->from;
+    news.parent_view = parent ? parent->view : 0;
+    news.visit = step->visit;
+    return news;
 }
 
 /* A list is a visit without clicks. */

@@ -59,6 +59,8 @@ void wp_votes_cast(const WpPoll *poll, WpStep *step) {
             wp_ballots_set(poll->ballots, vote.address_key, from_address + 1);
         if (!poll->map_has_it)
             count(poll, &vote, rule, voted_by == 0);
+        else /* only differences of this count matter, and they must be as they were the first time */
+            vote.from->links.clicks += rule == WP_RULE_FREQUENCY;
         step->voted |= bit;
         step->first_voted |= voted_by == 0 ? bit : 0;
         step->clicks_then[rule] = vote.from->links.clicks;

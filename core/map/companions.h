@@ -11,7 +11,7 @@ typedef struct {
     float ahead; /* reached two to ten clicks later: more when far on, and most when the visit ends there */
     float together; /* visits or bookmark folders that hold both, weighted by reading time */
     guint16 visitors;
-    guint16 voters[WP_REMEMBERED_VOTERS]; /* a few bits of the latest, so that each counts once; not stored */
+    guint16 voters[WP_REMEMBERED_VOTERS]; /* a few bits of the latest, so that each counts once */
 } WpCompanion;
 
 typedef struct {

@@ -24,7 +24,7 @@ typedef struct {
 typedef struct {
     WpLink *items; /* ordered by `to` */
     guint32 count, capacity;
-    guint32 clicks; /* that have left the page */
+    guint32 clicks; /* rises with each that leaves the page */
     double scale;
     WpCompanions companions;
 } WpLinks;

@@ -204,7 +204,7 @@ static guint32 arrivals_of(const WpMap *map, WpPageId id) {
 
 void wp_map_set_arrivals(WpMap *map, WpPage *page, guint32 arrivals) {
     WpSite *site = wp_map_site(map, page->facts.site);
-    site->arrivals += (guint64)arrivals - page->arrivals;
+    site->arrivals[page->secrecy] += (guint64)arrivals - page->arrivals;
     page->arrivals = arrivals;
     if (page->is_popular)
         site->popular_bar = MIN(site->popular_bar, arrivals);

@@ -9,6 +9,7 @@
 #include "core/robots.h"
 #include "core/url.h"
 
+#define WP_SECRECIES 4
 #define WP_MOST_DETOURS 4
 #define WP_POPULAR_PAGES 32
 #define WP_REMEMBERED_CITERS 4
@@ -20,7 +21,7 @@ typedef struct {
     WpRobots *robots;  /* NULL until robots.txt has been read */
     GHashTable *pages; /* by path */
     guint public_pages, member_pages;
-    guint64 arrivals;                   /* of all its pages */
+    guint64 arrivals[WP_SECRECIES];     /* of its pages, by their secrecy */
     WpPageId popular[WP_POPULAR_PAGES]; /* those with the most, in no order */
     guint32 popular_bar;                /* none of them has fewer */
 } WpSite;

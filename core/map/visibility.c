@@ -23,8 +23,11 @@ void wp_page_classify(const WpMap *map, WpPage *page) {
     /* A page that strangers are refused or sent away from is still a page to whoever was served it. */
     WpCopyKind kind = page->facts.kind;
     gboolean exists = kind == WP_COPY_PAGE || (page->facts.visited && kind != WP_COPY_GONE);
+    WpSite *site = wp_map_site(map, page->facts.site);
+    site->arrivals[page->secrecy] -= page->arrivals;
     page->secrecy =
         exists && !page->merged_into ? (guint8)wp_visibility_of(page) : WP_VISIBILITY_UNLISTED + 1;
+    site->arrivals[page->secrecy] += page->arrivals;
     g_array_index(map->gates, WpGate, page->facts.id) = (WpGate){page->facts.site, page->secrecy};
 }
 

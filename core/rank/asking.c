@@ -58,8 +58,10 @@ void wp_likely_next(const WpAsking *asking, const WpPage *page, WpLeaders *likel
         const WpPage *to = wp_map_page(asking->map, link->to);
         if (link->written)
             weight += per_appeal * appeal(to, link->in_main);
-        if (weight > 0 && wp_leaders_would_take(likely, weight))
-            wp_leaders_offer(likely, (WpRanked){.page = to, .score = weight});
+        gboolean is_one_click = link->written || link->votes[WP_RULE_FREQUENCY];
+        if (weight > 0)
+            wp_leaders_offer(likely,
+                             (WpRanked){to, weight, NULL, is_one_click ? WP_GROUP_NEXT : WP_GROUP_SHORTCUT});
     }
 
     /* On a busy page, no link without votes can get in. */

@@ -23,7 +23,7 @@ static inline const WpPage *wp_asking_page(const WpAsking *asking, WpPageId id) 
 gboolean wp_asking_may_offer(const WpAsking *asking, const WpPage *page, guint left_out);
 
 /* The pages that a reader of `page` is likeliest to open next, with their chances as scores: its clicks, and
- * while those are few, its written links. */
+ * while those are few, its written links. Those that only the other two rules tie to it are shortcuts. */
 void wp_likely_next(const WpAsking *asking, const WpPage *page, WpLeaders *likely);
 
 /* The entry for a page that the current one has a written or learned link to, with that as its reason. */

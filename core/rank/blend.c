@@ -1,5 +1,7 @@
 /* The default ranking: a few next pages, then the shortcuts that save a reader most clicks. docs/learning.md
  * has the formulas, and docs/evaluation.md how the constants were chosen. */
+#include <math.h>
+
 #include "core/rank/asking.h"
 #include "core/rank/tally.h"
 
@@ -30,7 +32,8 @@ enum {
 };
 enum {
     IS_WRITTEN = 1,
-    IS_IN_MAIN = 2
+    IS_IN_MAIN = 2,
+    IS_TWO_CLICKS_AWAY = 4
 };
 
 static void tally_steps(const WpAsking *asking, WpTally *tally) {
@@ -44,9 +47,12 @@ static void tally_steps(const WpAsking *asking, WpTally *tally) {
         wp_leaders_begin(&second, SECOND_STEPS);
         if (!first.items[i].page->is_everywhere) /* the home page leads everywhere, and so nowhere */
             wp_likely_next(asking, first.items[i].page, &second);
-        for (guint j = 0; j < second.count; j++)
-            wp_tally_of(tally, second.items[j].page)->sums[TWO_STEPS] +=
-                (float)(first.items[i].score * second.items[j].score);
+        for (guint j = 0; j < second.count; j++) {
+            WpTallied *item = wp_tally_of(tally, second.items[j].page);
+            item->sums[TWO_STEPS] += (float)(first.items[i].score * second.items[j].score);
+            if (first.items[i].group == WP_GROUP_NEXT && second.items[j].group == WP_GROUP_NEXT)
+                item->marks |= IS_TWO_CLICKS_AWAY;
+        }
     }
 }
 
@@ -93,8 +99,10 @@ static void explain(const WpAsking *asking, WpTally *tally, WpRanked *entry) {
         entry->reason = "Readers get there in a few clicks";
     else if (sums[AHEAD_OF_TRAIL] > 0)
         entry->reason = "Readers on your path get there";
-    else if (sums[TWO_STEPS] > 0)
+    else if (item->marks & IS_TWO_CLICKS_AWAY)
         entry->reason = "Two steps from here";
+    else if (sums[TWO_STEPS] > 0)
+        *entry = (WpRanked){entry->page, entry->score, "Near this page on readers' paths", WP_GROUP_RELATED};
     else
         *entry = (WpRanked){entry->page, entry->score, "Often read or saved together", WP_GROUP_RELATED};
 }
@@ -111,8 +119,10 @@ static gboolean is_clicked(const WpAsking *asking, const WpPage *page) {
 
 static void fill_pools(const WpAsking *asking, const WpTally *tally, double open_share, Pools *pools) {
     const WpPage *current = asking->trail[0];
-    double per_arrival =
-        BY_POPULARITY * open_share / (double)(wp_map_site(asking->map, current->facts.site)->arrivals + 1);
+    double arrivals = 1;
+    for (guint secrecy = 0; secrecy <= asking->audience.clearance; secrecy++)
+        arrivals += (double)wp_map_site(asking->map, current->facts.site)->arrivals[secrecy];
+    double per_arrival = BY_POPULARITY * open_share / arrivals;
     float most_ahead = 0;
     double by_one_step = current->facts.written_count ? BY_ONE_STEP : BY_ONE_STEP_UNREAD;
     for (const WpTallied *item = tally->items; item < tally->items + tally->count; item++) {
@@ -181,10 +191,9 @@ void wp_rank_blend(const WpAsking *asking, WpLeaders *list) {
     wp_tally_begin(&tally);
     tally_steps(asking, &tally);
     double open_share = tally_companions(asking, 0, 1, &tally);
-    double weight = TRAIL_DECAY;
-    for (guint back = 1; back < MIN(asking->length, TRAIL_PAGES); back++, weight *= TRAIL_DECAY)
+    for (guint back = 1; back < MIN(asking->length, TRAIL_PAGES); back++)
         if (asking->trail[back])
-            tally_companions(asking, back, weight, &tally);
+            tally_companions(asking, back, pow(TRAIL_DECAY, back), &tally);
     mark_written(asking, &tally);
 
     Pools pools;

@@ -25,7 +25,9 @@ static WpEstimate ratio_estimate(const Ratio *ratio) {
     double value = ratio->hits / ratio->tries;
     double residues =
         ratio->hits_squared - 2 * value * ratio->products + value * value * ratio->tries_squared;
-    double variance = MAX(0, residues) * ratio->visits / MAX(1, ratio->visits - 1);
+    if (residues < 1e-9) /* visits that all agree prove little if they are few: the rule of three */
+        return (WpEstimate){value, 3 / ratio->visits};
+    double variance = residues * ratio->visits / MAX(1, ratio->visits - 1);
     return (WpEstimate){value, Z_95 * sqrt(variance) / ratio->tries};
 }
 

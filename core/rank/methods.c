@@ -131,10 +131,9 @@ void wp_rank_by_spreading(const WpAsking *asking, WpLeaders *list) {
     };
     WpLeaders active;
     wp_leaders_begin(&active, SPREAD_WIDTH);
-    double activation = 1;
-    for (guint i = 0; i < asking->length; i++, activation *= SPREAD_DECAY)
+    for (guint i = 0; i < asking->length; i++)
         if (asking->trail[i])
-            wp_leaders_append(&active, (WpRanked){.page = asking->trail[i], .score = activation});
+            wp_leaders_append(&active, (WpRanked){.page = asking->trail[i], .score = pow(SPREAD_DECAY, i)});
     WpTally tally;
     wp_tally_begin(&tally);
     for (int round = 0; round < SPREAD_ROUNDS; round++) {

@@ -8,10 +8,10 @@ const char *wp_group_name(WpGroup group) {
 }
 
 /* On a page that all versions share, a reader stays with the one that they came from. */
-static WpScope latest_scope(const WpAsking *asking) {
+static WpScope latest_scope(const WpAsking *asking, WpSiteId site) {
     for (guint i = 0; i < asking->length; i++) {
         const WpPage *page = asking->trail[i];
-        if (page && page->scope_length && page->facts.site == asking->trail[0]->facts.site)
+        if (page && page->scope_length && page->facts.site == site)
             return wp_page_scope(page);
     }
     return (WpScope){0};
@@ -42,6 +42,6 @@ void wp_suggest(WpLeaders *list, const WpMap *map, const WpRankSettings *setting
     wp_leaders_begin(list, WP_LIST_LENGTH);
     if (!asking.trail[0])
         return;
-    asking.audience.scope = latest_scope(&asking);
+    asking.audience.scope = latest_scope(&asking, asking.trail[0]->facts.site);
     methods[settings->method](&asking, list);
 }

@@ -1,9 +1,12 @@
 #include "ingest/import/views.h"
 
+#include <string.h>
+
 #include "ingest/import/memory.h"
 #include "store/import/live_periods.h"
 
 #define VIEWS_A_TRANSACTION 4096
+#define LOOK_BACK 8
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 typedef struct {
@@ -99,7 +102,7 @@ static const GArray *live_periods_of(Storing *storing, char *origin, GError **er
 /* A server may be appending too, but not within our transaction. */
 static void count_click(const WpEvent *event, const WpViewNews *news, void *data) {
     Storing *storing = data;
-    if (event->id >= storing->span.first_event && event->id <= storing->span.last_event && news->from)
+    if (event->id >= storing->span.first_event && event->id <= storing->span.last_event && news->is_click)
         storing->job->summary->clicks++;
 }
 
@@ -112,12 +115,30 @@ static gboolean catch_up(Storing *storing, GError **error) {
     return ok;
 }
 
+/* A server logs a request when it ends, so within one second a page may stand after the one that it led to.
+ */
+static void put_after_referrers(WpCandidate *views, guint count) {
+    for (guint late = 1; late < count; late++) {
+        WpCandidate view = views[late];
+        guint place = late;
+        for (guint i = late; i-- > 0 && late - i <= LOOK_BACK;) {
+            if (views[i].time != view.time || views[i].client.browser != view.client.browser ||
+                views[i].page == view.referrer || views[i].page == view.page)
+                break;
+            place = views[i].referrer == view.page ? i : place;
+        }
+        memmove(&views[place + 1], &views[place], (late - place) * sizeof view);
+        views[place] = view;
+    }
+}
+
 static gboolean store_batch(Storing *storing, GError **error) {
     WpImportJob *job = storing->job;
-    const WpCandidate *batch = (const WpCandidate *)storing->batch->data;
+    WpCandidate *batch = (WpCandidate *)storing->batch->data;
     guint count = storing->batch->len;
     if (count == 0)
         return TRUE;
+    put_after_referrers(batch, count);
     g_autofree WpImportedView *views = g_new(WpImportedView, count);
     for (guint i = 0; i < count; i++)
         views[i] = (WpImportedView){batch[i].time, batch[i].client, &batch[i].page->page,

@@ -163,7 +163,7 @@ WpLoop *wp_loop_new(const WpProxy *proxy, const GPtrArray *team, GError **error)
     loop->upstream = wp_upstream_new(proxy, events);
     loop->offers = wp_offers_new();
     loop->lists = wp_lists_new();
-    gboolean listens_with_tls = *proxy->settings->tls.certificate;
+    gboolean listens_with_tls = *proxy->settings->tls.certificate != '\0';
     gboolean needs_tls = listens_with_tls || *proxy->settings->forward.intercept;
     if ((!listens_with_tls && !start_daemon(loop, WP_DAEMON_PLAIN)) ||
         (needs_tls && !start_daemon(loop, WP_DAEMON_TLS))) {

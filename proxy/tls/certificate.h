@@ -15,7 +15,7 @@ typedef struct {
 /* From PEM files, the server's own certificate first. */
 WpCertificate *wp_certificate_load(const char *chain_file, const char *key_file, GError **error);
 /* Copies both. NULL on failure. */
-WpCertificate *wp_certificate_from(gnutls_x509_crt_t certificate, gnutls_x509_privkey_t key);
+WpCertificate *wp_certificate_from(gnutls_x509_crt_t x509, gnutls_x509_privkey_t key);
 
 WpCertificate *wp_certificate_ref(WpCertificate *certificate);
 void wp_certificate_unref(WpCertificate *certificate);

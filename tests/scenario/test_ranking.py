@@ -92,11 +92,9 @@ def test_two_visitors_votes_rank_nothing_under_any_method(wornpath, method):
 
 
 def test_one_visitor_by_three_routes_is_still_one(wornpath):
-    rows = ["visitor,time,url,referrer"]
-    for route in "pqr":
-        for referrer, page in zip(["", "a", "b", route], ["a", "b", route, "z"]):
-            rows.append(f"v,{1700000000 + len(rows) * 20},{SITE}/{page},{referrer and f'{SITE}/{referrer}'}")
-    wornpath.run("import", "-", stdin="\n".join(rows))
+    for number, route in enumerate("pqr"):  # a checkpoint lies between them
+        steps = zip(range(number * 80, 1000, 20), ["", "a", "b", route], ["a", "b", route, "z"])
+        wornpath.run("import", "-", stdin=trail_rows(*steps))
     assert "z" not in ranked(wornpath, "a") and "z" in ranked(wornpath, "a", options=PLAIN)
 
 
@@ -246,3 +244,52 @@ def test_the_methods_keep_their_scores_on_real_visits(wornpath):
     for name in ["nasa-common.log.gz", "msweb-trails.csv.gz"]:
         methods = wornpath.json("evaluate", data / name, *PLAIN)["methods"]
         assert methods["blend"]["clicks_saved"] >= methods["rules"]["clicks_saved"]
+
+
+def test_a_reason_claims_no_step_that_nobody_can_take(wornpath):
+    learn(wornpath, ["ab", "cb"] * 3)
+    assert ranked(wornpath, "a")["c"]["reason"] == "Near this page on readers' paths"
+
+
+def test_clicks_among_hidden_pages_change_no_public_score(wornpath, origin):
+    build(origin, {"/": ["/a"], "/a": ["/b"], "/b": [], "/x": [], "/y": []})
+    proxy = serve_crawled(wornpath, origin, ["/b"])
+
+    def answer_after(walk):
+        for reader in "xyz":
+            proxy.walk(walk, reader)
+        catch_up(proxy)
+        return proxy.navigate("/_wornpath/suggest?url=/").json()
+
+    assert answer_after(["/", "/a", "/b"]) == answer_after(["/x", "/y"])
+
+
+def test_evaluate_claims_no_certainty_from_one_visit(wornpath):
+    rules = wornpath.json("evaluate", write_trails(wornpath.folder / "few.csv", ["ab"] * 5))["methods"][
+        "rules"
+    ]
+    assert (rules["next"], rules["intervals"]["next"]) == (1, [0, 1])
+    refusal = wornpath.run("evaluate", write_trails(wornpath.folder / "one.csv", ["ab"]), check=False)
+    assert refusal.returncode == 1 and "too few" in refusal.stderr
+
+
+def trail_rows(*views):
+    """From (seconds, referrer, page), all by one visitor."""
+    rows = [
+        f"v,{1700000000 + at},{SITE}/{page},{source and f'{SITE}/{source}'}" for at, source, page in views
+    ]
+    return "\n".join(["visitor,time,url,referrer", *rows])
+
+
+def test_a_view_logged_just_before_its_referrer_still_follows_it(wornpath):
+    rows = trail_rows((0, "", "a"), (5, "b", "c"), (5, "a", "b"), (9, "b", "c"))
+    assert json.loads(wornpath.run("import", "--json", "-", stdin=rows).stdout)["clicks"] == 2
+    assert wornpath.links()["/a", "/c"]["transitivity"] == 1
+
+
+def test_a_bounce_survives_export_and_import(wornpath):
+    wornpath.run("import", "-", stdin=trail_rows((0, "", "a"), (20, "a", "b"), (22, "a", "a")))
+    links, trails = wornpath.links(), wornpath.run("export", "trails").stdout
+    wornpath.db = wornpath.folder / "again.db"
+    wornpath.run("import", "-", stdin=trails)
+    assert wornpath.links() == links and links["/a", "/b"]["weight"] == pytest.approx(0.28)

@@ -145,8 +145,7 @@ static void test_networks_hold_their_addresses(void) {
 static void test_people_are_told_from_programs(void) {
     static const char *const people[] = {
         "Mozilla/5.0 (X11; Linux x86_64; rv:128.0) Gecko/20100101 Firefox/128.0",
-        "Mozilla/5.0 (Linux; Android 11; CUBOT KingKong) AppleWebKit/537.36 Chrome/120.0 Mobile "
-        "Safari/537.36",
+        "Mozilla/5.0 (Linux; Android 11; CUBOT KingKong) Chrome/120.0 Mobile",
         "Lynx/2.9.0 libwww-FM/2.14 SSL-MM/1.4.1", "w3m/0.5.3"};
     static const char *const programs[] = {"",
                                            "curl/7.88.1",
