@@ -2,7 +2,7 @@
 #pragma once
 #include "core/map/visibility.h"
 #include "proxy/settings.h"
-#include "store/follower.h"
+#include "store/following/follower.h"
 
 typedef struct {
     WpStore *store;

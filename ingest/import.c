@@ -2,7 +2,7 @@
 
 #include "core/error.h"
 #include "ingest/import/formats.h"
-#include "ingest/import/lists.h"
+#include "ingest/import/readers/lists.h"
 #include "ingest/import/views.h"
 
 static void skips_clear(void *skips) {

@@ -3,7 +3,7 @@
 #pragma once
 #include "core/network.h"
 #include "core/url.h"
-#include "store/follower.h"
+#include "store/following/follower.h"
 
 typedef struct {
     const char *const *files;   /* NULL-terminated; "-" is standard input */

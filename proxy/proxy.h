@@ -5,7 +5,7 @@
 #include "proxy/listener.h"
 #include "proxy/settings.h"
 #include "proxy/tls/tls.h"
-#include "store/learner.h"
+#include "store/following/learner.h"
 
 /* The proxy's own origin in forward mode. The proxy answers it, so no site can take it over through DNS. */
 #define WP_OWN_HOST "wornpath.internal"

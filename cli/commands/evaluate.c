@@ -9,7 +9,7 @@
 #include "core/error.h"
 #include "core/rank/evaluation.h"
 #include "ingest/import.h"
-#include "store/held_out.h"
+#include "store/following/held_out.h"
 
 #define FEW_VISITS 100
 

@@ -4,7 +4,7 @@
 #include "cli/output.h"
 #include "cli/owner.h"
 #include "core/error.h"
-#include "store/views.h"
+#include "store/following/views.h"
 
 typedef struct {
     const WpOwner *owner;

@@ -1,10 +1,10 @@
 #include "ingest/import/formats.h"
 
 #include "core/error.h"
-#include "ingest/import/bookmarks.h"
-#include "ingest/import/logs.h"
-#include "ingest/import/table.h"
-#include "ingest/import/times.h"
+#include "ingest/import/readers/bookmarks.h"
+#include "ingest/import/readers/logs.h"
+#include "ingest/import/readers/table.h"
+#include "ingest/import/readers/times.h"
 
 #define FORMAT_NAMES "combined, common, caddy, squid, trails, links or bookmarks"
 

@@ -1,9 +1,9 @@
 /* The readers of log lines and times, and the spool that sorts what they find. */
 #include <string.h>
 
-#include "ingest/import/log_line.h"
+#include "ingest/import/readers/log_line.h"
+#include "ingest/import/readers/times.h"
 #include "ingest/import/spool.h"
-#include "ingest/import/times.h"
 
 #define WHEN " [01/Mar/2025:10:00:00 +0000] "
 #define MARCH_FIRST G_GINT64_CONSTANT(1740823200000)

@@ -1,4 +1,4 @@
-#include "ingest/import/table.h"
+#include "ingest/import/readers/table.h"
 
 #include <csv.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "store/checkpoint.h"
+#include "store/following/checkpoint.h"
 
 #include <string.h>
 

@@ -1,4 +1,5 @@
-/* store/checkpoint.h: the learned links on disk, as of one event of the log. For the files in store/ alone.
+/* store/following/checkpoint.h: the learned links on disk, as of one event of the log. For the files in
+ * store/ alone.
  */
 #pragma once
 #include "core/map/map.h"

@@ -1,4 +1,4 @@
-#include "store/facts.h"
+#include "store/following/facts.h"
 
 #define SELECT_PAGES                                                                                         \
     "SELECT id, site, path, spelling, title, target, kind, visited, in_sitemap, noindex, for_members,"       \

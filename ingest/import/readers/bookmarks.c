@@ -1,4 +1,4 @@
-#include "ingest/import/bookmarks.h"
+#include "ingest/import/readers/bookmarks.h"
 
 #include <libxml/HTMLparser.h>
 #include <string.h>

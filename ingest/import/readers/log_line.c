@@ -1,10 +1,10 @@
-#include "ingest/import/log_line.h"
+#include "ingest/import/readers/log_line.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "core/network.h"
-#include "ingest/import/times.h"
+#include "ingest/import/readers/times.h"
 
 void wp_log_line_clear(WpLogLine *line) {
     json_decref(line->document);

@@ -1,6 +1,6 @@
-/* store/views.h: the views in the log, each once, however many witnesses reported it. */
+/* store/following/views.h: the views in the log, each once, however many witnesses reported it. */
 #pragma once
-#include "store/follower.h"
+#include "store/following/follower.h"
 
 typedef struct {
     gint64 id;

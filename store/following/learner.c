@@ -1,4 +1,4 @@
-#include "store/learner.h"
+#include "store/following/learner.h"
 
 #include <stdatomic.h>
 

@@ -1,4 +1,4 @@
-#include "ingest/import/times.h"
+#include "ingest/import/readers/times.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "store/held_out.h"
+#include "store/following/held_out.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-/* ingest/import/log_line.h: one line of a server's or proxy's log, in any format, as the same fields.
+/* ingest/import/readers/log_line.h: one line of a server's or proxy's log, in any format, as the same fields.
  * Ownership: the parsers cut the line up in place, and the fields point into it or into `document`. */
 #pragma once
 #include <jansson.h>

@@ -1,7 +1,7 @@
-/* ingest/import/logs.h: finds the readers' views of pages among a log's lines. */
+/* ingest/import/readers/logs.h: finds the readers' views of pages among a log's lines. */
 #pragma once
 #include "ingest/import/job.h"
-#include "ingest/import/log_line.h"
+#include "ingest/import/readers/log_line.h"
 
 typedef enum {
     WP_AGENTS_IF_LOGGED,

@@ -1,5 +1,5 @@
-/* store/facts.h: reads sites and pages in the form that the map takes. For the files in store/ alone,
- * inside a transaction. */
+/* store/following/facts.h: reads sites and pages in the form that the map takes. For the files in store/
+ * alone, inside a transaction. */
 #pragma once
 #include "core/map/map.h"
 #include "store/sql.h"

@@ -1,4 +1,4 @@
-/* ingest/import/table.h: the named columns of a CSV or TSV file, also as a spreadsheet saves it. */
+/* ingest/import/readers/table.h: the named columns of a CSV or TSV file, also as a spreadsheet saves it. */
 #pragma once
 #include "ingest/import/input.h"
 

@@ -1,10 +1,10 @@
-#include "store/follower.h"
+#include "store/following/follower.h"
 
 #include <sodium.h>
 
 #include "core/map/survey.h"
-#include "store/checkpoint.h"
-#include "store/facts.h"
+#include "store/following/checkpoint.h"
+#include "store/following/facts.h"
 
 #define EVENTS_A_BATCH 4096
 #define EVENTS_FOR_VISITS 500000

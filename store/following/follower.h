@@ -1,7 +1,7 @@
-/* store/follower.h: a map that keeps up with a store: the last checkpoint, then the events after it.
- * Ownership: the store and the settings outlive the follower.
- * Threads:   one thread drives it. With a lock in its plan, others may read the map and the trails under
- *            that lock, which is never held while the disk is used. */
+/* store/following/follower.h: a map that keeps up with a store: the last checkpoint, then the events after
+ * it. Ownership: the store and the settings outlive the follower. Threads:   one thread drives it. With a
+ * lock in its plan, others may read the map and the trails under that lock, which is never held while the
+ * disk is used. */
 #pragma once
 #include <pthread.h>
 

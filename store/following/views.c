@@ -1,4 +1,4 @@
-#include "store/views.h"
+#include "store/following/views.h"
 
 #include <stdlib.h>
 

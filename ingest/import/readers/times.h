@@ -1,4 +1,4 @@
-/* ingest/import/times.h: written times as Unix milliseconds, from 1970 to 9999. */
+/* ingest/import/readers/times.h: written times as Unix milliseconds, from 1970 to 9999. */
 #pragma once
 #include <glib.h>
 

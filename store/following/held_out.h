@@ -1,7 +1,7 @@
-/* store/held_out.h: splits a store's visits in time: a map learned from the earlier ones, and the paths of
- * the rest. */
+/* store/following/held_out.h: splits a store's visits in time: a map learned from the earlier ones, and the
+ * paths of the rest. */
 #pragma once
-#include "store/follower.h"
+#include "store/following/follower.h"
 
 #define WP_LEARNING_SHARE 0.8
 

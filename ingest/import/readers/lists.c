@@ -1,4 +1,4 @@
-#include "ingest/import/lists.h"
+#include "ingest/import/readers/lists.h"
 
 #define ENTRIES_A_TRANSACTION 4096
 

@@ -1,4 +1,4 @@
-/* ingest/import/bookmarks.h: reads a browser's HTML bookmark export. */
+/* ingest/import/readers/bookmarks.h: reads a browser's HTML bookmark export. */
 #pragma once
 #include "ingest/import/job.h"
 

@@ -1,4 +1,4 @@
-#include "ingest/import/logs.h"
+#include "ingest/import/readers/logs.h"
 
 #include <string.h>
 
