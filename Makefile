@@ -106,7 +106,7 @@ run:
 test:
 	@scripts/packages.sh install build run demo harness test
 	@$(MAKE) -j$(JOBS) programs
-	@WORNPATH=$(BUILD)/wornpath $(PYTHON) -m pytest -n 2 $(ARGS) $(TESTS)
+	@WORNPATH=$(BUILD)/wornpath $(PYTHON) -m pytest -n 4 $(ARGS) $(TESTS)
 
 # A killed process leaves no counts, so the figures err low.
 coverage:

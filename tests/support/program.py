@@ -30,6 +30,7 @@ def environment(home):
     return {
         "G_SLICE": "always-malloc",  # GLib's own allocator would hide leaks
         "G_DEBUG": "fatal-criticals",
+        "TSAN_OPTIONS": f"suppressions={ROOT}/tests/support/tsan.supp",
         "UBSAN_OPTIONS": "print_stacktrace=1",
         **inherited,
         "HOME": str(home),
