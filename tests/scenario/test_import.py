@@ -449,6 +449,7 @@ def test_each_bookmark_folder_is_one_list_and_counts_once(importer, wornpath):
     assert "nested" in importer.refusal(["<DT><A HREF=/a>a</A><DL></b>"] * 100_000)
 
 
+@pytest.mark.skipif(not os.path.exists("/dev/pts/ptmx"), reason="/dev/pts is not mounted")
 def test_a_terminal_shows_progress_and_a_pipe_does_not(importer, wornpath):
     file = importer.file(map(combined, crowd(10)))
     assert wornpath.run("import", file).stderr == ""
