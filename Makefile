@@ -21,7 +21,7 @@ SOURCES := $(sort $(shell find $(FOLDERS) -name '*.c' ! -name '.*' 2>/dev/null))
 UNIT_SOURCES := $(wildcard tests/unit/*.c)
 C_FILES := $(sort $(shell find $(FOLDERS) tests -name '*.[ch]' ! -name '.*' 2>/dev/null))
 RESOURCES := $(sort $(shell find templates -type f ! -name '*.[ch]' ! -name '.*' ! -name '*~')) \
-             conf/wornpath.conf $(wildcard store/*.sql)
+             conf/wornpath.conf $(wildcard store/schema/*.sql)
 
 LIBRARY_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out cli/main.c,$(SOURCES)))
 UNIT_PROGRAMS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
@@ -31,7 +31,7 @@ LINKED := $(BUILD)/resources.o $(BUILD)/libwornpath.a
 
 MODULES := $(shell scripts/packages.sh modules build)
 MODULE_FLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(MODULES) 2>/dev/null))
-LIBRARIES := $(shell pkg-config --libs $(MODULES) 2>/dev/null) -lcsv -lm
+LIBRARIES := $(shell pkg-config --libs $(MODULES) 2>/dev/null) -lcsv -lstemmer -lm
 
 CFLAGS ?= -O2 -g
 LANGUAGE_FLAGS := -std=c17 -D_GNU_SOURCE -I. $(MODULE_FLAGS) -pthread

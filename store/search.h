@@ -1,11 +1,15 @@
 /* store/search.h: one search from start to end: the text index, then the map, then snippets. */
 #pragma once
-#include "core/rank/spread.h"
+#include "core/search/activation.h"
+#include "core/search/results.h"
 #include "store/text.h"
 
 typedef struct {
     const char *words;
     WpSearchMethod method;
+    guint first;         /* results to pass over, for paging */
+    gboolean is_typing;  /* the last word may be unfinished */
+    gboolean is_literal; /* nothing is corrected */
     WpUrl clues[WP_QUERY_CLUES];
     guint clue_count;
     WpAudience audience;
@@ -21,6 +25,6 @@ typedef struct {
 } WpMapLender;
 
 gboolean wp_search(WpStore *store, const WpMapLender *lender, const WpRankSettings *settings,
-                   const WpQuery *query, WpListing *results, GError **error);
+                   const WpQuery *query, WpResults *results, GError **error);
 
 void wp_query_clear(WpQuery *query);

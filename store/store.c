@@ -13,6 +13,7 @@
 #define FORMAT_VERSION 1
 #define LOCK_PATIENCE_MS 5000
 #define OWNER_ONLY 0600
+#define SCHEMA_FOLDER "/wornpath/store/schema/"
 
 static void finalize_statement(void *statement) {
     sqlite3_finalize(statement);
@@ -48,11 +49,20 @@ static gboolean prepare_file(const char *path, WpStoreOpening opening, gboolean 
     return TRUE;
 }
 
+static void run_schema_file(WpStore *store, const char *name) {
+    g_autofree char *path = g_strconcat(SCHEMA_FOLDER, name, NULL);
+    g_autoptr(GBytes) text = g_resources_lookup_data(path, 0, NULL);
+    wp_sql_script(store, g_bytes_get_data(text, NULL));
+}
+
 static gboolean create_schema(WpStore *store, GError **error) {
-    g_autoptr(GBytes) schema = g_resources_lookup_data("/wornpath/store/schema.sql", 0, NULL);
     wp_sql_begin_writing(store);
     if (wp_sql_run(store, "SELECT count(*) FROM sqlite_schema") == 0) { /* another process may be ahead */
-        wp_sql_script(store, g_bytes_get_data(schema, NULL));
+        run_schema_file(store, "map.sql");                              /* the others refer to its tables */
+        g_auto(GStrv) names = g_resources_enumerate_children(SCHEMA_FOLDER, 0, NULL);
+        for (char **name = names; *name; name++)
+            if (!g_str_equal(*name, "map.sql"))
+                run_schema_file(store, *name);
         wp_sql_script(store, "PRAGMA application_id = " G_STRINGIFY(
                                  APPLICATION_ID) ";"
                                                  "PRAGMA user_version = " G_STRINGIFY(FORMAT_VERSION));

@@ -120,7 +120,7 @@ GArray *wp_store_match(WpStore *store, const char *words, GError **error) {
     return wp_sql_end(store, error) ? g_steal_pointer(&matches) : NULL;
 }
 
-gboolean wp_store_add_snippets(WpStore *store, const char *words, WpListing *listing, GError **error) {
+gboolean wp_store_add_snippets(WpStore *store, const char *words, WpResults *listing, GError **error) {
     g_autofree char *query = any_of(words);
     wp_sql_begin_reading(store);
     register_functions(store);
@@ -139,7 +139,7 @@ gboolean wp_store_add_snippets(WpStore *store, const char *words, WpListing *lis
                 continue;
         }
         const char *snippet = (const char *)sqlite3_column_text(row, 0);
-        wp_listing_set_note(listing, i, snippet ? snippet : "");
+        listing->items[i].snippet.text = g_string_chunk_insert(listing->text, snippet ? snippet : "");
     }
     return wp_sql_end(store, error);
 }

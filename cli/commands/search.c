@@ -18,27 +18,41 @@ static const WpMap *borrow_map(void *owner) {
     return ((const WpOwner *)owner)->map;
 }
 
+static void print_results(const WpResults *results) {
+    WpListing listing = {.count = results->count};
+    for (guint i = 0; i < results->count; i++) {
+        const WpResult *item = &results->items[i];
+        listing.items[i] = (WpListed){.url = item->section_url,
+                                      .title = item->title.text,
+                                      .note = *item->why ? item->why : item->snippet.text,
+                                      .score = item->score};
+    }
+    if (results->corrected)
+        g_message("these are the results for: %s", results->corrected);
+    wp_print_listing(&listing);
+}
+
 static gboolean answer(const char *words, void *data, GError **error) {
     Asking *asking = data;
     if (strlen(words) > WP_QUERY_MAX_BYTES)
         return wp_refuse(error, "a query may have at most %d bytes; use fewer words", WP_QUERY_MAX_BYTES);
     asking->query.words = words;
-    g_auto(WpListing) results = {.count = 0};
+    g_auto(WpResults) results = {.count = 0};
     if (!wp_search(asking->owner.store, &(WpMapLender){.borrow = borrow_map, .data = &asking->owner},
                    &asking->call->settings->rank, &asking->query, &results, error))
         return FALSE;
     if (asking->call->wants_json || wp_call_reads_lines(asking->call))
         wp_print_string(wp_json_results(&results));
     else if (results.count)
-        wp_print_listing(&results);
+        print_results(&results);
     else
         g_message("no page was found");
     return TRUE;
 }
 
 static gboolean read_method(WpQuery *query, const char *method, GError **error) {
-    if (!method || wp_value_read(&(WpValueForm){.kind = WP_VALUE_CHOICE, .words = "spread|keyword"}, method,
-                                 &query->method, error))
+    if (!method || wp_value_read(&(WpValueForm){.kind = WP_VALUE_CHOICE, .words = WP_SEARCH_METHOD_NAMES},
+                                 method, &query->method, error))
         return TRUE;
     g_prefix_error(error, "--method: ");
     return FALSE;
@@ -64,7 +78,7 @@ static gboolean run(WpCall *call, GError **error) {
     const GOptionEntry options[] = {
         {"page", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &clues, "A clue page; repeatable", "URL"},
         {"method", 0, 0, G_OPTION_ARG_FILENAME, &method,
-         "spread (the default), or keyword for the words alone", "NAME"},
+         "spread (the default), agent, or keyword for the words alone", "NAME"},
         G_OPTION_ENTRY_NULL,
     };
     Asking asking = {.call = call};

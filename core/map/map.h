@@ -38,6 +38,8 @@ typedef struct {
     char *path, *spelling, *title;
     WpWrittenLink *written;
     guint32 written_count;
+    guint32 words;    /* in its main content */
+    char language[4]; /* as it declares, such as "de"; or "" */
     WpPageId target;
     WpCopyKind kind : 8;
     guint visited : 1;

@@ -18,10 +18,6 @@ void wp_listing_init(WpListing *listing, const WpMap *map, const WpLeaders *lead
     }
 }
 
-void wp_listing_set_note(WpListing *listing, guint index, const char *note) {
-    listing->items[index].note = g_string_chunk_insert(listing->text, note);
-}
-
 void wp_listing_clear(WpListing *listing) {
     g_clear_pointer(&listing->text, g_string_chunk_free);
     listing->count = 0;

@@ -5,7 +5,7 @@
 typedef struct {
     WpPageId page;
     const char *url, *title;
-    const char *note; /* a suggestion's reason or a result's snippet */
+    const char *note; /* why it is suggested */
     double score;
     WpGroup group;
 } WpListed;
@@ -18,7 +18,6 @@ typedef struct {
 
 /* `origin`, unless NULL, stands in for that of the pages' site. */
 void wp_listing_init(WpListing *listing, const WpMap *map, const WpLeaders *leaders, const char *origin);
-void wp_listing_set_note(WpListing *listing, guint index, const char *note);
 void wp_listing_clear(WpListing *listing);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WpListing, wp_listing_clear)

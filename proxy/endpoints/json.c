@@ -9,25 +9,30 @@ static int append(const char *bytes, size_t length, void *out) {
     return 0;
 }
 
-static GString *encode(const WpListing *listing, const char *list_name, const char *note_name,
-                       gboolean has_groups) {
-    json_auto_t *list = json_array();
-    for (guint i = 0; i < listing->count; i++) {
-        const WpListed *item = &listing->items[i];
-        json_array_append_new(list, json_pack("{ss ss sf ss ss*}", "url", item->url, "title", item->title,
-                                              "score", item->score, note_name, item->note, "group",
-                                              has_groups ? wp_group_name(item->group) : NULL));
-    }
-    json_auto_t *answer = json_pack("{sO}", list_name, list);
+/* Takes `answer`. */
+static GString *encode(json_t *answer) {
     GString *out = g_string_new("");
     json_dump_callback(answer, append, out, JSON_REAL_PRECISION(6));
+    json_decref(answer);
     return g_string_append_c(out, '\n');
 }
 
 GString *wp_json_suggestions(const WpListing *listing) {
-    return encode(listing, "suggestions", "reason", TRUE);
+    json_t *list = json_array();
+    for (const WpListed *item = listing->items; item < listing->items + listing->count; item++)
+        json_array_append_new(list, json_pack("{ss ss sf ss ss}", "url", item->url, "title", item->title,
+                                              "score", item->score, "reason", item->note, "group",
+                                              wp_group_name(item->group)));
+    return encode(json_pack("{so}", "suggestions", list));
 }
 
-GString *wp_json_results(const WpListing *listing) {
-    return encode(listing, "results", "snippet", FALSE);
+GString *wp_json_results(const WpResults *results) {
+    json_t *list = json_array();
+    for (const WpResult *item = results->items; item < results->items + results->count; item++)
+        json_array_append_new(list,
+                              json_pack("{ss ss sf ss ss ss ss}", "url", item->url, "title", item->title.text,
+                                        "score", item->score, "snippet", item->snippet.text, "section",
+                                        item->section, "section_url", item->section_url, "why", item->why));
+    return encode(json_pack("{so si ss? si}", "results", list, "total", results->total, "corrected",
+                            results->corrected, "touched", results->touched));
 }

@@ -1,7 +1,8 @@
 /* proxy/endpoints/json.h: ranked lists as JSON, the same over HTTP and from the commands. */
 #pragma once
 #include "core/rank/listing.h"
+#include "core/search/results.h"
 
 /* One line each. */
 GString *wp_json_suggestions(const WpListing *listing);
-GString *wp_json_results(const WpListing *listing);
+GString *wp_json_results(const WpResults *results);

@@ -26,7 +26,7 @@ static void let_go(void *state) {
     if (search->is_running)
         return;
     wp_query_clear(&search->task.query);
-    wp_listing_clear(&search->task.results);
+    wp_results_clear(&search->task.results);
     g_clear_error(&search->task.error);
     g_ptr_array_unref(search->params);
     g_free(search->origin);
@@ -45,7 +45,10 @@ static void on_done(void *task) {
 static GString *render_page(const WpExchange *exchange, const Search *search) {
     const WpProxy *proxy = exchange->proxy;
     WpLinkView results[WP_LIST_LENGTH];
-    wp_listing_to_views(&search->task.results, results);
+    for (guint i = 0; i < search->task.results.count; i++) {
+        const WpResult *item = &search->task.results.items[i];
+        results[i] = (WpLinkView){item->url, item->title.text, item->snippet.text};
+    }
     g_autofree char *endpoints = wp_endpoints_url(exchange);
     g_autofree char *home =
         g_strconcat(exchange->origin, wp_proxy_is_reverse(proxy) ? proxy->site.path : "/", NULL);

@@ -13,7 +13,7 @@ typedef struct {
     void (*on_done)(void *task);
     _Atomic gboolean is_abandoned; /* its owner may set this at any time */
     /* The outcome. */
-    WpListing results;
+    WpResults results;
     GError *error;
 } WpSearchTask;
 

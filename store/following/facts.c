@@ -2,7 +2,7 @@
 
 #define SELECT_PAGES                                                                                         \
     "SELECT id, site, path, spelling, title, target, kind, visited, in_sitemap, noindex, for_members,"       \
-    " shortens_referrer, links FROM page"
+    " shortens_referrer, links, words, language FROM page"
 
 WpSiteFacts wp_facts_read_site(WpStore *store, WpSiteId id) {
     WpSiteFacts facts = {0};
@@ -57,7 +57,10 @@ static WpPageFacts page_from_row(sqlite3_stmt *row) {
         .shortens_referrer = sqlite3_column_int(row, 11) != 0,
         .written = g_new(WpWrittenLink, count),
         .written_count = count,
+        .words = (guint32)sqlite3_column_int(row, 13),
     };
+    if (sqlite3_column_text(row, 14))
+        g_strlcpy(facts.language, (const char *)sqlite3_column_text(row, 14), sizeof facts.language);
     for (guint32 i = 0; i < count; i++) {
         guint32 word = wp_sql_word(words, i);
         facts.written[i] = (WpWrittenLink){.to = word >> 1, .in_main = word & 1};

@@ -1,9 +1,10 @@
-/* core/rank/keywords.h: BM25 scores from the text index's counts.
+/* core/search/keywords.h: BM25 scores from the text index's counts.
  *
  * The index's own bm25() takes word frequencies from every stored page, so a score would tell a site's
  * scripts how many hidden pages hold a word. These scores come from the audience's pages alone. */
 #pragma once
 #include "core/map/visibility.h"
+#include "core/search/found.h"
 
 #define WP_QUERY_WORDS 16
 
@@ -21,11 +22,6 @@ typedef struct {
     guint16 hits[WP_QUERY_WORDS][WP_FIELD_COUNT];
 } WpMatch;
 
-typedef struct {
-    const WpPage *page;
-    double score;
-} WpScored;
-
 /* Of the matches (WpMatch) that the audience may see, those that hold the most of the words, as
- * WpScored, best first. */
+ * WpFound, best first. */
 GArray *wp_keyword_scores(const WpMap *map, const WpAudience *audience, const GArray *matches);

@@ -1,4 +1,4 @@
-#include "core/rank/spread.h"
+#include "core/search/activation.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -188,14 +188,14 @@ static void spread_words(const Web *web) {
 static void add_matches(Web *web, const GArray *scores) {
     double weakest = 0;
     for (guint i = 0; i < MIN(scores->len, MOST_MATCHES); i++) {
-        const WpScored *scored = &g_array_index(scores, WpScored, i);
-        weakest = scored->score / g_array_index(scores, WpScored, 0).score;
+        const WpFound *scored = &g_array_index(scores, WpFound, i);
+        weakest = scored->score / g_array_index(scores, WpFound, 0).score;
         add_node(web, scored->page, weakest);
     }
     widen(web, 0, TRUE, NEIGHBOUR_FLOOR * weakest);
 }
 
-static void spread(WpLeaders *leaders, Web *web, const GArray *scores, const GPtrArray *clues) {
+static void spread(GArray *found, Web *web, const GArray *scores, const GPtrArray *clues) {
     if (scores)
         add_matches(web, scores);
     guint first_clue = web->nodes->len;
@@ -216,21 +216,13 @@ static void spread(WpLeaders *leaders, Web *web, const GArray *scores, const GPt
         /* A popular page is near everything, so clues alone say less about it. */
         double score = scores ? node->activation * sqrt(nearness) : nearness / pow(1 + node->worn, 0.25);
         if (node->source > 0)
-            wp_leaders_offer(leaders, (WpRanked){node->page, score, "", WP_GROUP_RELATED});
+            g_array_append_vals(found, &(WpFound){.page = node->page, .score = score}, 1);
     }
 }
 
-void wp_search_rank(WpLeaders *leaders, const WpMap *map, const WpRankSettings *settings,
-                    const WpAudience *audience, const WpQuestion *question) {
-    g_autoptr(GArray) scores = question->matches ? wp_keyword_scores(map, audience, question->matches) : NULL;
-    wp_leaders_begin(leaders, WP_LIST_LENGTH);
-    if (question->method == WP_SEARCH_KEYWORD) {
-        for (guint i = 0; scores && i < MIN(scores->len, WP_LIST_LENGTH); i++) {
-            const WpScored *scored = &g_array_index(scores, WpScored, i);
-            wp_leaders_offer(leaders, (WpRanked){scored->page, scored->score, "", WP_GROUP_RELATED});
-        }
-        return;
-    }
+GArray *wp_activate(const WpMap *map, const WpRankSettings *settings, const WpAudience *audience,
+                    const WpQuestion *question, guint *touched) {
+    GArray *found = g_array_new(FALSE, FALSE, sizeof(WpFound));
     g_autoptr(GPtrArray) clues = g_ptr_array_new();
     for (guint i = 0; i < question->clue_count; i++) {
         WpPage *clue = wp_map_resolve(map, question->clues[i]);
@@ -241,5 +233,8 @@ void wp_search_rank(WpLeaders *leaders, const WpMap *map, const WpRankSettings *
     g_autoptr(GArray) edges = g_array_new(FALSE, FALSE, sizeof(Edge));
     g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
     Web web = {map, settings, audience, nodes, edges, places};
-    spread(leaders, &web, scores, clues);
+    spread(found, &web, question->matches, clues);
+    g_array_sort(found, wp_found_best_first);
+    *touched = nodes->len;
+    return found;
 }

@@ -1,4 +1,4 @@
-#include "core/rank/keywords.h"
+#include "core/search/keywords.h"
 
 #include <math.h>
 
@@ -55,11 +55,6 @@ static double score(const Corpus *corpus, const WpMatch *match) {
     return sum;
 }
 
-static int best_first(const void *left, const void *right) {
-    double difference = ((const WpScored *)right)->score - ((const WpScored *)left)->score;
-    return (difference > 0) - (difference < 0);
-}
-
 GArray *wp_keyword_scores(const WpMap *map, const WpAudience *audience, const GArray *matches) {
     g_autoptr(GPtrArray) shown = g_ptr_array_new();
     for (guint i = 0; i < matches->len; i++) {
@@ -68,14 +63,14 @@ GArray *wp_keyword_scores(const WpMap *map, const WpAudience *audience, const GA
             g_ptr_array_add(shown, match);
     }
     Corpus corpus = measure(map, audience, shown);
-    GArray *scores = g_array_new(FALSE, FALSE, sizeof(WpScored));
+    GArray *scores = g_array_new(FALSE, FALSE, sizeof(WpFound));
     for (guint i = 0; i < shown->len; i++) {
         const WpMatch *match = shown->pdata[i];
         if (words_held(match) < corpus.most_words)
             continue;
-        WpScored scored = {wp_map_page(map, match->page), score(&corpus, match)};
+        WpFound scored = {.page = wp_map_page(map, match->page), .score = score(&corpus, match)};
         g_array_append_val(scores, scored);
     }
-    g_array_sort(scores, best_first);
+    g_array_sort(scores, wp_found_best_first);
     return scores;
 }

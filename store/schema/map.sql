@@ -30,6 +30,8 @@ CREATE TABLE page (
     for_members       INTEGER NOT NULL DEFAULT 0,
     shortens_referrer INTEGER NOT NULL DEFAULT 0,
     title             TEXT,
+    language          TEXT,
+    words             INTEGER NOT NULL DEFAULT 0, -- in its main content
     etag              TEXT,
     last_modified     TEXT,
     read_at           INTEGER,
