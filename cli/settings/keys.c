@@ -79,6 +79,7 @@ const WpKey *wp_keys(void) {
         KEY("limits.idle", limits.idle, SECONDS, RANGE(1, 86400)),
         KEY("limits.quiet_stream", limits.quiet_stream, SECONDS, RANGE(1, YEARS(1))),
         KEY("limits.searches", limits.searches, COUNT, RANGE(1, 1e6)),
+        KEY("limits.queries", learn.most_queries, COUNT, RANGE(1, 1e6)),
         {0},
     };
     return keys;

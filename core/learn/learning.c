@@ -3,10 +3,8 @@
 #include "core/learn/company.h"
 #include "core/map/visibility.h"
 
-#define BOUNCE_CREDIT 0.1
 #define TOP_PLACE_SHARE 0.55F
 #define SHARE_A_PLACE 0.05F
-#define FULL_READING_MS 10000.0
 /* A click's announcement and the request that it starts reach us in either order, this close together. */
 #define ANNOUNCEMENT_MS 10000
 
@@ -49,8 +47,7 @@ static void reweigh(const WpPoll *poll, WpStep *step) {
 static void note_reading(const WpPoll *poll, WpStep *step, gint64 milliseconds) {
     if (!poll->settings->dwell || step->went_on)
         return;
-    double share = CLAMP((double)milliseconds / FULL_READING_MS, 0, 1);
-    float credit = (float)(BOUNCE_CREDIT + (1 - BOUNCE_CREDIT) * share);
+    float credit = wp_credit_for_reading(milliseconds);
     step->credit = step->was_timed ? MAX(credit, step->credit) : credit;
     step->was_timed = TRUE;
     reweigh(poll, step);

@@ -38,4 +38,9 @@ guint64 wp_pseudonym(const WpVisitorKey *key, guint64 digest) {
 void wp_sighting_clear(WpSighting *sighting) {
     wp_url_clear(&sighting->page);
     wp_url_clear(&sighting->referrer);
+    if (sighting->search) {
+        g_free(sighting->search->query);
+        g_free(sighting->search->origin);
+        g_clear_pointer(&sighting->search, g_free);
+    }
 }

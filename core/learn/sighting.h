@@ -2,6 +2,7 @@
  * turns it into an event, with ids for the addresses and keyed hashes for the client. */
 #pragma once
 #include "core/learn/event.h"
+#include "core/map/visibility.h"
 #include "core/network.h"
 #include "core/url.h"
 
@@ -19,11 +20,20 @@ typedef struct {
     guint8 bytes[WP_VISITOR_KEY_BYTES];
 } WpVisitorKey;
 
+/* A search, or the choice of a result if the sighting has a page. It never becomes an event. */
+typedef struct {
+    char *query;
+    char *origin;           /* of the site that was searched; NULL for all sites */
+    WpVisibility clearance; /* the most private class of page that this reader may choose */
+    gboolean found_nothing;
+} WpSearchSighting;
+
 typedef struct {
     WpEvent event; /* kind, time and value are the teller's to fill in */
     WpClient client;
-    WpUrl page, referrer; /* owned; the referrer may be empty */
-    gboolean proves_page; /* the origin answered with a page here; nothing else ever creates one */
+    WpUrl page, referrer;     /* owned; the referrer may be empty */
+    gboolean proves_page;     /* the origin answered with a page here; nothing else ever creates one */
+    WpSearchSighting *search; /* owned, with its text; NULL for a view or a reading */
 } WpSighting;
 
 WpClient wp_client_of(const WpAddress *address, const char *user_agent);

@@ -2,7 +2,8 @@
 
 #include <math.h>
 
-#define VOTES_AN_ADDRESS 20
+#define BOUNCE_CREDIT 0.1
+#define FULL_READING_MS 10000.0
 
 typedef struct {
     WpPage *from, *to;
@@ -52,7 +53,7 @@ void wp_votes_cast(const WpPoll *poll, WpStep *step) {
         guint8 bit = (guint8)(1U << rule);
         guint8 voted_by = wp_ballots_get(poll->ballots, vote.visitor_key);
         guint8 from_address = wp_ballots_get(poll->ballots, vote.address_key);
-        if (voted_by & bit || from_address >= VOTES_AN_ADDRESS)
+        if (voted_by & bit || from_address >= WP_VOTES_AN_ADDRESS)
             continue;
         wp_ballots_set(poll->ballots, vote.visitor_key, voted_by | bit);
         if (poll->event->address)
@@ -73,6 +74,11 @@ static WpLink *link_voted_for(const WpPoll *poll, const WpStep *step, WpRule rul
         return NULL;
     wp_map_mark_unsaved(poll->map, vote->from);
     return wp_links_find(&vote->from->links, vote->to->facts.id);
+}
+
+float wp_credit_for_reading(gint64 milliseconds) {
+    double share = CLAMP((double)milliseconds / FULL_READING_MS, 0, 1);
+    return (float)(BOUNCE_CREDIT + (1 - BOUNCE_CREDIT) * share);
 }
 
 double wp_votes_left(const WpPoll *poll, guint32 clicks_since) {

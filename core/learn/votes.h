@@ -4,12 +4,15 @@
 #include "core/learn/ballots.h"
 #include "core/learn/trails.h"
 
+#define WP_VOTES_AN_ADDRESS 20
+
 typedef struct {
     WpBonuses bonuses;
     guint half_life; /* in clicks leaving a page; 0 keeps everything */
     gboolean dwell;
     guint most_links;
     guint most_visitors;
+    guint most_queries; /* distinct ones kept a day */
 } WpLearnSettings;
 
 typedef struct {
@@ -26,6 +29,9 @@ void wp_votes_cast(const WpPoll *poll, WpStep *step);
 
 /* Brings their weight into line with the step's credit and share. The plain counts stay. */
 void wp_votes_update(const WpPoll *poll, WpStep *step);
+
+/* The share of a vote that so much reading earns. */
+float wp_credit_for_reading(gint64 milliseconds);
 
 /* What evaporation has left of a vote after so many clicks. */
 double wp_votes_left(const WpPoll *poll, guint32 clicks_since);

@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "store/log.h"
+#include "store/searched.h"
 #include "store/threads.h"
 #include "store/upkeep.h"
 
@@ -35,7 +36,10 @@ struct WpLearner {
     WpVisitorKeys keys;
     WpMap *empty_map;
 
-    GArray *in_hand; /* taken from `waiting`, not yet stored */
+    GArray *in_hand;     /* taken from `waiting`, not yet stored */
+    gboolean has_sifted; /* `in_hand` has been through `searching`, which must see each sighting once */
+    WpSearching *searching;
+    GArray *search_changes; /* not yet stored */
     guint retention;
     gint64 last_save, next_expiry;
     gboolean was_over_limit;
@@ -83,7 +87,41 @@ static gboolean renew_keys(WpLearner *learner, GError **error) {
     return TRUE;
 }
 
+/* Searches leave the queue here, so their text cannot reach the log. */
+static void sift_searches(WpLearner *learner) {
+    WpSighting *sightings = (WpSighting *)(void *)learner->in_hand->data;
+    guint kept = 0;
+    for (guint i = 0; i < learner->in_hand->len; i++) {
+        WpSighting sighting = sightings[i];
+        sightings[i] = (WpSighting){0};
+        wp_searching_apply(learner->searching, wp_follower_map(learner->follower), &learner->keys.today,
+                           &sighting, learner->search_changes);
+        if (sighting.search)
+            wp_sighting_clear(&sighting);
+        else
+            sightings[kept++] = sighting;
+    }
+    g_array_set_size(learner->in_hand, kept);
+    learner->has_sifted = TRUE;
+}
+
+static gboolean store_search_changes(WpLearner *learner, GError **error) {
+    while (learner->search_changes->len > 0) {
+        guint count = MIN(learner->search_changes->len, SIGHTINGS_A_TRANSACTION);
+        if (!wp_store_change_searches(learner->store,
+                                      &g_array_index(learner->search_changes, WpSearchChange, 0), count,
+                                      learner->plan.learn->most_queries, error))
+            return FALSE;
+        g_array_remove_range(learner->search_changes, 0, count);
+    }
+    return TRUE;
+}
+
 static gboolean store_in_hand(WpLearner *learner, GError **error) {
+    if (!renew_keys(learner, error))
+        return FALSE;
+    if (!learner->has_sifted)
+        sift_searches(learner);
     while (learner->in_hand->len > 0) {
         guint count = MIN(learner->in_hand->len, SIGHTINGS_A_TRANSACTION);
         guint over_limit = 0;
@@ -98,7 +136,7 @@ static gboolean store_in_hand(WpLearner *learner, GError **error) {
                       "limits.pages");
         learner->was_over_limit |= over_limit > 0;
     }
-    return TRUE;
+    return store_search_changes(learner, error);
 }
 
 static gboolean store_waiting(WpLearner *learner, GError **error) {
@@ -109,7 +147,8 @@ static gboolean store_waiting(WpLearner *learner, GError **error) {
     learner->waiting = learner->in_hand;
     pthread_mutex_unlock(&learner->mutex);
     learner->in_hand = taken;
-    return renew_keys(learner, error) && store_in_hand(learner, error);
+    learner->has_sifted = FALSE;
+    return store_in_hand(learner, error);
 }
 
 /* Our own clicks must not wait behind all that an import has appended, so this takes a few batches only. */
@@ -136,7 +175,8 @@ static gboolean expire_if_due(WpLearner *learner, GError **error) {
     gboolean has_more = FALSE;
     if (!learner->retention || now < learner->next_expiry)
         return TRUE;
-    if (!wp_store_expire_events(learner->store, learner->retention, &has_more, error))
+    if (!wp_store_expire_events(learner->store, learner->retention, &has_more, error) ||
+        !wp_store_expire_searches(learner->store, learner->retention, error))
         return FALSE;
     learner->next_expiry = has_more ? now : now + MIN(learner->retention, EXPIRY_SECONDS);
     return TRUE;
@@ -188,6 +228,8 @@ WpLearner *wp_learner_new(const WpFollowPlan *plan, guint retention_seconds) {
     learner->plan.lock = &learner->lock;
     learner->waiting = sightings_new();
     learner->in_hand = sightings_new();
+    learner->searching = wp_searching_new(plan->learn);
+    learner->search_changes = wp_search_changes_new();
     learner->empty_map = wp_map_new(plan->rules);
     learner->last_save = g_get_monotonic_time() / G_USEC_PER_SEC;
     pthread_mutex_init(&learner->mutex, NULL);
@@ -218,13 +260,14 @@ gboolean wp_learner_stop(WpLearner *learner, GError **error) {
         pthread_join(learner->thread, NULL);
 
     gboolean has_more = FALSE;
-    gboolean has_clicks = learner->waiting->len > 0 || learner->in_hand->len > 0;
+    gboolean has_clicks =
+        learner->waiting->len > 0 || learner->in_hand->len > 0 || learner->search_changes->len > 0;
     gboolean ok =
         !has_clicks || (learner->has_store ? load(learner, error) && store_waiting(learner, error)
                                            : wp_fail(error, "the store never opened; see the warning above"));
     if (!ok)
-        g_prefix_error(error,
-                       "%u views could not be stored: ", learner->waiting->len + learner->in_hand->len);
+        g_prefix_error(error, "%u views could not be stored: ",
+                       learner->waiting->len + learner->in_hand->len + learner->search_changes->len);
     /* The log holds everything by now: a checkpoint that fails only makes the next start slower. */
     if (ok && learner->follower && follow(learner, &has_more, NULL))
         wp_follower_save(learner->follower, 0, NULL);
@@ -233,6 +276,8 @@ gboolean wp_learner_stop(WpLearner *learner, GError **error) {
     wp_map_free(learner->empty_map);
     g_array_unref(learner->waiting);
     g_array_unref(learner->in_hand);
+    g_array_unref(learner->search_changes);
+    wp_searching_free(learner->searching);
     pthread_rwlock_destroy(&learner->lock);
     pthread_cond_destroy(&learner->changed);
     pthread_mutex_destroy(&learner->mutex);

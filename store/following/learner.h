@@ -23,7 +23,7 @@ void wp_learner_start(WpLearner *learner, WpStore *store);
 /* Writes out what is queued, and a last checkpoint, and frees the learner. */
 gboolean wp_learner_stop(WpLearner *learner, GError **error);
 
-/* Takes the sighting's addresses. */
+/* Takes the sighting's addresses and search. */
 void wp_learner_offer(WpLearner *learner, WpSighting *sighting);
 
 const WpMap *wp_learner_lock(WpLearner *learner);

@@ -1,0 +1,224 @@
+#include "core/learn/searching.h"
+
+#include <math.h>
+
+#include "core/learn/queries.h"
+
+#define READER_SLOTS 16384
+#define OPEN_CHOICES 4
+/* A ballot counts to 255, so an address's searches for the day are counted in several. */
+#define QUOTA_BALLOTS 8
+#define SEARCHES_A_BALLOT 250
+
+typedef enum {
+    BALLOT_SEARCH,  /* of a visitor, as Progress; of an address, how many */
+    BALLOT_QUOTA,   /* of an address */
+    BALLOT_CHOICE,  /* of a visitor, for one page */
+    BALLOT_CHOICES, /* of an address; of nobody, everyone's modulo 256 */
+} Ballot;
+
+typedef enum {
+    PROGRESS_NONE,
+    PROGRESS_SEARCHED,
+    PROGRESS_FOLLOWED,
+} Progress;
+
+/* A choice whose weight may still change. */
+typedef struct {
+    guint64 words;
+    gint64 time;
+    WpPageId page; /* 0: none */
+    float credit;
+    guint8 turn;
+    guint8 was_timed, went_on;
+} Choice;
+
+/* A reader who loses their slot to another keeps the credit that they had. */
+typedef struct {
+    guint64 browser;
+    Choice choices[OPEN_CHOICES]; /* newest first */
+} Reader;
+
+struct WpSearching {
+    const WpLearnSettings *settings;
+    WpBallots *ballots;
+    Reader readers[READER_SLOTS];
+};
+
+/* One sighting being applied. */
+typedef struct {
+    WpSearching *searching;
+    const WpMap *map;
+    const WpSighting *sighting;
+    Reader *reader;
+    GArray *changes;
+    guint64 visitor, address;
+} Turn;
+
+WpSearching *wp_searching_new(const WpLearnSettings *settings) {
+    WpSearching *searching = g_new0(WpSearching, 1);
+    searching->settings = settings;
+    searching->ballots = wp_ballots_new();
+    return searching;
+}
+
+void wp_searching_free(WpSearching *searching) {
+    wp_ballots_free(searching->ballots);
+    g_free(searching);
+}
+
+static void clear_change(void *change) {
+    g_free(((WpSearchChange *)change)->query);
+}
+
+GArray *wp_search_changes_new(void) {
+    GArray *changes = g_array_new(FALSE, FALSE, sizeof(WpSearchChange));
+    g_array_set_clear_func(changes, clear_change);
+    return changes;
+}
+
+static guint64 todays_key(const Turn *turn, Ballot ballot, guint64 voter, guint64 words, guint32 detail) {
+    return wp_ballot_key(voter, (guint32)wp_day_of(turn->sighting->event.time) << 2 | ballot, detail, words);
+}
+
+static guint64 everyones_key(guint64 words) {
+    return wp_ballot_key(0, BALLOT_CHOICES, 0, words);
+}
+
+/* Counts one more, unless that would pass `most`. */
+static gboolean take(const Turn *turn, guint64 key, guint8 most) {
+    guint8 taken = wp_ballots_get(turn->searching->ballots, key);
+    if (taken < most)
+        wp_ballots_set(turn->searching->ballots, key, taken + 1);
+    return taken < most;
+}
+
+static void set_credit(const Turn *turn, Choice *choice, float credit) {
+    guint8 since = wp_ballots_get(turn->searching->ballots, everyones_key(choice->words)) - choice->turn;
+    WpSearchChange change = {.words = choice->words,
+                             .page = choice->page,
+                             .weight =
+                                 (credit - choice->credit) * exp2(-(double)since / WP_CHOICE_HALF_LIFE)};
+    choice->credit = credit;
+    if (change.weight != 0)
+        g_array_append_val(turn->changes, change);
+}
+
+static void note_reading(const Turn *turn, Choice *choice, gint64 milliseconds) {
+    if (!turn->searching->settings->dwell || choice->went_on)
+        return;
+    float credit = wp_credit_for_reading(milliseconds);
+    set_credit(turn, choice, choice->was_timed ? MAX(credit, choice->credit) : credit);
+    choice->was_timed = TRUE;
+}
+
+/* Without the script, coming back to search is the only sign of how long a page was read. */
+static void note_return(const Turn *turn) {
+    Choice *last = &turn->reader->choices[0];
+    if (turn->reader->browser == turn->sighting->client.browser && last->page && !last->was_timed)
+        note_reading(turn, last, turn->sighting->event.time - last->time);
+}
+
+static Choice *open_choice(const Turn *turn, const WpUrl *url) {
+    const WpPage *page = wp_map_find(turn->map, url);
+    for (Choice *choice = turn->reader->choices; page && choice < turn->reader->choices + OPEN_CHOICES;
+         choice++)
+        if (choice->page == page->facts.id && turn->sighting->event.time - choice->time < WP_VISIT_PAUSE_MS)
+            return choice;
+    return NULL;
+}
+
+static void note_browsing(const Turn *turn) {
+    const WpSighting *sighting = turn->sighting;
+    Choice *shown = open_choice(turn, &sighting->page);
+    if (sighting->event.kind == WP_EVENT_READING && shown)
+        note_reading(turn, shown, sighting->event.value);
+    if (sighting->event.kind != WP_EVENT_VIEW || sighting->event.value & WP_VIEW_RETURN)
+        return;
+    Choice *left = open_choice(turn, &sighting->referrer);
+    if (left && left != shown) {
+        set_credit(turn, left, 1);
+        left->went_on = TRUE;
+    }
+}
+
+/* Counts the search, and its being followed, once for each visitor and day. FALSE if the address has had its
+ * share. */
+static gboolean count_search(const Turn *turn, WpSearchChange *change, Progress progress) {
+    WpBallots *ballots = turn->searching->ballots;
+    guint64 query = (guint64)g_str_hash(change->query) << 32 ^ change->words;
+    guint64 key = todays_key(turn, BALLOT_SEARCH, turn->visitor, query, change->site);
+    Progress before = wp_ballots_get(ballots, key);
+    if (before == PROGRESS_NONE &&
+        !(take(turn, todays_key(turn, BALLOT_SEARCH, turn->address, query, change->site),
+               WP_VOTES_AN_ADDRESS) &&
+          take(turn, todays_key(turn, BALLOT_QUOTA, turn->address, (query >> 32) % QUOTA_BALLOTS, 0),
+               SEARCHES_A_BALLOT)))
+        return FALSE;
+    change->searched = before == PROGRESS_NONE;
+    change->unanswered = change->searched && turn->sighting->search->found_nothing;
+    change->followed = progress == PROGRESS_FOLLOWED && before != PROGRESS_FOLLOWED;
+    wp_ballots_set(ballots, key, MAX(before, progress));
+    return TRUE;
+}
+
+static void count_choice(const Turn *turn, WpSearchChange *change, WpPageId page) {
+    WpBallots *ballots = turn->searching->ballots;
+    if (!take(turn, todays_key(turn, BALLOT_CHOICE, turn->visitor, change->words, page), 1))
+        return;
+    note_return(turn);
+    if (!take(turn, todays_key(turn, BALLOT_CHOICES, turn->address, change->words, 0), WP_VOTES_AN_ADDRESS))
+        return;
+    change->page = page;
+    change->weight = 1;
+    guint8 number = wp_ballots_get(ballots, everyones_key(change->words)) + 1;
+    wp_ballots_set(ballots, everyones_key(change->words), number);
+
+    Reader *reader = turn->reader;
+    if (reader->browser != turn->sighting->client.browser)
+        *reader = (Reader){.browser = turn->sighting->client.browser};
+    memmove(reader->choices + 1, reader->choices, (OPEN_CHOICES - 1) * sizeof(Choice));
+    reader->choices[0] = (Choice){.words = change->words,
+                                  .time = turn->sighting->event.time,
+                                  .page = page,
+                                  .credit = 1,
+                                  .turn = number};
+}
+
+static void note_search(const Turn *turn) {
+    const WpSearchSighting *search = turn->sighting->search;
+    const WpSite *site = search->origin ? wp_map_find_site(turn->map, search->origin) : NULL;
+    const WpAudience audience = {.clearance = search->clearance, .site = site ? site->id : 0};
+    const WpPage *chosen = wp_map_find(turn->map, &turn->sighting->page);
+    /* A hidden page has no more effect than an unknown one. */
+    if ((search->origin && !site) || (turn->sighting->page.path && !wp_may_show(chosen, &audience)))
+        return;
+    wp_ballots_begin_event(turn->searching->ballots, &turn->sighting->event);
+    if (!chosen)
+        note_return(turn);
+    WpSearchChange change = {.day = wp_day_of(turn->sighting->event.time),
+                             .site = audience.site,
+                             .query = wp_query_as_kept(search->query),
+                             .words = wp_query_digest(search->query)};
+    if (*change.query && count_search(turn, &change, chosen ? PROGRESS_FOLLOWED : PROGRESS_SEARCHED) &&
+        chosen && change.words)
+        count_choice(turn, &change, chosen->facts.id);
+    if (change.searched || change.followed || change.page)
+        g_array_append_val(turn->changes, change);
+    else
+        clear_change(&change);
+}
+
+void wp_searching_apply(WpSearching *searching, const WpMap *map, const WpVisitorKey *key,
+                        const WpSighting *sighting, GArray *changes) {
+    const WpClient *client = &sighting->client;
+    Turn turn = {searching, map, sighting, &searching->readers[client->browser % READER_SLOTS],
+                 changes,   0,   0};
+    if (sighting->search) {
+        turn.visitor = wp_pseudonym(key, client->browser);
+        turn.address = wp_pseudonym(key, client->address);
+        note_search(&turn);
+    } else if (turn.reader->browser == client->browser) {
+        note_browsing(&turn);
+    }
+}

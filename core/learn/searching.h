@@ -1,0 +1,35 @@
+/* core/learn/searching.h: turns what readers search for and choose into changes to the store's counts. Who
+ * did what is known here alone, in bounded memory, and is gone at a restart.
+ * Ownership: the settings outlive it.
+ * Threads:   one at a time. */
+#pragma once
+#include "core/learn/sighting.h"
+#include "core/learn/votes.h"
+
+/* Newer choices for the same words that halve an older one. */
+#define WP_CHOICE_HALF_LIFE 100
+
+typedef struct {
+    gint64 day;
+    WpSiteId site;
+    char *query; /* owned; NULL where only a weight is amended */
+    guint8 searched, unanswered, followed;
+    guint64 words;
+    WpPageId page; /* 0: no choice */
+    double weight; /* to add */
+} WpSearchChange;
+
+typedef struct WpSearching WpSearching;
+
+WpSearching *wp_searching_new(const WpLearnSettings *settings);
+void wp_searching_free(WpSearching *searching);
+
+/* An array of WpSearchChange that frees their queries. */
+GArray *wp_search_changes_new(void);
+
+/* Takes every sighting, in order, since views and reading times tell how a choice turned out. `key` is the
+ * day's. */
+void wp_searching_apply(WpSearching *searching, const WpMap *map, const WpVisitorKey *key,
+                        const WpSighting *sighting, GArray *changes);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpSearching, wp_searching_free)

@@ -1,0 +1,118 @@
+#include "store/searched.h"
+
+#include <math.h>
+
+#include "core/learn/queries.h"
+#include "store/sql.h"
+
+GArray *wp_store_choices(WpStore *store, WpSiteId site, const char *words, GError **error) {
+    g_autoptr(GArray) choices = g_array_new(FALSE, FALSE, sizeof(WpChoice));
+    g_autofree char *text = g_utf8_make_valid(words, -1);
+    sqlite3_stmt *rows = wp_sql(store,
+                                "SELECT page, weight, visitors FROM choice CROSS JOIN page ON page = id"
+                                " WHERE choice.words = ?1 AND ?2 IN (0, site) ORDER BY weight DESC, page",
+                                wp_sql_int(wp_query_digest(text)), wp_sql_int(site));
+    while (wp_sql_row(store, rows)) {
+        WpChoice choice = {(WpPageId)sqlite3_column_int64(rows, 0), sqlite3_column_double(rows, 1),
+                           (guint)sqlite3_column_int64(rows, 2)};
+        g_array_append_val(choices, choice);
+    }
+    return wp_sql_succeeded(store, error) ? g_steal_pointer(&choices) : NULL;
+}
+
+static void clear_count(void *count) {
+    g_free(((WpSearchCount *)count)->query);
+}
+
+GArray *wp_store_search_counts(WpStore *store, WpSiteId site, gint64 first_day, gint64 last_day,
+                               GError **error) {
+    g_autoptr(GArray) counts = g_array_new(FALSE, FALSE, sizeof(WpSearchCount));
+    g_array_set_clear_func(counts, clear_count);
+    sqlite3_stmt *rows =
+        wp_sql(store,
+               "SELECT day, site, query, searched, unanswered, followed FROM search_count"
+               " WHERE day BETWEEN ?1 AND ?2 AND ?3 IN (0, site) ORDER BY day, searched DESC, query, site",
+               wp_sql_int(first_day), wp_sql_int(last_day), wp_sql_int(site));
+    while (wp_sql_row(store, rows)) {
+        WpSearchCount count = {.day = sqlite3_column_int64(rows, 0),
+                               .site = (WpSiteId)sqlite3_column_int64(rows, 1),
+                               .query = wp_sql_copy_text(rows, 2),
+                               .searched = (guint)sqlite3_column_int64(rows, 3),
+                               .unanswered = (guint)sqlite3_column_int64(rows, 4),
+                               .followed = (guint)sqlite3_column_int64(rows, 5)};
+        g_array_append_val(counts, count);
+    }
+    return wp_sql_succeeded(store, error) ? g_steal_pointer(&counts) : NULL;
+}
+
+/* How many more queries a day may have; counted once in a transaction. */
+typedef struct {
+    guint most_queries;
+    gint64 day, left;
+} Room;
+
+static gboolean take_room(WpStore *store, Room *room, gint64 day) {
+    if (room->day != day)
+        room->left = room->most_queries -
+                     wp_sql_run(store, "SELECT count(*) FROM search_count WHERE day = ?1", wp_sql_int(day));
+    room->day = day;
+    return room->left-- > 0;
+}
+
+/* FALSE if the query was passed over. */
+static gboolean add_counts(WpStore *store, Room *room, const WpSearchChange *change) {
+    if (!wp_sql_run(store, "SELECT 1 FROM search_count WHERE day = ?1 AND site = ?2 AND query = ?3",
+                    wp_sql_int(change->day), wp_sql_int(change->site), wp_sql_text(change->query)) &&
+        !take_room(store, room, change->day))
+        return FALSE;
+    wp_sql_run(store,
+               "INSERT INTO search_count SELECT ?1, ?2, ?3, ?4, ?5, ?6"
+               " WHERE ?2 = 0 OR EXISTS (SELECT 1 FROM site WHERE id = ?2) ON CONFLICT DO UPDATE"
+               " SET searched = searched + ?4, unanswered = unanswered + ?5, followed = followed + ?6",
+               wp_sql_int(change->day), wp_sql_int(change->site), wp_sql_text(change->query),
+               wp_sql_int(change->searched), wp_sql_int(change->unanswered), wp_sql_int(change->followed));
+    return TRUE;
+}
+
+static void add_choice(WpStore *store, const WpSearchChange *change, gboolean takes_new_words) {
+    gboolean has_words =
+        wp_sql_run(store, "UPDATE choice SET weight = weight * ?2 WHERE words = ?1 RETURNING 1",
+                   wp_sql_int(change->words), wp_sql_real(exp2(-1.0 / WP_CHOICE_HALF_LIFE))) != 0;
+    if (!has_words && !takes_new_words)
+        return;
+    /* The page may have been forgotten while the choice waited. */
+    wp_sql_run(store,
+               "INSERT INTO choice SELECT ?1, id, ?3, 1, ?4 FROM page WHERE id = ?2"
+               " ON CONFLICT DO UPDATE SET weight = weight + ?3, visitors = visitors + 1",
+               wp_sql_int(change->words), wp_sql_int(change->page), wp_sql_real(change->weight),
+               wp_sql_int(change->day));
+    wp_sql_run(store,
+               "DELETE FROM choice WHERE words = ?1 AND page IN"
+               " (SELECT page FROM choice WHERE words = ?1 ORDER BY weight DESC LIMIT -1 OFFSET ?2)",
+               wp_sql_int(change->words), wp_sql_int(WP_MOST_CHOICES));
+}
+
+gboolean wp_store_change_searches(WpStore *store, const WpSearchChange *changes, guint count,
+                                  guint most_queries, GError **error) {
+    Room room = {.most_queries = most_queries, .day = -1};
+    wp_sql_begin_writing(store);
+    for (const WpSearchChange *change = changes; change < changes + count; change++) {
+        if (!change->query) {
+            wp_sql_run(store, "UPDATE choice SET weight = max(0, weight + ?3) WHERE words = ?1 AND page = ?2",
+                       wp_sql_int(change->words), wp_sql_int(change->page), wp_sql_real(change->weight));
+            continue;
+        }
+        gboolean is_kept = add_counts(store, &room, change);
+        if (change->page)
+            add_choice(store, change, is_kept);
+    }
+    return wp_sql_end(store, error);
+}
+
+gboolean wp_store_expire_searches(WpStore *store, guint retention_seconds, GError **error) {
+    gint64 day = wp_day_of(g_get_real_time() / 1000 - (gint64)retention_seconds * 1000);
+    wp_sql_begin_writing(store);
+    wp_sql_run(store, "DELETE FROM search_count WHERE day <= ?1", wp_sql_int(day));
+    wp_sql_run(store, "DELETE FROM choice WHERE visitors = 1 AND day < ?1", wp_sql_int(day));
+    return wp_sql_end(store, error);
+}

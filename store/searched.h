@@ -1,0 +1,34 @@
+/* store/searched.h: what readers searched for, and which results they chose. Days count from 1970, in UTC. */
+#pragma once
+#include "core/learn/searching.h"
+#include "store/store.h"
+
+#define WP_MOST_CHOICES 32
+
+typedef struct {
+    WpPageId page;  /* as it was when chosen: it may since have been merged or hidden */
+    double weight;  /* 1 for a fresh choice that the reader stayed on, 0.1 for a bounce */
+    guint visitors; /* one person counts once a day */
+} WpChoice;
+
+/* The pages chosen for these words, as WpChoice, heaviest first; at most WP_MOST_CHOICES. Site 0 is all.
+ * One statement, so it may run inside a transaction or outside. */
+GArray *wp_store_choices(WpStore *store, WpSiteId site, const char *words, GError **error);
+
+typedef struct {
+    gint64 day;
+    WpSiteId site; /* 0: a forward proxy's search over all sites */
+    char *query;   /* the array's */
+    guint searched, unanswered, followed;
+} WpSearchCount;
+
+/* As WpSearchCount, by day and then the most searched first. Both days are included, and site 0 is all. */
+GArray *wp_store_search_counts(WpStore *store, WpSiteId site, gint64 first_day, gint64 last_day,
+                               GError **error);
+
+/* Applies the changes in one transaction. Once a day has `most_queries`, new ones are passed over. */
+gboolean wp_store_change_searches(WpStore *store, const WpSearchChange *changes, guint count,
+                                  guint most_queries, GError **error);
+
+/* Deletes the queries that may be older than this, and the choices of that age which nobody repeated. */
+gboolean wp_store_expire_searches(WpStore *store, guint retention_seconds, GError **error);
