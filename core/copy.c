@@ -4,12 +4,26 @@ static void clear_link(void *data) {
     WpCopyLink *link = data;
     g_free(link->path);
     g_free(link->spelling);
+    g_clear_pointer(&link->texts, g_ptr_array_unref);
+}
+
+static void clear_section(void *data) {
+    WpSection *section = data;
+    g_free(section->anchor);
+    g_free(section->heading);
+}
+
+GArray *wp_sections_new(void) {
+    GArray *sections = g_array_new(FALSE, FALSE, sizeof(WpSection));
+    g_array_set_clear_func(sections, clear_section);
+    return sections;
 }
 
 WpCopy *wp_copy_new(const char *path, WpCopyKind kind) {
     WpCopy *copy = g_new0(WpCopy, 1);
     copy->path = g_strdup(path);
     copy->kind = kind;
+    copy->sections = wp_sections_new();
     copy->links = g_array_new(FALSE, FALSE, sizeof(WpCopyLink));
     g_array_set_clear_func(copy->links, clear_link);
     return copy;
@@ -27,7 +41,7 @@ void wp_copy_free(WpCopy *copy) {
     g_free(copy->spelling);
     g_free(copy->target);
     g_free(copy->title);
-    g_free(copy->headings);
+    g_array_unref(copy->sections);
     g_free(copy->text);
     g_free(copy->etag);
     g_free(copy->last_modified);

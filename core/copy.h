@@ -20,7 +20,16 @@ typedef struct {
     char *path;
     char *spelling;   /* as in WpUrl; may be NULL */
     gboolean in_main; /* stands in the main content, not only in menus */
+    GPtrArray *texts; /* of char *: what the main content calls it, each once; or NULL */
 } WpCopyLink;
+
+/* A part of a page's text that a link can lead to. It lasts until the next one's start. */
+typedef struct {
+    gsize start;   /* in bytes; the first is 0 */
+    char *anchor;  /* the id that names it; or NULL */
+    char *heading; /* that it stands under; may be "" */
+    gboolean begins_with_heading;
+} WpSection;
 
 typedef struct {
     char *path;
@@ -30,8 +39,10 @@ typedef struct {
     gboolean noindex;
     gboolean for_members;       /* read with the crawler's credential */
     gboolean shortens_referrer; /* its referrer policy sends the origin alone within the site */
-    char *title, *headings, *text;
-    GArray *links; /* of WpCopyLink: same site, followable, each once, in the page's order */
+    char *title, *text;
+    GArray *sections; /* of WpSection */
+    char language[4]; /* as in WpPageFacts */
+    GArray *links;    /* of WpCopyLink: same site, followable, each once, in the page's order */
     char *etag, *last_modified;
     gint64 read_at; /* Unix seconds */
 } WpCopy;
@@ -39,6 +50,9 @@ typedef struct {
 WpCopy *wp_copy_new(const char *path, WpCopyKind kind);
 void wp_copy_add_link(WpCopy *copy, const char *path, const char *spelling, gboolean in_main);
 void wp_copy_free(WpCopy *copy);
+
+/* An empty array of WpSection, which owns their strings. */
+GArray *wp_sections_new(void);
 
 /* Whether a Referrer-Policy header or referrer meta tag cuts same-site referrers to the origin. */
 gboolean wp_referrer_policy_shortens(const char *policy);

@@ -4,11 +4,14 @@
 
 #include "core/robots.h"
 #include "ingest/html/charset.h"
+#include "ingest/html/content.h"
 #include "ingest/html/outline.h"
 #include "ingest/html/scan.h"
 #include "ingest/site_paths.h"
 
 #define MAX_HREFS_RESOLVED 100000
+#define LINK_TEXT_MAX_CHARACTERS 100
+#define MOST_LINK_TEXTS 64
 
 typedef struct {
     WpSiteNames site;
@@ -57,6 +60,17 @@ static char *immediate_refresh_href(const char *refresh) {
     return *rest ? g_strdup(rest) : NULL;
 }
 
+static void add_link_text(WpCopyLink *link, const WpOutlineLink *written) {
+    g_autofree char *text =
+        written->in_main ? wp_finish_label(written->text->str, LINK_TEXT_MAX_CHARACTERS) : NULL;
+    if (!text || !*text)
+        return;
+    link->texts = link->texts ? link->texts : g_ptr_array_new_with_free_func(g_free);
+    if (link->texts->len < MOST_LINK_TEXTS &&
+        !g_ptr_array_find_with_equal_func(link->texts, text, g_str_equal, NULL))
+        g_ptr_array_add(link->texts, g_steal_pointer(&text));
+}
+
 static void add_links(WpCopy *copy, const Context *context, const GArray *written, guint limit) {
     g_autoptr(GHashTable) positions = g_hash_table_new(g_str_hash, g_str_equal); /* path to index + 1 */
     for (guint i = 0; i < MIN(written->len, MAX(limit, MAX_HREFS_RESOLVED)); i++) {
@@ -68,12 +82,14 @@ static void add_links(WpCopy *copy, const Context *context, const GArray *writte
         if (position > 0) {
             WpCopyLink *earlier = &g_array_index(copy->links, WpCopyLink, position - 1);
             earlier->in_main |= link->in_main;
+            add_link_text(earlier, link);
             if (!earlier->spelling)
                 earlier->spelling = g_steal_pointer(&url.spelling);
         } else if (copy->links->len < limit) {
             wp_copy_add_link(copy, url.path, url.spelling, link->in_main);
-            char *path = g_array_index(copy->links, WpCopyLink, copy->links->len - 1).path;
-            g_hash_table_insert(positions, path, GUINT_TO_POINTER(copy->links->len));
+            WpCopyLink *added = &g_array_index(copy->links, WpCopyLink, copy->links->len - 1);
+            add_link_text(added, link);
+            g_hash_table_insert(positions, added->path, GUINT_TO_POINTER(copy->links->len));
         }
     }
 }
@@ -106,7 +122,9 @@ WpCopy *wp_page_read(const WpDocument *document, const WpReadingSettings *settin
         return copy;
 
     copy->title = g_steal_pointer(&outline->title);
-    copy->headings = g_steal_pointer(&outline->headings);
+    g_array_unref(copy->sections);
+    copy->sections = g_array_ref(outline->sections);
+    memcpy(copy->language, outline->language, sizeof copy->language);
     copy->text = g_steal_pointer(&outline->text);
     copy->noindex = outline->noindex || wp_robots_tag_has(document->robots_tag, "noindex");
     copy->shortens_referrer = wp_referrer_policy_shortens(

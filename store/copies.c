@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "store/rows.h"
+#include "store/text/index.h"
 
 #define DIGEST_BYTES crypto_generichash_BYTES_MIN
 
@@ -19,22 +20,31 @@ static void digest_copy(const WpCopy *copy, guint8 digest[DIGEST_BYTES]) {
     const guint8 marks[] = {(guint8)copy->kind, !!copy->noindex, !!copy->for_members,
                             !!copy->shortens_referrer};
     crypto_generichash_update(&state, marks, sizeof marks);
-    const char *const texts[] = {copy->spelling, copy->target, copy->title, copy->headings, copy->text};
+    const char *const texts[] = {copy->spelling, copy->target, copy->title, copy->language, copy->text};
     for (gsize i = 0; i < G_N_ELEMENTS(texts); i++)
         digest_text(&state, texts[i]);
     for (guint i = 0; i < copy->links->len; i++) {
         const WpCopyLink *link = &g_array_index(copy->links, WpCopyLink, i);
         digest_text(&state, link->path);
         digest_text(&state, link->in_main ? "main" : "");
+        for (guint text = 0; link->texts && text < link->texts->len; text++)
+            digest_text(&state, link->texts->pdata[text]);
+    }
+    for (guint i = 0; i < copy->sections->len; i++) {
+        const WpSection *section = &g_array_index(copy->sections, WpSection, i);
+        const guint64 start = GUINT64_TO_LE(section->start);
+        crypto_generichash_update(&state, (const guint8 *)&start, sizeof start);
+        digest_text(&state, section->anchor);
+        digest_text(&state, section->heading);
     }
     crypto_generichash_final(&state, digest, DIGEST_BYTES);
 }
 
-static GByteArray *pack_links(WpStore *store, WpSiteId site, const WpCopy *copy) {
+static GByteArray *pack_links(WpStore *store, WpSiteId site, const WpCopy *copy, WpPageId *targets) {
     GByteArray *packed = g_byte_array_new();
     for (guint i = 0; i < copy->links->len; i++) {
         const WpCopyLink *link = &g_array_index(copy->links, WpCopyLink, i);
-        WpPageId page = wp_rows_ensure_page(store, site, link->path, store->most_pages);
+        WpPageId page = targets[i] = wp_rows_ensure_page(store, site, link->path, store->most_pages);
         if (page)
             wp_sql_append_word(packed, page << 1 | !!link->in_main);
         if (page && link->spelling)
@@ -44,7 +54,7 @@ static GByteArray *pack_links(WpStore *store, WpSiteId site, const WpCopy *copy)
     return packed;
 }
 
-static void put_copy(WpStore *store, WpSiteId site, WpPageId page, const WpCopy *copy) {
+static void put_copy(WpStore *store, WpIndexing *indexing, WpSiteId site, WpPageId page, const WpCopy *copy) {
     guint8 digest[DIGEST_BYTES];
     digest_copy(copy, digest);
     if (wp_sql_run(store,
@@ -53,31 +63,33 @@ static void put_copy(WpStore *store, WpSiteId site, WpPageId page, const WpCopy 
                    wp_sql_int(page), wp_sql_text(copy->etag), wp_sql_text(copy->last_modified),
                    wp_sql_int(copy->read_at), wp_sql_blob(digest, sizeof digest)))
         return;
-    g_autoptr(GByteArray) links = pack_links(store, site, copy);
+    g_autofree WpPageId *targets = g_new0(WpPageId, copy->links->len);
+    g_autoptr(GByteArray) links = pack_links(store, site, copy, targets);
+    wp_index_remove(indexing, page);
+    guint words = copy->kind == WP_COPY_PAGE ? wp_index_add(indexing, page, copy, targets) : 0;
     WpPageId target = copy->target ? wp_rows_ensure_page(store, site, copy->target, store->most_pages) : 0;
     wp_sql_run(store,
                "UPDATE page SET kind = ?2, spelling = ?3, target = ?4, noindex = ?5, for_members = ?6,"
-               " shortens_referrer = ?7, title = ?8, digest = ?9, links = ?10 WHERE id = ?1",
+               " shortens_referrer = ?7, title = ?8, digest = ?9, links = ?10, words = ?11, language = ?12 "
+               "WHERE id = ?1",
                wp_sql_int(page), wp_sql_int(copy->kind), wp_sql_text(copy->spelling), wp_sql_int(target),
                wp_sql_int(!!copy->noindex), wp_sql_int(!!copy->for_members),
                wp_sql_int(!!copy->shortens_referrer), wp_sql_text(copy->title),
-               wp_sql_blob(digest, sizeof digest), wp_sql_blob(links->data, links->len));
-    wp_sql_run(store, "DELETE FROM page_text WHERE rowid = ?1", wp_sql_int(page));
-    if (copy->kind == WP_COPY_PAGE)
-        wp_sql_run(store, "INSERT INTO page_text(rowid, title, headings, body) VALUES (?1, ?2, ?3, ?4)",
-                   wp_sql_int(page), wp_sql_text(copy->title), wp_sql_text(copy->headings),
-                   wp_sql_text(copy->text));
+               wp_sql_blob(digest, sizeof digest), wp_sql_blob(links->data, links->len), wp_sql_int(words),
+               wp_sql_text(copy->language));
     wp_rows_announce_page(store, page);
 }
 
 gboolean wp_store_put_copies(WpStore *store, WpSiteId site, const GPtrArray *copies, GError **error) {
     wp_sql_begin_writing(store);
+    WpIndexing *indexing = wp_indexing_begin(store);
     for (guint i = 0; i < copies->len; i++) {
         const WpCopy *copy = copies->pdata[i];
         WpPageId page = wp_rows_ensure_page(store, site, copy->path, store->most_pages);
         if (page)
-            put_copy(store, site, page, copy);
+            put_copy(store, indexing, site, page, copy);
     }
+    wp_indexing_end(indexing);
     return wp_sql_end(store, error);
 }
 

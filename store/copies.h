@@ -8,7 +8,7 @@
  * Other writers wait meanwhile, so pass a few dozen at most. */
 gboolean wp_store_put_copies(WpStore *store, WpSiteId site, const GPtrArray *copies, GError **error);
 
-/* The stored copy without its headings and text; *copy is NULL if the page was never read. */
+/* The stored copy without its text; *copy is NULL if the page was never read. */
 gboolean wp_store_get_copy(WpStore *store, WpSiteId site, const char *path, WpCopy **copy, GError **error);
 
 /* Notes that the stored copy was found unchanged at `read_at`. */

@@ -2,50 +2,193 @@
 
 #include <string.h>
 
-gboolean wp_search(WpStore *store, const WpMapLender *lender, const WpRankSettings *settings,
-                   const WpQuery *query, WpResults *results, GError **error) {
-    gboolean has_words = query->words[strspn(query->words, " \t\r\n")] != '\0';
-    g_autoptr(GArray) matches = has_words ? wp_store_match(store, query->words, error) : NULL;
-    if (has_words && !matches)
-        return FALSE;
+#include "core/search/keywords.h"
+#include "core/search/snippet.h"
+#include "store/text/passages.h"
+#include "store/text/scan.h"
+#include "store/text/spelling.h"
+#include "store/text/vocabulary.h"
 
-    WpQuestion question = {.method = query->method};
-    const WpMap *map = lender->borrow(lender->data);
+#define MOST_MATCHES 200
+/* Even unasked, the last word stands for longer ones once it has this many letters. */
+#define TELLING_PREFIX 4
+
+typedef struct {
+    WpStore *store;
+    const WpQuery *query;
+    WpAudience audience;
+    WpQuestion question;
+    WpSight sight;
+    WpStemmer *stemmer;
+    WpTerms *terms;
+    WpMatches *matches;
+} Search;
+
+static void search_clear(Search *search) {
+    g_free(search->sight.is_visible);
+    g_clear_pointer(&search->stemmer, wp_stemmer_free);
+    g_clear_pointer(&search->matches, wp_matches_free);
+    g_clear_pointer(&search->terms, wp_terms_free);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Search, search_clear)
+
+static void give_back(const WpMapLender *lender) {
+    if (lender->give_back)
+        lender->give_back(lender->data);
+}
+
+/* That of the page that the reader is on, or else of the home page. */
+static const char *language_of(const Search *search, const WpMap *map) {
+    const WpSite *site =
+        search->audience.site ? wp_map_site(map, search->audience.site) : wp_map_only_site(map);
+    const char *const paths[] = {search->query->scope_path, site ? site->home : NULL};
+    for (gsize i = 0; site && i < G_N_ELEMENTS(paths); i++) {
+        const WpPage *named = paths[i] ? g_hash_table_lookup(site->pages, paths[i]) : NULL;
+        const WpPage *page =
+            named && !wp_may_show(named, &search->audience) && wp_page_is_open_to_strangers(named)
+                ? wp_map_destination(map, named->facts.id)
+                : named;
+        if (wp_may_show(page, &search->audience) && *page->facts.language)
+            return page->facts.language;
+    }
+    return "";
+}
+
+static void look_at_map(Search *search, const WpMap *map, gboolean has_words) {
+    const WpQuery *query = search->query;
     for (guint i = 0; i < query->clue_count; i++) {
         const WpPage *clue = wp_map_find(map, &query->clues[i]);
         if (clue)
-            question.clues[question.clue_count++] = clue->facts.id;
+            search->question.clues[search->question.clue_count++] = clue->facts.id;
     }
-    WpAudience audience = query->audience;
     if (query->scope_path || query->clue_count)
-        audience.scope =
+        search->audience.scope =
             wp_scope_of(map->rules, query->scope_path ? query->scope_path : query->clues[0].path);
-    g_autoptr(GArray) scores = matches ? wp_keyword_scores(map, &audience, matches) : NULL;
-    question.matches = scores;
-    *results = (WpResults){.text = g_string_chunk_new(2048)};
-    g_autoptr(GArray) found = query->method == WP_SEARCH_KEYWORD && scores
-                                  ? g_array_ref(scores)
-                                  : wp_activate(map, settings, &audience, &question, &results->touched);
+    if (has_words) {
+        search->sight = wp_sight_of(map, &search->audience);
+        search->stemmer = wp_stemmer_new(language_of(search, map));
+    }
+}
+
+/* `unknown` are the terms that no page has as they stand. */
+static void match(Search *search, const char *words, WpTermSet unknown) {
+    g_clear_pointer(&search->matches, wp_matches_free);
+    g_clear_pointer(&search->terms, wp_terms_free);
+    WpTerms *terms = search->terms = wp_terms_parse(words, search->query->is_typing);
+    for (guint i = 0; i < terms->count; i++) {
+        const WpTerm *term = &terms->items[i];
+        if (term->kind != WP_TERM_WORD && term->kind != WP_TERM_NAME)
+            continue;
+        g_autoptr(GPtrArray) variants = wp_vocabulary_variants(
+            search->store, term->kind == WP_TERM_WORD ? search->stemmer : NULL, term->text);
+        for (guint variant = 0; variant < variants->len; variant++)
+            wp_terms_add_variant(terms, i, variants->pdata[variant]);
+        gboolean is_last = term->end_byte == strlen(words) && g_utf8_strlen(term->text, -1) >= TELLING_PREFIX;
+        if (term->is_open || is_last || unknown >> i & 1)
+            wp_terms_add_prefix(terms, i);
+    }
+    search->matches = wp_scan_index(search->store, terms, &search->sight);
+}
+
+static WpTermSet unknown_words(const Search *search) {
+    WpTermSet unknown = 0;
+    for (guint i = 0; i < search->terms->word_count; i++)
+        unknown |=
+            (WpTermSet)(search->matches->holding[i] == 0 && search->terms->items[i].kind == WP_TERM_WORD)
+            << i;
+    return unknown;
+}
+
+static void match_as_meant(Search *search, const char *words, WpResults *results) {
+    match(search, words, 0);
+    g_autofree char *meant =
+        search->query->is_literal ? NULL : wp_correct_query(search->store, words, search->matches);
+    if (meant) {
+        results->corrected = g_string_chunk_insert(results->text, meant);
+        match(search, meant, 0);
+    }
+    if (unknown_words(search))
+        match(search, meant ? meant : words, unknown_words(search));
+}
+
+static GArray *rank(Search *search, const WpMap *map, const WpRankSettings *settings, WpResults *results) {
+    g_autoptr(GArray) scores = NULL;
+    if (search->matches) {
+        wp_matches_follow_redirects(search->matches, map);
+        scores = wp_keyword_scores(map, &search->audience, search->matches, MOST_MATCHES);
+    }
+    if (search->query->method == WP_SEARCH_KEYWORD)
+        return scores ? g_steal_pointer(&scores) : g_array_new(FALSE, FALSE, sizeof(WpFound));
+    search->question.matches = scores;
+    return wp_activate(map, settings, &search->audience, &search->question, &results->touched);
+}
+
+static char *why_found(const WpFound *found) {
+    const char *via = found->via ? wp_page_label(found->via) : NULL;
+    switch (found->how) {
+    case WP_FOUND_BY_LINK_TEXT:
+        return g_strdup("Other pages link to it with your words.");
+    case WP_FOUND_BY_MEANING:
+        return g_strdup("It is on the same subject as pages that have your words.");
+    case WP_FOUND_BY_READERS:
+        return via ? g_strdup_printf("Readers of “%s” also go there.", via) : g_strdup("Readers go there.");
+    case WP_FOUND_BY_WRITTEN_LINK:
+        return via ? g_strdup_printf("Links connect it with “%s”.", via) : g_strdup("Links lead there.");
+    default:
+        return g_strdup("");
+    }
+}
+
+static void list(const Search *search, const WpMap *map, const GArray *found, WpResults *results) {
     results->total = MIN(found->len, WP_MOST_RESULTS);
     results->has_more = found->len > WP_MOST_RESULTS;
-    for (guint i = query->first; i < results->total && results->count < WP_LIST_LENGTH; i++) {
+    g_autoptr(GString) url = g_string_new("");
+    for (guint i = search->query->first; i < results->total && results->count < WP_LIST_LENGTH; i++) {
         const WpFound *item = &g_array_index(found, WpFound, i);
-        g_autoptr(GString) url = g_string_new("");
-        wp_map_append_url(map, item->page, query->origin, url);
-        const char *kept = g_string_chunk_insert(results->text, url->str);
-        results->items[results->count++] =
-            (WpResult){.page = item->page->facts.id,
-                       .score = item->score,
-                       .url = kept,
-                       .title.text = g_string_chunk_insert(results->text, wp_page_label(item->page)),
-                       .snippet.text = "",
-                       .section = "",
-                       .section_url = kept,
-                       .why = ""};
+        wp_map_append_url(map, item->page, search->query->origin, g_string_truncate(url, 0));
+        const char *kept_url = g_string_chunk_insert(results->text, url->str);
+        g_autofree char *why = why_found(item);
+        results->items[results->count++] = (WpResult){
+            .page = item->page->facts.id,
+            .score = item->score,
+            .url = kept_url,
+            .title =
+                wp_mark_words(search->terms, g_string_chunk_insert(results->text, wp_page_label(item->page))),
+            .snippet.text = "",
+            .section = "",
+            .section_url = kept_url,
+            .why = g_string_chunk_insert(results->text, why),
+        };
     }
-    if (lender->give_back)
-        lender->give_back(lender->data);
-    return wp_store_add_snippets(store, query->words, results, error);
+}
+
+gboolean wp_search(WpStore *store, const WpMapLender *lender, const WpRankSettings *settings,
+                   const WpQuery *query, WpResults *results, GError **error) {
+    g_autofree char *words = g_utf8_make_valid(query->words, -1);
+    g_auto(Search) search = {.store = store,
+                             .query = query,
+                             .audience = query->audience,
+                             .question.method = query->method,
+                             .terms = wp_terms_parse(words, FALSE)};
+    *results = (WpResults){.text = g_string_chunk_new(8192)};
+    gboolean has_words = search.terms->count > 0;
+    look_at_map(&search, lender->borrow(lender->data), has_words);
+    give_back(lender);
+
+    wp_sql_begin_reading(store);
+    if (has_words)
+        match_as_meant(&search, words, results);
+    const WpMap *map = lender->borrow(lender->data);
+    g_autoptr(GArray) found = rank(&search, map, settings, results);
+    list(&search, map, found, results);
+    give_back(lender);
+
+    for (WpResult *result = results->items; result < results->items + results->count; result++)
+        wp_add_passage(store, search.terms,
+                       search.matches ? wp_matches_find(search.matches, result->page) : NULL, result,
+                       results->text);
+    return wp_sql_end(store, error);
 }
 
 void wp_query_clear(WpQuery *query) {

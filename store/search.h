@@ -2,7 +2,8 @@
 #pragma once
 #include "core/search/activation.h"
 #include "core/search/results.h"
-#include "store/text.h"
+#include "core/search/terms.h"
+#include "store/store.h"
 
 typedef struct {
     const char *words;

@@ -8,6 +8,7 @@
 #include "core/copy.h"
 #include "core/error.h"
 #include "store/rows.h"
+#include "store/text/index.h"
 
 #define EVENTS_A_TRANSACTION 5000
 
@@ -76,22 +77,26 @@ gboolean wp_store_forget(WpStore *store, WpSiteId site, const char *path, gboole
         (guint)wp_sql_run(store, "SELECT count(*) FROM page WHERE id IN forgotten AND (visited OR kind)");
     wp_sql_script(store, "DELETE FROM page WHERE id IN forgotten;"
                          "UPDATE page SET target = 0, digest = NULL WHERE target IN forgotten;"
-                         "DELETE FROM page_text WHERE rowid IN forgotten;"
+                         "DELETE FROM link_words WHERE rowid & 0xffffffff IN forgotten;"
                          "DELETE FROM learned WHERE page IN forgotten;"
                          "DELETE FROM event WHERE page IN forgotten");
     wp_sql_run(store, "UPDATE event SET referrer = 0 WHERE referrer IN forgotten AND NOT value & ?1",
                wp_sql_int(WP_VIEW_FROM_SITE));
     sqlite3_stmt *ids = wp_sql(store, "SELECT id FROM forgotten");
+    WpIndexing *indexing = wp_indexing_begin(store);
     while (wp_sql_row(store, ids)) {
+        wp_index_remove(indexing, (WpPageId)sqlite3_column_int(ids, 0));
         g_hash_table_add(forgotten, GINT_TO_POINTER(sqlite3_column_int(ids, 0)));
         wp_rows_announce_page(store, (WpPageId)sqlite3_column_int(ids, 0));
     }
+    wp_indexing_end(indexing);
     unlink_forgotten(store, site, forgotten);
     forget_empty_site(store, site);
     if (!wp_sql_end(store, error))
         return FALSE;
     /* The index keeps deleted words until it is merged, and a b-tree keeps old cells in its spare room. */
-    wp_sql_script(store, "INSERT INTO page_text(page_text) VALUES ('optimize'); VACUUM");
+    wp_sql_script(store, "INSERT INTO page_words(page_words) VALUES ('optimize');"
+                         "INSERT INTO link_words(link_words) VALUES ('optimize'); VACUUM");
     wp_sql_purge_journal(store);
     return wp_sql_succeeded(store, error);
 }

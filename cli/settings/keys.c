@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/error.h"
+#include "core/text/distance.h"
 #include "proxy/settings.h"
 
 #define KEY(name, field, ...)                                                                                \
@@ -13,7 +14,6 @@
     }
 #define RANGE(low, high) .least = (low), .most = (high)
 #define YEARS(count) ((count)*365.0 * 86400)
-#define MOST_NAME_BYTES 64
 
 const WpKey *wp_keys(void) {
     static const WpKey keys[] = {
@@ -85,32 +85,17 @@ const WpKey *wp_keys(void) {
     return keys;
 }
 
-static guint edit_distance(const char *known, const char *typed) {
-    guint row[MOST_NAME_BYTES];
-    gsize length = strlen(known);
-    for (guint i = 0; i <= length; i++)
-        row[i] = i;
-    for (; *typed; typed++) {
-        guint diagonal = row[0]++;
-        for (gsize i = 1; i <= length; i++) {
-            guint changed = diagonal + (known[i - 1] != g_ascii_tolower(*typed));
-            diagonal = row[i];
-            row[i] = MIN(changed, MIN(row[i], row[i - 1]) + 1);
-        }
-    }
-    return row[length];
-}
-
 const WpKey *wp_key_find(const char *name, GError **error) {
-    const char *typed_key = strchr(name, '.') ? strchr(name, '.') + 1 : name;
+    g_autofree char *typed = g_ascii_strdown(name, -1);
+    const char *typed_key = strchr(typed, '.') ? strchr(typed, '.') + 1 : typed;
     const char *nearest = "";
     guint shortest = G_MAXUINT;
     for (const WpKey *key = wp_keys(); key->name; key++) {
         if (g_ascii_strcasecmp(key->name, name) == 0)
             return key;
         /* The right key in a wrong section is nearly right. */
-        guint distance =
-            MIN(edit_distance(key->name, name), edit_distance(strchr(key->name, '.') + 1, typed_key) + 2);
+        guint distance = MIN(wp_edit_distance(key->name, typed),
+                             wp_edit_distance(strchr(key->name, '.') + 1, typed_key) + 2);
         if (distance < shortest) {
             shortest = distance;
             nearest = key->name;

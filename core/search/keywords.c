@@ -1,76 +1,185 @@
 #include "core/search/keywords.h"
 
 #include <math.h>
+#include <string.h>
 
-#define SATURATION 1.2
-#define LENGTH_PENALTY 0.75
+/* Signs that a page is the one wanted, each from 0 to about 1. Words count by their rarity. */
+typedef enum {
+    WORDS_HELD, /* in the page or in links to it */
+    ALL_WORDS_HELD,
+    IN_TITLE,
+    IN_HEADINGS,
+    IN_BODY,
+    IN_ADDRESS,
+    IN_LINKS,
+    TITLE_FILLED, /* the share of the title that the words make up */
+    NAME_IN_TITLE,
+    NAME_IN_HEADINGS,
+    NAME_IN_BODY,
+    NAME_IN_LINKS,
+    PAIRS_IN_LABELS, /* neighbours in the query are neighbours in the title or a heading */
+    PAIRS_IN_BODY,
+    PHRASE_IN_LABELS,
+    PHRASE_IN_BODY,
+    CLOSE_IN_HEADINGS,
+    CLOSE_IN_BODY,
+    IS_TITLE, /* the query is all of it */
+    IS_HEADING,
+    IS_LINK_TEXT,
+    LINKS_WITH_ALL,
+    LENGTH, /* these three are logarithms */
+    LINKS_A_WORD,
+    AUTHORITY,
+    SIGN_COUNT,
+} Sign;
+
+static const float WEIGHTS[SIGN_COUNT] = {
+    [WORDS_HELD] = 4,   [IN_TITLE] = 2,         [IN_HEADINGS] = 1,    [IN_BODY] = 4,      [IN_LINKS] = 2,
+    [NAME_IN_BODY] = 2, [NAME_IN_HEADINGS] = 2, [PHRASE_IN_BODY] = 1, [IS_LINK_TEXT] = 2,
+};
+
+/* Scores are the odds to this power, so that clicks and activation can still change the order. */
+#define TEMPER 0.35
+/* A page that lacks some of the words is listed only if it is nearly as good as the best. */
+#define PARTIAL_BAR 0.5
+#define USUAL_WORDS 1500.0F
 
 typedef struct {
-    double pages, mean_length;
-    guint holding[WP_QUERY_WORDS];
-    guint most_words;
-} Corpus;
+    const WpMap *map;
+    const WpAudience *audience;
+    const WpTerms *terms;
+    float shares[WP_MOST_TERMS]; /* of the words' rarity, and apart from that of the names' */
+    WpTermSet findable;          /* the words that any page has */
+    WpTermSet quoted;            /* the quotations that any page has */
+} Scale;
 
-static gboolean holds(const WpMatch *match, guint word) {
-    const guint16 *hits = match->hits[word];
-    return hits[WP_FIELD_TITLE] || hits[WP_FIELD_HEADINGS] || hits[WP_FIELD_BODY];
-}
-
-static guint words_held(const WpMatch *match) {
-    guint count = 0;
-    for (guint word = 0; word < WP_QUERY_WORDS; word++)
-        count += holds(match, word);
-    return count;
-}
-
-static Corpus measure(const WpMap *map, const WpAudience *audience, const GPtrArray *shown) {
-    Corpus corpus = {.pages = MAX(wp_pages_shown_to(map, audience), shown->len)};
-    for (guint i = 0; i < shown->len; i++) {
-        const WpMatch *match = shown->pdata[i];
-        corpus.mean_length += (double)MAX(match->length, 1) / shown->len;
-        corpus.most_words = MAX(corpus.most_words, words_held(match));
-        for (guint word = 0; word < WP_QUERY_WORDS; word++)
-            corpus.holding[word] += holds(match, word);
-    }
-    return corpus;
-}
-
-static double saturate(double hits) {
-    return hits * (SATURATION + 1) / (hits + SATURATION);
-}
-
-/* Each field saturates by itself, so that no number of mentions in the body outweighs the title. */
-static double score(const Corpus *corpus, const WpMatch *match) {
-    double length = 1 - LENGTH_PENALTY + LENGTH_PENALTY * match->length / corpus->mean_length;
-    double sum = 0;
-    for (guint word = 0; word < WP_QUERY_WORDS; word++) {
-        if (!holds(match, word))
+static Scale scale_of(const WpMap *map, const WpAudience *audience, const WpMatches *matches) {
+    const WpTerms *terms = matches->terms;
+    Scale scale = {.map = map, .audience = audience, .terms = terms};
+    float sums[2] = {0};
+    for (guint term = 0; term < terms->count; term++) {
+        WpTermKind kind = terms->items[term].kind;
+        float holding = (float)matches->holding[term];
+        if (holding == 0 || kind == WP_TERM_WHOLE)
             continue;
-        const guint16 *hits = match->hits[word];
-        double rarity =
-            log(1 + (corpus->pages - corpus->holding[word] + 0.5) / (corpus->holding[word] + 0.5));
-        sum += rarity * (1.5 * saturate(hits[WP_FIELD_TITLE]) + 0.7 * saturate(hits[WP_FIELD_HEADINGS]) +
-                         saturate(hits[WP_FIELD_BODY] / length));
+        scale.findable |= (WpTermSet)(term < terms->word_count) << term;
+        scale.quoted |= (WpTermSet)(kind == WP_TERM_QUOTED) << term;
+        scale.shares[term] = logf(1 + ((float)matches->sight->pages - holding + 0.5F) / (holding + 0.5F));
+        sums[term >= terms->word_count] += scale.shares[term];
     }
+    for (guint term = 0; term < terms->count; term++)
+        if (scale.shares[term] > 0)
+            scale.shares[term] /= sums[term >= terms->word_count];
+    return scale;
+}
+
+static float saturate(float hits, float half) {
+    return hits / (hits + half);
+}
+
+static void read_terms(const Scale *scale, const WpMatch *match, const WpPage *page,
+                       float signs[SIGN_COUNT]) {
+    float length = 0.5F + 0.5F * (float)page->facts.words / USUAL_WORDS;
+    for (guint term = 0; term < scale->terms->count; term++) {
+        const float *hits = match->counts[term].in_field;
+        float links = match->counts[term].in_links;
+        float share = scale->shares[term];
+        if (scale->terms->items[term].kind == WP_TERM_WHOLE) {
+            signs[IS_TITLE] = MIN(hits[WP_FIELD_TITLE], 1);
+            signs[IS_HEADING] = MIN(hits[WP_FIELD_HEADINGS], 1);
+            signs[IS_LINK_TEXT] = saturate(links, 1);
+        } else if (term >= scale->terms->word_count) {
+            signs[NAME_IN_TITLE] += share * MIN(hits[WP_FIELD_TITLE], 1);
+            signs[NAME_IN_HEADINGS] += share * MIN(hits[WP_FIELD_HEADINGS], 1);
+            signs[NAME_IN_BODY] += share * saturate(hits[WP_FIELD_BODY], 1);
+            signs[NAME_IN_LINKS] += share * saturate(links, 1);
+        } else {
+            signs[WORDS_HELD] += share * (float)((match->held | match->linked) >> term & 1);
+            signs[IN_TITLE] += share * MIN(hits[WP_FIELD_TITLE], 1);
+            signs[IN_HEADINGS] += share * saturate(hits[WP_FIELD_HEADINGS], 0.7F);
+            signs[IN_BODY] += share * saturate(hits[WP_FIELD_BODY], 2 * length);
+            signs[IN_ADDRESS] += share * MIN(hits[WP_FIELD_ADDRESS], 1);
+            signs[IN_LINKS] += share * saturate(links, 1.5F);
+        }
+    }
+}
+
+static void read_order(const Scale *scale, const WpMatch *match, float signs[SIGN_COUNT]) {
+    guint pairs = scale->terms->word_count - 1;
+    if (pairs == 0)
+        return;
+    WpTermSet in_labels = match->paired[WP_FIELD_TITLE] | match->paired[WP_FIELD_HEADINGS];
+    signs[PAIRS_IN_LABELS] = (float)__builtin_popcount(in_labels) / (float)pairs;
+    signs[PAIRS_IN_BODY] = (float)__builtin_popcount(match->paired[WP_FIELD_BODY]) / (float)pairs;
+    signs[PHRASE_IN_LABELS] = match->phrases[WP_FIELD_TITLE] || match->phrases[WP_FIELD_HEADINGS];
+    signs[PHRASE_IN_BODY] = saturate(match->phrases[WP_FIELD_BODY], 1);
+    signs[CLOSE_IN_HEADINGS] = (float)MAX(match->in_headings.words - 1, 0) / (float)pairs;
+    signs[CLOSE_IN_BODY] = (float)MAX(match->in_body.words - 1, 0) / (float)pairs;
+    signs[LINKS_WITH_ALL] = saturate((float)match->full_links, 1);
+}
+
+static float title_filled(const Scale *scale, const WpMatch *match, const WpPage *page) {
+    float filled = 0;
+    for (guint term = 0; term < scale->terms->word_count; term++)
+        if (match->counts[term].in_field[WP_FIELD_TITLE] > 0)
+            filled += (float)strlen(scale->terms->items[term].text) + 1;
+    return filled > 0 ? MIN(1, filled / (float)(strlen(wp_page_label(page)) + 1)) : 0;
+}
+
+static gboolean has_all_words(const Scale *scale, WpTermSet held) {
+    return (held & scale->findable) == scale->findable;
+}
+
+static double log_odds(const Scale *scale, const WpMatch *match, const WpPage *page) {
+    float signs[SIGN_COUNT] = {0};
+    read_terms(scale, match, page, signs);
+    read_order(scale, match, signs);
+    signs[ALL_WORDS_HELD] = (float)has_all_words(scale, match->held | match->linked);
+    signs[TITLE_FILLED] = title_filled(scale, match, page);
+    signs[LENGTH] = logf(((float)page->facts.words + 100) / USUAL_WORDS);
+    signs[LINKS_A_WORD] = logf(1 + 50 * (float)page->facts.written_count / ((float)page->facts.words + 200));
+    signs[AUTHORITY] = 0; /*AUTH*/
+    /*DUMP*/
+    float sum = 0;
+    for (Sign sign = 0; sign < SIGN_COUNT; sign++)
+        sum += WEIGHTS[sign] * signs[sign];
     return sum;
 }
 
-GArray *wp_keyword_scores(const WpMap *map, const WpAudience *audience, const GArray *matches) {
-    g_autoptr(GPtrArray) shown = g_ptr_array_new();
-    for (guint i = 0; i < matches->len; i++) {
-        WpMatch *match = &g_array_index(matches, WpMatch, i);
-        if (wp_may_show(wp_map_page(map, match->page), audience))
-            g_ptr_array_add(shown, match);
-    }
-    Corpus corpus = measure(map, audience, shown);
-    GArray *scores = g_array_new(FALSE, FALSE, sizeof(WpFound));
-    for (guint i = 0; i < shown->len; i++) {
-        const WpMatch *match = shown->pdata[i];
-        if (words_held(match) < corpus.most_words)
+/* Sorting a hundred thousand matches would take longer than scoring them. */
+static void keep_best(GArray *found, guint most, double *bar) {
+    g_array_sort(found, wp_found_best_first);
+    if (found->len > most)
+        *bar = g_array_index(g_array_set_size(found, most), WpFound, most - 1).score;
+}
+
+GArray *wp_keyword_scores(const WpMap *map, const WpAudience *audience, const WpMatches *matches,
+                          guint most) {
+    Scale scale = scale_of(map, audience, matches);
+    GArray *found = g_array_new(FALSE, FALSE, sizeof(WpFound));
+    double bar = -INFINITY;
+    for (guint i = 0; i < matches->items->len; i++) {
+        const WpMatch *match = wp_matches_at(matches, i);
+        const WpPage *page = wp_map_page(map, match->page);
+        WpTermSet held = match->held | match->linked;
+        if (!wp_may_show(page, audience) || !(held & scale.findable) || (held & scale.quoted) != scale.quoted)
             continue;
-        WpFound scored = {.page = wp_map_page(map, match->page), .score = score(&corpus, match)};
-        g_array_append_val(scores, scored);
+        gboolean is_by_links = !has_all_words(&scale, match->held) && has_all_words(&scale, held);
+        WpFound item = {page, log_odds(&scale, match, page),
+                        is_by_links || !match->held ? WP_FOUND_BY_LINK_TEXT : WP_FOUND_BY_WORDS, NULL};
+        if (item.score > bar && g_array_append_val(found, item)->len == 2 * most)
+            keep_best(found, most, &bar);
     }
-    g_array_sort(scores, wp_found_best_first);
-    return scores;
+    keep_best(found, most, &bar);
+
+    double best = found->len ? g_array_index(found, WpFound, 0).score : 0;
+    guint kept = 0;
+    for (guint i = 0; i < found->len; i++) {
+        WpFound item = g_array_index(found, WpFound, i);
+        const WpMatch *match = wp_matches_find(matches, item.page->facts.id);
+        item.score = exp(TEMPER * (item.score - best));
+        if (item.score >= PARTIAL_BAR || has_all_words(&scale, match->held | match->linked))
+            g_array_index(found, WpFound, kept++) = item;
+    }
+    return g_array_set_size(found, kept);
 }

@@ -1,27 +1,8 @@
-/* core/search/keywords.h: BM25 scores from the text index's counts.
- *
- * The index's own bm25() takes word frequencies from every stored page, so a score would tell a site's
- * scripts how many hidden pages hold a word. These scores come from the audience's pages alone. */
+/* core/search/keywords.h: how well each match answers the query. docs/search.md has the weights, and how they
+ * were chosen. */
 #pragma once
-#include "core/map/visibility.h"
 #include "core/search/found.h"
+#include "core/search/matches.h"
 
-#define WP_QUERY_WORDS 16
-
-typedef enum {
-    WP_FIELD_TITLE,
-    WP_FIELD_HEADINGS,
-    WP_FIELD_BODY,
-    WP_FIELD_COUNT,
-} WpField;
-
-/* A page that holds at least one of a query's words. */
-typedef struct {
-    WpPageId page;
-    guint32 length; /* in words */
-    guint16 hits[WP_QUERY_WORDS][WP_FIELD_COUNT];
-} WpMatch;
-
-/* Of the matches (WpMatch) that the audience may see, those that hold the most of the words, as
- * WpFound, best first. */
-GArray *wp_keyword_scores(const WpMap *map, const WpAudience *audience, const GArray *matches);
+/* The best `most` matches as WpFound, best first. The best scores 1. */
+GArray *wp_keyword_scores(const WpMap *map, const WpAudience *audience, const WpMatches *matches, guint most);

@@ -1,7 +1,9 @@
 #include "core/text/words.h"
 
+#include <sodium.h>
 #include <string.h>
 
+#define DIGEST_BYTES 6
 #define HALFWIDTH_VOICED_MARK 0xFF9E
 #define HALFWIDTH_SEMI_VOICED_MARK 0xFF9F
 #define PROLONGED_SOUND_MARK 0x30FC
@@ -180,4 +182,19 @@ guint wp_words_append(const char *text, gsize length, GString *plain, GString *e
     if (is_in_name)
         append_name(extra, plain, name_start);
     return count;
+}
+
+void wp_words_append_digest(const char *text, gsize length, GString *out) {
+    g_autoptr(GString) plain = g_string_new("");
+    WpWords words;
+    for (wp_words_begin(&words, text, length); wp_words_next(&words);)
+        if (plain->len > 0 || strspn(words.word, G_CSET_DIGITS) < words.length)
+            g_string_append_c(g_string_append(plain, words.word), ' ');
+    if (plain->len == 0)
+        return;
+    static const guint8 no_key[crypto_shorthash_KEYBYTES];
+    guint8 digest[crypto_shorthash_BYTES];
+    crypto_shorthash(digest, (const guint8 *)plain->str, plain->len, no_key);
+    char hex[2 * DIGEST_BYTES + 1];
+    g_string_append_printf(out, "#%s ", sodium_bin2hex(hex, sizeof hex, digest, DIGEST_BYTES));
 }

@@ -26,3 +26,7 @@ gboolean wp_words_next(WpWords *words);
  * other forms in the same way: a name as one word, with _ between its parts, and the parts of a camelCase
  * word. */
 guint wp_words_append(const char *text, gsize length, GString *plain, GString *extra);
+
+/* Appends one word, and a space, that stands for all of a short text's words in their order, less any section
+ * number. It begins with #, which no other word does. */
+void wp_words_append_digest(const char *text, gsize length, GString *out);

@@ -4,32 +4,27 @@
 
 #include "core/robots.h"
 #include "core/version.h"
-#include "ingest/html/regions.h"
+#include "ingest/html/content.h"
 #include "ingest/html/scan.h"
 
 #define TITLE_MAX_CHARACTERS 200
+#define LINK_TEXT_MAX_BYTES 400
 #define PANEL_ID "wornpath"
 
 /* What holds inside an open element. */
 typedef struct {
     WpRegions regions;
     guint heading; /* which of the page's headings this is, from 1; or 0 */
+    guint link;    /* and which of its links */
     gboolean ignored, foreign, scripts_off, in_title, in_first_h1;
 } Place;
-
-/* A stretch of the page's visible text that lies in the same regions and heading. */
-typedef struct {
-    gsize start, end;
-    WpRegions regions;
-    guint heading;
-} Run;
 
 typedef struct {
     WpOutline *outline;
     const char *main_element;
-    GArray *places, *runs, *link_regions;
-    GString *visible, *title, *first_h1;
-    guint headings;
+    GArray *places, *link_regions;
+    WpContent *content;
+    GString *title, *first_h1;
     gboolean title_seen, content_seen;
     gsize sizes[WP_REGION_COUNT];
 } Reader;
@@ -38,55 +33,33 @@ static Place *current_place(Reader *reader) {
     return &g_array_index(reader->places, Place, reader->places->len - 1);
 }
 
-static void break_word(GString *out) {
-    if (out->len > 0 && !g_ascii_isspace(out->str[out->len - 1]))
-        g_string_append_c(out, ' ');
-}
-
-/* One space for any white space or control character; nothing for a soft hyphen. */
-static void append_folded(GString *out, const char *text, gsize length) {
-    for (gsize i = 0; i < length; i++) {
-        guchar byte = (guchar)text[i];
-        guchar latin1 = byte == 0xC2 && i + 1 < length ? (guchar)text[i + 1] : 0xFF;
-        gboolean is_space = byte <= ' ' || byte == 0x7F || latin1 <= 0xA0;
-        if (is_space)
-            break_word(out);
-        else if (latin1 != 0xAD)
-            g_string_append_c(out, text[i]);
-        i += latin1 <= 0xA0 || latin1 == 0xAD;
-    }
-}
-
 static void add_to_sizes(Reader *reader, WpRegions regions, gsize size) {
     for (WpRegion region = 0; region < WP_REGION_COUNT; region++)
         if (regions & WP_REGION_BIT(region))
             reader->sizes[region] += size;
 }
 
+static void add_link_text(Reader *reader, const Place *place, const char *text, gsize length) {
+    GString *known =
+        place->link ? g_array_index(reader->outline->links, WpOutlineLink, place->link - 1).text : NULL;
+    if (known && known->len < LINK_TEXT_MAX_BYTES)
+        wp_append_tidy(known, text, MIN(length, LINK_TEXT_MAX_BYTES));
+}
+
 static void on_text(void *data, const char *text, gsize length) {
     Reader *reader = data;
     const Place *place = current_place(reader);
     if (place->in_title)
-        append_folded(reader->title, text, length);
+        wp_append_tidy(reader->title, text, length);
     if (place->ignored || !place->regions)
         return;
     if (place->in_first_h1)
-        append_folded(reader->first_h1, text, length);
+        wp_append_tidy(reader->first_h1, text, length);
 
-    gsize start = reader->visible->len;
-    append_folded(reader->visible, text, length);
-    gsize end = reader->visible->len;
-    if (end == start || (end == start + 1 && reader->visible->str[start] == ' '))
-        return;
-    reader->content_seen = TRUE;
-    add_to_sizes(reader, place->regions, end - start);
-    Run *last = reader->runs->len ? &g_array_index(reader->runs, Run, reader->runs->len - 1) : NULL;
-    if (last && last->regions == place->regions && last->heading == place->heading) {
-        last->end = end;
-    } else {
-        Run run = {.start = start, .end = end, .regions = place->regions, .heading = place->heading};
-        g_array_append_val(reader->runs, run);
-    }
+    add_link_text(reader, place, text, length);
+    gsize added = wp_content_add_text(reader->content, text, length, place->regions, place->heading);
+    reader->content_seen |= added > 0;
+    add_to_sizes(reader, place->regions, added);
 }
 
 /* Scripts turn these links into requests that change something. */
@@ -111,7 +84,7 @@ static gboolean is_action(const char *const *attributes) {
 static void add_link(Reader *reader, const char *href, WpRegions regions) {
     if (!href)
         return;
-    WpOutlineLink link = {.href = g_strdup(href)};
+    WpOutlineLink link = {.href = g_strdup(href), .text = g_string_new("")};
     g_array_append_val(reader->outline->links, link);
     g_array_append_val(reader->link_regions, regions);
     add_to_sizes(reader, regions, 1); /* a gallery's main content has links but no text */
@@ -137,13 +110,17 @@ static void read_meta(WpOutline *outline, const Place *place, const char *const 
     }
 }
 
-static void read_addresses(Reader *reader, const Place *place, const char *tag,
-                           const char *const *attributes) {
+static void read_addresses(Reader *reader, Place *place, const char *tag, const char *const *attributes) {
     const char *href = wp_html_attribute(attributes, "href");
     const char *rel = wp_html_attribute(attributes, "rel");
     if (g_str_equal(tag, "a") || g_str_equal(tag, "area")) {
-        if (!wp_html_has_word(rel, "nofollow") && !is_action(attributes))
+        if (href && !wp_html_has_word(rel, "nofollow") && !is_action(attributes)) {
             add_link(reader, href, place->regions);
+            place->link = reader->outline->links->len;
+        }
+    } else if (g_str_equal(tag, "img") && wp_html_attribute(attributes, "alt")) {
+        const char *alt = wp_html_attribute(attributes, "alt");
+        add_link_text(reader, place, alt, strlen(alt));
     } else if (g_str_equal(tag, "frame") || g_str_equal(tag, "iframe")) {
         add_link(reader, wp_html_attribute(attributes, "src"), 0);
     } else if (g_str_equal(tag, "base")) {
@@ -162,8 +139,35 @@ static gboolean is_ignored(const char *tag, const char *const *attributes) {
 static void break_at_edge(Reader *reader, const char *tag) {
     if (!wp_element_breaks_words(tag))
         return;
-    break_word(reader->visible);
-    break_word(reader->first_h1);
+    wp_content_break_word(reader->content);
+    wp_break_word(reader->first_h1);
+    add_link_text(reader, current_place(reader), " ", 1);
+}
+
+static void read_language(WpOutline *outline, const char *const *attributes) {
+    const char *code = wp_html_attribute(attributes, "lang");
+    code = code ? code : wp_html_attribute(attributes, "xml:lang");
+    gsize length = code ? strspn(code, G_CSET_a_2_z G_CSET_A_2_Z) : 0;
+    for (gsize i = 0; length < sizeof outline->language && i < length; i++)
+        outline->language[i] = g_ascii_tolower(code[i]);
+}
+
+/* A manual's defined terms, such as its functions and options, are as good as headings. */
+static void read_structure(Reader *reader, Place *place, const char *tag, const char *const *attributes) {
+    gboolean is_heading =
+        (tag[0] == 'h' && tag[1] >= '1' && tag[1] <= '6' && !tag[2]) || g_str_equal(tag, "dt");
+    if (is_heading) {
+        place->heading = wp_content_open_heading(reader->content);
+        place->in_first_h1 = tag[1] == '1' && reader->first_h1->len == 0;
+    }
+    if (!attributes || !place->regions)
+        return;
+    wp_content_note_anchor(reader->content, wp_html_attribute(attributes, "id"), place->heading, is_heading);
+    if (g_str_equal(tag, "a") && !wp_html_attribute(attributes, "href"))
+        wp_content_note_anchor(reader->content, wp_html_attribute(attributes, "name"), place->heading,
+                               !place->heading);
+    if (!*reader->outline->language && (g_str_equal(tag, "html") || g_str_equal(tag, "body")))
+        read_language(reader->outline, attributes);
 }
 
 static void on_open(void *data, const char *tag, const char *const *attributes) {
@@ -180,10 +184,7 @@ static void on_open(void *data, const char *tag, const char *const *attributes) 
         place.scripts_off |= g_str_equal(tag, "noscript");
         if (g_str_equal(tag, "title") && !place.foreign && !reader->title_seen)
             place.in_title = reader->title_seen = TRUE;
-        if (tag[0] == 'h' && tag[1] >= '1' && tag[1] <= '6' && !tag[2]) {
-            place.heading = ++reader->headings;
-            place.in_first_h1 = tag[1] == '1' && reader->first_h1->len == 0;
-        }
+        read_structure(reader, &place, tag, attributes);
         if (attributes)
             read_addresses(reader, &place, tag, attributes);
         break_at_edge(reader, tag);
@@ -199,66 +200,35 @@ static void on_close(void *data, const char *tag) {
         g_array_set_size(reader->places, reader->places->len - 1);
 }
 
-static char *finish_text(GString *text) {
-    g_autofree char *raw = g_strchomp(g_string_free(text, FALSE));
-    return g_utf8_make_valid(raw, -1);
-}
-
 static void keep_main_content(Reader *reader) {
     WpRegions main = WP_REGION_BIT(wp_regions_choose(reader->sizes));
-    GString *text = g_string_new(""), *headings = g_string_new("");
-    const Run *previous = NULL;
-    for (guint i = 0; i < reader->runs->len; i++) {
-        const Run *run = &g_array_index(reader->runs, Run, i);
-        if (!(run->regions & main))
-            continue;
-        const char *words = reader->visible->str + run->start;
-        if (previous && previous->end != run->start) {
-            break_word(text);
-            break_word(headings);
-        }
-        append_folded(text, words, run->end - run->start);
-        if (previous && run->heading && headings->len > 0 && previous->heading != run->heading) {
-            g_string_truncate(headings, headings->len - g_ascii_isspace(headings->str[headings->len - 1]));
-            g_string_append_c(headings, '\n');
-        }
-        if (run->heading)
-            append_folded(headings, words, run->end - run->start);
-        previous = run;
-    }
-    reader->outline->text = finish_text(text);
-    reader->outline->headings = finish_text(headings);
+    reader->outline->text = wp_content_keep(reader->content, main, reader->outline->sections);
     for (guint i = 0; i < reader->link_regions->len; i++)
         g_array_index(reader->outline->links, WpOutlineLink, i).in_main =
             (g_array_index(reader->link_regions, WpRegions, i) & main) != 0;
 }
 
-static char *choose_title(const Reader *reader) {
-    char *title = g_utf8_make_valid(reader->title->len ? reader->title->str : reader->first_h1->str, -1);
-    if (g_utf8_strlen(title, -1) > TITLE_MAX_CHARACTERS)
-        *g_utf8_offset_to_pointer(title, TITLE_MAX_CHARACTERS) = '\0';
-    return g_strchomp(title);
-}
-
 static void clear_link(void *link) {
     g_free(((WpOutlineLink *)link)->href);
+    g_string_free(((WpOutlineLink *)link)->text, TRUE);
 }
 
 WpOutline *wp_outline_read(const GString *html, const char *main_element) {
     WpOutline *outline = g_new0(WpOutline, 1);
     outline->links = g_array_new(FALSE, FALSE, sizeof(WpOutlineLink));
     g_array_set_clear_func(outline->links, clear_link);
+    outline->sections = wp_sections_new();
 
     g_autoptr(GArray) places = g_array_new(FALSE, FALSE, sizeof(Place));
-    g_autoptr(GArray) runs = g_array_new(FALSE, FALSE, sizeof(Run));
+    g_autoptr(WpContent) content = wp_content_new();
     g_autoptr(GArray) link_regions = g_array_new(FALSE, FALSE, sizeof(WpRegions));
-    g_autoptr(GString) visible = g_string_new(""), title = g_string_new(""), first_h1 = g_string_new("");
+    g_autoptr(GString) title = g_string_new(""), first_h1 = g_string_new("");
     Reader reader = {.outline = outline,
                      .main_element = main_element ? main_element : "",
                      .places = places,
-                     .runs = runs,
+                     .content = content,
                      .link_regions = link_regions,
-                     .visible = visible,
+
                      .title = title,
                      .first_h1 = first_h1};
     Place root = {.regions = WP_REGIONS_AT_ROOT};
@@ -266,7 +236,7 @@ WpOutline *wp_outline_read(const GString *html, const char *main_element) {
 
     wp_html_scan(html->str, html->len, &(WpHtmlHandlers){on_open, on_close, on_text}, &reader);
     keep_main_content(&reader);
-    outline->title = choose_title(&reader);
+    outline->title = wp_finish_label(title->len ? title->str : first_h1->str, TITLE_MAX_CHARACTERS);
     return outline;
 }
 
@@ -274,7 +244,7 @@ void wp_outline_free(WpOutline *outline) {
     if (!outline)
         return;
     g_free(outline->title);
-    g_free(outline->headings);
+    g_array_unref(outline->sections);
     g_free(outline->text);
     g_array_unref(outline->links);
     g_free(outline->base);

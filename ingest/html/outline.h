@@ -6,14 +6,16 @@
 
 typedef struct {
     char *href;
+    GString *text; /* perhaps cut within a character */
     gboolean in_main;
 } WpOutlineLink;
 
 typedef struct {
-    char *title;    /* else the first h1; "" if neither */
-    char *headings; /* of the main content, one a line */
-    char *text;     /* of the main content, with single spaces */
-    GArray *links;  /* of WpOutlineLink: those that may be followed, in order, with repeats */
+    char *title;      /* else the first h1; "" if neither */
+    GArray *sections; /* of WpSection */
+    char *text;       /* of the main content, with single spaces */
+    GArray *links;    /* of WpOutlineLink: those that may be followed, in order, with repeats */
+    char language[4];
     gboolean noindex, nofollow;
     char *base, *canonical, *referrer_policy, *refresh; /* as written, or NULL */
 } WpOutline;

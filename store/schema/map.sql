@@ -40,11 +40,7 @@ CREATE TABLE page (
     UNIQUE (site, path)
 );
 
--- rowid is the page's id.
-CREATE VIRTUAL TABLE page_text USING fts5(
-    title, headings, body,
-    tokenize = 'porter unicode61 remove_diacritics 2'
-);
+
 
 -- See core/learn/event.h. Ids rise in the order of commits and are never used twice.
 CREATE TABLE event (

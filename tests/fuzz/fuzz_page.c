@@ -25,9 +25,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         .main_element = size % 2 ? "" : ".text", .page_bytes = 3000, .links = MOST_LINKS};
     g_autoptr(WpCopy) copy = wp_page_read(&document, &settings);
     g_assert_true(copy->kind == WP_COPY_PAGE || (copy->kind == WP_COPY_DETOUR && copy->target));
-    const char *texts[] = {copy->title, copy->headings, copy->text};
+    const char *texts[] = {copy->title, copy->text};
     for (gsize i = 0; i < G_N_ELEMENTS(texts); i++)
         g_assert_true(!texts[i] || g_utf8_validate(texts[i], -1, NULL));
+    for (guint i = 0; i < copy->sections->len; i++) {
+        const WpSection *section = &g_array_index(copy->sections, WpSection, i);
+        g_assert_cmpuint(section->start, <=,
+                         i + 1 < copy->sections->len ? section[1].start : strlen(copy->text));
+        g_assert_true(g_utf8_validate(copy->text + section->start, -1, NULL));
+        g_assert_true(g_utf8_validate(section->heading, -1, NULL));
+    }
     if (copy->target)
         check_path(copy->target);
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);

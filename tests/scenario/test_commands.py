@@ -123,7 +123,7 @@ def test_check_counts_a_whole_store_and_finds_damage(wornpath, origin):
     assert wornpath.json("check")["public_pages"] == 5
     with sqlite3.connect(wornpath.db) as database:
         (page,) = database.execute(
-            "SELECT rootpage FROM sqlite_schema WHERE name = 'page_text_data'"
+            "SELECT rootpage FROM sqlite_schema WHERE name = 'page_words_data'"
         ).fetchone()
     with wornpath.db.open("r+b") as file:
         file.seek((page - 1) * 4096)

@@ -90,11 +90,41 @@ static void test_text_is_the_main_content(void) {
     }
 }
 
-static void test_headings_are_one_a_line(void) {
+static void test_sections_have_their_headings_and_anchors(void) {
+    static const struct {
+        const char *html, *sections;
+    } rows[] = {
+        {"<h2>Menu</h2><main><h1>The <code>top</code><a class=headerlink href=#t>¶</a></h1><h2> Next "
+         "</h2>text",
+         "[#|The top|The top ][#|Next|Next text]"},
+        {"intro<section id=s><h2>A</h2>a</section><h2 id=own>B</h2>", "[#||intro ][#s|A|A a ][#own|B|B]"},
+        {"<p id=p>text<h2>A<a name=late></a></h2>", "[#||text ][#late|A|A]"},
+        {"<h2 id=h>A</h2>a<a name=n></a><p>b<a name=within></a>c", "[#h|A|A a ][#n|A|bc]"},
+        {"<dl><dt id=os.open><b>open</b>(path)<dd>Opens.</dl>", "[#os.open|open(path)|open(path) Opens.]"},
+    };
+    for (gsize row = 0; row < G_N_ELEMENTS(rows); row++) {
+        g_autoptr(WpCopy) copy = read_html(rows[row].html);
+        g_autoptr(GString) seen = g_string_new("");
+        for (guint i = 0; i < copy->sections->len; i++) {
+            const WpSection *section = &g_array_index(copy->sections, WpSection, i);
+            gsize end = i + 1 < copy->sections->len ? section[1].start : strlen(copy->text);
+            g_string_append_printf(seen, "[#%s|%s|%.*s]", section->anchor ? section->anchor : "",
+                                   section->heading, (int)(end - section->start),
+                                   copy->text + section->start);
+        }
+        g_assert_cmpstr(seen->str, ==, rows[row].sections);
+    }
+}
+
+static void test_a_link_keeps_what_the_main_content_calls_it(void) {
     g_autoptr(WpCopy) copy =
-        read_html("<h2>Menu</h2><main><h1>The <code>top</code><a class=headerlink href=#t>¶</a>"
-                  "</h1><h2> Next </h2><p>text<h3>Last</h3></main>");
-    g_assert_cmpstr(copy->headings, ==, "The top\nNext\nLast");
+        read_html("<html lang=PT-br><nav><a href=/a>Menu</a></nav><main><a href=/a>One <b>name</b></a>"
+                  "<a href=/a#x><img alt=Picture></a><a href=/a>One name</a></main>");
+    const GPtrArray *texts = g_array_index(copy->links, WpCopyLink, 0).texts;
+    g_assert_cmpuint(texts->len, ==, 2);
+    g_assert_cmpstr(texts->pdata[0], ==, "One name");
+    g_assert_cmpstr(texts->pdata[1], ==, "Picture");
+    g_assert_cmpstr(copy->language, ==, "pt");
 }
 
 static void test_the_owner_may_choose_the_main_element(void) {
@@ -293,8 +323,7 @@ static void test_any_bytes_give_valid_text(void) {
         for (int left = g_rand_int_range(random, 1, 40); left > 0; left--)
             g_string_append(html, pieces[g_rand_int_range(random, 0, G_N_ELEMENTS(pieces))]);
         g_autoptr(WpCopy) copy = read_html(html->str);
-        g_assert_true(g_utf8_validate(copy->title, -1, NULL) && g_utf8_validate(copy->headings, -1, NULL) &&
-                      g_utf8_validate(copy->text, -1, NULL));
+        g_assert_true(g_utf8_validate(copy->title, -1, NULL) && g_utf8_validate(copy->text, -1, NULL));
         g_assert_null(strstr(copy->text, "  "));
     }
 }
@@ -316,7 +345,8 @@ static void test_real_manuals_lose_their_menus(void) {
     g_autoptr(WpCopy) python =
         read_file("/usr/share/doc/python3.11/html/library/zlib.html", "http://site.test/library/zlib.html");
     g_autofree char *python_links = list_links(python);
-    g_assert_cmpstr(python->headings, ==, "zlib — Compression compatible with gzip");
+    g_assert_cmpstr(g_array_index(python->sections, WpSection, 0).heading, ==,
+                    "zlib — Compression compatible with gzip");
     g_assert_null(strstr(python->text, "Previous topic"));
     g_assert_null(python->target);
     g_assert_nonnull(strstr(python_links, " [/genindex.html] "));
@@ -329,7 +359,8 @@ int main(int argc, char **argv) {
 #define ADD(test) g_test_add_func("/page-reader/" #test, test_##test)
     ADD(title_is_folded_with_a_fallback);
     ADD(text_is_the_main_content);
-    ADD(headings_are_one_a_line);
+    ADD(sections_have_their_headings_and_anchors);
+    ADD(a_link_keeps_what_the_main_content_calls_it);
     ADD(the_owner_may_choose_the_main_element);
     ADD(links_are_safe_and_of_the_site);
     ADD(index_html_is_kept_as_a_spelling);

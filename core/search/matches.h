@@ -1,0 +1,93 @@
+/* core/search/matches.h: what the text index says of a query's terms, gathered page by page.
+ *
+ * The index's own scores take word frequencies from every stored page, so they would tell a stranger how many
+ * hidden pages hold a word. Nothing is gathered here from a page that the audience may not see.
+ * Ownership: the terms and the sight outlive the matches. */
+#pragma once
+#include "core/map/visibility.h"
+#include "core/search/terms.h"
+
+/* The index's columns. */
+typedef enum {
+    WP_FIELD_TITLE,
+    WP_FIELD_HEADINGS,
+    WP_FIELD_BODY,
+    WP_FIELD_ADDRESS,
+    WP_FIELD_COUNT,
+} WpField;
+
+/* Which pages an audience may see, copied so that the map need not be held while the disk is read. */
+typedef struct {
+    guint8 *is_visible; /* by page id */
+    guint length, pages;
+} WpSight;
+
+WpSight wp_sight_of(const WpMap *map, const WpAudience *audience);
+
+static inline gboolean wp_sight_has(const WpSight *sight, gint64 page) {
+    return page < sight->length && sight->is_visible[page];
+}
+
+/* A bit for each term. */
+typedef guint32 WpTermSet;
+
+typedef struct {
+    guint32 place; /* in words, from the field's start */
+    guint16 form;
+} WpHit;
+
+/* The place in a field where most of the words stand close together. */
+typedef struct {
+    guint32 place;
+    guint8 words;
+} WpSpot;
+
+typedef struct {
+    float in_field[WP_FIELD_COUNT];
+    float in_links; /* pages whose links to this one have the term */
+} WpCounts;
+
+typedef struct {
+    WpPageId page;
+    WpTermSet held, linked;
+    WpTermSet paired[WP_FIELD_COUNT]; /* words that are somewhere followed by the query's next */
+    guint16 phrases[WP_FIELD_COUNT];  /* of all the words in order */
+    guint32 full_links;               /* pages whose links to this one have all the words */
+    WpSpot in_headings, in_body;
+    WpCounts counts[]; /* by term */
+} WpMatch;
+
+typedef struct {
+    const WpTerms *terms;
+    const WpSight *sight;
+    GArray *items;                /* of WpMatch with its counts */
+    guint32 *numbers;             /* by page id: its match's index, plus one */
+    guint holding[WP_MOST_TERMS]; /* pages with any form of the term */
+    guint pages_passed;           /* visible ones, up to `last_passed` */
+    WpPageId last_passed;
+    WpTermSet common; /* on a large site, terms that say next to nothing */
+    GArray *terms_at; /* WpTermSet by place; all 0 between pages */
+} WpMatches;
+
+WpMatches *wp_matches_new(const WpTerms *terms, const WpSight *sight);
+void wp_matches_free(WpMatches *matches);
+
+/* Counts a visible page that holds these terms, and says whether its hits are worth reading. Pages come by
+ * id. */
+gboolean wp_matches_count_page(WpMatches *matches, WpPageId page, WpTermSet held);
+/* Each field's hits (WpHit), in the order of the forms. */
+void wp_matches_add_page(WpMatches *matches, WpPageId page, GArray *const hits[WP_FIELD_COUNT]);
+/* A visible page links to `to` with these forms' weights, by term, in its text. */
+void wp_matches_add_link(WpMatches *matches, WpPageId to, const float weights[WP_MOST_TERMS]);
+
+WpMatch *wp_matches_at(const WpMatches *matches, guint index);
+/* NULL if the page has none. */
+WpMatch *wp_matches_find(const WpMatches *matches, WpPageId page);
+/* Moves what links say of a redirect or a merged page to the page that it stands for. */
+void wp_matches_follow_redirects(WpMatches *matches, const WpMap *map);
+
+static inline WpTermSet wp_words_of(const WpTerms *terms) {
+    return ((WpTermSet)1 << terms->word_count) - 1;
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpMatches, wp_matches_free)

@@ -1,0 +1,31 @@
+-- The text index. docs/search.md explains it. Words are cut and folded by core/text/words.h, and stand here
+-- between spaces; a lone _ keeps phrases apart, and a word that begins with # is a digest of a whole text.
+
+-- rowid is the page's id.
+CREATE VIRTUAL TABLE page_words USING fts5(
+    title, headings, body, address,
+    tokenize = "ascii tokenchars '_+#'", columnsize = 0
+);
+
+-- What one page's main content calls another. rowid is the first one's id * 2^32 + the second one's.
+CREATE VIRTUAL TABLE link_words USING fts5(
+    words,
+    tokenize = "ascii tokenchars '_+#'", columnsize = 0
+);
+
+-- The text as written, for snippets.
+CREATE TABLE passage (
+    id           INTEGER PRIMARY KEY, -- the page's id * 2^32 + the place of its first word in `body`
+    heading_word INTEGER,             -- the place in `headings` of the heading that it begins with
+    anchor       TEXT,
+    heading      TEXT NOT NULL,
+    text         TEXT NOT NULL
+);
+
+-- For finding a word's other endings, and what a mistyped one was meant to be.
+CREATE TABLE word (
+    text      TEXT PRIMARY KEY,
+    backwards TEXT NOT NULL,
+    pages     INTEGER NOT NULL
+) WITHOUT ROWID;
+CREATE INDEX words_by_ending ON word (backwards);

@@ -1,0 +1,183 @@
+#include "store/text/index.h"
+
+#include <string.h>
+
+#include "core/search/matches.h"
+#include "core/text/words.h"
+
+#define PASSAGE_BYTES 1500
+#define BREAK "_ "
+
+struct WpIndexing {
+    WpStore *store;
+    GHashTable *changes; /* by word: how many more pages hold it */
+};
+
+typedef struct {
+    GString *plain, *extra;
+    guint words; /* in `plain`, with its breaks */
+} Column;
+
+WpIndexing *wp_indexing_begin(WpStore *store) {
+    WpIndexing *indexing = g_new(WpIndexing, 1);
+    *indexing = (WpIndexing){store, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
+    return indexing;
+}
+
+void wp_indexing_end(WpIndexing *indexing) {
+    GHashTableIter changes;
+    void *word;
+    void *change;
+    for (g_hash_table_iter_init(&changes, indexing->changes);
+         g_hash_table_iter_next(&changes, &word, &change);) {
+        int pages = *(int *)change;
+        if (pages == 0)
+            continue;
+        g_autofree char *backwards = g_utf8_strreverse(word, -1);
+        wp_sql_run(indexing->store,
+                   "INSERT INTO word VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET pages = pages + ?3",
+                   wp_sql_text(word), wp_sql_text(backwards), wp_sql_int(pages));
+        if (pages < 0)
+            wp_sql_run(indexing->store, "DELETE FROM word WHERE text = ?1 AND pages <= 0", wp_sql_text(word));
+    }
+    g_hash_table_unref(indexing->changes);
+    g_free(indexing);
+}
+
+/* Takes the page's columns as one text, and cuts it up. */
+static void count_words(WpIndexing *indexing, char *text, int change) {
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    char *rest = NULL;
+    for (char *word = strtok_r(text, " ", &rest); word; word = strtok_r(NULL, " ", &rest)) {
+        if (*word == '#' || !*g_utf8_next_char(word) || !g_hash_table_add(seen, word))
+            continue;
+        int *pages = g_hash_table_lookup(indexing->changes, word);
+        if (!pages)
+            g_hash_table_insert(indexing->changes, g_strdup(word), pages = g_new0(int, 1));
+        *pages += change;
+    }
+    g_free(text);
+}
+
+static gint64 first_id(WpPageId page) {
+    return (gint64)page << WP_INDEX_PAGE_SHIFT;
+}
+
+void wp_index_remove(WpIndexing *indexing, WpPageId page) {
+    WpStore *store = indexing->store;
+    sqlite3_stmt *row =
+        wp_sql(store, "SELECT title || headings || body || address FROM page_words WHERE rowid = ?1",
+               wp_sql_int(page));
+    if (!wp_sql_row(store, row))
+        return;
+    count_words(indexing, wp_sql_copy_text(row, 0), -1);
+    sqlite3_reset(row);
+    WpSqlValue first = wp_sql_int(first_id(page));
+    WpSqlValue end = wp_sql_int(first_id(page + 1));
+    wp_sql_run(store, "DELETE FROM page_words WHERE rowid = ?1", wp_sql_int(page));
+    wp_sql_run(store, "DELETE FROM link_words WHERE rowid >= ?1 AND rowid < ?2", first, end);
+    wp_sql_run(store, "DELETE FROM passage WHERE id >= ?1 AND id < ?2", first, end);
+}
+
+static Column column_new(void) {
+    return (Column){g_string_new(""), g_string_new(""), 0};
+}
+
+/* The extra forms come last, so that a plain word's place is its place in the text. */
+static char *column_finish(Column *column) {
+    g_string_append(g_string_append(column->plain, BREAK), column->extra->str);
+    g_string_free(column->extra, TRUE);
+    return g_string_free(column->plain, FALSE);
+}
+
+/* A title, a heading or a link's text: a query may be just that. */
+static void add_label(Column *column, const char *text) {
+    column->words += wp_words_append(text, strlen(text), column->plain, column->extra) + 1;
+    g_string_append(column->plain, BREAK);
+    wp_words_append_digest(text, strlen(text), column->extra);
+}
+
+static gsize passage_length(const char *text, gsize length) {
+    if (length <= PASSAGE_BYTES)
+        return length;
+    const char *space = memrchr(text + PASSAGE_BYTES / 2, ' ', PASSAGE_BYTES / 2);
+    return (gsize)((space ? space + 1 : g_utf8_find_prev_char(text, text + PASSAGE_BYTES + 1)) - text);
+}
+
+static void add_section(WpStore *store, WpPageId page, const WpSection *section, const char *text,
+                        gsize length, Column *body, Column *headings) {
+    gint64 heading_word = section->begins_with_heading ? (gint64)headings->words : -1;
+    if (section->begins_with_heading)
+        add_label(headings, section->heading);
+    while (length > 0) {
+        g_autofree char *passage = g_strndup(text, passage_length(text, length));
+        gsize taken = strlen(passage);
+        guint words = wp_words_append(passage, taken, body->plain, body->extra);
+        if (words > 0)
+            wp_sql_run(store, "INSERT INTO passage VALUES (?1, nullif(?2, -1), ?3, ?4, ?5)",
+                       wp_sql_int(first_id(page) + body->words), wp_sql_int(heading_word),
+                       wp_sql_text(section->anchor), wp_sql_text(section->heading), wp_sql_text(passage));
+        body->words += words;
+        heading_word = -1;
+        text += taken;
+        length -= taken;
+    }
+}
+
+static void add_address(Column *column, const char *path) {
+    g_autofree char *unescaped = g_uri_unescape_string(path, NULL);
+    g_autofree char *text = g_utf8_make_valid(unescaped ? unescaped : path, -1);
+    char *ending = strrchr(text, '.');
+    if (ending && (g_str_has_prefix(ending, ".htm") || g_str_equal(ending, ".php")))
+        *ending = '\0';
+    wp_words_append(text, strlen(text), column->plain, column->extra);
+}
+
+static int by_target(const void *left, const void *right, void *targets) {
+    WpPageId a = ((const WpPageId *)targets)[*(const guint *)left];
+    WpPageId b = ((const WpPageId *)targets)[*(const guint *)right];
+    return (a > b) - (a < b);
+}
+
+/* In the order of their rows, since FTS5 writes a new segment whenever a rowid falls. */
+static void add_links(WpStore *store, WpPageId page, const WpCopy *copy, const WpPageId *targets) {
+    g_autoptr(GArray) order = g_array_new(FALSE, FALSE, sizeof(guint));
+    for (guint i = 0; i < copy->links->len; i++)
+        if (targets[i] && g_array_index(copy->links, WpCopyLink, i).texts)
+            g_array_append_val(order, i);
+    g_array_sort_with_data(order, by_target, (void *)targets);
+    for (guint i = 0; i < order->len; i++) {
+        guint link = g_array_index(order, guint, i);
+        const GPtrArray *texts = g_array_index(copy->links, WpCopyLink, link).texts;
+        Column column = column_new();
+        for (guint text = 0; text < texts->len; text++)
+            add_label(&column, texts->pdata[text]);
+        g_autofree char *words = column_finish(&column);
+        wp_sql_run(store, "INSERT INTO link_words(rowid, words) VALUES (?1, ?2)",
+                   wp_sql_int(first_id(page) + targets[link]), wp_sql_text(words));
+    }
+}
+
+guint wp_index_add(WpIndexing *indexing, WpPageId page, const WpCopy *copy, const WpPageId *targets) {
+    Column columns[WP_FIELD_COUNT];
+    for (WpField field = 0; field < WP_FIELD_COUNT; field++)
+        columns[field] = column_new();
+    add_label(&columns[WP_FIELD_TITLE], copy->title ? copy->title : "");
+    add_address(&columns[WP_FIELD_ADDRESS], copy->path);
+    for (guint i = 0; i < copy->sections->len; i++) {
+        const WpSection *section = &g_array_index(copy->sections, WpSection, i);
+        gsize end = i + 1 < copy->sections->len ? section[1].start : strlen(copy->text);
+        add_section(indexing->store, page, section, copy->text + section->start, end - section->start,
+                    &columns[WP_FIELD_BODY], &columns[WP_FIELD_HEADINGS]);
+    }
+    g_auto(GStrv) texts = g_new0(char *, WP_FIELD_COUNT + 1);
+    for (WpField field = 0; field < WP_FIELD_COUNT; field++)
+        texts[field] = column_finish(&columns[field]);
+    wp_sql_run(indexing->store,
+               "INSERT INTO page_words(rowid, title, headings, body, address) VALUES (?1, ?2, ?3, ?4, ?5)",
+               wp_sql_int(page), wp_sql_text(texts[WP_FIELD_TITLE]), wp_sql_text(texts[WP_FIELD_HEADINGS]),
+               wp_sql_text(texts[WP_FIELD_BODY]), wp_sql_text(texts[WP_FIELD_ADDRESS]));
+    count_words(indexing, g_strjoinv("", texts), 1);
+    add_links(indexing->store, page, copy, targets);
+    return columns[WP_FIELD_BODY].words;
+}

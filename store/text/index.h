@@ -1,0 +1,19 @@
+/* store/text/index.h: keeps the text index in step with the pages' copies. For the files in store/ alone,
+ * inside a transaction. */
+#pragma once
+#include "core/copy.h"
+#include "core/ids.h"
+#include "store/sql.h"
+
+#define WP_INDEX_PAGE_SHIFT 32
+
+/* Gathers one transaction's changes to the vocabulary. */
+typedef struct WpIndexing WpIndexing;
+
+WpIndexing *wp_indexing_begin(WpStore *store);
+/* Writes those changes, and frees it. */
+void wp_indexing_end(WpIndexing *indexing);
+
+void wp_index_remove(WpIndexing *indexing, WpPageId page);
+/* `targets` has a page id, or 0, for each of the copy's links. Returns the number of words in its text. */
+guint wp_index_add(WpIndexing *indexing, WpPageId page, const WpCopy *copy, const WpPageId *targets);

@@ -1,0 +1,86 @@
+#include "store/text/passages.h"
+
+#include <string.h>
+
+#include "core/search/snippet.h"
+#include "core/text/words.h"
+#include "store/text/index.h"
+
+/* A passage shorter than this, such as a bare heading, is shown with those that follow it. */
+#define SHORT_BYTES 300
+#define MOST_PASSAGES 4
+
+static gboolean title_has_words(const WpTerms *terms, const WpMatch *match) {
+    for (guint term = 0; term < terms->word_count; term++)
+        if (match->counts[term].in_field[WP_FIELD_TITLE] == 0)
+            return FALSE;
+    return TRUE;
+}
+
+/* The id of the word to show: a passage's id, plus the word's number in it. */
+static gint64 place_to_show(WpStore *store, const WpTerms *terms, const WpMatch *match, gint64 top) {
+    if (!match || title_has_words(terms, match))
+        return top;
+    gint64 heading = 0;
+    if (match->in_headings.words > 0 && match->in_headings.words >= match->in_body.words &&
+        (match->phrases[WP_FIELD_HEADINGS] || !match->phrases[WP_FIELD_BODY]))
+        heading = wp_sql_run(
+            store,
+            "SELECT max(id) FROM passage WHERE id BETWEEN ?1 AND ?1 + 0xffffffff AND heading_word <= ?2",
+            wp_sql_int(top), wp_sql_int(match->in_headings.place));
+    return heading ? heading : top + match->in_body.place;
+}
+
+/* Browsers find a heading without an id by its text. */
+static const char *section_url(const char *url, const char *anchor, const char *heading,
+                               GStringChunk *memory) {
+    if (!anchor && !*heading)
+        return url;
+    g_autoptr(GString) whole = g_string_new(url);
+    g_autofree char *escaped = g_uri_escape_string(anchor ? anchor : heading, anchor ? ":/" : NULL, FALSE);
+    g_autoptr(GString) fragment = g_string_new(escaped);
+    if (!anchor)
+        g_string_replace(fragment, "-", "%2D", 0);
+    g_string_append_printf(whole, "#%s%s", anchor ? "" : ":~:text=", fragment->str);
+    return g_string_chunk_insert(memory, whole->str);
+}
+
+static guint count_words(const char *text) {
+    WpWords words;
+    guint count = 0;
+    for (wp_words_begin(&words, text, strlen(text)); wp_words_next(&words);)
+        count++;
+    return count;
+}
+
+void wp_add_passage(WpStore *store, const WpTerms *terms, const WpMatch *match, WpResult *result,
+                    GStringChunk *memory) {
+    gint64 top = (gint64)result->page << WP_INDEX_PAGE_SHIFT;
+    gint64 place = place_to_show(store, terms, match, top);
+    sqlite3_stmt *rows = wp_sql(store,
+                                "SELECT id, anchor, heading, text, heading_word IS NOT NULL FROM passage"
+                                " WHERE id >= (SELECT max(id) FROM passage WHERE id BETWEEN ?1 AND ?2)"
+                                " AND id <= ?1 + 0xffffffff ORDER BY id LIMIT ?3",
+                                wp_sql_int(top), wp_sql_int(place), wp_sql_int(MOST_PASSAGES));
+    if (!wp_sql_row(store, rows))
+        return;
+    guint word = (guint)(place - sqlite3_column_int64(rows, 0));
+    const char *heading = (const char *)sqlite3_column_text(rows, 2);
+    if (sqlite3_column_int64(rows, 0) > top) {
+        result->section = g_string_chunk_insert(memory, heading);
+        result->section_url =
+            section_url(result->url, (const char *)sqlite3_column_text(rows, 1), heading, memory);
+    }
+    g_autoptr(GString) text = g_string_new((const char *)sqlite3_column_text(rows, 3));
+    /* The heading is shown above the snippet, or as the title. */
+    if (sqlite3_column_int(rows, 4) && g_str_has_prefix(text->str, heading) &&
+        (place == top ? strstr(result->title.text, heading) != NULL : word >= count_words(heading))) {
+        word -= MIN(word, count_words(heading));
+        g_string_erase(text, 0, (gssize)strlen(heading));
+    }
+    gsize enough = word > 0 ? text->len + 1 : SHORT_BYTES;
+    while (text->len < enough && wp_sql_row(store, rows) &&
+           (text->len < SHORT_BYTES || !sqlite3_column_int(rows, 4)))
+        g_string_append(text, (const char *)sqlite3_column_text(rows, 3));
+    result->snippet = wp_cut_snippet(terms, text->str, word, memory);
+}
