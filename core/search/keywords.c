@@ -25,6 +25,7 @@ typedef enum {
     CLOSE_IN_BODY,
     IS_TITLE, /* the query is all of it */
     IS_HEADING,
+    IS_FILE_NAME,
     IS_LINK_TEXT,
     LINKS_WITH_ALL,
     LENGTH, /* these three are logarithms */
@@ -34,8 +35,7 @@ typedef enum {
 } Sign;
 
 static const float WEIGHTS[SIGN_COUNT] = {
-    [WORDS_HELD] = 4,   [IN_TITLE] = 2,         [IN_HEADINGS] = 1,    [IN_BODY] = 4,      [IN_LINKS] = 2,
-    [NAME_IN_BODY] = 2, [NAME_IN_HEADINGS] = 2, [PHRASE_IN_BODY] = 1, [IS_LINK_TEXT] = 2,
+[WORDS_HELD] = 1.2F, [ALL_WORDS_HELD] = 1.3F, [IN_TITLE] = 0.4F, [IN_HEADINGS] = 3.7F, [IN_BODY] = 2.5F, [IN_ADDRESS] = 1.3F, [IN_LINKS] = 4.8F, [TITLE_FILLED] = 0.3F, [NAME_IN_TITLE] = 1.5F, [NAME_IN_HEADINGS] = 0.4F, [NAME_IN_BODY] = 3.5F, [NAME_IN_LINKS] = 4.7F, [PAIRS_IN_LABELS] = 0.2F, [PAIRS_IN_BODY] = 2.3F, [PHRASE_IN_LABELS] = 1.1F, [PHRASE_IN_BODY] = 1.2F, [CLOSE_IN_HEADINGS] = 0.0F, [CLOSE_IN_BODY] = 0.8F, [IS_TITLE] = 3.7F, [IS_HEADING] = 0.8F, [IS_LINK_TEXT] = 4.4F, [LINKS_WITH_ALL] = 1.5F, [LENGTH] = -0.1F, [LINKS_A_WORD] = 0.8F, [AUTHORITY] = 0.0F,
 };
 
 /* Scores are the odds to this power, so that clicks and activation can still change the order. */
@@ -87,6 +87,7 @@ static void read_terms(const Scale *scale, const WpMatch *match, const WpPage *p
         if (scale->terms->items[term].kind == WP_TERM_WHOLE) {
             signs[IS_TITLE] = MIN(hits[WP_FIELD_TITLE], 1);
             signs[IS_HEADING] = MIN(hits[WP_FIELD_HEADINGS], 1);
+            signs[IS_FILE_NAME] = MIN(hits[WP_FIELD_ADDRESS], 1);
             signs[IS_LINK_TEXT] = saturate(links, 1);
         } else if (term >= scale->terms->word_count) {
             signs[NAME_IN_TITLE] += share * MIN(hits[WP_FIELD_TITLE], 1);

@@ -131,6 +131,8 @@ static void add_address(Column *column, const char *path) {
     if (ending && (g_str_has_prefix(ending, ".htm") || g_str_equal(ending, ".php")))
         *ending = '\0';
     wp_words_append(text, strlen(text), column->plain, column->extra);
+    g_autofree char *name = g_path_get_basename(text);
+    wp_words_append_digest(name, strlen(name), column->extra);
 }
 
 static int by_target(const void *left, const void *right, void *targets) {
