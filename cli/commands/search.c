@@ -8,6 +8,8 @@
 #include "proxy/endpoints/json.h"
 #include "store/search.h"
 
+#define CLUE_PREFIX "page:"
+
 typedef struct {
     const WpCall *call;
     WpOwner owner;
@@ -58,18 +60,48 @@ static gboolean read_method(WpQuery *query, const char *method, GError **error) 
     return FALSE;
 }
 
-static gboolean read_clues(Asking *asking, char **clues, GError **error) {
+static gboolean add_clue(Asking *asking, const char *address, GError **error) {
     WpQuery *query = &asking->query;
-    for (; clues && *clues; clues++) {
-        if (query->clue_count == WP_QUERY_CLUES)
-            return wp_refuse(error, "a search takes at most %d clue pages; give fewer", WP_QUERY_CLUES);
-        if (!wp_owner_parse_url(&asking->owner, *clues, &query->clues[query->clue_count], error))
-            return FALSE;
-        query->clue_count++;
-    }
-    query->audience = asking->owner.audience;
-    query->origin = asking->owner.origin;
+    if (query->clue_count == WP_QUERY_CLUES)
+        return wp_refuse(error, "a search takes at most %d clue pages; give fewer", WP_QUERY_CLUES);
+    if (!wp_owner_parse_url(&asking->owner, address, &query->clues[query->clue_count], error))
+        return FALSE;
+    query->clue_count++;
     return TRUE;
+}
+
+static gboolean read_clues(Asking *asking, char **clues, GError **error) {
+    for (; clues && *clues; clues++)
+        if (!add_clue(asking, *clues, error))
+            return FALSE;
+    asking->query.audience = asking->owner.audience;
+    asking->query.origin = asking->owner.origin;
+    return TRUE;
+}
+
+/* Only an address or a path makes a clue, so that words such as "page:size" stay words. */
+static const char *clue_in(const char *term) {
+    const char *rest = g_str_has_prefix(term, CLUE_PREFIX) ? term + strlen(CLUE_PREFIX) : "";
+    return *rest == '/' || g_str_has_prefix(rest, "http://") || g_str_has_prefix(rest, "https://") ? rest
+                                                                                                   : NULL;
+}
+
+static gboolean answer_line(const char *line, void *data, GError **error) {
+    Asking *asking = data;
+    guint standing_clues = asking->query.clue_count;
+    g_auto(GStrv) terms = g_strsplit_set(line, " \t", -1);
+    g_autoptr(GString) words = g_string_new("");
+    gboolean ok = TRUE;
+    for (char **term = terms; ok && *term; term++) {
+        if (clue_in(*term))
+            ok = add_clue(asking, clue_in(*term), error);
+        else
+            g_string_append_printf(words, "%s%s", words->len ? " " : "", *term);
+    }
+    ok = ok && answer(words->str, asking, error);
+    while (asking->query.clue_count > standing_clues)
+        wp_url_clear(&asking->query.clues[--asking->query.clue_count]);
+    return ok;
 }
 
 static gboolean run(WpCall *call, GError **error) {
@@ -88,7 +120,7 @@ static gboolean run(WpCall *call, GError **error) {
         return wp_refuse(error, "there is nothing to search for; give words, or --page URL");
     g_autofree char *words = g_strjoinv(" ", call->arguments);
     gboolean ok = wp_owner_open(&asking.owner, call->settings, error) && read_clues(&asking, clues, error) &&
-                  (wp_call_reads_lines(call) ? wp_call_each_line(answer, &asking, error)
+                  (wp_call_reads_lines(call) ? wp_call_each_line(answer_line, &asking, error)
                                              : answer(words, &asking, error));
     wp_query_clear(&asking.query);
     wp_owner_close(&asking.owner);
@@ -100,8 +132,9 @@ const WpCommand wp_search_command = {
     .arguments = "WORD...",
     .summary = "Finds pages by their words, by clue pages, or both.",
     .details =
-        "With -, each line of standard input is a query, and gets one line of JSON. Unlisted pages are\n"
-        "searched too.\n",
+        "With -, each line of standard input is a query, and gets one line of JSON. Beside its words, a "
+        "line\n"
+        "may name clue pages of its own, as page:URL or page:/PATH. Unlisted pages are searched too.\n",
     .most_arguments = G_MAXUINT,
     .run = run,
 };
