@@ -20,6 +20,10 @@ export default [
         },
     },
     {
+        files: ["templates/panel/script/*.js"],
+        languageOptions: { sourceType: "module" },
+    },
+    {
         // WebDriver runs a test's script as the body of a function.
         files: ["tests/**/*.js"],
         languageOptions: { parserOptions: { ecmaFeatures: { globalReturn: true } } },

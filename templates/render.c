@@ -3,10 +3,10 @@
 #include "templates/template.h"
 #include "templates/titles.h"
 
-#include <gio/gio.h>
 #include <jansson.h>
 
 typedef enum {
+    SLOT_ROWS,
     SLOT_HEADING,
     SLOT_SEARCH,
     SLOT_LANGUAGE,
@@ -21,8 +21,6 @@ typedef enum {
     SLOT_FRAME,
     SLOT_PAGE_PARAMETER,
     SLOT_ORIGIN_HASH,
-    SLOT_HOME,
-    SLOT_QUERY,
     SLOT_FOLDER,
     SLOT_LINKS,
     SLOT_URL,
@@ -35,6 +33,7 @@ typedef enum {
 } Slot;
 
 static const char *const SLOT_NAMES[SLOT_COUNT + 1] = {
+    [SLOT_ROWS] = "rows",
     [SLOT_HEADING] = "heading",
     [SLOT_SEARCH] = "search",
     [SLOT_LANGUAGE] = "language",
@@ -49,8 +48,6 @@ static const char *const SLOT_NAMES[SLOT_COUNT + 1] = {
     [SLOT_FRAME] = "frame",
     [SLOT_PAGE_PARAMETER] = "page_parameter",
     [SLOT_ORIGIN_HASH] = "origin_hash",
-    [SLOT_HOME] = "home",
-    [SLOT_QUERY] = "query",
     [SLOT_FOLDER] = "folder",
     [SLOT_LINKS] = "links",
     [SLOT_URL] = "url",
@@ -61,84 +58,17 @@ static const char *const SLOT_NAMES[SLOT_COUNT + 1] = {
     [SLOT_CLOSES_GROUP] = "closes_group",
 };
 
-typedef enum {
-    ASSET_PANEL_CSS,
-    ASSET_PANEL_JS,
-    ASSET_PAGE_CSS,
-    ASSET_FRAME_JS,
-    ASSET_COUNT,
-} Asset;
-
-static const char *const ASSET_NAMES[ASSET_COUNT] = {"panel.css", "panel.js", "page.css", "frame.js"};
-
-enum {
-    VERSION_LENGTH = 8
-};
-
 struct WpTemplates {
     WpWording wording;
-    char version[VERSION_LENGTH + 1]; /* the fingerprint of all assets */
-    WpAsset assets[ASSET_COUNT];
-    WpTemplate *panel, *frame, *search, *listing;
+    WpAssets *assets;
+    WpTemplate *panel, *frame, *listing;
+    WpResultsTemplates *results;
 };
 
-static GString *load(const char *name) {
-    g_autofree char *path = g_strconcat("/wornpath/templates/", name, NULL);
-    g_autoptr(GBytes) bytes = g_resources_lookup_data(path, G_RESOURCE_LOOKUP_FLAGS_NONE, NULL);
-    if (!bytes)
-        g_error("%s is not compiled in", path);
-    return g_string_new_len(g_bytes_get_data(bytes, NULL), (gssize)g_bytes_get_size(bytes));
-}
-
-/* Without comments, line ends and indentation: in HTML and CSS sources, a line break is not a space. */
-static GString *load_compact(const char *name) {
-    g_autoptr(GString) source = load(name);
-    g_autoptr(GRegex) layout = g_regex_new("<!--.*?-->|/\\*.*?\\*/|\\n *", G_REGEX_DOTALL, 0, NULL);
-    g_autofree char *compact = g_regex_replace_literal(layout, source->str, -1, 0, "", 0, NULL);
-    return g_string_new(compact);
-}
-
 static WpTemplate *load_template(const char *name, const char *panel_css) {
-    g_autoptr(GString) source = load_compact(name);
+    g_autoptr(GString) source = wp_source_compact(name);
     g_string_replace(source, "{{panel.css}}", panel_css, 0);
     return wp_template_new(source->str, SLOT_NAMES);
-}
-
-static void set_script_string(GString *script, const char *placeholder, const char *value) {
-    json_auto_t *string = json_string(value);
-    char *literal = json_dumps(string, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
-    g_string_replace(script, placeholder, literal, 1);
-    free(literal);
-}
-
-static WpAsset asset_from(const char *content_type, GString *text) {
-    gsize length = text->len;
-    return (WpAsset){content_type, g_string_free(text, FALSE), length};
-}
-
-static void load_assets(WpTemplates *templates) {
-    static const char css[] = "text/css; charset=utf-8", js[] = "text/javascript; charset=utf-8";
-
-    GString *panel_css = load_compact("panel.css");
-    g_string_replace(panel_css, ";", "!important;", 0); /* to outrank whatever the site's own CSS says */
-    GString *panel_js = load("panel.js");
-    set_script_string(panel_js, "\"{{panel.css}}\"", panel_css->str);
-    set_script_string(panel_js, "\"{{heading}}\"", templates->wording.heading);
-    set_script_string(panel_js, "\"{{search}}\"", templates->wording.search);
-    set_script_string(panel_js, "\"{{language}}\"", templates->wording.language);
-    set_script_string(panel_js, "\"{{next}}\"", templates->wording.next);
-    set_script_string(panel_js, "\"{{shortcuts}}\"", templates->wording.shortcuts);
-    set_script_string(panel_js, "\"{{related}}\"", templates->wording.related);
-
-    templates->assets[ASSET_PANEL_CSS] = asset_from(css, panel_css);
-    templates->assets[ASSET_PANEL_JS] = asset_from(js, panel_js);
-    templates->assets[ASSET_PAGE_CSS] = asset_from(css, load_compact("page.css"));
-    templates->assets[ASSET_FRAME_JS] = asset_from(js, load("frame.js"));
-
-    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
-    for (Asset i = 0; i < ASSET_COUNT; i++)
-        g_checksum_update(checksum, (const guchar *)templates->assets[i].bytes, -1);
-    g_strlcpy(templates->version, g_checksum_get_string(checksum), sizeof templates->version);
 }
 
 WpTemplates *wp_templates_new(const WpWording *wording) {
@@ -149,12 +79,12 @@ WpTemplates *wp_templates_new(const WpWording *wording) {
     templates->wording.next = g_utf8_make_valid(wording->next, -1);
     templates->wording.shortcuts = g_utf8_make_valid(wording->shortcuts, -1);
     templates->wording.related = g_utf8_make_valid(wording->related, -1);
-    load_assets(templates);
+    templates->assets = wp_assets_new(&templates->wording);
+    templates->results = wp_results_templates_new(&templates->wording, wp_assets_version(templates->assets));
 
-    const char *panel_css = templates->assets[ASSET_PANEL_CSS].bytes;
-    templates->panel = load_template("panel.html", panel_css);
-    templates->frame = load_template("frame.html", panel_css);
-    templates->search = load_template("search.html", panel_css);
+    const char *panel_css = wp_assets_find(templates->assets, "panel.css")->bytes;
+    templates->panel = load_template("panel/panel.html", panel_css);
+    templates->frame = load_template("panel/frame.html", panel_css);
     templates->listing = load_template("listing.html", panel_css);
     return templates;
 }
@@ -164,10 +94,9 @@ void wp_templates_free(WpTemplates *templates) {
         return;
     wp_template_free(templates->panel);
     wp_template_free(templates->frame);
-    wp_template_free(templates->search);
     wp_template_free(templates->listing);
-    for (Asset i = 0; i < ASSET_COUNT; i++)
-        g_free((char *)templates->assets[i].bytes);
+    wp_results_templates_free(templates->results);
+    wp_assets_free(templates->assets);
     g_free(templates->wording.heading);
     g_free(templates->wording.search);
     g_free(templates->wording.language);
@@ -178,14 +107,11 @@ void wp_templates_free(WpTemplates *templates) {
 }
 
 const WpAsset *wp_templates_asset(const WpTemplates *templates, const char *name) {
-    for (Asset i = 0; i < ASSET_COUNT; i++)
-        if (g_str_equal(name, ASSET_NAMES[i]))
-            return &templates->assets[i];
-    return NULL;
+    return wp_assets_find(templates->assets, name);
 }
 
-static const char *flag(gboolean is_set) {
-    return is_set ? "yes" : NULL;
+const WpResultsTemplates *wp_templates_results(const WpTemplates *templates) {
+    return templates->results;
 }
 
 static void load_link(const char **values, const void *rows, guint index) {
@@ -195,20 +121,19 @@ static void load_link(const char **values, const void *rows, guint index) {
     values[SLOT_NOTE] = link->note;
 }
 
-static void fill(const WpTemplates *templates, const WpTemplate *template, GString *out,
-                 const WpFilling *filling) {
-    const char **values = filling->values;
+static void fill(const WpTemplates *templates, const WpTemplate *template, GString *out, const char **values,
+                 const WpRows *rows) {
     values[SLOT_HEADING] = templates->wording.heading;
     values[SLOT_SEARCH] = templates->wording.search;
     values[SLOT_LANGUAGE] = templates->wording.language;
-    values[SLOT_VERSION] = templates->version;
-    values[SLOT_LINKS] = flag(filling->row_count > 0);
-    wp_template_fill(template, out, filling);
+    values[SLOT_VERSION] = wp_assets_version(templates->assets);
+    values[SLOT_LINKS] = wp_flag(rows->count > 0);
+    wp_template_fill(template, out, &(WpFilling){values, rows});
 }
 
 static void render(const WpTemplates *templates, const WpTemplate *template, GString *out,
                    const char **values, const WpLinkView *links, guint count) {
-    fill(templates, template, out, &(WpFilling){values, links, count, load_link});
+    fill(templates, template, out, values, &(WpRows){links, count, load_link});
 }
 
 typedef struct {
@@ -248,8 +173,8 @@ static void load_panel_row(const char **values, const void *panel_rows, guint in
         values[SLOT_TITLE] =
             g_string_append_len(g_string_truncate(rows->title, 0), title->text, (gssize)title->length)->str;
     const char *label = values[SLOT_LABEL] = rows->labels[index];
-    values[SLOT_OPENS_GROUP] = flag(index == 0 || label != rows->labels[index - 1]);
-    values[SLOT_CLOSES_GROUP] = flag(index == rows->count - 1 || label != rows->labels[index + 1]);
+    values[SLOT_OPENS_GROUP] = wp_flag(index == 0 || label != rows->labels[index - 1]);
+    values[SLOT_CLOSES_GROUP] = wp_flag(index == rows->count - 1 || label != rows->labels[index + 1]);
 }
 
 static void append_speculation_rules(GString *out, const char *url) {
@@ -265,7 +190,7 @@ static void append_speculation_rules(GString *out, const char *url) {
 
 void wp_render_panel(const WpTemplates *templates, GString *out, const WpPanelView *view) {
     char origin_hash[sizeof "4294967295"] = "";
-    if (view->hidden_origin) /* panel.js computes the same function, which GLib documents as djb's */
+    if (view->hidden_origin) /* staying.js computes the same function, which GLib documents as djb's */
         g_snprintf(origin_hash, sizeof origin_hash, "%u", g_str_hash(view->hidden_origin));
     g_autofree char *page_parameter =
         view->frame_endpoints ? g_uri_escape_string(view->page_url, ":/", FALSE) : NULL;
@@ -273,11 +198,11 @@ void wp_render_panel(const WpTemplates *templates, GString *out, const WpPanelVi
     const char *values[SLOT_COUNT] = {
         [SLOT_ENDPOINTS] = view->endpoints,
         [SLOT_PAGE] = view->page_url,
-        [SLOT_MARKUP] = flag(view->with_markup),
-        [SLOT_SCRIPT] = flag(view->with_script),
-        [SLOT_FORM] = flag(view->with_form),
-        [SLOT_LINKED_STYLE] = flag(view->style == WP_STYLE_LINKED),
-        [SLOT_INLINE_STYLE] = flag(view->style == WP_STYLE_INLINE),
+        [SLOT_MARKUP] = wp_flag(view->with_markup),
+        [SLOT_SCRIPT] = wp_flag(view->with_script),
+        [SLOT_FORM] = wp_flag(view->with_form),
+        [SLOT_LINKED_STYLE] = wp_flag(view->style == WP_STYLE_LINKED),
+        [SLOT_INLINE_STYLE] = wp_flag(view->style == WP_STYLE_INLINE),
         [SLOT_FRAME] = view->frame_endpoints,
         [SLOT_PAGE_PARAMETER] = page_parameter,
         [SLOT_ORIGIN_HASH] = origin_hash,
@@ -285,7 +210,7 @@ void wp_render_panel(const WpTemplates *templates, GString *out, const WpPanelVi
     g_autoptr(GString) title = g_string_sized_new(100);
     PanelRows rows = {.title = title};
     arrange_rows(&rows, &templates->wording, view);
-    fill(templates, templates->panel, out, &(WpFilling){values, &rows, rows.count, load_panel_row});
+    fill(templates, templates->panel, out, values, &(WpRows){&rows, rows.count, load_panel_row});
     if (view->prefetch_url)
         append_speculation_rules(out, view->prefetch_url);
 }
@@ -293,16 +218,6 @@ void wp_render_panel(const WpTemplates *templates, GString *out, const WpPanelVi
 void wp_render_frame(const WpTemplates *templates, GString *out, const WpPanelView *view) {
     const char *values[SLOT_COUNT] = {[SLOT_ENDPOINTS] = view->endpoints, [SLOT_PAGE] = view->page_url};
     render(templates, templates->frame, out, values, view->links, view->link_count);
-}
-
-void wp_render_search(const WpTemplates *templates, GString *out, const WpSearchView *view) {
-    const char *values[SLOT_COUNT] = {
-        [SLOT_ENDPOINTS] = view->endpoints,
-        [SLOT_HOME] = view->home_url,
-        [SLOT_QUERY] = view->query,
-        [SLOT_PAGE] = view->from_url,
-    };
-    render(templates, templates->search, out, values, view->results, view->result_count);
 }
 
 void wp_render_listing(const WpTemplates *templates, GString *out, const char *folder,

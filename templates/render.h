@@ -3,18 +3,13 @@
  * Threads: a WpTemplates is read-only once made. */
 #pragma once
 #include "core/rank/leaders.h"
-
-typedef struct {
-    char *heading; /* the panel's title */
-    char *search;  /* the search box's label */
-    char *language;
-    char *next, *shortcuts, *related; /* the groups' labels */
-} WpWording;
+#include "templates/assets.h"
+#include "templates/results.h"
 
 typedef struct {
     const char *url;   /* absolute http(s) */
     const char *title; /* never empty */
-    const char *note;  /* a suggestion's reason or a result's snippet; may be "" */
+    const char *note;  /* such as a suggestion's reason; may be "" */
 } WpLinkView;
 
 /* How the page's Content-Security-Policy lets the panel be styled. */
@@ -39,21 +34,6 @@ typedef struct {
     const char *prefetch_url;    /* for the browser to fetch ahead, or NULL */
 } WpPanelView;
 
-typedef struct {
-    const char *endpoints;
-    const char *home_url; /* where "back to the site" leads; NULL on the proxy's own origin */
-    const char *query;
-    const char *from_url; /* the page that the search started on, or "" */
-    const WpLinkView *results;
-    guint result_count;
-} WpSearchView;
-
-typedef struct {
-    const char *content_type;
-    const char *bytes;
-    gsize length;
-} WpAsset;
-
 typedef struct WpTemplates WpTemplates;
 
 WpTemplates *wp_templates_new(const WpWording *wording);
@@ -63,7 +43,6 @@ void wp_templates_free(WpTemplates *templates);
 void wp_render_panel(const WpTemplates *templates, GString *out, const WpPanelView *view);
 /* A whole page, for a frame from the proxy's own origin. Uses endpoints, page_url and the links. */
 void wp_render_frame(const WpTemplates *templates, GString *out, const WpPanelView *view);
-void wp_render_search(const WpTemplates *templates, GString *out, const WpSearchView *view);
 /* The page for a served folder without index.html. Here a link's url is a relative, escaped path. */
 void wp_render_listing(const WpTemplates *templates, GString *out, const char *folder,
                        const WpLinkView *entries, guint count);
@@ -71,5 +50,7 @@ void wp_render_listing(const WpTemplates *templates, GString *out, const char *f
 /* The script or stylesheet served as _wornpath/NAME, or NULL. Markup names it with a fingerprint in
  * the query, so it may be cached for good. */
 const WpAsset *wp_templates_asset(const WpTemplates *templates, const char *name);
+
+const WpResultsTemplates *wp_templates_results(const WpTemplates *templates);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpTemplates, wp_templates_free)

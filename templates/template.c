@@ -5,6 +5,7 @@
 typedef enum {
     STEP_TEXT,
     STEP_VALUE,
+    STEP_MARKUP,
     STEP_IF,
     STEP_UNLESS,
     STEP_ROWS,
@@ -86,7 +87,9 @@ static guint slot_number(const char *const *slot_names, const char *name) {
 static Step parse_tag(const char *tag, const char *const *slot_names) {
     switch (*tag) {
     case '@':
-        return (Step){.kind = STEP_ROWS};
+        return (Step){.kind = STEP_ROWS, .slot = slot_number(slot_names, tag + 1)};
+    case '&':
+        return (Step){.kind = STEP_MARKUP, .slot = slot_number(slot_names, tag + 1)};
     case '#':
         return (Step){.kind = STEP_IF, .slot = slot_number(slot_names, tag + 1)};
     case '^':
@@ -117,7 +120,7 @@ static char *parse_section(GArray *steps, char *source, const char *section, con
         Step step = parse_tag(tag, slot_names);
         guint index = steps->len;
         g_array_append_val(steps, step);
-        if (step.kind != STEP_VALUE) {
+        if (step.kind != STEP_VALUE && step.kind != STEP_MARKUP) {
             source = parse_section(steps, source, tag + 1, slot_names);
             g_array_index(steps, Step, index).length = steps->len - index - 1;
         }
@@ -150,14 +153,19 @@ static void fill_steps(const Step *step, gsize count, GString *out, const WpFill
             if (has_value)
                 wp_append_escaped(out, value);
             break;
+        case STEP_MARKUP:
+            if (has_value)
+                append(out, value, strlen(value));
+            break;
         case STEP_IF:
         case STEP_UNLESS:
             if (has_value != (step->kind == STEP_IF))
                 step += step->length;
             break;
         case STEP_ROWS:
-            for (guint i = 0; i < filling->row_count; i++) {
-                filling->load_row(filling->values, filling->rows, i);
+            for (guint i = 0; i < filling->lists[step->slot].count; i++) {
+                const WpRows *list = &filling->lists[step->slot];
+                list->load_row(filling->values, list->rows, i);
                 fill_steps(step + 1, step->length, out, filling);
             }
             step += step->length;

@@ -1,4 +1,5 @@
-/* templates/titles.h: titles without the site's name, which would crowd a list. panel.js does the same. */
+/* templates/titles.h: titles without the site's name, which would crowd a list. The panel's script does the
+ * same. */
 #pragma once
 #include <glib.h>
 

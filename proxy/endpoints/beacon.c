@@ -1,7 +1,9 @@
 #include "proxy/endpoints/beacon.h"
 
+#include "proxy/endpoints/members.h"
 #include "proxy/endpoints/params.h"
 #include "proxy/page/reader.h"
+#include "proxy/page/searcher.h"
 #include "proxy/router.h"
 
 /* Two addresses, each escaped in full. */
@@ -54,16 +56,36 @@ static gsize take_body(WpExchange *exchange, const char *bytes, gsize length) {
     return length;
 }
 
+static void acknowledge(WpExchange *exchange) {
+    wp_exchange_reply(exchange, 204, MHD_create_response_from_buffer(0, NULL, MHD_RESPMEM_PERSISTENT));
+}
+
+static void note_choice(WpExchange *exchange, GPtrArray *params) {
+    g_auto(WpUrl) page = {0};
+    if (wp_exchange_page_url(exchange, wp_params_get(params, "url"), &page))
+        wp_searcher_report_choice(exchange, wp_params_get(params, "q"), &page);
+    acknowledge(exchange);
+}
+
 static void answer(WpExchange *exchange) {
     const GString *body = exchange->state;
     g_autoptr(GPtrArray) params = wp_params_parse(body->str, (gssize)body->len);
-    WpSighting sighting = {0};
-    if (!wp_beacon_read(params, &sighting.event)) {
-        wp_exchange_refuse(exchange, 400, "a beacon needs kind=view, read or frame, and url");
+    gboolean counts = wp_reader_is_counted(exchange) && !comes_from_elsewhere(exchange);
+    if (g_strcmp0(wp_params_get(params, "kind"), "choice") == 0 && wp_params_get(params, "url") &&
+        wp_params_get(params, "q")) {
+        if (counts)
+            wp_members_check_then(exchange, params, note_choice);
+        else
+            acknowledge(exchange);
         return;
     }
-    if (wp_reader_is_counted(exchange) && !comes_from_elsewhere(exchange) &&
-        wp_exchange_page_url(exchange, wp_params_get(params, "url"), &sighting.page)) {
+    WpSighting sighting = {0};
+    if (!wp_beacon_read(params, &sighting.event)) {
+        wp_exchange_refuse(exchange, 400,
+                           "a beacon needs url, and kind=view, read or frame, or kind=choice and q");
+        return;
+    }
+    if (counts && wp_exchange_page_url(exchange, wp_params_get(params, "url"), &sighting.page)) {
         /* Were another site's page accepted, its effect on the trail would tell whether it has been visited.
          */
         if (!wp_exchange_page_url(exchange, wp_params_get(params, "referrer"), &sighting.referrer))
@@ -72,7 +94,7 @@ static void answer(WpExchange *exchange) {
             sighting.event.value |= WP_VIEW_TRUSTED;
         wp_reader_report(exchange, &sighting);
     }
-    wp_exchange_reply(exchange, 204, MHD_create_response_from_buffer(0, NULL, MHD_RESPMEM_PERSISTENT));
+    acknowledge(exchange);
 }
 
 static void body_free(void *body) {

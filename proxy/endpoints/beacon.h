@@ -1,5 +1,5 @@
 /* proxy/endpoints/beacon.h: what the panel's script reports: views that the proxy cannot see, reading
- * times, and frames. A beacon speaks only of pages that are known already. */
+ * times, frames, and chosen search results. A beacon speaks only of pages that are known already. */
 #pragma once
 #include "proxy/loop/exchange.h"
 

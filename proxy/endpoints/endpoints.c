@@ -3,6 +3,7 @@
 #include "proxy/endpoints/beacon.h"
 #include "proxy/endpoints/members.h"
 #include "proxy/endpoints/params.h"
+#include "proxy/endpoints/results_page.h"
 #include "proxy/endpoints/search.h"
 #include "proxy/endpoints/suggest.h"
 #include "proxy/http/reply.h"
@@ -39,6 +40,8 @@ void wp_endpoints_begin(WpExchange *exchange, const char *rest) {
         wp_members_check_then(exchange, params, wp_suggest_endpoint);
     else if (g_str_equal(name, "search"))
         wp_members_check_then(exchange, params, wp_search_endpoint);
+    else if (g_str_equal(name, "opensearch.xml"))
+        wp_opensearch_endpoint(exchange);
     else if (g_str_equal(name, "frame") && exchange->is_own_origin)
         wp_frame_endpoint(exchange, params);
     else

@@ -26,13 +26,41 @@ GString *wp_json_suggestions(const WpListing *listing) {
     return encode(json_pack("{so}", "suggestions", list));
 }
 
+/* The text in pieces, of which every second is marked. Offsets would be in bytes here, and in UTF-16 units
+ * for a script. */
+static json_t *pieces_of(const WpMarkedText *marked) {
+    json_t *pieces = json_array();
+    guint done = 0;
+    for (guint i = 0; i < marked->mark_count; i++) {
+        guint start = marked->marks[i].start;
+        json_array_append_new(pieces, json_stringn(marked->text + done, start - done));
+        done = marked->marks[i].end;
+        json_array_append_new(pieces, json_stringn(marked->text + start, done - start));
+    }
+    json_array_append_new(pieces, json_string(marked->text + done));
+    return pieces;
+}
+
 GString *wp_json_results(const WpResults *results) {
     json_t *list = json_array();
     for (const WpResult *item = results->items; item < results->items + results->count; item++)
-        json_array_append_new(list,
-                              json_pack("{ss ss sf ss ss ss ss}", "url", item->url, "title", item->title.text,
-                                        "score", item->score, "snippet", item->snippet.text, "section",
-                                        item->section, "section_url", item->section_url, "why", item->why));
-    return encode(json_pack("{so si ss? si}", "results", list, "total", results->total, "corrected",
-                            results->corrected, "touched", results->touched));
+        json_array_append_new(list, json_pack("{ss ss sf ss ss ss ss s{so so}}", "url", item->url, "title",
+                                              item->title.text, "score", item->score, "snippet",
+                                              item->snippet.text, "section", item->section, "section_url",
+                                              item->section_url, "why", item->why, "marked", "title",
+                                              pieces_of(&item->title), "snippet", pieces_of(&item->snippet)));
+    return encode(json_pack("{so si sb ss? si}", "results", list, "total", results->total, "has_more",
+                            results->has_more, "corrected", results->corrected, "touched", results->touched));
+}
+
+GString *wp_json_completions(const char *query, const WpResults *results) {
+    json_t *titles = json_array();
+    json_t *snippets = json_array();
+    json_t *urls = json_array();
+    for (const WpResult *item = results->items; item < results->items + results->count; item++) {
+        json_array_append_new(titles, json_string(item->title.text));
+        json_array_append_new(snippets, json_string(item->snippet.text));
+        json_array_append_new(urls, json_string(item->url));
+    }
+    return encode(json_pack("[sooo]", query, titles, snippets, urls));
 }

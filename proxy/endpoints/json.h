@@ -6,3 +6,5 @@
 /* One line each. */
 GString *wp_json_suggestions(const WpListing *listing);
 GString *wp_json_results(const WpResults *results);
+/* OpenSearch's suggestions, for a browser's address bar. */
+GString *wp_json_completions(const char *query, const WpResults *results);

@@ -2,10 +2,11 @@
 
 #include "proxy/endpoints/json.h"
 #include "proxy/endpoints/params.h"
+#include "proxy/endpoints/results_page.h"
 #include "proxy/endpoints/searches.h"
 #include "proxy/http/reply.h"
-#include "proxy/page/panel.h"
 #include "proxy/page/reader.h"
+#include "proxy/page/searcher.h"
 #include "proxy/router.h"
 
 #define OUT_OF_ORDER "search is out of order for now; the server's log says why"
@@ -42,31 +43,8 @@ static void on_done(void *task) {
         let_go(search);
 }
 
-static GString *render_page(const WpExchange *exchange, const Search *search) {
-    const WpProxy *proxy = exchange->proxy;
-    WpLinkView results[WP_LIST_LENGTH];
-    for (guint i = 0; i < search->task.results.count; i++) {
-        const WpResult *item = &search->task.results.items[i];
-        results[i] = (WpLinkView){item->url, item->title.text, item->snippet.text};
-    }
-    g_autofree char *endpoints = wp_endpoints_url(exchange);
-    g_autofree char *home =
-        g_strconcat(exchange->origin, wp_proxy_is_reverse(proxy) ? proxy->site.path : "/", NULL);
-    g_auto(WpUrl) from = {0};
-    gboolean has_from = wp_exchange_page_url(exchange, wp_params_get(search->params, "from"), &from);
-    g_autofree char *from_url =
-        has_from ? g_strconcat(search->origin ? search->origin : from.origin, from.path, NULL) : NULL;
-    GString *page = g_string_new("");
-    wp_render_search(proxy->templates, page,
-                     &(WpSearchView){
-                         .endpoints = endpoints,
-                         .home_url = exchange->is_own_origin ? NULL : home,
-                         .query = search->task.query.words,
-                         .from_url = from_url ? from_url : "",
-                         .results = results,
-                         .result_count = search->task.results.count,
-                     });
-    return page;
+static gboolean has_format(const Search *search, const char *format) {
+    return g_strcmp0(wp_params_get(search->params, "format"), format) == 0;
 }
 
 static void answer(WpExchange *exchange) {
@@ -76,17 +54,57 @@ static void answer(WpExchange *exchange) {
     if (search->task.error) {
         wp_loop_complain(exchange->loop, "a search failed: %s", search->task.error->message);
         wp_exchange_refuse(exchange, 503, OUT_OF_ORDER);
-    } else if (g_strcmp0(wp_params_get(search->params, "format"), "json") == 0) {
-        wp_exchange_reply(
-            exchange, 200,
-            wp_reply_new("application/json", WP_NO_STORE, wp_json_results(&search->task.results)));
-    } else {
-        wp_exchange_reply(exchange, 200, wp_reply_page(render_page(exchange, search), FALSE));
+        return;
     }
+    const WpQuery *query = &search->task.query;
+    const WpResults *results = &search->task.results;
+    if (!query->is_typing && query->first == 0)
+        wp_searcher_report_search(exchange, query->words, results->total == 0);
+    struct MHD_Response *reply =
+        has_format(search, "json") ? wp_reply_new("application/json", WP_NO_STORE, wp_json_results(results))
+        : has_format(search, "suggestions") ? wp_reply_new("application/x-suggestions+json", WP_NO_STORE,
+                                                           wp_json_completions(query->words, results))
+                                            : wp_results_page(exchange, search->params, query, results);
+    wp_exchange_reply(exchange, 200, reply);
 }
 
-static WpQuery read_query(const WpExchange *exchange, const Search *search, const char *words) {
-    WpQuery query = {.words = words, .origin = search->origin};
+static gboolean is_set(const GPtrArray *params, const char *name) {
+    return g_strcmp0(wp_params_get(params, name), "1") == 0;
+}
+
+static gboolean read_method(const char *name, WpSearchMethod *method) {
+    g_auto(GStrv) names = g_strsplit(WP_SEARCH_METHOD_NAMES, "|", -1);
+    for (guint i = 0; names[i]; i++)
+        if (g_str_equal(name, names[i])) {
+            *method = (WpSearchMethod)i;
+            return TRUE;
+        }
+    return FALSE;
+}
+
+/* Refuses the exchange if a parameter makes no sense. */
+static gboolean read_options(WpExchange *exchange, const GPtrArray *params, WpQuery *query) {
+    const char *words = wp_params_get(params, "q");
+    const char *start = wp_params_get(params, "start");
+    const char *method = wp_params_get(params, "method");
+    guint64 first = 0;
+    if (words && strlen(words) > WP_QUERY_MAX_BYTES)
+        wp_exchange_refuse(exchange, 414, "a query may have at most %d bytes; use fewer words",
+                           WP_QUERY_MAX_BYTES);
+    else if (start && *start && !g_ascii_string_to_unsigned(start, 10, 0, G_MAXUINT64, &first, NULL))
+        wp_exchange_refuse(exchange, 400, "start is the number of results to pass over, as in start=10");
+    else if (method && *method && !read_method(method, &query->method))
+        wp_exchange_refuse(exchange, 400, "there is no such method; use one of " WP_SEARCH_METHOD_NAMES);
+    query->words = words ? words : "";
+    query->first = (guint)MIN(first, WP_MOST_RESULTS);
+    query->is_typing = is_set(params, "typing");
+    query->is_literal = is_set(params, "literal");
+    return !exchange->reply;
+}
+
+static WpQuery with_context(WpQuery query, const WpExchange *exchange, const Search *search) {
+    query.origin = search->origin;
+    query.is_typing |= has_format(search, "suggestions");
     const char *clue;
     for (guint i = 0; i < WP_QUERY_CLUES && (clue = wp_params_nth(search->params, "page", i)); i++)
         query.clue_count += wp_exchange_page_url(exchange, clue, &query.clues[query.clue_count]);
@@ -100,12 +118,9 @@ static WpQuery read_query(const WpExchange *exchange, const Search *search, cons
 
 void wp_search_endpoint(WpExchange *exchange, GPtrArray *params) {
     static const WpJob job = {.answer = answer, .free = let_go};
-    const char *words = wp_params_get(params, "q");
-    if (words && strlen(words) > WP_QUERY_MAX_BYTES) {
-        wp_exchange_refuse(exchange, 414, "a query may have at most %d bytes; use fewer words",
-                           WP_QUERY_MAX_BYTES);
+    WpQuery query = {0};
+    if (!read_options(exchange, params, &query))
         return;
-    }
     if (!exchange->proxy->searches) {
         wp_exchange_refuse(exchange, 503, OUT_OF_ORDER);
         return;
@@ -114,7 +129,7 @@ void wp_search_endpoint(WpExchange *exchange, GPtrArray *params) {
     search->exchange = exchange;
     search->params = g_ptr_array_ref(params);
     search->origin = exchange->is_own_origin ? NULL : g_strdup(exchange->origin);
-    search->task = (WpSearchTask){.query = read_query(exchange, search, words ? words : ""),
+    search->task = (WpSearchTask){.query = with_context(query, exchange, search),
                                   .client = wp_reader_client(exchange).address,
                                   .events = exchange->loop->events,
                                   .on_done = on_done};

@@ -84,12 +84,14 @@ void wp_searches_stop(WpSearches *searches) {
 
 WpSearchAdmission wp_searches_submit(WpSearches *searches, WpSearchTask *task) {
     guint a_second = searches->settings->limits.searches;
+    /* Keystrokes leave half of the burst for the search that they end in. */
+    guint burst = a_second * BURST_SECONDS / (task->query.is_typing ? 2 : 1);
     WpSearchAdmission admission = WP_SEARCH_ACCEPTED;
     pthread_mutex_lock(&searches->mutex);
     if (searches->waiting->len >= MOST_WAITING) {
         admission = WP_SEARCH_TOO_BUSY;
     } else if (!wp_rate_take(rate_of(searches, task), g_get_monotonic_time(), G_USEC_PER_SEC / a_second,
-                             a_second * BURST_SECONDS)) {
+                             burst)) {
         admission = WP_SEARCH_TOO_OFTEN;
     } else {
         g_ptr_array_add(searches->waiting, task);

@@ -6,6 +6,7 @@
 #include "proxy/page/panel.h"
 #include "proxy/page/purpose.h"
 #include "proxy/page/reader.h"
+#include "proxy/page/searcher.h"
 #include "proxy/relay/addresses.h"
 #include "proxy/router.h"
 
@@ -54,6 +55,7 @@ static void report_view(WpPageRelay *page) {
     if (wp_referrer_policy_shortens(wp_response_header(page->response, "Referrer-Policy")))
         sighting.event.value |= WP_VIEW_SHORTENS;
     wp_reader_report(exchange, &sighting);
+    wp_searcher_report_arrival(exchange, &page->url);
 }
 
 /* Anyone can get a refusal by asking for a page under another Host or a contrived spelling. Such an answer

@@ -70,11 +70,13 @@ static void load_word(const char **values, const void *rows, guint index) {
 static void test_sections_nest(void) {
     static const char *const names[] = {"list", "word", NULL}, *const words[] = {"a", "", "<"};
     WpTemplate *template = wp_template_new(
-        "{{#list}}{{list}}:{{@rows}}[{{word}}{{^word}}-{{/word}}]{{/rows}}{{/list}}{{^list}}none{{/list}}.",
+        "{{#list}}{{list}}:{{@list}}[{{word}}{{^word}}-{{/word}}]{{/list}}{{/list}}{{^list}}none{{/list}}.",
         names);
     g_autoptr(GString) out = g_string_new(NULL);
-    wp_template_fill(template, out, &(WpFilling){(const char *[]){"L", NULL}, words, 3, load_word});
-    wp_template_fill(template, out, &(WpFilling){(const char *[]){NULL, NULL}, words, 3, load_word});
+    wp_template_fill(template, out,
+                     &(WpFilling){(const char *[]){"L", NULL}, &(WpRows){words, 3, load_word}});
+    wp_template_fill(template, out,
+                     &(WpFilling){(const char *[]){NULL, NULL}, &(WpRows){words, 3, load_word}});
     g_assert_cmpstr(out->str, ==, "L:[a][-][&#60;].none.");
     wp_template_free(template);
 }
@@ -215,8 +217,18 @@ static char *everything_filled_with(const WpTemplates *templates, const char *te
     GString *out = g_string_new(NULL);
     wp_render_panel(templates, out, &panel);
     wp_render_frame(templates, out, &panel);
-    wp_render_search(templates, out, &(WpSearchView){text, text, text, text, &link, 1});
-    wp_render_search(templates, out, &(WpSearchView){text, text, text, text, NULL, 0});
+    WpMarkedText marked = {text, 1, {{0, 1}}};
+    g_autofree char *section_url = g_strconcat(text, "#", text, NULL);
+    WpResults results = {.items = {{1, 1, text, marked, marked, text, section_url, text}},
+                         .count = 1,
+                         .total = 30,
+                         .corrected = text};
+    const WpClueView clues[] = {{text, text}, {text, NULL}};
+    WpSearchView search = {text, text, text, text, text, clues, 2, 10, TRUE, &results};
+    wp_render_search(wp_templates_results(templates), out, &search);
+    results.count = results.total = 0;
+    wp_render_search(wp_templates_results(templates), out, &search);
+    wp_render_opensearch(wp_templates_results(templates), out, text);
     wp_render_listing(templates, out, text, &link, 1);
     return g_string_free(out, FALSE);
 }
@@ -237,14 +249,78 @@ static void test_any_bytes_stay_text(void) {
     }
 }
 
-static void test_search_says_when_nothing_is_found(void) {
+static char *results_page_of(WpSearchView view, const WpResults *results) {
     g_autoptr(WpTemplates) templates = templates_headed("Next");
-    g_autoptr(GString) out = g_string_new(NULL);
-    wp_render_search(templates, out, &(WpSearchView){ENDPOINTS, NULL, "", "", NULL, 0});
-    wp_render_search(templates, out, &(WpSearchView){ENDPOINTS, NULL, "first", "", LINKS, 2});
-    g_assert_null(strstr(out->str, "Nothing found"));
-    wp_render_search(templates, out, &(WpSearchView){ENDPOINTS, NULL, "third", "", NULL, 0});
-    g_assert_nonnull(strstr(out->str, "Nothing found"));
+    GString *out = g_string_new(NULL);
+    view.endpoints = ENDPOINTS;
+    view.results = results;
+    wp_render_search(wp_templates_results(templates), out, &view);
+    return g_string_free(out, FALSE);
+}
+
+static void assert_holds(const char *html, const char *part) {
+    if (!strstr(html, part))
+        g_test_fail_printf("%s is not in %s", part, html);
+}
+
+static const WpResults TWO_RESULTS = {
+    .items = {{.url = "https://example.org/caf%C3%A9/%FF?x=/",
+               .title = {"Café <b> - Site", 2, {{0, 5}, {12, 16}}},
+               .snippet = {"a&b c", 2, {{0, 3}, {4, 5}}},
+               .section = "Beans",
+               .section_url = "https://example.org/caf%C3%A9/%FF?x=/#beans",
+               .why = ""},
+              {.url = "https://example.org/",
+               .title = {"Tea - Site", 1, {{0, 10}}},
+               .snippet = {.text = ""},
+               .section = "No fragment",
+               .section_url = "https://example.org/",
+               .why = "Read next."}},
+    .count = 2,
+    .total = 2,
+};
+
+static void test_search_says_when_nothing_is_found(void) {
+    g_autofree char *unasked = results_page_of((WpSearchView){.query = ""}, &(WpResults){0});
+    g_autofree char *found = results_page_of((WpSearchView){.query = "a"}, &TWO_RESULTS);
+    g_autofree char *past_end =
+        results_page_of((WpSearchView){.query = "a", .first = 10}, &(WpResults){.total = 2});
+    g_autofree char *nothing = results_page_of((WpSearchView){.query = "a"}, &(WpResults){0});
+    g_assert_false(strstr(unasked, "Nothing found") || strstr(found, "Nothing found") ||
+                   strstr(past_end, "Nothing found"));
+    assert_holds(past_end, "no more results");
+    assert_holds(nothing, "Nothing found");
+}
+
+static void test_result_shows_marks_section_and_reason(void) {
+    g_autofree char *html = results_page_of((WpSearchView){.query = "a"}, &TWO_RESULTS);
+    assert_holds(html, "><mark>Caf&#233;</mark> &#60;b&#62;</a>");
+    assert_holds(html, "><mark>Tea</mark></a>");
+    assert_holds(html, "><mark>a&amp;b</mark> <mark>c</mark></p>");
+    assert_holds(html, ">example.org &#8250; caf&#233; &#8250; %FF?x=/</cite>");
+    assert_holds(html, "#beans\"><bdi>Beans<");
+    assert_holds(html, ">Read next.<");
+    assert_holds(html, ">2 results<");
+    g_assert_null(strstr(html, "No fragment"));
+    g_assert_null(strstr(html, "<nav"));
+}
+
+static void test_links_keep_the_search(void) {
+    WpResults results = TWO_RESULTS;
+    results.total = WP_MOST_RESULTS;
+    results.has_more = TRUE;
+    results.corrected = "tea";
+    const WpClueView clues[] = {{"/one", "One"}, {"/two", NULL}};
+    g_autofree char *html = results_page_of(
+        (WpSearchView){.query = "t&a", .from_url = "/f", .clues = clues, .clue_count = 2, .first = 5},
+        &results);
+#define CONTEXT "&amp;page=/one&amp;page=/two&amp;from=/f"
+    assert_holds(html, "search?q=t%26a" CONTEXT "\">Previous");
+    assert_holds(html, "search?q=t%26a" CONTEXT "&amp;start=90\">10<");
+    assert_holds(html, "search?q=t%26a" CONTEXT "&amp;literal=1\"");
+    assert_holds(html, "search?q=tea" CONTEXT "\"");
+    assert_holds(html, "search?q=t%26a&amp;page=/two&amp;from=/f\"");
+    assert_holds(html, "Results 6&#8211;7 of more than 100");
 }
 
 static void test_wording_reaches_the_script_and_its_fingerprint(void) {
@@ -265,7 +341,7 @@ static void test_wording_reaches_the_script_and_its_fingerprint(void) {
 
 static void test_templates_are_not_assets(void) {
     g_autoptr(WpTemplates) templates = templates_headed("Next");
-    g_assert_null(wp_templates_asset(templates, "panel.html"));
+    g_assert_null(wp_templates_asset(templates, "panel/panel.html"));
     g_assert_null(wp_templates_asset(templates, "../conf/wornpath.conf"));
 }
 
@@ -282,6 +358,9 @@ int main(int argc, char **argv) {
     g_test_add_func("/render/frame-address", test_frame_address_holds_the_whole_page_url);
     g_test_add_func("/render/any-bytes-stay-text", test_any_bytes_stay_text);
     g_test_add_func("/render/search-says-when-nothing-is-found", test_search_says_when_nothing_is_found);
+    g_test_add_func("/render/result-shows-marks-section-and-reason",
+                    test_result_shows_marks_section_and_reason);
+    g_test_add_func("/render/links-keep-the-search", test_links_keep_the_search);
     g_test_add_func("/render/wording-reaches-the-script",
                     test_wording_reaches_the_script_and_its_fingerprint);
     g_test_add_func("/render/templates-are-not-assets", test_templates_are_not_assets);

@@ -1,0 +1,74 @@
+// Reports views and reading time.
+import { guarded, linkOf, navigationApi, on, pageLoad, report, throttled, withoutFragment } from "./basics.js";
+
+/** The page's referrer, unless it is another page's address cut down to look like the home page. */
+function trueReferrer() {
+  const previous = navigationApi?.activation?.from;
+  const isCut = document.referrer === location.origin + "/" && previous;
+  return isCut && withoutFragment(previous.url ?? "") !== document.referrer ? "" : document.referrer;
+}
+
+/** @param {(page: string, reported: Promise<unknown>) => unknown} onShow */
+export function followReader(onShow) {
+  let page = withoutFragment(location.href);
+  let isShown = false;
+  let readMs = 0;
+  /** @type {number | null} */
+  let visibleSince = null;
+
+  /** @type {(referrer: string, isReturn: boolean) => unknown} */
+  function show(referrer, isReturn) {
+    isShown = true;
+    if (!document.hidden) visibleSince ??= performance.now();
+    return onShow(page, report({ kind: "view", url: page, referrer, ...(isReturn && { return: "1" }) }));
+  }
+
+  function reportReading() {
+    if (visibleSince === null) return;
+    readMs += performance.now() - visibleSince;
+    visibleSince = null;
+    report({ kind: "read", url: page, ms: String(Math.round(readMs)) });
+  }
+
+  function noteVisibility() {
+    if (document.hidden || Reflect.get(document, "prerendering")) return reportReading();
+    visibleSince ??= performance.now();
+    if (!isShown) return show(trueReferrer(), /reload|back_forward/.test(pageLoad()?.type ?? ""));
+  }
+
+  /** @param {string} how "push", "replace" or "traverse" */
+  function noteRoute(how) {
+    const referrer = page;
+    if (withoutFragment(location.href) === page) return;
+    // Pages rewrite their own query to keep state, such as a filter being typed.
+    if (how === "replace" && location.pathname === new URL(page).pathname) return;
+    reportReading();
+    page = withoutFragment(location.href);
+    readMs = 0;
+    if (isShown) return show(referrer, how === "traverse");
+  }
+
+  /** A script cannot read a Referrer-Policy header, so every link is reported. @param {MouseEvent} event */
+  function reportClick(event) {
+    const link = linkOf(event);
+    if (!link || event.defaultPrevented || event.button > 1 || link.hasAttribute("download")) return;
+    const url = withoutFragment(link.href);
+    if (link.origin !== location.origin || url === withoutFragment(location.href)) return;
+    const place = [...document.querySelectorAll("#wornpath li > a")].indexOf(link) + 1;
+    report({ kind: "view", url, referrer: page, ahead: "1", ...(place > 0 && { place: String(place) }) });
+  }
+
+  on(document, "visibilitychange prerenderingchange", noteVisibility);
+  on(window, "pagehide", reportReading);
+  on(window, "pageshow", (event) => event.persisted && show(trueReferrer(), true));
+  on(window, "click auxclick", reportClick);
+  if (navigationApi?.currentEntry) {
+    on(navigationApi, "currententrychange", (event) => noteRoute(event.navigationType ?? "replace"));
+  } else {
+    // pushState fires no event, but a new route changes the document.
+    on(window, "popstate", () => noteRoute("traverse"));
+    const changes = new MutationObserver(throttled(() => noteRoute("push")));
+    changes.observe(document, { childList: true, subtree: true });
+  }
+  guarded(noteVisibility)();
+}

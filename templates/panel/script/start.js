@@ -1,0 +1,32 @@
+// Improves the panel: places it, keeps it fresh, and reports what the proxy cannot see.
+// It runs on other people's pages, so it sets no global, stores nothing and lets no error out.
+// assets.c joins this folder's modules into one function, so a top-level name may be used only once.
+import { guarded, on, options, pageLoad, report, withoutFragment } from "./basics.js";
+import { buildPanel, manageContents } from "./contents.js";
+import { followReader } from "./following.js";
+import { managePlace } from "./placing.js";
+import { keepReaderOnProxy } from "./staying.js";
+import { offerResults } from "./typing.js";
+
+function start() {
+  // An app that swaps in whole pages may run this script again; the first copy objects.
+  if (!document.dispatchEvent(new Event("wornpath:start", { cancelable: true }))) return;
+  on(document, "wornpath:start", (event) => event.preventDefault());
+  if (options.origin) keepReaderOnProxy();
+
+  const served = /** @type {HTMLElement | null} */ (document.querySelector("#wornpath[role=navigation]"));
+  if (window.self !== window.top) {
+    served?.remove();
+    // The proxy counted nothing if the page came from the cache.
+    if (pageLoad()?.transferSize !== 0) report({ kind: "frame", url: withoutFragment(location.href) });
+    return;
+  }
+
+  const panel = served ?? buildPanel();
+  on(panel, "focusin", (event) => offerResults(event.target));
+  followReader(manageContents(panel));
+  if (served || document.readyState === "complete") managePlace(panel);
+  else on(window, "load", () => setTimeout(guarded(() => managePlace(panel))));
+}
+
+guarded(start)();

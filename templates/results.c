@@ -1,0 +1,283 @@
+#include "templates/results.h"
+
+#include <string.h>
+
+#include "templates/template.h"
+#include "templates/titles.h"
+
+/* OpenSearch allows no longer a name. */
+#define SHORT_NAME_CHARACTERS 16
+#define NO_CLUE G_MAXUINT
+
+typedef enum {
+    SLOT_RESULTS,
+    SLOT_CLUES,
+    SLOT_PAGES,
+    SLOT_SEARCH,
+    SLOT_LANGUAGE,
+    SLOT_VERSION,
+    SLOT_ENDPOINTS,
+    SLOT_SITE,
+    SLOT_HOME,
+    SLOT_QUERY,
+    SLOT_FROM,
+    SLOT_METHOD,
+    SLOT_ASKED,
+    SLOT_COUNTED,
+    SLOT_CORRECTED,
+    SLOT_CORRECTED_URL,
+    SLOT_LITERAL_URL,
+    SLOT_FIRST_URL,
+    SLOT_PREVIOUS_URL,
+    SLOT_NEXT_URL,
+    /* Of a row. */
+    SLOT_URL,
+    SLOT_TITLE,
+    SLOT_ADDRESS,
+    SLOT_SNIPPET,
+    SLOT_SECTION,
+    SLOT_SECTION_URL,
+    SLOT_WHY,
+    SLOT_SEARCH_URL,
+    SLOT_COUNT,
+} Slot;
+
+static const char *const SLOT_NAMES[SLOT_COUNT + 1] = {
+    [SLOT_RESULTS] = "results",
+    [SLOT_CLUES] = "clues",
+    [SLOT_PAGES] = "pages",
+    [SLOT_SEARCH] = "search",
+    [SLOT_LANGUAGE] = "language",
+    [SLOT_VERSION] = "version",
+    [SLOT_ENDPOINTS] = "endpoints",
+    [SLOT_SITE] = "site",
+    [SLOT_HOME] = "home",
+    [SLOT_QUERY] = "query",
+    [SLOT_FROM] = "from",
+    [SLOT_METHOD] = "method",
+    [SLOT_ASKED] = "asked",
+    [SLOT_COUNTED] = "counted",
+    [SLOT_CORRECTED] = "corrected",
+    [SLOT_CORRECTED_URL] = "corrected_url",
+    [SLOT_LITERAL_URL] = "literal_url",
+    [SLOT_FIRST_URL] = "first_url",
+    [SLOT_PREVIOUS_URL] = "previous_url",
+    [SLOT_NEXT_URL] = "next_url",
+    [SLOT_URL] = "url",
+    [SLOT_TITLE] = "title",
+    [SLOT_ADDRESS] = "address",
+    [SLOT_SNIPPET] = "snippet",
+    [SLOT_SECTION] = "section",
+    [SLOT_SECTION_URL] = "section_url",
+    [SLOT_WHY] = "why",
+    [SLOT_SEARCH_URL] = "search_url",
+};
+
+struct WpResultsTemplates {
+    const WpWording *wording;
+    const char *assets_version;
+    WpTemplate *page, *description;
+};
+
+/* One page being written. */
+typedef struct {
+    const WpSearchView *view;
+    WpTitle titles[WP_LIST_LENGTH];
+    GPtrArray *texts; /* made along the way, and freed at the end */
+} Page;
+
+static WpTemplate *load_template(const char *name) {
+    g_autoptr(GString) source = wp_source_compact(name);
+    return wp_template_new(source->str, SLOT_NAMES);
+}
+
+WpResultsTemplates *wp_results_templates_new(const WpWording *wording, const char *assets_version) {
+    WpResultsTemplates *templates = g_new(WpResultsTemplates, 1);
+    *templates = (WpResultsTemplates){wording, assets_version, load_template("results/results.html"),
+                                      load_template("results/opensearch.xml")};
+    return templates;
+}
+
+void wp_results_templates_free(WpResultsTemplates *templates) {
+    wp_template_free(templates->page);
+    wp_template_free(templates->description);
+    g_free(templates);
+}
+
+static const char *keep(const Page *page, char *text) {
+    g_ptr_array_add(page->texts, text);
+    return text;
+}
+
+static void append_parameter(GString *url, const char *name, const char *value) {
+    if (!value || !*value)
+        return;
+    g_string_append_printf(url, "%s%s=", strchr(url->str, '?') ? "&" : "?", name);
+    g_string_append_uri_escaped(url, value, ":/", FALSE);
+}
+
+/* The address of a search, relative to _wornpath/. */
+static const char *search_url(const Page *page, const WpSearchView *search, guint dropped_clue) {
+    GString *url = g_string_new("search");
+    append_parameter(url, "q", search->query);
+    for (guint i = 0; i < search->clue_count; i++)
+        append_parameter(url, "page", i == dropped_clue ? NULL : search->clues[i].url);
+    append_parameter(url, "from", search->from_url);
+    append_parameter(url, "method", search->method);
+    append_parameter(url, "literal", search->is_literal ? "1" : NULL);
+    append_parameter(url, "start", search->first ? keep(page, g_strdup_printf("%u", search->first)) : NULL);
+    return keep(page, g_string_free(url, FALSE));
+}
+
+static const char *url_from(const Page *page, guint first) {
+    WpSearchView search = *page->view;
+    search.first = first;
+    return search_url(page, &search, NO_CLUE);
+}
+
+static const char *url_for(const Page *page, const char *query, gboolean is_literal) {
+    WpSearchView search = *page->view;
+    search.query = query;
+    search.is_literal = is_literal;
+    search.first = 0;
+    return search_url(page, &search, NO_CLUE);
+}
+
+static const char *without_scheme(const char *url) {
+    const char *slashes = strstr(url, "://");
+    return slashes ? slashes + 3 : url;
+}
+
+/* "example.org › docs › café.html" */
+static const char *readable_address(const Page *page, const char *url) {
+    const char *rest = without_scheme(url);
+    g_autofree char *path = g_strndup(rest, strcspn(rest, "?"));
+    g_auto(GStrv) segments = g_strsplit(path, "/", -1);
+    GString *address = g_string_new("");
+    for (char **segment = segments; *segment; segment++) {
+        g_autofree char *plain = g_uri_unescape_string(*segment, NULL);
+        if (**segment)
+            g_string_append_printf(address, "%s%s", address->len ? " › " : "",
+                                   plain && g_utf8_validate(plain, -1, NULL) ? plain : *segment);
+    }
+    return keep(page, g_string_free(g_string_append(address, rest + strlen(path)), FALSE));
+}
+
+static void append_stretch(GString *out, const char *text, gsize start, gsize end) {
+    g_autofree char *stretch = g_strndup(text + start, end - start);
+    wp_append_escaped(out, stretch);
+}
+
+/* The first `length` bytes, as markup. */
+static const char *with_marks(const Page *page, const WpMarkedText *marked, gsize length) {
+    GString *out = g_string_new("");
+    gsize done = 0;
+    for (guint i = 0; i < marked->mark_count && marked->marks[i].start < length; i++) {
+        append_stretch(out, marked->text, done, marked->marks[i].start);
+        done = MIN(marked->marks[i].end, length);
+        append_stretch(g_string_append(out, "<mark>"), marked->text, marked->marks[i].start, done);
+        g_string_append(out, "</mark>");
+    }
+    append_stretch(out, marked->text, done, length);
+    return keep(page, g_string_free(out, FALSE));
+}
+
+static void load_result(const char **values, const void *rows, guint index) {
+    const Page *page = rows;
+    const WpResult *result = &page->view->results->items[index];
+    const WpSearchView similar = {
+        .from_url = page->view->from_url, .clues = &(WpClueView){.url = result->url}, .clue_count = 1};
+    values[SLOT_URL] = result->url;
+    values[SLOT_TITLE] = with_marks(page, &result->title, page->titles[index].length);
+    values[SLOT_ADDRESS] = readable_address(page, result->url);
+    values[SLOT_SNIPPET] = with_marks(page, &result->snippet, strlen(result->snippet.text));
+    values[SLOT_SECTION] = g_str_equal(result->section_url, result->url) ? NULL : result->section;
+    values[SLOT_SECTION_URL] = result->section_url;
+    values[SLOT_WHY] = result->why;
+    values[SLOT_SEARCH_URL] = search_url(page, &similar, NO_CLUE);
+}
+
+static void load_clue(const char **values, const void *rows, guint index) {
+    const Page *page = rows;
+    const WpClueView *clue = &page->view->clues[index];
+    WpSearchView afresh = *page->view;
+    afresh.first = 0;
+    values[SLOT_URL] = clue->url;
+    values[SLOT_TITLE] = clue->title ? clue->title : readable_address(page, clue->url);
+    values[SLOT_SEARCH_URL] = search_url(page, &afresh, index);
+}
+
+static void load_page_number(const char **values, const void *rows, guint index) {
+    const Page *page = rows;
+    values[SLOT_TITLE] = keep(page, g_strdup_printf("%u", index + 1));
+    values[SLOT_SEARCH_URL] =
+        index == page->view->first / WP_LIST_LENGTH ? NULL : url_from(page, index * WP_LIST_LENGTH);
+}
+
+static char *count_in_words(const WpResults *results, guint first) {
+    if (results->count == results->total)
+        return g_strdup_printf(results->total == 1 ? "%u result" : "%u results", results->total);
+    g_autofree char *shown = results->count == 1
+                                 ? g_strdup_printf("Result %u", first + 1)
+                                 : g_strdup_printf("Results %u–%u", first + 1, first + results->count);
+    return g_strdup_printf("%s of %s%u", shown, results->has_more ? "more than " : "", results->total);
+}
+
+static const char *site_name(const Page *page, const char *endpoints) {
+    const char *authority = without_scheme(endpoints);
+    return keep(page, g_strndup(authority, strcspn(authority, "/")));
+}
+
+void wp_render_search(const WpResultsTemplates *templates, GString *out, const WpSearchView *view) {
+    const WpResults *results = view->results;
+    g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
+    Page page = {.view = view, .texts = texts};
+    for (guint i = 0; i < results->count; i++)
+        page.titles[i] = (WpTitle){results->items[i].title.text, strlen(results->items[i].title.text)};
+    wp_titles_drop_shared_ending(page.titles, results->count);
+
+    guint next = view->first + results->count;
+    const char *values[SLOT_COUNT] = {
+        [SLOT_RESULTS] = wp_flag(results->count > 0),
+        [SLOT_CLUES] = wp_flag(view->clue_count > 0),
+        [SLOT_PAGES] = wp_flag(results->count < results->total),
+        [SLOT_SEARCH] = templates->wording->search,
+        [SLOT_LANGUAGE] = templates->wording->language,
+        [SLOT_VERSION] = templates->assets_version,
+        [SLOT_ENDPOINTS] = view->endpoints,
+        [SLOT_SITE] = site_name(&page, view->endpoints),
+        [SLOT_HOME] = view->home_url,
+        [SLOT_QUERY] = view->query,
+        [SLOT_FROM] = view->from_url,
+        [SLOT_METHOD] = view->method,
+        [SLOT_ASKED] = wp_flag(*view->query || view->clue_count),
+        [SLOT_COUNTED] = keep(&page, count_in_words(results, view->first)),
+        [SLOT_CORRECTED] = results->corrected,
+        [SLOT_CORRECTED_URL] = url_for(&page, results->corrected, FALSE),
+        [SLOT_LITERAL_URL] = url_for(&page, view->query, TRUE),
+        [SLOT_FIRST_URL] = url_from(&page, 0),
+        [SLOT_PREVIOUS_URL] =
+            view->first ? url_from(&page, MAX(view->first, WP_LIST_LENGTH) - WP_LIST_LENGTH) : NULL,
+        [SLOT_NEXT_URL] = next < results->total ? url_from(&page, next) : NULL,
+    };
+    const WpRows lists[] = {
+        [SLOT_RESULTS] = {&page, results->count, load_result},
+        [SLOT_CLUES] = {&page, view->clue_count, load_clue},
+        [SLOT_PAGES] = {&page, (results->total + WP_LIST_LENGTH - 1) / WP_LIST_LENGTH, load_page_number},
+    };
+    wp_template_fill(templates->page, out, &(WpFilling){values, lists});
+}
+
+void wp_render_opensearch(const WpResultsTemplates *templates, GString *out, const char *endpoints) {
+    g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
+    const char *site = site_name(&(Page){.texts = texts}, endpoints);
+    g_autofree char *short_name =
+        g_strndup(site + (g_str_has_prefix(site, "www.") ? 4 : 0), SHORT_NAME_CHARACTERS);
+    const char *values[SLOT_COUNT] = {
+        [SLOT_SEARCH] = templates->wording->search,
+        [SLOT_ENDPOINTS] = endpoints,
+        [SLOT_SITE] = site,
+        [SLOT_TITLE] = short_name,
+    };
+    wp_template_fill(templates->description, out, &(WpFilling){values, NULL});
+}
