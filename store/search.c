@@ -2,8 +2,10 @@
 
 #include <string.h>
 
+#include "core/search/choices.h"
 #include "core/search/keywords.h"
 #include "core/search/snippet.h"
+#include "store/searched.h"
 #include "store/text/passages.h"
 #include "store/text/scan.h"
 #include "store/text/spelling.h"
@@ -22,10 +24,12 @@ typedef struct {
     WpStemmer *stemmer;
     WpTerms *terms;
     WpMatches *matches;
+    GArray *choices;
 } Search;
 
 static void search_clear(Search *search) {
     g_free(search->sight.is_visible);
+    g_clear_pointer(&search->choices, g_array_unref);
     g_clear_pointer(&search->stemmer, wp_stemmer_free);
     g_clear_pointer(&search->matches, wp_matches_free);
     g_clear_pointer(&search->terms, wp_terms_free);
@@ -121,7 +125,10 @@ static GArray *rank(Search *search, const WpMap *map, const WpRankSettings *sett
     if (search->query->method == WP_SEARCH_KEYWORD)
         return scores ? g_steal_pointer(&scores) : g_array_new(FALSE, FALSE, sizeof(WpFound));
     search->question.matches = scores;
-    return wp_activate(map, settings, &search->audience, &search->question, &results->touched);
+    GArray *found = wp_activate(map, settings, &search->audience, &search->question, &results->touched);
+    if (search->choices)
+        wp_raise_chosen(found, map, search->choices, settings->min_visitors);
+    return found;
 }
 
 static char *why_found(const WpFound *found) {
@@ -176,6 +183,8 @@ gboolean wp_search(WpStore *store, const WpMapLender *lender, const WpRankSettin
     look_at_map(&search, lender->borrow(lender->data), has_words);
     give_back(lender);
 
+    if (has_words && !(search.choices = wp_store_choices(store, query->audience.site, words, error)))
+        return FALSE;
     wp_sql_begin_reading(store);
     if (has_words)
         match_as_meant(&search, words, results);

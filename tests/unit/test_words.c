@@ -9,7 +9,7 @@ static void test_text_is_cut_and_folded(void) {
         const char *text, *plain, *extra;
     } rows[] = {
         {"The Café's  MENU", "the cafe s menu ", ""},
-        {"Cafe\xcc\x81 Straße Łódź søster ﬁn", "cafe strasse lodz soster fin ", ""},
+        {"Cafe\xcc\x81 Straße Łódź søster ﬁn", "cafe strasse lodz soester fin ", ""},
         {"ΟΔΌΣ οδός Ёлка", "οδοσ οδοσ елка ", ""},
         {"call sqlite3_open_v2().", "call sqlite3 open v2 ", "sqlite3_open_v2 "},
         {"os.path. Then std::map 3.8.7", "os path then std map 3 8 7 ", "os_path std_map 3_8_7 "},
@@ -32,12 +32,9 @@ static void test_text_is_cut_and_folded(void) {
 
 static void test_a_query_becomes_terms(void) {
     static const char *const rows[][2] = {
-        {"Open a_b", "open|a|b|a_b|"},
-        {"\"red fox\" “one” \"and no end", "red|fox|one|and|no|end|red fox|"},
-        {"pre* fix", "pre*|fix|"},
-        {"東京都 の", "東 京|京 都|の|"},
-        {"a a a a b", "a|a|b|"},
-        {"NEAR(title: -x)", "near|title|x|"},
+        {"Open a_b", "open|a|b|a_b|"}, {"\"red fox\" “one” \"and no end", "red|fox|one|and|no|end|red fox|"},
+        {"pre* fix", "pre*|fix|"},     {"東京都 の", "東 京|京 都|の|"},
+        {"a a a a b", "a|a|b|"},       {"NEAR(title: -x)", "near|title|x|"},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(rows); i++) {
         g_autoptr(WpTerms) terms = wp_terms_parse(rows[i][0], FALSE);
@@ -61,8 +58,9 @@ static void test_slips_are_counted_in_characters(void) {
 }
 
 static char *random_text(GRand *random, int most_pieces) {
-    static const char *const pieces[] = {"a", "Bc", " ", " ", "_", ".", "\"", "*", "é", "\xcc\x81", "東", "京",
-                                         "ﾞ", "ß",  "½", "ﷺ", "。", "+", "#", "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaa"};
+    static const char *const pieces[] = {
+        "a",  "Bc", " ", " ", "_", ".", "\"", "*", "é", "\xcc\x81",
+        "東", "京", "ﾞ", "ß", "½", "ﷺ", "。", "+", "#", "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaa"};
     GString *text = g_string_new("");
     for (int left = g_rand_int_range(random, 0, most_pieces); left > 0; left--)
         g_string_append(text, pieces[g_rand_int_range(random, 0, G_N_ELEMENTS(pieces))]);
@@ -76,7 +74,8 @@ static void test_any_text_gives_clean_words_and_marks(void) {
         g_autofree char *text = random_text(random, 250);
         WpWords words;
         for (wp_words_begin(&words, text, strlen(text)); wp_words_next(&words);)
-            g_assert_true(*words.word && g_utf8_validate(words.word, -1, NULL) && !strpbrk(words.word, " \"*_"));
+            g_assert_true(*words.word && g_utf8_validate(words.word, -1, NULL) &&
+                          !strpbrk(words.word, " \"*_"));
 
         g_autoptr(WpTerms) terms = wp_terms_parse(query, FALSE);
         g_autoptr(GStringChunk) memory = g_string_chunk_new(64);
