@@ -11,10 +11,11 @@
 #define SEARCHES_A_BALLOT 250
 
 typedef enum {
-    BALLOT_SEARCH,  /* of a visitor, as Progress; of an address, how many */
-    BALLOT_QUOTA,   /* of an address */
-    BALLOT_CHOICE,  /* of a visitor, for one page */
-    BALLOT_CHOICES, /* of an address; of nobody, everyone's modulo 256 */
+    BALLOT_SEARCH,   /* of a visitor, as Progress */
+    BALLOT_SEARCHES, /* of an address, for one query */
+    BALLOT_QUOTA,    /* of an address, for any */
+    BALLOT_CHOICE,   /* of a visitor, for one page */
+    BALLOT_CHOICES,  /* of an address; of nobody, everyone's modulo 256 */
 } Ballot;
 
 typedef enum {
@@ -78,7 +79,7 @@ GArray *wp_search_changes_new(void) {
 }
 
 static guint64 todays_key(const Turn *turn, Ballot ballot, guint64 voter, guint64 words, guint32 detail) {
-    return wp_ballot_key(voter, (guint32)wp_day_of(turn->sighting->event.time) << 2 | ballot, detail, words);
+    return wp_ballot_key(voter, (guint32)wp_day_of(turn->sighting->event.time) << 3 | ballot, detail, words);
 }
 
 static guint64 everyones_key(guint64 words) {
@@ -150,7 +151,7 @@ static gboolean count_search(const Turn *turn, WpSearchChange *change, Progress 
     guint64 key = todays_key(turn, BALLOT_SEARCH, turn->visitor, query, change->site);
     Progress before = wp_ballots_get(ballots, key);
     if (before == PROGRESS_NONE &&
-        !(take(turn, todays_key(turn, BALLOT_SEARCH, turn->address, query, change->site),
+        !(take(turn, todays_key(turn, BALLOT_SEARCHES, turn->address, query, change->site),
                WP_VOTES_AN_ADDRESS) &&
           take(turn, todays_key(turn, BALLOT_QUOTA, turn->address, (query >> 32) % QUOTA_BALLOTS, 0),
                SEARCHES_A_BALLOT)))
