@@ -12,8 +12,9 @@
 #include "store/text/vocabulary.h"
 
 #define MOST_MATCHES 200
-/* Even unasked, the last word stands for longer ones once it has this many letters. */
+/* Even unasked, a last word that few pages have stands for longer ones, once it has this many letters. */
 #define TELLING_PREFIX 4
+#define FEW_PAGES 10
 
 typedef struct {
     WpStore *store;
@@ -75,45 +76,44 @@ static void look_at_map(Search *search, const WpMap *map, gboolean has_words) {
     }
 }
 
-/* `unknown` are the terms that no page has as they stand. */
-static void match(Search *search, const char *words, WpTermSet unknown) {
-    g_clear_pointer(&search->matches, wp_matches_free);
-    g_clear_pointer(&search->terms, wp_terms_free);
+static gboolean wants_longer_words(const Search *search, const WpTerm *term, const char *words) {
+    gboolean is_rare = term->pages < MAX(FEW_PAGES, search->sight.pages / 100);
+    return is_rare && term->end_byte == strlen(words) && g_utf8_strlen(term->text, -1) >= TELLING_PREFIX;
+}
+
+static void try_prefix(Search *search, guint term) {
+    if (wp_terms_add_prefix(search->terms, term))
+        wp_count_term(search->store, search->terms, term, &search->sight);
+}
+
+static void look_up_terms(Search *search, const char *words) {
+    wp_terms_free(search->terms);
     WpTerms *terms = search->terms = wp_terms_parse(words, search->query->is_typing);
-    for (guint i = 0; i < terms->count; i++) {
+    for (guint i = 0; i < terms->count && terms->items[i].kind != WP_TERM_WHOLE; i++) {
         const WpTerm *term = &terms->items[i];
-        if (term->kind != WP_TERM_WORD && term->kind != WP_TERM_NAME)
-            continue;
         g_autoptr(GPtrArray) variants = wp_vocabulary_variants(
             search->store, term->kind == WP_TERM_WORD ? search->stemmer : NULL, term->text);
         for (guint variant = 0; variant < variants->len; variant++)
             wp_terms_add_variant(terms, i, variants->pdata[variant]);
-        gboolean is_last = term->end_byte == strlen(words) && g_utf8_strlen(term->text, -1) >= TELLING_PREFIX;
-        if (term->is_open || is_last || unknown >> i & 1)
-            wp_terms_add_prefix(terms, i);
+        wp_count_term(search->store, terms, i, &search->sight);
+        if (term->is_open || wants_longer_words(search, term, words))
+            try_prefix(search, i);
     }
-    search->matches = wp_scan_index(search->store, terms, &search->sight);
-}
-
-static WpTermSet unknown_words(const Search *search) {
-    WpTermSet unknown = 0;
-    for (guint i = 0; i < search->terms->word_count; i++)
-        unknown |=
-            (WpTermSet)(search->matches->holding[i] == 0 && search->terms->items[i].kind == WP_TERM_WORD)
-            << i;
-    return unknown;
 }
 
 static void match_as_meant(Search *search, const char *words, WpResults *results) {
-    match(search, words, 0);
-    g_autofree char *meant =
-        search->query->is_literal ? NULL : wp_correct_query(search->store, words, search->matches);
+    look_up_terms(search, words);
+    g_autofree char *meant = search->query->is_literal
+                                 ? NULL
+                                 : wp_correct_query(search->store, words, search->terms, &search->sight);
     if (meant) {
         results->corrected = g_string_chunk_insert(results->text, meant);
-        match(search, meant, 0);
+        look_up_terms(search, meant);
     }
-    if (unknown_words(search))
-        match(search, meant ? meant : words, unknown_words(search));
+    for (guint i = 0; i < search->terms->word_count; i++)
+        if (search->terms->items[i].pages == 0)
+            try_prefix(search, i);
+    search->matches = wp_scan_index(search->store, search->terms, &search->sight);
 }
 
 static GArray *rank(Search *search, const WpMap *map, const WpRankSettings *settings, WpResults *results) {

@@ -35,7 +35,13 @@ typedef enum {
 } Sign;
 
 static const float WEIGHTS[SIGN_COUNT] = {
-[WORDS_HELD] = 1.2F, [ALL_WORDS_HELD] = 1.3F, [IN_TITLE] = 0.4F, [IN_HEADINGS] = 3.7F, [IN_BODY] = 2.5F, [IN_ADDRESS] = 1.3F, [IN_LINKS] = 4.8F, [TITLE_FILLED] = 0.3F, [NAME_IN_TITLE] = 1.5F, [NAME_IN_HEADINGS] = 0.4F, [NAME_IN_BODY] = 3.5F, [NAME_IN_LINKS] = 4.7F, [PAIRS_IN_LABELS] = 0.2F, [PAIRS_IN_BODY] = 2.3F, [PHRASE_IN_LABELS] = 1.1F, [PHRASE_IN_BODY] = 1.2F, [CLOSE_IN_HEADINGS] = 0.0F, [CLOSE_IN_BODY] = 0.8F, [IS_TITLE] = 3.7F, [IS_HEADING] = 0.8F, [IS_LINK_TEXT] = 4.4F, [LINKS_WITH_ALL] = 1.5F, [LENGTH] = -0.1F, [LINKS_A_WORD] = 0.8F, [AUTHORITY] = 0.0F,
+    [WORDS_HELD] = 1.2F,        [ALL_WORDS_HELD] = 1.3F,   [IN_TITLE] = 0.4F,         [IN_HEADINGS] = 3.7F,
+    [IN_BODY] = 2.5F,           [IN_ADDRESS] = 1.3F,       [IN_LINKS] = 4.8F,         [TITLE_FILLED] = 0.3F,
+    [NAME_IN_TITLE] = 1.5F,     [NAME_IN_HEADINGS] = 0.4F, [NAME_IN_BODY] = 3.5F,     [NAME_IN_LINKS] = 4.7F,
+    [PAIRS_IN_LABELS] = 0.2F,   [PAIRS_IN_BODY] = 2.3F,    [PHRASE_IN_LABELS] = 1.1F, [PHRASE_IN_BODY] = 1.2F,
+    [CLOSE_IN_HEADINGS] = 0.0F, [CLOSE_IN_BODY] = 0.8F,    [IS_TITLE] = 3.7F,         [IS_HEADING] = 0.8F,
+    [IS_LINK_TEXT] = 4.4F,      [LINKS_WITH_ALL] = 1.5F,   [LENGTH] = -0.1F,          [LINKS_A_WORD] = 0.8F,
+    [AUTHORITY] = 0.0F,
 };
 
 /* Scores are the odds to this power, so that clicks and activation can still change the order. */
@@ -59,12 +65,11 @@ static Scale scale_of(const WpMap *map, const WpAudience *audience, const WpMatc
     float sums[2] = {0};
     for (guint term = 0; term < terms->count; term++) {
         WpTermKind kind = terms->items[term].kind;
-        float holding = (float)matches->holding[term];
-        if (holding == 0 || kind == WP_TERM_WHOLE)
+        if (terms->items[term].pages == 0 || kind == WP_TERM_WHOLE)
             continue;
         scale.findable |= (WpTermSet)(term < terms->word_count) << term;
         scale.quoted |= (WpTermSet)(kind == WP_TERM_QUOTED) << term;
-        scale.shares[term] = logf(1 + ((float)matches->sight->pages - holding + 0.5F) / (holding + 0.5F));
+        scale.shares[term] = wp_term_rarity(&terms->items[term], matches->sight->pages);
         sums[term >= terms->word_count] += scale.shares[term];
     }
     for (guint term = 0; term < terms->count; term++)

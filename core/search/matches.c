@@ -1,7 +1,5 @@
 #include "core/search/matches.h"
 
-/* A term is common once this many pages, and a quarter of those passed, hold it. */
-#define MANY_PAGES 2000
 #define SPOTS_TRIED 12
 #define BODY_REACH 12
 #define HEADING_REACH 4
@@ -51,18 +49,6 @@ static WpMatch *ensure(WpMatches *matches, WpPageId page) {
     return wp_matches_find(matches, page);
 }
 
-gboolean wp_matches_count_page(WpMatches *matches, WpPageId page, WpTermSet held) {
-    for (; matches->last_passed < page; matches->last_passed++)
-        matches->pages_passed += matches->sight->is_visible[matches->last_passed + 1];
-    WpTermSet words = wp_words_of(matches->terms);
-    for (guint term = 0; term < matches->terms->count; term++) {
-        guint pages = matches->holding[term] += held >> term & 1;
-        gboolean is_common = pages >= MANY_PAGES && pages >= matches->pages_passed / 4;
-        matches->common = (matches->common & ~(1U << term)) | ((WpTermSet)is_common << term & words);
-    }
-    return (held & ~matches->common) || (held & words) == words;
-}
-
 static WpTermSet *terms_at(const WpMatches *matches, guint32 place) {
     return &g_array_index(matches->terms_at, WpTermSet, place);
 }
@@ -72,8 +58,8 @@ static const WpForm *form_of(const WpMatches *matches, const WpHit *hit) {
 }
 
 /* A prefix finds the word itself again, which must not count twice. */
-static void lay_out(WpMatches *matches, WpMatch *match, WpField field, const GArray *hits) {
-    for (const WpHit *hit = (void *)hits->data, *end = hit + hits->len; hit < end; hit++) {
+static void lay_out(WpMatches *matches, WpMatch *match, WpField field, const WpHits *hits) {
+    for (const WpHit *hit = hits->items, *end = hit + hits->count; hit < end; hit++) {
         const WpForm *form = form_of(matches, hit);
         if (hit->place + WP_MOST_TERMS >= matches->terms_at->len)
             g_array_set_size(matches->terms_at, 2 * (hit->place + WP_MOST_TERMS));
@@ -103,11 +89,11 @@ static guint telling_word(const WpMatches *matches, const WpMatch *match, WpFiel
     return telling;
 }
 
-static WpSpot find_spot(const WpMatches *matches, const WpMatch *match, WpField field, const GArray *hits) {
+static WpSpot find_spot(const WpMatches *matches, const WpMatch *match, WpField field, const WpHits *hits) {
     guint telling = telling_word(matches, match, field);
     WpSpot best = {0};
     guint tried = 0;
-    for (const WpHit *hit = (void *)hits->data, *end = hit + hits->len;
+    for (const WpHit *hit = hits->items, *end = hit + hits->count;
          hit < end && tried < SPOTS_TRIED && best.words < matches->terms->word_count; hit++) {
         if (form_of(matches, hit)->term != telling)
             continue;
@@ -119,11 +105,11 @@ static WpSpot find_spot(const WpMatches *matches, const WpMatch *match, WpField 
 }
 
 /* Clears the layout as it goes. Returns where the first whole phrase begins. */
-static guint32 find_phrases(WpMatches *matches, WpMatch *match, WpField field, const GArray *hits) {
+static guint32 find_phrases(WpMatches *matches, WpMatch *match, WpField field, const WpHits *hits) {
     guint word_count = matches->terms->word_count;
     guint32 first = G_MAXUINT32;
-    const WpHit *start = (void *)hits->data;
-    for (const WpHit *hit = start; word_count > 1 && hit < start + hits->len; hit++) {
+    const WpHit *start = hits->items;
+    for (const WpHit *hit = start; word_count > 1 && hit < start + hits->count; hit++) {
         const WpForm *form = form_of(matches, hit);
         WpTermSet *there = terms_at(matches, hit->place);
         match->paired[field] |= there[0] & there[1] >> 1 & wp_words_of(matches->terms) >> 1;
@@ -136,23 +122,23 @@ static guint32 find_phrases(WpMatches *matches, WpMatch *match, WpField field, c
             there[0] &= ~1U;
         }
     }
-    for (const WpHit *hit = start; hit < start + hits->len; hit++)
+    for (const WpHit *hit = start; hit < start + hits->count; hit++)
         *terms_at(matches, hit->place) = 0;
     return first;
 }
 
-void wp_matches_add_page(WpMatches *matches, WpPageId page, GArray *const hits[WP_FIELD_COUNT]) {
+void wp_matches_add_page(WpMatches *matches, WpPageId page, const WpHits hits[WP_FIELD_COUNT]) {
     WpMatch *match = ensure(matches, page);
     for (WpField field = 0; field < WP_FIELD_COUNT; field++) {
-        if (hits[field]->len == 0)
+        if (hits[field].count == 0)
             continue;
-        lay_out(matches, match, field, hits[field]);
+        lay_out(matches, match, field, &hits[field]);
         WpSpot *spot = field == WP_FIELD_BODY       ? &match->in_body
                        : field == WP_FIELD_HEADINGS ? &match->in_headings
                                                     : NULL;
         if (spot)
-            *spot = find_spot(matches, match, field, hits[field]);
-        guint32 phrase = find_phrases(matches, match, field, hits[field]);
+            *spot = find_spot(matches, match, field, &hits[field]);
+        guint32 phrase = find_phrases(matches, match, field, &hits[field]);
         if (spot && match->phrases[field])
             *spot = (WpSpot){phrase, (guint8)matches->terms->word_count};
     }
@@ -169,7 +155,7 @@ void wp_matches_add_link(WpMatches *matches, WpPageId to, const float weights[WP
     }
     WpTermSet words = wp_words_of(matches->terms);
     match->linked |= held;
-    match->full_links += ((held | matches->common) & words) == words;
+    match->full_links += (held & words) == words;
 }
 
 void wp_matches_follow_redirects(WpMatches *matches, const WpMap *map) {

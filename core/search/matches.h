@@ -28,9 +28,6 @@ static inline gboolean wp_sight_has(const WpSight *sight, gint64 page) {
     return page < sight->length && sight->is_visible[page];
 }
 
-/* A bit for each term. */
-typedef guint32 WpTermSet;
-
 typedef struct {
     guint32 place; /* in words, from the field's start */
     guint16 form;
@@ -41,6 +38,12 @@ typedef struct {
     guint32 place;
     guint8 words;
 } WpSpot;
+
+/* Room for the hits in one field of one page. */
+typedef struct {
+    WpHit *items;
+    guint count, room;
+} WpHits;
 
 typedef struct {
     float in_field[WP_FIELD_COUNT];
@@ -60,23 +63,16 @@ typedef struct {
 typedef struct {
     const WpTerms *terms;
     const WpSight *sight;
-    GArray *items;                /* of WpMatch with its counts */
-    guint32 *numbers;             /* by page id: its match's index, plus one */
-    guint holding[WP_MOST_TERMS]; /* pages with any form of the term */
-    guint pages_passed;           /* visible ones, up to `last_passed` */
-    WpPageId last_passed;
-    WpTermSet common; /* on a large site, terms that say next to nothing */
+    GArray *items;    /* of WpMatch with its counts */
+    guint32 *numbers; /* by page id: its match's index, plus one */
     GArray *terms_at; /* WpTermSet by place; all 0 between pages */
 } WpMatches;
 
 WpMatches *wp_matches_new(const WpTerms *terms, const WpSight *sight);
 void wp_matches_free(WpMatches *matches);
 
-/* Counts a visible page that holds these terms, and says whether its hits are worth reading. Pages come by
- * id. */
-gboolean wp_matches_count_page(WpMatches *matches, WpPageId page, WpTermSet held);
-/* Each field's hits (WpHit), in the order of the forms. */
-void wp_matches_add_page(WpMatches *matches, WpPageId page, GArray *const hits[WP_FIELD_COUNT]);
+/* Each field's hits, in the order of the forms. */
+void wp_matches_add_page(WpMatches *matches, WpPageId page, const WpHits hits[WP_FIELD_COUNT]);
 /* A visible page links to `to` with these forms' weights, by term, in its text. */
 void wp_matches_add_link(WpMatches *matches, WpPageId to, const float weights[WP_MOST_TERMS]);
 
@@ -85,9 +81,5 @@ WpMatch *wp_matches_at(const WpMatches *matches, guint index);
 WpMatch *wp_matches_find(const WpMatches *matches, WpPageId page);
 /* Moves what links say of a redirect or a merged page to the page that it stands for. */
 void wp_matches_follow_redirects(WpMatches *matches, const WpMap *map);
-
-static inline WpTermSet wp_words_of(const WpTerms *terms) {
-    return ((WpTermSet)1 << terms->word_count) - 1;
-}
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpMatches, wp_matches_free)

@@ -1,5 +1,6 @@
 #include "core/search/terms.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "core/text/words.h"
@@ -9,6 +10,8 @@
 #define OPEN_PREFIX_WEIGHT 0.6F
 /* A word may come twice, as in 3.8.8; more would only crowd out the others. */
 #define MOST_REPEATS 2
+/* A page is passed over if its words, all common ones, make up less than this of the query's rarity. */
+#define NEEDED_RARITY 0.55F
 
 static void add_form(WpTerms *terms, guint term, const char *text, gboolean is_prefix, float weight) {
     WpForm form = {term, text, is_prefix, weight};
@@ -23,7 +26,7 @@ static void add_term(WpTerms *terms, WpTermKind kind, const char *text, gsize fi
         return;
     text = g_string_chunk_insert(terms->text, text);
     add_form(terms, terms->count, text, FALSE, 1);
-    terms->items[terms->count++] = (WpTerm){kind, text, first_byte, end_byte, FALSE};
+    terms->items[terms->count++] = (WpTerm){kind, text, first_byte, end_byte, FALSE, 0};
     terms->word_count += kind <= WP_TERM_PAIR;
 }
 
@@ -113,8 +116,34 @@ void wp_terms_add_variant(WpTerms *terms, guint term, const char *word) {
     add_form(terms, term, g_string_chunk_insert(terms->text, word), FALSE, VARIANT_WEIGHT);
 }
 
-void wp_terms_add_prefix(WpTerms *terms, guint term) {
+gboolean wp_terms_add_prefix(WpTerms *terms, guint term) {
     const WpTerm *item = &terms->items[term];
-    if (g_utf8_strlen(item->text, -1) >= WP_SHORTEST_PREFIX)
-        add_form(terms, term, item->text, TRUE, item->is_open ? OPEN_PREFIX_WEIGHT : PREFIX_WEIGHT);
+    if ((item->kind != WP_TERM_WORD && item->kind != WP_TERM_NAME) ||
+        g_utf8_strlen(item->text, -1) < WP_SHORTEST_PREFIX)
+        return FALSE;
+    add_form(terms, term, item->text, TRUE, item->is_open ? OPEN_PREFIX_WEIGHT : PREFIX_WEIGHT);
+    return TRUE;
+}
+
+float wp_term_rarity(const WpTerm *term, guint pages) {
+    return term->pages ? logf(((float)pages + 1) / ((float)term->pages + 0.5F)) : 0;
+}
+
+WpTermSet wp_telling_terms(const WpTerms *terms, guint pages) {
+    float total = 0;
+    for (guint i = 0; i < terms->word_count; i++)
+        total += wp_term_rarity(&terms->items[i], pages);
+    WpTermSet telling = ~wp_words_of(terms);
+    for (float left = total; left > 0 && left >= NEEDED_RARITY * total;) {
+        guint rarest = 0;
+        float most = 0;
+        for (guint i = 0; i < terms->word_count; i++)
+            if (!(telling >> i & 1) && wp_term_rarity(&terms->items[i], pages) > most) {
+                most = wp_term_rarity(&terms->items[i], pages);
+                rarest = i;
+            }
+        telling |= 1U << rarest;
+        left = most > 0 ? left - most : 0;
+    }
+    return telling;
 }

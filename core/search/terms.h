@@ -20,7 +20,11 @@ typedef struct {
     const char *text;           /* folded words, with spaces between */
     gsize first_byte, end_byte; /* in the query */
     gboolean is_open;           /* the reader means only its beginning */
+    guint pages;                /* visible ones with any form of it; the index fills this in */
 } WpTerm;
+
+/* A bit for each term. */
+typedef guint32 WpTermSet;
 
 /* One thing that the index is asked for. */
 typedef struct {
@@ -43,7 +47,17 @@ void wp_terms_free(WpTerms *terms);
 
 /* Another word with the same stem. */
 void wp_terms_add_variant(WpTerms *terms, guint term, const char *word);
-/* Lets the term stand for longer words too, unless it is too short. Call it after adding the variants. */
-void wp_terms_add_prefix(WpTerms *terms, guint term);
+/* Lets a word or name stand for longer ones too; FALSE if it is too short. Call it after adding the variants.
+ */
+gboolean wp_terms_add_prefix(WpTerms *terms, guint term);
+
+static inline WpTermSet wp_words_of(const WpTerms *terms) {
+    return ((WpTermSet)1 << terms->word_count) - 1;
+}
+
+/* How much it says that a page has the term, on a site of so many pages; 0 if none has. */
+float wp_term_rarity(const WpTerm *term, guint pages);
+/* The terms of which a page needs one to be worth reading: the rarest words, and all longer terms. */
+WpTermSet wp_telling_terms(const WpTerms *terms, guint pages);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpTerms, wp_terms_free)

@@ -2,12 +2,13 @@
 
 #include "store/text/index.h"
 
+#define SAMPLE_PAGES 256
 #define SCAN_TYPE "wornpath scan"
 
 typedef struct {
     WpMatches *matches;
     GArray *forms; /* guint16: the form behind each of the query's phrases */
-    GArray *hits[WP_FIELD_COUNT];
+    WpHits hits[WP_FIELD_COUNT];
 } Scan;
 
 static const WpForm *form_at(const Scan *scan, guint phrase) {
@@ -21,35 +22,31 @@ static gboolean has_phrase(const Fts5ExtensionApi *api, Fts5Context *row, guint 
     return api->xPhraseFirst(row, (int)phrase, &hits, &field, &place) == SQLITE_OK && field >= 0;
 }
 
-static void read_hits(const Fts5ExtensionApi *api, Fts5Context *row, const Scan *scan, guint phrase) {
-    Fts5PhraseIter hits;
+static void read_hits(const Fts5ExtensionApi *api, Fts5Context *row, Scan *scan, guint phrase) {
+    guint16 form = g_array_index(scan->forms, guint16, phrase);
+    Fts5PhraseIter places;
     int field = -1;
     int place = 0;
-    for (api->xPhraseFirst(row, (int)phrase, &hits, &field, &place); field >= 0 && field < WP_FIELD_COUNT;
-         api->xPhraseNext(row, &hits, &field, &place)) {
-        WpHit hit = {(guint32)place, g_array_index(scan->forms, guint16, phrase)};
-        g_array_append_val(scan->hits[field], hit);
+    for (api->xPhraseFirst(row, (int)phrase, &places, &field, &place); field >= 0 && field < WP_FIELD_COUNT;
+         api->xPhraseNext(row, &places, &field, &place)) {
+        WpHits *hits = &scan->hits[field];
+        if (hits->count == hits->room)
+            hits->items = g_renew(WpHit, hits->items, hits->room = 2 * hits->room + 64);
+        hits->items[hits->count++] = (WpHit){(guint32)place, form};
     }
 }
 
 /* FTS5 gives a function the places of each phrase in the row, which SQL alone cannot reach. */
 static void take_page(const Fts5ExtensionApi *api, Fts5Context *row, G_GNUC_UNUSED sqlite3_context *result,
                       int count, sqlite3_value **arguments) {
-    const Scan *scan = count == 1 ? sqlite3_value_pointer(arguments[0], SCAN_TYPE) : NULL;
+    Scan *scan = count == 1 ? sqlite3_value_pointer(arguments[0], SCAN_TYPE) : NULL;
     gint64 page = api->xRowid(row);
     if (!scan || !wp_sight_has(scan->matches->sight, page))
         return;
-    WpTermSet held = 0;
-    for (guint phrase = 0; phrase < scan->forms->len; phrase++)
-        if (!(held >> form_at(scan, phrase)->term & 1) && has_phrase(api, row, phrase))
-            held |= 1U << form_at(scan, phrase)->term;
-    if (!wp_matches_count_page(scan->matches, (WpPageId)page, held))
-        return;
     for (WpField field = 0; field < WP_FIELD_COUNT; field++)
-        g_array_set_size(scan->hits[field], 0);
+        scan->hits[field].count = 0;
     for (guint phrase = 0; phrase < scan->forms->len; phrase++)
-        if (held >> form_at(scan, phrase)->term & 1)
-            read_hits(api, row, scan, phrase);
+        read_hits(api, row, scan, phrase);
     wp_matches_add_page(scan->matches, (WpPageId)page, scan->hits);
 }
 
@@ -80,56 +77,89 @@ static void register_functions(WpStore *store) {
                                 api->xCreateFunction(api, "take_link", NULL, take_link, NULL) == SQLITE_OK;
 }
 
-static char *any_form(Scan *scan, WpTermSet left_out) {
-    const GArray *forms = scan->matches->terms->forms;
-    GString *query = g_string_new("");
-    g_array_set_size(scan->forms, 0);
-    for (guint16 i = 0; i < MIN(forms->len, G_MAXUINT16); i++) {
-        const WpForm *form = &g_array_index(forms, WpForm, i);
-        if (left_out >> form->term & 1)
+/* `numbers`, unless NULL, gets that of each form which is written. */
+static void append_forms(GString *query, const WpTerms *terms, WpTermSet wanted, GArray *numbers) {
+    const char *joint = "";
+    for (guint16 i = 0; i < MIN(terms->forms->len, G_MAXUINT16); i++) {
+        const WpForm *form = &g_array_index(terms->forms, WpForm, i);
+        if (!(wanted >> form->term & 1))
             continue;
-        g_string_append_printf(query, "%s\"%s\"%s", query->len ? " OR " : "", form->text,
-                               form->is_prefix ? "*" : "");
-        g_array_append_val(scan->forms, i);
+        g_string_append_printf(query, "%s\"%s\"%s", joint, form->text, form->is_prefix ? "*" : "");
+        joint = " OR ";
+        if (numbers)
+            g_array_append_val(numbers, i);
     }
-    return g_string_free(query, FALSE);
+}
+
+/* FTS5 has no optional terms, but every row has a _. So the rare terms lead, and the others only skip along.
+ */
+static char *query_for(const WpTerms *terms, const WpSight *sight, GArray *numbers) {
+    WpTermSet telling = wp_telling_terms(terms, sight->pages);
+    WpTermSet known = 0;
+    for (guint term = 0; term < terms->count; term++)
+        known |= (WpTermSet)(terms->items[term].pages > 0 || terms->items[term].kind == WP_TERM_WHOLE)
+                 << term;
+    if (!(known & telling))
+        return NULL;
+    GString *query = g_string_new("(");
+    append_forms(query, terms, known & telling, numbers);
+    if (known & ~telling) {
+        append_forms(g_string_append(query, ") AND ("), terms, known & ~telling, numbers);
+        g_string_append(query, " OR \"_\"");
+    }
+    return g_string_free(g_string_append_c(query, ')'), FALSE);
 }
 
 static void run(WpStore *store, sqlite3_stmt *statement, Scan *scan) {
-    if (statement && scan->forms->len > 0 &&
-        sqlite3_bind_pointer(statement, 2, scan, SCAN_TYPE, NULL) == SQLITE_OK)
+    if (statement && sqlite3_bind_pointer(statement, 2, scan, SCAN_TYPE, NULL) == SQLITE_OK)
         wp_sql_finish(store, statement);
 }
 
 WpMatches *wp_scan_index(WpStore *store, const WpTerms *terms, const WpSight *sight) {
-    Scan scan = {wp_matches_new(terms, sight), g_array_new(FALSE, FALSE, sizeof(guint16)), {0}};
-    for (WpField field = 0; field < WP_FIELD_COUNT; field++)
-        scan.hits[field] = g_array_new(FALSE, FALSE, sizeof(WpHit));
+    g_autoptr(GArray) forms = g_array_new(FALSE, FALSE, sizeof(guint16));
+    Scan scan = {.matches = wp_matches_new(terms, sight), .forms = forms};
+    g_autofree char *query = query_for(terms, sight, forms);
+    if (!query)
+        return scan.matches;
     register_functions(store);
-    g_autofree char *in_pages = any_form(&scan, 0);
     run(store,
         wp_sql(store, "SELECT 1 FROM page_words WHERE page_words MATCH ?1 AND take_page(page_words, ?2)",
-               wp_sql_text(in_pages)),
+               wp_sql_text(query)),
         &scan);
-    g_autofree char *in_links = any_form(&scan, scan.matches->common);
     run(store,
         wp_sql(store, "SELECT 1 FROM link_words WHERE link_words MATCH ?1 AND take_link(link_words, ?2)",
-               wp_sql_text(in_links)),
+               wp_sql_text(query)),
         &scan);
     for (WpField field = 0; field < WP_FIELD_COUNT; field++)
-        g_array_unref(scan.hits[field]);
-    g_array_unref(scan.forms);
+        g_free(scan.hits[field].items);
     return scan.matches;
+}
+
+/* *last is the last visible page that was counted. */
+static guint count_rows(WpStore *store, const WpSight *sight, const char *query, guint most, gint64 *last) {
+    sqlite3_stmt *rows =
+        wp_sql(store, "SELECT rowid FROM page_words WHERE page_words MATCH ?1", wp_sql_text(query));
+    guint count = 0;
+    while (count < most && wp_sql_row(store, rows))
+        count += wp_sight_has(sight, *last = sqlite3_column_int64(rows, 0));
+    sqlite3_reset(rows);
+    return count;
+}
+
+void wp_count_term(WpStore *store, WpTerms *terms, guint term, const WpSight *sight) {
+    g_autoptr(GString) query = g_string_new("");
+    append_forms(query, terms, 1U << term, NULL);
+    gint64 last = 0;
+    guint64 count = count_rows(store, sight, query->str, SAMPLE_PAGES, &last);
+    guint passed = 0;
+    for (gint64 page = 0; count == SAMPLE_PAGES && page <= last; page++)
+        passed += sight->is_visible[page];
+    terms->items[term].pages = (guint)(passed ? count * sight->pages / passed : count);
 }
 
 guint wp_count_pages(WpStore *store, const WpSight *sight, const char *const *phrases, guint most) {
     g_autofree char *joined = g_strjoinv("\" \"", (char **)phrases);
     g_autofree char *query = g_strconcat("\"", joined, "\"", NULL);
-    sqlite3_stmt *rows =
-        wp_sql(store, "SELECT rowid FROM page_words WHERE page_words MATCH ?1", wp_sql_text(query));
-    guint count = 0;
-    while (count < most && wp_sql_row(store, rows))
-        count += wp_sight_has(sight, sqlite3_column_int64(rows, 0));
-    sqlite3_reset(rows);
-    return count;
+    gint64 last = 0;
+    return count_rows(store, sight, query, most, &last);
 }

@@ -12,14 +12,14 @@
 
 typedef struct {
     WpStore *store;
-    const WpMatches *matches;
+    const WpSight *sight;
     const WpTerms *terms;
     const char *meant[WP_MOST_TERMS]; /* NULL where the term stays */
     GStringChunk *text;
 } Speller;
 
 static guint pages_with(const Speller *speller, const char *phrase, guint most) {
-    return wp_count_pages(speller->store, speller->matches->sight, (const char *[]){phrase, NULL}, most);
+    return wp_count_pages(speller->store, speller->sight, (const char *[]){phrase, NULL}, most);
 }
 
 static gboolean lies_within(const WpTerm *part, const WpTerm *whole) {
@@ -36,7 +36,7 @@ static guint fit_of(const Speller *speller, const WpTerm *term, const char *word
     guint sides = 0;
     for (guint i = 0; i < speller->terms->word_count; i++) {
         const WpTerm *other = &speller->terms->items[i];
-        if (lies_within(other, term) || speller->matches->holding[i] == 0)
+        if (lies_within(other, term) || other->pages == 0)
             continue;
         company[count++] = other->text;
         gboolean is_before = i + 1 < speller->terms->word_count && lies_within(other + 1, term);
@@ -46,8 +46,7 @@ static guint fit_of(const Speller *speller, const WpTerm *term, const char *word
             sides += pages_with(speller, g_strdelimit(pair, "_", ' '), 1);
         }
     }
-    guint together =
-        count > 1 ? wp_count_pages(speller->store, speller->matches->sight, company, ENOUGH_PAGES) : 0;
+    guint together = count > 1 ? wp_count_pages(speller->store, speller->sight, company, ENOUGH_PAGES) : 0;
     gboolean is_as_long = g_utf8_strlen(word, -1) == g_utf8_strlen(term->text, -1);
     return ((sides * 2 + (together > 0)) * 2 + is_as_long) * (2 * ENOUGH_PAGES + 1) + together + alone;
 }
@@ -67,7 +66,7 @@ static const char *best_near(const Speller *speller, const WpTerm *term, guint d
 /* A number is never a slip for another. Nor is a name whose words stand together somewhere. */
 static gboolean may_be_mistyped(const Speller *speller, guint index) {
     const WpTerm *term = &speller->terms->items[index];
-    if (speller->matches->holding[index] > 0 || g_utf8_strlen(term->text, -1) < SHORTEST_CORRECTED ||
+    if (term->pages > 0 || g_utf8_strlen(term->text, -1) < SHORTEST_CORRECTED ||
         !term->text[strspn(term->text, G_CSET_DIGITS "_")])
         return FALSE;
     g_autofree char *apart = g_strdelimit(g_strdup(term->text), "_", ' ');
@@ -111,9 +110,9 @@ static char *rewrite(const Speller *speller, const char *query) {
     return g_string_free(out, FALSE);
 }
 
-char *wp_correct_query(WpStore *store, const char *query, const WpMatches *matches) {
+char *wp_correct_query(WpStore *store, const char *query, const WpTerms *terms, const WpSight *sight) {
     g_autoptr(GStringChunk) text = g_string_chunk_new(256);
-    Speller speller = {.store = store, .matches = matches, .terms = matches->terms, .text = text};
+    Speller speller = {.store = store, .sight = sight, .terms = terms, .text = text};
     gboolean is_changed = FALSE;
     guint tried = 0;
     /* Names come last among the terms and first here, since a whole name says more than its parts. */

@@ -4,5 +4,6 @@
 #include "core/search/matches.h"
 #include "store/sql.h"
 
-/* The query with its unknown words corrected; NULL if there is nothing to correct. */
-char *wp_correct_query(WpStore *store, const char *query, const WpMatches *matches);
+/* The query, whose terms have been counted, with its unknown words corrected; NULL if there is nothing to
+ * correct. */
+char *wp_correct_query(WpStore *store, const char *query, const WpTerms *terms, const WpSight *sight);

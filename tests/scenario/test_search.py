@@ -1,6 +1,8 @@
 """Search, as a page, as JSON and as a command."""
 
+import html
 import json
+import re
 
 import pytest
 from hypothesis import given, settings, strategies
@@ -65,7 +67,8 @@ def test_clue_pages_find_what_they_share(wornpath, proxy):
 def test_the_page_keeps_text_as_text(proxy):
     page = ask(proxy, "search", {"q": 'wood "><script>alert(2)</script>'})
     assert f'href="{proxy.url}/looms"' in page.text
-    assert "alert(1)" in page.text and "<script>alert" not in page.text
+    assert "<script>alert(1)</script>" in html.unescape(re.sub("</?mark>", "", page.text))
+    assert "<script>" not in re.sub("</?mark>", "", page.text)
     assert "default-src 'none'" in page.headers["Content-Security-Policy"]
 
 
