@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "proxy/http/reply.h"
+#include "store/study/student.h"
 
 #define MOST_CONNECTIONS 128U
 #define IDLE_SECONDS 10U
@@ -15,6 +16,7 @@ static struct MHD_Response *health(const WpProxy *proxy) {
     g_string_append_printf(
         text, "store: %s\nstored: %" PRIu64 "\ndropped: %" PRIu64 "\nrounds: %" PRIu64 "\n",
         learner.store_is_failing ? "failing" : "working", learner.stored, learner.dropped, learner.rounds);
+    g_string_append_printf(text, "unstudied: %u\n", wp_count_unstudied(proxy->learner));
     return wp_reply_new("text/plain; charset=utf-8", WP_NO_STORE, text);
 }
 

@@ -3,6 +3,7 @@
 #include "proxy/endpoints/searches.h"
 #include "proxy/loop/upstream.h"
 #include "store/sites.h"
+#include "store/study/student.h"
 #include "store/threads.h"
 
 enum {
@@ -10,6 +11,7 @@ enum {
     PASSING_STORE,
     SEARCH_STORE,
     CRAWLER_STORE,
+    STUDENT_STORE,
     STORE_COUNT
 };
 
@@ -22,6 +24,7 @@ struct WpBackground {
     WpPassingPlan passing_plan;
     WpCrawler *crawler;
     pthread_t crawler_thread;
+    WpStudent *student;
 };
 
 WpBackground *wp_background_new(WpProxy *proxy) {
@@ -82,6 +85,8 @@ gboolean wp_background_start(WpBackground *background, GError **error) {
         return FALSE;
     wp_learner_start(proxy->learner, background->stores[LEARNER_STORE]);
     proxy->searches = wp_searches_start(background->stores[SEARCH_STORE], proxy->learner, settings);
+    background->student =
+        wp_student_start(background->stores[STUDENT_STORE], proxy->learner, &settings->rank);
     background->crawl_plan = wp_settings_crawl_plan(settings);
     if (wp_proxy_is_reverse(proxy) && settings->crawl.enabled)
         start_crawler(background);
@@ -107,6 +112,7 @@ void wp_background_stop_crawling(WpBackground *background) {
 gboolean wp_background_free(WpBackground *background, GError **error) {
     WpProxy *proxy = background->proxy;
     wp_background_stop_crawling(background);
+    g_clear_pointer(&background->student, wp_student_stop);
     if (background->crawler)
         pthread_join(background->crawler_thread, NULL);
     if (proxy->passing) {

@@ -1,5 +1,5 @@
-/* proxy/background.h: a server's threads that use the store: learner, crawler, page reader and search.
- * Pages are served without them, so they may start late, when a troubled store has recovered.
+/* proxy/background.h: a server's threads that use the store: learner, crawler, page reader, student and
+ * search. Pages are served without them, so they may start late, when a troubled store has recovered.
  * Threads: one thread makes all these calls. */
 #pragma once
 #include "proxy/proxy.h"

@@ -7,6 +7,7 @@
 #include "core/error.h"
 #include "proxy/vetting.h"
 #include "store/sites.h"
+#include "store/study/run.h"
 
 static void show_progress(const WpCrawlCounts *counts, G_GNUC_UNUSED void *data) {
     fprintf(stderr, "\r%u pages read, %u waiting\033[K", counts->pages + counts->unchanged, counts->waiting);
@@ -57,6 +58,10 @@ static gboolean run(WpCall *call, GError **error) {
     g_autoptr(WpCrawler) crawler = wp_crawler_new(&plan, store);
     WpCrawlCounts counts = {0};
     gboolean ok = wp_crawler_run_once(crawler, &counts, error);
+    if (ok && plan.on_progress)
+        fputs("\rFinding related pages\033[K", stderr);
+    WpFollowPlan following = wp_settings_follow_plan(settings);
+    ok = ok && wp_store_study_site(store, plan.site, &following, &settings->rank, error);
     if (plan.on_progress)
         fputs("\r\033[K", stderr);
     if (ok)
@@ -67,7 +72,7 @@ static gboolean run(WpCall *call, GError **error) {
 const WpCommand wp_crawl_command = {
     .name = "crawl",
     .arguments = "URL",
-    .summary = "Reads a site's public pages into the store, then exits.",
+    .summary = "Reads a site's public pages into the store, studies them, and exits.",
     .details = "Give the address that readers use. The crawl stays within that address's folder.\n",
     .least_arguments = 1,
     .most_arguments = 1,

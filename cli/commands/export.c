@@ -4,6 +4,8 @@
 #include "cli/output.h"
 #include "cli/owner.h"
 #include "core/error.h"
+#include "core/study/authority.h"
+#include "core/study/circle.h"
 #include "store/following/views.h"
 
 typedef struct {
@@ -69,15 +71,35 @@ static gboolean export_links(Export *export, G_GNUC_UNUSED GError **error) {
     return TRUE;
 }
 
+/* The ranks are made afresh, and over all that the owner may see: a study leaves unlisted pages out. */
+static void export_pages_of(Export *export, WpSiteId site) {
+    const WpMap *map = export->owner->map;
+    g_autoptr(WpCircle) circle = wp_circle_new(map, site, export->owner->audience.clearance);
+    while (wp_circle_take_links(circle, map, &export->settings->rank))
+        continue;
+    g_autofree double *ranks = g_new0(double, circle->count);
+    g_autofree double *hubs = g_new0(double, circle->count);
+    g_autofree double *authorities = g_new0(double, circle->count);
+    wp_pagerank(circle->links, ranks, NULL);
+    wp_hits(circle->links, hubs, authorities, NULL);
+    for (guint i = 0; i < circle->count; i++) {
+        const WpPage *page = wp_map_page(map, circle->pages[i].id);
+        wp_table_add(&export->table,
+                     json_pack("[ossIfff]", address_of(export, page),
+                               page->facts.title ? page->facts.title : "",
+                               wp_visibility_name(wp_visibility_of(page)), (json_int_t)page->arrivals,
+                               ranks[i], hubs[i], authorities[i]));
+    }
+}
+
 static gboolean export_pages(Export *export, G_GNUC_UNUSED GError **error) {
     g_autoptr(GPtrArray) pages = pages_in_order(export);
+    WpSiteId site = 0;
     for (guint i = 0; i < pages->len; i++) {
         const WpPage *page = pages->pdata[i];
-        if (wp_may_show(page, &export->owner->audience))
-            wp_table_add(&export->table,
-                         json_pack("[ossI]", address_of(export, page),
-                                   page->facts.title ? page->facts.title : "",
-                                   wp_visibility_name(wp_visibility_of(page)), (json_int_t)page->arrivals));
+        if (page->facts.site != site)
+            export_pages_of(export, page->facts.site);
+        site = page->facts.site;
     }
     return TRUE;
 }
@@ -111,7 +133,7 @@ static gboolean run(WpCall *call, GError **error) {
         {"links",
          export_links,
          {"from", "to", "weight", "frequency", "transitivity", "symmetry", "visitors"}},
-        {"pages", export_pages, {"url", "title", "visibility", "arrivals"}},
+        {"pages", export_pages, {"url", "title", "visibility", "arrivals", "pagerank", "hub", "authority"}},
         {"trails", export_trails, {"visitor", "time", "url", "referrer"}},
     };
     if (!wp_call_read(call, NULL, NULL, error))

@@ -10,6 +10,7 @@ typedef enum {
     WP_EVENT_SITE = 5,    /* the store's facts about the site numbered `value` changed */
     WP_EVENT_LISTED = 6, /* `page` is in the list `visitor`, such as a bookmark folder; a list's events follow
                             one another */
+    WP_EVENT_STUDY = 7,  /* the site numbered `value` has a new study */
 } WpEventKind;
 
 /* One view may be reported by up to three witnesses; it counts once. */

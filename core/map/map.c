@@ -9,6 +9,8 @@ static void site_free(void *data) {
     g_free(site->origin);
     g_free(site->home);
     g_clear_pointer(&site->robots, wp_robots_free);
+    for (int i = 0; i < WP_CIRCLES; i++)
+        g_clear_pointer(&site->studies[i], wp_study_free);
     g_hash_table_unref(site->pages);
     g_free(site);
 }
@@ -93,6 +95,13 @@ void wp_map_add_origin(WpMap *map, WpSiteId id, const char *origin) {
     g_hash_table_replace(map->origins, g_strdup(origin), wp_map_site(map, id));
 }
 
+void wp_map_put_study(WpMap *map, WpSiteId id, guint circle, WpStudy *study) {
+    WpSite *site = wp_map_site(map, id);
+    g_autoptr(WpStudy) unused = site ? site->studies[circle] : study;
+    if (site)
+        site->studies[circle] = study;
+}
+
 WpPage *wp_map_put_page(WpMap *map, WpPageFacts *facts) {
     WpSite *site = wp_map_site(map, facts->site);
     WpPage *page = wp_map_page(map, facts->id);
@@ -122,6 +131,7 @@ void wp_map_remove_page(WpMap *map, WpPageId id) {
     if (!page)
         return;
     wp_map_set_arrivals(map, page, 0);
+    wp_map_site(map, page->facts.site)->imprints[page->imprint_secrecy] -= page->imprint;
     GHashTable *by_path = wp_map_site(map, page->facts.site)->pages;
     if (g_hash_table_lookup(by_path, page->facts.path) == page) /* it may have come back under a new id */
         g_hash_table_remove(by_path, page->facts.path);

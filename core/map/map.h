@@ -5,6 +5,7 @@
 #include "core/copy.h"
 #include "core/map/links.h"
 #include "core/map/rules.h"
+#include "core/map/study.h"
 #include "core/map/visits.h"
 #include "core/robots.h"
 #include "core/url.h"
@@ -24,6 +25,8 @@ typedef struct {
     guint64 arrivals[WP_SECRECIES];     /* of its pages, by their secrecy */
     WpPageId popular[WP_POPULAR_PAGES]; /* those with the most, in no order */
     guint32 popular_bar;                /* none of them has fewer */
+    guint64 imprints[WP_SECRECIES];     /* the sums of its pages' */
+    WpStudy *studies[WP_CIRCLES];       /* either may be NULL */
 } WpSite;
 
 typedef struct {
@@ -40,6 +43,7 @@ typedef struct {
     guint32 written_count;
     guint32 words;    /* in its main content */
     char language[4]; /* as it declares, such as "de"; or "" */
+    guint32 digest;   /* differs when its text or links do */
     WpPageId target;
     WpCopyKind kind : 8;
     guint visited : 1;
@@ -61,10 +65,12 @@ typedef struct {
     guint is_popular : 1;
     guint unsaved : 1;
     guint scope_length : 12;
+    guint imprint_secrecy : 2;
     WpPageFacts facts;
     WpLinks links;
     /* Of the pages whose main content links here, those with the fewest links. */
     WpPageId cited_by[WP_REMEMBERED_CITERS];
+    guint32 imprint; /* of all that a study takes from it, but for learned links */
 } WpPage;
 
 /* A page's site and secrecy again, packed closely, for summing over links without fetching their pages. */
@@ -93,6 +99,9 @@ void wp_map_free(WpMap *map);
 /* Adds or updates a site; `robots` is taken. */
 void wp_map_put_site(WpMap *map, WpSiteId id, const char *origin, const char *home, WpRobots *robots);
 void wp_map_add_origin(WpMap *map, WpSiteId id, const char *origin);
+
+/* Takes the study, which may be NULL. */
+void wp_map_put_study(WpMap *map, WpSiteId id, guint circle, WpStudy *study);
 
 /* Adds or updates a page of a site that the map has. */
 WpPage *wp_map_put_page(WpMap *map, WpPageFacts *facts);

@@ -19,6 +19,21 @@ const char *wp_visibility_name(WpVisibility visibility) {
     return names[visibility];
 }
 
+static void renew_imprint(WpSite *site, WpPage *page) {
+    const WpPageFacts *facts = &page->facts;
+    site->imprints[page->imprint_secrecy] -= page->imprint;
+    const guint32 parts[] = {facts->id, facts->digest, facts->written_count, page->is_everywhere,
+                             page->scope_length};
+    guint64 hash = 0;
+    for (gsize i = 0; i < G_N_ELEMENTS(parts); i++)
+        hash = ((hash ^ hash >> 32) + parts[i]) * 0x9e3779b97f4a7c15U;
+    page->imprint = (guint32)(hash >> 32);
+    /* A redirect is no page to show, but it decides where links lead. */
+    gboolean is_open_redirect = facts->target && page->linked && wp_page_is_open_to_strangers(page);
+    page->imprint_secrecy = is_open_redirect ? WP_VISIBILITY_PUBLIC : page->secrecy;
+    site->imprints[page->imprint_secrecy] += page->imprint;
+}
+
 void wp_page_classify(const WpMap *map, WpPage *page) {
     /* A page that strangers are refused or sent away from is still a page to whoever was served it. */
     WpCopyKind kind = page->facts.kind;
@@ -29,6 +44,22 @@ void wp_page_classify(const WpMap *map, WpPage *page) {
         exists && !page->merged_into ? (guint8)wp_visibility_of(page) : WP_VISIBILITY_UNLISTED + 1;
     site->arrivals[page->secrecy] += page->arrivals;
     g_array_index(map->gates, WpGate, page->facts.id) = (WpGate){page->facts.site, page->secrecy};
+    renew_imprint(site, page);
+}
+
+guint64 wp_site_arrivals(const WpSite *site, WpVisibility clearance) {
+    guint64 arrivals = 0;
+    for (guint secrecy = 0; secrecy <= clearance; secrecy++)
+        arrivals += site->arrivals[secrecy];
+    return arrivals;
+}
+
+guint64 wp_site_imprint(const WpSite *site, WpVisibility clearance) {
+    guint64 open = site->imprints[WP_VISIBILITY_PUBLIC];
+    guint64 for_members = site->imprints[WP_VISIBILITY_MEMBERS];
+    if (clearance == WP_VISIBILITY_PUBLIC)
+        return site->public_pages > 1 ? open : 0;
+    return for_members ? open + for_members : 0;
 }
 
 guint wp_pages_shown_to(const WpMap *map, const WpAudience *audience) {

@@ -37,10 +37,18 @@ static inline gboolean wp_may_show_id(const WpMap *map, WpPageId id, const WpAud
            (!audience->site || gate.site == audience->site);
 }
 
-/* Sets the page's `secrecy` and gate. The map calls it whenever a page's facts or standing change. */
+/* Sets the page's `secrecy`, gate and imprint. The map calls it whenever a page's facts or standing change.
+ */
 void wp_page_classify(const WpMap *map, WpPage *page);
 
-/* How many pages that is, as of the last survey, whatever the scope. */
+/* The clicks that have led to the site's pages of this class and the more open ones. */
+guint64 wp_site_arrivals(const WpSite *site, WpVisibility clearance);
+
+/* Differs whenever those pages, their text or their written links do. 0 if they need no study of their own.
+ */
+guint64 wp_site_imprint(const WpSite *site, WpVisibility clearance);
+
+/* How many pages the audience may see, as of the last survey, whatever the scope. */
 guint wp_pages_shown_to(const WpMap *map, const WpAudience *audience);
 
 /* Whether a stranger is given this page or redirect, and may pass on what it says. */

@@ -29,7 +29,7 @@ void wp_likely_next(const WpAsking *asking, const WpPage *page, WpLeaders *likel
 /* The entry for a page that the current one has a written or learned link to, with that as its reason. */
 gboolean wp_explain_link(const WpAsking *asking, const WpPage *to, gboolean is_written, WpRanked *entry);
 
-/* Appends the pages that are most often linked from where the current one is. */
+/* Appends the pages that are most often linked from where the current one is. It needs no study. */
 void wp_append_cocited(const WpAsking *asking, WpLeaders *list);
 
 /* The methods, each of which fills an empty list. */

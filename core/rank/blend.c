@@ -4,6 +4,7 @@
 
 #include "core/rank/asking.h"
 #include "core/rank/tally.h"
+#include "core/study/meaning.h"
 
 #define NEXT_PLACES 3
 #define FIRST_STEPS 14
@@ -23,17 +24,27 @@
 /* Where a page's written links are unknown, a likely next page may well be one that it lacks. */
 #define BY_ONE_STEP_UNREAD 8.0
 
+/* The study's say is halved by this many clicks that leave the page. */
+#define COLD_CLICKS 10.0
+#define KIN_DECAY 0.9F
+#define BY_KIN 0.05
+#define NEXT_BY_KIN 0.02
+/* The study has weighed the written links already, so guesses from them keep this much until clicks come. */
+#define COLD_GUESSES 0.01
+
 enum {
     ONE_STEP,
     TWO_STEPS,
     AHEAD_OF_PAGE,
     AHEAD_OF_TRAIL,
-    TOGETHER
+    TOGETHER,
+    KINSHIP
 };
 enum {
     IS_WRITTEN = 1,
     IS_IN_MAIN = 2,
-    IS_TWO_CLICKS_AWAY = 4
+    IS_TWO_CLICKS_AWAY = 4,
+    BOND_SHIFT = 3 /* above the marks lies the WpBond of a page with kinship */
 };
 
 static void tally_steps(const WpAsking *asking, WpTally *tally) {
@@ -79,6 +90,61 @@ static double tally_companions(const WpAsking *asking, guint back, double weight
     return AHEAD_PRIOR * links->scale / ahead;
 }
 
+static double coldness(const WpAsking *asking) {
+    const WpLinks *links = &asking->trail[0]->links;
+    double clicks = 0;
+    for (guint i = 0; i < links->count; i++) {
+        const WpLink *link = &links->items[i];
+        if (wp_link_counts(link, asking->settings) &&
+            wp_may_show_id(asking->map, link->to, &asking->audience))
+            clicks += link->strength[WP_RULE_FREQUENCY];
+    }
+    return COLD_CLICKS / (COLD_CLICKS + clicks / links->scale);
+}
+
+/* Returns the weight that is left to guesses from written links. */
+static double tally_kin(const WpAsking *asking, WpTally *tally) {
+    const WpStudiedPage *studied = wp_studied_page(asking->map, asking->trail[0], &asking->audience);
+    if (!studied)
+        return 1;
+    float cold = (float)coldness(asking);
+    float of_link = cold;
+    float of_related = cold;
+    for (guint i = 0; i < studied->kin_count; i++) {
+        const WpPage *page = wp_asking_page(asking, studied->kin[i]);
+        if (!page)
+            continue;
+        float *kinship = studied->bonds[i] == WP_BOND_LINKED ? &of_link : &of_related;
+        WpTallied *item = wp_tally_of(tally, page);
+        item->sums[KINSHIP] = *kinship;
+        item->marks |= (guint32)studied->bonds[i] << BOND_SHIFT;
+        *kinship *= KIN_DECAY;
+    }
+    return 1 - (1 - COLD_GUESSES) * cold;
+}
+
+static gboolean is_related(const WpTallied *item) {
+    return item->marks >> BOND_SHIFT != WP_BOND_LINKED && !(item->marks & IS_IN_MAIN);
+}
+
+static gboolean is_clicked(const WpAsking *asking, const WpPage *page) {
+    const WpLink *link = wp_links_find(&asking->trail[0]->links, page->facts.id);
+    return link && link->votes[WP_RULE_FREQUENCY];
+}
+
+static void explain_kinship(const WpTallied *item, WpRanked *entry) {
+    static const char *const reasons[WP_BOND_COUNT] = {
+        [WP_BOND_SIMILAR_TEXT] = "On a similar subject",
+        [WP_BOND_LINKS_BACK] = "Links to this page",
+        [WP_BOND_LISTED_TOGETHER] = "Listed together with this page",
+        [WP_BOND_SAME_LINKS] = "Links to the same pages",
+        [WP_BOND_TWO_STEPS] = "Two steps from here",
+    };
+    WpBond bond = item->marks >> BOND_SHIFT;
+    entry->reason = reasons[bond];
+    entry->group = bond == WP_BOND_TWO_STEPS ? WP_GROUP_SHORTCUT : WP_GROUP_RELATED;
+}
+
 static void mark_written(const WpAsking *asking, WpTally *tally) {
     const WpPageFacts *facts = &asking->trail[0]->facts;
     for (guint i = 0; i < facts->written_count; i++) {
@@ -91,6 +157,11 @@ static void mark_written(const WpAsking *asking, WpTally *tally) {
 
 static void explain(const WpAsking *asking, WpTally *tally, WpRanked *entry) {
     const WpTallied *item = wp_tally_of(tally, entry->page);
+    /* That a menu has it too is not why it is here. */
+    if (is_related(item) && item->marks & IS_WRITTEN && !is_clicked(asking, entry->page)) {
+        explain_kinship(item, entry);
+        return;
+    }
     if (wp_explain_link(asking, entry->page, (item->marks & IS_WRITTEN) != 0, entry))
         return;
     const float *sums = item->sums;
@@ -99,6 +170,8 @@ static void explain(const WpAsking *asking, WpTally *tally, WpRanked *entry) {
         entry->reason = "Readers get there in a few clicks";
     else if (sums[AHEAD_OF_TRAIL] > 0)
         entry->reason = "Readers on your path get there";
+    else if (is_related(item))
+        explain_kinship(item, entry);
     else if (item->marks & IS_TWO_CLICKS_AWAY)
         entry->reason = "Two steps from here";
     else if (sums[TWO_STEPS] > 0)
@@ -112,16 +185,11 @@ typedef struct {
     WpRanked best_trodden; /* the shortcut that this page's own readers have most reached */
 } Pools;
 
-static gboolean is_clicked(const WpAsking *asking, const WpPage *page) {
-    const WpLink *link = wp_links_find(&asking->trail[0]->links, page->facts.id);
-    return link && link->votes[WP_RULE_FREQUENCY];
-}
-
-static void fill_pools(const WpAsking *asking, const WpTally *tally, double open_share, Pools *pools) {
+static void fill_pools(const WpAsking *asking, const WpTally *tally, double open_share, double by_guess,
+                       Pools *pools) {
     const WpPage *current = asking->trail[0];
-    double arrivals = 1;
-    for (guint secrecy = 0; secrecy <= asking->audience.clearance; secrecy++)
-        arrivals += (double)wp_map_site(asking->map, current->facts.site)->arrivals[secrecy];
+    double arrivals = 1 + (double)wp_site_arrivals(wp_map_site(asking->map, current->facts.site),
+                                                   asking->audience.clearance);
     double per_arrival = BY_POPULARITY * open_share / arrivals;
     float most_ahead = 0;
     double by_one_step = current->facts.written_count ? BY_ONE_STEP : BY_ONE_STEP_UNREAD;
@@ -130,16 +198,23 @@ static void fill_pools(const WpAsking *asking, const WpTally *tally, double open
         if (!wp_asking_may_offer(asking, item->page, WP_TRAIL_LENGTH))
             continue;
         double ahead = sums[AHEAD_OF_PAGE] + sums[AHEAD_OF_TRAIL];
-        WpRanked as_next = {.page = item->page, .score = sums[ONE_STEP] + NEXT_BY_AHEAD * ahead};
+        double as_related = is_related(item) ? sums[KINSHIP] : 0;
+        double as_link = sums[KINSHIP] - as_related;
+        WpRanked as_next = {.page = item->page,
+                            .score = sums[ONE_STEP] + NEXT_BY_AHEAD * ahead + NEXT_BY_KIN * as_link};
         if (item->marks & IS_WRITTEN && item->page->is_everywhere) {
+            if (as_related > 0)
+                wp_leaders_offer(&pools->shortcuts,
+                                 (WpRanked){.page = item->page, .score = BY_KIN * as_related});
             gboolean is_used = item->marks & IS_IN_MAIN || is_clicked(asking, item->page);
             wp_leaders_offer(is_used ? &pools->furniture : &pools->menus, as_next);
             continue;
         }
-        if (sums[ONE_STEP] > 0 && (item->marks & IS_WRITTEN || is_clicked(asking, item->page)))
+        if (sums[ONE_STEP] + as_link > 0 && (item->marks & IS_WRITTEN || is_clicked(asking, item->page)))
             wp_leaders_offer(&pools->next, as_next);
-        double evidence = ahead + BY_TWO_STEPS * sums[TWO_STEPS] + by_one_step * sums[ONE_STEP] +
-                          BY_TOGETHER * sums[TOGETHER];
+        double one_step = by_one_step * sums[ONE_STEP] * (item->marks & IS_WRITTEN ? by_guess : 1);
+        double evidence = ahead + by_guess * BY_TWO_STEPS * sums[TWO_STEPS] + one_step +
+                          BY_TOGETHER * sums[TOGETHER] + BY_KIN * as_related;
         double score = evidence + per_arrival * item->page->arrivals;
         if (sums[AHEAD_OF_PAGE] > most_ahead && !(item->marks & IS_WRITTEN)) {
             most_ahead = sums[AHEAD_OF_PAGE];
@@ -189,6 +264,7 @@ static void order_by_group(WpLeaders *list) {
 void wp_rank_blend(const WpAsking *asking, WpLeaders *list) {
     WpTally tally;
     wp_tally_begin(&tally);
+    double by_guess = tally_kin(asking, &tally);
     tally_steps(asking, &tally);
     double open_share = tally_companions(asking, 0, 1, &tally);
     for (guint back = 1; back < MIN(asking->length, TRAIL_PAGES); back++)
@@ -202,7 +278,7 @@ void wp_rank_blend(const WpAsking *asking, WpLeaders *list) {
     wp_leaders_begin(&pools.shortcuts, WP_LIST_LENGTH + NEAR_MISSES);
     wp_leaders_begin(&pools.furniture, WP_LIST_LENGTH);
     wp_leaders_begin(&pools.menus, WP_LIST_LENGTH);
-    fill_pools(asking, &tally, open_share, &pools);
+    fill_pools(asking, &tally, open_share, by_guess, &pools);
     wp_leaders_begin(list, WP_LIST_LENGTH + NEAR_MISSES);
     append_some(list, &pools.next, NEXT_PLACES);
     append_some(list, &pools.shortcuts, G_MAXUINT);
@@ -214,6 +290,7 @@ void wp_rank_blend(const WpAsking *asking, WpLeaders *list) {
     append_some(list, &pools.menus, list->count == 0 ? G_MAXUINT : 0);
     for (guint i = 0; i < list->count; i++)
         explain(asking, &tally, &list->items[i]);
-    wp_append_cocited(asking, list);
+    if (!wp_studied_page(asking->map, asking->trail[0], &asking->audience))
+        wp_append_cocited(asking, list);
     order_by_group(list);
 }

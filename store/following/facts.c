@@ -1,8 +1,10 @@
 #include "store/following/facts.h"
 
+#include "store/study/records.h"
+
 #define SELECT_PAGES                                                                                         \
     "SELECT id, site, path, spelling, title, target, kind, visited, in_sitemap, noindex, for_members,"       \
-    " shortens_referrer, links, words, language FROM page"
+    " shortens_referrer, links, words, language, digest FROM page"
 
 WpSiteFacts wp_facts_read_site(WpStore *store, WpSiteId id) {
     WpSiteFacts facts = {0};
@@ -61,6 +63,8 @@ static WpPageFacts page_from_row(sqlite3_stmt *row) {
     };
     if (sqlite3_column_text(row, 14))
         g_strlcpy(facts.language, (const char *)sqlite3_column_text(row, 14), sizeof facts.language);
+    if (sqlite3_column_bytes(row, 15) >= (int)sizeof facts.digest)
+        facts.digest = wp_sql_word(sqlite3_column_blob(row, 15), 0);
     for (guint32 i = 0; i < count; i++) {
         guint32 word = wp_sql_word(words, i);
         facts.written[i] = (WpWrittenLink){.to = word >> 1, .in_main = word & 1};
@@ -76,8 +80,11 @@ WpPageFacts wp_facts_read_page(WpStore *store, WpPageId id) {
 void wp_facts_load_all(WpStore *store, WpMap *map) {
     sqlite3_stmt *sites = wp_sql(store, "SELECT id FROM site");
     while (wp_sql_row(store, sites)) {
-        WpSiteFacts facts = wp_facts_read_site(store, (WpSiteId)sqlite3_column_int(sites, 0));
+        WpSiteId id = (WpSiteId)sqlite3_column_int(sites, 0);
+        WpSiteFacts facts = wp_facts_read_site(store, id);
         wp_facts_put_site(map, &facts);
+        for (guint circle = 0; circle < WP_CIRCLES; circle++)
+            wp_map_put_study(map, id, circle, wp_records_read_study(store, id, circle));
     }
     sqlite3_stmt *pages = wp_sql(store, SELECT_PAGES " WHERE visited OR kind");
     while (wp_sql_row(store, pages)) {

@@ -5,6 +5,7 @@
 #include "core/map/survey.h"
 #include "store/following/checkpoint.h"
 #include "store/following/facts.h"
+#include "store/study/records.h"
 
 #define EVENTS_A_BATCH 4096
 #define EVENTS_FOR_VISITS 500000
@@ -17,6 +18,7 @@ typedef struct {
     WpEvent event;
     WpPageFacts page;
     WpSiteFacts site;
+    WpStudy *studies[WP_CIRCLES];
 } Entry;
 
 struct WpFollower {
@@ -55,6 +57,8 @@ static void entry_clear(void *data) {
     Entry *entry = data;
     wp_page_facts_clear(&entry->page);
     wp_site_facts_clear(&entry->site);
+    for (int i = 0; i < WP_CIRCLES; i++)
+        g_clear_pointer(&entry->studies[i], wp_study_free);
 }
 
 static gboolean read_entries(WpFollower *follower, GArray *entries, GError **error) {
@@ -83,6 +87,9 @@ static gboolean read_entries(WpFollower *follower, GArray *entries, GError **err
             entry.page = wp_facts_read_page(store, entry.event.page);
         if (entry.event.id > follower->facts_through && entry.event.kind == WP_EVENT_SITE)
             entry.site = wp_facts_read_site(store, entry.event.value);
+        if (entry.event.id > follower->facts_through && entry.event.kind == WP_EVENT_STUDY)
+            for (guint i = 0; i < WP_CIRCLES; i++)
+                entry.studies[i] = wp_records_read_study(store, entry.event.value, i);
         g_array_append_val(entries, entry);
     }
     return wp_sql_end(store, error);
@@ -97,6 +104,9 @@ static void apply(WpFollower *follower, Entry *entry) {
             wp_map_put_page(follower->map, &entry->page);
         else if (event->id > follower->facts_through && !entry->page.id)
             wp_map_remove_page(follower->map, event->page);
+    } else if (event->kind == WP_EVENT_STUDY) {
+        for (guint i = 0; event->id > follower->facts_through && i < WP_CIRCLES; i++)
+            wp_map_put_study(follower->map, event->value, i, g_steal_pointer(&entry->studies[i]));
     } else if (!follower->plan.learns_from || follower->plan.learns_from(event, follower->plan.view_data)) {
         WpViewNews news = wp_learning_apply(follower->learning, event, event->id <= follower->saved_through);
         if (news.view && follower->plan.on_view)

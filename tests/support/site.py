@@ -63,6 +63,7 @@ def counter(proxy, name):
 
 
 def catch_up(proxy):
-    """Waits until the proxy's map holds all that it has seen and all that is in the store."""
+    """Waits until the proxy's map holds all that it has seen and all that is in the store, studied."""
     rounds = counter(proxy, "rounds")
     eventually(lambda: counter(proxy, "rounds") >= rounds + 2)
+    eventually(lambda: counter(proxy, "unstudied") == 0)

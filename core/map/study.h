@@ -1,0 +1,59 @@
+/* core/map/study.h: what a study (see core/study/) has found about the pages of one site that one class of
+ * readers may see. It never changes once made, so a page in it may have been hidden or forgotten since. */
+#pragma once
+#include "core/ids.h"
+
+/* A site is studied for strangers and for members; the index is their clearance. */
+#define WP_CIRCLES 2
+#define WP_DIMENSIONS 64
+#define WP_UNIT_LENGTH 127 /* of a WpMeaning */
+#define WP_BEST_LINKS 4
+#define WP_MOST_KIN (WP_BEST_LINKS + 16)
+
+/* The store holds these numbers. */
+typedef enum {
+    WP_BOND_LINKED, /* the page's main content links there */
+    WP_BOND_SIMILAR_TEXT,
+    WP_BOND_LINKS_BACK,
+    WP_BOND_LISTED_TOGETHER,
+    WP_BOND_SAME_LINKS,
+    WP_BOND_TWO_STEPS,
+    WP_BOND_COUNT,
+} WpBond;
+
+typedef struct {
+    float pagerank, hub, authority;       /* each is 1 on average */
+    WpPageId kin[WP_MOST_KIN];            /* its best links, then its related pages; each best first */
+    guint8 bonds[WP_MOST_KIN], kin_count; /* each one's strongest WpBond */
+} WpStudiedPage;
+
+/* A page's place in the latent semantic space. It is short if the space tells little of the page. */
+typedef struct {
+    gint8 along[WP_DIMENSIONS];
+} WpMeaning;
+
+static inline double wp_meanings_cosine(const WpMeaning *left, const WpMeaning *right) {
+    int sum = 0;
+    for (int i = 0; i < WP_DIMENSIONS; i++)
+        sum += left->along[i] * right->along[i];
+    return MIN(sum * (1.0 / (WP_UNIT_LENGTH * WP_UNIT_LENGTH)), 1);
+}
+
+typedef struct {
+    guint64 imprint;  /* of the pages that were studied: see wp_site_imprint */
+    guint64 arrivals; /* the clicks that had led to them */
+    gint64 made_at;   /* Unix seconds */
+    guint count;
+    WpPageId *ids; /* rising; the next two are in the same order */
+    WpStudiedPage *pages;
+    WpMeaning *meanings;
+} WpStudy;
+
+/* With room for `count` pages, all zero. */
+WpStudy *wp_study_new(guint count);
+void wp_study_free(WpStudy *study);
+
+/* The page's index, or -1. `study` may be NULL. */
+int wp_study_find(const WpStudy *study, WpPageId id);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpStudy, wp_study_free)

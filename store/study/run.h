@@ -1,0 +1,13 @@
+/* store/study/run.h: studies a site from its map and its stored text, and stores the result. Every map that
+ * follows the store then gets it through the log. */
+#pragma once
+#include "core/study/circle.h"
+#include "core/study/stop.h"
+#include "store/following/follower.h"
+
+/* The circle has taken all its links. Being stopped is no error. */
+gboolean wp_store_study_circle(WpStore *store, const WpCircle *circle, const WpStop *stop, GError **error);
+
+/* Loads a map of its own, and makes those of the site's studies that are due. */
+gboolean wp_store_study_site(WpStore *store, WpSiteId site, const WpFollowPlan *plan,
+                             const WpRankSettings *settings, GError **error);

@@ -1,0 +1,15 @@
+/* store/study/student.h: the thread that keeps a server's studies up to date.
+ * Ownership: the store is the thread's, and the learner and the settings must last, until wp_student_stop.
+ * Errors:    trouble in the store is logged and tried again. */
+#pragma once
+#include "core/rank/suggest.h"
+#include "store/following/learner.h"
+
+typedef struct WpStudent WpStudent;
+
+WpStudent *wp_student_start(WpStore *store, WpLearner *learner, const WpRankSettings *settings);
+/* Abandons the study in hand, and frees the student. */
+void wp_student_stop(WpStudent *student);
+
+/* How many sites' pages have changed since the studies that the learner's map has. For any thread. */
+guint wp_count_unstudied(WpLearner *learner);
