@@ -9,8 +9,8 @@ GArray *wp_store_choices(WpStore *store, WpSiteId site, const char *words, GErro
     g_autoptr(GArray) choices = g_array_new(FALSE, FALSE, sizeof(WpChoice));
     g_autofree char *text = g_utf8_make_valid(words, -1);
     sqlite3_stmt *rows = wp_sql(store,
-                                "SELECT page, weight, visitors FROM choice CROSS JOIN page ON page = id"
-                                " WHERE choice.words = ?1 AND ?2 IN (0, site) ORDER BY weight DESC, page",
+                                "SELECT page, weight, visitors FROM choice"
+                                " WHERE words = ?1 AND ?2 IN (0, site) ORDER BY weight DESC, page",
                                 wp_sql_int(wp_query_digest(text)), wp_sql_int(site));
     while (wp_sql_row(store, rows)) {
         WpChoice choice = {(WpPageId)sqlite3_column_int64(rows, 0), sqlite3_column_double(rows, 1),
@@ -75,21 +75,23 @@ static gboolean add_counts(WpStore *store, Room *room, const WpSearchChange *cha
 }
 
 static void add_choice(WpStore *store, const WpSearchChange *change, gboolean takes_new_words) {
-    gboolean has_words =
-        wp_sql_run(store, "UPDATE choice SET weight = weight * ?2 WHERE words = ?1 RETURNING 1",
-                   wp_sql_int(change->words), wp_sql_real(exp2(-1.0 / WP_CHOICE_HALF_LIFE))) != 0;
-    if (!has_words && !takes_new_words)
+    gint64 site = wp_sql_run(store, "SELECT site FROM page WHERE id = ?1", wp_sql_int(change->page));
+    if (!site) /* it was forgotten while the choice waited */
         return;
-    /* The page may have been forgotten while the choice waited. */
+    if (!wp_sql_run(
+            store, "UPDATE choice SET weight = weight * ?3 WHERE words = ?1 AND site = ?2 RETURNING 1",
+            wp_sql_int(change->words), wp_sql_int(site), wp_sql_real(exp2(-1.0 / WP_CHOICE_HALF_LIFE))) &&
+        !takes_new_words)
+        return;
     wp_sql_run(store,
-               "INSERT INTO choice SELECT ?1, id, ?3, 1, ?4 FROM page WHERE id = ?2"
-               " ON CONFLICT DO UPDATE SET weight = weight + ?3, visitors = visitors + 1",
-               wp_sql_int(change->words), wp_sql_int(change->page), wp_sql_real(change->weight),
-               wp_sql_int(change->day));
+               "INSERT INTO choice VALUES (?1, ?2, ?3, ?4, 1, ?5)"
+               " ON CONFLICT DO UPDATE SET weight = weight + ?4, visitors = visitors + 1",
+               wp_sql_int(change->words), wp_sql_int(change->page), wp_sql_int(site),
+               wp_sql_real(change->weight), wp_sql_int(change->day));
     wp_sql_run(store,
-               "DELETE FROM choice WHERE words = ?1 AND page IN"
-               " (SELECT page FROM choice WHERE words = ?1 ORDER BY weight DESC LIMIT -1 OFFSET ?2)",
-               wp_sql_int(change->words), wp_sql_int(WP_MOST_CHOICES));
+               "DELETE FROM choice WHERE words = ?1 AND page IN (SELECT page FROM choice"
+               " WHERE words = ?1 AND site = ?2 ORDER BY weight DESC LIMIT -1 OFFSET ?3)",
+               wp_sql_int(change->words), wp_sql_int(site), wp_sql_int(WP_MOST_CHOICES));
 }
 
 gboolean wp_store_change_searches(WpStore *store, const WpSearchChange *changes, guint count,

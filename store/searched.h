@@ -11,8 +11,8 @@ typedef struct {
     guint visitors; /* one person counts once a day */
 } WpChoice;
 
-/* The pages chosen for these words, as WpChoice, heaviest first; at most WP_MOST_CHOICES. Site 0 is all.
- * One statement, so it may run inside a transaction or outside. */
+/* The pages chosen for these words, as WpChoice, heaviest first; at most WP_MOST_CHOICES of each site.
+ * Site 0 is all. One statement, so it may run inside a transaction or outside. */
 GArray *wp_store_choices(WpStore *store, WpSiteId site, const char *words, GError **error);
 
 typedef struct {

@@ -29,6 +29,7 @@ typedef struct {
     guint64 words;
     gint64 time;
     WpPageId page; /* 0: none */
+    WpSiteId site;
     float credit;
     guint8 turn;
     guint8 was_timed, went_on;
@@ -82,8 +83,8 @@ static guint64 todays_key(const Turn *turn, Ballot ballot, guint64 voter, guint6
     return wp_ballot_key(voter, (guint32)wp_day_of(turn->sighting->event.time) << 3 | ballot, detail, words);
 }
 
-static guint64 everyones_key(guint64 words) {
-    return wp_ballot_key(0, BALLOT_CHOICES, 0, words);
+static guint64 everyones_key(guint64 words, WpSiteId site) {
+    return wp_ballot_key(0, BALLOT_CHOICES, site, words);
 }
 
 /* Counts one more, unless that would pass `most`. */
@@ -95,7 +96,8 @@ static gboolean take(const Turn *turn, guint64 key, guint8 most) {
 }
 
 static void set_credit(const Turn *turn, Choice *choice, float credit) {
-    guint8 since = wp_ballots_get(turn->searching->ballots, everyones_key(choice->words)) - choice->turn;
+    guint8 since =
+        wp_ballots_get(turn->searching->ballots, everyones_key(choice->words, choice->site)) - choice->turn;
     WpSearchChange change = {.words = choice->words,
                              .page = choice->page,
                              .weight =
@@ -163,17 +165,20 @@ static gboolean count_search(const Turn *turn, WpSearchChange *change, Progress 
     return TRUE;
 }
 
-static void count_choice(const Turn *turn, WpSearchChange *change, WpPageId page) {
+static void count_choice(const Turn *turn, WpSearchChange *change, const WpPage *chosen) {
+    WpPageId page = chosen->facts.id;
+    WpSiteId site = chosen->facts.site;
     WpBallots *ballots = turn->searching->ballots;
     if (!take(turn, todays_key(turn, BALLOT_CHOICE, turn->visitor, change->words, page), 1))
         return;
     note_return(turn);
-    if (!take(turn, todays_key(turn, BALLOT_CHOICES, turn->address, change->words, 0), WP_VOTES_AN_ADDRESS))
+    if (!take(turn, todays_key(turn, BALLOT_CHOICES, turn->address, change->words, site),
+              WP_VOTES_AN_ADDRESS))
         return;
     change->page = page;
     change->weight = 1;
-    guint8 number = wp_ballots_get(ballots, everyones_key(change->words)) + 1;
-    wp_ballots_set(ballots, everyones_key(change->words), number);
+    guint8 number = wp_ballots_get(ballots, everyones_key(change->words, site)) + 1;
+    wp_ballots_set(ballots, everyones_key(change->words, site), number);
 
     Reader *reader = turn->reader;
     if (reader->browser != turn->sighting->client.browser)
@@ -182,6 +187,7 @@ static void count_choice(const Turn *turn, WpSearchChange *change, WpPageId page
     reader->choices[0] = (Choice){.words = change->words,
                                   .time = turn->sighting->event.time,
                                   .page = page,
+                                  .site = site,
                                   .credit = 1,
                                   .turn = number};
 }
@@ -203,7 +209,7 @@ static void note_search(const Turn *turn) {
                              .words = wp_query_digest(search->query)};
     if (*change.query && count_search(turn, &change, chosen ? PROGRESS_FOLLOWED : PROGRESS_SEARCHED) &&
         chosen && change.words)
-        count_choice(turn, &change, chosen->facts.id);
+        count_choice(turn, &change, chosen);
     if (change.searched || change.followed || change.page)
         g_array_append_val(turn->changes, change);
     else

@@ -13,6 +13,7 @@ CREATE TABLE search_count (
 CREATE TABLE choice (
     words    INTEGER NOT NULL, -- a digest, since this row outlives the query's text
     page     INTEGER NOT NULL,
+    site     INTEGER NOT NULL, -- the page's: choices compete within one site only
     weight   REAL NOT NULL,
     visitors INTEGER NOT NULL,
     day      INTEGER NOT NULL, -- of the first

@@ -121,6 +121,19 @@ def test_a_member_s_page_is_chosen_only_by_a_member(wornpath, origin, start):
     assert choices(wornpath) == {"/team/": 1}
 
 
+def test_choices_on_one_site_leave_another_s_alone(wornpath, make_origin):
+    proxy = wornpath.trial(settings={"forward.allow_destinations": "127.0.0.0/8"})
+    for page in ["/first", "/second"]:
+        site = make_origin()
+        site.page(page, "Page")
+        proxy.navigate(site.url + page)
+        catch_up(proxy)
+        fields = urlencode({"kind": "choice", "q": "page", "url": site.url + page})
+        proxy.request("POST", "http://wornpath.internal/_wornpath/beacon", {"User-Agent": page}, fields)
+    proxy.stop()
+    assert choices(wornpath, "weight") == {"/first": 1, "/second": 1}
+
+
 def test_a_locked_store_holds_up_no_search_and_counts_it_once(wornpath, proxy):
     with contextlib.closing(sqlite3.connect(wornpath.db, timeout=30)) as database:
         database.execute("ALTER TABLE search_count RENAME TO set_aside")  # fails a transaction at once
