@@ -19,11 +19,12 @@ class Comparison(NamedTuple):
 
     def overlap(self):
         """How many of spread's top ten the agent finds, on average; a shorter list is scaled to ten."""
-        return mean(10 * len({*ours} & {*its}) / len(ours) for ours, its in zip(self.spread, self.agent) if ours)
+        pairs = zip(self.spread, self.agent)
+        return mean(10 * len({*ours} & {*its}) / len(ours) for ours, its in pairs if ours)
 
 
 def read_visits(data):
-    """The games that have a click, in the order of their start: each a list of (visitor, time, url, referrer)."""
+    """The games with a click, ordered by their start: each a list of (visitor, time, url, referrer)."""
     games = defaultdict(list)
     with gzip.open(Path(data, "wikispeedia-trails.csv.gz"), "rt") as file:
         rows = csv.reader(file)

@@ -1,5 +1,5 @@
 /* `agent`: the most active unexplored page passes its activation on, then the next, until no new leader
- * appears or the budget is spent. */
+ * appears or the budget is spent. It leaves pages untouched that would get too little to matter. */
 #include "core/search/activation/field.h"
 
 #define MOST_EXPLORED 60
@@ -26,7 +26,7 @@ void wp_flow_by_agent(WpField *field) {
         if (!node)
             return;
         guint new_leaders = field->new_leaders;
-        wp_field_pass_on(field, node, node->pending);
+        wp_field_pass_on(field, node, node->pending, field->flow->negligible);
         if (field->new_leaders != new_leaders)
             fruitless = 0;
         else if (!node->is_leader) /* the leaders themselves are always explored */

@@ -104,7 +104,7 @@ static void receive(WpField *field, WpNode *to, const WpNode *from, WpTieKind ki
     wp_field_rank(field, to);
 }
 
-void wp_field_pass_on(WpField *field, WpNode *node, double amount) {
+void wp_field_pass_on(WpField *field, WpNode *node, double amount, double negligible) {
     wp_field_read(field, node);
     node->is_explored = TRUE;
     wp_field_rank(field, node);
@@ -112,6 +112,8 @@ void wp_field_pass_on(WpField *field, WpNode *node, double amount) {
         const WpTie *tie = &g_array_index(field->ties, WpTie, node->first_tie + i);
         double gift = amount * tie->share;
         WpNode *to = find(field, tie->to);
+        if (gift < negligible * field->leaders_bar && !(to && to->is_touched))
+            continue;
         if (field->flow->carries(node, tie, to, gift))
             receive(field, to ? to : wp_field_add(field, wp_map_page(field->reader.map, tie->to)), node,
                     tie->kind, gift);

@@ -17,6 +17,7 @@ typedef struct {
     /* What pages are ranked by. It never falls during a flow. */
     double (*activation)(const WpField *field, const WpNode *node);
     guint most_neighbours; /* that `spread` explores beside the sources */
+    double negligible;     /* for `agent`: see wp_field_pass_on */
     guint patience;        /* of `agent`: pages in a row that may bring no new leader */
 } WpFlow;
 
@@ -30,6 +31,7 @@ struct WpNode {
     WpTieKind via_kind;
     guint first_tie, tie_count;
     guint is_clue : 1;
+    guint is_beside_clue : 1;
     guint is_read : 1;
     guint is_touched : 1;
     /* The rest is cleared for each flow. */
@@ -79,8 +81,9 @@ void wp_field_begin(WpField *field, const WpFlow *flow, gint64 allowance);
 /* Lets the page join the leaders if it is now active enough. */
 void wp_field_rank(WpField *field, WpNode *node);
 
-/* Shares `amount` among the page's neighbours. */
-void wp_field_pass_on(WpField *field, WpNode *node, double amount);
+/* Shares `amount` among the page's neighbours. A gift under `negligible` times the last leader's activation
+ * goes only to a page that has been touched already. */
+void wp_field_pass_on(WpField *field, WpNode *node, double amount, double negligible);
 
 /* The two ways to carry a flow through. */
 void wp_flow_by_spreading(WpField *field);

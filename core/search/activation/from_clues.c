@@ -4,16 +4,18 @@
 
 /* A page's nearness is what each clue gives it, times the other clues' agreement. docs/activation.md has the
  * formula, and how the constants were chosen. */
-#define CLUE_DECAY 0.7
-#define BY_AHEAD 5.0
+#define CLUE_DECAY 0.5
+#define BY_AHEAD 8.0
 /* A clue that misses a page still agrees this much. Clicks gather on a few links and leave the rest little,
  * so the floor rises with the share of the clue's activation that they carry. */
 #define WRITTEN_FLOOR 0.002
-#define LEARNED_FLOOR 0.04
+#define LEARNED_FLOOR 0.08
 /* A clue that the others lead to is further along the reader's way, and has more say. */
 #define LEAST_SAY 0.0001
 /* Beyond the clues' neighbours, a smaller gift brings no page into the field. */
-#define FAINTEST_GIFT 0.0003
+#define FAINTEST_GIFT 0.0005
+/* For a page one click from a clue, and for each clue that the page links to. */
+#define BESIDE_GAIN 2.0
 #define CITING_GAIN 0.25
 /* A much-visited page is near everything, so its nearness says less. */
 #define POPULARITY_POWER 0.6
@@ -21,9 +23,9 @@
 /* With words, the match nearest to the clues gains this share of its score. */
 #define CLUE_GAIN 2.0
 
-#define MOST_FOUND 150
-#define CLUES_ALLOWANCE 100000
-#define FOUND_ALLOWANCE 150000
+#define MOST_FOUND 120
+#define CLUES_ALLOWANCE 80000
+#define FOUND_ALLOWANCE 100000
 
 static gboolean carries(G_GNUC_UNUSED const WpNode *from, G_GNUC_UNUSED const WpTie *tie, const WpNode *to,
                         double gift) {
@@ -58,10 +60,13 @@ static double add_neighbours(WpField *field, WpNode *clue) {
     return WRITTEN_FLOOR + LEARNED_FLOOR * learned;
 }
 
-static void weigh_clues(WpField *field, const GPtrArray *clues, double *says) {
+/* Marks the pages one click from a clue, and finds each clue's say. */
+static void read_direct_ties(WpField *field, const GPtrArray *clues, double *says) {
     g_autoptr(GArray) ties = g_array_new(FALSE, FALSE, sizeof(WpTie));
     for (guint i = 0; i < clues->len; i++)
         wp_ties_append(&field->reader, clue_at(clues, i)->page, WP_TIES_DIRECT, ties);
+    for (guint i = 0; i < ties->len; i++)
+        target_of(field, &g_array_index(ties, WpTie, i))->is_beside_clue = TRUE;
     double total = 0;
     for (guint i = 0; i < clues->len; i++) {
         double led_to = LEAST_SAY;
@@ -83,12 +88,13 @@ static void look_ahead(WpField *field, const WpNode *clue) {
 }
 
 void wp_flow_from_clues(WpField *field, WpSearchMethod method, const GPtrArray *clues) {
-    static const WpFlow flow = {carries, conductance, activation, .most_neighbours = 24, .patience = 2};
+    static const WpFlow flow = {
+        carries, conductance, activation, .most_neighbours = 16, .negligible = 0.03, .patience = 2};
     double floors[WP_QUERY_CLUES];
     double says[WP_QUERY_CLUES];
     for (guint i = 0; i < clues->len; i++)
         floors[i] = add_neighbours(field, clue_at(clues, i));
-    weigh_clues(field, clues, says);
+    read_direct_ties(field, clues, says);
     for (guint i = 0; i < clues->len; i++) {
         wp_field_begin(field, &flow, CLUES_ALLOWANCE / clues->len);
         clue_at(clues, i)->pending = 1;
@@ -104,7 +110,7 @@ void wp_flow_from_clues(WpField *field, WpSearchMethod method, const GPtrArray *
 }
 
 static double nearness(const WpNode *node) {
-    return node->draw * node->agreement;
+    return node->draw * node->agreement * (1 + BESIDE_GAIN * node->is_beside_clue);
 }
 
 /* Takes in what only a page's own links can tell. The last pages go if there is no allowance left for them.

@@ -41,7 +41,7 @@ static gboolean run_round(WpField *field, GArray *members) {
     for (guint i = 0; i < members->len; i++) {
         const Member *member = &g_array_index(members, Member, i);
         if (member->amount > 0)
-            wp_field_pass_on(field, member->node, member->amount);
+            wp_field_pass_on(field, member->node, member->amount, 0);
     }
     return field->new_leaders != new_leaders;
 }

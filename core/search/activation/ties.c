@@ -1,9 +1,7 @@
 #include "core/search/activation/ties.h"
 
-#include <stdlib.h>
-
 /* A page's written links share this many votes, so that they carry activation until clicks take over. */
-#define WRITTEN_VOTES 12.0
+#define WRITTEN_VOTES 20.0
 #define FURNITURE_WEIGHT 0.1F
 #define MOST_TIES 1000
 /* A written link is dearer to read than a learned one, for its page must be fetched. */
@@ -79,12 +77,27 @@ static guint read_companions(const WpTieReader *reader, const Mix *mix, const Wp
     return count;
 }
 
-static int strongest_first(const void *left, const void *right) {
-    const WpTie *a = left;
-    const WpTie *b = right;
-    if (a->share != b->share)
-        return a->share < b->share ? 1 : -1;
-    return (a->to > b->to) - (a->to < b->to);
+static guint count_from(const WpTie *row, guint count, float least) {
+    guint passing = 0;
+    for (guint i = 0; i < count; i++)
+        passing += row[i].share >= least;
+    return passing;
+}
+
+/* Moves the strongest MOST_TIES of a longer row to its front. Those that get the last places are only within
+ * a factor of two of the strongest left out, which spares a sort. */
+static void keep_strongest(WpTie *row, guint count) {
+    float bar = 2.0F / MOST_TIES; /* shares sum to 1, so too many cannot pass this */
+    while (count_from(row, count, bar / 2) < MOST_TIES)
+        bar /= 2;
+    guint last_places = MOST_TIES - count_from(row, count, bar);
+    guint kept = 0;
+    for (guint i = 0; i < count; i++) {
+        gboolean is_borderline = row[i].share < bar && row[i].share >= bar / 2 && last_places > 0;
+        last_places -= is_borderline;
+        if (row[i].share >= bar || is_borderline)
+            row[kept++] = row[i];
+    }
 }
 
 void wp_ties_append(WpTieReader *reader, const WpPage *page, WpTieChoice choice, GArray *ties) {
@@ -112,21 +125,29 @@ void wp_ties_append(WpTieReader *reader, const WpPage *page, WpTieChoice choice,
         kept += row[kept].share >= mix->least_share;
     }
     if (kept > MOST_TIES)
-        qsort(row, kept, sizeof *row, strongest_first);
+        keep_strongest(row, kept);
     g_array_set_size(ties, first + MIN(kept, MOST_TIES));
+}
+
+/* 0 if it is hidden. The page is fetched only where the link cannot be taken as it stands. */
+static WpPageId visible_destination(const WpTieReader *reader, WpPageId id) {
+    if (wp_may_show_id(reader->map, id, reader->audience))
+        return id;
+    const WpPage *page = wp_map_destination(reader->map, id);
+    return wp_may_show(page, reader->audience) ? page->facts.id : 0;
 }
 
 guint wp_ties_count_cited(WpTieReader *reader, const WpPage *page, const WpPageId *ids, guint count) {
     guint cited = 0; /* a bit for each */
+    guint read = 0;
     for (guint i = 0; i < page->facts.written_count; i++) {
         WpWrittenLink link = page->facts.written[i];
-        const WpPage *to = link.in_main ? wp_map_destination(reader->map, link.to) : NULL;
-        if (!wp_may_show(to, reader->audience))
-            continue;
-        reader->allowance -= WRITTEN_LINK_COST;
+        WpPageId to = link.in_main ? visible_destination(reader, link.to) : 0;
+        read += to != 0;
         for (guint j = 0; j < count; j++)
-            cited |= (guint)(to->facts.id == ids[j]) << j;
+            cited |= (guint)(to == ids[j]) << j;
     }
+    reader->allowance -= read;
     return (guint)__builtin_popcount(cited);
 }
 
