@@ -124,6 +124,8 @@ static GArray *rank(Search *search, const WpMap *map, const WpRankSettings *sett
     }
     if (search->query->method == WP_SEARCH_KEYWORD)
         return scores ? g_steal_pointer(&scores) : g_array_new(FALSE, FALSE, sizeof(WpFound));
+    if (scores)
+        wp_add_by_meaning(scores, map, &search->audience);
     search->question.matches = scores;
     GArray *found = wp_activate(map, settings, &search->audience, &search->question, &results->touched);
     if (search->choices)

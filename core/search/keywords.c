@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/study/meaning.h"
+
 /* Signs that a page is the one wanted, each from 0 to about 1. Words count by their rarity. */
 typedef enum {
     WORDS_HELD, /* in the page or in links to it */
@@ -31,17 +33,18 @@ typedef enum {
     LENGTH, /* these three are logarithms */
     LINKS_A_WORD,
     AUTHORITY,
+    HUBNESS,
     SIGN_COUNT,
 } Sign;
 
 static const float WEIGHTS[SIGN_COUNT] = {
-    [WORDS_HELD] = 1.2F,        [ALL_WORDS_HELD] = 1.3F,   [IN_TITLE] = 0.4F,         [IN_HEADINGS] = 3.7F,
-    [IN_BODY] = 2.5F,           [IN_ADDRESS] = 1.3F,       [IN_LINKS] = 4.8F,         [TITLE_FILLED] = 0.3F,
-    [NAME_IN_TITLE] = 1.5F,     [NAME_IN_HEADINGS] = 0.4F, [NAME_IN_BODY] = 3.5F,     [NAME_IN_LINKS] = 4.7F,
-    [PAIRS_IN_LABELS] = 0.2F,   [PAIRS_IN_BODY] = 2.3F,    [PHRASE_IN_LABELS] = 1.1F, [PHRASE_IN_BODY] = 1.2F,
-    [CLOSE_IN_HEADINGS] = 0.0F, [CLOSE_IN_BODY] = 0.8F,    [IS_TITLE] = 3.7F,         [IS_HEADING] = 0.8F,
-    [IS_LINK_TEXT] = 4.4F,      [LINKS_WITH_ALL] = 1.5F,   [LENGTH] = -0.1F,          [LINKS_A_WORD] = 0.8F,
-    [AUTHORITY] = 0.0F,
+    [WORDS_HELD] = 2.0F,        [ALL_WORDS_HELD] = 0.8F,   [IN_TITLE] = 2.5F,         [IN_HEADINGS] = 3.1F,
+    [IN_BODY] = 3.0F,           [IN_ADDRESS] = 0.8F,       [IN_LINKS] = 2.3F,         [TITLE_FILLED] = 0.5F,
+    [NAME_IN_TITLE] = 0.5F,     [NAME_IN_HEADINGS] = 0.6F, [NAME_IN_BODY] = 3.8F,     [NAME_IN_LINKS] = 4.3F,
+    [PAIRS_IN_LABELS] = 0.5F,   [PAIRS_IN_BODY] = 2.5F,    [PHRASE_IN_LABELS] = 1.0F, [PHRASE_IN_BODY] = 1.4F,
+    [CLOSE_IN_HEADINGS] = 0.3F, [CLOSE_IN_BODY] = 0.6F,    [IS_TITLE] = 2.5F,         [IS_HEADING] = 1.5F,
+    [IS_FILE_NAME] = 1.4F,      [IS_LINK_TEXT] = 4.7F,     [LINKS_WITH_ALL] = 2.2F,   [LENGTH] = -0.6F,
+    [LINKS_A_WORD] = -0.7F,     [AUTHORITY] = 1.2F,        [HUBNESS] = -1.1F,
 };
 
 /* Scores are the odds to this power, so that clicks and activation can still change the order. */
@@ -49,6 +52,10 @@ static const float WEIGHTS[SIGN_COUNT] = {
 /* A page that lacks some of the words is listed only if it is nearly as good as the best. */
 #define PARTIAL_BAR 0.5
 #define USUAL_WORDS 1500.0F
+/* Pages that are only near in meaning fill up a short list, below its weakest match. */
+#define SHORT_LIST 20
+#define MOST_BY_MEANING 10
+#define MEANING_SHARE 0.5
 
 typedef struct {
     const WpMap *map;
@@ -144,8 +151,8 @@ static double log_odds(const Scale *scale, const WpMatch *match, const WpPage *p
     signs[TITLE_FILLED] = title_filled(scale, match, page);
     signs[LENGTH] = logf(((float)page->facts.words + 100) / USUAL_WORDS);
     signs[LINKS_A_WORD] = logf(1 + 50 * (float)page->facts.written_count / ((float)page->facts.words + 200));
-    signs[AUTHORITY] = 0; /*AUTH*/
-    /*DUMP*/
+    signs[AUTHORITY] = logf((float)wp_authority_of(scale->map, page, scale->audience));
+    signs[HUBNESS] = (float)wp_hubness_of(scale->map, page, scale->audience);
     float sum = 0;
     for (Sign sign = 0; sign < SIGN_COUNT; sign++)
         sum += WEIGHTS[sign] * signs[sign];
@@ -188,4 +195,16 @@ GArray *wp_keyword_scores(const WpMap *map, const WpAudience *audience, const Wp
             g_array_index(found, WpFound, kept++) = item;
     }
     return g_array_set_size(found, kept);
+}
+
+void wp_add_by_meaning(GArray *found, const WpMap *map, const WpAudience *audience) {
+    if (found->len == 0 || found->len >= SHORT_LIST)
+        return;
+    g_autoptr(GArray) near = g_array_new(FALSE, FALSE, sizeof(WpFound));
+    wp_find_near_in_meaning(map, audience, &g_array_index(found, WpFound, 0), found->len, MOST_BY_MEANING,
+                            near);
+    double floor = MEANING_SHARE * g_array_index(found, WpFound, found->len - 1).score;
+    for (guint i = 0; i < near->len; i++)
+        g_array_index(near, WpFound, i).score *= floor;
+    g_array_append_vals(found, near->data, near->len);
 }

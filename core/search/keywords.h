@@ -6,3 +6,6 @@
 
 /* The best `most` matches as WpFound, best first. The best scores 1. */
 GArray *wp_keyword_scores(const WpMap *map, const WpAudience *audience, const WpMatches *matches, guint most);
+
+/* Gives a small score to pages that lack the words but are on the subject of those found. */
+void wp_add_by_meaning(GArray *found, const WpMap *map, const WpAudience *audience);

@@ -12,6 +12,9 @@
 #define MOST_REPEATS 2
 /* A page is passed over if its words, all common ones, make up less than this of the query's rarity. */
 #define NEEDED_RARITY 0.55F
+/* On a large site the sieve is made finer, so that about this many pages pass. */
+#define MANY_PAGES 5000
+#define ENOUGH_PAGES 10
 
 static void add_form(WpTerms *terms, guint term, const char *text, gboolean is_prefix, float weight) {
     WpForm form = {term, text, is_prefix, weight};
@@ -129,21 +132,35 @@ float wp_term_rarity(const WpTerm *term, guint pages) {
     return term->pages ? logf(((float)pages + 1) / ((float)term->pages + 0.5F)) : 0;
 }
 
-WpTermSet wp_telling_terms(const WpTerms *terms, guint pages) {
+/* -1 if all the words that any page has are among `taken`. */
+static int rarest_word(const WpTerms *terms, WpTermSet taken) {
+    int rarest = -1;
+    for (int i = 0; i < (int)terms->word_count; i++)
+        if (!(taken >> i & 1) && terms->items[i].pages > 0 &&
+            (rarest < 0 || terms->items[i].pages < terms->items[rarest].pages))
+            rarest = i;
+    return rarest;
+}
+
+WpSieve wp_sieve_for(const WpTerms *terms, guint pages) {
+    WpSieve sieve = {.any = ~wp_words_of(terms)};
     float total = 0;
-    for (guint i = 0; i < terms->word_count; i++)
-        total += wp_term_rarity(&terms->items[i], pages);
-    WpTermSet telling = ~wp_words_of(terms);
-    for (float left = total; left > 0 && left >= NEEDED_RARITY * total;) {
-        guint rarest = 0;
-        float most = 0;
-        for (guint i = 0; i < terms->word_count; i++)
-            if (!(telling >> i & 1) && wp_term_rarity(&terms->items[i], pages) > most) {
-                most = wp_term_rarity(&terms->items[i], pages);
-                rarest = i;
-            }
-        telling |= 1U << rarest;
-        left = most > 0 ? left - most : 0;
+    double passing = 0;
+    for (guint i = 0; i < terms->count; i++) {
+        total += i < terms->word_count ? wp_term_rarity(&terms->items[i], pages) : 0;
+        passing += i < terms->word_count ? 0 : terms->items[i].pages;
     }
-    return telling;
+    float left = total;
+    for (int word; left >= NEEDED_RARITY * total && (word = rarest_word(terms, sieve.any)) >= 0;) {
+        if (passing >= ENOUGH_PAGES && passing + terms->items[word].pages > MANY_PAGES)
+            break;
+        sieve.any |= 1U << word;
+        passing += terms->items[word].pages;
+        left -= wp_term_rarity(&terms->items[word], pages);
+    }
+    for (int word; passing > MANY_PAGES && (word = rarest_word(terms, sieve.any | sieve.all)) >= 0;) {
+        sieve.all |= 1U << word;
+        passing *= (double)terms->items[word].pages / pages;
+    }
+    return sieve;
 }

@@ -57,7 +57,13 @@ static inline WpTermSet wp_words_of(const WpTerms *terms) {
 
 /* How much it says that a page has the term, on a site of so many pages; 0 if none has. */
 float wp_term_rarity(const WpTerm *term, guint pages);
-/* The terms of which a page needs one to be worth reading: the rarest words, and all longer terms. */
-WpTermSet wp_telling_terms(const WpTerms *terms, guint pages);
+
+/* Which pages are worth reading. */
+typedef struct {
+    WpTermSet any; /* they have one of these: the rarest words, and the longer terms */
+    WpTermSet all; /* and, where that would still be very many pages, each of these */
+} WpSieve;
+
+WpSieve wp_sieve_for(const WpTerms *terms, guint pages);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpTerms, wp_terms_free)

@@ -93,18 +93,22 @@ static void append_forms(GString *query, const WpTerms *terms, WpTermSet wanted,
 
 /* FTS5 has no optional terms, but every row has a _. So the rare terms lead, and the others only skip along.
  */
-static char *query_for(const WpTerms *terms, const WpSight *sight, GArray *numbers) {
-    WpTermSet telling = wp_telling_terms(terms, sight->pages);
+static char *query_for(const WpTerms *terms, WpSieve sieve, GArray *numbers) {
+    g_array_set_size(numbers, 0);
     WpTermSet known = 0;
     for (guint term = 0; term < terms->count; term++)
         known |= (WpTermSet)(terms->items[term].pages > 0 || terms->items[term].kind == WP_TERM_WHOLE)
                  << term;
-    if (!(known & telling))
+    if (!(known & sieve.any))
         return NULL;
     GString *query = g_string_new("(");
-    append_forms(query, terms, known & telling, numbers);
-    if (known & ~telling) {
-        append_forms(g_string_append(query, ") AND ("), terms, known & ~telling, numbers);
+    append_forms(query, terms, known & sieve.any, numbers);
+    for (guint term = 0; term < terms->word_count; term++)
+        if (sieve.all >> term & 1)
+            append_forms(g_string_append(query, ") AND ("), terms, 1U << term, numbers);
+    WpTermSet optional = known & ~sieve.any & ~sieve.all;
+    if (optional) {
+        append_forms(g_string_append(query, ") AND ("), terms, optional, numbers);
         g_string_append(query, " OR \"_\"");
     }
     return g_string_free(g_string_append_c(query, ')'), FALSE);
@@ -115,21 +119,28 @@ static void run(WpStore *store, sqlite3_stmt *statement, Scan *scan) {
         wp_sql_finish(store, statement);
 }
 
-WpMatches *wp_scan_index(WpStore *store, const WpTerms *terms, const WpSight *sight) {
-    g_autoptr(GArray) forms = g_array_new(FALSE, FALSE, sizeof(guint16));
-    Scan scan = {.matches = wp_matches_new(terms, sight), .forms = forms};
-    g_autofree char *query = query_for(terms, sight, forms);
+static void sift(WpStore *store, Scan *scan, WpSieve sieve) {
+    g_autofree char *query = query_for(scan->matches->terms, sieve, scan->forms);
     if (!query)
-        return scan.matches;
-    register_functions(store);
+        return;
     run(store,
         wp_sql(store, "SELECT 1 FROM page_words WHERE page_words MATCH ?1 AND take_page(page_words, ?2)",
                wp_sql_text(query)),
-        &scan);
+        scan);
     run(store,
         wp_sql(store, "SELECT 1 FROM link_words WHERE link_words MATCH ?1 AND take_link(link_words, ?2)",
                wp_sql_text(query)),
-        &scan);
+        scan);
+}
+
+WpMatches *wp_scan_index(WpStore *store, const WpTerms *terms, const WpSight *sight) {
+    g_autoptr(GArray) forms = g_array_new(FALSE, FALSE, sizeof(guint16));
+    Scan scan = {.matches = wp_matches_new(terms, sight), .forms = forms};
+    register_functions(store);
+    WpSieve sieve = wp_sieve_for(terms, sight->pages);
+    sift(store, &scan, sieve);
+    if (sieve.all && scan.matches->items->len == 0) /* common words that never meet */
+        sift(store, &scan, (WpSieve){.any = sieve.any | sieve.all});
     for (WpField field = 0; field < WP_FIELD_COUNT; field++)
         g_free(scan.hits[field].items);
     return scan.matches;

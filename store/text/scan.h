@@ -7,7 +7,7 @@
 /* Sets the term's `pages`: exactly if they are few, and else from a sample. */
 void wp_count_term(WpStore *store, WpTerms *terms, guint term, const WpSight *sight);
 
-/* Every visible page that holds a telling term, or that a visible page's links call by one. */
+/* Every visible page that passes the terms' sieve, or that a visible page's links call by words that do. */
 WpMatches *wp_scan_index(WpStore *store, const WpTerms *terms, const WpSight *sight);
 
 /* How many visible pages hold all of the phrases (NULL-terminated), up to `most`. */
