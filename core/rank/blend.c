@@ -207,7 +207,8 @@ static void fill_pools(const WpAsking *asking, const WpTally *tally, double open
                 wp_leaders_offer(&pools->shortcuts,
                                  (WpRanked){.page = item->page, .score = BY_KIN * as_related});
             gboolean is_used = item->marks & IS_IN_MAIN || is_clicked(asking, item->page);
-            wp_leaders_offer(is_used ? &pools->furniture : &pools->menus, as_next);
+            WpLeaders *spare = is_used ? &pools->furniture : &pools->menus;
+            wp_leaders_offer(as_link > 0 ? &pools->next : spare, as_next);
             continue;
         }
         if (sums[ONE_STEP] + as_link > 0 && (item->marks & IS_WRITTEN || is_clicked(asking, item->page)))

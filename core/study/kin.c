@@ -46,7 +46,8 @@ typedef struct {
     WpSparse *citers;  /* the same backwards, shortest lists first */
     WpSparse *holders; /* of each term, the pages in which it weighs most */
     guint *citer_counts;
-    float *standings; /* the part of a page's score that is the same from everywhere */
+    gboolean has_full_menus; /* they list most of the site, so being in them says nothing of a page */
+    float *standings;        /* the part of a page's score that is the same from everywhere */
 
     guint page; /* the one in hand, which the rest is about */
     Candidate *candidates;
@@ -149,7 +150,7 @@ static WpBond strongest_bond(const Finder *finder, guint page) {
     if (bonds[WP_BOND_SIMILAR_TEXT] >= CLEAR_LIKENESS)
         return WP_BOND_SIMILAR_TEXT;
     /* The menus offer it already, so only its text can speak for it. */
-    if (finder->circle->pages[page].is_everywhere)
+    if (finder->circle->pages[page].is_everywhere && !finder->has_full_menus)
         return WP_BOND_COUNT;
     if (bonds[WP_BOND_LINKS_BACK] > 0)
         return WP_BOND_LINKS_BACK;
@@ -232,6 +233,10 @@ void wp_find_kin(const WpCircle *circle, const WpSparse *terms, const WpMeaning 
                      .candidates = candidates,
                      .met = met,
                      .term_weights = term_weights};
+    guint in_menus = 0;
+    for (guint page = 0; page < circle->count; page++)
+        in_menus += circle->pages[page].is_everywhere != FALSE;
+    finder.has_full_menus = in_menus * 2 > circle->count;
     weigh_links(&finder);
     for (; finder.page < circle->count && !wp_is_stopped(stop); finder.page++)
         find_for_page(&finder, &pages[finder.page]);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "core/map/survey.h"
+#include "core/study/meaning.h"
 
 typedef struct {
     gint64 id, parent_view;
@@ -123,6 +124,42 @@ static void lend_written_links(WpMap *map, const WpMap *crawled) {
     wp_survey_apply(wp_survey_make(map), map);
 }
 
+static WpStudiedPage renumber_kin(const WpMap *map, const WpMap *crawled, const WpStudiedPage *studied) {
+    WpStudiedPage renumbered = *studied;
+    renumbered.kin_count = 0;
+    for (guint i = 0; i < studied->kin_count; i++) {
+        const WpPage *read = wp_map_page(crawled, studied->kin[i]);
+        const WpPage *page = read ? counterpart(map, crawled, read) : NULL;
+        if (!page)
+            continue;
+        renumbered.kin[renumbered.kin_count] = page->facts.id;
+        renumbered.bonds[renumbered.kin_count++] = studied->bonds[i];
+    }
+    return renumbered;
+}
+
+static void lend_related_pages(WpMap *map, const WpMap *crawled) {
+    g_autofree const WpStudiedPage **lent = g_new0(const WpStudiedPage *, map->pages->len + 1);
+    for (WpPageId id = 1; id < crawled->pages->len; id++) {
+        const WpPage *read = wp_map_page(crawled, id);
+        const WpPage *page = read ? counterpart(map, crawled, read) : NULL;
+        if (page)
+            lent[page->facts.id] = wp_studied_page(crawled, read, &WP_AUDIENCE_OWNER);
+    }
+    for (WpPageId id = 1; id < map->pages->len; id++) {
+        WpSite *site = lent[id] ? wp_map_site(map, wp_map_page(map, id)->facts.site) : NULL;
+        if (!site)
+            continue;
+        WpStudy **study = &site->studies[WP_VISIBILITY_PUBLIC];
+        if (!*study) {
+            *study = wp_study_new(g_hash_table_size(site->pages));
+            (*study)->count = 0;
+        }
+        (*study)->ids[(*study)->count] = id;
+        (*study)->pages[(*study)->count++] = renumber_kin(map, crawled, lent[id]);
+    }
+}
+
 gboolean wp_hold_out(WpHeldOut *held_out, WpStore *store, WpFollowPlan plan, double used_share,
                      const WpMap *crawled, GError **error) {
     g_autoptr(GArray) views = g_array_new(FALSE, FALSE, sizeof(View));
@@ -140,8 +177,11 @@ gboolean wp_hold_out(WpHeldOut *held_out, WpStore *store, WpFollowPlan plan, dou
     plan.on_view = NULL;
     plan.learns_from = is_learned;
     held_out->follower = wp_follower_load(store, &plan, error);
-    if (held_out->follower && crawled) /* this map is ours alone, and is never saved */
-        lend_written_links((WpMap *)wp_follower_map(held_out->follower), crawled);
+    if (held_out->follower && crawled) {
+        WpMap *map = (WpMap *)wp_follower_map(held_out->follower); /* it is ours alone, and is never saved */
+        lend_written_links(map, crawled);
+        lend_related_pages(map, crawled);
+    }
     return held_out->follower != NULL;
 }
 
