@@ -59,7 +59,8 @@ def hide_links(manual: Path, copy: Path, seed: int) -> tuple[Links, Links, dict[
         file = copy / page[1:]
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(lxml.html.tostring(document))
-    return hidden, kept, {page: " ".join(main_of(document).itertext()) for page, document in documents.items()}
+    texts = {page: " ".join(main_of(document).itertext()) for page, document in documents.items()}
+    return hidden, kept, texts
 
 
 def crawl_and_suggest(folder: Path, copy: Path) -> Links:

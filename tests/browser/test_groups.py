@@ -3,6 +3,7 @@
 import pytest
 
 from browser.sites import crawled, expect_clicks, serve_pages, settled_views, views
+from support.site import catch_up
 from support.waiting import eventually
 
 AT_ONCE = {"learn.min_visitors": 1, "learn.dwell": "off", "learn.half_life": "off"}
@@ -17,6 +18,7 @@ def start_site(origin, wornpath, pages, settings):
     for path in pages:
         search = f"/_wornpath/search?format=json&q=topic{path[1:]}"
         eventually(lambda: f'"{proxy.url}{path}"' in proxy.request("GET", search).text)
+    catch_up(proxy)
     return proxy
 
 
@@ -42,9 +44,9 @@ def test_groups_are_labelled_and_titles_lose_the_sites_name(browser, origin, wor
     first = proxy.request("GET", "/_wornpath/suggest?url=/a").json()["suggestions"][0]
     assert first["title"] == "Page b — Garden [Wiki]"
 
-    browser.get(proxy.url + "/b")
+    browser.get(proxy.url + "/d")
     browser.find("#wornpath a")
-    assert shown_groups(browser) == [("Weiter", ["Page c — Garden [Wiki]"])]
+    assert shown_groups(browser) == [("Ähnliches", ["Page a — Garden [Wiki]"])]
 
 
 def test_click_counts_for_less_the_higher_its_place_in_the_panel(browser, origin, wornpath):

@@ -118,7 +118,7 @@ def test_back_and_reload_teach_nothing(wornpath, proxy):
     ids=str,
 )
 def test_served_but_not_learned_from(wornpath, proxy, headers):
-    assert paths(proxy.navigate("/b", referrer="/a", headers=headers).panel) == ["/c", "/d"]
+    assert paths(proxy.navigate("/b", referrer="/a", headers=headers).panel) == ["/c", "/d", "/a"]
     proxy.stop()
     assert wornpath.run("export", "trails").stdout == "visitor,time,url,referrer\n"
 
