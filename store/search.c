@@ -60,6 +60,18 @@ static const char *language_of(const Search *search, const WpMap *map) {
     return "";
 }
 
+/* The narrowest of the clues' scopes, or none if they lie in different versions or languages. */
+static WpScope shared_scope(const WpQuery *query, const WpMap *map) {
+    WpScope narrowest = {0};
+    for (guint i = 0; i < query->clue_count; i++) {
+        WpScope scope = wp_scope_of(map->rules, query->clues[i].path);
+        if (!wp_scopes_agree(scope, narrowest))
+            return (WpScope){0};
+        narrowest = scope.length > narrowest.length ? scope : narrowest;
+    }
+    return narrowest;
+}
+
 static void look_at_map(Search *search, const WpMap *map, gboolean has_words) {
     const WpQuery *query = search->query;
     for (guint i = 0; i < query->clue_count; i++) {
@@ -67,9 +79,8 @@ static void look_at_map(Search *search, const WpMap *map, gboolean has_words) {
         if (clue)
             search->question.clues[search->question.clue_count++] = clue->facts.id;
     }
-    if (query->scope_path || query->clue_count)
-        search->audience.scope =
-            wp_scope_of(map->rules, query->scope_path ? query->scope_path : query->clues[0].path);
+    search->audience.scope =
+        query->scope_path ? wp_scope_of(map->rules, query->scope_path) : shared_scope(query, map);
     if (has_words) {
         search->sight = wp_sight_of(map, &search->audience);
         search->stemmer = wp_stemmer_new(language_of(search, map));

@@ -5,13 +5,17 @@ import os
 import tempfile
 from pathlib import Path
 
-from bench import cpu, crowd, importing, streaming
+from bench import clues, cold_start, cpu, crowd, importing, search, streaming
 
 MEASURES = {
     "cpu": cpu.measure,
     "streaming": streaming.measure,
     "crowd": crowd.measure,
     "importing": importing.measure,
+    "search": search.measure,
+    "large-search": search.measure_large,
+    "clues": clues.measure,
+    "cold-start": cold_start.measure,
 }
 
 
