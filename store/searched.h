@@ -1,15 +1,10 @@
 /* store/searched.h: what readers searched for, and which results they chose. Days count from 1970, in UTC. */
 #pragma once
 #include "core/learn/searching.h"
+#include "core/search/choices.h"
 #include "store/store.h"
 
 #define WP_MOST_CHOICES 32
-
-typedef struct {
-    WpPageId page;  /* as it was when chosen: it may since have been merged or hidden */
-    double weight;  /* 1 for a fresh choice that the reader stayed on, 0.1 for a bounce */
-    guint visitors; /* one person counts once a day */
-} WpChoice;
 
 /* The pages chosen for these words, as WpChoice, heaviest first; at most WP_MOST_CHOICES of each site.
  * Site 0 is all. One statement, so it may run inside a transaction or outside. */

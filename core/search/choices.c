@@ -10,7 +10,7 @@ void wp_raise_chosen(GArray *found, const WpMap *map, const GArray *choices, gui
     g_autofree double *weights = g_new0(double, found->len);
     double total = FEW_CHOICES;
     for (guint i = 0; i < choices->len; i++) {
-        const WpChosen *choice = &g_array_index(choices, WpChosen, i);
+        const WpChoice *choice = &g_array_index(choices, WpChoice, i);
         const WpPage *page = choice->visitors >= min_visitors ? wp_map_resolve(map, choice->page) : NULL;
         for (guint place = 0; page && place < found->len; place++)
             if (g_array_index(found, WpFound, place).page == page) {

@@ -7,13 +7,25 @@
 #define LEAD_CHARACTERS 70
 #define SNIPPET_CHARACTERS 220
 #define LONGEST_WORD_BYTES 30
+#define SLIGHT_BYTES 2
+#define SLIGHT_PAGES 100
+
+/* Such as "a" or "of": short, and on more pages than a longer one of the query's words. */
+static gboolean is_slight(const WpTerms *terms, const WpTerm *term) {
+    for (guint i = 0;
+         i < terms->word_count && term->kind == WP_TERM_WORD && strlen(term->text) <= SLIGHT_BYTES; i++)
+        if (term->pages >= SLIGHT_PAGES && strlen(terms->items[i].text) > SLIGHT_BYTES &&
+            terms->items[i].pages < term->pages)
+            return TRUE;
+    return FALSE;
+}
 
 static gboolean is_sought(const WpTerms *terms, const char *word) {
     for (guint i = 0; i < terms->forms->len; i++) {
         const WpForm *form = &g_array_index(terms->forms, WpForm, i);
         if (form->term < terms->word_count &&
             (form->is_prefix ? g_str_has_prefix(word, form->text) : g_str_equal(word, form->text)))
-            return TRUE;
+            return !is_slight(terms, &terms->items[form->term]);
     }
     return FALSE;
 }

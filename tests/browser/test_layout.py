@@ -276,7 +276,7 @@ def test_site_under_a_path_with_a_base_elsewhere(browser, origin, wornpath, java
 
 def test_search_page_says_when_nothing_is_found(browser, show):
     show(document(SHORT))
-    browser.find("#wornpath [name=q]").send_keys("<b>zèbre</b>", Keys.ENTER)
-    assert "<b>zèbre</b>" in browser.find("main .empty").text
-    assert browser.find("[name=q]").get_property("value") == "<b>zèbre</b>"
+    browser.find("#wornpath [name=q]").send_keys("<em>zèbre</em>", Keys.ENTER)
+    assert "<em>zèbre</em>" in browser.find("main .empty").text
+    assert browser.find("[name=q]").get_property("value") == "<em>zèbre</em>"
     assert browser.errors() == []
