@@ -13,10 +13,15 @@ typedef struct {
     const char *landmark; /* the id of one that stands just before it */
 } Run;
 
+typedef struct {
+    const char *anchor; /* or NULL */
+    gboolean is_term;
+} Heading;
+
 struct WpContent {
     GString *visible;
     GArray *runs;
-    GPtrArray *heading_anchors; /* by number; NULL for a heading without */
+    GArray *headings; /* by number */
     GStringChunk *anchors;
     const char *anchor, *landmark; /* the latest of each, if no text has followed */
 };
@@ -25,16 +30,16 @@ WpContent *wp_content_new(void) {
     WpContent *content = g_new(WpContent, 1);
     *content = (WpContent){.visible = g_string_new(""),
                            .runs = g_array_new(FALSE, FALSE, sizeof(Run)),
-                           .heading_anchors = g_ptr_array_new(),
+                           .headings = g_array_new(FALSE, TRUE, sizeof(Heading)),
                            .anchors = g_string_chunk_new(1024)};
-    g_ptr_array_add(content->heading_anchors, NULL);
+    g_array_set_size(content->headings, 1);
     return content;
 }
 
 void wp_content_free(WpContent *content) {
     g_string_free(content->visible, TRUE);
     g_array_unref(content->runs);
-    g_ptr_array_unref(content->heading_anchors);
+    g_array_unref(content->headings);
     g_string_chunk_free(content->anchors);
     g_free(content);
 }
@@ -68,17 +73,17 @@ void wp_content_break_word(WpContent *content) {
     wp_break_word(content->visible);
 }
 
-guint wp_content_open_heading(WpContent *content) {
-    g_ptr_array_add(content->heading_anchors, (void *)content->anchor);
-    return content->heading_anchors->len - 1;
+guint wp_content_open_heading(WpContent *content, gboolean is_term) {
+    Heading heading = {content->anchor, is_term};
+    return g_array_append_val(content->headings, heading)->len - 1;
 }
 
 void wp_content_note_anchor(WpContent *content, const char *id, guint heading, gboolean is_landmark) {
     if (!id || !*id || strlen(id) > ANCHOR_MAX_BYTES || !g_utf8_validate(id, -1, NULL))
         return;
     content->anchor = g_string_chunk_insert(content->anchors, id);
-    if (heading && (is_landmark || !content->heading_anchors->pdata[heading]))
-        content->heading_anchors->pdata[heading] = (void *)content->anchor;
+    if (heading && (is_landmark || !g_array_index(content->headings, Heading, heading).anchor))
+        g_array_index(content->headings, Heading, heading).anchor = content->anchor;
     else if (is_landmark)
         content->landmark = content->anchor;
 }
@@ -113,7 +118,10 @@ static void end_heading(GArray *sections, const GString *text) {
 
 static void begin_section(const WpContent *content, GArray *sections, const Run *run, gsize start) {
     WpSection section = {.start = start, .begins_with_heading = run->heading > 0};
-    section.anchor = g_strdup(run->heading ? content->heading_anchors->pdata[run->heading] : run->landmark);
+    const Heading *heading = &g_array_index(content->headings, Heading, run->heading);
+    section.anchor = g_strdup(run->heading ? heading->anchor : run->landmark);
+    if (!section.anchor && heading->is_term && sections->len > 0)
+        section.anchor = g_strdup(last_section(sections)->anchor);
     if (!run->heading)
         section.heading = g_strdup(sections->len ? last_section(sections)->heading : "");
     g_array_append_val(sections, section);

@@ -9,8 +9,9 @@ typedef struct WpContent WpContent;
 WpContent *wp_content_new(void);
 void wp_content_free(WpContent *content);
 
-/* A heading or defined term begins; gives its number, from 1. */
-guint wp_content_open_heading(WpContent *content);
+/* A heading or defined term begins; gives its number, from 1. A term without an id goes by the one before it.
+ */
+guint wp_content_open_heading(WpContent *content, gboolean is_term);
 /* An element has this id. `heading` is the number of the one that it is or lies in, or 0. With `is_landmark`,
  * a section begins here even if no heading follows. */
 void wp_content_note_anchor(WpContent *content, const char *id, guint heading, gboolean is_landmark);

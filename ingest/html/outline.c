@@ -157,7 +157,7 @@ static void read_structure(Reader *reader, Place *place, const char *tag, const 
     gboolean is_heading =
         (tag[0] == 'h' && tag[1] >= '1' && tag[1] <= '6' && !tag[2]) || g_str_equal(tag, "dt");
     if (is_heading) {
-        place->heading = wp_content_open_heading(reader->content);
+        place->heading = wp_content_open_heading(reader->content, *tag == 'd');
         place->in_first_h1 = tag[1] == '1' && reader->first_h1->len == 0;
     }
     if (!attributes || !place->regions)

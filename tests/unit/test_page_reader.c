@@ -100,7 +100,8 @@ static void test_sections_have_their_headings_and_anchors(void) {
         {"intro<section id=s><h2>A</h2>a</section><h2 id=own>B</h2>", "[#||intro ][#s|A|A a ][#own|B|B]"},
         {"<p id=p>text<h2>A<a name=late></a></h2>", "[#||text ][#late|A|A]"},
         {"<h2 id=h>A</h2>a<a name=n></a><p>b<a name=within></a>c", "[#h|A|A a ][#n|A|bc]"},
-        {"<dl><dt id=os.open><b>open</b>(path)<dd>Opens.</dl>", "[#os.open|open(path)|open(path) Opens.]"},
+        {"<dl><dt id=os.open><b>open</b>(path)<dd>Opens.<dt>See</dl>",
+         "[#os.open|open(path)|open(path) Opens. ][#os.open|See|See]"},
     };
     for (gsize row = 0; row < G_N_ELEMENTS(rows); row++) {
         g_autoptr(WpCopy) copy = read_html(rows[row].html);
