@@ -127,7 +127,7 @@ static float score_of_bonds(const Finder *finder, guint page) {
      * out. */
     float score = finder->candidates[page].bonds[WP_BOND_LINKED] > 0 ? MIN(finder->standings[page], 0)
                                                                      : finder->standings[page];
-    for (int bond = 0; bond < WP_BOND_COUNT; bond++)
+    for (int bond = WP_BOND_SIMILAR_TEXT; bond < WP_BOND_COUNT; bond++)
         score += BY_BOND[bond] * sqrtf(finder->candidates[page].bonds[bond]);
     return score;
 }
@@ -179,10 +179,9 @@ static gboolean is_eligible(const Finder *finder, guint page, gboolean among_lin
 static void choose(Finder *finder, gboolean among_links, guint room, WpStudiedPage *result) {
     WpCell finalists[FINALISTS];
     guint count = 0;
-    for (guint i = 0; i < finder->met->len; i++) {
+    guint links = wp_sparse_row(finder->links, finder->page).count; /* these were met first */
+    for (guint i = among_links ? 0 : links; i < (among_links ? links : finder->met->len); i++) {
         guint page = g_array_index(finder->met, guint, i);
-        if ((finder->candidates[page].bonds[WP_BOND_LINKED] > 0) != among_links)
-            continue;
         float by_key_terms = BY_KEY_TERMS * sqrtf(finder->candidates[page].bonds[WP_BOND_SIMILAR_TEXT]);
         WpCell cell = {page, score_of_bonds(finder, page) + by_key_terms};
         if ((count < FINALISTS || cell.value > finalists[count - 1].value) &&
