@@ -7,6 +7,8 @@ gboolean wp_owner_open(WpOwner *owner, const WpSettings *settings, GError **erro
     if (*settings->server.site && !wp_url_parse_site(&named, settings->server.site, error))
         return FALSE;
     WpFollowPlan plan = wp_settings_follow_plan(settings);
+    plan.on_view = owner->history ? wp_history_hear : NULL;
+    plan.view_data = owner->history;
     if (!(owner->store = wp_store_open(settings->store.db, WP_STORE_EXISTING, error)) ||
         !(owner->follower = wp_follower_load(owner->store, &plan, error)))
         return FALSE;

@@ -1,10 +1,12 @@
 /* cli/owner.h: the map as the owner's commands see it: every stored page, as of now. */
 #pragma once
+#include "core/insight/history.h"
 #include "core/map/visibility.h"
 #include "proxy/settings.h"
 #include "store/following/follower.h"
 
 typedef struct {
+    WpHistory *history; /* if the caller sets it, it hears the whole log */
     WpStore *store;
     WpFollower *follower;
     const WpMap *map;

@@ -4,7 +4,7 @@
 #include <sys/resource.h>
 
 #include "core/error.h"
-#include "proxy/admin.h"
+#include "proxy/admin/admin.h"
 #include "proxy/background.h"
 #include "proxy/loop/loop.h"
 #include "proxy/vetting.h"

@@ -11,6 +11,7 @@ typedef enum {
     WP_EVENT_LISTED = 6, /* `page` is in the list `visitor`, such as a bookmark folder; a list's events follow
                             one another */
     WP_EVENT_STUDY = 7,  /* the site numbered `value` has a new study */
+    WP_EVENT_MISSED = 8, /* a link on `page` led to the missing address that the store numbers `value` */
 } WpEventKind;
 
 /* One view may be reported by up to three witnesses; it counts once. */

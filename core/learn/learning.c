@@ -238,8 +238,10 @@ WpViewNews wp_learning_apply(WpLearning *learning, const WpEvent *event, gboolea
         apply_listing(learning, &poll, page);
 
     WpStep *step = wp_visitor_latest(visitor, learning->map, page);
-    if (step && event->kind == WP_EVENT_READING)
+    if (step && event->kind == WP_EVENT_READING) {
         note_reading(&poll, step, event->value);
+        return (WpViewNews){.view = step->view, .page = page->facts.id};
+    }
     if (step && event->kind == WP_EVENT_FRAMED && !(step->flags & WP_VIEW_SHOWN)) {
         wp_votes_withdraw(&poll, step);
         wp_company_update(&poll, step);

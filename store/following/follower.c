@@ -107,6 +107,9 @@ static void apply(WpFollower *follower, Entry *entry) {
     } else if (event->kind == WP_EVENT_STUDY) {
         for (guint i = 0; event->id > follower->facts_through && i < WP_CIRCLES; i++)
             wp_map_put_study(follower->map, event->value, i, g_steal_pointer(&entry->studies[i]));
+    } else if (event->kind == WP_EVENT_MISSED) {
+        if (follower->plan.on_view)
+            follower->plan.on_view(event, &(WpViewNews){0}, follower->plan.view_data);
     } else if (!follower->plan.learns_from || follower->plan.learns_from(event, follower->plan.view_data)) {
         WpViewNews news = wp_learning_apply(follower->learning, event, event->id <= follower->saved_through);
         if (news.view && follower->plan.on_view)
@@ -133,6 +136,15 @@ gboolean wp_follower_advance(WpFollower *follower, gboolean *has_more, GError **
     return TRUE;
 }
 
+gboolean wp_follower_catch_up(WpFollower *follower, GError **error) {
+    for (gboolean has_more = TRUE; has_more;)
+        if (!wp_follower_advance(follower, &has_more, error))
+            return FALSE;
+    if (follower->map->needs_survey)
+        survey(follower);
+    return TRUE;
+}
+
 WpFollower *wp_follower_load(WpStore *store, const WpFollowPlan *plan, GError **error) {
     g_autoptr(WpFollower) follower = g_new0(WpFollower, 1);
     follower->store = store;
@@ -156,11 +168,8 @@ WpFollower *wp_follower_load(WpStore *store, const WpFollowPlan *plan, GError **
     if (plan->keeps_visits) /* no checkpoint holds them */
         follower->position = MIN(follower->position, follower->facts_through - EVENTS_FOR_VISITS);
     survey(follower);
-    for (gboolean has_more = TRUE; has_more;)
-        if (!wp_follower_advance(follower, &has_more, error))
-            return NULL;
-    if (follower->map->needs_survey)
-        survey(follower);
+    if (!wp_follower_catch_up(follower, error))
+        return NULL;
     follower->position = MAX(follower->position, follower->saved_through);
     follower->plan.lock = plan->lock;
     return g_steal_pointer(&follower);

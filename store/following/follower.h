@@ -12,7 +12,8 @@ typedef struct {
     const WpLearnSettings *learn;
     const WpOwnerRules *rules;
     pthread_rwlock_t *lock; /* may be NULL */
-    /* If set, the whole log is replayed, and this hears what each event says about a view. */
+    /* If set, the whole log is replayed, and this hears what each event says about a view, and of each miss.
+     */
     void (*on_view)(const WpEvent *event, const WpViewNews *news, void *data);
     /* If set, the checkpoint is ignored, and the map learns from the readers' events that this accepts. */
     gboolean (*learns_from)(const WpEvent *event, void *data);
@@ -33,6 +34,9 @@ void wp_follower_listen(WpFollower *follower,
 
 /* Applies the next few events; *has_more says whether others wait. */
 gboolean wp_follower_advance(WpFollower *follower, gboolean *has_more, GError **error);
+
+/* Applies all that wait. */
+gboolean wp_follower_catch_up(WpFollower *follower, GError **error);
 
 /* Whether retention deleted events before this follower read them, so that it must be loaded again. */
 gboolean wp_follower_has_gap(const WpFollower *follower);

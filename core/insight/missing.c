@@ -1,0 +1,197 @@
+#include "core/insight/missing.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/map/visibility.h"
+
+/* Links that save the same clicks crowd each other out, so this many times the list's length are weighed. */
+#define CANDIDATES_A_PLACE 8
+
+typedef struct {
+    WpPageId from, to;
+    guint32 saves;
+} Candidate;
+
+/* The way to one view: pages[0] is its own, and views[k] the click that led to pages[k]. */
+typedef struct {
+    WpPageId pages[WP_AHEAD_CLICKS + 1];
+    guint32 views[WP_AHEAD_CLICKS];
+    guint clicks;
+    gboolean is_by_panel;
+} Way;
+
+gboolean wp_traffic_has_link(const WpTraffic *traffic, WpPageId from, WpPageId to) {
+    const WpPageFacts *facts = &wp_map_page(traffic->map, from)->facts;
+    for (guint i = 0; i < facts->written_count; i++) {
+        const WpPage *target = wp_map_destination(traffic->map, facts->written[i].to);
+        if (facts->written[i].to == to || (target && target->facts.id == to))
+            return TRUE;
+    }
+    const WpPassage *passage = facts->written_count ? NULL : wp_traffic_passage(traffic, from, to);
+    return passage && passage->clicks > passage->by_panel;
+}
+
+/* It ends where it would pass its own goal. */
+static Way way_to(const WpTraffic *traffic, guint32 index) {
+    Way way = {.pages = {traffic->views[index].page},
+               .is_by_panel = wp_history_view(traffic->history, index)->place > 0};
+    for (guint32 number = index + 1; number && way.clicks < WP_AHEAD_CLICKS;
+         number = wp_history_view(traffic->history, number - 1)->parent) {
+        WpPageId from = traffic->views[number - 1].from;
+        if (!from || from == way.pages[0])
+            break;
+        way.views[way.clicks++] = number - 1;
+        way.pages[way.clicks] = from;
+    }
+    return way;
+}
+
+/* Of a page that the way passes twice, the later time counts. A click in the panel stands for two at least.
+ */
+static guint saved_by(const Way *way, guint back) {
+    for (guint i = 1; i < back; i++)
+        if (way->pages[i] == way->pages[back])
+            return 0;
+    return back == 1 ? (guint)way->is_by_panel : back - 1;
+}
+
+static int saving_most_first(const void *left, const void *right) {
+    const Candidate *a = left;
+    const Candidate *b = right;
+    if (a->saves != b->saves)
+        return a->saves < b->saves ? 1 : -1;
+    return a->from != b->from ? (a->from > b->from) - (a->from < b->from) : (a->to > b->to) - (a->to < b->to);
+}
+
+static guint32 keep_best(GArray *candidates, guint most) {
+    g_array_sort(candidates, saving_most_first);
+    return candidates->len > most
+               ? g_array_index(g_array_set_size(candidates, most), Candidate, most - 1).saves
+               : 0;
+}
+
+static GArray *list_candidates(const WpTraffic *traffic, guint min_visitors, guint most) {
+    GArray *candidates = g_array_new(FALSE, FALSE, sizeof(Candidate));
+    g_autofree struct {
+        guint32 saves, ways;
+    } *sums = g_malloc0_n(traffic->map->pages->len + 1, sizeof *sums);
+    g_autoptr(GArray) touched = g_array_new(FALSE, FALSE, sizeof(WpPageId));
+    guint32 bar = 0;
+    for (WpPageId to = 1; to < traffic->map->pages->len; to++) {
+        if (!wp_may_show_id(traffic->map, to, &WP_AUDIENCE_OWNER))
+            continue;
+        for (guint32 i = traffic->first_arrival[to]; i < traffic->first_arrival[to + 1]; i++) {
+            Way way = way_to(traffic, traffic->arrivals[i]);
+            for (guint back = 1; back <= way.clicks; back++) {
+                guint saved = saved_by(&way, back);
+                if (saved && sums[way.pages[back]].ways++ == 0)
+                    g_array_append_val(touched, way.pages[back]);
+                sums[way.pages[back]].saves += saved;
+            }
+        }
+        for (guint i = 0; i < touched->len; i++) {
+            WpPageId from = g_array_index(touched, WpPageId, i);
+            Candidate candidate = {from, to, sums[from].saves};
+            if (candidate.saves > bar && sums[from].ways >= min_visitors &&
+                wp_may_show_id(traffic->map, from, &WP_AUDIENCE_OWNER) &&
+                !wp_traffic_has_link(traffic, from, to) &&
+                g_array_append_val(candidates, candidate)->len == 2 * most)
+                bar = keep_best(candidates, most);
+            sums[from].saves = sums[from].ways = 0;
+        }
+        g_array_set_size(touched, 0);
+    }
+    keep_best(candidates, most);
+    return candidates;
+}
+
+/* The ways that the link would shorten, each cut at its start, less those with a click that is saved already.
+ */
+static GArray *ways_along(const WpTraffic *traffic, const Candidate *link, const guint8 *is_saved) {
+    GArray *ways = g_array_new(FALSE, FALSE, sizeof(Way));
+    for (guint32 i = traffic->first_arrival[link->to]; i < traffic->first_arrival[link->to + 1]; i++) {
+        Way way = way_to(traffic, traffic->arrivals[i]);
+        guint back = 1;
+        while (back <= way.clicks && !is_saved[way.views[back - 1]] && way.pages[back] != link->from)
+            back++;
+        if (back > way.clicks || is_saved[way.views[back - 1]] || !saved_by(&way, back))
+            continue;
+        way.clicks = back;
+        g_array_append_val(ways, way);
+    }
+    return ways;
+}
+
+static guint32 total_saved(const GArray *ways) {
+    guint32 saves = 0;
+    for (guint i = 0; i < ways->len; i++)
+        saves += MAX(g_array_index(ways, Way, i).clicks - 1, 1);
+    return saves;
+}
+
+static int by_pages(const void *left, const void *right) {
+    const Way *a = left;
+    const Way *b = right;
+    return a->clicks != b->clicks ? (int)a->clicks - (int)b->clicks
+                                  : memcmp(a->pages, b->pages, (a->clicks + 1) * sizeof(WpPageId));
+}
+
+static void note_route(WpMissingLink *link, const Way *way, guint32 readers) {
+    guint place = link->route_count;
+    while (place > 0 && link->routes[place - 1].readers < readers)
+        place--;
+    if (place == WP_MOST_ROUTES)
+        return;
+    link->route_count = MIN(link->route_count + 1, WP_MOST_ROUTES);
+    memmove(&link->routes[place + 1], &link->routes[place],
+            (link->route_count - 1 - place) * sizeof(WpRoute));
+    link->routes[place] = (WpRoute){.length = way->clicks + 1, .readers = readers};
+    for (guint i = 0; i <= way->clicks; i++)
+        link->routes[place].pages[i] = way->pages[way->clicks - i];
+}
+
+static WpMissingLink describe(const WpTraffic *traffic, const Candidate *candidate, GArray *ways) {
+    WpMissingLink link = {.from = candidate->from, .to = candidate->to, .saves = candidate->saves};
+    g_autoptr(GHashTable) visitors = g_hash_table_new(g_int64_hash, g_int64_equal);
+    g_array_sort(ways, by_pages);
+    for (guint i = 0, first = 0; i < ways->len; i++) {
+        const Way *way = &g_array_index(ways, Way, i);
+        g_hash_table_add(visitors, (void *)&wp_history_view(traffic->history, way->views[0])->visitor);
+        if (i + 1 == ways->len || by_pages(way, way + 1) != 0) {
+            note_route(&link, way, i + 1 - first);
+            first = i + 1;
+        }
+    }
+    link.readers = g_hash_table_size(visitors);
+    return link;
+}
+
+/* A candidate's saving only falls as others are chosen, so only the leader need be weighed again. */
+GArray *wp_find_missing_links(const WpTraffic *traffic, guint min_visitors, guint most) {
+    GArray *links = g_array_new(FALSE, FALSE, sizeof(WpMissingLink));
+    g_autoptr(GArray) candidates = list_candidates(traffic, min_visitors, most * CANDIDATES_A_PLACE);
+    g_autofree guint8 *is_saved = g_new0(guint8, traffic->history->views->len + 1);
+    for (guint next = 0; next < candidates->len && links->len < most;) {
+        Candidate *leader = &g_array_index(candidates, Candidate, next);
+        g_autoptr(GArray) ways = ways_along(traffic, leader, is_saved);
+        leader->saves = total_saved(ways);
+        guint place = 0;
+        for (; next + place + 1 < candidates->len && leader[place].saves < leader[place + 1].saves; place++) {
+            Candidate overtaking = leader[place + 1];
+            leader[place + 1] = leader[place];
+            leader[place] = overtaking;
+        }
+        if (place > 0)
+            continue;
+        next++;
+        WpMissingLink link = describe(traffic, leader, ways);
+        if (link.readers < MAX(min_visitors, 1))
+            continue;
+        g_array_append_val(links, link);
+        for (guint i = 0; i < ways->len; i++)
+            for (guint click = 0; click < g_array_index(ways, Way, i).clicks; click++)
+                is_saved[g_array_index(ways, Way, i).views[click]] = TRUE;
+    }
+    return links;
+}

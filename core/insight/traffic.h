@@ -1,0 +1,63 @@
+/* core/insight/traffic.h: the history of one site and period, summed by page and by link.
+ * Ownership: the map and the history outlive it, unchanged. */
+#pragma once
+#include "core/insight/history.h"
+
+/* A reader who is back within this time, without having gone on, has bounced. */
+#define WP_BOUNCE_MS 30000
+
+typedef struct {
+    WpSiteId site;     /* 0: all */
+    gint64 first, end; /* Unix milliseconds; `end` is past it */
+} WpPeriod;
+
+#define WP_ALL_TIME(site_id) ((WpPeriod){(site_id), G_MININT64, G_MAXINT64})
+
+typedef struct {
+    guint32 views;   /* not counting returns by Back or reload, nor do the others */
+    guint32 entries; /* views that began a visit */
+    guint32 stops;   /* views from which the reader clicked nothing new */
+    guint32 bounces; /* of those, the ones who went straight back */
+    guint32 clicks_out;
+    guint32 timed_views;
+    guint64 reading_ms;
+} WpPageTraffic;
+
+typedef struct {
+    WpPageId from, to;
+    guint32 clicks, by_panel, bounces;
+} WpPassage;
+
+/* What the period's other views tell of one. */
+typedef struct {
+    WpPageId page, from; /* as they are now; `page` is 0 for a view that does not count here */
+    guint32 next;        /* the index, plus one, of the visit's next view; or 0 */
+    guint8 went_on, bounced;
+} WpViewFacts;
+
+typedef struct {
+    const WpMap *map;
+    const WpHistory *history;
+    WpPeriod period;
+    WpViewFacts *views;     /* by index in the history */
+    WpPageTraffic *pages;   /* by id */
+    GArray *passages;       /* of WpPassage, by `from` and then `to` */
+    guint32 *first_passage; /* by id, with one more at the end */
+    guint32 *arrivals;      /* the indexes of the clicks, by the page that they led to */
+    guint32 *first_arrival; /* by id, with one more at the end */
+    guint32 clicks, bounces;
+} WpTraffic;
+
+WpTraffic *wp_traffic_new(const WpMap *map, const WpHistory *history, WpPeriod period);
+void wp_traffic_free(WpTraffic *traffic);
+
+/* The page that an id stands for now, if it is on the period's site. */
+const WpPage *wp_traffic_page(const WpTraffic *traffic, WpPageId id);
+/* NULL if nobody clicked from the one to the other. */
+const WpPassage *wp_traffic_passage(const WpTraffic *traffic, WpPageId from, WpPageId to);
+
+static inline gboolean wp_period_has(const WpPeriod *period, gint64 time) {
+    return time >= period->first && time < period->end;
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpTraffic, wp_traffic_free)

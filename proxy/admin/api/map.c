@@ -1,0 +1,3 @@
+#include "proxy/admin/api/routes.h"
+
+const WpApiRoute wp_api_map_routes[] = {{0}};
