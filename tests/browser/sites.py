@@ -4,6 +4,7 @@ import csv
 import io
 
 from support.program import path_of
+from support.site import catch_up
 from support.waiting import eventually
 
 PATHS = ["/", "/a", "/b", "/c"]
@@ -28,9 +29,10 @@ def serve_pages(origin, prefix="", **options):
 
 
 def crawled(proxy, prefix=""):
-    """Returns the proxy once its crawler has made all four pages public."""
+    """Returns the proxy once its crawler has made all four pages public, and they are studied."""
     search = f"{prefix}/_wornpath/search?format=json&q=page"
     eventually(lambda: len(proxy.request("GET", search).json()["results"]) == len(PATHS))
+    catch_up(proxy)
     return proxy
 
 
