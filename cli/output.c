@@ -1,18 +1,8 @@
 #include "cli/output.h"
 
-#include <csv.h>
 #include <stdio.h>
-#include <string.h>
 
 #define REAL_DIGITS 6
-
-char *wp_printable(const char *text) {
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    GString *line = g_string_new("");
-    for (const char *c = valid; *c; c = g_utf8_next_char(c))
-        g_string_append_unichar(line, g_unichar_iscntrl(g_utf8_get_char(c)) ? ' ' : g_utf8_get_char(c));
-    return g_string_free(line, FALSE);
-}
 
 void wp_print_string(GString *text) {
     fputs(text->str, stdout);
@@ -41,23 +31,6 @@ void wp_table_begin(WpTable *table) {
     puts(table->is_json ? "[" : header);
 }
 
-static void print_cell(const json_t *cell) {
-    const char *text = json_string_value(cell);
-    if (json_is_integer(cell)) {
-        printf("%" JSON_INTEGER_FORMAT, json_integer_value(cell));
-    } else if (!text) {
-        printf("%.*g", REAL_DIGITS, json_real_value(cell));
-    } else {
-        g_autofree char *line = wp_printable(text);
-        char first = line[strspn(line, " ")];
-        g_autofree char *inert = g_strconcat(first && strchr("=+-@", first) ? "'" : "", line, NULL);
-        if (strpbrk(inert, ",;\""))
-            csv_fwrite(stdout, inert, strlen(inert));
-        else
-            fputs(inert, stdout);
-    }
-}
-
 void wp_table_add(WpTable *table, json_t *cells) {
     json_auto_t *row = cells;
     if (table->is_json) {
@@ -67,10 +40,12 @@ void wp_table_add(WpTable *table, json_t *cells) {
         fputs(table->rows ? "," : " ", stdout);
         wp_print_json(object);
     } else {
+        GString *line = g_string_new("");
         for (gsize i = 0; table->columns[i]; i++) {
-            print_cell(json_array_get(row, i));
-            putchar(table->columns[i + 1] ? ',' : '\n');
+            wp_csv_append_cell(line, json_array_get(row, i));
+            g_string_append_c(line, table->columns[i + 1] ? ',' : '\n');
         }
+        wp_print_string(line);
     }
     table->rows++;
 }

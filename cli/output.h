@@ -4,9 +4,7 @@
 #include <jansson.h>
 
 #include "core/rank/listing.h"
-
-/* One line, without control characters. */
-char *wp_printable(const char *text);
+#include "proxy/admin/csv.h"
 
 /* Both take their argument. */
 void wp_print_string(GString *text);

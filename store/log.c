@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "store/import/live_periods.h"
+#include "store/missing.h"
 #include "store/rows.h"
 
 #define LASTING (-1)
@@ -68,12 +69,28 @@ static WpPageId visit_page(WpStore *store, const WpMap *map, const WpUrl *url) {
     return known && known->facts.visited ? known->facts.id : wp_rows_visit_page(store, url);
 }
 
+/* The sighting's event, with its pseudonyms. */
+static WpEvent signed_event(const WpVisitorKeys *keys, const WpSighting *sighting) {
+    WpEvent event = sighting->event;
+    gboolean was_yesterday = wp_day_of(event.time) == keys->yesterday.day;
+    const WpVisitorKey *key = was_yesterday ? &keys->yesterday : &keys->today;
+    event.visitor = wp_pseudonym(sighting->client.is_named ? &keys->names : key, sighting->client.browser);
+    event.address = sighting->client.address ? wp_pseudonym(key, sighting->client.address) : 0;
+    if (keys->yesterday.day && !was_yesterday && !sighting->client.is_named)
+        event.former_visitor = wp_pseudonym(&keys->yesterday, sighting->client.browser);
+    return event;
+}
+
 gboolean wp_store_append(WpStore *store, const WpMap *map, const WpVisitorKeys *keys,
                          const WpSighting *sightings, guint count, guint *over_limit, GError **error) {
     *over_limit = 0;
     wp_sql_begin_writing(store);
     for (const WpSighting *sighting = sightings; sighting < sightings + count; sighting++) {
-        WpEvent event = sighting->event;
+        WpEvent event = signed_event(keys, sighting);
+        if (event.kind == WP_EVENT_MISSED) {
+            wp_missing_append(store, event, find_page(store, map, &sighting->referrer), &sighting->page);
+            continue;
+        }
         event.page = (sighting->proves_page ? visit_page : find_page)(store, map, &sighting->page);
         if (!event.page) {
             *over_limit += sighting->proves_page != FALSE;
@@ -87,13 +104,6 @@ gboolean wp_store_append(WpStore *store, const WpMap *map, const WpVisitorKeys *
         } else {
             event.referrer = find_page(store, map, referrer);
         }
-        gboolean was_yesterday = wp_day_of(event.time) == keys->yesterday.day;
-        const WpVisitorKey *key = was_yesterday ? &keys->yesterday : &keys->today;
-        event.visitor =
-            wp_pseudonym(sighting->client.is_named ? &keys->names : key, sighting->client.browser);
-        event.address = sighting->client.address ? wp_pseudonym(key, sighting->client.address) : 0;
-        if (keys->yesterday.day && !was_yesterday && !sighting->client.is_named)
-            event.former_visitor = wp_pseudonym(&keys->yesterday, sighting->client.browser);
         wp_rows_append_event(store, &event);
     }
     wp_live_periods_extend(store, sightings, count);

@@ -25,6 +25,8 @@ gboolean wp_store_expire_events(WpStore *store, guint retention_seconds, gboolea
     }
     wp_sql_run(store, "DELETE FROM import_key WHERE stored_at <= unixepoch() - ?1",
                wp_sql_int(retention_seconds));
+    wp_sql_run(store, "DELETE FROM missing WHERE stored_at <= unixepoch() - ?1",
+               wp_sql_int(retention_seconds));
     *has_more = last != 0;
     return wp_sql_end(store, error);
 }
@@ -73,6 +75,9 @@ gboolean wp_store_forget(WpStore *store, WpSiteId site, const char *path, gboole
     wp_sql_run(store,
                "INSERT OR IGNORE INTO forgotten SELECT id FROM page WHERE target IN forgotten AND kind != ?1",
                wp_sql_int(WP_COPY_DETOUR));
+    wp_sql_run(store,
+               "DELETE FROM missing WHERE site = ?1 AND iif(?3, path, substr(path, 1, length(?2))) = ?2",
+               wp_sql_int(site), wp_sql_text(path), wp_sql_int(only_it));
     *pages =
         (guint)wp_sql_run(store, "SELECT count(*) FROM page WHERE id IN forgotten AND (visited OR kind)");
     wp_sql_script(store, "DELETE FROM page WHERE id IN forgotten;"

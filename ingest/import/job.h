@@ -48,6 +48,7 @@ typedef struct {
     WpSourceFile *file;
     guint64 line, hash_index;
     guint32 flags;
+    gboolean is_miss; /* no view but a broken link; its line is counted as skipped already */
 } WpCandidate;
 
 /* A link, or a bookmark in a folder. */

@@ -49,6 +49,8 @@ static gboolean is_on_wanted_site(WpImportJob *job, const WpCandidate *view) {
     gboolean is_elsewhere = !view->page->is_on_site && (view->file->is_one_sites || job->plan->site);
     if (!is_elsewhere && (!view->page->is_on_site || view->page->is_in_folder))
         return TRUE;
+    if (view->is_miss)
+        return FALSE;
     view->file->has_other_sites |= is_elsewhere;
     view->file->views--;
     wp_job_skip(job, is_elsewhere ? WP_SKIPPED_OTHER_SITE : WP_SKIPPED_OUTSIDE_FOLDER, view->file,
@@ -69,7 +71,7 @@ static void sort_candidates(WpImportJob *job, WpSpool *sorted) {
             view.client = view.forwarded;
         } else if (view.file->is_log && !peers->has_several) {
             view.client.address = 0;
-            without_address++;
+            without_address += !view.is_miss;
         }
         wp_spool_add(sorted, &view);
     }
@@ -141,11 +143,14 @@ static gboolean store_batch(Storing *storing, GError **error) {
     put_after_referrers(batch, count);
     g_autofree WpImportedView *views = g_new(WpImportedView, count);
     for (guint i = 0; i < count; i++)
-        views[i] = (WpImportedView){batch[i].time, batch[i].client, &batch[i].page->page,
-                                    batch[i].referrer ? &batch[i].referrer->page : NULL, batch[i].flags};
+        views[i] = (WpImportedView){batch[i].time,        batch[i].client,
+                                    &batch[i].page->page, batch[i].referrer ? &batch[i].referrer->page : NULL,
+                                    batch[i].flags,       batch[i].is_miss};
     if (!wp_store_import_views(job->store, storing->run, views, count, &storing->span, error))
         return FALSE;
     for (guint i = 0; i < count; i++) {
+        if (views[i].is_miss)
+            continue;
         if (views[i].page->is_visited)
             job->summary->views++;
         else
@@ -178,12 +183,11 @@ gboolean wp_store_views(WpImportJob *job, const WpImportRun *run, WpFollower *fo
         const GArray *periods = live_periods_of(&storing, view.page->page.url.origin, error);
         if (!periods)
             return FALSE;
-        if (was_imported(&storing, &view))
-            wp_job_skip(job, WP_SKIPPED_IMPORTED, view.file, view.line);
-        else if (wp_live_periods_cover(periods, view.time))
-            wp_job_skip(job, WP_SKIPPED_LIVE, view.file, view.line);
-        else
+        gboolean is_known = was_imported(&storing, &view);
+        if (!is_known && !wp_live_periods_cover(periods, view.time))
             g_array_append_val(batch, view);
+        else if (!view.is_miss)
+            wp_job_skip(job, is_known ? WP_SKIPPED_IMPORTED : WP_SKIPPED_LIVE, view.file, view.line);
         if (done % VIEWS_A_TRANSACTION == 0)
             wp_job_show_storing(job, (double)done / (double)wp_spool_count(sorted));
     }

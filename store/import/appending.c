@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "store/log.h"
+#include "store/missing.h"
 #include "store/rows.h"
 
 typedef struct {
@@ -64,7 +65,7 @@ gboolean wp_store_import_views(WpStore *store, const WpImportRun *run, const WpI
     span->first_event = wp_sql_run(store, "SELECT max(id) FROM event") + 1;
     for (const WpImportedView *view = views; view < views + count; view++) {
         WpEvent event = {.kind = WP_EVENT_VIEW, .time = view->time, .value = view->flags};
-        if (!(event.page = visit(store, view->page)))
+        if (!view->is_miss && !(event.page = visit(store, view->page)))
             continue;
         event.referrer = find(store, view->referrer);
         if (wp_day_of(view->time) != keys.today.day)
@@ -73,7 +74,10 @@ gboolean wp_store_import_views(WpStore *store, const WpImportRun *run, const WpI
         event.address = view->client.address ? wp_pseudonym(&keys.today, view->client.address) : 0;
         if (keys.has_yesterday && wp_day_of(view->time - WP_KEY_OVERLAP_MS) == keys.yesterday.day)
             event.former_visitor = wp_pseudonym(&keys.yesterday, view->client.browser);
-        wp_rows_append_event(store, &event);
+        if (view->is_miss)
+            wp_missing_append(store, event, event.referrer, &view->page->url);
+        else
+            wp_rows_append_event(store, &event);
     }
     span->last_event = wp_sql_run(store, "SELECT max(id) FROM event");
     destroy_spent_keys(store, views[count - 1].time);

@@ -16,6 +16,7 @@ typedef struct {
     WpClient client;
     WpImportedPage *page, *referrer; /* the referrer may be NULL */
     guint32 flags;                   /* WpViewFlags */
+    gboolean is_miss;                /* no view: the page was not there */
 } WpImportedView;
 
 typedef struct {

@@ -101,6 +101,27 @@ static WpSkipReason reason_to_skip(Log *log, const WpLogLine *line) {
     return line->opts_out ? WP_SKIPPED_OPTED_OUT : WP_SKIPPED_REASONS;
 }
 
+static WpPlace *referrer_of(const Log *log, const WpLogLine *line) {
+    WpPlace *referrer = NULL;
+    if (line->referrer && strstr(line->referrer, "://") &&
+        !wp_site_choice_rules_out(log->job->site, line->referrer))
+        wp_places_find(log->job->places, line->referrer, FALSE, &referrer);
+    return referrer;
+}
+
+/* A reader's click that would have been a view, had the page been there. */
+static void take_miss(Log *log, const WpLogLine *line, WpCandidate *miss) {
+    WpLogLine found = *line;
+    found.status = 200;
+    found.content_type = NULL;
+    if (reason_to_skip(log, &found) != WP_SKIPPED_REASONS || !(miss->referrer = referrer_of(log, line)) ||
+        wp_places_find(log->job->places, address_asked_for(log, line), TRUE, &miss->page) != WP_PLACE_FOUND)
+        return;
+    identify(log, line, miss);
+    miss->is_miss = TRUE;
+    wp_spool_add(log->job->candidates, miss);
+}
+
 static void take(Log *log, const WpLogLine *line, guint64 number) {
     WpImportJob *job = log->job;
     WpCandidate view = {
@@ -114,14 +135,14 @@ static void take(Log *log, const WpLogLine *line, guint64 number) {
     WpSkipReason reason = reason_to_skip(log, line);
     if (reason != WP_SKIPPED_REASONS) {
         wp_job_skip(job, reason, log->file, number);
+        if (line->status == 404 || line->status == 410)
+            take_miss(log, line, &view);
         return;
     }
     if (!(view.page =
               wp_job_place(job, address_asked_for(log, line), !line->content_type, log->file, number)))
         return;
-    if (line->referrer && strstr(line->referrer, "://") &&
-        !wp_site_choice_rules_out(job->site, line->referrer))
-        wp_places_find(job->places, line->referrer, FALSE, &view.referrer);
+    view.referrer = referrer_of(log, line);
     identify(log, line, &view);
     view.flags =
         WP_VIEW_SERVED | (line->referrer ? 0 : WP_VIEW_BY_TIME) | (line->is_reload ? WP_VIEW_RETURN : 0);
