@@ -1,3 +1,4 @@
+#include <stdio.h>
 #include <string.h>
 
 #include "cli/commands/commands.h"
@@ -7,6 +8,7 @@
 #include "core/study/authority.h"
 #include "core/study/circle.h"
 #include "store/following/views.h"
+#include "store/searched.h"
 
 typedef struct {
     const WpOwner *owner;
@@ -124,6 +126,63 @@ static gboolean export_trails(Export *export, GError **error) {
                               export, error);
 }
 
+static gboolean export_searches(Export *export, GError **error) {
+    const WpOwner *owner = export->owner;
+    g_autoptr(GArray) counts =
+        wp_store_search_counts(owner->store, owner->audience.site, 0, G_MAXINT32, error);
+    for (guint i = 0; counts && i < counts->len; i++) {
+        const WpSearchCount *count = &g_array_index(counts, WpSearchCount, i);
+        const WpSite *site = wp_map_site(owner->map, count->site);
+        g_autoptr(GDateTime) time = g_date_time_new_from_unix_utc(count->day * WP_SECONDS_A_DAY);
+        g_autofree char *day = g_date_time_format(time, "%F");
+        wp_table_add(&export->table, json_pack("[sssiii]", day, site ? site->origin : "", count->query,
+                                               count->searched, count->unanswered, count->followed));
+    }
+    return counts != NULL;
+}
+
+static json_t *describe(const Export *export, const WpPage *page) {
+    return json_pack("{so ss ss}", "url", address_of(export, page), "path",
+                     page->facts.spelling ? page->facts.spelling : page->facts.path, "title",
+                     wp_page_label(page));
+}
+
+static json_t *suggestions_for(const Export *export, const WpPage *page, const WpAudience *audience) {
+    WpLeaders ten;
+    wp_suggest(&ten, export->owner->map, &export->settings->rank, audience,
+               &(WpReader){.trail = &page->facts.id, .length = 1});
+    json_t *list = json_array();
+    for (const WpRanked *entry = ten.items; entry < ten.items + ten.count; entry++) {
+        json_t *item = describe(export, entry->page);
+        json_object_update_new(item, json_pack("{sf ss ss}", "score", entry->score, "reason", entry->reason,
+                                               "group", wp_group_name(entry->group)));
+        json_array_append_new(list, item);
+    }
+    return list;
+}
+
+/* This one is meant to be published, so it holds what a stranger may see. */
+static gboolean export_suggestions(Export *export, G_GNUC_UNUSED GError **error) {
+    g_autoptr(GPtrArray) pages = pages_in_order(export);
+    guint listed = 0;
+    puts("{\"pages\": [");
+    for (guint i = 0; i < pages->len; i++) {
+        const WpPage *page = pages->pdata[i];
+        const WpAudience stranger = {.clearance = WP_VISIBILITY_PUBLIC, .site = page->facts.site};
+        if (!wp_may_show(page, &stranger))
+            continue;
+        json_t *row = describe(export, page);
+        json_object_set_new(row, "suggestions", suggestions_for(export, page, &stranger));
+        fputs(listed++ ? "," : " ", stdout);
+        wp_print_json(row);
+    }
+    puts("]}");
+    if (listed == 0)
+        g_message(
+            "no page is known to be public, so none is listed; run wornpath crawl URL on this store first");
+    return TRUE;
+}
+
 static gboolean run(WpCall *call, GError **error) {
     static const struct {
         const char *name;
@@ -135,6 +194,8 @@ static gboolean run(WpCall *call, GError **error) {
          {"from", "to", "weight", "frequency", "transitivity", "symmetry", "visitors"}},
         {"pages", export_pages, {"url", "title", "visibility", "arrivals", "pagerank", "hub", "authority"}},
         {"trails", export_trails, {"visitor", "time", "url", "referrer"}},
+        {"searches", export_searches, {"day", "site", "query", "searched", "unanswered", "followed"}},
+        {"suggestions", export_suggestions, {NULL}},
     };
     if (!wp_call_read(call, NULL, NULL, error))
         return FALSE;
@@ -145,10 +206,12 @@ static gboolean run(WpCall *call, GError **error) {
         if (!wp_owner_open(&owner, call->settings, error))
             return FALSE;
         Export export = {&owner, call->settings, {.columns = kinds[i].columns, .is_json = call->wants_json}};
-        wp_table_begin(&export.table);
+        if (kinds[i].columns[0])
+            wp_table_begin(&export.table);
         if (!kinds[i].write(&export, error))
             return FALSE;
-        wp_table_end(&export.table);
+        if (kinds[i].columns[0])
+            wp_table_end(&export.table);
         return TRUE;
     }
     return wp_refuse(error, "\"%s\" cannot be exported; give %s", call->arguments[0],
@@ -157,8 +220,9 @@ static gboolean run(WpCall *call, GError **error) {
 
 const WpCommand wp_export_command = {
     .name = "export",
-    .arguments = "links|pages|trails",
-    .summary = "Writes the learned links, the pages or the views as CSV.",
+    .arguments = "links|pages|trails|searches|suggestions|graphml",
+    .summary = "Writes what was learned as CSV, JSON or GraphML.",
+    .details = "suggestions is JSON for a static site to build in, and holds public pages only.\n",
     .least_arguments = 1,
     .most_arguments = 1,
     .run = run,

@@ -7,7 +7,7 @@
 /* The click that went wrong, and the one back. */
 #define CLICKS_A_DETOUR 2
 #define STANDARD_ERRORS 2
-#define FEWEST_VIEWS_UNREAD 5
+#define FEWEST_CLICKS_UNREAD 5
 #define DEAD_END_SHARE 0.9
 #define CHANCES_A_LINK 3
 #define FEWEST_DEPARTURES 20
@@ -108,8 +108,7 @@ static gboolean is_dead_end(const WpTraffic *traffic, const WpPage *page, WpDead
         *kind = WP_DEAD_END_MENUS_ONLY;
     }
     gboolean few_go_on = sums->stops >= DEAD_END_SHARE * sums->views;
-    return is_read ? *kind == WP_DEAD_END_NO_LINKS || few_go_on
-                   : few_go_on && sums->views >= FEWEST_VIEWS_UNREAD;
+    return *kind == WP_DEAD_END_NO_LINKS || few_go_on;
 }
 
 GArray *wp_find_dead_ends(const WpTraffic *traffic, guint most) {
@@ -118,9 +117,12 @@ GArray *wp_find_dead_ends(const WpTraffic *traffic, guint most) {
         const WpPageTraffic *sums = &traffic->pages[id];
         const WpPage *page = sums->stops ? existing_page(traffic, id) : NULL;
         WpDeadEnd kind = 0;
-        /* Each reader who stops there needs Back, or a new start. */
-        if (page && is_dead_end(traffic, page, &kind))
-            add(faults, (WpFault){id, 0, sums->stops, sums->views, sums->stops, kind});
+        /* A reader who clicked their way there needs Back. One who came from outside may have what they came
+         * for. */
+        guint32 stranded = MIN(sums->stops, sums->views - sums->entries);
+        if (page && is_dead_end(traffic, page, &kind) &&
+            (kind != WP_DEAD_END_UNREAD || stranded >= FEWEST_CLICKS_UNREAD))
+            add(faults, (WpFault){id, 0, sums->stops, sums->views, stranded, kind});
     }
     return worst(faults, most);
 }

@@ -96,7 +96,7 @@ static void append_forms(GString *query, const WpTerms *terms, WpTermSet wanted,
 static char *query_for(const WpTerms *terms, WpSieve sieve, GArray *numbers) {
     g_array_set_size(numbers, 0);
     WpTermSet known = 0;
-    for (guint term = 0; term < terms->count; term++)
+    for (guint term = 0; term < MIN(terms->count, WP_MOST_TERMS); term++)
         known |= (WpTermSet)(terms->items[term].pages > 0 || terms->items[term].kind == WP_TERM_WHOLE)
                  << term;
     if (!(known & sieve.any))

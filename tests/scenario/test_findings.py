@@ -1,0 +1,201 @@
+"""The owner's findings, report and exports, on a generated site with planted faults and simulated readers."""
+
+import csv
+import html.parser
+import io
+import random
+import time
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import given, settings, strategies
+
+from support.origin import Origin
+from support.program import Wornpath
+from support.site import ask, build, catch_up, serve_crawled
+
+MARKUP = '=<img src=x onerror=alert(1)> ]("'
+START = 1_700_000_000
+AGENT = "Mozilla/5.0 (X11; Linux x86_64) Chrome/140.0.0.0 Safari/537.36"
+
+
+def planted_site():
+    """Forty pages that each link to five others, and to the planted ones."""
+    chance = random.Random(1)
+    names = [f"/p{number}" for number in range(40)]
+    links = {name: [names[(place + 1) % 40], *chance.sample(names, 4)] for place, name in enumerate(names)}
+    links |= {"/": names[:8], "/guide": ["/chapter"], "/chapter": ["/section"], "/section": ["/wanted"]}
+    links |= {"/wanted": ["/p1"], "/misleading": ["/p1"], "/right": ["/p2"], "/dead-end": []}
+    links["/p3"] += ["/guide", "/dead-end", "/never-clicked"]
+    links["/p5"] += ["/misleading", "/right", "/broken"]
+    return links | {"/never-clicked": ["/p1"], "/orphan": ["/p1"]}
+
+
+def simulated_visits(links):
+    """Each a list of (page, referrer, seconds since the view before)."""
+    chance = random.Random(2)
+    for _ in range(600):
+        visit = [(f"/p{chance.randrange(40)}", None, 0)]
+        while len(visit) < 2 or chance.random() < 0.6:
+            page = visit[-1][0]
+            visit.append((chance.choice([to for to in links[page] if to.startswith("/p")]), page, 60))
+        yield visit
+    way = [("/guide", None, 0), ("/chapter", "/guide", 9), ("/section", "/chapter", 9), ("/wanted", "/section", 9)]
+    yield from [way] * 30
+    yield from [[("/p5", None, 0), ("/misleading", "/p5", 20), ("/right", "/p5", 4)]] * 12
+    yield from [[("/p3", None, 0), ("/dead-end", "/p3", 20)]] * 8
+    yield from [[("/p5", None, 0), ("/broken", "/p5", 20)]] * 6
+    yield from [[("/p7", None, 0), ("/typo", "/p7", 20)], [("/scanner", None, 0)], [("/orphan", None, 0)]]
+
+
+def as_log(visits, site, existing):
+    lines = []
+    for number, visit in enumerate(visits):
+        moment = START + number * 600
+        for page, referrer, seconds in visit:
+            moment += seconds
+            stamp = time.strftime("%d/%b/%Y:%H:%M:%S +0000", time.gmtime(moment))
+            status = 200 if page in existing else 404
+            lines.append(f'198.51.{number // 250}.{number % 250} - - [{stamp}] "GET {page} HTTP/1.1" {status} 9 '
+                         f'"{site + referrer if referrer else "-"}" "{AGENT}"\n')
+    return "".join(lines)
+
+
+@pytest.fixture(scope="module")
+def planted(tmp_path_factory):
+    with Origin(None) as origin, Wornpath(tmp_path_factory.mktemp("planted")) as wornpath:
+        links = planted_site()
+        build(origin, links)
+        origin.page("/wanted", html.escape(MARKUP), links=links["/wanted"])
+        wornpath.run("crawl", origin.url)
+        visits = list(simulated_visits(links))
+        log = as_log(visits, origin.url, links)
+        wornpath.run("import", "-", stdin=log)
+        yield SimpleNamespace(wornpath=wornpath, site=origin.url, log=log, visits=visits, report=wornpath.json("report"))
+
+
+def test_each_planted_fault_is_first_in_its_list(planted):
+    report = planted.report
+    missing, misleading = report["missing_links"][0], report["misleading_links"][0]
+    assert (missing["from"]["path"], missing["to"]["path"], missing["saves"]) == ("/guide", "/wanted", 60)
+    assert [([page["path"] for page in way["pages"]], way["times"]) for way in missing["paths"]] == [
+        (["/guide", "/chapter", "/section", "/wanted"], 30)
+    ]
+    assert [misleading[end]["path"] for end in ["from", "to", "instead"]] == ["/p5", "/misleading", "/right"]
+    assert (misleading["bounces"], misleading["clicks"]) == (12, 12)
+    assert [(row["page"]["path"], row["stops"]) for row in report["dead_ends"]] == [("/dead-end", 8)]
+    assert [(row["from"]["path"], row["to"], row["hits"]) for row in report["broken_links"]] == [
+        ("/p5", planted.site + "/broken", 6),
+        ("/p7", planted.site + "/typo", 1),
+    ]
+    assert [row["page"]["path"] for row in report["orphans"]] == ["/orphan"]
+    unused = report["unused_links"][0]
+    assert (unused["page"]["path"], {to["path"] for to in unused["targets"]}) == ("/p3", {"/guide", "/never-clicked"})
+
+
+def test_a_click_is_saved_by_one_link_only(planted):
+    ends = {(row["from"]["path"], row["to"]["path"]) for row in planted.report["missing_links"]}
+    assert not ends & {("/guide", "/section"), ("/chapter", "/wanted")}
+    saves = [row["saves"] for row in planted.report["missing_links"]]
+    assert len(saves) > 5 and saves == sorted(saves, reverse=True)
+
+
+def test_a_log_read_twice_gives_the_same_report(planted):
+    planted.wornpath.run("import", "-", stdin=planted.log)
+    assert planted.wornpath.json("report") == planted.report
+
+
+def test_the_days_add_up_to_the_whole(planted):
+    def totals(*options):
+        return planted.wornpath.json("report", *options)["overview"]["totals"]
+
+    whole, early, late = totals(), totals("--to", "2023-11-16"), totals("--from", "2023-11-17")
+    assert whole["visits"] == len(planted.visits) - 1 and 0 < early["views"] < whole["views"]
+    assert [early[name] + late[name] for name in ["views", "clicks"]] == [whole["views"], whole["clicks"]]
+    assert sum(stretch["views"] for stretch in planted.report["overview"]["series"]) == whole["views"]
+
+
+@pytest.mark.parametrize(
+    "options, message",
+    [
+        (["--from", "16/11/2023"], "2030-01-31"),
+        (["--from", "2023-12-01", "--to", "2023-11-01"], "swap"),
+        (["--limit", "0"], "from 1 to 1000"),
+        (["--html", "test.db"], "is the store"),
+    ],
+)
+def test_a_wrong_call_is_refused_with_its_cure(planted, options, message):
+    result = planted.wornpath.run("report", *options, check=False)
+    assert result.returncode == 2 and message in result.stderr
+
+
+class Outline(html.parser.HTMLParser):
+    def __init__(self, markup):
+        super().__init__()
+        self.tags, self.addresses, self.text = set(), [], ""
+        self.feed(markup)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.addresses += [value for name, value in attributes if name == "src" or (tag, name) == ("link", "href")]
+
+    def handle_data(self, text):
+        self.text += text
+
+
+def test_markup_in_a_title_stays_text_in_the_page_and_in_what_is_pasted(planted):
+    planted.wornpath.run("report", "--html", "report.html")
+    page = Outline((planted.wornpath.folder / "report.html").read_text())
+    assert MARKUP in page.text and not page.tags & {"img", "script"} and page.addresses == ["data:,"]
+    missing = planted.report["missing_links"][0]
+    assert (Outline(missing["html"]).tags, Outline(missing["html"]).text) == ({"a"}, MARKUP)
+    assert missing["markdown"] == r'[=\<img src=x onerror=alert(1)\> \]("](/wanted)'
+    assert f"Title of /guide → {MARKUP}  (60 clicks to save)" in planted.wornpath.run("report").stdout
+
+
+def test_exported_suggestions_are_a_strangers(planted):
+    pages = {page["path"]: page["suggestions"] for page in planted.wornpath.json("export", "suggestions")["pages"]}
+    assert "/wanted" in [item["path"] for item in pages["/guide"]]
+    assert "/orphan" not in {*pages, *(item["path"] for ten in pages.values() for item in ten)}
+
+
+@settings(max_examples=15)
+@given(strategies.lists(strategies.lists(strategies.integers(0, 5), min_size=1, max_size=12), min_size=1, max_size=12))
+def test_no_more_is_ever_saved_than_was_clicked(wornpath, walks):
+    wornpath.db.unlink(missing_ok=True)
+    rows = [f"v{who},{START + step},/{page}\n" for who, walk in enumerate(walks) for step, page in enumerate(walk)]
+    wornpath.run("import", "-", stdin="visitor,time,url\n" + "".join(rows))
+    report = wornpath.json("report", "--set", "learn.min_visitors=1")
+    clicked = {(f"/{one}", f"/{other}") for walk in walks for one, other in zip(walk, walk[1:]) if one != other}
+    totals = report["overview"]["totals"]
+    assert sum(row["saves"] for row in report["missing_links"]) <= totals["clicks"] < sum(map(len, walks))
+    assert totals["bounces"] <= totals["clicks"]
+    assert not clicked & {(row["from"]["path"], row["to"]["path"]) for row in report["missing_links"]}
+
+
+def test_a_live_proxy_records_broken_links_panel_clicks_and_failed_searches(wornpath, origin):
+    build(origin)
+    proxy = serve_crawled(wornpath, origin)
+    for reader in range(3):
+        proxy.walk(["/", "/gone", "/gone?token=secret"], reader)
+        proxy.navigate("/probe", reader, referrer="/unknown")
+        ask(proxy, "search", {"q": "=zebra;@x"}, reader)
+    proxy.navigate("/", "panel user")
+    beacon = b"kind=view&ahead=1&place=2&url=/d&referrer=/"
+    proxy.request("POST", "/_wornpath/beacon", {"User-Agent": AGENT}, beacon)
+    catch_up(proxy)
+    report = wornpath.json("report")
+    assert [(row["to"], row["visitors"]) for row in report["broken_links"]] == [(proxy.url + "/gone", 3)]
+    assert report["failed_searches"] == [{"query": "=zebra;@x", "searches": 3, "without_results": 3, "without_click": 3}]
+    assert [report["overview"]["totals"][name] for name in ["panel_clicks", "clicks_saved"]] == [1, 3]
+    (searched,) = csv.DictReader(io.StringIO(wornpath.run("export", "searches").stdout))
+    assert (searched["query"], searched["unanswered"]) == ("'=zebra;'@x", "3")
+
+    wornpath.run("forget", "/gone")
+    assert wornpath.json("report")["broken_links"] == []
+
+
+def test_an_empty_store_says_what_to_do(wornpath, origin):
+    build(origin)
+    wornpath.run("crawl", origin.url)
+    assert "wornpath import" in wornpath.run("report").stdout
