@@ -15,16 +15,21 @@ void wp_history_free(WpHistory *history) {
     g_free(history);
 }
 
-static int by_id(const void *left, const void *right) {
-    gint64 difference = ((const WpPastView *)left)->id - ((const WpPastView *)right)->id;
-    return (difference > 0) - (difference < 0);
-}
-
-/* Its index plus one, or 0. */
+/* Its index plus one, or 0. Ids rise by one at least, so it is no further from the end than they differ. */
 static guint32 number_of(const WpHistory *history, gint64 id) {
-    guint index = 0;
-    return id && g_array_binary_search(history->views, &(WpPastView){.id = id}, by_id, &index) ? index + 1
-                                                                                               : 0;
+    guint end = history->views->len;
+    gint64 behind = id && end ? wp_history_view(history, end - 1)->id - id : -1;
+    if (behind < 0)
+        return 0;
+    guint first = end - 1 - (guint)MIN(behind, end - 1);
+    while (end - first > 1 && wp_history_view(history, first)->id != id) {
+        guint middle = first + (end - first) / 2;
+        if (wp_history_view(history, middle)->id > id)
+            end = middle;
+        else
+            first = middle;
+    }
+    return wp_history_view(history, first)->id == id ? first + 1 : 0;
 }
 
 static void let_older_half_go(WpHistory *history) {

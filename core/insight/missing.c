@@ -11,6 +11,7 @@
 typedef struct {
     WpPageId from, to;
     guint32 saves;
+    GArray *ends; /* guint32: the views whose ways it would shorten */
 } Candidate;
 
 /* The way to one view: pages[0] is its own, and views[k] the click that led to pages[k]. */
@@ -34,10 +35,9 @@ gboolean wp_traffic_has_link(const WpTraffic *traffic, WpPageId from, WpPageId t
 
 /* It ends where it would pass its own goal. */
 static Way way_to(const WpTraffic *traffic, guint32 index) {
-    Way way = {.pages = {traffic->views[index].page},
-               .is_by_panel = wp_history_view(traffic->history, index)->place > 0};
+    Way way = {.pages = {traffic->views[index].page}, .is_by_panel = traffic->views[index].by_panel};
     for (guint32 number = index + 1; number && way.clicks < WP_AHEAD_CLICKS;
-         number = wp_history_view(traffic->history, number - 1)->parent) {
+         number = traffic->views[number - 1].parent) {
         WpPageId from = traffic->views[number - 1].from;
         if (!from || from == way.pages[0])
             break;
@@ -92,7 +92,7 @@ static GArray *list_candidates(const WpTraffic *traffic, guint min_visitors, gui
         }
         for (guint i = 0; i < touched->len; i++) {
             WpPageId from = g_array_index(touched, WpPageId, i);
-            Candidate candidate = {from, to, sums[from].saves};
+            Candidate candidate = {from, to, sums[from].saves, NULL};
             if (candidate.saves > bar && sums[from].ways >= min_visitors &&
                 wp_may_show_id(traffic->map, from, &WP_AUDIENCE_OWNER) &&
                 !wp_traffic_has_link(traffic, from, to) &&
@@ -106,12 +106,40 @@ static GArray *list_candidates(const WpTraffic *traffic, guint min_visitors, gui
     return candidates;
 }
 
+static void clear_candidate(void *candidate) {
+    g_array_unref(((Candidate *)candidate)->ends);
+}
+
+/* One pass over a page's arrivals serves all the candidates that lead there. */
+static void find_ends(const WpTraffic *traffic, GArray *candidates) {
+    g_autofree Candidate **leaving = g_new0(Candidate *, traffic->map->pages->len + 1);
+    Candidate *end = (Candidate *)(void *)candidates->data + candidates->len;
+    for (Candidate *first = end - candidates->len; first < end; first++) {
+        if (first->ends)
+            continue;
+        for (Candidate *other = first; other < end; other++)
+            if (other->to == first->to) {
+                other->ends = g_array_new(FALSE, FALSE, sizeof(guint32));
+                leaving[other->from] = other;
+            }
+        for (guint32 i = traffic->first_arrival[first->to]; i < traffic->first_arrival[first->to + 1]; i++) {
+            Way way = way_to(traffic, traffic->arrivals[i]);
+            for (guint back = 1; back <= way.clicks; back++) {
+                Candidate *candidate = leaving[way.pages[back]];
+                if (candidate && candidate->to == first->to && saved_by(&way, back))
+                    g_array_append_val(candidate->ends, traffic->arrivals[i]);
+            }
+        }
+    }
+    g_array_set_clear_func(candidates, clear_candidate);
+}
+
 /* The ways that the link would shorten, each cut at its start, less those with a click that is saved already.
  */
 static GArray *ways_along(const WpTraffic *traffic, const Candidate *link, const guint8 *is_saved) {
     GArray *ways = g_array_new(FALSE, FALSE, sizeof(Way));
-    for (guint32 i = traffic->first_arrival[link->to]; i < traffic->first_arrival[link->to + 1]; i++) {
-        Way way = way_to(traffic, traffic->arrivals[i]);
+    for (guint i = 0; i < link->ends->len; i++) {
+        Way way = way_to(traffic, g_array_index(link->ends, guint32, i));
         guint back = 1;
         while (back <= way.clicks && !is_saved[way.views[back - 1]] && way.pages[back] != link->from)
             back++;
@@ -171,6 +199,8 @@ static WpMissingLink describe(const WpTraffic *traffic, const Candidate *candida
 GArray *wp_find_missing_links(const WpTraffic *traffic, guint min_visitors, guint most) {
     GArray *links = g_array_new(FALSE, FALSE, sizeof(WpMissingLink));
     g_autoptr(GArray) candidates = list_candidates(traffic, min_visitors, most * CANDIDATES_A_PLACE);
+    if (candidates->len > 0)
+        find_ends(traffic, candidates);
     g_autofree guint8 *is_saved = g_new0(guint8, traffic->history->views->len + 1);
     for (guint next = 0; next < candidates->len && links->len < most;) {
         Candidate *leader = &g_array_index(candidates, Candidate, next);

@@ -22,6 +22,9 @@ static void select_views(WpTraffic *traffic) {
             continue;
         WpPageId from = present_id(traffic, view->from);
         facts->from = from == facts->page ? 0 : from;
+        facts->parent = view->parent;
+        facts->by_panel = view->place > 0;
+        facts->is_return = view->is_return;
         if (latest[view->visit])
             traffic->views[latest[view->visit] - 1].next = i + 1;
         latest[view->visit] = i + 1;
@@ -49,8 +52,7 @@ static void credit_returns(WpTraffic *traffic) {
     for (guint i = traffic->history->views->len; i-- > 0;) {
         WpViewFacts *facts = &traffic->views[i];
         const WpViewFacts *then = facts->next ? &traffic->views[facts->next - 1] : NULL;
-        if (then && then->page == facts->page &&
-            wp_history_view(traffic->history, facts->next - 1)->is_return)
+        if (then && then->page == facts->page && then->is_return)
             facts->went_on |= then->went_on;
     }
 }
@@ -61,7 +63,7 @@ static void sum_pages(WpTraffic *traffic) {
         WpViewFacts *facts = &traffic->views[i];
         if (!facts->page || view->is_return)
             continue;
-        facts->bounced = (guint8)is_bounce(traffic, i);
+        facts->bounced = !!is_bounce(traffic, i);
         WpPageTraffic *page = &traffic->pages[facts->page];
         page->views++;
         page->entries += !facts->from;
@@ -78,7 +80,7 @@ static void sum_pages(WpTraffic *traffic) {
 }
 
 static gboolean is_click(const WpTraffic *traffic, guint index) {
-    return traffic->views[index].from && !wp_history_view(traffic->history, index)->is_return;
+    return traffic->views[index].from && !traffic->views[index].is_return;
 }
 
 static void sort_arrivals(WpTraffic *traffic) {
@@ -113,7 +115,7 @@ static void sum_passages(WpTraffic *traffic) {
             traffic->first_passage[facts->from + 1]++;
         }
         passage->clicks++;
-        passage->by_panel += wp_history_view(traffic->history, departures[i])->place > 0;
+        passage->by_panel += facts->by_panel;
         passage->bounces += facts->bounced;
     }
     for (WpPageId id = 0; id < pages; id++)

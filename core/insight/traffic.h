@@ -31,8 +31,12 @@ typedef struct {
 /* What the period's other views tell of one. */
 typedef struct {
     WpPageId page, from; /* as they are now; `page` is 0 for a view that does not count here */
-    guint32 next;        /* the index, plus one, of the visit's next view; or 0 */
-    guint8 went_on, bounced;
+    guint32 parent : 30; /* as in the history, and kept here too because ways are followed by the million */
+    guint32 by_panel : 1;
+    guint32 is_return : 1;
+    guint32 next : 30; /* the index, plus one, of the visit's next view; or 0 */
+    guint32 went_on : 1;
+    guint32 bounced : 1;
 } WpViewFacts;
 
 typedef struct {

@@ -66,7 +66,7 @@ def planted(tmp_path_factory):
     with Origin(None) as origin, Wornpath(tmp_path_factory.mktemp("planted")) as wornpath:
         links = planted_site()
         build(origin, links)
-        origin.page("/wanted", html.escape(MARKUP), links=links["/wanted"])
+        origin.page("/wanted", MARKUP, links=links["/wanted"])
         wornpath.run("crawl", origin.url)
         visits = list(simulated_visits(links))
         log = as_log(visits, origin.url, links)
