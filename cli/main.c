@@ -11,9 +11,9 @@
 #include "ingest/page_reader.h"
 
 static const WpCommand *const commands[] = {
-    &wp_try_command,    &wp_serve_command,    &wp_crawl_command,  &wp_import_command, &wp_suggest_command,
-    &wp_search_command, &wp_evaluate_command, &wp_report_command, &wp_export_command, &wp_check_command,
-    &wp_backup_command, &wp_forget_command,   &wp_ca_command,
+    &wp_try_command,    &wp_serve_command,    &wp_crawl_command,    &wp_import_command, &wp_suggest_command,
+    &wp_search_command, &wp_evaluate_command, &wp_report_command,   &wp_export_command, &wp_check_command,
+    &wp_backup_command, &wp_forget_command,   &wp_password_command, &wp_ca_command,
 };
 
 static void print_usage(FILE *out) {

@@ -5,6 +5,7 @@
 
 #include "cli/output.h"
 #include "cli/probe.h"
+#include "proxy/admin/admin.h"
 #include "proxy/endpoints/pac.h"
 
 #define DRAIN_POLL_MS 50
@@ -43,7 +44,20 @@ void wp_serving_hold_signals(void) {
     signal(SIGPIPE, SIG_IGN);
 }
 
-static void print_addresses(const WpCall *call, const WpProxy *proxy, const char *page) {
+static void print_dashboard(const WpCall *call, const char *admin, const WpNewPassword *password) {
+    if (password->text && call->settings->is_trial)
+        printf("Admin   http://" WP_ADMIN_USER ":%s@%s" WP_SIGN_IN_PATH "  (the dashboard)\n", password->text,
+               wp_origin_authority(admin));
+    else
+        printf("Admin   %s/  (the dashboard; the user is " WP_ADMIN_USER ")\n", admin);
+    if (password->text)
+        printf("Password: %s  (%s)\n", password->text,
+               password->is_kept ? "shown only this once; \"wornpath password\" makes a new one"
+                                 : "for this run only");
+}
+
+static void print_addresses(const WpCall *call, const WpProxy *proxy, const char *page,
+                            const WpNewPassword *password) {
     g_autofree char *listen =
         wp_listener_origin(&proxy->listener, *call->settings->tls.certificate ? "https" : "http");
     g_autofree char *admin = wp_listener_origin(&proxy->admin, "http");
@@ -53,17 +67,19 @@ static void print_addresses(const WpCall *call, const WpProxy *proxy, const char
     const char *own_origin = *call->settings->forward.credentials ? "http://" WP_OWN_HOST : listen;
     g_autofree char *open = is_reverse ? g_strconcat(proxy->site.origin, page ? page : proxy->site.path, NULL)
                                        : g_strconcat(own_origin, "/", NULL);
-    if (call->wants_json)
-        wp_print_json(
-            json_pack("{ss ss ss ss}", "open", open, "listen", listen, "admin", admin, "db", store));
-    else if (is_reverse)
-        printf("Open    %s\nProxy   %s\nHealth  %s/healthz\nStore   %s\n", open, listen, admin, store);
-    else
-        printf(
-            "Proxy   %s  (set it as your browser's HTTP proxy)\nSearch  %s\nHealth  %s/healthz\nStore   %s\n",
-            listen, open, admin, store);
-    if (!call->wants_json && *call->settings->forward.intercept)
-        printf("PAC     %s" WP_PAC_PATH "  (or set this, to send only the listed hosts)\n", listen);
+    if (call->wants_json) {
+        wp_print_json(json_pack("{ss ss ss ss ss*}", "open", open, "listen", listen, "admin", admin, "db",
+                                store, "password", password->text));
+    } else {
+        if (is_reverse)
+            printf("Open    %s\nProxy   %s\n", open, listen);
+        else
+            printf("Proxy   %s  (set it as your browser's HTTP proxy)\nSearch  %s\n", listen, open);
+        if (*call->settings->forward.intercept)
+            printf("PAC     %s" WP_PAC_PATH "  (or set this, to send only the listed hosts)\n", listen);
+        printf("Store   %s\n", store);
+        print_dashboard(call, admin, password);
+    }
     fflush(stdout);
     clearerr(stdout); /* nobody need be listening to a server */
 }
@@ -84,7 +100,9 @@ gboolean wp_serving_run(const WpCall *call, WpServer *server, const char *page, 
         return FALSE;
     }
     const WpProxy *proxy = wp_server_proxy(server);
-    print_addresses(call, proxy, page);
+    WpNewPassword password = wp_server_provide_password(server);
+    print_addresses(call, proxy, page, &password);
+    g_free(password.text);
     /* An origin may well start after its proxy, so this is no reason to stop. */
     g_autoptr(GError) unreachable = NULL;
     if (wp_proxy_is_reverse(proxy) && !call->settings->is_trial &&

@@ -15,7 +15,8 @@ struct WpServer {
     gboolean waits_for_store;
     GPtrArray *loops;
     guint running_loops; /* the first so many */
-    struct MHD_Daemon *admin;
+    WpPassword *password;
+    WpAdmin *admin;
 };
 
 WpServer *wp_server_open(const WpSettings *settings, GError **error) {
@@ -81,8 +82,13 @@ gboolean wp_server_start(WpServer *server, GError **error) {
         return FALSE;
     for (; server->running_loops < threads; server->running_loops++)
         wp_loop_start(server->loops->pdata[server->running_loops]);
-    server->admin = wp_admin_start(proxy);
+    server->password = wp_password_new(settings);
+    server->admin = wp_admin_start(proxy, server->password);
     return server->admin || wp_fail(error, "cannot serve the admin address; raise the limit on open files");
+}
+
+WpNewPassword wp_server_provide_password(WpServer *server) {
+    return wp_password_provide(server->password);
 }
 
 void wp_server_tend(WpServer *server) {
@@ -100,7 +106,7 @@ void wp_server_reload(WpServer *server) {
 
 void wp_server_drain(WpServer *server, guint seconds) {
     /* A load balancer must hear first, and the crawler must not take our refusals for the site's. */
-    g_clear_pointer(&server->admin, MHD_stop_daemon);
+    g_clear_pointer(&server->admin, wp_admin_stop);
     wp_listener_close(&server->proxy.admin);
     if (server->background)
         wp_background_stop_crawling(server->background);
@@ -120,6 +126,7 @@ gboolean wp_server_close(WpServer *server, GError **error) {
     wp_server_drain(server, 0);
     while (!wp_server_wait(server, 1000))
         continue;
+    g_clear_pointer(&server->password, wp_password_free);
     gboolean stored = !server->background || wp_background_free(server->background, error);
     g_ptr_array_unref(server->loops);
     g_clear_pointer(&proxy->templates, wp_templates_free);

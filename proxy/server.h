@@ -2,6 +2,7 @@
  * Ownership: the settings outlive it, and may be completed between open and start.
  * Threads:   one thread makes all these calls. */
 #pragma once
+#include "proxy/admin/access/password.h"
 #include "proxy/proxy.h"
 
 typedef struct WpServer WpServer;
@@ -11,6 +12,9 @@ WpServer *wp_server_open(const WpSettings *settings, GError **error);
 gboolean wp_server_start(WpServer *server, GError **error);
 
 const WpProxy *wp_server_proxy(const WpServer *server);
+
+/* Call once, after the start: as wp_password_provide. */
+WpNewPassword wp_server_provide_password(WpServer *server);
 
 /* Call every second or so: it tries again to open a store that was in trouble at the start. */
 void wp_server_tend(WpServer *server);

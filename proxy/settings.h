@@ -32,6 +32,9 @@ typedef struct {
         guint drain;
     } server;
     struct {
+        char **hosts;
+    } admin;
+    struct {
         WpHostMode host;
         char *ca_file;
         guint timeout;

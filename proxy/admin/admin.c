@@ -3,35 +3,165 @@
 #include <fcntl.h>
 #include <inttypes.h>
 
+#include "proxy/admin/access/guard.h"
+#include "proxy/admin/access/sign_in.h"
+#include "proxy/admin/calls.h"
+#include "proxy/admin/files.h"
 #include "proxy/http/reply.h"
 #include "store/study/student.h"
 
 #define MOST_CONNECTIONS 128U
 #define IDLE_SECONDS 10U
+#define MOST_BODY_KIB 64
+#define API_FOLDER "/api/"
+#define FILES_FOLDER "/dashboard/"
+
+struct WpAdmin {
+    const WpProxy *proxy;
+    WpSignIns *sign_ins;
+    WpAnalyst *analyst;
+    struct MHD_Daemon *daemon;
+};
+
+typedef struct {
+    char *query;
+    GString *body; /* NULL until the request is let in */
+} Request;
 
 /* Pages are served whatever ails the store, so the status stays 200 and the body tells. */
-static struct MHD_Response *health(const WpProxy *proxy) {
+static WpAdminReply liveness(const WpProxy *proxy) {
     WpLearnerHealth learner = wp_learner_health(proxy->learner);
     GString *text = g_string_new("ok\n");
     g_string_append_printf(
         text, "store: %s\nstored: %" PRIu64 "\ndropped: %" PRIu64 "\nrounds: %" PRIu64 "\n",
         learner.store_is_failing ? "failing" : "working", learner.stored, learner.dropped, learner.rounds);
     g_string_append_printf(text, "unstudied: %u\n", wp_count_unstudied(proxy->learner));
-    return wp_reply_new("text/plain; charset=utf-8", WP_NO_STORE, text);
+    return (WpAdminReply){200, wp_reply_new("text/plain; charset=utf-8", WP_NO_STORE, text)};
 }
 
-static enum MHD_Result on_request(void *proxy, struct MHD_Connection *connection, const char *path,
-                                  G_GNUC_UNUSED const char *method, G_GNUC_UNUSED const char *version,
-                                  G_GNUC_UNUSED const char *body, G_GNUC_UNUSED size_t *body_length,
-                                  G_GNUC_UNUSED void **context) {
+static WpAdminReply with_header(WpAdminReply reply, const char *name, const char *value) {
+    MHD_add_response_header(reply.response, name, value);
+    return reply;
+}
+
+static WpAdminReply too_large(void) {
+    return wp_calls_failure(413, "the body is larger than " G_STRINGIFY(MOST_BODY_KIB) " KiB; send less");
+}
+
+/* Status 0 lets the request in. Another site's request is refused first, so it uses up no sign-ins. */
+static WpAdminReply refusal(WpAdmin *admin, struct MHD_Connection *connection, const char *method,
+                            const char *path) {
+    WpFault fault = wp_guard_check(admin->proxy->settings, connection, method, path);
+    if (fault.status)
+        return wp_calls_failure(fault.status, fault.cause);
+    WpSignIn sign_in = wp_sign_in(admin->sign_ins, connection);
+    if (sign_in == WP_SIGN_IN_BARRED)
+        return with_header(wp_calls_failure(429, "too many sign-ins have failed; wait a few seconds"),
+                           "Retry-After", G_STRINGIFY(WP_SIGN_IN_RETRY_SECONDS));
+    if (sign_in == WP_SIGN_IN_WANTED)
+        return with_header(wp_calls_failure(401, "sign in as user " WP_ADMIN_USER
+                                                 "; if the password is lost, run: wornpath password"),
+                           "WWW-Authenticate", "Basic realm=\"wornpath\", charset=\"UTF-8\"");
+    const char *length = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Content-Length");
+    return length && g_ascii_strtoull(length, NULL, 10) > (guint64)MOST_BODY_KIB * 1024 ? too_large()
+                                                                                        : (WpAdminReply){0};
+}
+
+/* A relative address would keep the password in it, and browsers let no script fetch from such a page. */
+static WpAdminReply lead_to_dashboard(struct MHD_Connection *connection) {
+    const char *host = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Host");
+    g_autofree char *location = host ? g_strconcat("//", host, "/", NULL) : g_strdup("/");
+    return with_header((WpAdminReply){303, wp_reply_line("You are signed in.")}, "Location", location);
+}
+
+static WpAdminReply answer(WpAdmin *admin, struct MHD_Connection *connection, const char *method,
+                           const char *path, const Request *request) {
+    if (g_str_has_prefix(path, API_FOLDER))
+        return wp_calls_answer(
+            admin->analyst, admin->proxy,
+            &(WpHttpCall){method, path + strlen(API_FOLDER), request->query, request->body});
+    if (!g_str_equal(method, "GET"))
+        return with_header(wp_calls_failure(405, "this address can only be read"), "Allow", "GET, HEAD");
+    if (g_str_equal(path, WP_SIGN_IN_PATH))
+        return lead_to_dashboard(connection);
+    struct MHD_Response *file = NULL;
+    if (g_str_equal(path, "/")) {
+        wp_analyst_prepare(admin->analyst);
+        file = wp_dashboard_file("index.html");
+    } else if (g_str_has_prefix(path, FILES_FOLDER)) {
+        file = wp_dashboard_file(path + strlen(FILES_FOLDER));
+    }
+    return file ? (WpAdminReply){200, file}
+                : wp_calls_failure(404, "the admin address has /, /api/, /metrics and /healthz");
+}
+
+static enum MHD_Result send_reply(struct MHD_Connection *connection, WpAdminReply reply) {
+    wp_guard_protect(reply.response);
+    return wp_reply_send(connection, reply.status, reply.response);
+}
+
+/* A reply in the first call closes the connection, and leaves the body unread. */
+static enum MHD_Result on_request(void *data, struct MHD_Connection *connection, const char *path,
+                                  const char *named_method, G_GNUC_UNUSED const char *version,
+                                  const char *body, size_t *body_length, void **context) {
+    WpAdmin *admin = data;
+    Request *request = *context;
+    const char *method = g_str_equal(named_method, "HEAD") ? "GET" : named_method;
     if (g_str_equal(path, "/healthz"))
-        return wp_reply_send(connection, 200, health(proxy));
-    return wp_reply_send(connection, 404, wp_reply_line("wornpath: the admin address has /healthz"));
+        return send_reply(connection, liveness(admin->proxy));
+    if (!request->body) {
+        WpAdminReply refused = refusal(admin, connection, method, path);
+        if (refused.status)
+            return send_reply(connection, refused);
+        request->body = g_string_new("");
+        return MHD_YES;
+    }
+    gboolean is_too_large = request->body->len > (gsize)MOST_BODY_KIB * 1024;
+    if (*body_length == 0)
+        return send_reply(connection,
+                          is_too_large ? too_large() : answer(admin, connection, method, path, request));
+    if (!is_too_large) /* libmicrohttpd takes no reply in the middle of a chunked body */
+        g_string_append_len(request->body, body, (gssize)*body_length);
+    *body_length = 0;
+    return MHD_YES;
 }
 
-struct MHD_Daemon *wp_admin_start(const WpProxy *proxy) {
-    return MHD_start_daemon(MHD_USE_EPOLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, on_request,
-                            (void *)proxy, MHD_OPTION_LISTEN_SOCKET,
-                            fcntl(proxy->admin.fd, F_DUPFD_CLOEXEC, 0), MHD_OPTION_CONNECTION_LIMIT,
-                            MOST_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, MHD_OPTION_END);
+static void *begin_request(G_GNUC_UNUSED void *data, const char *target,
+                           G_GNUC_UNUSED struct MHD_Connection *connection) {
+    Request *request = g_new0(Request, 1);
+    const char *mark = target ? strchr(target, '?') : NULL;
+    request->query = g_strdup(mark ? mark + 1 : "");
+    return request;
+}
+
+static void end_request(G_GNUC_UNUSED void *data, G_GNUC_UNUSED struct MHD_Connection *connection,
+                        void **context, G_GNUC_UNUSED enum MHD_RequestTerminationCode how) {
+    g_autofree Request *request = g_steal_pointer(context);
+    if (request && request->body)
+        g_string_free(request->body, TRUE);
+    if (request)
+        g_free(request->query);
+}
+
+WpAdmin *wp_admin_start(const WpProxy *proxy, WpPassword *password) {
+    WpAdmin *admin = g_new0(WpAdmin, 1);
+    admin->proxy = proxy;
+    admin->sign_ins = wp_sign_ins_new(password);
+    admin->analyst = wp_analyst_start(proxy);
+    admin->daemon = MHD_start_daemon(
+        MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION | MHD_USE_ITC, 0, NULL, NULL, on_request,
+        admin, MHD_OPTION_LISTEN_SOCKET, fcntl(proxy->admin.fd, F_DUPFD_CLOEXEC, 0),
+        MHD_OPTION_CONNECTION_LIMIT, MOST_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS,
+        MHD_OPTION_URI_LOG_CALLBACK, begin_request, NULL, MHD_OPTION_NOTIFY_COMPLETED, end_request, NULL,
+        MHD_OPTION_END);
+    if (!admin->daemon)
+        g_clear_pointer(&admin, wp_admin_stop);
+    return admin;
+}
+
+void wp_admin_stop(WpAdmin *admin) {
+    g_clear_pointer(&admin->daemon, MHD_stop_daemon);
+    wp_analyst_stop(admin->analyst);
+    wp_sign_ins_free(admin->sign_ins);
+    g_free(admin);
 }

@@ -1,8 +1,15 @@
-/* proxy/admin.h: the admin address, on a thread of its own. */
+/* proxy/admin/admin.h: the admin address. Each connection has a thread of its own, so /healthz waits for no
+ * slow call. */
 #pragma once
-#include <microhttpd.h>
-
+#include "proxy/admin/access/password.h"
 #include "proxy/proxy.h"
 
-/* Serves on a copy of proxy->admin's socket until MHD_stop_daemon. NULL if it cannot start. */
-struct MHD_Daemon *wp_admin_start(const WpProxy *proxy);
+/* Asks for the password and leads on to the dashboard, so that an address with the password in it works. */
+#define WP_SIGN_IN_PATH "/sign-in"
+
+typedef struct WpAdmin WpAdmin;
+
+/* Serves on a copy of proxy->admin's socket. Both arguments outlive it. NULL if it cannot start. */
+WpAdmin *wp_admin_start(const WpProxy *proxy, WpPassword *password);
+/* Waits for the calls that are running. */
+void wp_admin_stop(WpAdmin *admin);

@@ -1,5 +1,6 @@
 """The wornpath binary: its commands, and proxies started from it."""
 
+import base64
 import contextlib
 import csv
 import io
@@ -8,6 +9,7 @@ import os
 import re
 import subprocess
 from pathlib import Path
+from urllib.parse import urlencode
 
 from support.client import Client
 from support.ports import is_listening, reserved_port
@@ -18,6 +20,7 @@ BINARY = Path(os.environ.get("WORNPATH") or ROOT / "build/wornpath").resolve()
 
 SANITIZER_REPORT = re.compile(r"(ERROR|WARNING|SUMMARY): \w+Sanitizer|: runtime error: ")
 TEXT_COLUMNS = {"from", "to", "url", "title", "visibility"}
+ADMIN_PASSWORD = "a-password-for-tests"
 
 
 def environment(home):
@@ -32,6 +35,7 @@ def environment(home):
         "G_DEBUG": "fatal-criticals",
         "TSAN_OPTIONS": f"suppressions={ROOT}/tests/support/tsan.supp",
         "UBSAN_OPTIONS": "print_stacktrace=1",
+        "WORNPATH_ADMIN_PASSWORD": ADMIN_PASSWORD,
         **inherited,
         "HOME": str(home),
     }
@@ -40,6 +44,11 @@ def environment(home):
 def path_of(url):
     """The path and query of an address."""
     return re.sub(r"^\w+://[^/]*", "", url)
+
+
+def basic(password, user="admin"):
+    """The header that signs in to the admin address."""
+    return {"Authorization": "Basic " + base64.b64encode(f"{user}:{password}".encode()).decode()}
 
 
 def _has_option(arguments, name):
@@ -54,7 +63,20 @@ class Proxy(Client, Process):
         Process.__init__(self, command, log_file, **options)
         self.admin = Client(admin_port)
         self.admin_url = self.admin.url
+        self.admin_password = options["env"].get("WORNPATH_ADMIN_PASSWORD")
         self._ended = False
+
+    def as_admin(self, target, body=None, headers=None):
+        """A signed-in request to the admin address: a GET, or a POST of `body` as JSON."""
+        method, text = ("GET", None) if body is None else ("POST", json.dumps(body))
+        usual = basic(self.admin_password) | ({"Content-Type": "application/json"} if text else {})
+        return self.admin.request(method, target, usual | (headers or {}), text)
+
+    def api(self, name, params=None, body=None, status=200):
+        """The answer to a call of the owner's API, which must come with this status."""
+        response = self.as_admin(f"/api/{name}?{urlencode(params or {}, doseq=True)}", body)
+        assert response.status == status, f"status {response.status}: {response.text}"
+        return response.json()
 
     def wait_until_healthy(self):
         self.wait_until(

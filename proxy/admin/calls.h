@@ -1,0 +1,21 @@
+/* proxy/admin/calls.h: the owner's API over HTTP.
+ * Threads: any that may wait, and whose priority may be lowered for good. */
+#pragma once
+#include <microhttpd.h>
+
+#include "proxy/admin/analyst.h"
+
+typedef struct {
+    guint status;
+    struct MHD_Response *response;
+} WpAdminReply;
+
+typedef struct {
+    const char *method, *name, *query;
+    const GString *body;
+} WpHttpCall;
+
+WpAdminReply wp_calls_answer(WpAnalyst *analyst, const WpProxy *proxy, const WpHttpCall *call);
+
+/* {"error": message} */
+WpAdminReply wp_calls_failure(guint status, const char *message);
