@@ -6,7 +6,8 @@
 # make lint     runs the linters; make format lays out the C sources
 # make clean    removes the build folder
 #
-# run, test, bench and lint first install the Debian packages that they lack (scripts/packages.txt).
+# run, test, bench and lint first install the Debian packages that they lack (scripts/packages.txt);
+# test and lint also those of package.json.
 # BUILD=folder builds elsewhere, WERROR=1 makes warnings errors, and SANITIZE=address,undefined or
 # SANITIZE=thread builds with sanitizers in a folder of its own.
 
@@ -22,6 +23,8 @@ UNIT_SOURCES := $(wildcard tests/unit/*.c)
 C_FILES := $(sort $(shell find $(FOLDERS) tests -name '*.[ch]' ! -name '.*' 2>/dev/null))
 RESOURCES := $(sort $(shell find templates -type f ! -name '*.[ch]' ! -name '.*' ! -name '*~')) \
              conf/wornpath.conf $(wildcard store/schema/*.sql)
+# The dashboard's chart library is compiled in from where its package puts it.
+D3 := /usr/share/nodejs/d3/dist/d3.min.js
 
 LIBRARY_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out cli/main.c,$(SOURCES)))
 UNIT_PROGRAMS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
@@ -76,12 +79,12 @@ $(BUILD)/obj/%.o: %.c $(BUILD)/flags.txt
 $(BUILD)/resources.o: $(BUILD)/resources.c $(BUILD)/flags.txt
 	$(call show,compile $<) $(COMPILE) -c -o $@ $<
 
-$(BUILD)/resources.c: $(BUILD)/resources.xml $(RESOURCES)
+$(BUILD)/resources.c: $(BUILD)/resources.xml $(RESOURCES) $(wildcard $(D3))
 	$(call show,generate $@) glib-compile-resources --generate-source --internal --target=$@ $<
 
 # These three change only with their content, so a new flag or a removed file rebuilds what it should.
 $(BUILD)/resources.xml: FORCE | build-packages
-	@scripts/resources.sh $(RESOURCES) | scripts/update-file.sh $@
+	@scripts/resources.sh $(RESOURCES) templates/dashboard/lib/d3.min.js=$(D3) | scripts/update-file.sh $@
 
 $(BUILD)/sources.txt: FORCE
 	@echo $(SOURCES) | scripts/update-file.sh $@
@@ -105,7 +108,7 @@ run:
 
 test:
 	@scripts/packages.sh install build run demo harness test
-	@$(MAKE) -j$(JOBS) programs
+	@$(MAKE) -j$(JOBS) programs node_modules/.package-lock.json
 	@WORNPATH=$(BUILD)/wornpath $(PYTHON) -m pytest -n 4 $(ARGS) $(TESTS)
 
 # A killed process leaves no counts, so the figures err low.

@@ -20,7 +20,7 @@ export default [
         },
     },
     {
-        files: ["templates/panel/script/*.js"],
+        files: ["templates/panel/script/*.js", "templates/dashboard/**/*.js"],
         languageOptions: { sourceType: "module" },
     },
     {

@@ -1,0 +1,91 @@
+// The frame: it shows the view that the address names. A view is views/NAME.js, with render(root, context).
+import { get, isAbort } from "./lib/api.js";
+import { byId, el, fill } from "./lib/dom.js";
+import { errorNotice } from "./lib/parts.js";
+import { currentRoute, hrefTo, refresh } from "./lib/route.js";
+import { daysPicker, sitePicker } from "./lib/scope.js";
+
+/**
+ * @typedef {object} Context
+ * @property {URLSearchParams} params The address's parameters.
+ * @property {AbortSignal} signal Aborted when the view is left or rendered again.
+ * @property {(name: string, parameters?: import("./lib/route.js").Parameters) => Promise<any>} get
+ *     An API call that ends with the view, so that a late answer is never shown.
+ */
+
+const VIEWS = [
+    { name: "overview", title: "Overview", dated: true, purpose: "How readers use the site, and the panel." },
+    { name: "findings", title: "Findings", dated: true, purpose: "What to fix first, by the clicks that it would save." },
+    { name: "page", title: "Pages", dated: true, purpose: "Where a page's readers come from, and where they go." },
+    { name: "map", title: "Map", dated: false, purpose: "The site's pages, grouped into topics." },
+    { name: "playground", title: "Playground", dated: false, purpose: "Try a search, and watch it spread through the site." },
+    { name: "why", title: "Why?", dated: false, purpose: "Why a page has no panel, or is not suggested." },
+    { name: "controls", title: "Controls", dated: false, purpose: "Overrule what was learned. Each order takes effect at once." },
+    { name: "comparison", title: "Comparison", dated: false, purpose: "Whether readers do better with the panel than without." },
+];
+
+const stage = byId("stage");
+const siteSlot = el("span");
+let rendering = new AbortController();
+let shown = { view: "", url: "" };
+
+/** @param {typeof VIEWS[number]} view */
+function drawFrame(view) {
+    document.title = `${view.title} · wornpath`;
+    byId("title").textContent = view.title;
+    byId("purpose").textContent = view.purpose;
+    fill(byId("views"), VIEWS.map(({ name, title }) =>
+        el("a", { href: hrefTo(name), "aria-current": name === view.name && "page" }, title)));
+    fill(byId("scope"), siteSlot, view.dated && daysPicker());
+}
+
+/** @param {AbortSignal} signal */
+async function drawSites(signal) {
+    const { sites } = await get("sites", { site: null, from: null, to: null }, signal);
+    fill(siteSlot, sitePicker(sites));
+}
+
+/**
+ * @param {HTMLElement} root
+ * @param {string} name
+ * @param {Context} context
+ */
+async function renderView(root, name, context) {
+    // Both ask the same server, so the view's own error says all that there is to say.
+    const sites = drawSites(context.signal).catch(() => {});
+    try {
+        const { render } = await import(`./views/${name}.js`);
+        context.signal.throwIfAborted();
+        await render(root, context);
+    } catch (error) {
+        if (!isAbort(error)) root.append(errorNotice(error, refresh));
+    }
+    await sites;
+}
+
+async function show() {
+    rendering.abort();
+    const { signal } = (rendering = new AbortController());
+    const { view: name, params } = currentRoute();
+    const view = VIEWS.find((each) => each.name === name) ?? VIEWS[0];
+    const before = shown;
+    shown = { view: view.name, url: params.get("url") ?? "" };
+    const focused = document.activeElement;
+
+    drawFrame(view);
+    const root = el("div", { class: `view view-${view.name}`, "aria-busy": "true" });
+    stage.querySelector(":scope > [aria-busy]")?.remove();
+    if (before.view !== view.name) fill(stage, el("p", { class: "loading", role: "status" }, "Loading…"));
+    stage.append(root);
+    await renderView(root, view.name, { params, signal, get: (call, parameters) => get(call, parameters, signal) });
+    if (signal.aborted) return;
+
+    while (root.previousSibling) root.previousSibling.remove();
+    root.removeAttribute("aria-busy");
+    if (before.view && (before.view !== shown.view || before.url !== shown.url)) scrollTo(0, 0);
+    if (focused && !focused.isConnected && document.activeElement === document.body)
+        (document.getElementById(focused.id) ?? byId("title")).focus({ preventScroll: true });
+}
+
+addEventListener("hashchange", show);
+show();
