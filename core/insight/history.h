@@ -38,8 +38,8 @@ typedef struct {
 WpHistory *wp_history_new(void);
 void wp_history_free(WpHistory *history);
 
-/* A follower's `on_view`. */
-void wp_history_hear(const WpEvent *event, const WpViewNews *news, void *history);
+/* A follower's `on_view`; `data` is the history. */
+void wp_history_hear(const WpEvent *event, const WpViewNews *news, void *data);
 
 static inline const WpPastView *wp_history_view(const WpHistory *history, guint index) {
     return &g_array_index(history->views, WpPastView, index);

@@ -7,6 +7,7 @@
 
 /* Links that save the same clicks crowd each other out, so this many times the list's length are weighed. */
 #define CANDIDATES_A_PLACE 8
+#define LOOK_AHEAD 16
 
 typedef struct {
     WpPageId from, to;
@@ -34,7 +35,7 @@ gboolean wp_traffic_has_link(const WpTraffic *traffic, WpPageId from, WpPageId t
 }
 
 /* It ends where it would pass its own goal. */
-static Way way_to(const WpTraffic *traffic, guint32 index) {
+static inline Way way_to(const WpTraffic *traffic, guint32 index) {
     Way way = {.pages = {traffic->views[index].page}, .is_by_panel = traffic->views[index].by_panel};
     for (guint32 number = index + 1; number && way.clicks < WP_AHEAD_CLICKS;
          number = traffic->views[number - 1].parent) {
@@ -45,6 +46,15 @@ static Way way_to(const WpTraffic *traffic, guint32 index) {
         way.pages[way.clicks] = from;
     }
     return way;
+}
+
+/* A page's arrivals lie all over the history, so the memory is asked for those to come. */
+static Way way_to_arrival(const WpTraffic *traffic, guint32 number) {
+    __builtin_prefetch(&traffic->views[traffic->arrivals[MIN(number + LOOK_AHEAD, traffic->clicks - 1)]]);
+    __builtin_prefetch(
+        &traffic->views[traffic->views[traffic->arrivals[MIN(number + LOOK_AHEAD / 2, traffic->clicks - 1)]]
+                            .parent]);
+    return way_to(traffic, traffic->arrivals[number]);
 }
 
 /* Of a page that the way passes twice, the later time counts. A click in the panel stands for two at least.
@@ -82,7 +92,7 @@ static GArray *list_candidates(const WpTraffic *traffic, guint min_visitors, gui
         if (!wp_may_show_id(traffic->map, to, &WP_AUDIENCE_OWNER))
             continue;
         for (guint32 i = traffic->first_arrival[to]; i < traffic->first_arrival[to + 1]; i++) {
-            Way way = way_to(traffic, traffic->arrivals[i]);
+            Way way = way_to_arrival(traffic, i);
             for (guint back = 1; back <= way.clicks; back++) {
                 guint saved = saved_by(&way, back);
                 if (saved && sums[way.pages[back]].ways++ == 0)
@@ -123,7 +133,7 @@ static void find_ends(const WpTraffic *traffic, GArray *candidates) {
                 leaving[other->from] = other;
             }
         for (guint32 i = traffic->first_arrival[first->to]; i < traffic->first_arrival[first->to + 1]; i++) {
-            Way way = way_to(traffic, traffic->arrivals[i]);
+            Way way = way_to_arrival(traffic, i);
             for (guint back = 1; back <= way.clicks; back++) {
                 Candidate *candidate = leaving[way.pages[back]];
                 if (candidate && candidate->to == first->to && saved_by(&way, back))

@@ -69,10 +69,10 @@ static gboolean begins_word(const char *at) {
     return (guchar)*at < 0x80 ? g_ascii_isalnum(*at) : g_unichar_isalnum(g_utf8_get_char(at));
 }
 
-static gboolean is_joint(const char *start, const char *end) {
-    if (end - start == 1)
-        return *start == '_' || *start == '.' || *start == '-';
-    return end - start == 2 && start[0] == start[1] && (*start == ':' || *start == '_');
+static gboolean is_joint(const char *gap, gssize length) {
+    if (length == 1)
+        return *gap == '_' || *gap == '.' || *gap == '-';
+    return length == 2 && gap[0] == gap[1] && (*gap == ':' || *gap == '_');
 }
 
 /* C++ and C# are not C. */
@@ -128,8 +128,9 @@ gboolean wp_words_next(WpWords *words) {
             continue;
         words->first_byte = (gsize)(start - words->text);
         words->end_byte = (gsize)(words->at - words->text);
-        words->is_joined = !is_first && was_unspaced == words->is_unspaced &&
-                           (was_unspaced ? start == previous_end : is_joint(previous_end, start));
+        words->is_joined =
+            !is_first && was_unspaced == words->is_unspaced &&
+            (was_unspaced ? start == previous_end : is_joint(previous_end, start - previous_end));
         return TRUE;
     }
     return FALSE;

@@ -78,7 +78,7 @@ static void *run(void *data) {
     pthread_mutex_lock(&analyst->turn);
     gint64 events = open_store(analyst, NULL) ? wp_store_log_length(analyst->store) : 0;
     if (events > 0 && events < SMALL_LOG && catch_up(analyst, NULL))
-        analyst->loaded_at = analyst->last_asked = g_get_monotonic_time();
+        analyst->last_asked = g_get_monotonic_time();
     pthread_mutex_unlock(&analyst->turn);
     for (gboolean goes_on = TRUE; goes_on;) {
         pthread_mutex_lock(&analyst->turn);

@@ -80,14 +80,14 @@ static void register_functions(WpStore *store) {
 /* `numbers`, unless NULL, gets that of each form which is written. */
 static void append_forms(GString *query, const WpTerms *terms, WpTermSet wanted, GArray *numbers) {
     const char *joint = "";
-    for (guint16 i = 0; i < MIN(terms->forms->len, G_MAXUINT16); i++) {
+    for (guint i = 0; i < MIN(terms->forms->len, G_MAXUINT16); i++) {
         const WpForm *form = &g_array_index(terms->forms, WpForm, i);
         if (!(wanted >> form->term & 1))
             continue;
         g_string_append_printf(query, "%s\"%s\"%s", joint, form->text, form->is_prefix ? "*" : "");
         joint = " OR ";
         if (numbers)
-            g_array_append_val(numbers, i);
+            g_array_append_vals(numbers, &(guint16){(guint16)i}, 1);
     }
 }
 

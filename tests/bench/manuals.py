@@ -78,7 +78,9 @@ def search_each(store: Path, queries: list[str], *options: str) -> tuple[list[li
     """Each query's pages, and the milliseconds from asking to the whole answer, snippets and all."""
     command = [BINARY, "search", "-", "--db", store, *options]
     pages, times = [], []
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, bufsize=1) as program:
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, bufsize=1
+    ) as program:
         for query in ["", *queries]:  # the first waits for the map to load
             start = time.perf_counter()
             program.stdin.write(query + "\n")

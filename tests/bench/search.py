@@ -49,17 +49,33 @@ def measure(folder: Path, _: argparse.Namespace) -> None:
         progress(f"search: {manual.name}")
         store, queries = folder / f"{manual.name}.db", list(right)
         pages, seconds = crawl(manual.folder, store, f"crawl.exclude={manual.left_out}")
-        runs = {name: search_each(store, queries, "--method", name) for name in ("keyword", "spread", "agent")}
+        runs = {
+            name: search_each(store, queries, "--method", name) for name in ("keyword", "spread", "agent")
+        }
         ranks = {
-            name: statistics.mean(map(reciprocal_rank, found, right.values())) for name, (found, _) in runs.items()
+            name: statistics.mean(map(reciprocal_rank, found, right.values()))
+            for name, (found, _) in runs.items()
         }
         same = share_with_same_first_page(store, queries, runs["spread"][0])
         slow = percentile_95(runs["spread"][1])
-        rows.append([manual.name, f"{pages:,}", f"{seconds:.1f}", f"{len(queries):,}",
-                     *(f"{rank:.3f}" for rank in ranks.values()), f"{same:.1%}", f"{slow:.1f}"])
+        rows.append(
+            [
+                manual.name,
+                f"{pages:,}",
+                f"{seconds:.1f}",
+                f"{len(queries):,}",
+                *(f"{rank:.3f}" for rank in ranks.values()),
+                f"{same:.1%}",
+                f"{slow:.1f}",
+            ]
+        )
         aim = 0.83 if manual.folder == SQLITE_MANUAL else 0.81
-        verdicts.append(verdict(f"{manual.name}: a rank of {aim}, 80% despite a wrong letter, and under 10 ms",
-                                ranks["spread"] >= aim and same >= 0.8 and slow < 10))
+        verdicts.append(
+            verdict(
+                f"{manual.name}: a rank of {aim}, 80% despite a wrong letter, and under 10 ms",
+                ranks["spread"] >= aim and same >= 0.8 and slow < 10,
+            )
+        )
     print_table("Search with no clicks: mean reciprocal rank in the top ten, by method", rows)
     print("", *verdicts, sep="\n  ")
 
@@ -105,8 +121,15 @@ def measure_large(folder: Path, _: argparse.Namespace) -> None:
         found, times = search_each(store, queries)
         assert pages == count and sum(map(bool, found)) > SAMPLE / 2
         results[count] = seconds, percentile_95(times)
-        rows.append([f"{count:,}", f"{seconds:.1f}", f"{store.stat().st_size / 2**20:.0f}",
-                     f"{statistics.median(times):.1f}", f"{percentile_95(times):.1f}"])
+        rows.append(
+            [
+                f"{count:,}",
+                f"{seconds:.1f}",
+                f"{store.stat().st_size / 2**20:.0f}",
+                f"{statistics.median(times):.1f}",
+                f"{percentile_95(times):.1f}",
+            ]
+        )
     print_table("Search on a generated site", rows)
     print(" ", verdict("a thousand pages are crawled and indexed in under 15 s", results[1000][0] < 15))
     print(" ", verdict(f"under 100 ms on {LARGE_PAGES:,} pages", results[LARGE_PAGES][1] < 100))

@@ -40,7 +40,12 @@ def simulated_visits(links):
             page = visit[-1][0]
             visit.append((chance.choice([to for to in links[page] if to.startswith("/p")]), page, 60))
         yield visit
-    way = [("/guide", None, 0), ("/chapter", "/guide", 9), ("/section", "/chapter", 9), ("/wanted", "/section", 9)]
+    way = [
+        ("/guide", None, 0),
+        ("/chapter", "/guide", 9),
+        ("/section", "/chapter", 9),
+        ("/wanted", "/section", 9),
+    ]
     yield from [way] * 30
     yield from [[("/p5", None, 0), ("/misleading", "/p5", 20), ("/right", "/p5", 4)]] * 12
     yield from [[("/p3", None, 0), ("/dead-end", "/p3", 20)]] * 8
@@ -56,8 +61,10 @@ def as_log(visits, site, existing):
             moment += seconds
             stamp = time.strftime("%d/%b/%Y:%H:%M:%S +0000", time.gmtime(moment))
             status = 200 if page in existing else 404
-            lines.append(f'198.51.{number // 250}.{number % 250} - - [{stamp}] "GET {page} HTTP/1.1" {status} 9 '
-                         f'"{site + referrer if referrer else "-"}" "{AGENT}"\n')
+            lines.append(
+                f'198.51.{number // 250}.{number % 250} - - [{stamp}] "GET {page} HTTP/1.1" {status} 9 '
+                f'"{site + referrer if referrer else "-"}" "{AGENT}"\n'
+            )
     return "".join(lines)
 
 
@@ -71,7 +78,9 @@ def planted(tmp_path_factory):
         visits = list(simulated_visits(links))
         log = as_log(visits, origin.url, links)
         wornpath.run("import", "-", stdin=log)
-        yield SimpleNamespace(wornpath=wornpath, site=origin.url, log=log, visits=visits, report=wornpath.json("report"))
+        yield SimpleNamespace(
+            wornpath=wornpath, site=origin.url, log=log, visits=visits, report=wornpath.json("report")
+        )
 
 
 def test_each_planted_fault_is_first_in_its_list(planted):
@@ -90,7 +99,10 @@ def test_each_planted_fault_is_first_in_its_list(planted):
     ]
     assert [row["page"]["path"] for row in report["orphans"]] == ["/orphan"]
     unused = report["unused_links"][0]
-    assert (unused["page"]["path"], {to["path"] for to in unused["targets"]}) == ("/p3", {"/guide", "/never-clicked"})
+    assert (unused["page"]["path"], {to["path"] for to in unused["targets"]}) == (
+        "/p3",
+        {"/guide", "/never-clicked"},
+    )
 
 
 def test_a_click_is_saved_by_one_link_only(planted):
@@ -137,7 +149,9 @@ class Outline(html.parser.HTMLParser):
 
     def handle_starttag(self, tag, attributes):
         self.tags.add(tag)
-        self.addresses += [value for name, value in attributes if name == "src" or (tag, name) == ("link", "href")]
+        self.addresses += [
+            value for name, value in attributes if name == "src" or (tag, name) == ("link", "href")
+        ]
 
     def handle_data(self, text):
         self.text += text
@@ -154,19 +168,29 @@ def test_markup_in_a_title_stays_text_in_the_page_and_in_what_is_pasted(planted)
 
 
 def test_exported_suggestions_are_a_strangers(planted):
-    pages = {page["path"]: page["suggestions"] for page in planted.wornpath.json("export", "suggestions")["pages"]}
+    pages = {
+        page["path"]: page["suggestions"] for page in planted.wornpath.json("export", "suggestions")["pages"]
+    }
     assert "/wanted" in [item["path"] for item in pages["/guide"]]
     assert "/orphan" not in {*pages, *(item["path"] for ten in pages.values() for item in ten)}
 
 
 @settings(max_examples=15)
-@given(strategies.lists(strategies.lists(strategies.integers(0, 5), min_size=1, max_size=12), min_size=1, max_size=12))
+@given(
+    strategies.lists(
+        strategies.lists(strategies.integers(0, 5), min_size=1, max_size=12), min_size=1, max_size=12
+    )
+)
 def test_no_more_is_ever_saved_than_was_clicked(wornpath, walks):
     wornpath.db.unlink(missing_ok=True)
-    rows = [f"v{who},{START + step},/{page}\n" for who, walk in enumerate(walks) for step, page in enumerate(walk)]
+    rows = [
+        f"v{who},{START + step},/{page}\n" for who, walk in enumerate(walks) for step, page in enumerate(walk)
+    ]
     wornpath.run("import", "-", stdin="visitor,time,url\n" + "".join(rows))
     report = wornpath.json("report", "--set", "learn.min_visitors=1")
-    clicked = {(f"/{one}", f"/{other}") for walk in walks for one, other in zip(walk, walk[1:]) if one != other}
+    clicked = {
+        (f"/{one}", f"/{other}") for walk in walks for one, other in zip(walk, walk[1:]) if one != other
+    }
     totals = report["overview"]["totals"]
     assert sum(row["saves"] for row in report["missing_links"]) <= totals["clicks"] < sum(map(len, walks))
     assert totals["bounces"] <= totals["clicks"]
@@ -186,7 +210,9 @@ def test_a_live_proxy_records_broken_links_panel_clicks_and_failed_searches(worn
     catch_up(proxy)
     report = wornpath.json("report")
     assert [(row["to"], row["visitors"]) for row in report["broken_links"]] == [(proxy.url + "/gone", 3)]
-    assert report["failed_searches"] == [{"query": "=zebra;@x", "searches": 3, "without_results": 3, "without_click": 3}]
+    assert report["failed_searches"] == [
+        {"query": "=zebra;@x", "searches": 3, "without_results": 3, "without_click": 3}
+    ]
     assert [report["overview"]["totals"][name] for name in ["panel_clicks", "clicks_saved"]] == [1, 3]
     (searched,) = csv.DictReader(io.StringIO(wornpath.run("export", "searches").stdout))
     assert (searched["query"], searched["unanswered"]) == ("'=zebra;'@x", "3")

@@ -37,15 +37,20 @@ PAGES = {
     "/china": ("指南", "如何安装软件包管理器"),
     "/cart": ("Fourteen", "A shopping cart for configuration."),
     "/card": ("Fifteen", "A credit card, error 403."),
-    "/long": ("Sixteen", f"{FILLER}<h2 id=care>Care &amp; feeding</h2>{FILLER} Otters eat crayfish. {FILLER}"
-              f"<h2>Deep-sea homes</h2>They sleep in kelp.<dl><dt id=otter.float>float()<dd>Drifts.</dl>"),
+    "/long": (
+        "Sixteen",
+        f"{FILLER}<h2 id=care>Care &amp; feeding</h2>{FILLER} Otters eat crayfish. {FILLER}"
+        f"<h2>Deep-sea homes</h2>They sleep in kelp.<dl><dt id=otter.float>float()<dd>Drifts.</dl>",
+    ),
 }
 
 
 @pytest.fixture(scope="module")
 def search(tmp_path_factory):
     with Origin(None) as origin, Wornpath(tmp_path_factory.mktemp("keywords")) as wornpath:
-        origin.serve("/", "<nav>" + "".join(f"<a href={path}>x</a>" for path in PAGES) + "</nav><main>Home</main>")
+        origin.serve(
+            "/", "<nav>" + "".join(f"<a href={path}>x</a>" for path in PAGES) + "</nav><main>Home</main>"
+        )
         origin.serve("/old", status=301, headers=[("Location", "/called")])
         for path, (title, text) in PAGES.items():
             origin.page(path, title, text)
@@ -147,7 +152,9 @@ def test_a_hidden_page_lends_no_word_to_corrections_prefixes_or_link_texts(wornp
     def answers():
         catch_up(proxy)
         queries = ["mergex", "mergez", "zanzibax", "zanz", "takeover", "takeovers"]
-        return [ask(proxy, "search", {"q": q, "format": "json"}, site=origin.url + "/").json() for q in queries]
+        return [
+            ask(proxy, "search", {"q": q, "format": "json"}, site=origin.url + "/").json() for q in queries
+        ]
 
     before = answers()
     assert [answer["corrected"] for answer in before] == ["merger", "merger", None, None, None, None]
@@ -164,13 +171,17 @@ def test_an_unfinished_word_is_completed_while_typing(wornpath, origin):
     assert "/b" in paths(ask(proxy, "search", {"q": "cat", "typing": 1, "format": "json"}).json()["results"])
 
 
-@pytest.mark.skipif(not os.environ.get("WORNPATH_DATA"), reason="WORNPATH_DATA names no folder of real queries")
+@pytest.mark.skipif(
+    not os.environ.get("WORNPATH_DATA"), reason="WORNPATH_DATA names no folder of real queries"
+)
 def test_the_index_terms_of_a_real_manual_find_their_pages(wornpath, tmp_path):
     with Path(os.environ["WORNPATH_DATA"], "sqlite-manual-queries.csv").open(newline="") as file:
         rows = list(csv.DictReader(file))[::5]
     with running_nginx(tmp_path / "nginx", f"root {SQLITE_MANUAL};") as nginx:
         wornpath.run("crawl", nginx.url, "--set", "crawl.exclude=keyword_index.html *crossref.html")
-    lines = wornpath.run("search", "-", stdin="".join(row["query"] + "\n" for row in rows)).stdout.splitlines()
+    lines = wornpath.run(
+        "search", "-", stdin="".join(row["query"] + "\n" for row in rows)
+    ).stdout.splitlines()
     ranks = []
     for row, line in zip(rows, lines, strict=True):
         pages = [path_of(result["url"]) for result in json.loads(line)["results"]]

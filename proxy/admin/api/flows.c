@@ -32,7 +32,7 @@ static json_t *list_passages(const WpApiCall *call, const WpTraffic *traffic, Wp
 static json_t *rule_shares(const WpLinks *links, WpPageId to, const WpBonuses *bonuses) {
     const WpLink *link = wp_links_find(links, to);
     double weight = link ? wp_link_weight(links, link, bonuses) * links->scale : 0;
-    if (weight <= 0)
+    if (!link || weight <= 0)
         return json_null();
     double shares[WP_RULE_COUNT];
     for (int rule = 0; rule < WP_RULE_COUNT; rule++)
