@@ -132,6 +132,8 @@ static GArray *rank(Search *search, const WpMap *map, const WpRankSettings *sett
     if (search->matches) {
         wp_matches_follow_redirects(search->matches, map);
         scores = wp_keyword_scores(map, &search->audience, search->matches, MOST_MATCHES);
+        if (search->query->trace)
+            g_array_append_vals(search->query->trace->matches, scores->data, scores->len);
     }
     if (search->query->method == WP_SEARCH_KEYWORD)
         return scores ? g_steal_pointer(&scores) : g_array_new(FALSE, FALSE, sizeof(WpFound));
@@ -189,7 +191,7 @@ gboolean wp_search(WpStore *store, const WpMapLender *lender, const WpRankSettin
     g_auto(Search) search = {.store = store,
                              .query = query,
                              .audience = query->audience,
-                             .question.method = query->method,
+                             .question = {.method = query->method, .trace = query->trace},
                              .terms = wp_terms_parse(words, FALSE)};
     *results = (WpResults){.text = g_string_chunk_new(8192)};
     gboolean has_words = search.terms->count > 0;
@@ -204,6 +206,8 @@ gboolean wp_search(WpStore *store, const WpMapLender *lender, const WpRankSettin
     const WpMap *map = lender->borrow(lender->data);
     g_autoptr(GArray) found = rank(&search, map, settings, results);
     list(&search, map, found, results);
+    if (query->trace)
+        g_array_append_vals(query->trace->found, found->data, found->len);
     give_back(lender);
 
     for (WpResult *result = results->items; result < results->items + results->count; result++)

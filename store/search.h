@@ -16,6 +16,7 @@ typedef struct {
     WpAudience audience;
     char *scope_path;   /* owned: the page whose version or language the results keep to; or NULL */
     const char *origin; /* as in wp_listing_init */
+    WpTrace *trace;     /* unless NULL, it is filled; the lender must then keep the map unchanged */
 } WpQuery;
 
 /* How to borrow the map, which is not held while the disk is used. */

@@ -47,6 +47,7 @@ GArray *wp_activate(const WpMap *map, const WpRankSettings *settings, const WpAu
     GArray *found = g_array_new(FALSE, FALSE, sizeof(WpFound));
     g_auto(WpField) field = {0};
     wp_field_init(&field, map, settings, audience);
+    field.trace = question->trace;
     g_autoptr(GPtrArray) clues = add_clues(&field, question);
     if (question->matches && question->matches->len) {
         g_autoptr(GArray) onward = g_array_new(FALSE, FALSE, sizeof(WpFound));

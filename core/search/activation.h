@@ -2,7 +2,7 @@
  * before anything spreads, so they do not shape a score. */
 #pragma once
 #include "core/rank/suggest.h"
-#include "core/search/found.h"
+#include "core/search/activation/trace.h"
 
 #define WP_QUERY_CLUES 8
 
@@ -21,6 +21,7 @@ typedef struct {
     const GArray *matches;
     WpPageId clues[WP_QUERY_CLUES];
     guint clue_count;
+    WpTrace *trace; /* unless NULL, it is given the steps */
 } WpQuestion;
 
 /* The pages found, as WpFound, best first. *touched is how many had their activation computed. */

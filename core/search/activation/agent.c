@@ -27,6 +27,8 @@ void wp_flow_by_agent(WpField *field) {
             return;
         guint new_leaders = field->new_leaders;
         wp_field_pass_on(field, node, node->pending, field->flow->negligible);
+        if (field->trace)
+            wp_field_trace_step(field, node);
         if (field->new_leaders != new_leaders)
             fruitless = 0;
         else if (!node->is_leader) /* the leaders themselves are always explored */

@@ -63,7 +63,7 @@ void wp_field_begin(WpField *field, const WpFlow *flow, gint64 allowance) {
     for (guint i = 0; i < field->nodes->len; i++) {
         WpNode *node = wp_field_node(field, i);
         node->is_explored = node->is_leader = FALSE;
-        node->pending = node->ahead = 0;
+        node->pending = node->ahead = node->traced = 0;
         memset(node->inflow, 0, sizeof node->inflow);
     }
 }
@@ -102,6 +102,8 @@ static void receive(WpField *field, WpNode *to, const WpNode *from, WpTieKind ki
         to->via_kind = kind;
     }
     wp_field_rank(field, to);
+    if (G_UNLIKELY(field->trace))
+        g_array_append_vals(field->trace->gifts, &(WpGift){from->page, to->page, kind, gift}, 1);
 }
 
 void wp_field_pass_on(WpField *field, WpNode *node, double amount, double negligible) {
@@ -118,4 +120,30 @@ void wp_field_pass_on(WpField *field, WpNode *node, double amount, double neglig
             receive(field, to ? to : wp_field_add(field, wp_map_page(field->reader.map, tie->to)), node,
                     tie->kind, gift);
     }
+}
+
+static void trace(WpField *field, WpTraceStep step) {
+    step.touched = field->touched;
+    step.gifts = field->trace->gifts;
+    field->trace->gifts = g_array_new(FALSE, FALSE, sizeof(WpGift));
+    step.levels = g_array_new(FALSE, FALSE, sizeof(WpLevel));
+    for (guint i = 0; i < field->nodes->len; i++) {
+        WpNode *node = wp_field_node(field, i);
+        WpLevel level = {node->page, field->flow->activation(field, node)};
+        if (level.activation != node->traced)
+            g_array_append_val(step.levels, level);
+        node->traced = level.activation;
+    }
+    g_array_append_val(field->trace->steps, step);
+}
+
+void wp_field_trace_start(WpField *field, const WpNode *clue) {
+    trace(field, (WpTraceStep){.clue = clue ? clue->page : NULL});
+}
+
+void wp_field_trace_step(WpField *field, const WpNode *explored) {
+    const WpTraceStep *last = &g_array_index(field->trace->steps, WpTraceStep, field->trace->steps->len - 1);
+    trace(field, (WpTraceStep){.clue = last->clue,
+                               .explored = explored ? explored->page : NULL,
+                               .number = last->number + 1});
 }

@@ -40,6 +40,7 @@ struct WpNode {
     double inflow[WP_TIE_KINDS];
     double ahead;   /* its share of where the clue's readers get to later */
     double pending; /* activation not yet passed on */
+    double traced;  /* its activation as the trace last had it */
 };
 
 struct WpField {
@@ -55,6 +56,7 @@ struct WpField {
     guint leader_count;
     double leaders_bar; /* no leader is less active */
     guint new_leaders;  /* rises whenever a page joins them */
+    WpTrace *trace;     /* or NULL */
 };
 
 void wp_field_init(WpField *field, const WpMap *map, const WpRankSettings *settings,
@@ -85,11 +87,18 @@ void wp_field_rank(WpField *field, WpNode *node);
  * goes only to a page that has been touched already. */
 void wp_field_pass_on(WpField *field, WpNode *node, double amount, double negligible);
 
+/* For a field with a trace: a flow from `clue`, or from the words if that is NULL, has its sources. */
+void wp_field_trace_start(WpField *field, const WpNode *clue);
+/* Likewise: a step has ended. `explored` is NULL for a round. */
+void wp_field_trace_step(WpField *field, const WpNode *explored);
+
 /* The two ways to carry a flow through. */
 void wp_flow_by_spreading(WpField *field);
 void wp_flow_by_agent(WpField *field);
 
-static inline void wp_flow(WpField *field, WpSearchMethod method) {
+static inline void wp_flow(WpField *field, WpSearchMethod method, const WpNode *clue) {
+    if (field->trace)
+        wp_field_trace_start(field, clue);
     (method == WP_SEARCH_AGENT ? wp_flow_by_agent : wp_flow_by_spreading)(field);
 }
 

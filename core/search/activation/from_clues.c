@@ -98,7 +98,7 @@ void wp_flow_from_clues(WpField *field, WpSearchMethod method, const GPtrArray *
     for (guint i = 0; i < clues->len; i++) {
         wp_field_begin(field, &flow, CLUES_ALLOWANCE / clues->len);
         clue_at(clues, i)->pending = 1;
-        wp_flow(field, method);
+        wp_flow(field, method, clue_at(clues, i));
         look_ahead(field, clue_at(clues, i));
         for (guint j = 0; j < field->nodes->len; j++) {
             WpNode *node = wp_field_node(field, j);

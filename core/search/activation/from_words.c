@@ -65,7 +65,7 @@ void wp_flow_from_words(WpField *field, WpSearchMethod method, const GArray *mat
     static const WpFlow flow = {carries, conductance, activation, .most_neighbours = 0, .patience = 10};
     wp_field_begin(field, &flow, WORD_ALLOWANCE);
     seed(field, matches);
-    wp_flow(field, method);
+    wp_flow(field, method, NULL);
 
     for (guint i = 0; i < matches->len; i++) {
         WpFound match = g_array_index(matches, WpFound, i);

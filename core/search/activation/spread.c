@@ -43,6 +43,8 @@ static gboolean run_round(WpField *field, GArray *members) {
         if (member->amount > 0)
             wp_field_pass_on(field, member->node, member->amount, 0);
     }
+    if (field->trace)
+        wp_field_trace_step(field, NULL);
     return field->new_leaders != new_leaders;
 }
 
