@@ -165,12 +165,15 @@ static void list_topics(WpTopics *topics, GPtrArray *broadest, const Node *rest)
         }
         guint32 depth =
             visit.parent == WP_NO_TOPIC ? 0 : g_array_index(items, WpTopic, visit.parent).depth + 1;
-        g_array_append_vals(items,
-                            &(WpTopic){visit.parent, depth, listed, visit.node->size, visit.node == rest}, 1);
+        g_array_append_vals(
+            items, &(WpTopic){visit.parent, depth, listed, visit.node->size, 1, visit.node == rest}, 1);
         push_members(stack, visit.node->members, items->len - 1);
     }
     topics->count = items->len;
     topics->items = (WpTopic *)g_array_free(items, FALSE);
+    for (guint i = topics->count; i-- > 0;)
+        if (topics->items[i].parent != WP_NO_TOPIC)
+            topics->items[topics->items[i].parent].span += topics->items[i].span;
 }
 
 WpTopics *wp_topics_new(guint page_count, const GArray *links, guint broadest) {
@@ -217,24 +220,24 @@ guint32 wp_topic_at_depth(const WpTopics *topics, guint32 page, guint32 depth) {
 
 guint wp_topic_neighbours(const WpTopics *topics, guint32 topic, WpCell *nearest, guint room) {
     const WpTopic *own = &topics->items[topic];
-    g_auto(WpSums) sums = wp_sums_new(topics->count);
-    float total = 0;
+    g_auto(WpSums) by_smallest = wp_sums_new(topics->count);
     for (guint i = own->first; i < own->first + own->size; i++) {
         WpRow row = wp_sparse_row(topics->ties, topics->order[i]);
-        for (const WpCell *tie = row.cells; tie < row.cells + row.count; tie++) {
-            guint32 other = wp_topic_at_depth(topics, tie->column, own->depth);
-            if (other != topic) {
-                wp_sums_add(&sums, other, tie->value);
-                total += tie->value;
-            }
+        for (const WpCell *tie = row.cells; tie < row.cells + row.count; tie++)
+            wp_sums_add(&by_smallest, topics->topic_of[tie->column], tie->value);
+    }
+    g_auto(WpSums) sums = wp_sums_new(topics->count);
+    float total = 0;
+    for (WpCell cell; wp_sums_take(&by_smallest, &cell);) {
+        while (topics->items[cell.column].depth > own->depth)
+            cell.column = topics->items[cell.column].parent;
+        if (!wp_topic_holds(topics, cell.column, topic)) {
+            wp_sums_add(&sums, cell.column, cell.value);
+            total += cell.value;
         }
     }
     guint count = 0;
-    for (WpCell cell; wp_sums_take(&sums, &cell);) {
-        const WpTopic *other = &topics->items[cell.column];
-        gboolean holds_it = other->first <= own->first && own->first < other->first + other->size;
-        if (!holds_it)
-            count = wp_cells_offer(nearest, count, room, (WpCell){cell.column, cell.value / total});
-    }
+    for (WpCell cell; wp_sums_take(&sums, &cell);)
+        count = wp_cells_offer(nearest, count, room, (WpCell){cell.column, cell.value / total});
     return count;
 }

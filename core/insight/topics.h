@@ -16,6 +16,7 @@ typedef struct {
     guint32 parent;      /* an earlier topic, or WP_NO_TOPIC */
     guint32 depth;       /* 0 for one without a parent */
     guint32 first, size; /* its stretch of `order`, which takes in those of the topics within it */
+    guint32 span;        /* itself and the topics within it */
     gboolean is_rest;    /* it holds what is linked to no other topic, and is too small to be one */
 } WpTopic;
 
@@ -30,6 +31,11 @@ typedef struct {
 /* `links` is of WpTopicLink. About `broadest` topics have no parent; 0 leaves that to the number of pages. */
 WpTopics *wp_topics_new(guint page_count, const GArray *links, guint broadest);
 void wp_topics_free(WpTopics *topics);
+
+/* Also true of a topic and itself. */
+static inline gboolean wp_topic_holds(const WpTopics *topics, guint32 outer, guint32 inner) {
+    return inner - outer < topics->items[outer].span;
+}
 
 /* The page's topic at this depth, or its smallest if that is not so deep. */
 guint32 wp_topic_at_depth(const WpTopics *topics, guint32 page, guint32 depth);

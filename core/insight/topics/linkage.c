@@ -6,9 +6,9 @@
 
 /* Up to this many nodes, every cosine is exact. Past it, the limits below keep the cost linear. */
 #define FEW_NODES 128
-#define MOST_IN_ROW 24
-#define MOST_IN_COLUMN 32
-#define MOST_ALIKE 24
+#define MOST_IN_ROW 20
+#define MOST_IN_COLUMN 24
+#define MOST_ALIKE 16
 /* No cluster grows past this many times the mean. */
 #define LARGEST_SHARE 2.2
 
@@ -40,7 +40,8 @@ static WpSparse *unit_rows(const WpSparse *ties, guint most) {
         WpRow row = wp_sparse_row(ties, node);
         guint count = 0;
         for (guint i = 0; i < row.count; i++)
-            count = wp_cells_offer(best, count, most, row.cells[i]);
+            if (count < most || row.cells[i].value > best[most - 1].value)
+                count = wp_cells_offer(best, count, most, row.cells[i]);
         if (count > 0)
             best[count++] = (WpCell){node, best[0].value};
         float squares = 0;

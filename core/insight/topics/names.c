@@ -60,14 +60,16 @@ static gboolean drop_common_ending(GPtrArray *titles) {
     return has_dropped;
 }
 
-/* "/wiki/Ada_Lovelace.html" gives "Ada Lovelace", and "/news/index.html" gives "news". */
-static char *label_of_path(const char *path) {
+/* With one part, "/wiki/Ada_Lovelace.html" gives "Ada Lovelace", and "/news/index.html" gives "news". */
+static char *label_of_path(const char *path, guint parts) {
     static const char *const endings[] = {".html", ".htm", ".php", "/index", "/"};
     g_autofree char *stem = g_strdup(path);
     for (gsize i = 0; i < G_N_ELEMENTS(endings); i++)
         if (g_str_has_suffix(stem, endings[i]))
             stem[strlen(stem) - strlen(endings[i])] = '\0';
     const char *slash = memrchr(stem, '/', strcspn(stem, "?"));
+    for (; parts > 1 && slash && slash > stem; parts--)
+        slash = memrchr(stem, '/', (gsize)(slash - stem));
     g_autofree char *plain = slash ? g_uri_unescape_string(slash + 1, NULL) : NULL;
     return plain && *plain && g_utf8_validate(plain, -1, NULL)
                ? g_strdelimit(g_steal_pointer(&plain), "_", ' ')
@@ -77,24 +79,32 @@ static char *label_of_path(const char *path) {
 GPtrArray *wp_label_pages(const WpNamedPage *pages, guint count) {
     GPtrArray *labels = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) titles = g_ptr_array_new();
+    g_autoptr(GHashTable) uses = counts_new();
     for (guint i = 0; i < count; i++) {
         g_ptr_array_add(labels,
-                        has_title(&pages[i]) ? g_strdup(pages[i].title) : label_of_path(pages[i].path));
+                        has_title(&pages[i]) ? g_strdup(pages[i].title) : label_of_path(pages[i].path, 1));
         if (has_title(&pages[i]))
             g_ptr_array_add(titles, labels->pdata[i]);
+        else
+            count_one(uses, g_strdup(labels->pdata[i]));
     }
+    for (guint i = 0; i < count; i++)
+        if (!has_title(&pages[i]) && count_of(uses, labels->pdata[i]) > 1) {
+            g_free(labels->pdata[i]);
+            labels->pdata[i] = label_of_path(pages[i].path, 2);
+        }
     for (int part = 0; part < MOST_ENDINGS; part++)
         if (!drop_common_ending(titles))
             break;
     return labels;
 }
 
-/* Of the pages without a title, how many lie in or below each folder. */
+/* How many of the pages lie in or below each folder. */
 static GHashTable *count_folders(const WpNamedPage *pages, const guint32 *members, guint count) {
     GHashTable *counts = counts_new();
     for (guint i = 0; i < count; i++) {
         const WpNamedPage *page = &pages[members[i]];
-        gsize length = has_title(page) ? 0 : MIN(strcspn(page->path, "?"), 2 * LONGEST_NAME);
+        gsize length = MIN(strcspn(page->path, "?"), 2 * LONGEST_NAME);
         for (gsize end = 1; end < length; end++)
             if (page->path[end] == '/')
                 count_one(counts, g_strndup(page->path, end + 1));
@@ -123,13 +133,16 @@ static float tellingness(const WpTopics *topics, guint32 topic, guint32 page, gu
     float total = 0;
     for (const WpCell *tie = row.cells; tie < row.cells + row.count; tie++) {
         total += tie->value;
-        if (wp_topic_at_depth(topics, tie->column, topics->items[topic].depth) == topic)
-            within += tie->value;
+        within += wp_topic_holds(topics, topic, topics->topic_of[tie->column]) ? tie->value : 0;
     }
-    return total > 0 ? within * within / total * log2f(2 + (float)views) : 0;
+    return total > 0 ? within * within / total * cbrtf(1 + (float)views) : 0;
 }
 
+/* "5. Lists - Tutorial" gives "Lists". */
 static char *first_part(const char *label) {
+    gsize number = strspn(label, "0123456789.");
+    if (number > 1 && label[number - 1] == '.' && label[number] == ' ' && label[number + 1])
+        label += number + 1;
     gsize length = *label != '\0';
     while (label[length] && !begins_part(label + length))
         length++;
@@ -141,10 +154,17 @@ static char *name_by_pages(const WpTopics *topics, guint32 topic, const WpNamedP
     const WpTopic *own = &topics->items[topic];
     WpCell best[CANDIDATES];
     guint count = 0;
-    for (guint i = own->first; i < own->first + own->size; i++) {
+    /* Each topic within it has one candidate, so that the name tells of more than one. */
+    WpCell leader = {0, -1};
+    for (guint i = own->first, end = own->first + own->size; i < end; i++) {
         guint32 page = topics->order[i];
-        count = wp_cells_offer(best, count, CANDIDATES,
-                               (WpCell){page, tellingness(topics, topic, page, pages[page].views)});
+        WpCell candidate = {page, tellingness(topics, topic, page, pages[page].views)};
+        leader = candidate.value > leader.value ? candidate : leader;
+        const WpTopic *inner = &topics->items[wp_topic_at_depth(topics, page, own->depth + 1)];
+        if (inner == own || i + 1 == inner->first + inner->size) {
+            count = wp_cells_offer(best, count, CANDIDATES, leader);
+            leader.value = -1;
+        }
     }
     GString *name = g_string_new("");
     for (guint i = 0, used = 0; i < count && used < MOST_IN_NAME; i++) {

@@ -35,7 +35,8 @@ static json_t *list_near(const WpTopics *topics, guint32 page) {
     WpCell nearest[NEAR_PAGES];
     guint count = 0;
     for (guint i = 0; i < ties.count; i++)
-        count = wp_cells_offer(nearest, count, NEAR_PAGES, ties.cells[i]);
+        if (count < NEAR_PAGES || ties.cells[i].value > nearest[NEAR_PAGES - 1].value)
+            count = wp_cells_offer(nearest, count, NEAR_PAGES, ties.cells[i]);
     json_t *numbers = json_array();
     for (guint i = 0; i < count; i++)
         json_array_append_new(numbers, json_integer(nearest[i].column));

@@ -44,9 +44,11 @@ static gboolean read_query(const WpApiCall *call, WpQuery *query, json_t *clues,
                        .origin = call->origin};
     if (strlen(query->words) > WP_QUERY_MAX_BYTES)
         return wp_refuse(error, "a query may have at most %d bytes; use fewer words", WP_QUERY_MAX_BYTES);
-    if (wp_params_nth(call->params, "page", WP_QUERY_CLUES))
+    const char *listed = wp_params_get(call->params, "clues");
+    g_auto(GStrv) addresses = g_strsplit(listed ? listed : "", " ", -1);
+    if (g_strv_length(addresses) > WP_QUERY_CLUES)
         return wp_refuse(error, "a search takes at most %d clue pages; give fewer", WP_QUERY_CLUES);
-    for (const char *address; (address = wp_params_nth(call->params, "page", query->clue_count));) {
+    for (const char *address; (address = addresses[query->clue_count]);) {
         const WpPage *page = wp_api_read_page(call, address, error);
         if (!page || !wp_api_read_url(call, address, &query->clues[query->clue_count], error))
             return FALSE;
@@ -55,7 +57,7 @@ static gboolean read_query(const WpApiCall *call, WpQuery *query, json_t *clues,
                                                wp_may_show(page, &query->audience)));
     }
     return *query->words || query->clue_count ||
-           wp_refuse(error, "there is nothing to search for; give words as q, or a clue as page");
+           wp_refuse(error, "there is nothing to search for; give words as q, or pages as clues");
 }
 
 static int place_of(const Cast *cast, const WpPage *page) {
