@@ -1,0 +1,73 @@
+// A box that offers matches while the owner types: a combobox, as ARIA has it.
+import { isAbort } from "../../lib/api.js";
+import { el, fill } from "../../lib/dom.js";
+import { messageOf } from "../../lib/parts.js";
+
+/** @typedef {{label: string, note: string, choose: () => void}} Offer */
+
+/**
+ * Its looks are in finder.css.
+ * @param {{id: string, label: string, find: (text: string) => Offer[] | Promise<Offer[]>}} options
+ */
+export function finder({ id, label, find }) {
+    /** @type {Offer[]} */
+    let offers = [];
+    let active = 0;
+    const list = el("ul", { id: `${id}-offers`, role: "listbox", "aria-label": "Matches", hidden: true });
+    const message = el("p", { class: "small muted", role: "status" });
+    const input = el("input", {
+        id, type: "search", role: "combobox", placeholder: label, autocomplete: "off", "aria-label": label,
+        "aria-autocomplete": "list", "aria-controls": list.id, "aria-expanded": "false",
+        oninput: search, onfocus: search, onkeydown: steer, onblur: () => show([]),
+    });
+
+    /** @param {Offer} offer */
+    function choose(offer) {
+        input.value = "";
+        show([]);
+        offer.choose();
+    }
+
+    /**
+     * @param {Offer[]} found
+     * @param {number} [place]
+     */
+    function show(found, place = 0) {
+        [offers, active] = [found, place];
+        fill(message);
+        fill(list, offers.map((offer, index) =>
+            el("li", {
+                id: `${id}-${index}`, role: "option", "aria-selected": String(index === active),
+                onmousedown: (event) => event.preventDefault(), onclick: () => choose(offer),
+            }, el("span", { dir: "auto" }, offer.label), el("span", { class: "small muted" }, offer.note))));
+        list.hidden = !offers.length;
+        input.setAttribute("aria-expanded", String(!list.hidden));
+        if (list.hidden) input.removeAttribute("aria-activedescendant");
+        else input.setAttribute("aria-activedescendant", `${id}-${active}`);
+    }
+
+    async function search() {
+        const typed = input.value;
+        try {
+            const found = typed.trim() ? await find(typed.trim()) : [];
+            if (typed !== input.value || document.activeElement !== input) return;
+            show(found);
+            if (typed.trim() && !found.length) fill(message, "Nothing has that in its title or path.");
+        } catch (error) {
+            if (!isAbort(error)) fill(message, messageOf(error));
+        }
+    }
+
+    /** @param {KeyboardEvent} event */
+    function steer(event) {
+        const move = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+        if (event.key === "Escape") show([]);
+        if (event.isComposing || (!move && event.key !== "Enter")) return;
+        event.preventDefault();
+        if (!offers.length) return;
+        if (move) show(offers, (active + move + offers.length) % offers.length);
+        else choose(offers[active]);
+    }
+
+    return el("div", { class: "offering" }, input, list, message);
+}

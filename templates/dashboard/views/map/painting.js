@@ -1,0 +1,227 @@
+// One frame of the map. A topic is closed, and shows its name, until it is large enough to show its members'.
+import { linesOf, Room, shorten } from "./labels.js";
+
+/** @typedef {import("./circles.js").Circle} Circle */
+/**
+ * @typedef {object} Scene
+ * @property {Circle} root
+ * @property {Circle} chosen
+ * @property {Circle | null} hovered
+ * @property {import("d3").ZoomTransform} view
+ * @property {number} width
+ * @property {number} height
+ * @property {CSSStyleDeclaration} style
+ */
+
+/** A topic opens when its radius is this share of the view's shorter side. */
+const OPEN_SHARE = 0.24;
+const MOST_LABELS = 160;
+const LINKS_A_TOPIC = 2;
+
+/**
+ * @param {Scene} scene
+ * @param {Circle} circle
+ */
+export function isOpen({ view, width, height }, circle) {
+    return Boolean(circle.children) && circle.r * view.k >= OPEN_SHARE * Math.min(width, height);
+}
+
+/**
+ * The closed topic or the page at a point of the canvas, or else the open topic about it.
+ * @param {Scene} scene
+ * @param {[number, number]} point
+ */
+export function circleAt(scene, point) {
+    const [x, y] = scene.view.invert(point);
+    let circle = scene.root;
+    while (circle === scene.root || isOpen(scene, circle)) {
+        const inner = circle.children?.find((each) => Math.hypot(each.x - x, each.y - y) <= each.r);
+        if (!inner) break;
+        circle = inner;
+    }
+    return circle;
+}
+
+export class Painting {
+    /**
+     * @param {CanvasRenderingContext2D} pen
+     * @param {Scene} scene
+     */
+    constructor(pen, scene) {
+        this.pen = pen;
+        this.scene = scene;
+        this.room = new Room(scene.width, scene.height);
+        /** @type {Map<string, string>} */
+        this.colours = new Map();
+        /** @type {Circle[]} Those in view that have a name to show. */
+        this.closed = [];
+        /** @type {Circle[]} */
+        this.open = [];
+    }
+
+    paint() {
+        const { root, chosen, hovered, width, height } = this.scene;
+        this.pen.clearRect(0, 0, width, height);
+        this.pen.lineCap = this.pen.lineJoin = "round";
+        for (const topic of root.children ?? []) this.topic(topic, true);
+        const marked = [chosen, hovered].flatMap((circle) => (circle && circle !== root ? [circle] : []));
+        const linked = isOpen(this.scene, chosen) ? [] : chosen.data.links.map(({ to }) => to);
+        if (!linked.length) this.linksBetweenTopics();
+        for (const to of linked) this.link(chosen, to, 1.75, 0.75);
+        for (const circle of linked) this.ring(circle, 1.25);
+        for (const circle of marked) this.ring(circle, circle === chosen ? 2.5 : 1.5);
+
+        this.closed.sort((a, b) => b.r - a.r);
+        const wanted = new Set([...marked.filter((circle) => !isOpen(this.scene, circle)), ...linked]);
+        for (const circle of wanted) this.label(circle, true);
+        for (const circle of this.open) this.heading(circle);
+        for (const circle of this.closed.slice(0, MOST_LABELS)) if (!wanted.has(circle)) this.label(circle, false);
+        this.pen.globalAlpha = 1;
+    }
+
+    /** @param {string} name */
+    colour(name) {
+        if (!this.colours.has(name)) this.colours.set(name, this.scene.style.getPropertyValue(name));
+        return this.colours.get(name) ?? "";
+    }
+
+    /** @param {Circle} circle */
+    onCanvas({ x, y, r }) {
+        const { view } = this.scene;
+        return { x: view.applyX(x), y: view.applyY(y), r: r * view.k };
+    }
+
+    /** @param {Circle} circle */
+    isInView(circle) {
+        const { x, y, r } = this.onCanvas(circle);
+        return x + r > 0 && y + r > 0 && x - r < this.scene.width && y - r < this.scene.height;
+    }
+
+    /** @param {Circle} circle */
+    outline(circle, margin = 0) {
+        const { x, y, r } = this.onCanvas(circle);
+        this.pen.moveTo(x + r + margin, y);
+        this.pen.arc(x, y, r + margin, 0, 2 * Math.PI);
+    }
+
+    /**
+     * @param {Circle} circle
+     * @param {boolean} isNamed Whether all topics about it are open.
+     */
+    topic(circle, isNamed) {
+        if (!this.isInView(circle)) return;
+        const { pen } = this;
+        const showsMembers = isNamed && isOpen(this.scene, circle);
+        if (isNamed) (showsMembers ? this.open : this.closed).push(circle);
+        pen.fillStyle = pen.strokeStyle = this.colour(circle.data.colour);
+        pen.beginPath();
+        this.outline(circle);
+        pen.globalAlpha = 0.09;
+        pen.fill();
+        pen.globalAlpha = 0.5;
+        pen.lineWidth = 1;
+        if (isNamed) pen.stroke();
+
+        const members = circle.children ?? [];
+        const pages = members.filter((member) => member.data.page && this.isInView(member));
+        pen.beginPath();
+        for (const page of pages) this.outline(page);
+        pen.globalAlpha = 0.5;
+        pen.fill();
+        if (showsMembers) for (const page of pages) this.closed.push(page);
+        for (const member of members) if (member.children) this.topic(member, showsMembers);
+    }
+
+    linksBetweenTopics() {
+        const shown = new Set(this.closed.filter((circle) => circle.children));
+        for (const from of shown)
+            for (const { to, share = 0 } of from.data.links.slice(0, LINKS_A_TOPIC)) {
+                const isTwin = to.x < from.x && to.data.links.slice(0, LINKS_A_TOPIC).some((back) => back.to === from);
+                if (shown.has(to) && !isTwin) this.link(from, to, 1 + 5 * share, 0.17);
+            }
+    }
+
+    /**
+     * A bow from the one's centre to the other's, which is hidden within both.
+     * @param {Circle} from
+     * @param {Circle} to
+     * @param {number} width
+     * @param {number} opacity
+     */
+    link(from, to, width, opacity) {
+        const { pen } = this;
+        const [a, b] = [this.onCanvas(from), this.onCanvas(to)];
+        const bend = { x: (a.x + b.x) / 2 + (b.y - a.y) / 6, y: (a.y + b.y) / 2 - (b.x - a.x) / 6 };
+        /** @returns {[number, number]} */
+        const end = (/** @type {typeof a} */ { x, y, r }) => {
+            const share = Math.min(0.9, (from.children ? 0.7 * r : r) / Math.hypot(bend.x - x, bend.y - y));
+            return [x + (bend.x - x) * share, y + (bend.y - y) * share];
+        };
+        pen.beginPath();
+        pen.moveTo(...end(a));
+        pen.quadraticCurveTo(bend.x, bend.y, ...end(b));
+        Object.assign(pen, { strokeStyle: this.colour("--text"), lineWidth: width, globalAlpha: opacity });
+        pen.stroke();
+    }
+
+    /**
+     * @param {Circle} circle
+     * @param {number} width
+     */
+    ring(circle, width) {
+        const { pen } = this;
+        const colour = this.colour(circle.data.page ? "--text" : circle.data.colour);
+        Object.assign(pen, { strokeStyle: colour, lineWidth: width, globalAlpha: 1 });
+        pen.beginPath();
+        this.outline(circle);
+        pen.stroke();
+    }
+
+    /**
+     * @param {Circle} circle
+     * @param {boolean} isWanted Even where the circle is too small for it.
+     */
+    label(circle, isWanted) {
+        const { x, y, r } = this.onCanvas(circle);
+        if (!isWanted && r < (circle.children ? 20 : 9)) return;
+        const size = circle.children ? Math.min(15, 10 + r / 20) : Math.min(14, 11 + r / 50);
+        const lines = linesOf(circle.data.name, Math.max(13, Math.floor((3.6 * r) / size)));
+        const weight = circle.children || isWanted ? 600 : 400;
+        const below = y + r + 2 + 0.6 * size * lines.length;
+        this.write(lines, x, isWanted && r < 14 ? below : y, size, weight, "--text");
+    }
+
+    /**
+     * An open topic's name stands on its rim.
+     * @param {Circle} circle
+     */
+    heading(circle) {
+        const { x, y, r } = this.onCanvas(circle);
+        this.write([shorten(circle.data.name, 44)], x, y - r, 13, 700, "--muted");
+    }
+
+    /**
+     * @param {string[]} lines
+     * @param {number} x
+     * @param {number} y
+     * @param {number} size
+     * @param {number} weight
+     * @param {string} colour
+     */
+    write(lines, x, y, size, weight, colour) {
+        const { pen } = this;
+        const leading = 1.2 * Math.round(size);
+        pen.font = `${weight} ${Math.round(size)}px ${this.scene.style.fontFamily}`;
+        const width = Math.max(...lines.map((line) => pen.measureText(line).width));
+        if (!this.room.take(x, y, width + 6, leading * lines.length + 2)) return;
+        Object.assign(pen, { textAlign: "center", textBaseline: "middle", lineWidth: 3.5 });
+        Object.assign(pen, { fillStyle: this.colour(colour), strokeStyle: this.colour("--card") });
+        lines.forEach((line, index) => {
+            const middle = y + (index - (lines.length - 1) / 2) * leading;
+            pen.globalAlpha = 0.75;
+            pen.strokeText(line, x, middle);
+            pen.globalAlpha = 1;
+            pen.fillText(line, x, middle);
+        });
+    }
+}
