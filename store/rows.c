@@ -23,6 +23,22 @@ void wp_rows_announce_site(WpStore *store, WpSiteId site) {
     wp_rows_append_event(store, &(WpEvent){.kind = WP_EVENT_SITE, .value = site});
 }
 
+void wp_rows_announce_controls(WpStore *store, WpSiteId site) {
+    wp_rows_append_event(store, &(WpEvent){.kind = WP_EVENT_CONTROLS, .value = site});
+}
+
+WpSelector wp_rows_selector(sqlite3_stmt *row, int column) {
+    const char *text = (const char *)sqlite3_column_text(row, column);
+    return wp_selector_make(text ? text : "", sqlite3_column_int(row, column + 1) != 0);
+}
+
+WpSplit wp_rows_split(sqlite3_stmt *row, int column) {
+    WpSplit split = {.percent = (guint)sqlite3_column_int(row, column)};
+    if (sqlite3_column_bytes(row, column + 1) == sizeof split.seed)
+        memcpy(split.seed, sqlite3_column_blob(row, column + 1), sizeof split.seed);
+    return split;
+}
+
 WpSiteId wp_rows_find_site(WpStore *store, const char *origin) {
     return (WpSiteId)wp_sql_run(store, "SELECT site FROM site_origin WHERE origin = ?1", wp_sql_text(origin));
 }

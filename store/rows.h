@@ -1,12 +1,18 @@
 /* store/rows.h: steps that several of the store's transactions share. For the files in store/ alone. */
 #pragma once
 #include "core/learn/event.h"
+#include "core/map/controls.h"
 #include "core/url.h"
 #include "store/sql.h"
 
 void wp_rows_append_event(WpStore *store, const WpEvent *event);
 void wp_rows_announce_page(WpStore *store, WpPageId page);
 void wp_rows_announce_site(WpStore *store, WpSiteId site);
+void wp_rows_announce_controls(WpStore *store, WpSiteId site);
+
+/* Each reads two columns: a text and whether it is a pattern; a percent and a seed. */
+WpSelector wp_rows_selector(sqlite3_stmt *row, int column);
+WpSplit wp_rows_split(sqlite3_stmt *row, int column);
 
 WpSiteId wp_rows_find_site(WpStore *store, const char *origin);
 WpSiteId wp_rows_ensure_site(WpStore *store, const char *origin);

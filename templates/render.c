@@ -5,6 +5,8 @@
 
 #include <jansson.h>
 
+#define PINNED_LABEL "Pinned" /* as in basics.js */
+
 typedef enum {
     SLOT_ROWS,
     SLOT_HEADING,
@@ -29,6 +31,7 @@ typedef enum {
     SLOT_LABEL,
     SLOT_OPENS_GROUP,
     SLOT_CLOSES_GROUP,
+    SLOT_WAITS,
     SLOT_COUNT,
 } Slot;
 
@@ -56,6 +59,7 @@ static const char *const SLOT_NAMES[SLOT_COUNT + 1] = {
     [SLOT_LABEL] = "label",
     [SLOT_OPENS_GROUP] = "opens_group",
     [SLOT_CLOSES_GROUP] = "closes_group",
+    [SLOT_WAITS] = "waits",
 };
 
 struct WpTemplates {
@@ -144,9 +148,13 @@ typedef struct {
     GString *title; /* of the row being written */
 } PanelRows;
 
+static int place_of(WpGroup group) {
+    return group == WP_GROUP_PINNED ? -1 : (int)group;
+}
+
 static gboolean is_ordered_by_group(const WpPanelView *view) {
     for (guint i = 1; view->groups && i < view->link_count; i++)
-        if (view->groups[i] < view->groups[i - 1])
+        if (place_of(view->groups[i]) < place_of(view->groups[i - 1]))
             return FALSE;
     return view->groups != NULL;
 }
@@ -154,7 +162,8 @@ static gboolean is_ordered_by_group(const WpPanelView *view) {
 static void arrange_rows(PanelRows *rows, const WpWording *wording, const WpPanelView *view) {
     const char *labels[] = {[WP_GROUP_NEXT] = wording->next,
                             [WP_GROUP_SHORTCUT] = wording->shortcuts,
-                            [WP_GROUP_RELATED] = wording->related};
+                            [WP_GROUP_RELATED] = wording->related,
+                            [WP_GROUP_PINNED] = PINNED_LABEL};
     gboolean is_labelled = is_ordered_by_group(view);
     rows->links = view->links;
     rows->count = MIN(view->link_count, WP_LIST_LENGTH);
@@ -206,6 +215,7 @@ void wp_render_panel(const WpTemplates *templates, GString *out, const WpPanelVi
         [SLOT_FRAME] = view->frame_endpoints,
         [SLOT_PAGE_PARAMETER] = page_parameter,
         [SLOT_ORIGIN_HASH] = origin_hash,
+        [SLOT_WAITS] = wp_flag(view->awaits_answer),
     };
     g_autoptr(GString) title = g_string_sized_new(100);
     PanelRows rows = {.title = title};

@@ -32,6 +32,7 @@ typedef struct {
     const char *hidden_origin;   /* links to this origin belong on the page's own; only its hash is written */
     const WpGroup *groups;       /* of each link; labelled only if the links are ordered by group */
     const char *prefetch_url;    /* for the browser to fetch ahead, or NULL */
+    gboolean awaits_answer; /* with scripts on, it is unseen until the reader's private answer allows it */
 } WpPanelView;
 
 typedef struct WpTemplates WpTemplates;

@@ -12,6 +12,8 @@ typedef enum {
                             one another */
     WP_EVENT_STUDY = 7,  /* the site numbered `value` has a new study */
     WP_EVENT_MISSED = 8, /* a link on `page` led to the missing address that the store numbers `value` */
+    WP_EVENT_CONTROLS =
+        9, /* the owner's rules for the site numbered `value` changed, or its comparison did */
 } WpEventKind;
 
 /* One view may be reported by up to three witnesses; it counts once. */

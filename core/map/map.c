@@ -11,6 +11,7 @@ static void site_free(void *data) {
     g_clear_pointer(&site->robots, wp_robots_free);
     for (int i = 0; i < WP_CIRCLES; i++)
         g_clear_pointer(&site->studies[i], wp_study_free);
+    g_clear_pointer(&site->controls, wp_controls_free);
     g_hash_table_unref(site->pages);
     g_free(site);
 }
@@ -102,6 +103,33 @@ void wp_map_put_study(WpMap *map, WpSiteId id, guint circle, WpStudy *study) {
         site->studies[circle] = study;
 }
 
+guint8 *wp_map_match_controls(const WpMap *map, WpSiteId id, const WpControls *controls) {
+    guint8 *marks = g_new0(guint8, map->pages->len + 1);
+    for (WpPageId i = 1; i < map->pages->len; i++) {
+        const WpPage *page = wp_map_page(map, i);
+        if (page)
+            marks[i] =
+                page->facts.site == id ? (guint8)wp_controls_marks(controls, page->facts.path) : page->marks;
+    }
+    return marks;
+}
+
+void wp_map_put_controls(WpMap *map, WpSiteId id, WpControls *controls, guint8 *marks) {
+    WpSite *site = wp_map_site(map, id);
+    g_clear_pointer(&site->controls, wp_controls_free);
+    site->controls = controls;
+    for (WpPageId i = 1; i < map->pages->len; i++) {
+        WpPage *page = wp_map_page(map, i);
+        if (!page || page->marks == marks[i])
+            continue;
+        map->needs_survey |= ((page->marks ^ marks[i]) & WP_MARK_EXCLUDED) != 0;
+        page->marks = marks[i];
+        wp_page_classify(map, page);
+    }
+    g_free(marks);
+    map->controls_version = ++map->version;
+}
+
 WpPage *wp_map_put_page(WpMap *map, WpPageFacts *facts) {
     WpSite *site = wp_map_site(map, facts->site);
     WpPage *page = wp_map_page(map, facts->id);
@@ -121,6 +149,7 @@ WpPage *wp_map_put_page(WpMap *map, WpPageFacts *facts) {
     page->among_members =
         wp_path_has_any_prefix(page->facts.path, (const char *const *)map->rules->member_prefixes);
     page->scope_length = (guint)wp_scope_of(map->rules, page->facts.path).length;
+    page->marks = (guint8)wp_controls_marks(site->controls, page->facts.path);
     apply_bars(map, site, page);
     wp_map_mark_written(map, page);
     return page;

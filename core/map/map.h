@@ -3,6 +3,7 @@
  * Threads:   any number of readers, or one writer; there is no lock inside. */
 #pragma once
 #include "core/copy.h"
+#include "core/map/controls.h"
 #include "core/map/links.h"
 #include "core/map/rules.h"
 #include "core/map/study.h"
@@ -27,6 +28,7 @@ typedef struct {
     guint32 popular_bar;                /* none of them has fewer */
     guint64 imprints[WP_SECRECIES];     /* the sums of its pages' */
     WpStudy *studies[WP_CIRCLES];       /* either may be NULL */
+    WpControls *controls;               /* NULL while the owner has set none */
 } WpSite;
 
 typedef struct {
@@ -66,6 +68,7 @@ typedef struct {
     guint unsaved : 1;
     guint scope_length : 12;
     guint imprint_secrecy : 2;
+    guint8 marks; /* WpMarks */
     WpPageFacts facts;
     WpLinks links;
     /* Of the pages whose main content links here, those with the fewest links. */
@@ -75,19 +78,21 @@ typedef struct {
 
 /* A page's site and secrecy again, packed closely, for summing over links without fetching their pages. */
 typedef struct {
-    guint32 site : 30;
+    guint32 site : 29;
+    guint32 is_excluded : 1;
     guint32 secrecy : 2;
 } WpGate;
 
 typedef struct {
     const WpOwnerRules *rules;
-    GPtrArray *sites;    /* by id, with gaps */
-    GPtrArray *pages;    /* by id, with gaps: only pages that were visited or read are here */
-    GArray *gates;       /* WpGate by page id */
-    GHashTable *origins; /* a site by each origin that it has had */
-    GArray *unsaved;     /* ids of the pages whose learned part changed since the last checkpoint */
-    WpVisits *visits;    /* NULL unless a method needs them */
-    gint64 version;      /* differs after every change */
+    GPtrArray *sites;        /* by id, with gaps */
+    GPtrArray *pages;        /* by id, with gaps: only pages that were visited or read are here */
+    GArray *gates;           /* WpGate by page id */
+    GHashTable *origins;     /* a site by each origin that it has had */
+    GArray *unsaved;         /* ids of the pages whose learned part changed since the last checkpoint */
+    WpVisits *visits;        /* NULL unless a method needs them */
+    gint64 version;          /* differs after every change */
+    gint64 controls_version; /* differs after every change to the owner's rules */
     gboolean needs_survey;
     gboolean has_lost_pages; /* learned links may lead nowhere until the next survey */
 } WpMap;
@@ -102,6 +107,12 @@ void wp_map_add_origin(WpMap *map, WpSiteId id, const char *origin);
 
 /* Takes the study, which may be NULL. */
 void wp_map_put_study(WpMap *map, WpSiteId id, guint circle, WpStudy *study);
+
+/* New controls for a site that the map has, which may be NULL. Matching them against every page takes long,
+ * and only reads, so it is a step of its own; nothing may change the map between the two. The second takes
+ * the controls and the marks. */
+guint8 *wp_map_match_controls(const WpMap *map, WpSiteId id, const WpControls *controls);
+void wp_map_put_controls(WpMap *map, WpSiteId id, WpControls *controls, guint8 *marks);
 
 /* Adds or updates a page of a site that the map has. */
 WpPage *wp_map_put_page(WpMap *map, WpPageFacts *facts);

@@ -75,7 +75,8 @@ static void find_linked(WpSurvey *survey, const WpMap *map) {
         reach(survey, map, page->facts.target, queue);
         for (guint i = 0; i < page->facts.written_count; i++)
             reach(survey, map, page->facts.written[i].to, queue);
-        if (page->facts.kind == WP_COPY_PAGE && !survey->standings[page->facts.id].merged_into)
+        if (page->facts.kind == WP_COPY_PAGE && !survey->standings[page->facts.id].merged_into &&
+            !(page->marks & WP_MARK_EXCLUDED))
             survey->public_pages[page->facts.site]++;
     }
 }

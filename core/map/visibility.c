@@ -6,12 +6,25 @@ gboolean wp_page_is_open_to_strangers(const WpPage *page) {
            !page->facts.for_members && !page->among_members && !page->facts.noindex && !page->barred;
 }
 
-WpVisibility wp_visibility_of(const WpPage *page) {
+static WpVisibility class_by_access(const WpPage *page) {
     if (page->facts.kind == WP_COPY_PAGE && page->linked && wp_page_is_open_to_strangers(page))
         return WP_VISIBILITY_PUBLIC;
     if (page->facts.kind == WP_COPY_PAGE && page->among_members && !page->facts.noindex && !page->barred)
         return WP_VISIBILITY_MEMBERS;
     return WP_VISIBILITY_UNLISTED;
+}
+
+WpVisibility wp_visibility_of(const WpPage *page) {
+    return page->marks & WP_MARK_EXCLUDED ? WP_VISIBILITY_UNLISTED : class_by_access(page);
+}
+
+gboolean wp_may_list_from(const WpPage *page, const WpAudience *audience) {
+    if (!page || !(page->marks & WP_MARK_EXCLUDED))
+        return wp_may_show(page, audience);
+    WpAudience owner = *audience;
+    owner.clearance = WP_VISIBILITY_UNLISTED;
+    owner.sees_excluded = TRUE;
+    return wp_may_show(page, &owner) && class_by_access(page) <= audience->clearance;
 }
 
 const char *wp_visibility_name(WpVisibility visibility) {
@@ -43,7 +56,8 @@ void wp_page_classify(const WpMap *map, WpPage *page) {
     page->secrecy =
         exists && !page->merged_into ? (guint8)wp_visibility_of(page) : WP_VISIBILITY_UNLISTED + 1;
     site->arrivals[page->secrecy] += page->arrivals;
-    g_array_index(map->gates, WpGate, page->facts.id) = (WpGate){page->facts.site, page->secrecy};
+    g_array_index(map->gates, WpGate, page->facts.id) =
+        (WpGate){page->facts.site, (page->marks & WP_MARK_EXCLUDED) != 0, page->secrecy};
     renew_imprint(site, page);
 }
 

@@ -14,9 +14,10 @@ typedef struct WpAudience {
     WpSiteId site;                           /* 0: every site */
     WpScope scope;                           /* the version or language that the reader is in */
     const struct WpAudience *has_been_shown; /* if set, suggestions leave out what this one may see */
+    gboolean sees_excluded;                  /* the owner does, and no reader: not even the one user */
 } WpAudience;
 
-#define WP_AUDIENCE_OWNER ((WpAudience){.clearance = WP_VISIBILITY_UNLISTED})
+#define WP_AUDIENCE_OWNER ((WpAudience){.clearance = WP_VISIBILITY_UNLISTED, .sees_excluded = TRUE})
 
 WpVisibility wp_visibility_of(const WpPage *page);
 const char *wp_visibility_name(WpVisibility visibility);
@@ -24,6 +25,7 @@ const char *wp_visibility_name(WpVisibility visibility);
 /* FALSE also for NULL, and for what is not a page to go to: merged, redirecting or missing. */
 static inline gboolean wp_may_show(const WpPage *page, const WpAudience *audience) {
     return page && page->secrecy <= audience->clearance &&
+           (!(page->marks & WP_MARK_EXCLUDED) || audience->sees_excluded) &&
            (!audience->site || page->facts.site == audience->site) &&
            (!audience->scope.length || wp_scopes_agree(wp_page_scope(page), audience->scope));
 }
@@ -34,8 +36,11 @@ static inline gboolean wp_may_show_id(const WpMap *map, WpPageId id, const WpAud
         return wp_may_show(wp_map_page(map, id), audience);
     WpGate gate = g_array_index(map->gates, WpGate, id);
     return gate.site && gate.secrecy <= audience->clearance &&
-           (!audience->site || gate.site == audience->site);
+           (!gate.is_excluded || audience->sees_excluded) && (!audience->site || gate.site == audience->site);
 }
+
+/* Whether a page gets a list of its own: as wp_may_show, were it not excluded. */
+gboolean wp_may_list_from(const WpPage *page, const WpAudience *audience);
 
 /* Sets the page's `secrecy`, gate and imprint. The map calls it whenever a page's facts or standing change.
  */

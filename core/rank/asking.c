@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "core/rank/overruling.h"
 #include "core/rank/tally.h"
 
 /* A page's written links share this many clicks before it has any. */
@@ -14,6 +15,8 @@ gboolean wp_asking_may_offer(const WpAsking *asking, const WpPage *page, guint l
     for (guint i = 0; i < MIN(left_out, asking->length); i++)
         if (asking->trail[i] == page)
             return FALSE;
+    if (asking->blocks && wp_blocking_rank(asking, page) >= 0)
+        return FALSE;
     const WpAudience *shown = asking->audience.has_been_shown;
     return !(shown && wp_may_show(page, shown));
 }

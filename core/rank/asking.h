@@ -12,6 +12,7 @@ typedef struct {
     guint length;
     gboolean has_whole_trail; /* its oldest page began the visit */
     guint64 turn;
+    GPtrArray *blocks; /* the WpControl that hold on the current page; NULL if none does */
 } WpAsking;
 
 /* The page, if the audience may see it. */

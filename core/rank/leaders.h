@@ -10,6 +10,7 @@ typedef enum {
     WP_GROUP_NEXT,     /* one click away already */
     WP_GROUP_SHORTCUT, /* further on, or back */
     WP_GROUP_RELATED,
+    WP_GROUP_PINNED, /* by the owner; these stand first */
 } WpGroup;
 
 typedef struct {

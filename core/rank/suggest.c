@@ -1,9 +1,9 @@
 #include "core/rank/suggest.h"
 
-#include "core/rank/asking.h"
+#include "core/rank/overruling.h"
 
 const char *wp_group_name(WpGroup group) {
-    static const char *const names[] = {"next", "shortcut", "related"};
+    static const char *const names[] = {"next", "shortcut", "related", "pinned"};
     return names[group];
 }
 
@@ -35,13 +35,17 @@ void wp_suggest(WpLeaders *list, const WpMap *map, const WpRankSettings *setting
                        .length = MIN(reader->length, WP_TRAIL_LENGTH),
                        .has_whole_trail = reader->length < WP_TRAIL_LENGTH,
                        .turn = settings->rotates ? reader->turn : 0};
+    asking.audience.sees_excluded = FALSE;
     for (guint i = 0; i < asking.length; i++) {
         const WpPage *page = wp_map_resolve(map, reader->trail[reader->length - 1 - i]);
-        asking.trail[i] = wp_may_show(page, audience) ? page : NULL;
+        asking.trail[i] =
+            (i == 0 ? wp_may_list_from(page, audience) : wp_may_show(page, &asking.audience)) ? page : NULL;
     }
     wp_leaders_begin(list, WP_LIST_LENGTH);
     if (!asking.trail[0])
         return;
     asking.audience.scope = latest_scope(&asking, asking.trail[0]->facts.site);
+    g_autoptr(GPtrArray) blocks = asking.blocks = wp_find_blocks(&asking);
     methods[settings->method](&asking, list);
+    wp_place_pins(&asking, list);
 }

@@ -26,6 +26,10 @@ GString *wp_json_suggestions(const WpListing *listing) {
     return encode(json_pack("{so}", "suggestions", list));
 }
 
+GString *wp_json_no_panel(void) {
+    return encode(json_pack("{s[] sb}", "suggestions", "panel", FALSE));
+}
+
 /* The text in pieces, of which every second is marked. Offsets would be in bytes here, and in UTF-16 units
  * for a script. */
 static json_t *pieces_of(const WpMarkedText *marked) {

@@ -5,6 +5,8 @@
 
 /* One line each. */
 GString *wp_json_suggestions(const WpListing *listing);
+/* For a reader who is to have no panel. */
+GString *wp_json_no_panel(void);
 GString *wp_json_results(const WpResults *results);
 /* OpenSearch's suggestions, for a browser's address bar. */
 GString *wp_json_completions(const char *query, const WpResults *results);

@@ -31,6 +31,26 @@ static void list_for_reader(WpListing *listing, const WpExchange *exchange, cons
     wp_learner_unlock(learner);
 }
 
+/* A page that is never stored has no WpUrl, but a pattern may still cover it. */
+static char *path_of(const WpExchange *exchange, const WpUrl *url, const char *address) {
+    g_auto(WpUrl) unstored = {0};
+    g_autofree char *base = url->path ? NULL : g_strconcat(exchange->origin, "/", NULL);
+    return g_strdup(url->path ? url->path : wp_url_parse(&unstored, base, address) ? unstored.path : "/");
+}
+
+static gboolean gets_panel(const WpExchange *exchange, const WpUrl *url, const char *address) {
+    WpLearner *learner = exchange->proxy->learner;
+    const WpControls *controls = wp_controls_for(exchange, wp_learner_lock(learner));
+    g_autofree char *path = controls ? path_of(exchange, url, address) : NULL;
+    gboolean gets_it = !wp_panel_is_switched_off(controls, path);
+    if (gets_it && controls && controls->split.percent && wp_reader_is_counted(exchange)) {
+        WpClient client = wp_reader_client(exchange);
+        gets_it = !wp_split_withholds(&controls->split, wp_learner_pseudonym(learner, &client));
+    }
+    wp_learner_unlock(learner);
+    return gets_it;
+}
+
 void wp_suggest_endpoint(WpExchange *exchange, GPtrArray *params) {
     const char *address = wp_params_get(params, "url");
     if (!address) {
@@ -39,10 +59,14 @@ void wp_suggest_endpoint(WpExchange *exchange, GPtrArray *params) {
     }
     g_auto(WpListing) listing = {.count = 0};
     g_auto(WpUrl) url = {0};
-    if (wp_exchange_page_url(exchange, address, &url))
+    if (!wp_exchange_page_url(exchange, address, &url))
+        url = (WpUrl){0};
+    gboolean has_panel = gets_panel(exchange, &url, address);
+    if (has_panel && url.path)
         list_for_reader(&listing, exchange, &url, FALSE);
     wp_exchange_reply(exchange, 200,
-                      wp_reply_new("application/json", WP_NO_STORE, wp_json_suggestions(&listing)));
+                      wp_reply_new("application/json", WP_NO_STORE,
+                                   has_panel ? wp_json_suggestions(&listing) : wp_json_no_panel()));
 }
 
 void wp_frame_endpoint(WpExchange *exchange, GPtrArray *params) {

@@ -9,7 +9,7 @@
 typedef struct {
     WpPageId page;
     WpVisibility clearance;
-    gint64 map_version, ranked_at;
+    gint64 map_version, controls_version, ranked_at;
     guint count;
     struct {
         WpPageId page;
@@ -45,8 +45,8 @@ static gboolean reuse(const Slot *slot, WpLeaders *list, const WpMap *map, const
 void wp_lists_get(WpLists *lists, WpLeaders *list, const WpMap *map, const WpRankSettings *settings,
                   const WpAudience *audience, const WpPage *page, gint64 now) {
     Slot *slot = &lists->slots[page->facts.id % SLOTS];
-    gboolean is_held =
-        slot->page == page->facts.id && slot->clearance == audience->clearance && wp_may_show(page, audience);
+    gboolean is_held = slot->page == page->facts.id && slot->clearance == audience->clearance &&
+                       slot->controls_version == map->controls_version && wp_may_list_from(page, audience);
     gboolean will_do =
         is_held && (slot->map_version == map->version ||
                     (now - slot->ranked_at < LONGEST_REUSE_MS &&
@@ -59,6 +59,7 @@ void wp_lists_get(WpLists *lists, WpLeaders *list, const WpMap *map, const WpRan
     *slot = (Slot){.page = page->facts.id,
                    .clearance = audience->clearance,
                    .map_version = map->version,
+                   .controls_version = map->controls_version,
                    .ranked_at = now,
                    .count = list->count};
     for (guint i = 0; i < list->count; i++) {

@@ -1,6 +1,6 @@
 /* proxy/page/lists.h: the lists that one loop has lately ranked for pages' panels. Ranking costs more than
  * relaying a page, so a busy loop reuses a list for a few seconds; a quiet one always ranks afresh. A page
- * that has turned private leaves a reused list at once.
+ * that has turned private leaves a reused list at once, and a change to the owner's rules ends all reuse.
  * Threads: the loop's own, under the map's lock. */
 #pragma once
 #include "core/rank/suggest.h"

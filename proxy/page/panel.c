@@ -38,23 +38,34 @@ static gboolean may_prefetch(const WpExchange *exchange, const WpAllowed *allowe
            exchange->host && g_ascii_strcasecmp(exchange->host, wp_origin_authority(exchange->origin)) == 0;
 }
 
-/* Returns the listed address to prefetch, if one is wanted and fits. */
-static const char *list_shared_links(WpListing *listing, const WpExchange *exchange, const WpUrl *url,
-                                     gboolean prefetches) {
+const WpControls *wp_controls_for(const WpExchange *exchange, const WpMap *map) {
+    const WpProxy *proxy = exchange->proxy;
+    const WpSite *site =
+        wp_map_find_site(map, wp_proxy_is_reverse(proxy) ? proxy->site.origin : exchange->origin);
+    return site ? site->controls : NULL;
+}
+
+gboolean wp_panel_is_switched_off(const WpControls *controls, const char *path) {
+    const GArray *rules = controls ? controls->rules[WP_CONTROL_PANEL_OFF] : NULL;
+    for (guint i = 0; rules && i < rules->len; i++)
+        if (wp_selector_matches(&g_array_index(rules, WpControl, i).pages, path))
+            return TRUE;
+    return FALSE;
+}
+
+/* Under the map's lock. Returns the listed address to prefetch, if one is wanted and fits. */
+static const char *list_shared_links(WpListing *listing, const WpExchange *exchange, const WpMap *map,
+                                     const WpUrl *url, gboolean prefetches) {
     const WpRankSettings *settings = &exchange->proxy->settings->rank;
-    int place = -1;
-    const WpMap *map = wp_learner_lock(exchange->proxy->learner);
     const WpPage *page = wp_map_find(map, url);
-    if (page) {
-        WpAudience audience = wp_exchange_audience(exchange, map);
-        WpLeaders leaders;
-        wp_lists_get(exchange->loop->lists, &leaders, map, settings, &audience, page,
-                     wp_events_now(exchange->loop->events));
-        wp_listing_for(listing, exchange, map, &leaders);
-        if (prefetches)
-            place = place_to_prefetch(&leaders, page, settings);
-    }
-    wp_learner_unlock(exchange->proxy->learner);
+    if (!page)
+        return NULL;
+    WpAudience audience = wp_exchange_audience(exchange, map);
+    WpLeaders leaders;
+    wp_lists_get(exchange->loop->lists, &leaders, map, settings, &audience, page,
+                 wp_events_now(exchange->loop->events));
+    wp_listing_for(listing, exchange, map, &leaders);
+    int place = prefetches ? place_to_prefetch(&leaders, page, settings) : -1;
     return place < 0 ? NULL : listing->items[place].url;
 }
 
@@ -74,8 +85,19 @@ GString *wp_panel_for(const WpExchange *exchange, const WpUrl *url, const WpResp
 
     g_auto(WpListing) listing = {.count = 0};
     gboolean prefetches = may_prefetch(exchange, &allowed);
-    const char *prefetch_url =
-        mode == WP_PANEL_INLINE || prefetches ? list_shared_links(&listing, exchange, url, prefetches) : NULL;
+    const WpMap *map = wp_learner_lock(proxy->learner);
+    const WpControls *controls = wp_controls_for(exchange, map);
+    gboolean is_off = wp_panel_is_switched_off(controls, url->path ? url->path : exchange->path);
+    gboolean is_compared = controls && controls->split.percent;
+    const char *prefetch_url = !is_off && (mode == WP_PANEL_INLINE || prefetches)
+                                   ? list_shared_links(&listing, exchange, map, url, prefetches)
+                                   : NULL;
+    wp_learner_unlock(proxy->learner);
+    /* Where it is off, the script stays: it goes on reporting, and a cached copy gets its panel back by it.
+     */
+    if (is_off && !allowed.script)
+        return NULL;
+
     WpGroup groups[WP_LIST_LENGTH];
     for (guint i = 0; i < listing.count; i++)
         groups[i] = listing.items[i].group;
@@ -88,7 +110,7 @@ GString *wp_panel_for(const WpExchange *exchange, const WpUrl *url, const WpResp
         .page_url = page_url ? page_url : "",
         .links = links,
         .link_count = listing.count,
-        .with_markup = mode == WP_PANEL_INLINE,
+        .with_markup = mode == WP_PANEL_INLINE && !is_off,
         .with_script = allowed.script,
         .with_form = allowed.form,
         .style = allowed.linked_style   ? WP_STYLE_LINKED
@@ -98,6 +120,7 @@ GString *wp_panel_for(const WpExchange *exchange, const WpUrl *url, const WpResp
         .hidden_origin = proxy->origin.origin,
         .groups = groups,
         .prefetch_url = prefetch_url,
+        .awaits_answer = allowed.script && (is_off || is_compared),
     };
     GString *panel = g_string_sized_new(4000);
     wp_render_panel(proxy->templates, panel, &view);

@@ -8,6 +8,11 @@
  */
 GString *wp_panel_for(const WpExchange *exchange, const WpUrl *url, const WpResponse *response);
 
+/* Under the map's lock: the owner's controls for the exchange's site, or NULL; and whether they switch the
+ * panel off at a path. */
+const WpControls *wp_controls_for(const WpExchange *exchange, const WpMap *map);
+gboolean wp_panel_is_switched_off(const WpControls *controls, const char *path);
+
 /* The absolute address of _wornpath/ on the exchange's site. */
 char *wp_endpoints_url(const WpExchange *exchange);
 

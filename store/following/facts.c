@@ -1,5 +1,6 @@
 #include "store/following/facts.h"
 
+#include "store/controls.h"
 #include "store/study/records.h"
 
 #define SELECT_PAGES                                                                                         \
@@ -83,6 +84,9 @@ void wp_facts_load_all(WpStore *store, WpMap *map) {
         WpSiteId id = (WpSiteId)sqlite3_column_int(sites, 0);
         WpSiteFacts facts = wp_facts_read_site(store, id);
         wp_facts_put_site(map, &facts);
+        WpControls *controls = wp_map_site(map, id) ? wp_controls_read(store, id) : NULL;
+        if (controls)
+            wp_map_put_controls(map, id, controls, wp_map_match_controls(map, id, controls));
         for (guint circle = 0; circle < WP_CIRCLES; circle++)
             wp_map_put_study(map, id, circle, wp_records_read_study(store, id, circle));
     }

@@ -19,5 +19,5 @@ WpPageFacts wp_facts_read_page(WpStore *store, WpPageId id);
 void wp_facts_put_site(WpMap *map, WpSiteFacts *facts);
 void wp_site_facts_clear(WpSiteFacts *facts);
 
-/* Every site with its studies, and every page that was visited or read. */
+/* Every site with its studies and controls, and every page that was visited or read. */
 void wp_facts_load_all(WpStore *store, WpMap *map);

@@ -3,6 +3,7 @@
 #include <sodium.h>
 
 #include "core/map/survey.h"
+#include "store/controls.h"
 #include "store/following/checkpoint.h"
 #include "store/following/facts.h"
 #include "store/study/records.h"
@@ -19,6 +20,8 @@ typedef struct {
     WpPageFacts page;
     WpSiteFacts site;
     WpStudy *studies[WP_CIRCLES];
+    WpControls *controls;
+    gboolean has_read_controls; /* only a batch's first announcement for a site has */
 } Entry;
 
 struct WpFollower {
@@ -57,12 +60,14 @@ static void entry_clear(void *data) {
     Entry *entry = data;
     wp_page_facts_clear(&entry->page);
     wp_site_facts_clear(&entry->site);
+    g_clear_pointer(&entry->controls, wp_controls_free);
     for (int i = 0; i < WP_CIRCLES; i++)
         g_clear_pointer(&entry->studies[i], wp_study_free);
 }
 
 static gboolean read_entries(WpFollower *follower, GArray *entries, GError **error) {
     WpStore *store = follower->store;
+    g_autoptr(GHashTable) controlled_sites = g_hash_table_new(NULL, NULL);
     wp_sql_begin_reading(store);
     follower->has_gap |= wp_sql_run(store, "SELECT expired_through FROM state") >
                          MAX(follower->position, follower->saved_through);
@@ -90,9 +95,25 @@ static gboolean read_entries(WpFollower *follower, GArray *entries, GError **err
         if (entry.event.id > follower->facts_through && entry.event.kind == WP_EVENT_STUDY)
             for (guint i = 0; i < WP_CIRCLES; i++)
                 entry.studies[i] = wp_records_read_study(store, entry.event.value, i);
+        entry.has_read_controls = entry.event.id > follower->facts_through &&
+                                  entry.event.kind == WP_EVENT_CONTROLS &&
+                                  g_hash_table_add(controlled_sites, GUINT_TO_POINTER(entry.event.value));
+        if (entry.has_read_controls)
+            entry.controls = wp_controls_read(store, entry.event.value);
         g_array_append_val(entries, entry);
     }
     return wp_sql_end(store, error);
+}
+
+/* Under the lock, which it lets go of while it matches. */
+static void put_controls(WpFollower *follower, Entry *entry) {
+    WpSiteId site = entry->event.value;
+    if (!entry->has_read_controls || !wp_map_site(follower->map, site))
+        return;
+    unlock(follower);
+    guint8 *marks = wp_map_match_controls(follower->map, site, entry->controls);
+    lock(follower);
+    wp_map_put_controls(follower->map, site, g_steal_pointer(&entry->controls), marks);
 }
 
 static void apply(WpFollower *follower, Entry *entry) {
@@ -107,6 +128,8 @@ static void apply(WpFollower *follower, Entry *entry) {
     } else if (event->kind == WP_EVENT_STUDY) {
         for (guint i = 0; event->id > follower->facts_through && i < WP_CIRCLES; i++)
             wp_map_put_study(follower->map, event->value, i, g_steal_pointer(&entry->studies[i]));
+    } else if (event->kind == WP_EVENT_CONTROLS) {
+        put_controls(follower, entry);
     } else if (event->kind == WP_EVENT_MISSED) {
         if (follower->plan.on_view)
             follower->plan.on_view(event, &(WpViewNews){0}, follower->plan.view_data);
@@ -208,6 +231,10 @@ gboolean wp_follower_save(WpFollower *follower, guint lease_seconds, GError **er
         unlock(follower);
     }
     return TRUE;
+}
+
+gint64 wp_follower_position(const WpFollower *follower) {
+    return follower->position;
 }
 
 const WpMap *wp_follower_map(const WpFollower *follower) {

@@ -44,6 +44,9 @@ gboolean wp_follower_has_gap(const WpFollower *follower);
 /* Writes a checkpoint if this process may, and keeps the lease for `lease_seconds`. */
 gboolean wp_follower_save(WpFollower *follower, guint lease_seconds, GError **error);
 
+/* The id of the last event applied. */
+gint64 wp_follower_position(const WpFollower *follower);
+
 const WpMap *wp_follower_map(const WpFollower *follower);
 const WpTrails *wp_follower_trails(const WpFollower *follower);
 

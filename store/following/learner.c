@@ -26,10 +26,11 @@ struct WpLearner {
     WpFollowPlan plan;
     pthread_t thread;
 
-    pthread_mutex_t mutex; /* guards the next three */
+    pthread_mutex_t mutex; /* guards the rest of this group */
     pthread_cond_t changed;
     GArray *waiting;
     gboolean has_tried_loading, is_stopping;
+    gint64 followed, awaited; /* events' ids */
 
     pthread_rwlock_t lock; /* guards the next two and the map; the thread itself reads without it */
     WpFollower *follower;
@@ -157,6 +158,11 @@ static gboolean follow(WpLearner *learner, gboolean *has_more, GError **error) {
     for (int batches = 0; *has_more && batches < 2 * MOST_WAITING / SIGHTINGS_A_TRANSACTION; batches++)
         if (!wp_follower_advance(learner->follower, has_more, error))
             return FALSE;
+    pthread_mutex_lock(&learner->mutex);
+    if (learner->awaited > learner->followed)
+        pthread_cond_broadcast(&learner->changed);
+    learner->followed = wp_follower_position(learner->follower);
+    pthread_mutex_unlock(&learner->mutex);
     return TRUE;
 }
 
@@ -196,7 +202,9 @@ static gboolean rest(WpLearner *learner, gboolean has_more) {
         g_usleep(BATCH_MS * 1000UL);
     struct timespec until = wp_deadline_in(learner->is_failing ? RETRY_MS : IDLE_MS);
     pthread_mutex_lock(&learner->mutex);
-    while (!learner->is_stopping && (learner->is_failing || (!has_more && learner->waiting->len == 0)) &&
+    while (!learner->is_stopping &&
+           (learner->is_failing ||
+            (!has_more && learner->waiting->len == 0 && learner->awaited <= learner->followed)) &&
            wp_wait_until(&learner->changed, &learner->mutex, &until))
         continue;
     gboolean goes_on = !learner->is_stopping;
@@ -319,6 +327,23 @@ const WpVisitor *wp_learner_visitor(const WpLearner *learner, const WpClient *cl
     if (!visitor && learner->keys.yesterday.day)
         visitor = wp_trails_find(trails, wp_pseudonym(&learner->keys.yesterday, client->browser));
     return visitor;
+}
+
+guint64 wp_learner_pseudonym(const WpLearner *learner, const WpClient *client) {
+    return wp_visitor_today(&learner->keys, client);
+}
+
+gboolean wp_learner_await(WpLearner *learner, gint64 event, guint patience_ms) {
+    struct timespec until = wp_deadline_in(patience_ms);
+    pthread_mutex_lock(&learner->mutex);
+    learner->awaited = MAX(learner->awaited, event);
+    pthread_cond_broadcast(&learner->changed);
+    while (learner->followed < event && !learner->is_stopping &&
+           wp_wait_until(&learner->changed, &learner->mutex, &until))
+        continue;
+    gboolean has_it = learner->followed >= event;
+    pthread_mutex_unlock(&learner->mutex);
+    return has_it;
 }
 
 WpLearnerHealth wp_learner_health(WpLearner *learner) {

@@ -1,8 +1,8 @@
 /* store/following/learner.h: the thread that keeps a server's map and its store in step. It appends what
  * readers do to the log, follows the log, and writes checkpoints. Ownership: the store and the plan's
  * settings are the thread's until wp_learner_stop. Threads:   every call but new, start and stop is for any
- * thread, and none waits for a disk. Errors:    trouble in the store is logged and tried again; sightings
- * wait in a bounded queue. */
+ * thread, and only await waits for a disk. Errors:    trouble in the store is logged and tried again;
+ * sightings wait in a bounded queue. */
 #pragma once
 #include "core/learn/sighting.h"
 #include "store/following/follower.h"
@@ -30,5 +30,11 @@ const WpMap *wp_learner_lock(WpLearner *learner);
 void wp_learner_unlock(WpLearner *learner);
 /* Under the lock; NULL if the client has no trail. */
 const WpVisitor *wp_learner_visitor(const WpLearner *learner, const WpClient *client);
+
+/* Under the lock: the pseudonym that the client's views get now. */
+guint64 wp_learner_pseudonym(const WpLearner *learner, const WpClient *client);
+
+/* Waits until the map holds this event of the log. FALSE if that takes too long. */
+gboolean wp_learner_await(WpLearner *learner, gint64 event, guint patience_ms);
 
 WpLearnerHealth wp_learner_health(WpLearner *learner);

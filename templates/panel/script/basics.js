@@ -6,7 +6,7 @@ export const HEADING = "{{heading}}";
 export const SEARCH = "{{search}}";
 export const LANGUAGE = "{{language}}";
 /** @type {Record<string, string>} */
-export const LABELS = { next: "{{next}}", shortcut: "{{shortcuts}}", related: "{{related}}" };
+export const LABELS = { pinned: "Pinned", next: "{{next}}", shortcut: "{{shortcuts}}", related: "{{related}}" };
 
 const SETTLE_MS = 100;
 

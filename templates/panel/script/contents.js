@@ -55,8 +55,12 @@ function buildGroups(suggestions) {
   return parts;
 }
 
-/** Returns the function that brings the panel up to date for a page. @param {HTMLElement} panel */
-export function manageContents(panel) {
+/**
+ * Returns the function that brings the panel up to date for a page.
+ * @param {HTMLElement} panel
+ * @param {(isWanted: boolean) => void} onAnswer hears whether this reader gets a panel there
+ */
+export function manageContents(panel, onAnswer) {
   const list = /** @type {HTMLElement} */ (panel.querySelector("section"));
   /** @type {HTMLElement[] | null} Groups held back while the reader is choosing among the old ones. */
   let waiting = null;
@@ -98,10 +102,11 @@ export function manageContents(panel) {
       frame.replaceWith(fresh);
     }
     const response = await fetch(`${endpoints}suggest?url=${parameter}`);
-    /** @type {{suggestions: Suggestion[]}} */
-    const { suggestions } = await response.json();
+    /** @type {{suggestions: Suggestion[], panel?: boolean}} */
+    const { suggestions, panel: isWanted = true } = await response.json();
     if (turn !== latest) return;
     waiting = buildGroups(suggestions.filter(({ url }) => /^https?:\/\//i.test(url)));
     showWaiting();
+    onAnswer(isWanted);
   };
 }

@@ -16,7 +16,17 @@ function awaitsHydration(slot) {
   return false;
 }
 
-/** Keeps the panel on the page and in the best place, whatever the page does. @param {HTMLElement} panel */
+/** @param {Element} [kept] */
+function removeCopies(kept) {
+  for (const copy of document.querySelectorAll("#wornpath[role=navigation]"))
+    if (copy !== kept) copy.remove();
+}
+
+/**
+ * Keeps the panel on the page and in the best place, whatever the page does; and off it while it is hidden.
+ * Returns the function that places it at once.
+ * @param {HTMLElement} panel
+ */
 export function managePlace(panel) {
   const card = /** @type {HTMLDetailsElement} */ (panel.querySelector("details"));
   const summary = /** @type {HTMLElement} */ (card.firstElementChild);
@@ -54,10 +64,10 @@ export function managePlace(panel) {
   }
 
   function place() {
+    if (panel.hidden) return removeCopies();
     if (!document.adoptedStyleSheets.includes(sheet))
       document.adoptedStyleSheets = [...document.adoptedStyleSheets, sheet];
-    for (const copy of document.querySelectorAll("#wornpath[role=navigation]"))
-      if (copy !== panel) copy.remove();
+    removeCopies(panel);
 
     const marked = document.querySelector("[data-wornpath]");
     const isWaiting = marked && !marked.contains(panel) && awaitsHydration(marked);
@@ -112,4 +122,5 @@ export function managePlace(panel) {
     if (!panel.dataset.place && !panel.contains(event.target)) card.open = false;
   });
   place();
+  return place;
 }

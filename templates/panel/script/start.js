@@ -8,6 +8,33 @@ import { managePlace } from "./placing.js";
 import { keepReaderOnProxy } from "./staying.js";
 import { offerResults } from "./typing.js";
 
+const PATIENCE_MS = 3000;
+
+/**
+ * Returns the function that hears whether this reader gets a panel.
+ * @param {HTMLElement} panel
+ * @param {boolean} isServed
+ */
+function managePresence(panel, isServed) {
+  /** @type {(() => void) | undefined} */
+  let place;
+  /** @param {boolean} isWanted */
+  function hear(isWanted) {
+    clearTimeout(patience);
+    delete panel.dataset.wait;
+    if (panel.hidden !== isWanted) return;
+    panel.hidden = !isWanted;
+    place?.();
+  }
+  panel.hidden = "wait" in options;
+  // Without an answer, a panel that came with the page is shown. A page in the background asks only later.
+  const patience = setTimeout(guarded(() => isServed && !document.hidden && hear(true)), PATIENCE_MS);
+  const begin = () => (place = managePlace(panel));
+  if (isServed || document.readyState === "complete") guarded(begin)();
+  else on(window, "load", () => setTimeout(guarded(begin)));
+  return hear;
+}
+
 function start() {
   // An app that swaps in whole pages may run this script again; the first copy objects.
   if (!document.dispatchEvent(new Event("wornpath:start", { cancelable: true }))) return;
@@ -24,9 +51,7 @@ function start() {
 
   const panel = served ?? buildPanel();
   on(panel, "focusin", (event) => offerResults(event.target));
-  followReader(manageContents(panel));
-  if (served || document.readyState === "complete") managePlace(panel);
-  else on(window, "load", () => setTimeout(guarded(() => managePlace(panel))));
+  followReader(manageContents(panel, managePresence(panel, served !== null)));
 }
 
 guarded(start)();

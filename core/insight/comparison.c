@@ -1,0 +1,102 @@
+#include "core/insight/comparison.h"
+
+/* Visits go by pauses here, and not by referrers: a result chosen in the panel's search may have none, which
+ * would cut visits short in one arm only. */
+typedef struct {
+    guint64 id;
+    gint64 last_time;
+    guint visits;
+    guint in_visit[WP_MEASURES], total[WP_MEASURES];
+} Visitor;
+
+static void clear_goal(void *goal) {
+    wp_selector_clear(goal);
+}
+
+WpComparison *wp_comparison_new(void) {
+    WpComparison *comparison = g_new0(WpComparison, 1);
+    comparison->goals = g_array_new(FALSE, FALSE, sizeof(WpSelector));
+    g_array_set_clear_func(comparison->goals, clear_goal);
+    return comparison;
+}
+
+void wp_comparison_free(WpComparison *comparison) {
+    g_array_unref(comparison->goals);
+    g_free(comparison);
+}
+
+/* By page id. A goal that has moved is reached at its new address. */
+static guint8 *find_goals(const WpComparison *comparison, const WpMap *map) {
+    guint8 *is_goal = g_new0(guint8, map->pages->len + 1);
+    for (WpPageId id = 1; id < map->pages->len; id++) {
+        const WpPage *page = wp_map_page(map, id);
+        const WpPage *present = page && page->facts.site == comparison->site ? wp_map_resolve(map, id) : NULL;
+        for (guint i = 0; present && i < comparison->goals->len; i++)
+            if (wp_selector_matches(&g_array_index(comparison->goals, WpSelector, i), page->facts.path))
+                is_goal[present->facts.id] = TRUE;
+    }
+    return is_goal;
+}
+
+static void count_in_visit(Visitor *visitor, WpMeasure measure, guint most) {
+    if (visitor->in_visit[measure] < most) {
+        visitor->in_visit[measure]++;
+        visitor->total[measure]++;
+    }
+}
+
+static Visitor *visitor_of(GHashTable *visitors, const WpPastView *view) {
+    Visitor *visitor = g_hash_table_lookup(visitors, &view->visitor);
+    if (!visitor) {
+        visitor = g_new0(Visitor, 1);
+        visitor->id = view->visitor;
+        g_hash_table_add(visitors, visitor);
+    }
+    if (!visitor->visits || view->time - visitor->last_time >= WP_VISIT_PAUSE_MS) {
+        visitor->visits++;
+        for (int measure = 0; measure < WP_MEASURES; measure++)
+            visitor->in_visit[measure] = 0;
+    }
+    visitor->last_time = view->time;
+    return visitor;
+}
+
+static void add_to_arm(WpArmSums *arm, const Visitor *visitor) {
+    arm->visitors++;
+    for (int measure = 0; measure < WP_MEASURES; measure++) {
+        double mean = (double)visitor->total[measure] / visitor->visits;
+        arm->total[measure] += mean;
+        arm->squares[measure] += mean * mean;
+    }
+}
+
+WpComparisonSums wp_comparison_sum(const WpComparison *comparison, const WpMap *map, const WpHistory *history,
+                                   WpWasLive was_live, const GArray *periods) {
+    g_autoptr(WpTraffic) traffic =
+        wp_traffic_new(map, history, (WpPeriod){comparison->site, comparison->started_at, G_MAXINT64});
+    g_autofree guint8 *is_goal = find_goals(comparison, map);
+    g_autoptr(GHashTable) visitors = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    for (guint i = 0; i < history->views->len; i++) {
+        const WpPastView *view = wp_history_view(history, i);
+        const WpViewFacts *facts = &traffic->views[i];
+        if (!facts->page || view->id <= comparison->after_event || !was_live(periods, view->time))
+            continue;
+        Visitor *visitor = visitor_of(visitors, view);
+        if (!view->is_return || !visitor->in_visit[WP_MEASURE_PATH])
+            count_in_visit(visitor, WP_MEASURE_PATH, WP_LONGEST_PATH);
+        if (facts->bounced)
+            count_in_visit(visitor, WP_MEASURE_BOUNCES, 1);
+        if (is_goal[facts->page])
+            count_in_visit(visitor, WP_MEASURE_GOALS, 1);
+    }
+
+    WpComparisonSums sums = {.has_goals = comparison->goals->len > 0};
+    GHashTableIter each;
+    void *key;
+    for (g_hash_table_iter_init(&each, visitors); g_hash_table_iter_next(&each, &key, NULL);) {
+        const Visitor *visitor = key;
+        gboolean is_withheld = wp_split_withholds(&comparison->split, visitor->id);
+        add_to_arm(&sums.arms[is_withheld ? WP_ARM_WITHHELD : WP_ARM_SHOWN], visitor);
+    }
+    return sums;
+}
