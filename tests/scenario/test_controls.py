@@ -62,7 +62,7 @@ def test_pins_and_blocks_hold_at_once_and_under_every_method(wornpath, proxy):
     def listed(method):
         return paths(wornpath.json("suggest", "/a", "--set", f"rank.method={method}")["suggestions"])
 
-    assert all("/b" in listed(method) for method in METHODS)
+    assert [method for method in METHODS if "/b" not in listed(method)] == []
     assert "/b" in panel(proxy, "/a")
     pin = add(proxy, "pin", "/a", "/news/3")
     block = add(proxy, "block", "/a", "/b")
@@ -219,15 +219,15 @@ def test_a_comparison_finds_that_simulated_readers_reach_the_goal_by_the_panel(w
     readers = [f"reader {n}" for n in range(160)]
     withheld = [reader for reader in readers if answer(proxy, reader=reader) == NO_PANEL]
     shown = [reader for reader in readers if reader not in withheld]
-    assert proxy.navigate("/a", withheld[0]).body == proxy.navigate("/a", shown[0]).body
     declines = {"reader": withheld[0], "headers": [("Sec-GPC", "1")]}
     assert "panel" not in answer(proxy, **declines)
+    assert len({proxy.navigate("/news/2", reader).body for reader in readers}) == 1
     for reader in readers:
-        proxy.walk(["/a", "/b" if reader in withheld else "/news/3"], reader)
+        proxy.navigate("/b" if reader in withheld else "/news/3", reader, referrer=proxy.url + "/a")
     catch_up(proxy)
     later = datetime.now(timezone.utc).timestamp() + 3600
     wornpath.run("import", "-", "--site", proxy.url, stdin=f"visitor,time,url\nx,{later:.0f},/a\n")
-    assert proxy.api("overview")["totals"]["visits"] > len(readers) + 1
+    assert proxy.api("overview")["totals"]["visits"] == 2 * len(readers) + 2
 
     running = proxy.api("comparison")["comparisons"][0]
     assert running["visitors"] == {"shown": len(shown), "withheld": len(withheld)}
