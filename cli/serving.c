@@ -63,10 +63,7 @@ static void print_addresses(const WpCall *call, const WpProxy *proxy, const char
     g_autofree char *admin = wp_listener_origin(&proxy->admin, "http");
     g_autofree char *store = g_utf8_make_valid(call->settings->store.db, -1);
     gboolean is_reverse = wp_proxy_is_reverse(proxy);
-    /* A browser gives the proxy's password only with requests that go through it. */
-    const char *own_origin = *call->settings->forward.credentials ? "http://" WP_OWN_HOST : listen;
-    g_autofree char *open = is_reverse ? g_strconcat(proxy->site.origin, page ? page : proxy->site.path, NULL)
-                                       : g_strconcat(own_origin, "/", NULL);
+    g_autofree char *open = wp_proxy_address_to_open(proxy, page);
     if (call->wants_json) {
         wp_print_json(json_pack("{ss ss ss ss ss*}", "open", open, "listen", listen, "admin", admin, "db",
                                 store, "password", password->text));

@@ -1,5 +1,6 @@
 #include "ingest/crawler.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 
 #include "core/error.h"
@@ -25,6 +26,8 @@ struct WpCrawler {
     WpRound *round; /* the latest one that began, or NULL */
     gint64 next_recheck;
     gboolean serves_rechecks;
+    pthread_mutex_t mutex; /* guards the state */
+    WpCrawlState state;
 };
 
 static gboolean keep_waiting(void *data) {
@@ -54,6 +57,8 @@ WpCrawler *wp_crawler_new(const WpCrawlPlan *plan, WpStore *store) {
                             .retries = REQUEST_RETRIES,
                             .keep_waiting = keep_waiting,
                             .waiting_data = crawler};
+    pthread_mutex_init(&crawler->mutex, NULL);
+    crawler->state.is_running = TRUE;
     crawler->aliases = all_aliases(plan);
     crawler->rechecks = wp_rechecks_new();
     crawler->tools = (WpCrawlTools){
@@ -74,6 +79,7 @@ void wp_crawler_free(WpCrawler *crawler) {
     wp_batch_free(crawler->tools.batch);
     wp_rechecks_free(crawler->rechecks);
     g_strfreev(crawler->aliases);
+    pthread_mutex_destroy(&crawler->mutex);
     g_free(crawler);
 }
 
@@ -83,6 +89,37 @@ void wp_crawler_recheck(WpCrawler *crawler, const char *path) {
 
 void wp_crawler_stop(WpCrawler *crawler) {
     crawler->stopping = TRUE;
+}
+
+WpCrawlState wp_crawler_state(WpCrawler *crawler) {
+    pthread_mutex_lock(&crawler->mutex);
+    WpCrawlState state = crawler->state;
+    pthread_mutex_unlock(&crawler->mutex);
+    return state;
+}
+
+static void note_progress(WpCrawler *crawler, const WpCrawlCounts *counts) {
+    pthread_mutex_lock(&crawler->mutex);
+    crawler->state.counts = *counts;
+    crawler->state.is_running = TRUE;
+    if (counts->pages + counts->unchanged > 0)
+        crawler->state.failures = 0;
+    pthread_mutex_unlock(&crawler->mutex);
+}
+
+/* `error` is NULL if the round ended well. */
+static void note_end(WpCrawler *crawler, const GError *error) {
+    WpCrawlState *state = &crawler->state;
+    g_autofree char *message = g_utf8_make_valid(error ? error->message : "", -1);
+    pthread_mutex_lock(&crawler->mutex);
+    state->is_running = FALSE;
+    state->rounds += !error;
+    state->failures = error ? state->failures + 1 : 0;
+    g_strlcpy(state->failure, message, sizeof state->failure);
+    const char *end = NULL;
+    g_utf8_validate(state->failure, -1, &end); /* the cut may fall within a character */
+    state->failure[end - state->failure] = '\0';
+    pthread_mutex_unlock(&crawler->mutex);
 }
 
 static gboolean may_go_on(const WpCrawler *crawler) {
@@ -114,6 +151,7 @@ static gboolean work_through(WpCrawler *crawler, GError **error) {
             continue;
         wp_batch_flush_if_due(crawler->tools.batch);
         WpCrawlCounts counts = wp_round_counts(crawler->round);
+        note_progress(crawler, &counts);
         if (plan->on_progress)
             plan->on_progress(&counts, plan->progress_data);
     }
@@ -174,6 +212,7 @@ void wp_crawler_run_forever(WpCrawler *crawler) {
     while (!crawler->stopping) {
         g_autoptr(GError) error = NULL;
         if (run_round(crawler, crawler->tools.polite ? fresh_since : NOTHING_IS_FRESH, &error)) {
+            note_end(crawler, NULL);
             g_clear_pointer(&logged, g_free);
             retry_pause = FIRST_RETRY_PAUSE;
             /* However long a round takes, the site gets some rest after it. */
@@ -184,6 +223,8 @@ void wp_crawler_run_forever(WpCrawler *crawler) {
                 continue;
             }
         }
+        if (!crawler->stopping)
+            note_end(crawler, error);
         if (!crawler->stopping && g_strcmp0(logged, error->message) != 0) {
             g_warning("the crawler will try again: %s", error->message);
             g_free(logged);

@@ -1,6 +1,7 @@
 /* ingest/crawler.h: reads one site as a stranger would, and puts what it finds in the store.
  * Ownership: the plan and all that it points to outlive the crawler.
- * Threads:   one thread runs it; wp_crawler_recheck and wp_crawler_stop are for any, and never block. */
+ * Threads:   one thread runs it; wp_crawler_recheck, wp_crawler_state and wp_crawler_stop are for any, and
+ * never block. */
 #pragma once
 #include "core/ids.h"
 #include "core/url.h"
@@ -42,6 +43,14 @@ typedef struct {
     void *progress_data;
 } WpCrawlPlan;
 
+typedef struct {
+    WpCrawlCounts counts; /* of the latest round */
+    gboolean is_running;
+    guint rounds;      /* that ended well */
+    guint failures;    /* in a row, with no page read since */
+    char failure[512]; /* the last, as valid UTF-8 */
+} WpCrawlState;
+
 typedef struct WpCrawler WpCrawler;
 
 WpCrawler *wp_crawler_new(const WpCrawlPlan *plan, WpStore *store);
@@ -57,6 +66,9 @@ void wp_crawler_run_forever(WpCrawler *crawler);
  * was read before, is linked from one that was, or lies under an open prefix: an unlinked address may be
  * a secret or act when fetched. */
 void wp_crawler_recheck(WpCrawler *crawler, const char *path);
+
+/* Of wp_crawler_run_forever. */
+WpCrawlState wp_crawler_state(WpCrawler *crawler);
 
 void wp_crawler_stop(WpCrawler *crawler);
 

@@ -90,6 +90,7 @@ gboolean wp_background_start(WpBackground *background, GError **error) {
     background->crawl_plan = wp_settings_crawl_plan(settings);
     if (wp_proxy_is_reverse(proxy) && settings->crawl.enabled)
         start_crawler(background);
+    proxy->crawler = background->crawler;
     background->passing_plan = (WpPassingPlan){
         .site = background->site,
         .crawler = background->crawler,
@@ -119,6 +120,7 @@ gboolean wp_background_free(WpBackground *background, GError **error) {
         wp_searches_stop(proxy->searches);
         wp_passing_stop(proxy->passing);
     }
+    proxy->crawler = NULL;
     g_clear_pointer(&background->crawler, wp_crawler_free);
     gboolean stored = wp_learner_stop(proxy->learner, error);
     for (int i = 0; i < STORE_COUNT; i++)

@@ -10,7 +10,10 @@
 /* The proxy's own origin in forward mode. The proxy answers it, so no site can take it over through DNS. */
 #define WP_OWN_HOST "wornpath.internal"
 
+typedef struct WpAccessLog WpAccessLog;
+typedef struct WpOutcomes WpOutcomes;
 typedef struct WpSearches WpSearches;
+typedef struct WpSigns WpSigns;
 
 typedef struct {
     const WpSettings *settings;
@@ -26,8 +29,18 @@ typedef struct {
     /* NULL until the store has opened. */
     _Atomic(WpPassing *) passing;
     _Atomic(WpSearches *) searches;
+    _Atomic(WpCrawler *) crawler; /* or for good, if nothing is crawled */
+
+    gint64 started;    /* Unix milliseconds */
+    GPtrArray *meters; /* each loop's WpMeter */
+    WpSigns *signs;
+    WpOutcomes *outcomes;
+    WpAccessLog *access_log; /* NULL unless one is kept */
 } WpProxy;
 
 static inline gboolean wp_proxy_is_reverse(const WpProxy *proxy) {
     return proxy->origin.origin != NULL;
 }
+
+/* Where a reader begins. `page` is a path on a reverse proxy's site, or NULL for its home page. */
+char *wp_proxy_address_to_open(const WpProxy *proxy, const char *page);

@@ -105,7 +105,6 @@ const char *wp_exchange_site_folder(const WpExchange *exchange) {
 
 void wp_route(WpExchange *exchange) {
     gboolean is_reverse = wp_proxy_is_reverse(exchange->proxy);
-    wp_admission_identify(exchange);
     if (!is_reverse && !exchange->connection->opened_origin && !wp_admission_check_address(exchange))
         return;
     if (wp_request_method_is(&exchange->request, "CONNECT")) {
@@ -127,6 +126,8 @@ void wp_route(WpExchange *exchange) {
 
     const char *folder = wp_exchange_site_folder(exchange);
     const char *in_folder = g_str_has_prefix(exchange->path, folder) ? exchange->path + strlen(folder) : "";
+    if (g_str_has_prefix(in_folder, WP_ENDPOINT_FOLDER "search?"))
+        wp_meter_add(&exchange->loop->meter, WP_METER_SEARCHES, 1);
     if (g_str_has_prefix(in_folder, WP_ENDPOINT_FOLDER))
         wp_endpoints_begin(exchange, in_folder + strlen(WP_ENDPOINT_FOLDER));
     else if (exchange->is_own_origin)

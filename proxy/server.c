@@ -8,6 +8,9 @@
 #include "proxy/background.h"
 #include "proxy/loop/loop.h"
 #include "proxy/vetting.h"
+#include "proxy/watch/access_log.h"
+#include "proxy/watch/outcomes.h"
+#include "proxy/watch/signs.h"
 
 struct WpServer {
     WpProxy proxy;
@@ -23,6 +26,9 @@ WpServer *wp_server_open(const WpSettings *settings, GError **error) {
     WpServer *server = g_new0(WpServer, 1);
     WpProxy *proxy = &server->proxy;
     *proxy = (WpProxy){.settings = settings, .listener.fd = -1, .admin.fd = -1};
+    proxy->meters = g_ptr_array_new();
+    proxy->signs = wp_signs_new();
+    proxy->outcomes = wp_outcomes_new();
     server->loops = g_ptr_array_new_with_free_func((GDestroyNotify)wp_loop_free);
     if (wp_listener_open(&proxy->listener, settings->server.listen, "--listen", error) &&
         wp_listener_open(&proxy->admin, settings->server.admin, "--admin", error))
@@ -67,6 +73,10 @@ gboolean wp_server_start(WpServer *server, GError **error) {
         !wp_vet_addresses(settings, &proxy->origin, &proxy->site, error) ||
         !(proxy->tls = wp_tls_new(settings, error)))
         return FALSE;
+    if (*settings->server.access_log &&
+        !(proxy->access_log = wp_access_log_open(settings->server.access_log, error)))
+        return FALSE;
+    proxy->started = g_get_real_time() / 1000;
     if (wp_proxy_is_reverse(proxy))
         proxy->site_folder = g_strndup(proxy->site.path, wp_path_folder_length(proxy->site.path));
     proxy->templates = wp_templates_new(&settings->panel.wording);
@@ -77,6 +87,7 @@ gboolean wp_server_start(WpServer *server, GError **error) {
         if (!loop)
             return FALSE;
         g_ptr_array_add(server->loops, loop);
+        g_ptr_array_add(proxy->meters, &loop->meter);
     }
     if (!start_background(server, error))
         return FALSE;
@@ -98,6 +109,8 @@ void wp_server_tend(WpServer *server) {
 
 void wp_server_reload(WpServer *server) {
     g_autoptr(GError) error = NULL;
+    if (server->proxy.access_log)
+        wp_access_log_reopen(server->proxy.access_log);
     if (!wp_tls_reload(server->proxy.tls, &error))
         g_warning("the old certificate stays: %s", error->message);
     else if (*server->proxy.settings->tls.certificate)
@@ -129,6 +142,10 @@ gboolean wp_server_close(WpServer *server, GError **error) {
     g_clear_pointer(&server->password, wp_password_free);
     gboolean stored = !server->background || wp_background_free(server->background, error);
     g_ptr_array_unref(server->loops);
+    g_ptr_array_unref(proxy->meters);
+    wp_signs_free(proxy->signs);
+    wp_outcomes_free(proxy->outcomes);
+    g_clear_pointer(&proxy->access_log, wp_access_log_close);
     g_clear_pointer(&proxy->templates, wp_templates_free);
     g_clear_pointer(&proxy->tls, wp_tls_free);
     wp_listener_close(&proxy->listener);

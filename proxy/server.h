@@ -18,7 +18,7 @@ WpNewPassword wp_server_provide_password(WpServer *server);
 
 /* Call every second or so: it tries again to open a store that was in trouble at the start. */
 void wp_server_tend(WpServer *server);
-/* Reads the certificate again. */
+/* Reads the certificate and opens the access log again. */
 void wp_server_reload(WpServer *server);
 
 /* Takes no more connections, and gives running requests this long. May be called again to hurry. */

@@ -26,7 +26,7 @@ typedef enum {
 
 typedef struct {
     struct {
-        char *listen, *admin, *origin, *site;
+        char *listen, *admin, *origin, *site, *access_log;
         guint threads; /* 0: one per core */
         WpNetworks *trusted_proxies;
         guint drain;

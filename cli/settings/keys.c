@@ -24,6 +24,7 @@ const WpKey *wp_keys(void) {
         KEY("server.threads", server.threads, COUNT, RANGE(1, 256), .words = "auto"),
         KEY("server.trusted_proxies", server.trusted_proxies, NETWORKS),
         KEY("server.drain", server.drain, SECONDS, RANGE(0, 3600)),
+        KEY("server.access_log", server.access_log, TEXT),
         KEY("admin.hosts", admin.hosts, HOSTS),
         KEY("origin.host", origin.host, CHOICE, .words = "keep|rewrite"),
         KEY("origin.ca_file", origin.ca_file, TEXT),

@@ -7,6 +7,7 @@
 #include "proxy/admin/access/sign_in.h"
 #include "proxy/admin/calls.h"
 #include "proxy/admin/files.h"
+#include "proxy/admin/health/metrics.h"
 #include "proxy/http/reply.h"
 #include "store/study/student.h"
 
@@ -82,6 +83,8 @@ static WpAdminReply answer(WpAdmin *admin, struct MHD_Connection *connection, co
             &(WpHttpCall){method, path + strlen(API_FOLDER), request->query, request->body});
     if (!g_str_equal(method, "GET"))
         return with_header(wp_calls_failure(405, "this address can only be read"), "Allow", "GET, HEAD");
+    if (g_str_equal(path, "/metrics"))
+        return (WpAdminReply){200, wp_reply_new(WP_METRICS_TYPE, WP_NO_STORE, wp_metrics_text(admin->proxy))};
     if (g_str_equal(path, WP_SIGN_IN_PATH))
         return lead_to_dashboard(connection);
     struct MHD_Response *file = NULL;

@@ -1,7 +1,9 @@
 #include "proxy/loop/exchange.h"
 
+#include "proxy/admission.h"
 #include "proxy/http/reply.h"
 #include "proxy/router.h"
+#include "proxy/watch/notes.h"
 
 WpExchange *wp_exchange_new(WpConnection *connection, const char *target) {
     WpExchange *exchange = g_new0(WpExchange, 1);
@@ -20,6 +22,7 @@ void wp_exchange_assign(WpExchange *exchange, const WpJob *job, void *state) {
 }
 
 void wp_exchange_free(WpExchange *exchange) {
+    wp_note_end(exchange);
     g_clear_pointer(&exchange->reply, MHD_destroy_response);
     wp_exchange_assign(exchange, NULL, NULL);
     wp_headers_clear(&exchange->request.headers);
@@ -90,10 +93,12 @@ enum MHD_Result wp_exchange_begin(WpExchange *exchange, const char *method, cons
     request->version = version;
     MHD_get_connection_values(exchange->connection->mhd, MHD_HEADER_KIND, collect_header, &request->headers);
     WpFault fault = check_head(exchange, target);
+    wp_admission_identify(exchange);
     if (fault.status)
         wp_exchange_refuse(exchange, fault.status, "%s", fault.cause);
     else
         wp_route(exchange);
+    wp_note_begin(exchange);
     /* A reply queued in this first call closes the connection, with whatever follows the head unread. */
     gboolean must_close =
         fault.status || wp_request_has_body(request) || wp_request_method_is(request, "CONNECT");

@@ -4,6 +4,7 @@
 #pragma once
 #include "proxy/http/request.h"
 #include "proxy/loop/connection.h"
+#include "proxy/watch/access_line.h"
 
 typedef struct {
     /* Takes a piece of the body, and returns how much of it. After less than all, the job must wake the
@@ -39,6 +40,10 @@ struct WpExchange {
     gboolean is_suspended;
     gint64 woken_at;
     gboolean is_handed_over; /* the job has a copy of the socket, and libmicrohttpd is to let go */
+
+    gint64 begun_at; /* monotonic microseconds; 0 until the head is whole */
+    guint64 relayed_bytes;
+    WpAccess *access; /* NULL unless it is to be logged */
 };
 
 WpExchange *wp_exchange_new(WpConnection *connection, const char *target);

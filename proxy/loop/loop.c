@@ -81,6 +81,8 @@ static void tick(WpLoop *loop) {
         wp_events_watch(loop->events, loop->proxy->listener.fd, EPOLLIN, accept_connections, loop);
     wp_connections_tick(loop);
     wp_tunnels_tick(loop);
+    wp_meter_set(&loop->meter, WP_METER_CONNECTIONS,
+                 loop->idle.length + loop->busy.length + loop->tunnels.length);
     loop->daemon_has_work = TRUE; /* it has timeouts of its own */
 }
 

@@ -4,6 +4,7 @@
 #include <microhttpd.h>
 
 #include "proxy/loop/upstream.h"
+#include "proxy/watch/meter.h"
 
 typedef struct WpLoop WpLoop;
 typedef struct WpConnection WpConnection;
@@ -22,6 +23,7 @@ struct WpLoop {
     WpUpstream *upstream;
     WpOffers *offers;
     WpLists *lists;
+    WpMeter meter;
     struct MHD_Daemon *daemons[WP_DAEMON_COUNT]; /* NULL where not needed, and all once the loop has ended */
     gboolean daemon_has_work;
     pthread_t thread;

@@ -1,6 +1,7 @@
 #include "proxy/page/page.h"
 
 #include "core/learn/readers.h"
+#include "proxy/http/csp.h"
 #include "proxy/page/filter.h"
 #include "proxy/page/offers.h"
 #include "proxy/page/panel.h"
@@ -9,6 +10,7 @@
 #include "proxy/page/searcher.h"
 #include "proxy/relay/addresses.h"
 #include "proxy/router.h"
+#include "proxy/watch/notes.h"
 
 struct WpPageRelay {
     WpExchange *exchange;
@@ -17,6 +19,7 @@ struct WpPageRelay {
     WpUrl url; /* empty for a page that is never stored */
     WpFilter *filter;
     WpPageChange change;
+    WpSkip skip; /* of a page, as far as its head tells */
     gboolean knows_change, is_anonymous, is_to_be_offered;
     WpOfferKey offer;
 };
@@ -37,12 +40,31 @@ void wp_page_relay_free(WpPageRelay *page) {
     g_free(page);
 }
 
+static gboolean is_opened_by_reader(const WpPageRelay *page) {
+    const WpRequest *request = &page->exchange->request;
+    return page->url.path && page->purpose != WP_PURPOSE_PRECACHE && wp_request_method_is(request, "GET") &&
+           !wp_request_is_speculative(request) && wp_reader_is_counted(page->exchange);
+}
+
+/* Under try, any client is a reader. */
+static void report_broken_link(const WpPageRelay *page) {
+    const WpExchange *exchange = page->exchange;
+    WpSighting sighting = {.event.kind = WP_EVENT_MISSED};
+    if ((page->purpose != WP_PURPOSE_NAVIGATION && !exchange->proxy->settings->is_trial) ||
+        !is_opened_by_reader(page) ||
+        !wp_exchange_page_url(exchange, wp_request_header(&exchange->request, "Referer"), &sighting.referrer))
+        return;
+    sighting.page =
+        (WpUrl){g_strdup(page->url.origin), g_strdup(page->url.path), g_strdup(page->url.spelling)};
+    wp_reader_report(exchange, &sighting);
+}
+
 static void report_view(WpPageRelay *page) {
     const WpExchange *exchange = page->exchange;
     const WpRequest *request = &exchange->request;
-    if (!page->url.path || page->purpose == WP_PURPOSE_PRECACHE || !wp_request_method_is(request, "GET") ||
-        wp_request_is_speculative(request) || !wp_reader_is_counted(exchange))
+    if (!is_opened_by_reader(page))
         return;
+    wp_note_view(exchange);
     WpSighting sighting = {
         .event = {.kind = WP_EVENT_VIEW, .value = WP_VIEW_SERVED},
         .page = {g_strdup(page->url.origin), g_strdup(page->url.path), g_strdup(page->url.spelling)},
@@ -109,10 +131,23 @@ static gboolean may_withdraw_page(guint status) {
            status == 404 || status == 410;
 }
 
+static void note_outcome(const WpPageRelay *page, WpSkip skip) {
+    if (page->response->status != 304 && wp_request_method_is(&page->exchange->request, "GET"))
+        wp_note_page(page->exchange, &page->url, page->response, skip);
+}
+
+static WpSkip why_no_panel_was_made(const WpPageRelay *page) {
+    gboolean needs_script = page->exchange->proxy->settings->panel.mode == WP_PANEL_SCRIPT;
+    return needs_script && !wp_csp_allowed(&page->response->headers, page->exchange->origin).script
+               ? WP_SKIP_POLICY
+               : WP_SKIP_OFF;
+}
+
 static void plan_page(WpPageRelay *page, WpSkip skip) {
     const WpExchange *exchange = page->exchange;
     gboolean is_gzip = wp_response_is_gzip(page->response);
     g_autoptr(GString) panel = skip ? NULL : wp_panel_for(exchange, &page->url, page->response);
+    page->skip = skip || panel ? skip : why_no_panel_was_made(page);
     page->change.added_bytes = !panel ? 0 : is_gzip ? -1 : (gint64)panel->len;
     if (wp_request_method_is(&exchange->request, "HEAD")) {
         page->change.has_panel = panel && page->response->body_length != 0;
@@ -121,6 +156,7 @@ static void plan_page(WpPageRelay *page, WpSkip skip) {
     }
     page->is_to_be_offered = skip != WP_SKIP_ENCODING && wants_offer(page);
     if (skip == WP_SKIP_ENCODING) {
+        note_outcome(page, skip);
         report_view(page);
         return;
     }
@@ -140,13 +176,20 @@ void wp_page_relay_take_head(WpPageRelay *page, const WpResponse *response) {
     page->knows_change = TRUE;
     WpSkip skip = wp_panel_skip_reason(&page->exchange->request, response);
     gboolean is_page = skip == WP_SKIP_NONE || skip > WP_SKIP_DOWNLOAD;
-    if (!is_page && response->status != 304 && !may_withdraw_page(response->status))
+    if (!is_page && response->status != 304 && !may_withdraw_page(response->status)) {
+        note_outcome(page, skip);
         return;
+    }
     if (!wp_exchange_page_url(page->exchange, page->exchange->path, &page->url))
         page->url = (WpUrl){0};
-    if (is_page)
+    if (is_page) {
         plan_page(page, skip);
-    else if (response->status == 304)
+        return;
+    }
+    note_outcome(page, skip);
+    if (response->status == 404 || response->status == 410)
+        report_broken_link(page);
+    if (response->status == 304)
         report_view(page);
     else if (wants_offer(page))
         offer(page, NULL);
@@ -159,6 +202,8 @@ static void act_on_sniff(WpPageRelay *page) {
     page->knows_change = TRUE;
     page->change.has_panel = wp_filter_panel_length(page->filter) > 0;
     page->change.varies = sniff == WP_SNIFF_FRAGMENT;
+    WpSkip by_body = sniff == WP_SNIFF_FOREIGN ? WP_SKIP_NOT_TEXT : WP_SKIP_FRAGMENT;
+    note_outcome(page, page->skip || page->change.has_panel ? page->skip : by_body);
     /* A page in UTF-16 can take no panel, but it is read and viewed like any other. */
     if (wp_filter_is_page(page->filter) || sniff == WP_SNIFF_FOREIGN)
         report_view(page);

@@ -26,6 +26,12 @@ typedef enum {
     WP_SKIP_CHARSET,
     WP_SKIP_NO_TRANSFORM,
     WP_SKIP_SIGNED,
+    /* The rest are not found by wp_panel_skip_reason. */
+    WP_SKIP_OFF,
+    WP_SKIP_POLICY,
+    WP_SKIP_FRAGMENT,
+    WP_SKIP_NOT_TEXT,
+    WP_SKIP_COUNT,
 } WpSkip;
 
 WpSkip wp_panel_skip_reason(const WpRequest *request, const WpResponse *response);

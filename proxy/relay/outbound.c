@@ -3,6 +3,7 @@
 #include "core/version.h"
 #include "proxy/relay/addresses.h"
 #include "proxy/relay/etag.h"
+#include "proxy/watch/notes.h"
 
 #define MOST_PASSES 4
 
@@ -126,7 +127,10 @@ void wp_outbound_refuse(WpExchange *exchange, const WpTransfer *transfer, CURLco
     guint status = result == CURLE_OPERATION_TIMEDOUT ? 504 : 502;
     if (result == CURLE_COULDNT_CONNECT && transfer->refusal) {
         wp_exchange_refuse(exchange, 403, "%s", transfer->refusal);
-    } else if (wp_proxy_is_reverse(exchange->proxy)) {
+        return;
+    }
+    wp_note_origin(exchange, 0);
+    if (wp_proxy_is_reverse(exchange->proxy)) {
         /* The detail names the origin's own address, which is for the owner alone. */
         wp_exchange_refuse(exchange, status, "the site's server gave no answer: %s",
                            curl_easy_strerror(result));

@@ -4,6 +4,7 @@
 #include "proxy/relay/outbound.h"
 #include "proxy/relay/pipe.h"
 #include "proxy/relay/websocket.h"
+#include "proxy/watch/notes.h"
 
 /* Large pieces take a page in one read and one write; small ones keep a crowd within little memory. */
 #define LARGE_PIECE_BYTES (64U * 1024)
@@ -26,6 +27,11 @@ typedef struct {
 
 static void note_activity(Relay *relay) {
     relay->last_heard = wp_events_now(relay->exchange->loop->events);
+}
+
+static void count_download(const Relay *relay, gsize length) {
+    relay->exchange->relayed_bytes += length;
+    wp_meter_add(&relay->exchange->loop->meter, WP_METER_BYTES_DOWN, length);
 }
 
 /* Unpausing one direction unpauses both; a callback that has no room pauses again. */
@@ -61,6 +67,7 @@ static gsize take_upload(WpExchange *exchange, const char *bytes, gsize length) 
     if (wp_pipe_is_full(&relay->upload))
         return 0;
     g_byte_array_append(relay->upload.bytes, (const guint8 *)bytes, (guint)length);
+    wp_meter_add(&exchange->loop->meter, WP_METER_BYTES_UP, length);
     unpause(relay, &relay->upload_is_paused);
     return length;
 }
@@ -80,6 +87,7 @@ static size_t take_head_line(char *line, size_t size, size_t count, void *data) 
         response->fault = "it switches protocols, which was not agreed";
         return 0;
     }
+    wp_note_origin(relay->exchange, response->status);
     relay->download.bytes =
         g_byte_array_sized_new((guint)CLAMP(response->body_length, 0, relay->download.room) + PANEL_ROOM);
     if (relay->page)
@@ -125,6 +133,8 @@ static void end_transfer(void *data, CURLcode result) {
     WpExchange *exchange = relay->exchange;
     relay->is_broken = result != CURLE_OK;
     relay->transfer->is_spoiled |= relay->is_broken; /* it may have counted a retry that never began */
+    if (relay->response.fault)
+        wp_note_origin(exchange, 0);
     if (relay->response.fault)
         wp_exchange_refuse(exchange, 502, "the site's answer cannot be passed on: %s", relay->response.fault);
     else if (!relay->response.is_complete)
@@ -214,6 +224,7 @@ static ssize_t give_download(void *data, G_GNUC_UNUSED uint64_t position, char *
         unpause(relay, &relay->download_is_paused);
     gsize length = wp_pipe_take(&relay->download, buffer, room);
     wp_connection_note_progress(connection, length);
+    count_download(relay, length);
     if (length > 0)
         return (ssize_t)length;
     if (relay->transfer) {
@@ -232,9 +243,11 @@ static ssize_t give_download(void *data, G_GNUC_UNUSED uint64_t position, char *
 static struct MHD_Response *make_body(Relay *relay, const WpPageChange *change) {
     const WpResponse *response = &relay->response;
     gboolean has_body = !wp_request_method_is(&relay->exchange->request, "HEAD") && response->status != 304;
-    if (has_body && !relay->transfer && !relay->is_broken) /* all here: head and body go in one write */
+    if (has_body && !relay->transfer && !relay->is_broken) { /* all here: head and body go in one write */
+        count_download(relay, relay->download.bytes->len);
         return MHD_create_response_from_buffer(relay->download.bytes->len, relay->download.bytes->data,
                                                MHD_RESPMEM_PERSISTENT);
+    }
 
     gboolean knows_length = response->body_length >= 0 && change->added_bytes >= 0;
     if (response->status == 304) /* the origin's length is not that of a page with a panel */

@@ -84,6 +84,8 @@ static gboolean pump(Tunnel *tunnel, End *from, End *to) {
         if (length < 0)
             return length == WOULD_BLOCK;
         tunnel->last_moved = wp_events_now(tunnel->loop->events);
+        wp_meter_add(&tunnel->loop->meter, from->easy ? WP_METER_BYTES_DOWN : WP_METER_BYTES_UP,
+                     (guint64)length);
         from->has_finished = length == 0;
         if (from->has_finished)
             shutdown(to->fd, SHUT_WR);

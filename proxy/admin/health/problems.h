@@ -1,0 +1,8 @@
+/* proxy/admin/health/problems.h: spots a wrong set-up. docs/admin.md says what raises each problem. */
+#pragma once
+#include <jansson.h>
+
+#include "proxy/admin/health/vitals.h"
+
+/* An array of {"kind", "severity", "title", "advice"}, the most basic first. */
+json_t *wp_problems_of(const WpProxy *proxy, const WpVitals *vitals);

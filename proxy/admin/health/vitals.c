@@ -1,0 +1,25 @@
+#include "proxy/admin/health/vitals.h"
+
+#include "proxy/watch/access_log.h"
+
+WpVitals wp_vitals_of(const WpProxy *proxy) {
+    WpVitals vitals = {.totals = wp_meters_sum(proxy->meters), .learner = wp_learner_health(proxy->learner)};
+    vitals.store_works = proxy->passing && !vitals.learner.store_is_failing;
+    vitals.has_crawler = proxy->crawler != NULL;
+    if (vitals.has_crawler)
+        vitals.crawl = wp_crawler_state(proxy->crawler);
+    if (proxy->access_log)
+        vitals.dropped_lines = wp_access_log_dropped(proxy->access_log);
+
+    const WpMap *map = wp_learner_lock(proxy->learner);
+    const WpSite *own = wp_proxy_is_reverse(proxy) ? wp_map_find_site(map, proxy->site.origin) : NULL;
+    if (own || !wp_proxy_is_reverse(proxy)) {
+        WpSiteId site = own ? own->id : 0;
+        vitals.pages =
+            wp_pages_shown_to(map, &(WpAudience){.clearance = WP_VISIBILITY_UNLISTED, .site = site});
+        vitals.public_pages =
+            wp_pages_shown_to(map, &(WpAudience){.clearance = WP_VISIBILITY_PUBLIC, .site = site});
+    }
+    wp_learner_unlock(proxy->learner);
+    return vitals;
+}
