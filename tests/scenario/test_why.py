@@ -20,7 +20,8 @@ def test_each_reason_for_a_missing_panel_is_named_without_fetching(wornpath, ori
     origin.serve("/data", "{}", content_type="application/json")
     origin.serve("/piece", "<p>A piece</p>")
     proxy = wornpath.reverse(origin, {"crawl.enabled": "off"})
-    proxy.walk(["/plain/?utm_source=x", "/fixed", "/strict", "/file", "/packed", "/wide", "/data", "/missing"])
+    proxy.walk(["/plain/?utm_source=x", "/fixed", "/strict", "/file", "/packed", "/wide", "/data"])
+    proxy.navigate("/missing")
     proxy.request("GET", "/piece")
     origin.requests.clear()
     expected = {
