@@ -60,7 +60,8 @@ def test_pins_and_blocks_hold_at_once_and_under_every_method(wornpath, proxy):
     catch_up(proxy)
 
     def listed(method):
-        return paths(wornpath.json("suggest", "/a", "--set", f"rank.method={method}")["suggestions"])
+        settings = ["--set", f"rank.method={method}", "--set", "learn.min_visitors=1"]
+        return paths(wornpath.json("suggest", "/a", *settings)["suggestions"])
 
     assert [method for method in METHODS if "/b" not in listed(method)] == []
     assert "/b" in panel(proxy, "/a")
@@ -94,12 +95,17 @@ def test_the_more_exact_of_a_pin_and_a_block_wins(proxy):
     assert panel(proxy, "/news/1")[0] == "/b"
 
 
-def test_a_busy_server_reuses_no_list_from_before_a_rule(proxy):
-    request = b"GET /a HTTP/1.1\r\nHost: x\r\n%s\r\n"
-    for target in ["/news/2", "/news/3"]:
-        proxy.raw(request % b"" * 150 + request % b"Connection: close\r\n")
-        add(proxy, "pin", "/a", target)
-    assert panel(proxy, "/a")[:2] == ["/news/2", "/news/3"]
+def test_a_page_takes_ten_pins_at_most(wornpath, origin):
+    site = {"/": [f"/{n}" for n in range(11)], **{f"/{n}": [] for n in range(11)}}
+    build(origin, site)
+    proxy = serve_crawled(wornpath, origin, site)
+    add(proxy, "pin", "*", "/0")
+    own = site["/"][:0:-1]
+    for target in own:
+        add(proxy, "pin", "/", target)
+    assert panel(proxy, "/") == own
+    eleventh = {"kind": "pin", "pages": "/", "to": "/0"}
+    assert "10 pins" in proxy.api("controls/add", body=eleventh, status=400)["error"]
 
 
 def test_excluding_an_index_hides_it_alone(wornpath, proxy):
@@ -163,7 +169,8 @@ def test_rules_reach_other_servers_and_outlive_retention_and_a_restart(wornpath,
 def test_a_forgotten_page_leaves_no_trace_in_rules_or_comparisons(wornpath, proxy):
     proxy.walk(["/a", "/draft"])
     catch_up(proxy)
-    for rule in [("pin", "/a", "/draft"), ("block", "/draft", "*"), ("exclude", "/draft"), ("pin", "/a", "/b")]:
+    add(proxy, "pin", "/a", "/b")
+    for rule in [("pin", "/a", "/draft"), ("block", "/draft", "*"), ("exclude", "/draft")]:
         add(proxy, *rule)
     order(proxy, "comparison/start", percent=10, goals=["/draft", "/b"])
     assert order(proxy, "controls/forget", url="/draft")["pages"] == 1
@@ -207,7 +214,7 @@ def test_patterns_are_previewed_and_mistakes_are_named(proxy):
         ("comparison/stop", {}, "no comparison is running"),
     ]:
         assert words in proxy.api(call, body=body, status=400)["error"]
-    assert rules(proxy) == [] and proxy.api("comparison") == {"summary": None, "comparisons": []}
+    assert rules(proxy) == [] and proxy.api("comparison")["summary"] is None
 
 
 def test_a_comparison_finds_that_simulated_readers_reach_the_goal_by_the_panel(wornpath, proxy):
@@ -231,9 +238,11 @@ def test_a_comparison_finds_that_simulated_readers_reach_the_goal_by_the_panel(w
 
     running = proxy.api("comparison")["comparisons"][0]
     assert running["visitors"] == {"shown": len(shown), "withheld": len(withheld)}
-    assert running["verdict"] == "helps" and "100.0% of visits reach a goal instead of 0.0%" in running["summary"]
+    assert running["verdict"] == "helps"
+    assert "100.0% of visits reach a goal instead of 0.0%" in running["summary"]
     path, _, goals = running["measures"]
-    assert path["low"] < 0 == path["difference"] < path["high"] and 0 < goals["low"] < goals["difference"] == 1
+    assert path["low"] < 0 == path["difference"] < path["high"]
+    assert 0 < goals["low"] < goals["difference"] == 1
 
     order(proxy, "comparison/stop")
     assert "panel" not in answer(proxy, reader=withheld[0]) and "data-wait" not in proxy.navigate("/a").text

@@ -213,7 +213,8 @@ static void test_frame_address_holds_the_whole_page_url(void) {
 
 static char *everything_filled_with(const WpTemplates *templates, const char *text) {
     WpLinkView link = {text, text, text};
-    WpPanelView panel = {text, text, &link, 1, TRUE, TRUE, TRUE, WP_STYLE_LINKED, text, text, NULL, NULL};
+    WpPanelView panel = {text, text, &link, 1,    TRUE, TRUE, TRUE, WP_STYLE_LINKED,
+                         text, text, NULL,  NULL, TRUE};
     GString *out = g_string_new(NULL);
     wp_render_panel(templates, out, &panel);
     wp_render_frame(templates, out, &panel);

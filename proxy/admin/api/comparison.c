@@ -99,13 +99,12 @@ json_t *wp_api_comparison(const WpApiCall *call, GError **error) {
         if (site)
             json_array_append_new(list, describe(call, site, comparison));
     }
-    return json_pack("{sO? sO}", "summary", json_object_get(json_array_get(list, 0), "summary"),
-                     "comparisons", list);
+    return json_pack("{sO? sO sb}", "summary", json_object_get(json_array_get(list, 0), "summary"),
+                     "comparisons", list, "has_site", wp_api_chosen_site(call) != NULL);
 }
 
 static const WpSite *chosen_site(const WpApiCall *call, GError **error) {
-    const WpSite *site =
-        call->period.site ? wp_map_site(call->map, call->period.site) : wp_map_only_site(call->map);
+    const WpSite *site = wp_api_chosen_site(call);
     if (!site)
         g_set_error(error, WP_ERROR, WP_ERROR_USAGE, "a comparison is of one site; choose it first");
     return site;

@@ -32,8 +32,9 @@ static json_t *list_rules(const WpApiCall *call, G_GNUC_UNUSED GError **error) {
         for (int kind = 0; kind < WP_CONTROL_KINDS; kind++)
             append_rules(list, call, site, site->controls->rules[kind]);
     }
-    return json_pack("{so si sb}", "rules", list, "most_rules", WP_MOST_CONTROLS, "is_off_by_setting",
-                     call->settings->panel.mode == WP_PANEL_OFF);
+    return json_pack("{so si sb sb}", "rules", list, "most_rules", WP_MOST_CONTROLS, "is_off_by_setting",
+                     call->settings->panel.mode == WP_PANEL_OFF, "has_site",
+                     wp_api_chosen_site(call) != NULL);
 }
 
 static int most_clicked_first(const void *left, const void *right) {

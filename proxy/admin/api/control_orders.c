@@ -8,6 +8,10 @@
 #define PATIENCE_MS 10000
 #define MOST_STARS 8
 
+const WpSite *wp_api_chosen_site(const WpApiCall *call) {
+    return call->period.site ? wp_map_site(call->map, call->period.site) : wp_map_only_site(call->map);
+}
+
 static guint count_of(const char *text, char wanted) {
     guint count = 0;
     for (; *text; text++)

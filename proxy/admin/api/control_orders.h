@@ -2,6 +2,9 @@
 #pragma once
 #include "proxy/admin/api/call.h"
 
+/* The site that a bare path is on: the period's, or else the only one. NULL if there is a choice. */
+const WpSite *wp_api_chosen_site(const WpApiCall *call);
+
 /* A page's address or path; or with a *, unless `is_exact`, a pattern. `field` names it in errors.
  * *site is its site, and if that is set already, it must be that one. */
 gboolean wp_api_read_selector(const WpApiCall *call, const char *field, const char *text, gboolean is_exact,
