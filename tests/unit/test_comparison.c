@@ -159,7 +159,7 @@ static Outcome run(Trial trial) {
 }
 
 static void test_claims_no_benefit_where_there_is_none(void) {
-    Outcome outcome = run((Trial){"no effect", UNAIDED, TRUE, 50, 600, 10, 200});
+    Outcome outcome = run((Trial){"no effect", UNAIDED, TRUE, 50, 1000, 10, 200});
     g_assert_cmpuint(outcome.verdicts[WP_VERDICT_HELPS], <=, 14);
     g_assert_cmpuint(outcome.differences, <=, 14);
     for (guint percent = 10; g_test_thorough() && percent <= 50; percent += 40)
@@ -197,7 +197,7 @@ static void test_a_visitor_counts_once(void) {
     view(&world, 1, 0, 1, WP_VIEW_RETURN);
     view(&world, 1, 0, GOAL, 0); /* as from a search, without a referrer */
     world.time += WP_VISIT_PAUSE_MS;
-    for (WpPageId page = 3; page < GOAL; page++)
+    for (WpPageId page = 4; page < GOAL; page++)
         view(&world, 1, page - 1, page, 0);
     WpArmSums arm = sum(&world).arms[WP_ARM_SHOWN];
     g_assert_cmpfloat(arm.visitors, ==, 1);
