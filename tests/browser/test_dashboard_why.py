@@ -11,7 +11,7 @@ MARKUP = "<img src=x onerror=alert(1)>"
 
 def test_the_owner_asks_about_a_page_and_a_pair(browser, wornpath, origin):
     build(origin, {"/": ["/a"], "/a": ["/b"]})
-    origin.page("/b", MARKUP.replace("<", "&lt;"), headers={"Cache-Control": "no-transform"})
+    origin.page("/b", MARKUP, headers={"Cache-Control": "no-transform"})
     proxy = serve_crawled(wornpath, origin, ["/", "/a", "/b"])
     dashboard = Dashboard(browser, proxy).open("why")
     browser.find("#why-url").send_keys("/b")
