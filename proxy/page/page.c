@@ -136,18 +136,26 @@ static void note_outcome(const WpPageRelay *page, WpSkip skip) {
         wp_note_page(page->exchange, &page->url, page->response, skip);
 }
 
-static WpSkip why_no_panel_was_made(const WpPageRelay *page) {
-    gboolean needs_script = page->exchange->proxy->settings->panel.mode == WP_PANEL_SCRIPT;
-    return needs_script && !wp_csp_allowed(&page->response->headers, page->exchange->origin).script
-               ? WP_SKIP_POLICY
-               : WP_SKIP_OFF;
+/* Where the owner has switched the panel off, a script is still added. */
+static WpSkip why_no_panel_shows(const WpPageRelay *page, gboolean adds_anything) {
+    const WpExchange *exchange = page->exchange;
+    if (!adds_anything) {
+        gboolean needs_script = exchange->proxy->settings->panel.mode == WP_PANEL_SCRIPT;
+        return needs_script && !wp_csp_allowed(&page->response->headers, exchange->origin).script
+                   ? WP_SKIP_POLICY
+                   : WP_SKIP_OFF;
+    }
+    const WpControls *controls = wp_controls_for(exchange, wp_learner_lock(exchange->proxy->learner));
+    gboolean is_off = wp_panel_is_switched_off(controls, page->url.path ? page->url.path : exchange->path);
+    wp_learner_unlock(exchange->proxy->learner);
+    return is_off ? WP_SKIP_OFF : WP_SKIP_NONE;
 }
 
 static void plan_page(WpPageRelay *page, WpSkip skip) {
     const WpExchange *exchange = page->exchange;
     gboolean is_gzip = wp_response_is_gzip(page->response);
     g_autoptr(GString) panel = skip ? NULL : wp_panel_for(exchange, &page->url, page->response);
-    page->skip = skip || panel ? skip : why_no_panel_was_made(page);
+    page->skip = skip ? skip : why_no_panel_shows(page, panel != NULL);
     page->change.added_bytes = !panel ? 0 : is_gzip ? -1 : (gint64)panel->len;
     if (wp_request_method_is(&exchange->request, "HEAD")) {
         page->change.has_panel = panel && page->response->body_length != 0;

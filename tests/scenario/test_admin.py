@@ -186,3 +186,13 @@ def test_the_password_does_not_open_the_admin_address_through_the_proxy(wornpath
     response = forward.request("GET", forward.admin_url + "/api/sites", headers)
     assert response.status == 403 and "cannot be reached through the proxy" in response.text
     assert forward.request("GET", "/api/sites", headers).status == 404
+
+
+def test_a_password_that_the_store_refuses_holds_for_that_run(wornpath, origin):
+    build(origin)
+    wornpath.run("crawl", origin.url)
+    del wornpath.env["WORNPATH_ADMIN_PASSWORD"]
+    with contextlib.closing(sqlite3.connect(wornpath.db)) as database:
+        database.execute("CREATE TRIGGER no BEFORE INSERT ON password BEGIN SELECT raise(ABORT, 'no'); END")
+    proxy = wornpath.reverse(origin)
+    assert status(proxy, basic(printed_password(proxy))) == 200 and "for this run only" in proxy.log()

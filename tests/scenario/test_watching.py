@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import signal
 import subprocess
 
@@ -140,6 +141,25 @@ def test_a_site_that_hides_itself_is_reported(wornpath, origin, kind, advice):
     proxy = wornpath.reverse(origin)
     reported = eventually(lambda: problems(proxy))
     assert list(reported) == [kind] and advice in reported[kind]
+
+
+def test_health_answers_while_the_store_fails(wornpath, origin):
+    build(origin)
+    proxy = serve_crawled(wornpath, origin)
+    usual = resource.prlimit(proxy.pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(proxy.pid, resource.RLIMIT_FSIZE, (4000, usual[1]))
+    proxy.walk(["/a", "/b"])
+    eventually(lambda: "store" in problems(proxy) and metrics(proxy)["store_up"] == 0)
+    resource.prlimit(proxy.pid, resource.RLIMIT_FSIZE, usual)
+    eventually(lambda: problems(proxy) == {})
+
+
+def test_a_site_that_nobody_reads_for_the_proxy_is_reported_once_readers_come(wornpath, origin):
+    build(origin)
+    proxy = wornpath.reverse(origin, NO_CRAWL | BEHIND_FRONT)
+    assert problems(proxy) == {}
+    crowd(proxy)
+    assert "crawl.enabled" in eventually(lambda: problems(proxy))["no_public_page"]
 
 
 def test_views_dropped_at_the_page_limit_are_reported(wornpath, origin):

@@ -44,7 +44,7 @@ def test_each_reason_for_a_missing_panel_is_named_without_fetching(wornpath, ori
 
     origin.page("/fixed", "Fixed")
     assert proxy.navigate("/fixed").panel is not None and why(proxy, "panel", "/fixed")[0] == "yes"
-    for mode, kinds in [("script", ["mode", "csp"]), ("off", ["mode", "off"])]:
+    for mode, kinds in [("script", ["mode", "csp"]), ("off", ["mode"])]:
         other = wornpath.forward({"panel.mode": mode})
         other.navigate(origin.url + "/strict")
         other.navigate(origin.url + "/plain/", headers={"Sec-GPC": "1"})
@@ -103,3 +103,29 @@ def test_the_answer_about_a_pair_agrees_with_what_readers_are_given(wornpath, or
     assert {path: answers[path][1] for path in ["/v1/p10", "/", "/v1/rare", "/v2/hub"]} == {
         "/v1/p10": ["outranked"], "/": ["furniture"], "/v1/rare": ["few_visitors"], "/v2/hub": ["other_scope"]
     }
+
+
+def test_the_owners_own_rules_are_named(wornpath, origin):
+    build(origin)
+    proxy = serve_crawled(wornpath, origin)
+
+    def add(kind, pages, **more):
+        return proxy.api("controls/add", body={"kind": kind, "pages": pages, **more})["id"]
+
+    add("pin", "/a", to="/d")
+    add("block", "/*", to="/b")
+    add("exclude", "/c")
+    switch = add("panel_off", "/d")
+    assert "you pinned it" in proxy.api("why", {"url": "/d", "on": "/a"})["listed"]["checks"][0]["text"]
+    assert why(proxy, "listed", "/b", on="/a") == ("no", ["blocked"])
+    assert why(proxy, "shown", "/c") == ("no", ["excluded"])
+    assert why(proxy, "listed", "/c", on="/b") == ("no", ["hidden"])
+    assert why(proxy, "listed", "/d", on="/c") == ("yes", [])
+
+    assert proxy.navigate("/d").panel is None and proxy.api("health")["skipped"] == {"off": 1}
+    assert why(proxy, "panel", "/d") == ("no", ["switched_off"])
+    proxy.api("controls/remove", body={"id": switch})
+    assert why(proxy, "panel", "/d") == ("unknown", ["off"])
+    proxy.api("comparison/start", body={"percent": 50})
+    proxy.navigate("/d")
+    assert why(proxy, "panel", "/d") == ("yes", ["comparison"])

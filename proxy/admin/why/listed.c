@@ -26,6 +26,11 @@ static guint place_at(const Pair *pair, guint64 turn, WpLeaders *ten) {
 static gboolean check_place(const Pair *pair) {
     WpLeaders ten;
     guint place = place_at(pair, 0, &ten);
+    if (place && ten.items[place - 1].group == WP_GROUP_PINNED) {
+        wp_check(pair->list, "listed", WP_CHECK_PASS, NULL, "It is number %u of %u, because you pinned it.",
+                 place, ten.count);
+        return TRUE;
+    }
     if (place) {
         const char *reason = ten.items[place - 1].reason;
         wp_check(pair->list, "listed", WP_CHECK_PASS, NULL, "It is number %u of %u: \"%s\".", place,
@@ -39,6 +44,19 @@ static gboolean check_place(const Pair *pair) {
             return TRUE;
         }
     return FALSE;
+}
+
+static const WpControl *find_rule(const Pair *pair, WpControlKind kind) {
+    const WpControls *controls = wp_map_site(pair->call->map, pair->on->facts.site)->controls;
+    const GArray *rules =
+        controls && pair->page->facts.site == pair->on->facts.site ? controls->rules[kind] : NULL;
+    for (guint i = 0; rules && i < rules->len; i++) {
+        const WpControl *rule = &g_array_index(rules, WpControl, i);
+        if (wp_selector_matches(&rule->pages, pair->on->facts.path) &&
+            wp_selector_matches(&rule->to, pair->page->facts.path))
+            return rule;
+    }
+    return NULL;
 }
 
 static gboolean is_written(const Pair *pair) {
@@ -103,7 +121,7 @@ static gboolean check_visibility(Pair *pair) {
         wp_check(pair->list, "other_site", WP_CHECK_FAIL, NULL, "A panel lists pages of its own site only.");
         return FALSE;
     }
-    gboolean has_list = wp_may_show(pair->on, &pair->audience);
+    gboolean has_list = wp_may_list_from(pair->on, &pair->audience);
     gboolean may_be_shown = wp_may_show(pair->page, &pair->audience);
     if (!has_list)
         wp_check(pair->list, "on_hidden", WP_CHECK_FAIL, "Ask why about that page.",
@@ -117,7 +135,7 @@ static gboolean check_visibility(Pair *pair) {
         return TRUE;
     }
     pair->audience.clearance = WP_VISIBILITY_UNLISTED;
-    if (!wp_may_show(pair->on, &pair->audience) || !wp_may_show(pair->page, &pair->audience))
+    if (!wp_may_list_from(pair->on, &pair->audience) || !wp_may_show(pair->page, &pair->audience))
         return FALSE;
     wp_check(pair->list, "as_owner", WP_CHECK_NOTE, NULL, "What follows would hold if no page were hidden.");
     return TRUE;
@@ -137,7 +155,14 @@ void wp_why_listed(WpChecklist *list, const WpSubject *subject, const WpSubject 
     }
     if (!check_visibility(&pair) || check_place(&pair))
         return;
-    if (!wp_scopes_agree(wp_page_scope(pair.page), wp_page_scope(pair.on)))
+    const WpControl *block = find_rule(&pair, WP_CONTROL_BLOCK);
+    if (block)
+        wp_check(list, "blocked", WP_CHECK_FAIL, "Remove that rule under Controls.",
+                 "A rule of yours blocks %s on %s.", block->to.text, block->pages.text);
+    else if (find_rule(&pair, WP_CONTROL_PIN))
+        wp_check(list, "pinned", WP_CHECK_FAIL, "Remove another pin under Controls.",
+                 "You pinned it, but other pins take all ten places.");
+    else if (!wp_scopes_agree(wp_page_scope(pair.page), wp_page_scope(pair.on)))
         wp_check(list, "other_scope", WP_CHECK_FAIL, "If they belong together, change rank.scopes.",
                  "It lies in %.*s, and readers of %.*s are kept within their own version or language.",
                  (int)pair.page->scope_length, pair.page->facts.path, (int)pair.on->scope_length,

@@ -5,14 +5,23 @@
 
 static void check_mode(WpChecklist *list, const WpSubject *subject) {
     WpPanelMode mode = subject->call->settings->panel.mode;
+    const WpControls *controls = subject->site ? subject->site->controls : NULL;
     if (mode == WP_PANEL_OFF)
         wp_check(list, "mode", WP_CHECK_FAIL, "Set panel.mode = inline, and restart.",
                  "panel.mode is off, so no page is changed.");
+    else if (wp_controls_marks(controls, subject->url.path) & WP_MARK_PANEL_OFF)
+        wp_check(list, "switched_off", WP_CHECK_FAIL, "Remove that rule under Controls.",
+                 "A rule of yours switches the panel off here.");
     else if (mode == WP_PANEL_SCRIPT)
         wp_check(list, "mode", WP_CHECK_NOTE, NULL,
                  "panel.mode is script, so the panel shows only in a browser that runs scripts.");
     else
         wp_check(list, "mode", WP_CHECK_PASS, NULL, "The panel is switched on.");
+    if (list->worst != WP_CHECK_FAIL && controls && controls->split.percent)
+        wp_check(list, "comparison", WP_CHECK_NOTE,
+                 "If you are one of them, try another browser, or stop it under Comparison.",
+                 "A comparison is running, which withholds the panel from %u%% of visitors.",
+                 controls->split.percent);
 }
 
 /* An answer that was no page is remembered under the address as it was asked for. */
@@ -74,6 +83,12 @@ static void check_outcome(WpChecklist *list, const WpSubject *subject) {
         check_policy(list, &outcome);
         return;
     }
+    if (outcome.skip == WP_SKIP_OFF) {
+        if (list->worst != WP_CHECK_FAIL)
+            wp_check(list, "off", WP_CHECK_UNKNOWN, "Reload it, and ask again.",
+                     "The panel was still off when it last passed, %s.", when);
+        return;
+    }
     const WpSkipWords *words = wp_skip_words(outcome.skip);
     if (outcome.skip == WP_SKIP_STATUS)
         wp_check(list, words->name, WP_CHECK_FAIL, words->cure,
@@ -93,9 +108,9 @@ void wp_why_panel(WpChecklist *list, const WpSubject *subject) {
     check_mode(list, subject);
     check_outcome(list, subject);
     const WpPage *page = wp_map_find(subject->call->map, &subject->url);
-    gboolean has_list = wp_may_show(page, &(WpAudience){.clearance = proxy->settings->privacy.single_user
-                                                                         ? WP_VISIBILITY_UNLISTED
-                                                                         : WP_VISIBILITY_MEMBERS});
+    gboolean has_list = wp_may_list_from(page, &(WpAudience){.clearance = proxy->settings->privacy.single_user
+                                                                              ? WP_VISIBILITY_UNLISTED
+                                                                              : WP_VISIBILITY_MEMBERS});
     if (list->worst != WP_CHECK_FAIL && !has_list)
         wp_check(list, "no_list", WP_CHECK_NOTE, NULL,
                  "Its panel holds the search form alone, as the page is %s.",

@@ -16,6 +16,9 @@ static void check_rules(const Inquiry *inquiry) {
     if (wp_path_matches_any(inquiry->path, (const char *const *)inquiry->settings->rules.exclude))
         wp_check(inquiry->list, "excluded", inquiry->hides,
                  "Narrow the patterns of crawl.exclude, and restart.", "crawl.exclude matches it.");
+    if (site && wp_controls_marks(site->controls, inquiry->path) & WP_MARK_EXCLUDED)
+        wp_check(inquiry->list, "excluded", WP_CHECK_FAIL, "Remove that rule under Controls.",
+                 "A rule of yours excludes it.");
     if (!site || !site->robots)
         wp_check(inquiry->list, "robots", inquiry->hides,
                  wp_proxy_is_reverse(inquiry->subject->call->proxy)
@@ -104,7 +107,8 @@ void wp_why_shown(WpChecklist *list, const WpSubject *subject) {
         wp_check(list, "unknown", WP_CHECK_FAIL,
                  "Check its spelling. Link to it from a public page, or list it in the sitemap.",
                  "No page is known there: no reader has been served it, and the crawler has not read it.");
-    else if (settings->privacy.single_user && wp_visibility_of(page) == WP_VISIBILITY_UNLISTED)
+    else if (settings->privacy.single_user && !(page->marks & WP_MARK_EXCLUDED) &&
+             wp_visibility_of(page) == WP_VISIBILITY_UNLISTED)
         wp_check(list, "single_user", WP_CHECK_NOTE, NULL,
                  "It is not public. It is shown all the same, since there is only one user.");
     check_rules(&inquiry);
