@@ -6,15 +6,11 @@
 #include "core/search/keywords.h"
 #include "core/search/snippet.h"
 #include "store/searched.h"
+#include "store/text/look_up.h"
 #include "store/text/passages.h"
 #include "store/text/scan.h"
-#include "store/text/spelling.h"
-#include "store/text/vocabulary.h"
 
 #define MOST_MATCHES 200
-/* Even unasked, a last word that few pages have stands for longer ones, once it has this many letters. */
-#define TELLING_PREFIX 4
-#define FEW_PAGES 10
 
 typedef struct {
     WpStore *store;
@@ -81,50 +77,34 @@ static void look_at_map(Search *search, const WpMap *map, gboolean has_words) {
     }
     search->audience.scope =
         query->scope_path ? wp_scope_of(map->rules, query->scope_path) : shared_scope(query, map);
-    if (has_words) {
-        search->sight = wp_sight_of(map, &search->audience);
-        search->stemmer = wp_stemmer_new(language_of(search, map));
-    }
+    search->sight = wp_sight_of(map, &search->audience);
+    search->stemmer = has_words ? wp_stemmer_new(language_of(search, map)) : NULL;
 }
 
-static gboolean wants_longer_words(const Search *search, const WpTerm *term, const char *words) {
-    gboolean is_rare = term->pages < MAX(FEW_PAGES, search->sight.pages / 100);
-    return is_rare && term->end_byte == strlen(words) && g_utf8_strlen(term->text, -1) >= TELLING_PREFIX;
-}
-
-static void try_prefix(Search *search, guint term) {
-    if (wp_terms_add_prefix(search->terms, term))
-        wp_count_term(search->store, search->terms, term, &search->sight);
-}
-
-static void look_up_terms(Search *search, const char *words) {
+static void match(Search *search, const char *words, WpResults *results) {
+    const WpLookUp look_up = {search->store, &search->sight, search->stemmer, search->query->is_typing,
+                              search->query->is_literal};
     wp_terms_free(search->terms);
-    WpTerms *terms = search->terms = wp_terms_parse(words, search->query->is_typing);
-    for (guint i = 0; i < terms->count && terms->items[i].kind != WP_TERM_WHOLE; i++) {
-        const WpTerm *term = &terms->items[i];
-        g_autoptr(GPtrArray) variants = wp_vocabulary_variants(
-            search->store, term->kind == WP_TERM_WORD ? search->stemmer : NULL, term->text);
-        for (guint variant = 0; variant < variants->len; variant++)
-            wp_terms_add_variant(terms, i, variants->pdata[variant]);
-        wp_count_term(search->store, terms, i, &search->sight);
-        if (term->is_open || wants_longer_words(search, term, words))
-            try_prefix(search, i);
-    }
+    search->terms = wp_look_up(&look_up, words, results);
+    search->matches = wp_terms_say_enough(search->terms, search->sight.pages)
+                          ? wp_scan_index(search->store, search->terms, &search->sight)
+                          : wp_matches_new(search->terms, &search->sight);
 }
 
-static void match_as_meant(Search *search, const char *words, WpResults *results) {
-    look_up_terms(search, words);
-    g_autofree char *meant = search->query->is_literal
-                                 ? NULL
-                                 : wp_correct_query(search->store, words, search->terms, &search->sight);
-    if (meant) {
-        results->corrected = g_string_chunk_insert(results->text, meant);
-        look_up_terms(search, meant);
-    }
-    for (guint i = 0; i < search->terms->word_count; i++)
-        if (search->terms->items[i].pages == 0)
-            try_prefix(search, i);
-    search->matches = wp_scan_index(search->store, search->terms, &search->sight);
+/* The map hears of a change a moment after the store has it. So a page that has just turned private may still
+ * pass for public, though the index already has its new text. */
+static void hide_newly_private(Search *search) {
+    if (search->audience.clearance == WP_VISIBILITY_UNLISTED)
+        return;
+    sqlite3_stmt *rows = wp_sql(
+        search->store,
+        "SELECT id FROM page INDEXED BY restricted_pages WHERE (noindex OR for_members) AND (noindex OR ?1)",
+        wp_sql_int(search->audience.clearance == WP_VISIBILITY_PUBLIC));
+    while (wp_sql_row(search->store, rows))
+        if (wp_sight_has(&search->sight, sqlite3_column_int64(rows, 0))) {
+            search->sight.is_visible[sqlite3_column_int64(rows, 0)] = FALSE;
+            search->sight.pages--;
+        }
 }
 
 static GArray *rank(Search *search, const WpMap *map, const WpRankSettings *settings, WpResults *results) {
@@ -201,8 +181,9 @@ gboolean wp_search(WpStore *store, const WpMapLender *lender, const WpRankSettin
     if (has_words && !(search.choices = wp_store_choices(store, query->audience.site, words, error)))
         return FALSE;
     wp_sql_begin_reading(store);
+    hide_newly_private(&search);
     if (has_words)
-        match_as_meant(&search, words, results);
+        match(&search, words, results);
     const WpMap *map = lender->borrow(lender->data);
     g_autoptr(GArray) found = rank(&search, map, settings, results);
     list(&search, map, found, results);
@@ -211,9 +192,10 @@ gboolean wp_search(WpStore *store, const WpMapLender *lender, const WpRankSettin
     give_back(lender);
 
     for (WpResult *result = results->items; result < results->items + results->count; result++)
-        wp_add_passage(store, search.terms,
-                       search.matches ? wp_matches_find(search.matches, result->page) : NULL, result,
-                       results->text);
+        if (wp_sight_has(&search.sight, result->page))
+            wp_add_passage(store, search.terms,
+                           search.matches ? wp_matches_find(search.matches, result->page) : NULL, result,
+                           results->text);
     return wp_sql_end(store, error);
 }
 

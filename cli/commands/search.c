@@ -31,6 +31,8 @@ static void print_results(const WpResults *results) {
     }
     if (results->corrected)
         g_message("these are the results for: %s", results->corrected);
+    if (results->missing)
+        g_message("no page has: %s", results->missing);
     wp_print_listing(&listing);
 }
 

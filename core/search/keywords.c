@@ -38,13 +38,13 @@ typedef enum {
 } Sign;
 
 static const float WEIGHTS[SIGN_COUNT] = {
-    [WORDS_HELD] = 2.0F,        [ALL_WORDS_HELD] = 0.8F,   [IN_TITLE] = 2.5F,         [IN_HEADINGS] = 3.1F,
-    [IN_BODY] = 3.0F,           [IN_ADDRESS] = 0.8F,       [IN_LINKS] = 2.3F,         [TITLE_FILLED] = 0.5F,
-    [NAME_IN_TITLE] = 0.5F,     [NAME_IN_HEADINGS] = 0.6F, [NAME_IN_BODY] = 3.8F,     [NAME_IN_LINKS] = 4.3F,
-    [PAIRS_IN_LABELS] = 0.5F,   [PAIRS_IN_BODY] = 2.5F,    [PHRASE_IN_LABELS] = 1.0F, [PHRASE_IN_BODY] = 1.4F,
-    [CLOSE_IN_HEADINGS] = 0.3F, [CLOSE_IN_BODY] = 0.6F,    [IS_TITLE] = 2.5F,         [IS_HEADING] = 1.5F,
-    [IS_FILE_NAME] = 1.4F,      [IS_LINK_TEXT] = 4.7F,     [LINKS_WITH_ALL] = 2.2F,   [LENGTH] = -0.6F,
-    [LINKS_A_WORD] = -0.7F,     [AUTHORITY] = 1.2F,        [HUBNESS] = -1.1F,
+    [WORDS_HELD] = 2.0F,        [ALL_WORDS_HELD] = 0.6F,   [IN_TITLE] = 2.5F,         [IN_HEADINGS] = 3.2F,
+    [IN_BODY] = 3.0F,           [IN_ADDRESS] = 0.5F,       [IN_LINKS] = 2.6F,         [TITLE_FILLED] = 0.5F,
+    [NAME_IN_TITLE] = 0.7F,     [NAME_IN_HEADINGS] = 0.5F, [NAME_IN_BODY] = 3.7F,     [NAME_IN_LINKS] = 4.4F,
+    [PAIRS_IN_LABELS] = 0.2F,   [PAIRS_IN_BODY] = 2.4F,    [PHRASE_IN_LABELS] = 0.9F, [PHRASE_IN_BODY] = 1.3F,
+    [CLOSE_IN_HEADINGS] = 0.2F, [CLOSE_IN_BODY] = 0.6F,    [IS_TITLE] = 3.3F,         [IS_HEADING] = 1.1F,
+    [IS_FILE_NAME] = 1.5F,      [IS_LINK_TEXT] = 4.5F,     [LINKS_WITH_ALL] = 2.3F,   [LENGTH] = -0.1F,
+    [LINKS_A_WORD] = 0.6F,      [AUTHORITY] = 0.9F,        [HUBNESS] = -1.9F,
 };
 
 /* Scores are the odds to this power, so that clicks and activation can still change the order. */
@@ -151,7 +151,7 @@ static double log_odds(const Scale *scale, const WpMatch *match, const WpPage *p
     signs[TITLE_FILLED] = title_filled(scale, match, page);
     signs[LENGTH] = logf(((float)page->facts.words + 100) / USUAL_WORDS);
     signs[LINKS_A_WORD] = logf(1 + 50 * (float)page->facts.written_count / ((float)page->facts.words + 200));
-    signs[AUTHORITY] = logf((float)wp_authority_of(scale->map, page, scale->audience));
+    signs[AUTHORITY] = CLAMP(logf((float)wp_authority_of(scale->map, page, scale->audience)), -1, 1);
     signs[HUBNESS] = (float)wp_hubness_of(scale->map, page, scale->audience);
     float sum = 0;
     for (Sign sign = 0; sign < SIGN_COUNT; sign++)

@@ -32,6 +32,7 @@ typedef struct {
     guint total;           /* over all pages of results; at most WP_MOST_RESULTS */
     gboolean has_more;     /* than `total` */
     const char *corrected; /* the query that was searched for instead of a mistyped one; or NULL */
+    const char *missing;   /* the words or phrases that no page has, and that were left out; or NULL */
     guint touched;         /* pages whose activation was computed */
     GStringChunk *text;
 } WpResults;

@@ -30,6 +30,21 @@ static gboolean is_sought(const WpTerms *terms, const char *word) {
     return FALSE;
 }
 
+static gboolean has_sought_hump(const WpTerms *terms, const WpWords *words) {
+    const char *written = words->text + words->first_byte;
+    gsize length = words->end_byte - words->first_byte;
+    if (length < 2 || strncmp(written + 1, words->word + 1, length - 1) == 0)
+        return FALSE;
+    g_autoptr(GString) plain = g_string_new("");
+    g_autoptr(GString) extra = g_string_new("");
+    wp_words_append(written, length, plain, extra);
+    g_auto(GStrv) humps = g_strsplit(g_strchomp(extra->str), " ", -1);
+    for (char **hump = humps; *hump; hump++)
+        if (is_sought(terms, *hump))
+            return TRUE;
+    return FALSE;
+}
+
 static void mark(WpMarkedText *marked, gsize start, gsize end, gboolean joins_last) {
     if (marked->mark_count > 0 && (joins_last || start <= marked->marks[marked->mark_count - 1].end)) {
         marked->marks[marked->mark_count - 1].end = (guint)end;
@@ -50,7 +65,7 @@ WpMarkedText wp_mark_words(const WpTerms *terms, const char *text) {
             words.is_unspaced && words.is_joined ? g_strconcat(before.word, " ", words.word, NULL) : NULL;
         if (pair && is_sought(terms, pair))
             mark(&marked, before.first_byte, words.end_byte, FALSE);
-        else if (is_sought(terms, words.word))
+        else if (is_sought(terms, words.word) || has_sought_hump(terms, &words))
             mark(&marked, words.first_byte, words.end_byte, follows_mark && words.is_joined);
     }
     return marked;

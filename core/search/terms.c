@@ -15,6 +15,7 @@
 /* On a large site the sieve is made finer, so that about this many pages pass. */
 #define MANY_PAGES 5000
 #define ENOUGH_PAGES 10
+#define FEWEST_COMMON_PAGES 3
 
 static void add_form(WpTerms *terms, guint term, const char *text, gboolean is_prefix, float weight) {
     WpForm form = {term, text, is_prefix, weight};
@@ -29,7 +30,8 @@ static void add_term(WpTerms *terms, WpTermKind kind, const char *text, gsize fi
         return;
     text = g_string_chunk_insert(terms->text, text);
     add_form(terms, terms->count, text, FALSE, 1);
-    terms->items[terms->count++] = (WpTerm){kind, text, first_byte, end_byte, FALSE, 0};
+    terms->items[terms->count++] =
+        (WpTerm){.kind = kind, .text = text, .first_byte = first_byte, .end_byte = end_byte};
     terms->word_count += kind <= WP_TERM_PAIR;
 }
 
@@ -75,7 +77,10 @@ static void add_quotations(WpTerms *terms, const char *query, const WpWords *wor
         guint quotes = quotes_between(query + (i > 0 ? words[i - 1].end_byte : 0), gap_end);
         if (opening && quotes > 0) {
             if (&words[i - 1] > opening)
-                add_run(terms, WP_TERM_QUOTED, opening, &words[i - 1]);
+                add_run(terms, WP_TERM_QUOTED, opening,
+                        opening + MIN(&words[i - 1] - opening, WP_QUERY_WORDS - 1));
+            for (guint word = 0; &words[i - 1] == opening && word < terms->word_count; word++)
+                terms->items[word].is_exact |= terms->items[word].first_byte == opening->first_byte;
             opening = NULL;
             quotes--;
         }
@@ -130,6 +135,21 @@ gboolean wp_terms_add_prefix(WpTerms *terms, guint term) {
 
 float wp_term_rarity(const WpTerm *term, guint pages) {
     return term->pages ? logf(((float)pages + 1) / ((float)term->pages + 0.5F)) : 0;
+}
+
+gboolean wp_terms_say_enough(const WpTerms *terms, guint pages) {
+    guint missing = 0;
+    guint telling = 0;
+    guint pairs = 0;
+    guint missing_pairs = 0;
+    for (const WpTerm *term = terms->items; term < terms->items + terms->word_count; term++) {
+        missing += term->pages == 0 && term->kind == WP_TERM_WORD;
+        telling += term->pages > 0 && term->pages <= MAX(pages / 2, FEWEST_COMMON_PAGES - 1);
+        pairs += term->kind == WP_TERM_PAIR;
+        missing_pairs += term->pages == 0 && term->kind == WP_TERM_PAIR;
+    }
+    /* A pair across two words is often missing, but that is one in two at most. */
+    return (missing == 0 || telling > 0) && missing_pairs <= (pairs + 1) / 2;
 }
 
 /* -1 if all the words that any page has are among `taken`. */

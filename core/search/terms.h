@@ -20,6 +20,7 @@ typedef struct {
     const char *text;           /* folded words, with spaces between */
     gsize first_byte, end_byte; /* in the query */
     gboolean is_open;           /* the reader means only its beginning */
+    gboolean is_exact;          /* it stands alone between quotes */
     guint pages;                /* visible ones with any form of it; the index fills this in */
 } WpTerm;
 
@@ -57,6 +58,9 @@ static inline WpTermSet wp_words_of(const WpTerms *terms) {
 
 /* How much it says that a page has the term, on a site of so many pages; 0 if none has. */
 float wp_term_rarity(const WpTerm *term, guint pages);
+
+/* FALSE if what the reader is after is on no page, and only words such as "the" are left. */
+gboolean wp_terms_say_enough(const WpTerms *terms, guint pages);
 
 /* Which pages are worth reading. */
 typedef struct {

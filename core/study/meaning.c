@@ -6,6 +6,7 @@
 #include "core/study/authority.h"
 
 #define FOLDED_MATCHES 8
+#define FEWEST_WORDS_A_LINK 3
 #define LEAST_COSINE 0.6
 /* Matches that disagree, or that the space tells little of, make a short query, and that finds less. */
 #define SHORTEST_QUERY 0.7
@@ -64,6 +65,13 @@ static void insert_found(GArray *near, guint first, guint most, WpFound found) {
     g_array_set_size(near, first + MIN(near->len - first, most));
 }
 
+static guint count_main_links(const WpPage *page) {
+    guint count = 0;
+    for (guint i = 0; i < page->facts.written_count; i++)
+        count += page->facts.written[i].in_main;
+    return count;
+}
+
 void wp_find_near_in_meaning(const WpMap *map, const WpAudience *audience, const WpFound *matches,
                              guint count, guint most, GArray *near) {
     WpLeaders best;
@@ -86,6 +94,9 @@ void wp_find_near_in_meaning(const WpMap *map, const WpAudience *audience, const
         double cosine = wp_meanings_cosine(&query, &study->meanings[i]);
         WpPageId id = study->ids[i];
         if (cosine <= bar || !wp_may_show_id(map, id, audience) || is_match[id])
+            continue;
+        /* A list of links has the words of whatever it lists. */
+        if (wp_map_page(map, id)->facts.words < FEWEST_WORDS_A_LINK * count_main_links(wp_map_page(map, id)))
             continue;
         insert_found(near, first, most, (WpFound){wp_map_page(map, id), cosine, WP_FOUND_BY_MEANING, NULL});
         if (near->len - first == most)

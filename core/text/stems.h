@@ -9,7 +9,7 @@ typedef struct sb_stemmer WpStemmer;
 WpStemmer *wp_stemmer_new(const char *language);
 void wp_stemmer_free(WpStemmer *stemmer);
 
-/* A folded word's stem, which lasts until the next call. Without a stemmer, the word itself. */
+/* A lower-case word's stem, which lasts until the next call. Without a stemmer, the word itself. */
 const char *wp_stem(WpStemmer *stemmer, const char *word);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpStemmer, wp_stemmer_free)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #define DIGEST_BYTES 6
+#define BREVE 0x306
 #define HALFWIDTH_VOICED_MARK 0xFF9E
 #define HALFWIDTH_SEMI_VOICED_MARK 0xFF9F
 #define PROLONGED_SOUND_MARK 0x30FC
@@ -56,7 +57,8 @@ static void fold_unicode(WpWords *words, const char *start, gsize length) {
     g_autofree char *apart = g_utf8_normalize(lower, -1, G_NORMALIZE_NFKD);
     g_autoptr(GString) plain = g_string_new("");
     for (const char *at = apart; *at; at = g_utf8_next_char(at))
-        if (!is_accent(g_utf8_get_char(at)))
+        if (!is_accent(g_utf8_get_char(at)) ||
+            (g_utf8_get_char(at) == BREVE && g_str_has_suffix(plain->str, "и"))) /* й is a letter */
             append_plain_letter(plain, g_utf8_get_char(at));
     g_autofree char *folded = g_utf8_normalize(plain->str, -1, G_NORMALIZE_NFC);
     const char *end = NULL;
@@ -134,6 +136,11 @@ gboolean wp_words_next(WpWords *words) {
         return TRUE;
     }
     return FALSE;
+}
+
+char *wp_spelling_of(const char *word, gsize length) {
+    g_autofree char *lower = g_utf8_strdown(word, (gssize)length);
+    return g_utf8_normalize(lower, -1, G_NORMALIZE_NFKC);
 }
 
 /* "getElement" parts before the E, and "HTTPServer" before the S; "SQLite" and "URLs" stay whole. */

@@ -22,6 +22,9 @@ typedef struct {
 void wp_words_begin(WpWords *words, const char *text, gsize length);
 gboolean wp_words_next(WpWords *words);
 
+/* A word as it is written, but in lower case. Stemmers need its accents. */
+char *wp_spelling_of(const char *word, gsize length);
+
 /* Appends the text's words to `plain`, each followed by a space, and returns how many. `extra` gets their
  * other forms in the same way: a name as one word, with _ between its parts, and the parts of a camelCase
  * word. */

@@ -4,6 +4,7 @@
 
 #define HEADING_MAX_CHARACTERS 200
 #define ANCHOR_MAX_BYTES 200
+#define MOST_SECTIONS 10000
 
 /* A stretch of the visible text that lies in the same regions and heading. */
 typedef struct {
@@ -51,6 +52,10 @@ void wp_break_word(GString *out) {
 
 void wp_append_tidy(GString *out, const char *text, gsize length) {
     for (gsize i = 0; i < length; i++) {
+        if (length - i >= 3 && (memcmp(text + i, "\u200B", 3) == 0 || memcmp(text + i, "\u2060", 3) == 0)) {
+            i += 2;
+            continue;
+        }
         guchar byte = (guchar)text[i];
         guchar latin1 = byte == 0xC2 && i + 1 < length ? (guchar)text[i + 1] : 0xFF;
         gboolean is_space = byte <= ' ' || byte == 0x7F || latin1 <= 0xA0;
@@ -141,7 +146,8 @@ char *wp_content_keep(const WpContent *content, WpRegions main, GArray *sections
             end_heading(sections, text);
         /* An anchor in the middle of a word must not cut it in two. */
         gboolean is_between_words = text->len == 0 || text->str[text->len - 1] == ' ';
-        if (!previous || (run->heading ? is_other_heading : run->landmark && is_between_words))
+        if (!previous || (sections->len < MOST_SECTIONS &&
+                          (run->heading ? is_other_heading : run->landmark && is_between_words)))
             begin_section(content, sections, run, text->len);
         g_autofree char *valid =
             g_utf8_make_valid(content->visible->str + run->start, (gssize)(run->end - run->start));

@@ -23,7 +23,8 @@ void wp_content_break_word(WpContent *content);
 /* The text in these regions. Its sections (WpSection) are appended. */
 char *wp_content_keep(const WpContent *content, WpRegions main, GArray *sections);
 
-/* Appends one space for any white space or control character, and nothing for a soft hyphen. */
+/* Appends one space for any white space or control character, and nothing for a soft hyphen or a space
+ * without width. */
 void wp_append_tidy(GString *out, const char *text, gsize length);
 void wp_break_word(GString *out);
 /* Valid UTF-8 of at most so many characters, without space at its ends. */

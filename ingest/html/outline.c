@@ -180,6 +180,10 @@ static void on_open(void *data, const char *tag, const char *const *attributes) 
         read_meta(reader->outline, &place, attributes);
     if (!place.ignored) {
         place.regions = wp_regions_enter(place.regions, tag, attributes, reader->main_element);
+        /* Even empty, as in a page that a script fills, a main element shows that the menus are not the
+         * content. */
+        if (place.regions & ~current_place(reader)->regions & WP_REGION_BIT(WP_REGION_MAIN))
+            add_to_sizes(reader, WP_REGION_BIT(WP_REGION_BODY), 1);
         place.foreign |= g_str_equal(tag, "svg") || g_str_equal(tag, "math");
         place.scripts_off |= g_str_equal(tag, "noscript");
         if (g_str_equal(tag, "title") && !place.foreign && !reader->title_seen)

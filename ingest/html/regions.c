@@ -39,12 +39,12 @@ static gboolean any_name(const char *names, gboolean (*test)(const char *name)) 
 /* Whole names only: "has-sidebar" is what wraps the content. */
 static gboolean names_furniture(const char *name) {
     static const char *const names[] = {
-        "breadcrumb", "breadcrumbs", "cookiebanner", "footer",        "header",  "leftnav",
-        "mainmenu",   "mainnav",     "masthead",     "menu",          "menubar", "nav",
-        "navbar",     "navfooter",   "navheader",    "navigation",    "navmenu", "pagefooter",
-        "pagination", "searchmenu",  "sidebar",      "sidemenu",      "sidenav", "sitefooter",
-        "siteheader", "sitenav",     "skiplink",     "sphinxsidebar", "submenu", "toc",
-        "topbar",     "topmenu",     "topnav"};
+        "banner",  "breadcrumb", "breadcrumbs", "cookiebanner", "docnav",    "footer",
+        "header",  "leftnav",    "mainmenu",    "mainnav",      "masthead",  "menu",
+        "menubar", "nav",        "navbar",      "navfooter",    "navheader", "navigation",
+        "navmenu", "pagefooter", "pagination",  "searchmenu",   "sidebar",   "sidemenu",
+        "sidenav", "sitefooter", "siteheader",  "sitenav",      "skiplink",  "sphinxsidebar",
+        "submenu", "toc",        "topbar",      "topmenu",      "topnav"};
     return IS_AMONG(name, names);
 }
 

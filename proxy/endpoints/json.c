@@ -53,8 +53,9 @@ GString *wp_json_results(const WpResults *results) {
                                               item->snippet.text, "section", item->section, "section_url",
                                               item->section_url, "why", item->why, "marked", "title",
                                               pieces_of(&item->title), "snippet", pieces_of(&item->snippet)));
-    return encode(json_pack("{so si sb ss? si}", "results", list, "total", results->total, "has_more",
-                            results->has_more, "corrected", results->corrected, "touched", results->touched));
+    return encode(json_pack("{so si sb ss? ss? si}", "results", list, "total", results->total, "has_more",
+                            results->has_more, "corrected", results->corrected, "missing", results->missing,
+                            "touched", results->touched));
 }
 
 GString *wp_json_completions(const char *query, const WpResults *results) {

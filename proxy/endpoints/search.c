@@ -59,7 +59,7 @@ static void answer(WpExchange *exchange) {
     const WpQuery *query = &search->task.query;
     const WpResults *results = &search->task.results;
     if (!query->is_typing && query->first == 0)
-        wp_searcher_report_search(exchange, query->words, results->total == 0);
+        wp_searcher_report_search(exchange, query->words, results->total == 0 || results->missing);
     struct MHD_Response *reply =
         has_format(search, "json") ? wp_reply_new("application/json", WP_NO_STORE, wp_json_results(results))
         : has_format(search, "suggestions") ? wp_reply_new("application/x-suggestions+json", WP_NO_STORE,

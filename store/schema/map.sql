@@ -42,6 +42,8 @@ CREATE TABLE page (
 
 
 
+CREATE INDEX restricted_pages ON page (noindex, for_members) WHERE noindex OR for_members;
+
 -- See core/learn/event.h. Ids rise in the order of commits and are never used twice.
 CREATE TABLE event (
     id             INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -22,10 +22,22 @@ CREATE TABLE passage (
     text         TEXT NOT NULL
 );
 
--- For finding a word's other endings, and what a mistyped one was meant to be.
+-- For finding what a mistyped word was meant to be.
 CREATE TABLE word (
     text      TEXT PRIMARY KEY,
     backwards TEXT NOT NULL,
     pages     INTEGER NOT NULL
 ) WITHOUT ROWID;
 CREATE INDEX words_by_ending ON word (backwards);
+
+-- A word's stem in the language of a page that has it. One that is its own stem and spelling has no row.
+CREATE TABLE stem (
+    stem     TEXT NOT NULL,
+    word     TEXT NOT NULL,
+    spelling TEXT, -- in lower case but with its accents, if that is another
+    PRIMARY KEY (stem, word)
+) WITHOUT ROWID;
+CREATE INDEX stems_of_word ON stem (word);
+CREATE TRIGGER stems_go_with_word AFTER DELETE ON word BEGIN
+    DELETE FROM stem WHERE word = old.text;
+END;

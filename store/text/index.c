@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/search/matches.h"
+#include "core/text/stems.h"
 #include "core/text/words.h"
 
 #define PASSAGE_BYTES 1500
@@ -11,6 +12,9 @@
 struct WpIndexing {
     WpStore *store;
     GHashTable *changes; /* by word: how many more pages hold it */
+    char language[4];
+    WpStemmer *stemmer;
+    GHashTable *stemmed; /* the words, as written, whose stems in that language are stored */
 };
 
 typedef struct {
@@ -20,7 +24,10 @@ typedef struct {
 
 WpIndexing *wp_indexing_begin(WpStore *store) {
     WpIndexing *indexing = g_new(WpIndexing, 1);
-    *indexing = (WpIndexing){store, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
+    *indexing = (WpIndexing){.store = store,
+                             .changes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+                             .stemmer = wp_stemmer_new(""),
+                             .stemmed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     return indexing;
 }
 
@@ -41,6 +48,8 @@ void wp_indexing_end(WpIndexing *indexing) {
             wp_sql_run(indexing->store, "DELETE FROM word WHERE text = ?1 AND pages <= 0", wp_sql_text(word));
     }
     g_hash_table_unref(indexing->changes);
+    g_hash_table_unref(indexing->stemmed);
+    wp_stemmer_free(indexing->stemmer);
     g_free(indexing);
 }
 
@@ -57,6 +66,35 @@ static void count_words(WpIndexing *indexing, char *text, int change) {
         *pages += change;
     }
     g_free(text);
+}
+
+static void speak(WpIndexing *indexing, const char *language) {
+    if (g_str_equal(language, indexing->language))
+        return;
+    g_strlcpy(indexing->language, language, sizeof indexing->language);
+    wp_stemmer_free(indexing->stemmer);
+    indexing->stemmer = wp_stemmer_new(language);
+    g_hash_table_remove_all(indexing->stemmed);
+}
+
+static void store_stems(WpIndexing *indexing, const char *text) {
+    WpWords words;
+    for (wp_words_begin(&words, text, strlen(text)); wp_words_next(&words);) {
+        gsize length = words.end_byte - words.first_byte;
+        if (words.is_unspaced || !*g_utf8_next_char(words.word) || length > WP_WORD_MAX_BYTES)
+            continue;
+        gboolean is_plain =
+            length == words.length && g_ascii_strncasecmp(words.word, text + words.first_byte, length) == 0;
+        g_autofree char *written = is_plain ? NULL : wp_spelling_of(text + words.first_byte, length);
+        const char *spelling = written ? written : words.word;
+        if (g_hash_table_contains(indexing->stemmed, spelling))
+            continue;
+        g_hash_table_add(indexing->stemmed, g_strdup(spelling));
+        const char *stem = wp_stem(indexing->stemmer, spelling);
+        if (!g_str_equal(stem, words.word) || !g_str_equal(spelling, words.word))
+            wp_sql_run(indexing->store, "INSERT OR IGNORE INTO stem VALUES (?1, ?2, nullif(?3, ?2))",
+                       wp_sql_text(stem), wp_sql_text(words.word), wp_sql_text(spelling));
+    }
 }
 
 static gint64 first_id(WpPageId page) {
@@ -95,6 +133,14 @@ static void add_label(Column *column, const char *text) {
     column->words += wp_words_append(text, strlen(text), column->plain, column->extra) + 1;
     g_string_append(column->plain, BREAK);
     wp_words_append_digest(text, strlen(text), column->extra);
+}
+
+/* Most titles end or begin with the site's name. */
+static void add_title(Column *column, const char *title) {
+    add_label(column, title);
+    g_auto(GStrv) parts = g_regex_split_simple(" (?:[-|·•–—»]|::) ", title, 0, 0);
+    for (char **part = parts; parts[0] && parts[1] && *part; part++)
+        wp_words_append_digest(*part, strlen(*part), column->extra);
 }
 
 static gsize passage_length(const char *text, gsize length) {
@@ -164,7 +210,10 @@ guint wp_index_add(WpIndexing *indexing, WpPageId page, const WpCopy *copy, cons
     Column columns[WP_FIELD_COUNT];
     for (WpField field = 0; field < WP_FIELD_COUNT; field++)
         columns[field] = column_new();
-    add_label(&columns[WP_FIELD_TITLE], copy->title ? copy->title : "");
+    add_title(&columns[WP_FIELD_TITLE], copy->title ? copy->title : "");
+    speak(indexing, copy->language);
+    store_stems(indexing, copy->title ? copy->title : "");
+    store_stems(indexing, copy->text ? copy->text : "");
     add_address(&columns[WP_FIELD_ADDRESS], copy->path);
     for (guint i = 0; i < copy->sections->len; i++) {
         const WpSection *section = &g_array_index(copy->sections, WpSection, i);

@@ -9,6 +9,7 @@
 /* A passage shorter than this, such as a bare heading, is shown with those that follow it. */
 #define SHORT_BYTES 300
 #define MOST_PASSAGES 4
+#define MOST_PASSAGES_READ 200
 
 static gboolean title_has_words(const WpTerms *terms, const WpMatch *match) {
     for (guint term = 0; term < terms->word_count; term++)
@@ -53,10 +54,10 @@ static guint count_words(const char *text) {
     return count;
 }
 
-void wp_add_passage(WpStore *store, const WpTerms *terms, const WpMatch *match, WpResult *result,
-                    GStringChunk *memory) {
+static void show(WpStore *store, const WpTerms *terms, gint64 place, WpResult *result, GStringChunk *memory) {
     gint64 top = (gint64)result->page << WP_INDEX_PAGE_SHIFT;
-    gint64 place = place_to_show(store, terms, match, top);
+    result->section = "";
+    result->section_url = result->url;
     sqlite3_stmt *rows = wp_sql(store,
                                 "SELECT id, anchor, heading, text, heading_word IS NOT NULL FROM passage"
                                 " WHERE id >= (SELECT max(id) FROM passage WHERE id BETWEEN ?1 AND ?2)"
@@ -83,4 +84,27 @@ void wp_add_passage(WpStore *store, const WpTerms *terms, const WpMatch *match, 
            (text->len < SHORT_BYTES || !sqlite3_column_int(rows, 4)))
         g_string_append(text, (const char *)sqlite3_column_text(rows, 3));
     result->snippet = wp_cut_snippet(terms, text->str, word, memory);
+}
+
+/* The index does not say where a part of a camelCase word stands, so the text is read for it. */
+static gint64 find_in_text(WpStore *store, const WpTerms *terms, gint64 top) {
+    sqlite3_stmt *rows =
+        wp_sql(store, "SELECT id, text FROM passage WHERE id BETWEEN ?1 AND ?1 + 0xffffffff LIMIT ?2",
+               wp_sql_int(top), wp_sql_int(MOST_PASSAGES_READ));
+    while (wp_sql_row(store, rows)) {
+        WpMarkedText marked = wp_mark_words(terms, (const char *)sqlite3_column_text(rows, 1));
+        g_autofree char *before = marked.mark_count ? g_strndup(marked.text, marked.marks[0].start) : NULL;
+        if (before)
+            return sqlite3_column_int64(rows, 0) + count_words(before);
+    }
+    return top;
+}
+
+void wp_add_passage(WpStore *store, const WpTerms *terms, const WpMatch *match, WpResult *result,
+                    GStringChunk *memory) {
+    gint64 top = (gint64)result->page << WP_INDEX_PAGE_SHIFT;
+    gint64 place = place_to_show(store, terms, match, top);
+    show(store, terms, place, result, memory);
+    if (place > top && result->snippet.mark_count == 0)
+        show(store, terms, find_in_text(store, terms, top), result, memory);
 }

@@ -29,7 +29,9 @@ static gboolean lies_within(const WpTerm *part, const WpTerm *whole) {
 /* How well a word fits among the query's others: beside its neighbours, on the same pages, or at all. */
 static guint fit_of(const Speller *speller, const WpTerm *term, const char *word) {
     guint alone = pages_with(speller, word, ENOUGH_PAGES);
-    if (alone == 0)
+    gboolean is_as_long = g_utf8_strlen(word, -1) == g_utf8_strlen(term->text, -1);
+    gboolean is_short = g_utf8_strlen(term->text, -1) == SHORTEST_CORRECTED;
+    if (alone == 0 || (is_short && !is_as_long))
         return 0;
     const char *company[WP_QUERY_WORDS + 2] = {word};
     guint count = 1;
@@ -47,7 +49,8 @@ static guint fit_of(const Speller *speller, const WpTerm *term, const char *word
         }
     }
     guint together = count > 1 ? wp_count_pages(speller->store, speller->sight, company, ENOUGH_PAGES) : 0;
-    gboolean is_as_long = g_utf8_strlen(word, -1) == g_utf8_strlen(term->text, -1);
+    if (is_short && count > 1 && sides == 0) /* any short word is a slip away from another */
+        return 0;
     return ((sides * 2 + (together > 0)) * 2 + is_as_long) * (2 * ENOUGH_PAGES + 1) + together + alone;
 }
 
@@ -60,7 +63,20 @@ static const char *best_near(const Speller *speller, const WpTerm *term, guint d
         best = fit > best_fit ? near->pdata[i] : best;
         best_fit = MAX(fit, best_fit);
     }
-    return best ? g_string_chunk_insert(speller->text, best) : NULL;
+    g_autofree char *spelling = best ? wp_vocabulary_spelling(speller->store, best) : NULL;
+    return best ? g_string_chunk_insert(speller->text, spelling) : NULL;
+}
+
+/* Two words that pages write as one, such as "sour dough". */
+static char *join_words(const Speller *speller, const char *query) {
+    for (const WpTerm *term = speller->terms->items;
+         term + 1 < speller->terms->items + speller->terms->word_count; term++) {
+        g_autofree char *joined = g_strconcat(term->text, term[1].text, NULL);
+        if (term->kind == WP_TERM_WORD && term[1].kind == WP_TERM_WORD &&
+            (term->pages == 0 || term[1].pages == 0) && pages_with(speller, joined, 1))
+            return g_strdup_printf("%.*s%s", (int)term->end_byte, query, query + term[1].first_byte);
+    }
+    return NULL;
 }
 
 /* A number is never a slip for another. Nor is a name whose words stand together somewhere. */
@@ -89,7 +105,7 @@ static void append_meant(GString *out, const char *meant, const char *typed, con
         }
         typed += strcspn(typed, "_.-:");
         gsize length = typed < typed_end ? strspn(typed, "_.-:") : 0;
-        g_string_append_len(out, length ? typed : "_", (gssize)MAX(length, 1));
+        g_string_append_len(out, length ? typed : "-", (gssize)MAX(length, 1));
         typed += length;
     }
 }
@@ -113,6 +129,9 @@ static char *rewrite(const Speller *speller, const char *query) {
 char *wp_correct_query(WpStore *store, const char *query, const WpTerms *terms, const WpSight *sight) {
     g_autoptr(GStringChunk) text = g_string_chunk_new(256);
     Speller speller = {.store = store, .sight = sight, .terms = terms, .text = text};
+    char *joined = join_words(&speller, query);
+    if (joined)
+        return joined;
     gboolean is_changed = FALSE;
     guint tried = 0;
     /* Names come last among the terms and first here, since a whole name says more than its parts. */

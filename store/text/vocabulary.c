@@ -4,37 +4,42 @@
 
 #include "core/text/distance.h"
 
-#define SHORTEST_ROOT 3
-#define LONGEST_ENDING 8
+#define SHORTEST_STEMMED 3
 
-/* What the word and its stem begin with, less a letter that Snowball swaps, as in query and queries. */
-static char *root_of(const char *word, const char *stem) {
-    gsize length = 0;
-    while (word[length] && word[length] == stem[length])
-        length++;
-    if (length > SHORTEST_ROOT && !stem[length] && strchr("iey", stem[length - 1]))
-        length--;
-    const char *end = NULL;
-    g_utf8_validate_len(word, length, &end);
-    return g_strndup(word, (gsize)(end - word));
+static void add_variant(GPtrArray *variants, const char *other, const char *word) {
+    if (!g_str_equal(other, word) && !g_ptr_array_find_with_equal_func(variants, other, g_str_equal, NULL))
+        g_ptr_array_add(variants, g_strdup(other));
 }
 
-GPtrArray *wp_vocabulary_variants(WpStore *store, WpStemmer *stemmer, const char *word) {
+static void add_with_stem(WpStore *store, WpStemmer *stemmer, const char *stem, const char *word,
+                          GPtrArray *variants) {
+    sqlite3_stmt *rows = wp_sql(store, "SELECT word FROM stem WHERE stem = ?1", wp_sql_text(stem));
+    while (wp_sql_row(store, rows))
+        add_variant(variants, (const char *)sqlite3_column_text(rows, 0), word);
+    if (g_str_equal(wp_stem(stemmer, stem), stem) &&
+        wp_sql_run(store, "SELECT 1 FROM word WHERE text = ?1", wp_sql_text(stem)))
+        add_variant(variants, stem, word);
+}
+
+GPtrArray *wp_vocabulary_variants(WpStore *store, WpStemmer *stemmer, const char *spelling, const char *word,
+                                  gboolean by_any_spelling) {
     GPtrArray *variants = g_ptr_array_new_with_free_func(g_free);
-    g_autofree char *stem = g_strdup(wp_stem(stemmer, word));
-    g_autofree char *root = root_of(word, stem);
-    if (!stemmer || g_utf8_strlen(word, -1) < SHORTEST_ROOT || strlen(root) < 2)
+    if (g_utf8_strlen(word, -1) < SHORTEST_STEMMED)
         return variants;
-    sqlite3_stmt *rows = wp_sql(store,
-                                "SELECT text FROM word WHERE text >= ?1 AND text < ?1 || char(0x10FFFF)"
-                                " AND length(text) <= length(?1) + ?2 AND NOT instr(text, '_')",
-                                wp_sql_text(root), wp_sql_int(LONGEST_ENDING));
-    while (wp_sql_row(store, rows)) {
-        const char *other = (const char *)sqlite3_column_text(rows, 0);
-        if (!g_str_equal(other, word) && g_str_equal(wp_stem(stemmer, other), stem))
-            g_ptr_array_add(variants, g_strdup(other));
-    }
+    g_autofree char *stem = g_strdup(wp_stem(stemmer, spelling));
+    add_with_stem(store, stemmer, stem, word, variants);
+    sqlite3_stmt *others = wp_sql(store, "SELECT stem FROM stem WHERE word = ?1 AND stem != ?2",
+                                  wp_sql_text(word), wp_sql_text(stem));
+    while (by_any_spelling && wp_sql_row(store, others))
+        add_with_stem(store, stemmer, (const char *)sqlite3_column_text(others, 0), word, variants);
     return variants;
+}
+
+char *wp_vocabulary_spelling(WpStore *store, const char *word) {
+    sqlite3_stmt *row =
+        wp_sql(store, "SELECT coalesce(spelling, word) FROM stem WHERE word = ?1 ORDER BY spelling",
+               wp_sql_text(word));
+    return wp_sql_row(store, row) ? wp_sql_copy_text(row, 0) : g_strdup(word);
 }
 
 /* One slip leaves one half of a word as it was; the middle letter belongs to neither, as it may be swapped.

@@ -2,10 +2,16 @@
  * effect, a visible page must be found that holds it. For the files in store/ alone, inside a transaction. */
 #pragma once
 #include "core/text/stems.h"
+#include "core/text/words.h"
 #include "store/sql.h"
 
-/* The other words (char *) with this one's stem. */
-GPtrArray *wp_vocabulary_variants(WpStore *store, WpStemmer *stemmer, const char *word);
+/* The words (char *), other than the folded `word`, with the stem of `spelling`; with `by_any_spelling`, also
+ * with a stem that it has in some page. */
+GPtrArray *wp_vocabulary_variants(WpStore *store, WpStemmer *stemmer, const char *spelling, const char *word,
+                                  gboolean by_any_spelling);
+
+/* With its accents. */
+char *wp_vocabulary_spelling(WpStore *store, const char *word);
 
 /* The words (char *) that lie this many slips away. Of those further than one, only words that begin or end
  * as it does are found. */

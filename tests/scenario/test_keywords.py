@@ -1,8 +1,10 @@
 """What a query's words find: fields, endings, phrases, names, scripts, slips, and snippets."""
 
+import contextlib
 import csv
 import json
 import os
+import sqlite3
 import statistics
 from pathlib import Path
 
@@ -12,7 +14,7 @@ from support.manuals import SQLITE_MANUAL
 from support.nginx import running_nginx
 from support.origin import Origin
 from support.program import Wornpath, path_of
-from support.site import ask, catch_up, found, paths, public, serve_crawled
+from support.site import ask, build, catch_up, found, paths, public, serve_crawled
 from support.waiting import eventually
 
 FILLER = "Nothing much is said in this sentence. " * 60
@@ -40,6 +42,7 @@ PAGES = {
     "/long": (
         "Sixteen",
         f"{FILLER}<h2 id=care>Care &amp; feeding</h2>{FILLER} Otters eat crayfish. {FILLER}"
+        f"They groomWhiskers. {FILLER}"
         f"<h2>Deep-sea homes</h2>They sleep in kelp.<dl><dt id=otter.float>float()<dd>Drifts.</dl>",
     ),
 }
@@ -111,6 +114,7 @@ def test_a_slip_is_corrected_by_its_company(search, typed, meant):
         ("crayfish", "Care & feeding", "#care", "Otters eat crayfish."),
         ("feeding", "Care & feeding", "#care", "Care & feeding Nothing"),
         ("kelp", "Deep-sea homes", "#:~:text=Deep%2Dsea%20homes", "They sleep in kelp."),
+        ("whiskers", "Care & feeding", "#care", "They groomWhiskers."),
         ("float", "float()", "#otter.float", "float() Drifts."),
     ],
 )
@@ -187,3 +191,69 @@ def test_the_index_terms_of_a_real_manual_find_their_pages(wornpath, tmp_path):
         pages = [path_of(result["url"]) for result in json.loads(line)["results"]]
         ranks.append(1 / (pages.index(row["pages"]) + 1) if row["pages"] in pages else 0)
     assert statistics.mean(ranks) > 0.9
+
+
+def test_a_word_that_no_page_has_is_named_and_common_words_alone_find_nothing(wornpath, origin):
+    texts = {"/": "", "/a": "The privacy policy.", "/b": "The oven.", "/c": "The sourdough."}
+    build(origin, {"/": ["/a", "/b", "/c"], "/a": [], "/b": [], "/c": []}, texts)
+    proxy = serve_crawled(wornpath, origin, texts)
+    assert "No page has <q" in ask(proxy, "search", {"q": "Refund policy"}).text
+    assert wornpath.json("search", "Refund policy")["missing"] == "Refund"
+    assert found(proxy, "the giraffe") == []
+    assert wornpath.json("search", "sour dough")["corrected"] == "sourdough"
+    catch_up(proxy)
+    assert [row["unanswered"] for row in wornpath.json("export", "searches")] == [1, 1]
+
+
+@pytest.mark.parametrize(
+    "language, written, typed",
+    [
+        ("en", "using flies", ["use", "fly"]),
+        ("ru", "красная большая", ["красный", "большой"]),
+        ("es", "configuración", ["configurar"]),
+        ("fr", "installé créées", ["installer", "creees"]),
+        ("ar", "الكتاب", ["كتاب"]),
+    ],
+)
+def test_other_endings_are_found_without_correction(wornpath, origin, language, written, typed):
+    origin.serve("/", f"<html lang={language}><title>1</title>{written}")
+    wornpath.run("crawl", origin.url)
+    answers = map(json.loads, wornpath.run("search", "-", stdin="\n".join(typed)).stdout.splitlines())
+    assert [(answer["total"], answer["corrected"]) for answer in answers] == [(1, None)] * len(typed)
+
+
+def test_a_title_outranks_a_mention_on_a_page_that_all_link_to(wornpath, origin):
+    products = [f"/p{number}" for number in range(40)]
+    origin.page("/", "Shop", links=[*products, "/x"])
+    for path in products:
+        origin.page(path, f"{path} | Shop", links=["/terms"])
+    origin.page("/terms", "Terms | Shop", "A warranty of two years.", ["/"])
+    origin.page("/x", "Warranty claims | Shop", "Send the receipt.", ["/terms"])
+    wornpath.run("crawl", origin.url)
+    assert paths(wornpath.json("search", "warranty")["results"])[:2] == ["/x", "/terms"]
+
+
+def test_pages_that_share_no_subject_are_not_near_in_meaning(wornpath, origin):
+    origin.page("/", "Home", links=[f"/p{page}" for page in range(12)])
+    for page in range(12):
+        origin.page(
+            f"/p{page}", f"T{page}", " ".join(f"w{page}x{word}" for word in range(50)) + " the and of"
+        )
+    wornpath.run("crawl", origin.url)
+    lines = wornpath.run(
+        "search", "-", stdin="".join(f"w{page}x7\n" for page in range(12))
+    ).stdout.splitlines()
+    assert [json.loads(line)["total"] for line in lines] == [1] * 12
+
+
+def test_new_private_text_is_not_shown_while_the_map_lags(wornpath, origin):
+    origin.page("/", "Home", links=["/plan"])
+    origin.page("/plan", "Plan", "The plan: layoffs.")
+    proxy = serve_crawled(wornpath, origin, ["/plan"])
+    with contextlib.closing(sqlite3.connect(wornpath.db, timeout=30)) as store, store:
+        store.execute(
+            "UPDATE page SET noindex = 1 WHERE path = '/plan'"
+        )  # with no event, so the map never hears
+    for question in [{"q": "layoffs"}, {"q": "layofs"}, {"q": "plan"}, {"page": "/"}]:
+        answer = ask(proxy, "search", {**question, "format": "json"}).json()
+        assert "layoffs" not in json.dumps([answer["results"], answer["corrected"]])

@@ -72,7 +72,7 @@ static void test_text_is_the_main_content(void) {
         {"<p>out</p><div id=content>the story<div class=sidebar>side</div></div>", "the story"},
         {"<header>h</header><div class='menu x'>m</div><p>in</p><aside>a</aside><footer>f</footer>", "in"},
         {"<body class=sidebar><div class=has-sidebar>in</div><nav>n</nav>", "in"},
-        {"<main></main><p>in", "in"},
+        {"<nav>out</nav><main></main><p>in", "in"},
         {"<nav>only a menu</nav>", "only a menu"},
         {"a<script>s='</div></body>x'</script><style>p{}</style><template><p>t</p></template>b", "ab"},
         {"<p>a<p hidden>h<p style='display: none'>h<p>b<noscript>n</noscript><textarea>t</textarea>", "a b"},

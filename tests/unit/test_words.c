@@ -10,7 +10,7 @@ static void test_text_is_cut_and_folded(void) {
     } rows[] = {
         {"The Café's  MENU", "the cafe s menu ", ""},
         {"Cafe\xcc\x81 Straße Łódź søster ﬁn", "cafe strasse lodz soester fin ", ""},
-        {"ΟΔΌΣ οδός Ёлка", "οδοσ οδοσ елка ", ""},
+        {"ΟΔΌΣ οδός Ёлка файл", "οδοσ οδοσ елка файл ", ""},
         {"call sqlite3_open_v2().", "call sqlite3 open v2 ", "sqlite3_open_v2 "},
         {"os.path. Then std::map 3.8.7", "os path then std map 3 8 7 ", "os_path std_map 3_8_7 "},
         {"getElementById HTTPServer SQLite URLs", "getelementbyid httpserver sqlite urls ",
