@@ -15,13 +15,38 @@ import { daysPicker, sitePicker } from "./lib/scope.js";
 
 const VIEWS = [
     { name: "overview", title: "Overview", dated: true, purpose: "How readers use the site, and the panel." },
-    { name: "findings", title: "Findings", dated: true, purpose: "What to fix first, by the clicks that it would save." },
-    { name: "page", title: "Pages", dated: true, purpose: "Where a page's readers come from, and where they go." },
-    { name: "map", title: "Map", dated: false, purpose: "The site's pages, grouped into topics." },
-    { name: "playground", title: "Playground", dated: false, purpose: "Try a search, and watch it spread through the site." },
+    {
+        name: "findings",
+        title: "Findings",
+        dated: true,
+        purpose: "What to fix first, by the clicks that it would save.",
+    },
+    {
+        name: "page",
+        title: "Pages",
+        dated: true,
+        purpose: "Where a page's readers come from, and where they go.",
+    },
+    { name: "map", title: "Map", dated: true, purpose: "The site's pages, grouped into topics." },
+    {
+        name: "playground",
+        title: "Playground",
+        dated: false,
+        purpose: "Try a search, and watch it spread through the site.",
+    },
     { name: "why", title: "Why?", dated: false, purpose: "Why a page has no panel, or is not suggested." },
-    { name: "controls", title: "Controls", dated: false, purpose: "Overrule what was learned. Each order takes effect at once." },
-    { name: "comparison", title: "Comparison", dated: false, purpose: "Whether readers do better with the panel than without." },
+    {
+        name: "controls",
+        title: "Controls",
+        dated: false,
+        purpose: "Overrule what was learned. Each order takes effect at once.",
+    },
+    {
+        name: "comparison",
+        title: "Comparison",
+        dated: false,
+        purpose: "Whether readers do better with the panel than without.",
+    },
 ];
 
 const stage = byId("stage");
@@ -34,8 +59,12 @@ function drawFrame(view) {
     document.title = `${view.title} · wornpath`;
     byId("title").textContent = view.title;
     byId("purpose").textContent = view.purpose;
-    fill(byId("views"), VIEWS.map(({ name, title }) =>
-        el("a", { href: hrefTo(name), "aria-current": name === view.name && "page" }, title)));
+    fill(
+        byId("views"),
+        VIEWS.map(({ name, title }) =>
+            el("a", { href: hrefTo(name), "aria-current": name === view.name && "page" }, title),
+        ),
+    );
     fill(byId("scope"), siteSlot, view.dated && daysPicker());
 }
 
@@ -77,7 +106,11 @@ async function show() {
     stage.querySelector(":scope > [aria-busy]")?.remove();
     if (before.view !== view.name) fill(stage, el("p", { class: "loading", role: "status" }, "Loading…"));
     stage.append(root);
-    await renderView(root, view.name, { params, signal, get: (call, parameters) => get(call, parameters, signal) });
+    await renderView(root, view.name, {
+        params,
+        signal,
+        get: (call, parameters) => get(call, parameters, signal),
+    });
     if (signal.aborted) return;
 
     while (root.previousSibling) root.previousSibling.remove();

@@ -6,6 +6,8 @@ import pytest
 
 from browser.chromium import Chromium
 
+pytest.register_assert_rewrite("browser.dashboard")
+
 
 @pytest.fixture(scope="session")
 def shared_chromium():

@@ -23,7 +23,8 @@ async function call(url, options) {
     const answer = await response?.json().catch(() => null);
     options.signal?.throwIfAborted();
     if (!response) throw new Error(`wornpath does not answer at ${location.host}. Is it still running?`);
-    if (!response.ok || !answer) throw new Error(answer?.error ?? `wornpath answered with status ${response.status}.`);
+    if (!response.ok || !answer)
+        throw new Error(answer?.error ?? `wornpath answered with status ${response.status}.`);
     return answer;
 }
 

@@ -100,7 +100,8 @@ export function chartBox(draw) {
     const box = el("div", { class: "chart" });
     let drawnWidth = 0;
     const redraw = () => {
-        if (box.clientWidth && box.clientWidth !== drawnWidth) fill(box, draw((drawnWidth = box.clientWidth)));
+        if (box.clientWidth && box.clientWidth !== drawnWidth)
+            fill(box, draw((drawnWidth = box.clientWidth)));
     };
     // Drawing changes the box's height, which an observer's own callback must not do.
     new ResizeObserver(() => requestAnimationFrame(redraw)).observe(box);

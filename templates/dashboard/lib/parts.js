@@ -13,8 +13,18 @@ const ANNOUNCEMENT_MS = 4000;
  * @param {...Child} children
  */
 export function card({ title, about, actions, id }, ...children) {
-    const words = el("div", { class: "grow" }, el("h2", {}, title), about && el("p", { class: "muted" }, about));
-    const heading = el("div", { class: "card-heading" }, words, actions && el("div", { class: "row" }, actions));
+    const words = el(
+        "div",
+        { class: "grow" },
+        el("h2", {}, title),
+        about && el("p", { class: "muted" }, about),
+    );
+    const heading = el(
+        "div",
+        { class: "card-heading" },
+        words,
+        actions && el("div", { class: "row" }, actions),
+    );
     return el("section", { class: "card", id }, heading, ...children);
 }
 
@@ -61,7 +71,9 @@ export function badge(text, tone = "") {
  * @param {Page} page
  */
 export function visibilityBadge(page) {
-    return page.visibility === "public" ? null : badge(page.visibility === "members" ? "members only" : "not public", "warning");
+    return page.visibility === "public"
+        ? null
+        : badge(page.visibility === "members" ? "members only" : "not public", "warning");
 }
 
 /**
@@ -94,14 +106,24 @@ export function siteLink(url, text = url) {
 export function csvLink(call, list, parameters = {}) {
     const href = apiUrl(call, { ...parameters, format: "csv", list });
     const label = `Download CSV of ${list.replaceAll("_", " ")}`;
-    return el("a", { class: "button small", href, download: `${list}.csv`, "aria-label": label }, "Download CSV");
+    return el(
+        "a",
+        { class: "button small", href, download: `${list}.csv`, "aria-label": label },
+        "Download CSV",
+    );
 }
 
 /** @param {{label: string, value: Child, note?: Child}[]} items */
 export function figures(items) {
     const groups = items.map(({ label, value, note }) =>
-        el("div", {}, el("dt", {}, label), el("dd", { class: "figure-value" }, value),
-            note && el("dd", { class: "figure-note" }, note)));
+        el(
+            "div",
+            {},
+            el("dt", {}, label),
+            el("dd", { class: "figure-value" }, value),
+            note && el("dd", { class: "figure-note" }, note),
+        ),
+    );
     return el("dl", { class: "figures" }, groups);
 }
 
@@ -119,7 +141,12 @@ export function field(label, control) {
  * @param {Child} label
  */
 export function legendKey(colour, label) {
-    return el("span", { class: "small muted" }, el("span", { class: "swatch", style: { "--colour": colour } }), label);
+    return el(
+        "span",
+        { class: "small muted" },
+        el("span", { class: "swatch", style: { "--colour": colour } }),
+        label,
+    );
 }
 
 let announcementTimer = 0;

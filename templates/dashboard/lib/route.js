@@ -59,7 +59,7 @@ export function go(changes) {
  * @param {Parameters} changes
  */
 export function remember(changes) {
-    history.replaceState(null, "", location.href.split("#")[0] + hrefWith(changes));
+    history.replaceState(null, "", hrefWith(changes));
 }
 
 /** Renders the view again, as after an order that changes what it shows. */

@@ -27,17 +27,26 @@ export function daysPicker() {
         if (days.every(Boolean)) days.sort();
         go({ from: days[0], to: days[1] });
     };
-    const custom = el("form", { onsubmit, hidden: Boolean(chosen) }, first, "to", last,
-        el("button", { id: "apply-days" }, "Apply"));
+    const custom = el(
+        "form",
+        { onsubmit, hidden: Boolean(chosen) },
+        first,
+        "to",
+        last,
+        el("button", { id: "apply-days" }, "Apply"),
+    );
 
     const onchange = () => {
         const preset = presets[select.selectedIndex];
         if (preset) go({ from: preset.from, to: preset.to });
         else custom.hidden = false;
     };
-    const select = el("select", { id: "days", "aria-label": "Days", onchange },
+    const select = el(
+        "select",
+        { id: "days", "aria-label": "Days", onchange },
         presets.map((preset) => el("option", { selected: preset === chosen }, preset.label)),
-        el("option", { selected: !chosen }, "Choose days…"));
+        el("option", { selected: !chosen }, "Choose days…"),
+    );
     return [select, custom];
 }
 

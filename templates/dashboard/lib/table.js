@@ -27,7 +27,11 @@ function cellMaker({ value, cell, numeric, bar }, rows) {
         const plain = cell ? cell(row) : value?.(row);
         const content = typeof plain === "number" ? count(plain) : plain;
         const style = bar && { "--share": `${(100 * bar(row)) / (longest || 1)}%` };
-        return el("td", { class: numeric && "number" }, style ? el("div", { class: "barred", style }, content) : content);
+        return el(
+            "td",
+            { class: numeric && "number" },
+            style ? el("div", { class: "barred", style }, content) : content,
+        );
     };
 }
 
@@ -46,14 +50,27 @@ export function table({ label, rows, columns, pageSize = 10, whenEmpty = "Nothin
     const cellMakers = columns.map((column) => cellMaker(column, rows));
     const body = el("tbody");
     const position = el("span", { class: "small muted", "aria-live": "polite" });
-    const previous = el("button", { type: "button", class: "small", onclick: () => turn(-pageSize) }, "Previous");
+    const previous = el(
+        "button",
+        { type: "button", class: "small", onclick: () => turn(-pageSize) },
+        "Previous",
+    );
     const next = el("button", { type: "button", class: "small", onclick: () => turn(pageSize) }, "Next");
     let ordered = rows;
     let first = 0;
 
     function draw() {
         const shown = ordered.slice(first, first + pageSize);
-        fill(body, shown.map((row) => el("tr", {}, cellMakers.map((make) => make(row)))));
+        fill(
+            body,
+            shown.map((row) =>
+                el(
+                    "tr",
+                    {},
+                    cellMakers.map((make) => make(row)),
+                ),
+            ),
+        );
         position.textContent = `${count(first + 1)}–${count(first + shown.length)} of ${count(rows.length)}`;
         previous.disabled = first === 0;
         next.disabled = first + pageSize >= rows.length;
@@ -78,7 +95,9 @@ export function table({ label, rows, columns, pageSize = 10, whenEmpty = "Nothin
             heading.ariaSort = descending ? "descending" : "ascending";
             ordered = [...rows].sort((one, other) => {
                 const [a, b] = descending ? [value(other), value(one)] : [value(one), value(other)];
-                return typeof a === "number" && typeof b === "number" ? a - b : collator.compare(`${a}`, `${b}`);
+                return typeof a === "number" && typeof b === "number"
+                    ? a - b
+                    : collator.compare(`${a}`, `${b}`);
             });
             first = 0;
             draw();
@@ -89,7 +108,10 @@ export function table({ label, rows, columns, pageSize = 10, whenEmpty = "Nothin
     const headings = columns.map(headingOf);
     draw();
     const grid = el("table", { "aria-label": label }, el("thead", {}, el("tr", {}, headings)), body);
-    return el("div", {},
+    return el(
+        "div",
+        {},
         el("div", { class: "table-frame", tabindex: 0, role: "group", "aria-label": label }, grid),
-        rows.length > pageSize && el("div", { class: "row pager" }, position, previous, next));
+        rows.length > pageSize && el("div", { class: "row pager" }, position, previous, next),
+    );
 }

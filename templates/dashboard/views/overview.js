@@ -1,0 +1,214 @@
+// Overview: the chosen days' totals, and ways in to the pages and findings.
+import { stretchName, timeChart } from "../charts/time.js";
+import { el, fill, loadStyles } from "../lib/dom.js";
+import { count, day, DAY_MS, percent } from "../lib/format.js";
+import { card, csvLink, empty, notice, pageLink } from "../lib/parts.js";
+import { hrefTo, remember, scope } from "../lib/route.js";
+import { table } from "../lib/table.js";
+import { LISTS, measureOf } from "./findings/lists.js";
+import { healthCard, problemNotices } from "./overview/health.js";
+import { firstSteps, quietNotice } from "./overview/quiet.js";
+
+/** @typedef {Record<string, number>} Totals */
+/** @typedef {{totals: Totals, step_seconds: number, series: (Totals & {time: string})[]}} Traffic */
+
+const FIRST_FINDINGS = 5;
+
+/** @type {{name: string, label: string, meaning: string, note: (totals: Totals) => string}[]} */
+const METRICS = [
+    {
+        name: "visits",
+        label: "Visits",
+        meaning: "A visit is a first view, and all that the reader clicked on to from it.",
+        note: ({ views, visits }) => `${visits ? (views / visits).toFixed(1) : "No"} views each`,
+    },
+    {
+        name: "views",
+        label: "Views",
+        meaning: "A view is a page that a reader opened. Back and reload do not count.",
+        note: () => "pages opened",
+    },
+    {
+        name: "clicks",
+        label: "Clicks",
+        meaning: "A click is a view that came from another known page.",
+        note: () => "from page to page",
+    },
+    {
+        name: "panel_clicks",
+        label: "Panel clicks",
+        meaning: "A panel click took one of the suggested links.",
+        note: ({ panel_clicks, clicks }) =>
+            clicks ? `${percent(panel_clicks, clicks)} of clicks` : "of no clicks",
+    },
+    {
+        name: "clicks_saved",
+        label: "Clicks saved",
+        meaning: "Each panel click is set against the shortest way along written links.",
+        note: () => "by the panel",
+    },
+    {
+        name: "bounces",
+        label: "Bounces",
+        meaning: "A bounce is a click from which the reader came back within 30 seconds.",
+        note: ({ bounces, clicks }) => (clicks ? `${percent(bounces, clicks)} of clicks` : "of no clicks"),
+    },
+];
+
+/**
+ * @param {Traffic} traffic
+ * @param {string | null} metricName
+ */
+function trafficCard({ totals, series: stretches, step_seconds }, metricName) {
+    const series = stretches.filter(({ time, views }) => views || Date.parse(time) <= Date.now());
+    const stepMs = step_seconds * 1000;
+    const chart = el("div");
+    const meaning = el("p", { class: "small muted" });
+    const buttons = METRICS.map((metric) => {
+        const onclick = () => {
+            remember({ metric: metric.name });
+            choose(metric);
+        };
+        return el(
+            "button",
+            { id: `metric-${metric.name}`, onclick },
+            el("span", { class: "figure-label" }, metric.label),
+            el("span", { class: "figure-value" }, count(totals[metric.name])),
+            el("span", { class: "figure-note" }, metric.note(totals)),
+        );
+    });
+
+    /** @param {typeof METRICS[number]} metric */
+    function choose(metric) {
+        buttons.forEach((button, i) => (button.ariaPressed = String(METRICS[i] === metric)));
+        meaning.textContent = metric.meaning;
+        fill(
+            chart,
+            timeChart(
+                metric.label,
+                series.map((row) => ({ time: row.time, value: row[metric.name] })),
+                stepMs,
+            ),
+        );
+    }
+
+    choose(METRICS.find(({ name }) => name === metricName) ?? METRICS[0]);
+    const stretch = stepMs < DAY_MS ? "hour" : stepMs === DAY_MS ? "day" : `${stepMs / DAY_MS} days`;
+    const numbers = table({
+        label: "Traffic over time",
+        rows: series,
+        columns: [
+            { label: "Time", value: ({ time }) => time, cell: ({ time }) => stretchName(time, stepMs) },
+            ...METRICS.map(({ name, label }) => ({
+                label,
+                numeric: true,
+                value: (/** @type {Totals} */ row) => row[name],
+            })),
+        ],
+    });
+    return el(
+        "section",
+        { class: "card", "aria-label": "Traffic" },
+        el("div", { class: "metrics", role: "group", "aria-label": "What the chart shows" }, buttons),
+        chart,
+        el(
+            "div",
+            { class: "card-heading" },
+            meaning,
+            el(
+                "span",
+                { class: "small muted" },
+                `A point every ${stretch} from ${day(series[0].time)} (UTC)`,
+            ),
+        ),
+        el(
+            "details",
+            {},
+            el("summary", { class: "small" }, "As a table"),
+            numbers,
+            csvLink("overview", "series"),
+        ),
+    );
+}
+
+/** @param {{page: import("../lib/api.js").Page, views: number}[]} rows */
+function topPages(rows) {
+    return card(
+        { title: "Top pages", actions: el("a", { class: "small", href: hrefTo("page") }, "All pages") },
+        table({
+            label: "Top pages",
+            rows,
+            columns: [
+                { label: "Page", cell: ({ page }) => pageLink(page), bar: ({ views }) => views },
+                { label: "Views", cell: ({ views }) => views, numeric: true },
+            ],
+        }),
+    );
+}
+
+/**
+ * The first of every list, before any list's second.
+ * @param {Record<string, Record<string, number>[]>} findings
+ */
+function firstFindings(findings) {
+    const items = LISTS.flatMap((list) => findings[list.name].map((row, place) => ({ list, row, place })))
+        .filter(({ list, row }) => row[list.measure] > 0)
+        .sort((a, b) => a.place - b.place || (b.row.saves ?? 0) - (a.row.saves ?? 0))
+        .slice(0, FIRST_FINDINGS)
+        .sort((a, b) => (b.row.saves ?? 0) - (a.row.saves ?? 0))
+        .map(({ list, row }) =>
+            el(
+                "li",
+                {},
+                el(
+                    "div",
+                    { class: "grow" },
+                    el("a", { class: "small", href: hrefTo("findings", { list: list.name }) }, list.title),
+                    el("div", {}, list.headline(row)),
+                ),
+                measureOf(list, row),
+            ),
+        );
+    return card(
+        {
+            title: "What to fix first",
+            actions: el("a", { class: "small", href: hrefTo("findings") }, "All findings"),
+        },
+        items.length
+            ? el("ul", { class: "first-findings" }, items)
+            : empty("Nothing yet. Findings appear once several readers have met the same trouble."),
+    );
+}
+
+/**
+ * @param {HTMLElement} root
+ * @param {import("../app.js").Context} context
+ */
+export async function render(root, { params, get }) {
+    const styles = ["views/overview.css", "views/findings.css", "charts/charts.css"].map(loadStyles);
+    const [health] = await Promise.all([get("health"), ...styles]);
+    // Before the calls that need the store, so that a problem with it shows above their error.
+    root.append(...problemNotices(health));
+    const [overview, findings] = await Promise.all([
+        get("overview"),
+        get("findings", { limit: FIRST_FINDINGS }),
+    ]);
+    const { from, to } = scope();
+
+    if (overview.recorded?.is_cut)
+        root.append(
+            notice(
+                "info",
+                "Only part of the record is counted",
+                "It has more views than the dashboard holds.",
+            ),
+        );
+    if (overview.totals.views)
+        root.append(
+            trafficCard(overview, params.get("metric")),
+            el("div", { class: "columns" }, topPages(overview.top_pages), firstFindings(findings)),
+        );
+    else if (overview.recorded && (from || to)) root.append(...quietNotice(overview));
+    else root.append(firstSteps(health, Boolean(overview.recorded)));
+    root.append(healthCard(health));
+}
