@@ -109,9 +109,3 @@ gboolean wp_store_append(WpStore *store, const WpMap *map, const WpVisitorKeys *
     wp_live_periods_extend(store, sightings, count);
     return wp_sql_end(store, error);
 }
-
-gint64 wp_store_log_length(WpStore *store) {
-    wp_sql_begin_reading(store);
-    gint64 length = wp_sql_run(store, "SELECT (SELECT max(id) FROM event) - expired_through FROM state");
-    return wp_sql_end(store, NULL) ? length : 0;
-}

@@ -22,9 +22,6 @@ gboolean wp_visitor_keys_are_current(const WpVisitorKeys *keys, gint64 time);
 /* Loads the keys for `time`, making today's if need be, and destroys those that have expired. */
 gboolean wp_store_renew_keys(WpStore *store, gint64 time, WpVisitorKeys *keys, GError **error);
 
-/* About how many events the log holds; 0 if it cannot be read. */
-gint64 wp_store_log_length(WpStore *store);
-
 /* Appends the sightings in one transaction; `map` saves most look-ups. One that names no known page is
  * left out, and *over_limit counts those that would have made a page too many. */
 gboolean wp_store_append(WpStore *store, const WpMap *map, const WpVisitorKeys *keys,

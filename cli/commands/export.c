@@ -2,11 +2,13 @@
 #include <string.h>
 
 #include "cli/commands/commands.h"
+#include "cli/inquiry.h"
 #include "cli/output.h"
 #include "cli/owner.h"
 #include "core/error.h"
 #include "core/study/authority.h"
 #include "core/study/circle.h"
+#include "proxy/admin/graphml.h"
 #include "store/following/views.h"
 #include "store/searched.h"
 
@@ -183,6 +185,12 @@ static gboolean export_suggestions(Export *export, G_GNUC_UNUSED GError **error)
     return TRUE;
 }
 
+static gboolean export_graphml(const WpSettings *settings, GError **error) {
+    g_auto(WpInquiry) inquiry = {0};
+    return wp_inquiry_open(&inquiry, settings, (const char *[]){NULL}, error) &&
+           wp_write_graphml(stdout, &inquiry.call, error);
+}
+
 static gboolean run(WpCall *call, GError **error) {
     static const struct {
         const char *name;
@@ -199,6 +207,8 @@ static gboolean run(WpCall *call, GError **error) {
     };
     if (!wp_call_read(call, NULL, NULL, error))
         return FALSE;
+    if (g_str_equal(call->arguments[0], "graphml"))
+        return export_graphml(call->settings, error);
     for (gsize i = 0; i < G_N_ELEMENTS(kinds); i++) {
         g_auto(WpOwner) owner = {0};
         if (!g_str_equal(kinds[i].name, call->arguments[0]))

@@ -5,15 +5,12 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "store/log.h"
 #include "store/threads.h"
 
 #define TEND_MS 1000
 #define IDLE_TIME (10 * G_TIME_SPAN_MINUTE)
 /* Loading afresh drops the views that retention has deleted. */
 #define LONGEST_LIFE G_TIME_SPAN_HOUR
-/* A log up to this size is loaded at the start, so that the first look at an import is quick. */
-#define SMALL_LOG 1000000
 #define LOW_PRIORITY 10
 
 struct WpAnalyst {
@@ -75,11 +72,6 @@ static void tend(WpAnalyst *analyst) {
 static void *run(void *data) {
     WpAnalyst *analyst = data;
     setpriority(PRIO_PROCESS, (id_t)gettid(), LOW_PRIORITY);
-    pthread_mutex_lock(&analyst->turn);
-    gint64 events = open_store(analyst, NULL) ? wp_store_log_length(analyst->store) : 0;
-    if (events > 0 && events < SMALL_LOG && catch_up(analyst, NULL))
-        analyst->last_asked = g_get_monotonic_time();
-    pthread_mutex_unlock(&analyst->turn);
     for (gboolean goes_on = TRUE; goes_on;) {
         pthread_mutex_lock(&analyst->turn);
         tend(analyst);
