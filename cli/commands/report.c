@@ -6,6 +6,7 @@
 #include "cli/output.h"
 #include "cli/report/wording.h"
 #include "core/error.h"
+#include "proxy/admin/api/comparison.h"
 #include "proxy/admin/api/traffic.h"
 
 #define OWNER_ONLY 0600
@@ -88,11 +89,12 @@ static const char *name_of_site(const WpApiCall *call) {
 
 static json_t *gather(const WpApiCall *call, const Options *options, GError **error) {
     json_auto_t *answer = wp_api_findings(call, error);
-    json_t *overview = answer ? wp_api_overview(call, error) : NULL;
-    if (!overview)
+    json_auto_t *overview = answer ? wp_api_overview(call, error) : NULL;
+    json_auto_t *comparison = overview ? wp_api_comparison(call, error) : NULL;
+    if (!comparison)
         return NULL;
-    json_object_update_new(
-        answer, json_pack("{ss? ss? so}", "from", options->from, "to", options->to, "overview", overview));
+    json_object_update_new(answer, json_pack("{ss? ss? sO sO}", "from", options->from, "to", options->to,
+                                             "overview", overview, "comparison", comparison));
     return json_incref(answer);
 }
 
