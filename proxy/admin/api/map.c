@@ -3,7 +3,7 @@
 #include "proxy/admin/api/routes.h"
 #include "proxy/endpoints/params.h"
 
-#define MOST_PAGES 50000
+#define MOST_PAGES 20000
 #define NEAR_PAGES 6
 #define NEAR_TOPICS 4
 

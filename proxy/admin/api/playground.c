@@ -7,9 +7,9 @@
 #include "proxy/endpoints/params.h"
 #include "store/search.h"
 
-#define MOST_NODES 48
+#define MOST_NODES 40
 /* Of those, the most that `agent` explored. */
-#define MOST_EXPLORED 36
+#define MOST_EXPLORED 32
 
 /* The pages whose part in the trace is shown. */
 typedef struct {

@@ -54,7 +54,8 @@ function questionForm(params, answer, signal) {
         return pages.map(({ page }) => ({ label: page.title, note: page.path, choose: () => ask([...clues, page.url]) }));
     };
     const chips = clues.map((url, index) => {
-        const name = answer?.clues[index].page.title ?? url;
+        const clue = answer?.clues[index].page;
+        const name = answer?.nodes.find(({ page }) => page.url === clue?.url)?.label ?? clue?.title ?? url;
         const remove = () => ask(clues.filter((other) => other !== url));
         return el("span", { class: "clue-chip" }, el("bdi", { title: url }, name),
             el("button", { type: "button", "aria-label": `Remove the clue ${name}`, onclick: remove }, "×"));
@@ -64,10 +65,11 @@ function questionForm(params, answer, signal) {
         ask();
     };
     return el("form", { class: "card playground-form", onsubmit },
-        el("div", { class: "row" }, field("Words", words), field("Method", method), field("Search as", reader),
+        el("div", { class: "row" }, field("Words", words),
+            clues.length < MOST_CLUES && finder({ id: "playground-clue", label: "Add a clue page", find }),
+            field("Method", method), field("Search as", reader),
             el("button", { id: "playground-search", class: "primary" }, "Search")),
-        el("div", { class: "row" },
-            clues.length < MOST_CLUES && finder({ id: "playground-clue", label: "Add a clue page", find }), chips));
+        chips.length > 0 && el("div", { class: "row" }, el("span", { class: "small muted" }, "Clues"), chips));
 }
 
 /** @param {Answer} answer */
@@ -75,14 +77,14 @@ function resultList({ results, nodes }) {
     const labelOf = (/** @type {Page} */ { url, title }) => nodes.find(({ page }) => page.url === url)?.label ?? title;
     const items = results.map(({ page, score, keyword_score: keyword, keyword_place: place, why, via }, index) => {
         const rise = place === null ? 0 : place - index - 1;
-        const reason = why || (via ? `It has the words, and most of its activation came from “${labelOf(via)}”.` : "It has the words.");
+        const reason = why || (via ? `It has the words, and gained most from “${labelOf(via)}”.` : "It has the words.");
         const widthOf = (/** @type {number} */ value) => ({ width: `${(100 * value) / results[0].score}%` });
         return el("li", {},
             el("p", { class: "result-title" }, pageLink({ ...page, title: nodes[index].label }), " ", visibilityBadge(page), " ",
                 rise !== 0 && badge(`${rise > 0 ? "up" : "down"} ${count(Math.abs(rise))}`, rise > 0 ? "good" : "")),
             el("div", { class: "result-scores small muted" },
                 el("span", { class: "result-bar" }, el("span", { style: widthOf(score) }), el("span", { style: widthOf(keyword ?? 0) })),
-                el("span", {}, keyword !== null && `keyword ${scoreText(keyword)} → `, el("strong", {}, scoreText(score)))),
+                el("span", {}, keyword !== null && `${scoreText(keyword)} → `, el("strong", {}, scoreText(score)))),
             el("p", { class: "small muted" }, reason));
     });
     return el("ol", { class: "playground-results" }, items);
@@ -104,9 +106,10 @@ function outcome(answer, params, signal) {
         return [...notices, card({ title: "Nothing was found" },
             empty("Words find only pages whose text has been read, and a clue needs links or readers. A stranger is shown public pages only."))];
     const found = `${answer.has_more ? "over " : ""}${plural(answer.total, "page")}`;
+    const scores = params.get("q") ? "Each has its keyword score, and then its final one." : "Each is scored by its nearness to the clues.";
     return [...notices, el("div", { class: "playground-outcome" },
         card({ title: "How activation spread", about: `Showing the ${plural(answer.nodes.length, "page")} that mattered most.` }, ...player(answer, signal)),
-        card({ title: "Results", about: `Found ${found}. A bar's paler part is what was added to the keyword score.` }, resultList(answer)))];
+        card({ title: "Results", about: `Found ${found}. ${scores}` }, resultList(answer)))];
 }
 
 /**

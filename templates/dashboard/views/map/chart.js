@@ -11,6 +11,19 @@ const PAN_STEP = 80;
 const FLIGHT_MS = 550;
 
 /**
+ * What fills the view when this is chosen. A page stands in the middle, with room for its topic.
+ * @param {Circle} circle
+ */
+function boundsOf(circle) {
+    const { x, y, parent, children = [], data } = circle;
+    const circles = parent ? [{ x, y, r: data.page ? 1.6 * parent.r : circle.r }] : children;
+    return [
+        Math.min(...circles.map((each) => each.x - each.r)), Math.min(...circles.map((each) => each.y - each.r)),
+        Math.max(...circles.map((each) => each.x + each.r)), Math.max(...circles.map((each) => each.y + each.r)),
+    ];
+}
+
+/**
  * @param {Circle} root
  * @param {(circle: Circle) => void} onchoose
  * @param {AbortSignal} signal
@@ -57,14 +70,12 @@ export function mapChart(root, onchoose, signal) {
         return surface.transition().duration(matchMedia("(prefers-reduced-motion: reduce)").matches ? 0 : milliseconds);
     }
 
-    /**
-     * A topic fills the view. A page stands in the middle, with room for its topic.
-     * @param {Circle} circle
-     */
+    /** @param {Circle} circle */
     function viewOf(circle) {
-        const radius = circle.data.page && circle.parent ? 1.7 * circle.parent.r : circle.r * (circle === root ? 1 : 1.1);
-        const scale = Math.min(Math.min(scene.width, scene.height) / (2 * radius), zoom.scaleExtent()[1]);
-        return d3.zoomIdentity.translate(scene.width / 2, scene.height / 2).scale(scale).translate(-circle.x, -circle.y);
+        const margin = circle === root ? 1.05 : 1.14;
+        const [left, top, right, bottom] = boundsOf(circle);
+        const scale = Math.min(scene.width / (right - left) / margin, scene.height / (bottom - top) / margin, zoom.scaleExtent()[1]);
+        return d3.zoomIdentity.translate(scene.width / 2, scene.height / 2).scale(scale).translate(-(left + right) / 2, -(top + bottom) / 2);
     }
 
     function resize() {
@@ -73,7 +84,7 @@ export function mapChart(root, onchoose, signal) {
         Object.assign(scene, { width, height });
         [canvas.width, canvas.height] = [width * devicePixelRatio, height * devicePixelRatio];
         const side = Math.min(width, height);
-        zoom.scaleExtent([(0.8 * side) / SIZE, Math.max(side / SIZE, side / 5 / smallest)]);
+        zoom.scaleExtent([(0.8 * side) / SIZE, Math.max((2 * side) / SIZE, side / 5 / smallest)]);
         surface.call(zoom.transform, viewOf(scene.chosen));
         paint();
     }

@@ -24,7 +24,7 @@ export function linesOf(text, most) {
         if (last === undefined || last.endsWith(", ") || (last + word).trimEnd().length > most) lines.push(word);
         else lines[lines.length - 1] += word;
     }
-    return [...lines.slice(0, 2), lines.slice(2).join("")].filter(Boolean).map((line) => shorten(line.trim(), most + 4));
+    return [...lines.slice(0, 2), lines.slice(2).join("")].filter(Boolean).map((line) => shorten(line.trim(), most + 5));
 }
 
 export class Room {

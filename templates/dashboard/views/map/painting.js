@@ -14,7 +14,7 @@ import { linesOf, Room, shorten } from "./labels.js";
  */
 
 /** A topic opens when its radius is this share of the view's shorter side. */
-const OPEN_SHARE = 0.24;
+const OPEN_SHARE = 0.25;
 const MOST_LABELS = 160;
 const LINKS_A_TOPIC = 2;
 
@@ -67,7 +67,7 @@ export class Painting {
         const marked = [chosen, hovered].flatMap((circle) => (circle && circle !== root ? [circle] : []));
         const linked = isOpen(this.scene, chosen) ? [] : chosen.data.links.map(({ to }) => to);
         if (!linked.length) this.linksBetweenTopics();
-        for (const to of linked) this.link(chosen, to, 1.75, 0.75);
+        for (const to of linked) this.link(chosen, to, 1.5, 0.55);
         for (const circle of linked) this.ring(circle, 1.25);
         for (const circle of marked) this.ring(circle, circle === chosen ? 2.5 : 1.5);
 
@@ -126,14 +126,18 @@ export class Painting {
         const pages = members.filter((member) => member.data.page && this.isInView(member));
         pen.beginPath();
         for (const page of pages) this.outline(page);
-        pen.globalAlpha = 0.5;
+        pen.globalAlpha = showsMembers ? 0.32 : 0.45;
         pen.fill();
         if (showsMembers) for (const page of pages) this.closed.push(page);
         for (const member of members) if (member.children) this.topic(member, showsMembers);
     }
 
     linksBetweenTopics() {
-        const shown = new Set(this.closed.filter((circle) => circle.children));
+        const { width, height } = this.scene;
+        const shown = new Set(this.closed.filter((circle) => {
+            const { x, y } = this.onCanvas(circle);
+            return circle.children && x > 0 && y > 0 && x < width && y < height;
+        }));
         for (const from of shown)
             for (const { to, share = 0 } of from.data.links.slice(0, LINKS_A_TOPIC)) {
                 const isTwin = to.x < from.x && to.data.links.slice(0, LINKS_A_TOPIC).some((back) => back.to === from);
@@ -185,19 +189,19 @@ export class Painting {
         const { x, y, r } = this.onCanvas(circle);
         if (!isWanted && r < (circle.children ? 20 : 9)) return;
         const size = circle.children ? Math.min(15, 10 + r / 20) : Math.min(14, 11 + r / 50);
-        const lines = linesOf(circle.data.name, Math.max(13, Math.floor((3.6 * r) / size)));
+        const lines = linesOf(circle.data.name, Math.max(11, Math.floor((2.9 * r) / size)));
         const weight = circle.children || isWanted ? 600 : 400;
         const below = y + r + 2 + 0.6 * size * lines.length;
         this.write(lines, x, isWanted && r < 14 ? below : y, size, weight, "--text");
     }
 
     /**
-     * An open topic's name stands on its rim.
+     * An open topic's name stands above it.
      * @param {Circle} circle
      */
     heading(circle) {
         const { x, y, r } = this.onCanvas(circle);
-        this.write([shorten(circle.data.name, 44)], x, y - r, 13, 700, "--muted");
+        this.write([shorten(circle.data.name, 44)], x, y - r - 11, 13, 700, "--muted");
     }
 
     /**
@@ -218,7 +222,7 @@ export class Painting {
         Object.assign(pen, { fillStyle: this.colour(colour), strokeStyle: this.colour("--card") });
         lines.forEach((line, index) => {
             const middle = y + (index - (lines.length - 1) / 2) * leading;
-            pen.globalAlpha = 0.75;
+            pen.globalAlpha = weight > 400 ? 0.75 : 0.3;
             pen.strokeText(line, x, middle);
             pen.globalAlpha = 1;
             pen.fillText(line, x, middle);

@@ -9,7 +9,7 @@ import { Room, shorten } from "../map/labels.js";
 
 const LEAST_RADIUS = 3.5;
 const RESULT_RADIUS = 9;
-const MOST_GIFTS = 45;
+const MOST_GIFTS = 32;
 const LINKS_A_PAGE = 2;
 const LAYOUT_TICKS = 250;
 
@@ -28,10 +28,10 @@ function layOut({ nodes, steps, results }, width, height) {
     const gifts = strongest(steps.flatMap((step) => step.gifts));
     const links = points.flatMap((_, target) =>
         [...new Set(gifts.filter(({ to }) => to === target).map(({ from }) => from))]
-            .slice(0, LINKS_A_PAGE).map((source) => ({ source, target })));
+            .slice(0, LINKS_A_PAGE).map((source, place) => ({ source, target, strength: place ? 0.04 : 0.35 })));
     const spacing = Math.min(60, 0.3 * Math.sqrt((width * height) / nodes.length));
     const simulation = d3.forceSimulation(points).stop()
-        .force("links", d3.forceLink(links).distance(2 * spacing).strength(0.12))
+        .force("links", d3.forceLink(links).distance(2 * spacing).strength(({ strength }) => strength))
         .force("charge", d3.forceManyBody().strength(-3 * spacing))
         .force("apart", d3.forceCollide((_, index) => spacing * (index < results.length ? 1.35 : 0.8)).iterations(2))
         .force("x", d3.forceX().strength((0.12 * height) / width))
@@ -108,8 +108,8 @@ function labelsOf({ nodes }, points, radii, leading, room) {
  */
 export function traceGraph(answer, width) {
     const { nodes, steps, results } = answer;
-    const height = nodes.length > 12 ? 520 : 340;
-    const mostRadius = width < 500 ? 15 : 21;
+    const height = nodes.length > 12 ? 480 : 340;
+    const mostRadius = width < 500 ? 14 : 19;
     const points = layOut(answer, width, height);
     const clues = new Set(steps.flatMap(({ clue }) => (clue === null ? [] : [clue])));
 
@@ -117,7 +117,7 @@ export function traceGraph(answer, width) {
     const scores = nodes.map((_, index) => results[index]?.score ?? 0);
     const frames = [...steps, { clue: undefined, explored: null, activation: scores, gifts: [] }].map((step, _, all) => {
         const most = Math.max(...all.filter(({ clue }) => clue === step.clue).flatMap(({ activation }) => activation));
-        const shares = step.activation.map((level, index) => (index === step.clue ? 1 : Math.sqrt(level / (most || 1))));
+        const shares = step.activation.map((level, index) => (index === step.clue ? 1 : (level / (most || 1)) ** 0.4));
         const radii = shares.map((share, index) =>
             Math.max(index < results.length || clues.has(index) ? RESULT_RADIUS : LEAST_RADIUS, mostRadius * share));
         return { ...step, shares, radii };
@@ -151,7 +151,7 @@ export function traceGraph(answer, width) {
             const kind = gift.learned > gift.written ? "learned" : "written";
             return svg("path", {
                 class: kind, d: bow(points[gift.from], points[gift.to], radii[gift.from], radii[gift.to]),
-                "stroke-width": 0.75 + 2.25 * share, opacity: 0.3 + 0.65 * share, "marker-end": `url(#trace-${kind})`,
+                "stroke-width": 0.75 + 2.25 * share, opacity: 0.4 + 0.55 * share, "marker-end": `url(#trace-${kind})`,
             });
         };
         const before = strongest(steps.slice(0, position).filter((step) => isLast || step.clue === clue).flatMap((step) => step.gifts));
