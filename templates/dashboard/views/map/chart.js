@@ -40,7 +40,7 @@ export function mapChart(root, onchoose, signal) {
     /** @type {import("./painting.js").Scene} */
     const scene = { root, chosen: root, hovered: null, view: d3.zoomIdentity, width: 0, height: 0, style: getComputedStyle(canvas) };
     const surface = d3.select(/** @type {Element} */ (canvas));
-    const zoom = d3.zoom().clickDistance(4).translateExtent([[-SIZE / 2, -SIZE / 2], [1.5 * SIZE, 1.5 * SIZE]]).on("zoom", () => {
+    const zoom = d3.zoom().touchable(true).clickDistance(4).translateExtent([[-SIZE / 2, -SIZE / 2], [1.5 * SIZE, 1.5 * SIZE]]).on("zoom", () => {
         scene.view = d3.zoomTransform(canvas);
         scene.hovered = null;
         repaint();
