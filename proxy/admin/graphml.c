@@ -139,9 +139,10 @@ static void write_graph(Export *export) {
 }
 
 gboolean wp_write_graphml(FILE *file, const WpApiCall *call, GError **error) {
-    Export export = {.call = call,
-                     .owner = {.clearance = WP_VISIBILITY_UNLISTED, .site = call->period.site},
-                     .file = file};
+    Export export = {
+        .call = call,
+        .owner = {.clearance = WP_VISIBILITY_UNLISTED, .sees_excluded = TRUE, .site = call->period.site},
+        .file = file};
     export.writer = xmlNewTextWriter(xmlOutputBufferCreateIO(write_bytes, NULL, &export, NULL));
     if (!export.writer)
         return wp_fail(error, "cannot begin the GraphML; free some memory");

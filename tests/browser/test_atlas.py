@@ -45,11 +45,16 @@ def view_of(browser):
     return browser.js("({...document.querySelector('canvas').__zoom})")
 
 
+def drawn(browser, text):
+    return [label for label in browser.js("window.labels ?? []") if label["text"] == text]
+
+
 def overlapping(boxes):
     return [
         (a, b)
         for a, b in itertools.combinations(boxes, 2)
-        if a["left"] < b["right"] and b["left"] < a["right"] and a["top"] < b["bottom"] and b["top"] < a["bottom"]
+        if max(a["left"], b["left"]) < min(a["right"], b["right"])
+        and max(a["top"], b["top"]) < min(a["bottom"], b["bottom"])
     ]
 
 
@@ -87,11 +92,12 @@ def test_a_topic_opens_to_labelled_pages_that_lead_to_their_traffic(browser, das
     assert len(dashboard.texts("[aria-label=Topics] li")) == len(SECTIONS)
     browser.find("[aria-label=Topics] button").click()
     page = dashboard.texts("[aria-label=Pages] .name")[0]
-    label = eventually(lambda: [each for each in browser.js("window.labels ?? []") if each["text"] == page])[0]
+    label = eventually(lambda: drawn(browser, page))[0]
     assert overlapping(browser.js("labels")) == []
     box = browser.box("canvas")
     offset = [(label["left"] + label["right"] - box["width"]) / 2, label["top"] - box["height"] / 2]
-    ActionChains(browser, duration=0).move_to_element_with_offset(browser.find("canvas"), *offset).click().perform()
+    mouse = ActionChains(browser, duration=0)
+    mouse.move_to_element_with_offset(browser.find("canvas"), *offset).click().perform()
     eventually(lambda: dashboard.text("#map-chosen") == page)
     url = dashboard.parameters()["url"]
     dashboard.follow("See its traffic")
@@ -109,11 +115,8 @@ def test_the_map_centres_on_a_page_from_the_address_or_the_search(browser, dashb
     eventually(lambda: dashboard.texts("[role=option] :first-child")[:2] == ["Comet 30", "Comet 34"])
     browser.find("#map-search").send_keys(Keys.ARROW_DOWN, Keys.ENTER)
     assert dashboard.text("#map-chosen") == "Comet 34"
-    middle = browser.box("canvas")["width"] / 2
-    eventually(lambda: any(
-        each["text"] == "Comet 34" and abs(each["left"] + each["right"] - 2 * middle) < 2
-        for each in browser.js("window.labels ?? []")
-    ))
+    width = browser.box("canvas")["width"]
+    eventually(lambda: any(abs(box["left"] + box["right"] - width) < 2 for box in drawn(browser, "Comet 34")))
 
     dashboard.open("map", url="/p2")
     assert dashboard.text("#map-chosen") == MARKUP
@@ -131,12 +134,14 @@ def test_the_playground_scrubs_through_a_search_by_words_and_clues(browser, dash
     answer = sections.proxy.api("playground", {"q": "apple"})
     assert dashboard.texts(".playground-results a") == [row["page"]["title"] for row in answer["results"]]
     assert (dashboard.text("#trace-play"), dashboard.text(".trace-caption strong")) == ("Play", "Results")
-    boxes = "[...document.querySelectorAll('.labels text')].map(text => text.getBoundingClientRect().toJSON())"
+    boxes = "[...document.querySelectorAll('.labels text')].map(e => e.getBoundingClientRect().toJSON())"
     assert len(browser.js(boxes)) >= 10 and overlapping(browser.js(boxes)) == []
     browser.find("#trace-step").send_keys(Keys.HOME)
-    assert (dashboard.text(".trace-caption strong"), browser.find_all(".flowing path")) == ("Start from the words", [])
+    assert dashboard.text(".trace-caption strong") == "Start from the words"
+    assert not browser.find_all(".flowing path")
     browser.find("#trace-step").send_keys(Keys.ARROW_RIGHT)
-    assert dashboard.text(".trace-caption strong") == "Round 1 from the words" and browser.find_all(".flowing path")
+    assert dashboard.text(".trace-caption strong") == "Round 1 from the words"
+    assert browser.find_all(".flowing path")
 
     browser.find("#playground-words").clear()
     browser.find("#playground-clue").send_keys("Apple 0")
@@ -161,7 +166,8 @@ def test_the_trace_plays_by_itself_and_shows_markup_as_text(browser, dashboard):
     eventually(lambda: browser.find("#trace-step").get_property("valueAsNumber") > 0)
     browser.find("#trace-step").send_keys(Keys.END)
     assert dashboard.text("#trace-play") == "Play"
-    assert browser.find("#playground-words").get_property("value") == dashboard.text(".clue-chip bdi") == MARKUP
+    assert browser.find("#playground-words").get_property("value") == MARKUP
+    assert dashboard.text(".clue-chip bdi") == MARKUP
     assert dashboard.texts(".playground-results a")[0] == MARKUP and not browser.find_all("#stage img")
     dashboard.check()
 

@@ -47,7 +47,8 @@ def test_clicks_make_the_strongest_links(sections):
 def test_a_site_too_large_keeps_its_most_viewed_pages_and_the_one_asked_for(sections):
     assert listed(sections.proxy.api("map", {"limit": 3})["pages"]) == ["/p0", "/p1", DRAFT]
     answer = sections.proxy.api("map", {"limit": 3, "url": "/p40"})
-    assert (listed(answer["pages"]), answer["chosen"], answer["site_pages"]) == (["/p0", "/p1", "/p40"], 2, 66)
+    assert listed(answer["pages"]) == ["/p0", "/p1", "/p40"]
+    assert (answer["chosen"], answer["site_pages"]) == (2, len(sections.links) + 1)
     assert sections.proxy.api("map", {"url": "/nowhere"})["chosen"] is None
 
 
@@ -104,6 +105,17 @@ def test_as_a_stranger_it_shows_what_strangers_get(sections):
     answer = sections.proxy.api("playground", {"q": "apple", "as": "stranger"})
     given = ask(sections.proxy, "search", {"q": "apple", "format": "json"}).json()
     assert listed(answer["results"]) == paths(given["results"])
+
+
+def test_an_excluded_page_is_on_the_map_and_found_by_the_owner_alone(sections):
+    proxy = sections.proxy
+    rule = proxy.api("controls/add", body={"kind": "exclude", "pages": "/p1"})["id"]
+    try:
+        assert "/p1" in listed(proxy.api("map")["pages"])
+        assert "/p1" in listed(proxy.api("playground", {"clues": "/p0"})["results"])
+        assert "/p1" not in listed(proxy.api("playground", {"clues": "/p0", "as": "stranger"})["nodes"])
+    finally:
+        proxy.api("controls/remove", body={"id": rule})
 
 
 def test_playground_searches_are_not_counted(sections):

@@ -40,7 +40,8 @@ static gboolean read_query(const WpApiCall *call, WpQuery *query, json_t *clues,
     *query = (WpQuery){.words = words ? words : "",
                        .method = (WpSearchMethod)method,
                        .audience = {.clearance = is_stranger ? WP_VISIBILITY_PUBLIC : WP_VISIBILITY_UNLISTED,
-                                    .site = call->period.site},
+                                    .site = call->period.site,
+                                    .sees_excluded = !is_stranger},
                        .origin = call->origin};
     if (strlen(query->words) > WP_QUERY_MAX_BYTES)
         return wp_refuse(error, "a query may have at most %d bytes; use fewer words", WP_QUERY_MAX_BYTES);

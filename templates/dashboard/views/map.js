@@ -74,7 +74,7 @@ export async function render(root, { params, signal, get }) {
             notice("info", `The map shows the ${count(pages.length)} most visited of the site's ${count(answer.site_pages)} pages.`),
         el("div", { class: "map-frame" },
             el("div", { class: "map-main" },
-                el("div", { class: "map-tools row" }, finder({ id: "map-search", label: "Find a page or topic", find }), chart.buttons),
+                el("div", { class: "map-tools row" }, finder({ id: "map-search", label: "Search the map", find }), chart.buttons),
                 chart.canvas,
                 el("p", { class: "map-key small muted" },
                     "Each dot is a page, and larger if it is viewed more. Lines are the strongest links. Choose a circle to look inside.")),

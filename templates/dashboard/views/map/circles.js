@@ -29,24 +29,6 @@ const COLOURS = 12;
 /** The most viewed page has this many times the area of one that nobody viewed. */
 const LARGEST_PAGE = 30;
 
-/**
- * Packing sets each circle beside the one before, so each topic is followed by the one that it links to most.
- * @param {Answer} answer
- * @param {Place[]} topics
- * @param {Place} outer
- */
-function orderByLinks(answer, topics, outer) {
-    const waiting = new Set(outer.children.filter((member) => !member.page));
-    /** @type {Place[]} */
-    const chain = [];
-    for (let [next] = waiting; next; next ??= [...waiting][0]) {
-        chain.push(next);
-        waiting.delete(next);
-        [next] = answer.topics[topics.indexOf(next)].links.map(({ topic }) => topics[topic]).filter((topic) => waiting.has(topic));
-    }
-    outer.children = [...chain, ...outer.children.filter((member) => member.page)];
-}
-
 /** @param {Answer} answer */
 export function circlesOf(answer) {
     /** @type {Place} */
@@ -64,8 +46,6 @@ export function circlesOf(answer) {
         topics[topic].children.push(place);
         return place;
     });
-
-    for (const outer of [site, ...topics]) orderByLinks(answer, topics, outer);
 
     const mostViews = Math.max(answer.pages[0].views, LARGEST_PAGE);
     const tree = d3.hierarchy(site).sum(({ page, views }) => (page ? 1 + (LARGEST_PAGE - 1) * (views / mostViews) ** 0.7 : 0));

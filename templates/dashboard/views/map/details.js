@@ -7,7 +7,8 @@ import { hrefTo } from "../../lib/route.js";
 /** @typedef {import("./circles.js").Circle} Circle */
 /** @typedef {(circle: Circle) => void} Choose */
 
-const MOST_LISTED = 14;
+const MOST_LISTED = 30;
+const MOST_VIEWED = 5;
 const MOST_IN_OUTLINE = 200;
 
 /** @param {Circle} circle */
@@ -54,7 +55,7 @@ export function detailsOf(circle, choose) {
         page && el("p", {}, el("a", { class: "button small", href: hrefTo("page", { url: page.url }) }, "See its traffic")),
         listing("Topics", "Pages", topics.map((topic) => [topic, count(topic.data.pages)]), choose),
         listing(topics.length ? "Most viewed" : "Pages", "Views",
-            pages.slice(0, topics.length ? 5 : MOST_LISTED).map((each) => [each, count(each.data.views)]), choose),
+            (topics.length ? pages.slice(0, MOST_VIEWED).filter(({ data }) => data.views) : pages).map((each) => [each, count(each.data.views)]), choose),
         listing("Strongest links", page ? "Views" : "Share",
             links.map(({ to, share }) => [to, share === undefined ? count(to.data.views) : percent(share)]), choose),
     ];

@@ -19,12 +19,12 @@ export function shorten(text, most) {
 export function linesOf(text, most) {
     /** @type {string[]} */
     const lines = [];
-    for (const word of text.split(/(?<=[ /])/)) {
+    for (const word of text.split(/(?<=[ /-])/)) {
         const last = lines.at(-1);
         if (last === undefined || last.endsWith(", ") || (last + word).trimEnd().length > most) lines.push(word);
         else lines[lines.length - 1] += word;
     }
-    return [...lines.slice(0, 2), lines.slice(2).join("")].filter(Boolean).map((line) => shorten(line.trim(), most + 5));
+    return [...lines.slice(0, 2), lines.slice(2).join("")].filter(Boolean).map((line) => shorten(line.trim(), most + 3));
 }
 
 export class Room {

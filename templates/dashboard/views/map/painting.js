@@ -126,7 +126,7 @@ export class Painting {
         const pages = members.filter((member) => member.data.page && this.isInView(member));
         pen.beginPath();
         for (const page of pages) this.outline(page);
-        pen.globalAlpha = showsMembers ? 0.32 : 0.45;
+        pen.globalAlpha = circle.r * this.scene.view.k < 40 ? 0.45 : 0.32;
         pen.fill();
         if (showsMembers) for (const page of pages) this.closed.push(page);
         for (const member of members) if (member.children) this.topic(member, showsMembers);
@@ -141,7 +141,7 @@ export class Painting {
         for (const from of shown)
             for (const { to, share = 0 } of from.data.links.slice(0, LINKS_A_TOPIC)) {
                 const isTwin = to.x < from.x && to.data.links.slice(0, LINKS_A_TOPIC).some((back) => back.to === from);
-                if (shown.has(to) && !isTwin) this.link(from, to, 1 + 5 * share, 0.17);
+                if (shown.has(to) && !isTwin) this.link(from, to, Math.min(3.5, 1 + 5 * share), 0.15);
             }
     }
 
@@ -188,11 +188,15 @@ export class Painting {
     label(circle, isWanted) {
         const { x, y, r } = this.onCanvas(circle);
         if (!isWanted && r < (circle.children ? 20 : 9)) return;
-        const size = circle.children ? Math.min(15, 10 + r / 20) : Math.min(14, 11 + r / 50);
-        const lines = linesOf(circle.data.name, Math.max(11, Math.floor((2.9 * r) / size)));
+        const size = circle.children ? Math.min(15, 9 + r / 16) : Math.min(14, 11 + r / 50);
+        const most = Math.max(9, Math.floor((2.9 * r) / size));
         const weight = circle.children || isWanted ? 600 : 400;
-        const below = y + r + 2 + 0.6 * size * lines.length;
-        this.write(lines, x, isWanted && r < 14 ? below : y, size, weight, "--text");
+        const whole = linesOf(circle.data.name, most);
+        const brief = linesOf(shorten(circle.data.name, 2 * most - 3), most - 1).map((line) => shorten(line, most + 1));
+        for (const lines of [whole, brief]) {
+            const below = y + r + 2 + 0.6 * size * lines.length;
+            if (this.write(lines, x, isWanted && r < 14 ? below : y, size, weight, "--text")) return;
+        }
     }
 
     /**
@@ -205,6 +209,7 @@ export class Painting {
     }
 
     /**
+     * Says whether there was room.
      * @param {string[]} lines
      * @param {number} x
      * @param {number} y
@@ -217,7 +222,7 @@ export class Painting {
         const leading = 1.2 * Math.round(size);
         pen.font = `${weight} ${Math.round(size)}px ${this.scene.style.fontFamily}`;
         const width = Math.max(...lines.map((line) => pen.measureText(line).width));
-        if (!this.room.take(x, y, width + 6, leading * lines.length + 2)) return;
+        if (!this.room.take(x, y, width + 6, leading * lines.length + 2)) return false;
         Object.assign(pen, { textAlign: "center", textBaseline: "middle", lineWidth: 3.5 });
         Object.assign(pen, { fillStyle: this.colour(colour), strokeStyle: this.colour("--card") });
         lines.forEach((line, index) => {
@@ -227,5 +232,6 @@ export class Painting {
             pen.globalAlpha = 1;
             pen.fillText(line, x, middle);
         });
+        return true;
     }
 }

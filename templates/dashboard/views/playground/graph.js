@@ -9,6 +9,7 @@ import { Room, shorten } from "../map/labels.js";
 
 const LEAST_RADIUS = 3.5;
 const RESULT_RADIUS = 9;
+const NARROW = 500;
 const MOST_GIFTS = 32;
 const LINKS_A_PAGE = 2;
 const LAYOUT_TICKS = 250;
@@ -95,7 +96,7 @@ function labelsOf({ nodes }, points, radii, leading, room) {
         }
         return null;
     };
-    const others = [...nodes.keys()].filter((index) => !leading.has(index));
+    const others = [...nodes.keys()].filter((index) => !leading.has(index) && room.width >= NARROW);
     return [[...leading], others].flatMap((group) => {
         group.forEach(reserve);
         return group.map(label);
@@ -109,7 +110,7 @@ function labelsOf({ nodes }, points, radii, leading, room) {
 export function traceGraph(answer, width) {
     const { nodes, steps, results } = answer;
     const height = nodes.length > 12 ? 480 : 340;
-    const mostRadius = width < 500 ? 14 : 19;
+    const mostRadius = width < NARROW ? 14 : 19;
     const points = layOut(answer, width, height);
     const clues = new Set(steps.flatMap(({ clue }) => (clue === null ? [] : [clue])));
 
@@ -117,7 +118,9 @@ export function traceGraph(answer, width) {
     const scores = nodes.map((_, index) => results[index]?.score ?? 0);
     const frames = [...steps, { clue: undefined, explored: null, activation: scores, gifts: [] }].map((step, _, all) => {
         const most = Math.max(...all.filter(({ clue }) => clue === step.clue).flatMap(({ activation }) => activation));
-        const shares = step.activation.map((level, index) => (index === step.clue ? 1 : (level / (most || 1)) ** 0.4));
+        const isSource = (/** @type {number} */ index) =>
+            index === step.clue || (step.clue === undefined && clues.has(index) && index >= results.length);
+        const shares = step.activation.map((level, index) => (isSource(index) ? 1 : (level / (most || 1)) ** 0.4));
         const radii = shares.map((share, index) =>
             Math.max(index < results.length || clues.has(index) ? RESULT_RADIUS : LEAST_RADIUS, mostRadius * share));
         return { ...step, shares, radii };
