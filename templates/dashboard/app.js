@@ -82,12 +82,16 @@ async function drawSites(signal) {
 async function renderView(root, name, context) {
     // Both ask the same server, so the view's own error says all that there is to say.
     const sites = drawSites(context.signal).catch(() => {});
+    let retry = () => location.reload(); // browsers never fetch a failed module again
     try {
-        const { render } = await import(`./views/${name}.js`);
+        const { render } = await import(`./views/${name}.js`).catch((cause) => {
+            throw new Error("This view did not load. Is wornpath still running?", { cause });
+        });
+        retry = refresh;
         context.signal.throwIfAborted();
         await render(root, context);
     } catch (error) {
-        if (!isAbort(error)) root.append(errorNotice(error, refresh));
+        if (!isAbort(error)) root.append(errorNotice(error, retry));
     }
     await sites;
 }

@@ -42,7 +42,10 @@ export function currentTen(from, suggestions) {
     const heading = {
         id: "ten",
         title: "Suggested now",
-        about: "The panel's links for a reader who has just arrived, whatever days you chose.",
+        about:
+            from.visibility === "public"
+                ? "The panel's links for a reader who has just arrived, whatever days you chose."
+                : "The best links from here, whatever days you chose. A reader's panel holds only those that they may see.",
     };
     if (!suggestions.length)
         return card(
@@ -61,7 +64,7 @@ export function currentTen(from, suggestions) {
                 {},
                 pageLink(suggestion.page),
                 " ",
-                from.visibility === "public" && visibilityBadge(suggestion.page),
+                visibilityBadge(suggestion.page),
                 el("div", { class: "small muted" }, suggestion.reason),
             ),
             ruleShares(suggestion),
