@@ -115,7 +115,7 @@ def test_each_list_leads_with_its_planted_fault_and_downloads(dashboard, browser
         ("Dead ends", "Odd", "6 clicks to save"),
         ("Orphans", "/orphan not public", "4 views"),
         ("Broken links", "Home → to /gone", "10 clicks to save"),
-        ("Unused links", "Shelf", "1 unused link"),
+        ("Unused links", "Home", "2 unused links"),
         ("Failed searches", "“<u>zebra</u>”", "3 gave up"),
     ]:
         dashboard.after(browser.find(f"#list-{title.lower().replace(' ', '_')}").click)
