@@ -1,5 +1,5 @@
 // The owner's orders, as buttons for any view.
-import { post } from "./lib/api.js";
+import { get, post } from "./lib/api.js";
 import { el, loadStyles } from "./lib/dom.js";
 import { announce, messageOf } from "./lib/parts.js";
 import { hrefTo, refresh } from "./lib/route.js";
@@ -7,6 +7,23 @@ import { hrefTo, refresh } from "./lib/route.js";
 /** @typedef {import("./lib/api.js").Page} Page */
 
 await loadStyles("orders.css");
+
+/** @typedef {{kind: string, pages: string, to?: string}} NewRule */
+
+/** @type {Promise<import("./views/controls.js").Rule[]> | null} One call serves all the buttons of a view. */
+let knownRules = null;
+addEventListener("hashchange", () => (knownRules = null));
+
+/**
+ * The id of the rule that says just this, or 0.
+ * @param {NewRule} wanted
+ */
+async function idOf({ kind, pages, to }) {
+    knownRules ??= get("controls").then(({ rules }) => rules, () => []);
+    const isIt = (/** @type {import("./views/controls.js").Rule} */ rule) =>
+        rule.kind === kind && rule.pages.page?.url === pages && (rule.to ? rule.to.page?.url === to : !to);
+    return (await knownRules).find(isIt)?.id ?? 0;
+}
 
 /**
  * Sends an order, and announces that it is done.
@@ -16,6 +33,7 @@ await loadStyles("orders.css");
  */
 export async function order(call, body, done) {
     const answer = await post(call, body);
+    knownRules = null;
     announce(answer.in_effect ? done : "Saved. The server is busy, so readers will get it a little later.");
     return answer;
 }
@@ -24,32 +42,38 @@ export async function order(call, body, done) {
  * A small button whose failure is announced. It keeps the focus, which a disabled one would lose.
  * @param {string} text
  * @param {string} about
- * @param {(button: HTMLButtonElement) => Promise<unknown>} work
+ * @param {() => Promise<unknown>} work
  */
 export function orderButton(text, about, work) {
     let isBusy = false;
     const onclick = async () => {
         if (isBusy) return;
         isBusy = true;
-        await work(button).catch((error) => announce(messageOf(error)));
+        await work().catch((error) => announce(messageOf(error)));
         isBusy = false;
     };
-    const button = el("button", { type: "button", class: "small", title: about, onclick }, text);
-    return button;
+    return el("button", { type: "button", class: "small", title: about, onclick }, text);
 }
 
 /**
- * Adds a rule, and then removes it again.
- * @param {{kind: string, pages: string, to?: string}} rule
+ * Adds a rule, or removes it if it is in force.
+ * @param {NewRule} rule
  * @param {{text: string, undo: string, about: string, done: string}} words
  */
 function ruleButton(rule, { text, undo, about, done }) {
     let id = 0;
-    return orderButton(text, about, async (button) => {
+    const button = orderButton(text, about, async () => {
         if (id) await order("controls/remove", { id }, "Undone.");
-        id = id ? 0 : (await order("controls/add", { ...rule, exact: true }, done)).id;
-        button.textContent = id ? undo : text;
+        show(id ? 0 : (await order("controls/add", { ...rule, exact: true }, done)).id);
     });
+    /** @param {number} inForce */
+    function show(inForce) {
+        id = inForce;
+        button.textContent = id ? undo : text;
+        button.title = id ? "Remove this rule" : about;
+    }
+    idOf(rule).then((found) => found && show(found));
+    return button;
 }
 
 /**

@@ -21,6 +21,13 @@ WATCH_FOR_PANEL = """
         requestAnimationFrame(look);
     })();
 """
+SHOW_BUTTONS = """
+    const [page, blocked, pinned, done] = arguments;
+    import('/dashboard/orders.js').then(({pageActions, pinButton, blockButton}) => {
+        const buttons = [pageActions(page), pinButton(page, pinned), blockButton(page, blocked)];
+        done(document.querySelector('.view').replaceChildren(...buttons));
+    });
+"""
 
 
 @pytest.fixture(scope="module")
@@ -96,6 +103,23 @@ def test_forgetting_asks_first(dashboard, browser, proxy):
     dashboard.press("Forget…")
     dashboard.follow("Forget it for good", "dialog")
     assert proxy.api("controls/preview", {"pages": "/draft"})["page"] is None
+
+
+def test_the_buttons_for_other_views_know_the_rules_in_force(dashboard, browser, proxy):
+    proxy.api("controls/add", body={"kind": "panel_off", "pages": "/a"})
+    pages = [proxy.api("controls/preview", {"pages": path})["page"] for path in ["/a", "/b", "/news/1"]]
+    dashboard.open("comparison")
+    browser.execute_async_script(SHOW_BUTTONS, *pages)
+    for press, then in [
+        ("Switch panel on", "Switch panel off"),
+        ("Exclude", "Include again"),
+        ("Pin", "Unpin"),
+        ("Block", "Unblock"),
+    ]:
+        dashboard.press(press)
+        dashboard.control(then)
+    assert [rule["kind"] for rule in proxy.api("controls")["rules"]] == ["pin", "block", "exclude"]
+    assert suggested(proxy, "/a")[0] == "/news/1" and "/b" not in suggested(proxy, "/a")
 
 
 def test_a_cached_page_loses_its_panel_and_gets_it_back(browser, proxy):

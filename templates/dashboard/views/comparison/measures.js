@@ -22,7 +22,7 @@ const WORDS = {
     bounces: { ...SHARE, title: "Visits with a bounce", lower: "fewer", higher: "more", good: "lower" },
     path_length: { ...PAGES, title: "Pages in a visit", lower: "shorter", higher: "longer", good: null },
 };
-const HEIGHT = 62;
+const HEIGHT = 66;
 const MIDDLE = 26;
 
 /**
@@ -52,7 +52,7 @@ function drawInterval(measure, label, width) {
     const reach = 1.1 * Math.max(-low, high, 1.5 * measure.margin);
     const x = (/** @type {number} */ value) => (width / 2) * (1 + value / reach);
     const caption = (/** @type {number} */ at, /** @type {string} */ anchor, /** @type {string} */ text) =>
-        svg("text", { x: at, y: HEIGHT - 2, "text-anchor": anchor }, text);
+        svg("text", { x: at, y: HEIGHT - 5, "text-anchor": anchor }, text);
     return svg("svg", { width, height: HEIGHT, role: "img", "aria-label": label, class: `interval ${toneOf(measure)}` },
         svg("rect", { class: "margin", x: x(-measure.margin), width: x(measure.margin) - x(-measure.margin), y: 6, height: 40, rx: 4 }),
         svg("line", { class: "grid", x1: 0, x2: width, y1: MIDDLE, y2: MIDDLE }),
@@ -69,7 +69,7 @@ function measureRow(measure) {
     const value = (/** @type {number | null} */ mean) => (mean === null ? "–" : (mean * words.scale).toFixed(words.digits) + words.sign);
     const trends = { open: "not yet known", level: "much the same", lower: `${words.lower} with the panel`, higher: `${words.higher} with the panel` };
     const range = low !== null && high !== null && difference !== null &&
-        `${signed(difference, words)} ${words.unit} with the panel; the truth is between ${signed(low, words)} and ${signed(high, words)}.`;
+        `${signed(difference, words)} ${words.unit} with the panel; very likely between ${signed(low, words)} and ${signed(high, words)}.`;
     return el("div", { class: "measure", "data-measure": name },
         el("div", {},
             el("h3", {}, words.title, " ", badge(trends[trend], toneOf(measure))),
