@@ -2,7 +2,7 @@
 import { el, fill, loadStyles } from "../lib/dom.js";
 import { count } from "../lib/format.js";
 import { card, empty, notice } from "../lib/parts.js";
-import { hrefWith } from "../lib/route.js";
+import { remember } from "../lib/route.js";
 import { mapChart } from "./map/chart.js";
 import { circlesOf } from "./map/circles.js";
 import { detailsOf, outlineOf, sizeOf } from "./map/details.js";
@@ -60,7 +60,7 @@ export async function render(root, { params, signal, get }) {
     function choose(circle) {
         show(circle);
         fill(status, `${circle.data.name}: ${sizeOf(circle)}`);
-        history.replaceState(null, "", hrefWith({ url: circle.data.page?.url }));
+        remember({ url: circle.data.page?.url });
     }
 
     const find = (/** @type {string} */ text) =>

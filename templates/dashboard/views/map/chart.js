@@ -8,6 +8,8 @@ import { circleAt, Painting } from "./painting.js";
 
 const ZOOM_STEP = 1.7;
 const PAN_STEP = 80;
+/** In pixels: enough for a page and its neighbours to have labels on a small screen. */
+const LEAST_CHOSEN_RADIUS = 32;
 const FLIGHT_MS = 550;
 
 /**
@@ -74,7 +76,8 @@ export function mapChart(root, onchoose, signal) {
     function viewOf(circle) {
         const margin = circle === root ? 1.05 : 1.14;
         const [left, top, right, bottom] = boundsOf(circle);
-        const scale = Math.min(scene.width / (right - left) / margin, scene.height / (bottom - top) / margin, zoom.scaleExtent()[1]);
+        const fitting = Math.min(scene.width / (right - left), scene.height / (bottom - top)) / margin;
+        const scale = Math.min(Math.max(fitting, LEAST_CHOSEN_RADIUS / circle.r), zoom.scaleExtent()[1]);
         return d3.zoomIdentity.translate(scene.width / 2, scene.height / 2).scale(scale).translate(-(left + right) / 2, -(top + bottom) / 2);
     }
 
