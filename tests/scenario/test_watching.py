@@ -233,6 +233,13 @@ def test_an_access_log_that_nobody_reads_loses_lines_but_holds_up_nothing(wornpa
         proxy.stop()
 
 
+def test_a_forward_proxy_logs_full_addresses_to_standard_output(wornpath, origin):
+    build(origin)
+    proxy = wornpath.forward({"server.access_log": "-"})
+    proxy.navigate(origin.url + "/a")
+    eventually(lambda: f'"GET {origin.url}/a HTTP/1.1" 200' in proxy.log())
+
+
 def test_an_access_log_that_cannot_be_opened_stops_the_start(wornpath):
     ports = ["--listen", "127.0.0.1:0", "--admin", "127.0.0.1:0"]
     result = wornpath.run("serve", *ports, "--set", "server.access_log=no/folder/log", check=False)

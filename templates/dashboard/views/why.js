@@ -44,7 +44,7 @@ function answers({ url, page, on, panel, shown, listed }) {
     const turned = page && on && el("a", { href: hrefTo("why", { url: on.url, on: page.url }) }, "Ask the other way round");
     return [
         el("p", { class: "row why-subject" }, page && el("strong", {}, pageLink(page)), siteLink(url), turned),
-        listed && checklistCard("why-listed", ["Is it suggested on ", on ? pageLink(on) : "the other page", "?"], listed),
+        listed && checklistCard("why-listed", on ? ["Is it suggested on “", pageLink(on), "”?"] : "Is it suggested there?", listed),
         el("div", { class: "columns" },
             checklistCard("why-panel", "Does it get a panel?", panel),
             checklistCard("why-shown", "Can it be suggested and found?", shown)),
