@@ -90,8 +90,10 @@ static void index_selector(WpControls *controls, const WpSelector *selector, gui
 void wp_controls_add(WpControls *controls, WpControl rule) {
     g_array_append_val(controls->rules[rule.kind], rule);
     index_selector(controls, &rule.pages, 1U << rule.kind);
+    gboolean is_site_wide = rule.pages.glob && g_str_equal(rule.pages.text, "/*");
     if (rule.kind == WP_CONTROL_BLOCK)
-        index_selector(controls, &rule.to, WP_MARK_BLOCKED_SOMEWHERE);
+        index_selector(controls, &rule.to,
+                       is_site_wide ? WP_MARK_BLOCKED_EVERYWHERE : WP_MARK_BLOCKED_SOMEWHERE);
 }
 
 guint wp_controls_marks(const WpControls *controls, const char *path) {

@@ -44,6 +44,7 @@ typedef enum {
     WP_MARK_EXCLUDED = 1 << WP_CONTROL_EXCLUDE,
     WP_MARK_PANEL_OFF = 1 << WP_CONTROL_PANEL_OFF,
     WP_MARK_BLOCKED_SOMEWHERE = 1 << WP_CONTROL_KINDS,
+    WP_MARK_BLOCKED_EVERYWHERE = 2 << WP_CONTROL_KINDS, /* on its site, so no rule need be looked at */
 } WpMarks;
 
 typedef struct {

@@ -15,7 +15,7 @@ gboolean wp_asking_may_offer(const WpAsking *asking, const WpPage *page, guint l
     for (guint i = 0; i < MIN(left_out, asking->length); i++)
         if (asking->trail[i] == page)
             return FALSE;
-    if (asking->blocks && wp_blocking_rank(asking, page) >= 0)
+    if (asking->blocks && wp_is_blocked(asking, page))
         return FALSE;
     const WpAudience *shown = asking->audience.has_been_shown;
     return !(shown && wp_may_show(page, shown));

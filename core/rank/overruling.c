@@ -19,17 +19,19 @@ GPtrArray *wp_find_blocks(const WpAsking *asking) {
     return blocks;
 }
 
-int wp_blocking_rank(const WpAsking *asking, const WpPage *page) {
-    int rank = -1;
-    if (!asking->blocks || !(page->marks & WP_MARK_BLOCKED_SOMEWHERE) ||
-        page->facts.site != asking->trail[0]->facts.site)
-        return rank;
-    for (guint i = 0; i < asking->blocks->len; i++) {
+static gboolean has_block(const WpAsking *asking, const WpPage *page, int least_exactness) {
+    for (guint i = 0; asking->blocks && i < asking->blocks->len; i++) {
         const WpControl *block = asking->blocks->pdata[i];
-        if (exactness(block) > rank && wp_selector_matches(&block->to, page->facts.path))
-            rank = exactness(block);
+        if (exactness(block) >= least_exactness && wp_selector_matches(&block->to, page->facts.path))
+            return TRUE;
     }
-    return rank;
+    return FALSE;
+}
+
+gboolean wp_is_blocked(const WpAsking *asking, const WpPage *page) {
+    return page->facts.site == asking->trail[0]->facts.site &&
+           (page->marks & WP_MARK_BLOCKED_EVERYWHERE ||
+            (page->marks & WP_MARK_BLOCKED_SOMEWHERE && has_block(asking, page, 0)));
 }
 
 /* The owner may pin across scopes, but never a page that this audience may not see. */
@@ -41,7 +43,7 @@ static const WpPage *pinned_page(const WpAsking *asking, const WpControl *pin) {
     if (page == asking->trail[0] || !wp_may_show(page, &audience) ||
         (audience.has_been_shown && wp_may_show(page, audience.has_been_shown)))
         return NULL;
-    return exactness(pin) > wp_blocking_rank(asking, page) ? page : NULL;
+    return has_block(asking, page, exactness(pin)) ? NULL : page;
 }
 
 static void append_pins(const WpAsking *asking, gboolean by_pattern, double score, WpLeaders *list) {

@@ -6,9 +6,8 @@
 /* The asking's `blocks`, for the caller to free. */
 GPtrArray *wp_find_blocks(const WpAsking *asking);
 
-/* Of the most exact block that keeps `page` off the list, how many of its two sides name one page; -1 if
- * there is none. */
-int wp_blocking_rank(const WpAsking *asking, const WpPage *page);
+/* For an asking that has blocks. */
+gboolean wp_is_blocked(const WpAsking *asking, const WpPage *page);
 
 /* Puts the current page's pins first. What no longer fits drops off the end. */
 void wp_place_pins(const WpAsking *asking, WpLeaders *list);

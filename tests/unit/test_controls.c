@@ -74,7 +74,8 @@ static void test_random_rules_are_obeyed(void) {
         WpControls *controls = wp_controls_new();
         for (int i = 0; i < 20; i++) {
             WpControlKind kind = i < 10 ? WP_CONTROL_PIN : i < 18 ? WP_CONTROL_BLOCK : WP_CONTROL_EXCLUDE;
-            WpControl rule = {.kind = kind, .pages = any_selector(TRUE)};
+            WpControl rule = {.kind = kind,
+                              .pages = i == 10 ? wp_selector_make("/*", TRUE) : any_selector(TRUE)};
             if (kind != WP_CONTROL_EXCLUDE)
                 rule.to = any_selector(kind == WP_CONTROL_BLOCK);
             wp_controls_add(controls, rule);
