@@ -13,16 +13,16 @@
 #define FEWEST_DEPARTURES 20
 
 static GArray *faults_new(void) {
-    return g_array_new(FALSE, FALSE, sizeof(WpFault));
+    return g_array_new(FALSE, FALSE, sizeof(WpFlaw));
 }
 
-static void add(GArray *faults, WpFault fault) {
+static void add(GArray *faults, WpFlaw fault) {
     g_array_append_val(faults, fault);
 }
 
 static int worst_first(const void *left, const void *right) {
-    const WpFault *a = left;
-    const WpFault *b = right;
+    const WpFlaw *a = left;
+    const WpFlaw *b = right;
     if (a->tier != b->tier)
         return a->tier < b->tier ? -1 : 1;
     if (a->saves != b->saves)
@@ -50,8 +50,8 @@ GArray *wp_find_misleading_links(const WpTraffic *traffic, guint min_visitors, g
             (double)(traffic->bounces - passage->bounces) / (traffic->clicks - passage->clicks + 1);
         double excess = passage->bounces - usual * passage->clicks;
         if (excess > STANDARD_ERRORS * sqrt(passage->clicks * usual * (1 - usual)))
-            add(faults, (WpFault){passage->from, passage->to, passage->bounces, passage->clicks,
-                                  CLICKS_A_DETOUR * excess, 0});
+            add(faults, (WpFlaw){passage->from, passage->to, passage->bounces, passage->clicks,
+                                 CLICKS_A_DETOUR * excess, 0});
     }
     return worst(faults, most);
 }
@@ -122,7 +122,7 @@ GArray *wp_find_dead_ends(const WpTraffic *traffic, guint most) {
         guint32 stranded = MIN(sums->stops, sums->views - sums->entries);
         if (page && is_dead_end(traffic, page, &kind) &&
             (kind != WP_DEAD_END_UNREAD || stranded >= FEWEST_CLICKS_UNREAD))
-            add(faults, (WpFault){id, 0, sums->stops, sums->views, stranded, kind});
+            add(faults, (WpFlaw){id, 0, sums->stops, sums->views, stranded, kind});
     }
     return worst(faults, most);
 }
@@ -155,12 +155,12 @@ GArray *wp_find_orphans(const WpTraffic *traffic, guint most) {
         const WpPage *page = is_linked[id] ? NULL : existing_page(traffic, id);
         if (page && site_is_read[page->facts.site] &&
             !g_str_equal(page->facts.path, wp_map_site(map, page->facts.site)->home))
-            add(faults, (WpFault){.page = id, .count = traffic->pages[id].views});
+            add(faults, (WpFlaw){.page = id, .count = traffic->pages[id].views});
     }
     worst(faults, most);
     for (guint i = 0; i < faults->len; i++)
-        g_array_index(faults, WpFault, i).other =
-            commonest_source(traffic, g_array_index(faults, WpFault, i).page);
+        g_array_index(faults, WpFlaw, i).other =
+            commonest_source(traffic, g_array_index(faults, WpFlaw, i).page);
     return faults;
 }
 
@@ -188,8 +188,8 @@ GArray *wp_find_broken_links(const WpTraffic *traffic, guint most) {
         const WpPastMiss *miss = &g_array_index(misses, WpPastMiss, i);
         gboolean is_same_link = i > 0 && miss[-1].from == miss->from && miss[-1].address == miss->address;
         if (!is_same_link)
-            add(faults, (WpFault){.page = miss->from, .other = miss->address});
-        WpFault *fault = &g_array_index(faults, WpFault, faults->len - 1);
+            add(faults, (WpFlaw){.page = miss->from, .other = miss->address});
+        WpFlaw *fault = &g_array_index(faults, WpFlaw, faults->len - 1);
         fault->count++;
         fault->out_of += !is_same_link || miss[-1].visitor != miss->visitor;
         fault->saves = CLICKS_A_DETOUR * fault->out_of;
@@ -207,7 +207,7 @@ GArray *wp_find_unused_links(const WpTraffic *traffic, guint most) {
     for (WpPageId id = 1; id < traffic->map->pages->len; id++) {
         guint32 departures = traffic->pages[id].clicks_out;
         const WpPage *page = departures >= FEWEST_DEPARTURES ? existing_page(traffic, id) : NULL;
-        WpFault fault = {.page = id};
+        WpFlaw fault = {.page = id};
         for (guint i = 0; page && i < page->facts.written_count; i++) {
             fault.out_of += page->facts.written[i].in_main && target_of(traffic, page, i);
             fault.count += wp_unused_target(traffic, page, i) != NULL;

@@ -1,4 +1,4 @@
-/* core/insight/faults.h: where a site fails its readers. Each list is of WpFault, the worst first. */
+/* core/insight/faults.h: where a site fails its readers. Each list is of WpFlaw, the worst first. */
 #pragma once
 #include "core/insight/traffic.h"
 
@@ -8,7 +8,7 @@ typedef struct {
     guint32 count, out_of;
     double saves; /* clicks that a cure would save */
     guint tier;   /* a lower one comes first, whatever it saves */
-} WpFault;
+} WpFlaw;
 
 /* Links from `page` to the page `other`, which `count` of `out_of` clicks bounced back from: clearly more
  * than is usual on the site. */

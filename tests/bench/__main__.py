@@ -5,7 +5,7 @@ import os
 import tempfile
 from pathlib import Path
 
-from bench import clues, cold_start, cpu, crowd, importing, search, streaming
+from bench import clues, cold_start, cpu, crowd, dashboard, importing, search, streaming
 
 MEASURES = {
     "cpu": cpu.measure,
@@ -14,6 +14,7 @@ MEASURES = {
     "importing": importing.measure,
     "search": search.measure,
     "large-search": search.measure_large,
+    "dashboard": dashboard.measure,
     "clues": clues.measure,
     "cold-start": cold_start.measure,
 }

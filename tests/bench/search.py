@@ -105,7 +105,8 @@ def write_site(folder: Path, count: int) -> None:
         links = "".join(f'<li><a href="/{to or "index"}.html">{titles[to]}</a>' for to in children + others)
         text = "".join(f"<p>{paragraph}" for paragraph in chance.sample(paragraphs, PARAGRAPHS_A_PAGE))
         (folder / f"{page or 'index'}.html").write_text(
-            f"<meta charset=utf-8><title>{titles[page]}</title><main><h1>{titles[page]}</h1>{text}<ul>{links}</ul>"
+            f"<meta charset=utf-8><title>{titles[page]}</title>"
+            f"<main><h1>{titles[page]}</h1>{text}<ul>{links}</ul>"
         )
 
 

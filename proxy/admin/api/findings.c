@@ -64,7 +64,7 @@ static json_t *missing_links(const Asking *asking, guint most) {
     return rows;
 }
 
-static json_t *misleading_link(const Asking *asking, const WpFault *fault) {
+static json_t *misleading_link(const Asking *asking, const WpFlaw *fault) {
     const WpApiCall *call = asking->call;
     return json_pack("{so so si si si so}", "from", wp_api_page_by_id(call, fault->page), "to",
                      wp_api_page_by_id(call, fault->other), "saves", (int)lround(fault->saves), "bounces",
@@ -72,7 +72,7 @@ static json_t *misleading_link(const Asking *asking, const WpFault *fault) {
                      wp_api_page_by_id(call, wp_chosen_instead(asking->traffic, fault->page, fault->other)));
 }
 
-static json_t *dead_end(const Asking *asking, const WpFault *fault) {
+static json_t *dead_end(const Asking *asking, const WpFlaw *fault) {
     static const char *const links[] = {[WP_DEAD_END_NO_LINKS] = "none",
                                         [WP_DEAD_END_MENUS_ONLY] = "menus only",
                                         [WP_DEAD_END_UNREAD] = "unknown"};
@@ -81,13 +81,13 @@ static json_t *dead_end(const Asking *asking, const WpFault *fault) {
                      links[fault->tier]);
 }
 
-static json_t *orphan(const Asking *asking, const WpFault *fault) {
+static json_t *orphan(const Asking *asking, const WpFlaw *fault) {
     return json_pack("{so si so}", "page", wp_api_page_by_id(asking->call, fault->page), "views",
                      fault->count, "reached_from", wp_api_page_by_id(asking->call, fault->other));
 }
 
 /* NULL if the address has been forgotten, or the store fails. */
-static json_t *broken_link(const Asking *asking, const WpFault *fault) {
+static json_t *broken_link(const Asking *asking, const WpFlaw *fault) {
     g_autofree char *address =
         *asking->error ? NULL : wp_store_missing_address(asking->call->store, fault->other, asking->error);
     return address ? json_pack("{so ss si si si}", "from", wp_api_page_by_id(asking->call, fault->page), "to",
@@ -96,7 +96,7 @@ static json_t *broken_link(const Asking *asking, const WpFault *fault) {
                    : NULL;
 }
 
-static json_t *unused_links(const Asking *asking, const WpFault *fault) {
+static json_t *unused_links(const Asking *asking, const WpFlaw *fault) {
     const WpPage *page = wp_map_page(asking->call->map, fault->page);
     json_t *named = json_array();
     for (guint i = 0; i < page->facts.written_count && json_array_size(named) < NAMED_LINKS; i++)
@@ -110,10 +110,10 @@ static json_t *unused_links(const Asking *asking, const WpFault *fault) {
 
 /* Takes the faults. */
 static json_t *list(const Asking *asking, GArray *faults,
-                    json_t *(*describe)(const Asking *, const WpFault *)) {
+                    json_t *(*describe)(const Asking *, const WpFlaw *)) {
     json_t *rows = json_array();
     for (guint i = 0; i < faults->len; i++)
-        json_array_append_new(rows, describe(asking, &g_array_index(faults, WpFault, i)));
+        json_array_append_new(rows, describe(asking, &g_array_index(faults, WpFlaw, i)));
     g_array_unref(faults);
     return rows;
 }

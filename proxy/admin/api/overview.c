@@ -9,16 +9,18 @@
 #define MOST_PAGES 100000
 
 json_t *wp_api_sites(const WpApiCall *call, G_GNUC_UNUSED GError **error) {
+    g_autofree guint *pages = g_new0(guint, call->map->sites->len + 1);
+    for (WpPageId id = 1; id < call->map->pages->len; id++)
+        if (wp_may_show_id(call->map, id, &WP_AUDIENCE_OWNER))
+            pages[wp_map_page(call->map, id)->facts.site]++;
     json_t *sites = json_array();
     for (WpSiteId id = 1; id < call->map->sites->len; id++) {
         const WpSite *site = wp_map_site(call->map, id);
         if (site)
-            json_array_append_new(
-                sites,
-                json_pack("{so si si sb}", "url", json_sprintf("%s%s", site->origin, site->home), "pages",
-                          wp_pages_shown_to(call->map,
-                                            &(WpAudience){.clearance = WP_VISIBILITY_UNLISTED, .site = id}),
-                          "public_pages", site->public_pages, "is_default", id == call->period.site));
+            json_array_append_new(sites, json_pack("{so si si sb}", "url",
+                                                   json_sprintf("%s%s", site->origin, site->home), "pages",
+                                                   pages[id], "public_pages", site->public_pages,
+                                                   "is_default", id == call->period.site));
     }
     return json_pack("{so}", "sites", sites);
 }
@@ -76,10 +78,13 @@ static json_t *totals_json(const WpTotals *totals) {
                      totals->clicks_saved, "bounces", totals->bounces);
 }
 
-static json_t *extent_of(const WpHistory *history) {
+static json_t *extent_of(const WpTraffic *traffic) {
+    const WpHistory *history = traffic->history;
     gint64 first = G_MAXINT64;
     gint64 last = G_MININT64;
     for (guint i = 0; i < history->views->len; i++) {
+        if (!wp_traffic_page(traffic, wp_history_view(history, i)->page))
+            continue;
         first = MIN(first, wp_history_view(history, i)->time);
         last = MAX(last, wp_history_view(history, i)->time);
     }
@@ -101,5 +106,5 @@ json_t *wp_api_overview(const WpApiCall *call, G_GNUC_UNUSED GError **error) {
     }
     return json_pack("{so sI so so so}", "totals", totals_json(&totals), "step_seconds",
                      (json_int_t)timeline.step / 1000, "series", series, "top_pages",
-                     list_pages(call, traffic, NULL, TOP_PAGES), "recorded", extent_of(call->history));
+                     list_pages(call, traffic, NULL, TOP_PAGES), "recorded", extent_of(traffic));
 }
