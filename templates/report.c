@@ -68,7 +68,7 @@ static void load_list(const char **values, const void *rows, guint index) {
     const WpReportList *list = (const WpReportList *)rows + index;
     values[SLOT_NAME] = list->name;
     values[SLOT_HEADING] = list->heading;
-    values[SLOT_MEANING] = list->meaning;
+    values[SLOT_MEANING] = list->rows->len ? list->meaning : list->if_empty;
     values[SLOT_UNIT] = list->unit;
     values[SLOT_ANY] = wp_flag(list->rows->len > 0);
 }

@@ -17,6 +17,7 @@ typedef struct {
 
 typedef struct {
     const char *name, *heading, *meaning;
+    const char *if_empty;
     const char *unit; /* of the rows' figures */
     GArray *rows;     /* of WpReportRow */
 } WpReportList;

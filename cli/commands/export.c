@@ -9,6 +9,7 @@
 #include "core/study/authority.h"
 #include "core/study/circle.h"
 #include "proxy/admin/graphml.h"
+#include "proxy/page/panel.h"
 #include "store/following/views.h"
 #include "store/searched.h"
 
@@ -151,6 +152,9 @@ static json_t *describe(const Export *export, const WpPage *page) {
 
 static json_t *suggestions_for(const Export *export, const WpPage *page, const WpAudience *audience) {
     WpLeaders ten;
+    if (wp_panel_is_switched_off(wp_map_site(export->owner->map, page->facts.site)->controls,
+                                 page->facts.path))
+        return json_array();
     wp_suggest(&ten, export->owner->map, &export->settings->rank, audience,
                &(WpReader){.trail = &page->facts.id, .length = 1});
     json_t *list = json_array();

@@ -54,7 +54,7 @@ static void print_report(const WpReport *report) {
     }
     for (guint i = 0; i < report->lists->len; i++) {
         const WpReportList *list = &g_array_index(report->lists, WpReportList, i);
-        printf("\n%s: %s\n", list->heading, list->rows->len ? list->meaning : "none found.");
+        printf("\n%s: %s\n", list->heading, list->rows->len ? list->meaning : list->if_empty);
         for (guint row = 0; row < list->rows->len; row++)
             print_row(row + 1, &g_array_index(list->rows, WpReportRow, row), list->unit);
     }

@@ -8,7 +8,6 @@
 #define CLICKS_A_DETOUR 2
 #define STANDARD_ERRORS 2
 #define FEWEST_CLICKS_UNREAD 5
-#define DEAD_END_SHARE 0.9
 #define CHANCES_A_LINK 3
 #define FEWEST_DEPARTURES 20
 
@@ -23,8 +22,6 @@ static void add(GArray *faults, WpFlaw fault) {
 static int worst_first(const void *left, const void *right) {
     const WpFlaw *a = left;
     const WpFlaw *b = right;
-    if (a->tier != b->tier)
-        return a->tier < b->tier ? -1 : 1;
     if (a->saves != b->saves)
         return a->saves < b->saves ? 1 : -1;
     return (a->count < b->count) - (a->count > b->count);
@@ -51,7 +48,7 @@ GArray *wp_find_misleading_links(const WpTraffic *traffic, guint min_visitors, g
         double excess = passage->bounces - usual * passage->clicks;
         if (excess > STANDARD_ERRORS * sqrt(passage->clicks * usual * (1 - usual)))
             add(faults, (WpFlaw){passage->from, passage->to, passage->bounces, passage->clicks,
-                                 CLICKS_A_DETOUR * excess, 0});
+                                 CLICKS_A_DETOUR * excess});
     }
     return worst(faults, most);
 }
@@ -107,8 +104,9 @@ static gboolean is_dead_end(const WpTraffic *traffic, const WpPage *page, WpDead
             return FALSE;
         *kind = WP_DEAD_END_MENUS_ONLY;
     }
-    gboolean few_go_on = sums->stops >= DEAD_END_SHARE * sums->views;
-    return *kind == WP_DEAD_END_NO_LINKS || few_go_on;
+    const double shares[] = {
+        [WP_DEAD_END_NO_LINKS] = 0, [WP_DEAD_END_MENUS_ONLY] = 0.5, [WP_DEAD_END_UNREAD] = 0.9};
+    return sums->stops >= shares[*kind] * sums->views;
 }
 
 GArray *wp_find_dead_ends(const WpTraffic *traffic, guint most) {
@@ -122,7 +120,8 @@ GArray *wp_find_dead_ends(const WpTraffic *traffic, guint most) {
         guint32 stranded = MIN(sums->stops, sums->views - sums->entries);
         if (page && is_dead_end(traffic, page, &kind) &&
             (kind != WP_DEAD_END_UNREAD || stranded >= FEWEST_CLICKS_UNREAD))
-            add(faults, (WpFlaw){id, 0, sums->stops, sums->views, stranded, kind});
+            add(faults, (WpFlaw){id, kind, sums->stops, sums->views,
+                                 kind == WP_DEAD_END_MENUS_ONLY ? ceil(stranded / 2.0) : stranded});
     }
     return worst(faults, most);
 }

@@ -7,7 +7,6 @@ typedef struct {
     guint32 other; /* each list says what */
     guint32 count, out_of;
     double saves; /* clicks that a cure would save */
-    guint tier;   /* a lower one comes first, whatever it saves */
 } WpFlaw;
 
 /* Links from `page` to the page `other`, which `count` of `out_of` clicks bounced back from: clearly more
@@ -22,7 +21,7 @@ typedef enum {
     WP_DEAD_END_UNREAD, /* its links are unknown, but hardly anyone goes on */
 } WpDeadEnd;
 
-/* Pages where `count` of `out_of` views stopped. `tier` is a WpDeadEnd. */
+/* Pages where `count` of `out_of` views stopped. `other` is a WpDeadEnd. */
 GArray *wp_find_dead_ends(const WpTraffic *traffic, guint most);
 
 /* Pages that no other links to, with `count` views, most often from the page `other`. Only on sites whose

@@ -28,9 +28,14 @@ typedef struct {
     guint32 address; /* the store's number for it */
 } WpPastMiss;
 
+typedef struct WpLanding WpLanding;
+
 typedef struct {
-    GArray *views;   /* of WpPastView, in the log's order, which imports make differ from that of time */
-    GArray *misses;  /* of WpPastMiss */
+    GArray *views;  /* of WpPastView, in the log's order, which imports make differ from that of time */
+    GArray *misses; /* of WpPastMiss */
+    GArray *visit_numbers; /* guint32, by the learner's number for a visit: that of an earlier one which it
+                              goes on with; or 0 */
+    WpLanding *landings;
     guint32 visits;  /* the highest number */
     gboolean is_cut; /* older views were let go */
 } WpHistory;

@@ -8,6 +8,7 @@
 /* Links that save the same clicks crowd each other out, so this many times the list's length are weighed. */
 #define CANDIDATES_A_PLACE 8
 #define LOOK_AHEAD 16
+#define MOST_STEPS (3 * WP_AHEAD_CLICKS)
 
 typedef struct {
     WpPageId from, to;
@@ -34,16 +35,23 @@ gboolean wp_traffic_has_link(const WpTraffic *traffic, WpPageId from, WpPageId t
     return passage && passage->clicks > passage->by_panel;
 }
 
-/* It ends where it would pass its own goal. */
+/* Loops are left out: in a log without referrers, each Back looks like a click. A way that has been at its
+ * goal before is such a loop, and has no clicks. */
 static inline Way way_to(const WpTraffic *traffic, guint32 index) {
     Way way = {.pages = {traffic->views[index].page}, .is_by_panel = traffic->views[index].by_panel};
-    for (guint32 number = index + 1; number && way.clicks < WP_AHEAD_CLICKS;
-         number = traffic->views[number - 1].parent) {
+    for (guint32 number = index + 1, steps = 0; number && steps < MOST_STEPS;
+         number = traffic->views[number - 1].parent, steps++) {
         WpPageId from = traffic->views[number - 1].from;
-        if (!from || from == way.pages[0])
+        guint known = 0;
+        while (known <= way.clicks && way.pages[known] != from)
+            known++;
+        if (!from || known > WP_AHEAD_CLICKS)
             break;
-        way.views[way.clicks++] = number - 1;
-        way.pages[way.clicks] = from;
+        if (known > way.clicks)
+            way.views[way.clicks] = number - 1;
+        way.pages[way.clicks = known] = from;
+        if (known == 0)
+            break;
     }
     return way;
 }
@@ -57,12 +65,8 @@ static Way way_to_arrival(const WpTraffic *traffic, guint32 number) {
     return way_to(traffic, traffic->arrivals[number]);
 }
 
-/* Of a page that the way passes twice, the later time counts. A click in the panel stands for two at least.
- */
+/* A click in the panel stands for two at least. */
 static guint saved_by(const Way *way, guint back) {
-    for (guint i = 1; i < back; i++)
-        if (way->pages[i] == way->pages[back])
-            return 0;
     return back == 1 ? (guint)way->is_by_panel : back - 1;
 }
 

@@ -163,6 +163,7 @@ WpAdmin *wp_admin_start(const WpProxy *proxy, WpPassword *password) {
 }
 
 void wp_admin_stop(WpAdmin *admin) {
+    wp_analyst_refuse_calls(admin->analyst);
     g_clear_pointer(&admin->daemon, MHD_stop_daemon);
     wp_analyst_stop(admin->analyst);
     wp_sign_ins_free(admin->sign_ins);

@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "core/error.h"
 #include "store/threads.h"
 
 #define TEND_MS 1000
@@ -16,6 +17,7 @@
 struct WpAnalyst {
     const WpProxy *proxy;
     pthread_t thread;
+    atomic_bool refuses_calls;
     atomic_int_fast64_t last_asked; /* monotonic microseconds, as the next; 0 for never */
 
     pthread_mutex_t turn; /* guards the next four */
@@ -96,6 +98,10 @@ WpAnalyst *wp_analyst_start(const WpProxy *proxy) {
     return analyst;
 }
 
+void wp_analyst_refuse_calls(WpAnalyst *analyst) {
+    analyst->refuses_calls = TRUE;
+}
+
 void wp_analyst_stop(WpAnalyst *analyst) {
     pthread_mutex_lock(&analyst->mutex);
     analyst->is_stopping = TRUE;
@@ -122,7 +128,10 @@ json_t *wp_analyst_answer(WpAnalyst *analyst, const WpApiRoute *route, const GPt
     analyst->last_asked = g_get_monotonic_time();
     pthread_mutex_lock(&analyst->turn);
     json_t *answer = NULL;
-    if (catch_up(analyst, error)) {
+    if (analyst->refuses_calls) {
+        g_set_error(error, WP_ERROR, WP_ERROR_STORE_TROUBLE,
+                    "the server is stopping; try again when it is back");
+    } else if (catch_up(analyst, error)) {
         WpApiCall call = {.settings = analyst->proxy->settings,
                           .proxy = analyst->proxy,
                           .store = analyst->store,

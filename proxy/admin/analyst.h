@@ -8,6 +8,8 @@ typedef struct WpAnalyst WpAnalyst;
 
 /* The proxy outlives it. */
 WpAnalyst *wp_analyst_start(const WpProxy *proxy);
+/* Calls that wait for their turn, and later ones, fail at once. */
+void wp_analyst_refuse_calls(WpAnalyst *analyst);
 /* Once no call is running. */
 void wp_analyst_stop(WpAnalyst *analyst);
 

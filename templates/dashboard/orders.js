@@ -107,8 +107,8 @@ export async function forgetPage(page) {
     const dialog = el("dialog", { class: "confirmation", "aria-labelledby": "confirmation-title" },
         el("h2", { id: "confirmation-title" }, "Forget “", el("bdi", {}, page.title), "”?"),
         el("p", { class: "muted" }, page.url),
-        el("p", {}, "Its text, views and votes are deleted, with every rule and goal that names it. This cannot be undone."),
-        el("p", {}, "If the page is still public, the crawler will find it again. To keep it from readers, exclude it afterwards."),
+        el("p", {}, "Its text, views and votes are deleted, with its pins, blocks and goals. This cannot be undone."),
+        el("p", {}, "If the page is still public, the crawler will find it again. To keep it from readers, exclude it as well."),
         el("form", { method: "dialog", class: "row" },
             el("button", { value: "", autofocus: true }, "Keep it"),
             el("button", { value: "forget", class: "danger" }, "Forget it for good")));

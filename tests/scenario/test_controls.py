@@ -170,7 +170,7 @@ def test_a_forgotten_page_leaves_no_trace_in_rules_or_comparisons(wornpath, prox
     proxy.walk(["/a", "/draft"])
     catch_up(proxy)
     add(proxy, "pin", "/a", "/b")
-    for rule in [("pin", "/a", "/draft"), ("block", "/draft", "*"), ("exclude", "/draft")]:
+    for rule in [("pin", "/a", "/draft"), ("block", "/draft", "*")]:
         add(proxy, *rule)
     order(proxy, "comparison/start", percent=10, goals=["/draft", "/b"])
     assert order(proxy, "controls/forget", url="/draft")["pages"] == 1

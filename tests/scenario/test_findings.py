@@ -12,9 +12,10 @@ from hypothesis import given, settings, strategies
 
 from support.origin import Origin
 from support.program import Wornpath
-from support.site import ask, build, catch_up, serve_crawled
+from support.site import ask, build, catch_up, serve_crawled, suggested
 
 MARKUP = '=<img src=x onerror=alert(1)> ]("'
+SITE = "https://example.org"
 START = 1_700_000_000
 AGENT = "Mozilla/5.0 (X11; Linux x86_64) Chrome/140.0.0.0 Safari/537.36"
 
@@ -219,6 +220,69 @@ def test_a_live_proxy_records_broken_links_panel_clicks_and_failed_searches(worn
 
     wornpath.run("forget", "/gone")
     assert wornpath.json("report")["broken_links"] == []
+
+
+def report_on(wornpath, visits):
+    """Each visit is (page, referrer) pairs, five seconds apart."""
+    steps = [[(page, referrer, 5) for page, referrer in visit] for visit in visits]
+    wornpath.run(
+        "import",
+        "-",
+        "--site",
+        SITE,
+        stdin=as_log(steps, SITE, {page for visit in visits for page, _ in visit}),
+    )
+    return wornpath.json("report")
+
+
+def test_back_to_the_first_page_is_the_same_visit(wornpath):
+    report = report_on(wornpath, [[("/a", None), ("/bait", "/a"), ("/a", None), ("/real", "/a")]] * 10)
+    assert [report["overview"]["totals"][name] for name in ["visits", "views", "bounces"]] == [10, 30, 10]
+    assert [(row["to"]["path"], row["instead"]["path"]) for row in report["misleading_links"]] == [
+        ("/bait", "/real")
+    ]
+
+
+def test_going_back_in_a_log_without_referrers_invents_no_missing_link(wornpath):
+    walks = [["/p", "/m", "/x", "/m", "/goal"]] * 20 + [["/a", "/bait", "/a", "/real"]] * 30
+    rows = [
+        f"v{who},{START + step},{page}\n" for who, walk in enumerate(walks) for step, page in enumerate(walk)
+    ]
+    wornpath.run("import", "-", stdin="visitor,time,url\n" + "".join(rows))
+    links = wornpath.json("report")["missing_links"]
+    assert {(row["from"]["path"], row["saves"]) for row in links} == {("/p", 20)}
+
+
+def test_a_dead_end_with_menus_counts_and_a_scanners_link_comes_last(wornpath, origin):
+    origin.page("/", "Home", links=["/dead", "/print", "/gone", "/mended"])
+    origin.serve("/dead", "<title>Dead</title><nav><a href=/>Home</a></nav><main>The end.</main>")
+    for path in ["/print", "/mended"]:
+        origin.page(path, path)
+    wornpath.run("crawl", origin.url)
+    visits = [[("/", None, 0), ("/dead", "/", 60)]] * 30 + [[("/dead", None, 0), ("/", "/dead", 60)]] * 6
+    visits += [
+        [("/print", None, 0)],
+        [("/gone", "/", 0)],
+        [("/mended", "/", 0)],
+        *[[("/wp-admin", "/", 0)]] * 5,
+    ]
+    wornpath.run("import", "-", stdin=as_log(visits, origin.url, ["/", "/dead", "/print"]))
+    report = wornpath.json("report")
+    assert [row["page"]["path"] for row in report["dead_ends"]] == ["/dead", "/print"]
+    broken = [(row["to"].removeprefix(origin.url), row["is_written"]) for row in report["broken_links"]]
+    assert broken == [("/gone", True), ("/wp-admin", False)]
+
+
+def test_an_excluded_page_stays_so_when_it_moves_or_is_forgotten(wornpath, origin):
+    build(origin, {"/": ["/old", "/b"], "/old": [], "/new": [], "/b": []})
+    proxy = serve_crawled(wornpath, origin, ["/old", "/b"])
+    proxy.api("controls/add", body={"kind": "exclude", "pages": "/old"})
+    origin.serve("/old", status=301, headers=[("Location", "/new")])
+    for _ in range(2):
+        wornpath.run("crawl", proxy.url)
+        catch_up(proxy)
+        assert suggested(proxy, "/") == ["/b"]
+        proxy.api("controls/forget", body={"url": "/new"})
 
 
 def test_an_empty_store_says_what_to_do(wornpath, origin):

@@ -78,7 +78,7 @@ static json_t *dead_end(const Asking *asking, const WpFlaw *fault) {
                                         [WP_DEAD_END_UNREAD] = "unknown"};
     return json_pack("{so si si si ss}", "page", wp_api_page_by_id(asking->call, fault->page), "saves",
                      (int)fault->saves, "stops", fault->count, "views", fault->out_of, "links",
-                     links[fault->tier]);
+                     links[fault->other]);
 }
 
 static json_t *orphan(const Asking *asking, const WpFlaw *fault) {
@@ -86,14 +86,49 @@ static json_t *orphan(const Asking *asking, const WpFlaw *fault) {
                      fault->count, "reached_from", wp_api_page_by_id(asking->call, fault->other));
 }
 
-/* NULL if the address has been forgotten, or the store fails. */
+/* null where the page's links are unknown. */
+static json_t *is_written(const WpMap *map, const WpPage *from, const WpPage *to) {
+    if (from->facts.kind != WP_COPY_PAGE)
+        return json_null();
+    gboolean has_unread = FALSE;
+    for (guint i = 0; i < from->facts.written_count; i++) {
+        const WpPage *end = wp_map_destination(map, from->facts.written[i].to);
+        if (to && end == to)
+            return json_true();
+        has_unread |= !end;
+    }
+    return has_unread && !to ? json_null() : json_false();
+}
+
+/* NULL if the address has been forgotten or works again, or the store fails. */
 static json_t *broken_link(const Asking *asking, const WpFlaw *fault) {
+    const WpMap *map = asking->call->map;
     g_autofree char *address =
         *asking->error ? NULL : wp_store_missing_address(asking->call->store, fault->other, asking->error);
-    return address ? json_pack("{so ss si si si}", "from", wp_api_page_by_id(asking->call, fault->page), "to",
-                               address, "saves", (int)fault->saves, "hits", fault->count, "visitors",
-                               fault->out_of)
-                   : NULL;
+    g_auto(WpUrl) url = {0};
+    if (!address || !wp_url_parse(&url, NULL, address))
+        return NULL;
+    const WpPage *to = wp_map_find(map, &url);
+    if (to && to->facts.kind == WP_COPY_PAGE)
+        return NULL;
+    return json_pack("{so ss si si si so}", "from", wp_api_page_by_id(asking->call, fault->page), "to",
+                     address, "saves", (int)fault->saves, "hits", fault->count, "visitors", fault->out_of,
+                     "is_written", is_written(map, wp_map_page(map, fault->page), to));
+}
+
+/* Scanners invent referrers, and a mended link stays in the history. So those that the page lacks come last.
+ */
+static json_t *broken_links(const Asking *asking, guint most) {
+    g_autoptr(GArray) faults = wp_find_broken_links(asking->traffic, MOST_ROWS);
+    json_t *rows = json_array();
+    json_auto_t *doubtful = json_array();
+    for (guint i = 0; i < faults->len && json_array_size(rows) < most; i++) {
+        json_t *row = broken_link(asking, &g_array_index(faults, WpFlaw, i));
+        json_array_append_new(json_is_false(json_object_get(row, "is_written")) ? doubtful : rows, row);
+    }
+    for (gsize i = 0; i < json_array_size(doubtful) && json_array_size(rows) < most; i++)
+        json_array_append(rows, json_array_get(doubtful, i));
+    return rows;
 }
 
 static json_t *unused_links(const Asking *asking, const WpFlaw *fault) {
@@ -169,14 +204,13 @@ json_t *wp_api_findings(const WpApiCall *call, GError **error) {
     GError *failure = NULL;
     const Asking asking = {call, traffic, &failure};
     guint min_visitors = call->settings->rank.min_visitors;
-    json_auto_t *answer =
-        json_pack("{so so so so so so so}", "missing_links", missing_links(&asking, most), "misleading_links",
-                  list(&asking, wp_find_misleading_links(traffic, min_visitors, most), misleading_link),
-                  "dead_ends", list(&asking, wp_find_dead_ends(traffic, most), dead_end), "orphans",
-                  list(&asking, wp_find_orphans(traffic, most), orphan), "broken_links",
-                  list(&asking, wp_find_broken_links(traffic, most), broken_link), "unused_links",
-                  list(&asking, wp_find_unused_links(traffic, most), unused_links), "failed_searches",
-                  failed_searches(&asking, most));
+    json_auto_t *answer = json_pack(
+        "{so so so so so so so}", "missing_links", missing_links(&asking, most), "misleading_links",
+        list(&asking, wp_find_misleading_links(traffic, min_visitors, most), misleading_link), "dead_ends",
+        list(&asking, wp_find_dead_ends(traffic, most), dead_end), "orphans",
+        list(&asking, wp_find_orphans(traffic, most), orphan), "broken_links", broken_links(&asking, most),
+        "unused_links", list(&asking, wp_find_unused_links(traffic, most), unused_links), "failed_searches",
+        failed_searches(&asking, most));
     if (!failure)
         return json_incref(answer);
     g_propagate_error(error, failure);
