@@ -5,10 +5,15 @@ import os
 import tempfile
 from pathlib import Path
 
-from bench import clues, cold_start, cpu, crowd, dashboard, importing, search, streaming
+from bench import clues, cold_start, cpu, crowd, dashboard, importing, scale, search, strain, streaming
 
 MEASURES = {
     "cpu": cpu.measure,
+    "latency": strain.measure_latency,
+    "rush": strain.measure_rush,
+    "connections": strain.measure_connections,
+    "soak": strain.measure_soak,
+    "scale": scale.measure,
     "streaming": streaming.measure,
     "crowd": crowd.measure,
     "importing": importing.measure,
@@ -32,6 +37,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--rounds", type=positive, default=5, help="interleaved rounds (%(default)s)")
     parser.add_argument("--seconds", type=positive, default=4, help="length of a round (%(default)s)")
     parser.add_argument("--megabytes", type=positive, default=1024, help="size of a stream (%(default)s)")
+    parser.add_argument("--minutes", type=positive, default=20, help="length of the soak (%(default)s)")
     return parser.parse_args()
 
 

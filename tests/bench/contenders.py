@@ -1,50 +1,68 @@
-"""The proxies that are compared. A new one is a Contender, and a line in CONTENDERS."""
+"""The proxies that are compared, each with one worker and its cheapest fair settings."""
 
 import contextlib
+import os
+import shutil
 from abc import ABC, abstractmethod
 from pathlib import Path
 
-from bench.load import Readers
+from bench.load import Load, Readers
 from bench.report import progress
 from bench.site import Site
-from support.client import Response
-from support.nginx import Nginx, running_nginx
-from support.program import Proxy, Wornpath
+from bench.usage import cpu_seconds_once_idle
+from support.client import Client, Response
+from support.nginx import running_nginx
+from support.ports import is_listening, reserved_port
+from support.process import Process
+from support.program import Wornpath
+
+MARK = "</head>"
+REPLACEMENT = '<script src="/panel.js" async></script></head>'
+WARM_CLICKS = 40_000  # enough for every page to have ten links with three visitors each
 
 
 class Contender(ABC):
-    """A running proxy with one worker, in front of the origin, and its readers."""
+    """A running proxy in front of the site, and its readers."""
 
     name: str
+    is_forward = False
 
-    def __init__(self, stack: contextlib.ExitStack, folder: Path, site: Site, origin: Nginx) -> None:
+    def __init__(self, stack: contextlib.ExitStack, folder: Path, site: Site) -> None:
         self.site = site
-        self.proxy = self.start(stack, folder, origin)
-        self.readers = Readers(self.proxy, site.paths)
+        self.proxy = self.start(stack, folder)
+        self.address = site.origin.url if self.is_forward else f"http://127.0.0.1:{self.proxy.port}"
+        self.readers = Readers(self.proxy.port, self.address, self.is_forward)
 
     @abstractmethod
-    def start(self, stack: contextlib.ExitStack, folder: Path, origin: Nginx) -> Nginx | Proxy:
+    def start(self, stack: contextlib.ExitStack, folder: Path) -> Process:
         """Starts it in the new `folder`, until `stack` closes."""
 
-    @abstractmethod
-    def check_page(self, response: Response) -> None:
-        """Asserts that it did its whole job on the site's page."""
+    def check_page(self, response: Response, page: bytes) -> None:
+        """Asserts that it did its whole job on the page."""
+        assert response.content == page, f"{self.name} changed the page"
 
-    def check_afterwards(self) -> str | None:
-        """Checks what the rounds left behind, and says what it found."""
-        return None
+    def warm_up(self, load: Load) -> None:
+        self.readers.run(load, 1)
+
+    def get(self, path: str, load: Load) -> Response:
+        return Client(self.proxy.port).request("GET", self.address + path if self.is_forward else path, load.headers)
 
 
-class NginxSubFilter(Contender):
-    """nginx at its cheapest: pooled connections, buffers that hold the page, one short tag, gzip level 1."""
+class Tagging(Contender):
+    def check_page(self, response: Response, page: bytes) -> None:
+        expected = page.replace(MARK.encode(), REPLACEMENT.encode(), 1)
+        assert response.content == expected != page, f"{self.name} did not add its tag"
 
-    name = "nginx sub_filter"
-    MARK = "</head>"
-    REPLACEMENT = '<script src="/panel.js" async></script></head>'
 
-    def start(self, stack: contextlib.ExitStack, folder: Path, origin: Nginx) -> Nginx:
+class Nginx(Contender):
+    """Pooled connections, and buffers that hold the page."""
+
+    name = "nginx"
+    filters = ""
+
+    def start(self, stack: contextlib.ExitStack, folder: Path) -> Process:
         upstream = f"""upstream origin {{
-            server 127.0.0.1:{origin.port};
+            server 127.0.0.1:{self.site.origin.port};
             keepalive 64;
             keepalive_requests 100000000;
         }}"""
@@ -52,22 +70,90 @@ class NginxSubFilter(Contender):
             proxy_pass http://origin;
             proxy_http_version 1.1;
             proxy_set_header Connection "";
-            proxy_set_header Accept-Encoding "";  # sub_filter cannot read gzip
             proxy_max_temp_file_size 0;
             proxy_buffer_size 64k;
             proxy_buffers 4 64k;
             proxy_busy_buffers_size 128k;
-            sub_filter '{self.MARK}' '{self.REPLACEMENT}';
-            sub_filter_once on;
-            gzip on;
-            gzip_proxied any;
-            gzip_comp_level 1;
+            {self.filters}
         }}"""
         return stack.enter_context(running_nginx(folder, location, upstream))
 
-    def check_page(self, response: Response) -> None:
-        expected = self.site.page.replace(self.MARK.encode(), self.REPLACEMENT.encode(), 1)
-        assert response.content == expected != self.site.page, "nginx did not add its tag"
+
+class NginxSubFilter(Tagging, Nginx):
+    """It adds one short tag. sub_filter cannot read gzip, so it asks for the plain page and compresses that."""
+
+    name = "nginx sub_filter"
+    filters = f"""proxy_set_header Accept-Encoding "";
+        sub_filter '{MARK}' '{REPLACEMENT}'; sub_filter_once on; gzip on; gzip_proxied any;"""
+
+
+class NginxLevel6(NginxSubFilter):
+    name = "nginx sub_filter, level 6"
+    filters = NginxSubFilter.filters + "gzip_comp_level 6;"
+
+
+class ForwardPeer(Contender):
+    is_forward = True
+
+    @abstractmethod
+    def configure(self, folder: Path, port: int) -> list[str]:
+        """Writes its files, and gives its command."""
+
+    def start(self, stack: contextlib.ExitStack, folder: Path) -> Process:
+        folder.mkdir()
+        port = stack.enter_context(reserved_port())
+        name, *arguments = self.configure(folder, port)
+        program = shutil.which(name, path=f"{os.environ['PATH']}:/usr/sbin") or name
+        process = Process([program, *arguments], folder / "log")
+        process.port = port
+        stack.callback(process.terminate)
+        process.wait_until(lambda: is_listening(port))
+        return process
+
+
+class Privoxy(Tagging, ForwardPeer):
+    """It has a thread for each connection."""
+
+    name = "Privoxy"
+
+    def configure(self, folder: Path, port: int) -> list[str]:
+        (folder / "tag.filter").write_text(f"FILTER: tag Adds a script\ns|{MARK}|{REPLACEMENT}|\n")
+        (folder / "tag.action").write_text("{+filter{tag}}\n/\n")
+        settings = {
+            "confdir": folder, "logdir": folder, "templdir": "/etc/privoxy/templates",
+            "filterfile": "tag.filter", "actionsfile": "tag.action", "listen-address": f"127.0.0.1:{port}",
+            "keep-alive-timeout": 300, "default-server-timeout": 60, "tolerate-pipelining": 1,
+            "max-client-connections": 256,
+        }
+        (folder / "config").write_text("".join(f"{key} {value}\n" for key, value in settings.items()))
+        return ["privoxy", "--no-daemon", str(folder / "config")]
+
+
+class Squid(ForwardPeer):
+    """It caches nothing and adds nothing, and its resolver's sockets stay on loopback."""
+
+    name = "Squid"
+
+    def configure(self, folder: Path, port: int) -> list[str]:
+        settings = [
+            f"http_port 127.0.0.1:{port}", "http_access allow localhost to_localhost", "http_access deny all",
+            "cache deny all", "cache_mem 0 MB", "read_ahead_gap 64 KB", "max_filedescriptors 4096",
+            "access_log none", "cache_log /dev/null", "pid_filename none", "netdb_filename none",
+            "pinger_enable off", "digest_generation off", "shutdown_lifetime 0 seconds",
+            "visible_hostname localhost", "dns_nameservers 127.0.0.1", "udp_incoming_address 127.0.0.1",
+        ]
+        (folder / "config").write_text("\n".join(settings) + "\n")
+        return ["squid", "-N", "-n", f"bench{os.getpid()}", "-f", str(folder / "config")]
+
+
+def start_wornpath(stack: contextlib.ExitStack, folder: Path) -> Wornpath:
+    folder.mkdir()
+    program = stack.enter_context(Wornpath(folder))
+    del program.env["G_SLICE"]  # a setting for leak checks, which users do not have
+    return program
+
+
+ONE_WORKER = {"server.threads": 1, "server.trusted_proxies": "127.0.0.1"}
 
 
 class LearningWornpath(Contender):
@@ -75,27 +161,31 @@ class LearningWornpath(Contender):
 
     name = "wornpath"
 
-    def start(self, stack: contextlib.ExitStack, folder: Path, origin: Nginx) -> Proxy:
-        folder.mkdir()
-        self._program = stack.enter_context(Wornpath(folder))
-        del self._program.env["G_SLICE"]  # a setting for leak checks, which users do not have
+    def start(self, stack: contextlib.ExitStack, folder: Path) -> Process:
+        self.program = start_wornpath(stack, folder)
         progress("crawling the site")
-        self._program.run("crawl", f"{origin.url}/")
-        return self._program.reverse(origin, {"server.threads": 1, "server.trusted_proxies": "127.0.0.1"})
+        self.program.run("crawl", f"{self.site.origin.url}/")
+        proxy = self.program.reverse(self.site.origin, ONE_WORKER)
+        cpu_seconds_once_idle(proxy.pid)
+        return proxy
 
-    def check_page(self, response: Response) -> None:
-        assert response.content.startswith(self.site.page), "wornpath changed the page's own bytes"
+    def warm_up(self, load: Load) -> None:
+        enough = self.readers.clicks + WARM_CLICKS
+        self.readers.run(load, 1)
+        while self.readers.clicks < enough and not load.is_asset:
+            self.readers.run(load, 1)
+        cpu_seconds_once_idle(self.proxy.pid)
+
+    def check_page(self, response: Response, page: bytes) -> None:
+        assert response.content.startswith(page), "wornpath changed the page's own bytes"
         assert len(response.panel or []) == 10, f"the panel is not full: {response.panel}"
 
-    def check_afterwards(self) -> str:
+    def check_votes(self) -> str:
+        """Stops it, and says what the readers' clicks left."""
         self.proxy.terminate()
-        links = self._program.links().values()
+        links = self.program.links().values()
         votes, shortcuts = (sum(link[rule] for link in links) for rule in ("frequency", "transitivity"))
         clicks = self.readers.clicks
         finding = f"{clicks:,} clicks left {votes:,} frequency and {shortcuts:,} transitivity votes"
         assert shortcuts and clicks - self.readers.clicks_in_doubt <= votes <= clicks, finding
         return finding
-
-
-# The first is the yardstick for the ratios.
-CONTENDERS: list[type[Contender]] = [NginxSubFilter, LearningWornpath]

@@ -1,94 +1,113 @@
-"""CPU time per request. A new case is a line in CASES."""
+"""CPU time, throughput, added latency and memory of each proxy. A new case is a line in cases_for."""
 
 import argparse
 import contextlib
+import dataclasses
+import re
 import statistics
 from collections import defaultdict
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
-from bench.contenders import CONTENDERS, Contender, LearningWornpath
-from bench.load import CONNECTIONS
+from bench.contenders import Contender, LearningWornpath, Nginx, NginxLevel6, NginxSubFilter, Privoxy, Squid
+from bench.load import CONNECTIONS, Load, Readers
 from bench.report import print_table, progress, spread, verdict
-from bench.site import build_site
-from bench.usage import cpu_seconds, cpu_seconds_once_idle
-from support.nginx import running_nginx
+from bench.site import ASSET, LIVE_MARK, Site, running_site
+from bench.usage import cpu_seconds, cpu_seconds_once_idle, megabytes
+
+PACED = {"connections": 20, "pause_ms": 18}  # about 1,000 requests a second
 
 
-@dataclass(frozen=True)
-class Case:
+class Case(NamedTuple):
     name: str
-    encoding: str
-    target: float  # the most that wornpath may cost, as a multiple of the yardstick
+    load: Load
+    peers: tuple[tuple[type[Contender], float], ...]  # each with the most that wornpath may cost beside it
 
 
-CASES = [Case("gzip page", "gzip", 1.0), Case("plain page", "identity", 3.0)]
-
-WARM_CLICKS = 40_000  # enough for every page to have ten links with three visitors each
-
-Costs = dict[tuple[Case, Contender], list[float]]
-
-
-def warm_up_and_check(contender: Contender, case: Case) -> None:
-    while contender.readers.clicks < WARM_CLICKS:
-        contender.readers.run(1, case.encoding)
-    cpu_seconds_once_idle(contender.proxy.pid)
-    for path in contender.site.paths:
-        response = contender.proxy.navigate(path, headers={"Accept-Encoding": case.encoding})
-        encoding = response.headers.get("Content-Encoding", "identity")
-        answer = (response.status, encoding)
-        assert answer == (200, case.encoding), f"{contender.name} answered {path} with {answer}"
-        contender.check_page(response)
+class Cost(NamedTuple):
+    microseconds: float
+    rate: float
+    added_median: float  # in milliseconds over asking the origin itself, as the next
+    added_slow: float
 
 
-def microseconds_per_request(contender: Contender, case: Case, seconds: int) -> float:
-    before = cpu_seconds(contender.proxy.pid)
-    requests = contender.readers.run(seconds, case.encoding)
-    return (cpu_seconds_once_idle(contender.proxy.pid) - before) * 1e6 / requests
-
-
-def run_rounds(contenders: list[Contender], options: argparse.Namespace) -> Costs:
-    costs: Costs = defaultdict(list)
-    for number in range(options.rounds):
-        progress(f"round {number + 1} of {options.rounds}")
-        for case in CASES:
-            for contender in reversed(contenders) if number % 2 else contenders:
-                costs[case, contender].append(microseconds_per_request(contender, case, options.seconds))
-    return costs
-
-
-def result_row(case: Case, contender: Contender, yardstick: Contender, costs: Costs) -> list[str]:
-    ratios = [cost / usual for cost, usual in zip(costs[case, contender], costs[case, yardstick])]
-    target = verdict(f"at most {case.target}", statistics.median(ratios) <= case.target)
+def cases_for(site: Site) -> list[Case]:
     return [
-        case.name,
-        contender.name,
-        spread(costs[case, contender], 0),
-        "" if contender is yardstick else spread(ratios, 2),
-        target if isinstance(contender, LearningWornpath) else "",
+        Case("gzip page", Load(site.paths, "gzip"), ((NginxSubFilter, 0.5), (NginxLevel6, 0.15))),
+        Case("changing gzip page", Load(site.live_paths, "gzip"), ((NginxSubFilter, 0.8),)),
+        Case("plain page", Load(site.paths), ((NginxSubFilter, 2), (Privoxy, 1), (Squid, 1))),
+        Case("1 KB asset", Load((ASSET,), is_asset=True), ((Nginx, 2.2),)),
     ]
 
 
-def measure(folder: Path, options: argparse.Namespace) -> None:
-    site = build_site(folder / "site")
-    with contextlib.ExitStack() as stack:
-        # Without gzip_proxied, nginx compresses nothing for a request that has a Via header.
-        directives = f'root "{site.folder}"; gzip_static on; gzip_proxied any; sendfile on; tcp_nopush on;'
-        origin = stack.enter_context(running_nginx(folder / "origin", directives))
-        contenders = [kind(stack, folder / kind.__name__, site, origin) for kind in CONTENDERS]
-        progress("warming up and checking the pages")
-        for case in CASES:
-            for contender in contenders:
-                warm_up_and_check(contender, case)
-        costs = run_rounds(contenders, options)
+def check_bodies(contender: Contender, load: Load) -> None:
+    for path in load.paths:
+        response = contender.get(path, load)
+        answer = (response.status, response.headers.get("Content-Encoding", "identity"))
+        assert answer == (200, load.encoding), f"{contender.name} answered {path} with {answer}"
+        if load.is_asset:
+            assert response.content == contender.site.asset, f"{contender.name} changed the asset"
+            continue
+        stamp = re.search(LIVE_MARK + rb"\w+ -->", response.content)
+        assert bool(stamp) == (path in contender.site.live_paths)
+        page = contender.site.page.replace(b"</title>", b"</title>" + (stamp[0] if stamp else b""))
+        contender.check_page(response, page)
 
-        yardstick = contenders[0]
+
+def run_round(case: Case, contenders: list[Contender], seconds: int) -> dict[Contender, Cost]:
+    origin = contenders[0].site.origin
+    paced = dataclasses.replace(case.load, **PACED)
+    direct = Readers(origin.port, origin.url).run(paced, 1)
+    costs = {}
+    for contender in contenders:
+        before = cpu_seconds(contender.proxy.pid)
+        run = contender.readers.run(case.load, seconds)
+        used = cpu_seconds_once_idle(contender.proxy.pid) - before
+        waits = contender.readers.run(paced, 1)
+        added = [(waits.median - direct.median) / 1000, (waits.slow - direct.slow) / 1000]
+        costs[contender] = Cost(used * 1e6 / run.answered, run.answered / run.seconds, *added)
+        cpu_seconds_once_idle(contender.proxy.pid)
+    return costs
+
+
+def rows_for(case: Case, proxies: dict[type, Contender], costs: dict[Contender, list[Cost]]) -> list[list[str]]:
+    ours = [cost.microseconds for cost in costs[proxies[LearningWornpath]]]
+    rows = []
+    for kind, target in [(LearningWornpath, None), *case.peers]:
+        microseconds, rates, medians, slows = map(list, zip(*costs[proxies[kind]]))
+        ratios = [our / their for our, their in zip(ours, microseconds)]
+        judged = [spread(ratios, 2), verdict(f"at most {target}", statistics.median(ratios) <= target)] if target else ["", ""]
+        figures = [spread(microseconds, 0), spread(rates, 0), spread(medians, 2), spread(slows, 2)]
+        rows.append([case.name, proxies[kind].name, *figures, *judged])
+    return rows
+
+
+def measure(folder: Path, options: argparse.Namespace) -> None:
+    with contextlib.ExitStack() as stack:
+        site = stack.enter_context(running_site(folder))
+        kinds = [LearningWornpath, Nginx, NginxSubFilter, NginxLevel6, Privoxy, Squid]
+        proxies = {kind: kind(stack, folder / kind.__name__, site) for kind in kinds}
+        cases = {case: [proxies[LearningWornpath], *(proxies[kind] for kind, _ in case.peers)] for case in cases_for(site)}
+        progress("warming up and checking the bodies")
+        for case, contenders in cases.items():
+            for contender in contenders:
+                contender.warm_up(case.load)
+                check_bodies(contender, case.load)
+
+        costs: dict[Case, dict[Contender, list[Cost]]] = {case: defaultdict(list) for case in cases}
+        for number in range(options.rounds):
+            progress(f"round {number + 1} of {options.rounds}")
+            for case, contenders in cases.items():
+                for contender, cost in run_round(case, contenders[:: -1 if number % 2 else 1], options.seconds).items():
+                    costs[case][contender].append(cost)
+
+        heading = ["case", "proxy", "CPU, µs", "a second", "added median, ms", "added 99%, ms", "wornpath's CPU", "target"]
         print_table(
-            f"CPU per request for a page of {len(site.page):,} bytes, on {CONNECTIONS} connections: "
-            f"median (range) of {options.rounds} rounds of {options.seconds} s",
-            [["case", "proxy", "microseconds", f"times {yardstick.name}", "target"]]
-            + [result_row(case, contender, yardstick, costs) for case in CASES for contender in contenders],
+            f"Each request, on {CONNECTIONS} connections; latency at 1,000 a second. "
+            f"Median (range) of {options.rounds} rounds of {options.seconds} s",
+            [heading, *(row for case in cases for row in rows_for(case, proxies, costs[case]))],
         )
-        for contender in contenders:
-            if finding := contender.check_afterwards():
-                print(f"  {contender.name}: {finding}")
+        peaks = {proxy.name: megabytes(proxy.proxy.pid, "VmHWM") for proxy in proxies.values()}
+        print("  Peak memory:", ", ".join(f"{name} {peak:.0f} MB" for name, peak in peaks.items()))
+        print(" ", verdict("wornpath under 40 MB", peaks[LearningWornpath.name] < 40))
+        print(" ", proxies[LearningWornpath].check_votes())

@@ -5,20 +5,25 @@ import time
 from pathlib import Path
 
 
-def cpu_seconds(pid: int) -> float:
-    """User and system time, over all its threads."""
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    user_ticks, system_ticks = fields[11:13]
+def seconds_in(stat: Path) -> float:
+    user_ticks, system_ticks = stat.read_text().rpartition(")")[2].split()[11:13]
     return (int(user_ticks) + int(system_ticks)) / os.sysconf("SC_CLK_TCK")
+
+
+def cpu_seconds(pid: int, but: str | None = None) -> float:
+    """User and system time, over all its threads but those of this name."""
+    threads = Path(f"/proc/{pid}/task").iterdir() if but else []
+    left_out = sum(seconds_in(thread / "stat") for thread in threads if (thread / "comm").read_text().strip() == but)
+    return seconds_in(Path(f"/proc/{pid}/stat")) - left_out
 
 
 def cpu_seconds_once_idle(pid: int) -> float:
     """Waits for background work, so that a round pays for what it left to be learned and stored."""
     used = cpu_seconds(pid)
-    for _ in range(120):
-        time.sleep(1.2)  # longer than wornpath waits to write its events
+    for _ in range(600):
+        time.sleep(0.3)  # longer than wornpath waits to write its events
         before, used = used, cpu_seconds(pid)
-        if used - before < 0.025:
+        if used - before < 0.015:
             return used
     raise TimeoutError(f"process {pid} stays busy with no requests to answer")
 

@@ -1,0 +1,107 @@
+"""A map of a million pages and twenty million learned links, beside one of a tenth of that size.
+
+Crawling and clicking that much would take hours, so the rows are written straight into the store.
+"""
+
+import argparse
+import contextlib
+import sqlite3
+import statistics
+import time
+from pathlib import Path
+
+import numpy
+
+from bench.contenders import ONE_WORKER, start_wornpath
+from bench.load import Load, Readers
+from bench.report import print_table, progress, spread, verdict
+from bench.usage import cpu_seconds, megabytes
+from support.manuals import PYTHON_MANUAL
+from support.nginx import Nginx, running_nginx
+from support.program import Wornpath
+
+PAGES = 1_000_000
+LINKS_A_PAGE = 20  # learned; every other one is written too
+COMPANIONS_A_PAGE = 10
+PATTERN = "/p/%d"
+
+
+def rows_of(pages: int, first: int, count: int) -> tuple[list[tuple], list[tuple]]:
+    """Pages from `first` on, in the format of store/schema/map.sql. Each links to the next, so all are public."""
+    chance = numpy.random.default_rng(first)
+    ids = numpy.arange(first, first + count)[:, None]
+    steps = numpy.cumsum(chance.integers(1, pages // LINKS_A_PAGE, (count, LINKS_A_PAGE)), 1)
+    steps[:, 0] = 1
+    targets = (ids - 1 + steps) % pages + 1
+    written = (targets[:, ::2] * 2 + 1).astype("<u4")
+    targets = numpy.sort(targets, 1)[..., None]
+    votes = chance.integers(3, 30, (count, LINKS_A_PAGE, 3))
+    weights = votes.astype("<f4").view("<u4")
+    links = numpy.concatenate([targets, votes[..., :1], votes, weights], 2).astype("<u4")
+    companions = numpy.concatenate([targets, votes[..., :1], weights[..., :2], 0 * targets], 2).astype("<u4")
+    numbers = range(first, first + count)
+    return (
+        [(id, PATTERN % id, f"Page number {id} of a very large manual", row.tobytes()) for id, row in zip(numbers, written)],
+        [(id, row.tobytes(), mates[:COMPANIONS_A_PAGE].tobytes()) for id, row, mates in zip(numbers, links, companions)],
+    )
+
+
+def write_store(program: Wornpath, origin: Nginx, pages: int) -> None:
+    program.run("import", "-", stdin=f"visitor,time,url\na,1,{origin.url}{PATTERN % 1}\n")
+    with contextlib.closing(sqlite3.connect(program.db)) as store, store:
+        store.execute("DELETE FROM page")
+        store.execute("UPDATE site SET robots = ''")
+        for first in range(1, pages + 1, 50_000):
+            facts, learned = rows_of(pages, first, 50_000)
+            store.executemany("INSERT INTO page(id, site, path, title, links, kind, visited) VALUES (?, 1, ?, ?, ?, 1, 1)", facts)
+            store.executemany("INSERT OR REPLACE INTO learned VALUES (?, 1, 300, 300, 300, ?, ?)", learned)
+        store.execute("UPDATE page SET in_sitemap = 1 WHERE id = 1")
+
+
+class Server:
+    def __init__(self, stack: contextlib.ExitStack, folder: Path, origin: Nginx, pages: int) -> None:
+        program = start_wornpath(stack, folder)
+        write_store(program, origin, pages)
+        port, start = program.free_port(), time.monotonic()
+        settings = {**ONE_WORKER, "crawl.enabled": "off", "limits.pages": 2 * PAGES}
+        self.proxy = program.reverse(origin, settings, port=port)
+        assert self.proxy.navigate(PATTERN % pages).status == 200
+        self.first_page = time.monotonic() - start
+        while len(self.proxy.navigate(PATTERN % pages).panel or []) < 10:
+            assert time.monotonic() - start < 300, "no panel came"
+            time.sleep(0.05)
+        self.first_panel = time.monotonic() - start
+        self.pages, self.costs = pages, []
+        self.readers = Readers(port, self.proxy.url)
+
+    def run_round(self, seconds: int) -> None:
+        """Only the loop's and the learner's time counts: a study runs meanwhile, at its own pace."""
+        before = cpu_seconds(self.proxy.pid, but="student")
+        run = self.readers.run(Load((PATTERN, str(self.pages))), seconds)
+        time.sleep(1.5)
+        self.costs.append((cpu_seconds(self.proxy.pid, but="student") - before) * 1e6 / run.answered)
+
+
+def measure(folder: Path, options: argparse.Namespace) -> None:
+    directives = f"location / {{ root {PYTHON_MANUAL}; try_files /library/zlib.html =404; }}"
+    with contextlib.ExitStack() as stack:
+        origin = stack.enter_context(running_nginx(folder / "origin", directives))
+        servers = []
+        for pages in [PAGES // 10, PAGES]:
+            progress(f"scale: {pages:,} pages")
+            servers.append(Server(stack, folder / str(pages), origin, pages))
+        for _ in range(options.rounds):
+            for server in servers:
+                server.run_round(options.seconds)
+        small, large = servers
+        peaks = [megabytes(server.proxy.pid, "VmHWM") for server in servers]
+        rows = [
+            [f"{server.pages:,}", f"{server.first_page:.2f}", f"{server.first_panel:.1f}", f"{peak:.0f}", spread(server.costs, 0)]
+            for server, peak in zip(servers, peaks)
+        ]
+        print_table("A large map", [["pages", "first page, s", "first panel, s", "peak MB", "CPU a request, µs"], *rows])
+        cost = statistics.median(ours / theirs for ours, theirs in zip(large.costs, small.costs))
+        memory, loading = peaks[1] / peaks[0], large.first_panel / small.first_panel
+        print(" ", verdict("under 2 GB, a page within 1 s and a panel within 30", peaks[1] < 2048 and large.first_page < 1 and large.first_panel < 30))
+        print(" ", verdict(f"a request costs {cost:.2f} times as much, at most 1.3", cost <= 1.3))
+        print(" ", verdict(f"memory grows {memory:.1f} and loading {loading:.1f} times, at most 11", max(memory, loading) <= 11))
