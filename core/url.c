@@ -114,6 +114,18 @@ gboolean wp_url_parse(WpUrl *url, const char *base, const char *text) {
     return TRUE;
 }
 
+gboolean wp_url_take_plain(WpUrl *url, const char *origin, const char *path) {
+    const char *end = path;
+    while (g_ascii_isalnum(*end) || *end == '/' || *end == '-' || *end == '_' ||
+           (*end == '.' && end > path && end[-1] != '/'))
+        end++;
+    if (*path != '/' || *end || strstr(path, "/index.htm") ||
+        strlen(origin) + (gsize)(end - path) > WP_URL_MAX_BYTES)
+        return FALSE;
+    *url = (WpUrl){g_strdup(origin), g_strdup(path), NULL};
+    return TRUE;
+}
+
 gboolean wp_url_parse_site(WpUrl *url, const char *text, GError **error) {
     if (!wp_url_parse(url, NULL, text))
         return wp_refuse(error, "\"%s\" is not an http(s) address; write it like https://example.org/docs/",

@@ -16,6 +16,10 @@ typedef struct {
  * http(s) address of at most WP_URL_MAX_BYTES without credentials. */
 G_GNUC_WARN_UNUSED_RESULT gboolean wp_url_parse(WpUrl *url, const char *base, const char *text);
 
+/* As wp_url_parse for `path` on a WpUrl's `origin`, but FALSE unless the path is so plain that nothing in it
+ * can change. Most are, and this is many times quicker. */
+G_GNUC_WARN_UNUSED_RESULT gboolean wp_url_take_plain(WpUrl *url, const char *origin, const char *path);
+
 /* As wp_url_parse for a site's address as an owner types it: "/docs" means "/docs/". */
 G_GNUC_WARN_UNUSED_RESULT gboolean wp_url_parse_site(WpUrl *url, const char *text, GError **error);
 

@@ -4,6 +4,7 @@
 
 #include "ingest/passing/inbox.h"
 #include "ingest/passing/judge.h"
+#include "store/threads.h"
 
 #define ROBOTS_TIMEOUT_SECONDS 5
 #define ROBOTS_GRACE_AT_STOP G_TIME_SPAN_SECOND
@@ -38,6 +39,7 @@ static gint64 thread_cpu_time(void) {
 
 static void *read_answers(void *data) {
     WpPassing *passing = data;
+    wp_thread_give_way();
     gint64 last_warning = 0;
     gint64 paid_until = 0; /* when the CPU used so far will have been earned */
     for (WpPassingAnswer *answer = NULL; (answer = wp_inbox_take(passing->inbox));) {

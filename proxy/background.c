@@ -56,6 +56,7 @@ static gboolean open_stores(WpBackground *background, GError **error) {
 }
 
 static void *crawl(void *crawler) {
+    wp_thread_give_way();
     wp_crawler_run_forever(crawler);
     return NULL;
 }

@@ -138,12 +138,18 @@ void wp_route(WpExchange *exchange) {
         wp_relay_begin(exchange);
 }
 
+static gboolean parse_address(const WpExchange *exchange, const char *text, WpUrl *url) {
+    const char *path = g_str_has_prefix(text, exchange->origin) ? text + strlen(exchange->origin) : text;
+    if (wp_url_take_plain(url, exchange->origin, path))
+        return TRUE;
+    g_autofree char *absolute = *text == '/' ? g_strconcat(exchange->origin, text, NULL) : NULL;
+    return wp_url_parse(url, NULL, absolute ? absolute : text);
+}
+
 gboolean wp_exchange_referrer_url(const WpExchange *exchange, const char *text, WpUrl *url) {
     const WpProxy *proxy = exchange->proxy;
-    g_autofree char *absolute = text && *text == '/' ? g_strconcat(exchange->origin, text, NULL) : NULL;
     g_auto(WpUrl) parsed = {0};
-    if (!text || !wp_url_parse(&parsed, NULL, absolute ? absolute : text) ||
-        wp_path_is_never_stored(parsed.path))
+    if (!text || !parse_address(exchange, text, &parsed) || wp_path_is_never_stored(parsed.path))
         return FALSE;
     if (wp_proxy_is_reverse(proxy) && !g_str_equal(parsed.origin, proxy->site.origin)) {
         gboolean is_alias =

@@ -45,19 +45,22 @@ install_packages() {
     echo "Installing missing packages: $*"
     # One broken third-party source fails the update, but need not fail the install.
     as_root apt-get -qq update || echo "apt-get update failed; trying the package lists at hand." >&2
-    # Slim images drop /usr/share/doc, where the two manuals live: hence --reinstall and --path-include.
+    # Slim images drop /usr/share/doc, where the manuals live: hence --reinstall and --path-include.
     as_root env DEBIAN_FRONTEND=noninteractive apt-get -q -y -o DPkg::Lock::Timeout=300 \
         -o 'DPkg::Options::=--path-include=/usr/share/doc/sqlite3*' \
-        -o 'DPkg::Options::=--path-include=/usr/share/doc/python3*' \
+        -o 'DPkg::Options::=--path-include=/usr/share/doc/python*' \
+        -o 'DPkg::Options::=--path-include=/usr/share/doc/postgresql*' \
         install --no-install-recommends --reinstall "$@"
-    case " $* " in
-    *" nginx "*)
-        if [ -d /run/systemd/system ]; then
-            echo "Turning off the nginx service that the package started: only its program is needed."
-            as_root systemctl disable --now nginx
-        fi
-        ;;
-    esac
+    for package in "$@"; do
+        case $package in
+        nginx | privoxy | squid)
+            if [ -d /run/systemd/system ]; then
+                echo "Turning off the $package service that the package started: only its program is needed."
+                as_root systemctl disable --now "$package"
+            fi
+            ;;
+        esac
+    done
 }
 
 check() {

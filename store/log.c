@@ -64,6 +64,14 @@ static WpPageId find_page(WpStore *store, const WpMap *map, const WpUrl *url) {
     return is_known(page) ? page->facts.id : wp_rows_find_known_page(store, url);
 }
 
+/* Neither visited before, nor named by a link or a sitemap. */
+static gboolean is_unheard_of(WpStore *store, const WpMap *map, const WpUrl *url) {
+    return !wp_map_find_exact(map, url) &&
+           !wp_sql_run(store,
+                       "SELECT 1 FROM site_origin JOIN page USING (site) WHERE origin = ?1 AND path = ?2",
+                       wp_sql_text(url->origin), wp_sql_text(url->path));
+}
+
 static WpPageId visit_page(WpStore *store, const WpMap *map, const WpUrl *url) {
     const WpPage *known = wp_map_find_exact(map, url);
     return known && known->facts.visited ? known->facts.id : wp_rows_visit_page(store, url);
@@ -81,7 +89,7 @@ static WpEvent signed_event(const WpVisitorKeys *keys, const WpSighting *sightin
     return event;
 }
 
-gboolean wp_store_append(WpStore *store, const WpMap *map, const WpVisitorKeys *keys,
+gboolean wp_store_append(WpStore *store, const WpMap *map, const WpVisitorKeys *keys, WpNewcomers *newcomers,
                          const WpSighting *sightings, guint count, guint *over_limit, GError **error) {
     *over_limit = 0;
     wp_sql_begin_writing(store);
@@ -91,6 +99,9 @@ gboolean wp_store_append(WpStore *store, const WpMap *map, const WpVisitorKeys *
             wp_missing_append(store, event, find_page(store, map, &sighting->referrer), &sighting->page);
             continue;
         }
+        if (sighting->proves_page && is_unheard_of(store, map, &sighting->page) &&
+            !wp_newcomers_admit(newcomers, &sighting->page, event.time))
+            continue;
         event.page = (sighting->proves_page ? visit_page : find_page)(store, map, &sighting->page);
         if (!event.page) {
             *over_limit += sighting->proves_page != FALSE;

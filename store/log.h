@@ -1,5 +1,6 @@
 /* store/log.h: appending to the event log, and the daily keys that make visitors' pseudonyms. */
 #pragma once
+#include "core/learn/newcomers.h"
 #include "core/learn/sighting.h"
 #include "core/map/map.h"
 #include "store/store.h"
@@ -22,7 +23,7 @@ gboolean wp_visitor_keys_are_current(const WpVisitorKeys *keys, gint64 time);
 /* Loads the keys for `time`, making today's if need be, and destroys those that have expired. */
 gboolean wp_store_renew_keys(WpStore *store, gint64 time, WpVisitorKeys *keys, GError **error);
 
-/* Appends the sightings in one transaction; `map` saves most look-ups. One that names no known page is
- * left out, and *over_limit counts those that would have made a page too many. */
-gboolean wp_store_append(WpStore *store, const WpMap *map, const WpVisitorKeys *keys,
+/* Appends the sightings in one transaction; `map` saves most look-ups. One that names no known or admitted
+ * page is left out, and *over_limit counts those that would have made a page too many. */
+gboolean wp_store_append(WpStore *store, const WpMap *map, const WpVisitorKeys *keys, WpNewcomers *newcomers,
                          const WpSighting *sightings, guint count, guint *over_limit, GError **error);

@@ -1,11 +1,22 @@
 #include "store/threads.h"
 
+#include <sys/resource.h>
+#include <unistd.h>
+
+#define LOW_PRIORITY 10
+
 void wp_thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *data) {
     int failure = pthread_create(thread, NULL, run, data);
     if (failure)
         g_error("cannot start the %s thread: %s; raise this user's limit on processes", name,
                 g_strerror(failure));
     pthread_setname_np(*thread, name);
+}
+
+void wp_thread_give_way(void) {
+    /* Linux keeps a priority for each thread. One that is lower already stays. */
+    if (getpriority(PRIO_PROCESS, (id_t)gettid()) < LOW_PRIORITY)
+        setpriority(PRIO_PROCESS, (id_t)gettid(), LOW_PRIORITY);
 }
 
 void wp_cond_init(pthread_cond_t *cond) {

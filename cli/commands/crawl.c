@@ -8,6 +8,7 @@
 #include "proxy/vetting.h"
 #include "store/sites.h"
 #include "store/study/run.h"
+#include "store/threads.h"
 
 static void show_progress(const WpCrawlCounts *counts, G_GNUC_UNUSED void *data) {
     fprintf(stderr, "\r%u pages read, %u waiting\033[K", counts->pages + counts->unchanged, counts->waiting);
@@ -27,6 +28,7 @@ static void print_counts(const WpCall *call, const WpCrawlCounts *counts) {
 }
 
 static gboolean run(WpCall *call, GError **error) {
+    wp_thread_give_way(); /* a server may be running beside it */
     g_auto(WpUrl) start = {0};
     g_auto(WpUrl) named = {0};
     if (!wp_call_read(call, NULL, NULL, error) || !wp_vet_member_credential(call->settings, error) ||

@@ -1,4 +1,5 @@
 #include "ingest/import.h"
+#include "store/threads.h"
 
 #include <stdio.h>
 
@@ -65,6 +66,7 @@ static gboolean apply_retention(WpStore *store, guint retention, GError **error)
 }
 
 static gboolean run(WpCall *call, GError **error) {
+    wp_thread_give_way(); /* a server may be running beside it */
     g_autofree char *format = NULL;
     const GOptionEntry options[] = {
         {"format", 0, 0, G_OPTION_ARG_FILENAME, &format, "The files' format (default: recognise each)",

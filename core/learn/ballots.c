@@ -1,9 +1,11 @@
 #include "core/learn/ballots.h"
 
 #define FIRST_SLOTS 1024U
-#define MOST_SLOTS (1U << 20)
-/* Leaves room for the entries of the event that fills the generation. */
-#define MOST_ENTRIES (MOST_SLOTS / 4 * 3 - 64)
+#define SLOTS_A_VISITOR 32
+#define FEWEST_SLOTS (1U << 19)
+#define MOST_SLOTS (1U << 28)
+/* For the entries of the event that fills the generation. */
+#define SPARE_ENTRIES 64
 /* Bounds the replay at a start, where few events add entries. */
 #define MOST_EVENTS 1000000U
 #define VALUE_MASK G_GUINT64_CONSTANT(0xff)
@@ -18,14 +20,19 @@ typedef struct {
 
 struct WpBallots {
     Generation present, past;
+    guint most_entries;
 };
 
 static Generation generation_new(guint size) {
     return (Generation){.slots = g_new0(guint64, size), .size = size};
 }
 
-WpBallots *wp_ballots_new(void) {
+WpBallots *wp_ballots_new(guint visitors) {
     WpBallots *ballots = g_new0(WpBallots, 1);
+    guint slots = FEWEST_SLOTS;
+    while (slots < MOST_SLOTS && slots / SLOTS_A_VISITOR < visitors)
+        slots *= 2;
+    ballots->most_entries = slots / 4 * 3 - SPARE_ENTRIES;
     ballots->present = generation_new(FIRST_SLOTS);
     ballots->past = generation_new(FIRST_SLOTS);
     return ballots;
@@ -41,7 +48,7 @@ void wp_ballots_begin_event(WpBallots *ballots, const WpEvent *event) {
     Generation *present = &ballots->present;
     gint64 day = MAX(present->day, wp_day_of(event->time));
     if (present->events &&
-        (day > present->day || present->entries >= MOST_ENTRIES || present->events >= MOST_EVENTS)) {
+        (day > present->day || present->entries >= ballots->most_entries || present->events >= MOST_EVENTS)) {
         g_free(ballots->past.slots);
         ballots->past = *present;
         *present = generation_new(FIRST_SLOTS);

@@ -7,7 +7,8 @@
 
 typedef struct WpBallots WpBallots;
 
-WpBallots *wp_ballots_new(void);
+/* It has room for the votes of at least four clicks for each of so many visitors, in each generation. */
+WpBallots *wp_ballots_new(guint visitors);
 void wp_ballots_free(WpBallots *ballots);
 
 /* Call before each event's entries are read or written. */

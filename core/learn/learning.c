@@ -21,7 +21,7 @@ WpLearning *wp_learning_new(WpMap *map, const WpLearnSettings *settings) {
     learning->map = map;
     learning->settings = settings;
     learning->trails = wp_trails_new(settings->most_visitors);
-    learning->ballots = wp_ballots_new();
+    learning->ballots = wp_ballots_new(settings->most_visitors);
     return learning;
 }
 

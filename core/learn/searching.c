@@ -60,7 +60,7 @@ typedef struct {
 WpSearching *wp_searching_new(const WpLearnSettings *settings) {
     WpSearching *searching = g_new0(WpSearching, 1);
     searching->settings = settings;
-    searching->ballots = wp_ballots_new();
+    searching->ballots = wp_ballots_new(0);
     return searching;
 }
 

@@ -2,21 +2,26 @@
 
 #include <string.h>
 
+#define STEPS_A_VISITOR 5
+
 struct WpVisitor {
     guint64 id;
+    WpTrails *trails;
     GList in_queue;
     WpStep *steps; /* a ring, once it has WP_TRAIL_STEPS */
-    guint32 count, showings;
+    guint32 count, room, showings;
 };
 
 struct WpTrails {
     GHashTable *visitors; /* a set: a visitor begins with its key */
     GQueue by_activity;
     guint most_visitors;
+    guint64 steps; /* that there is room for */
 };
 
 static void visitor_free(void *data) {
     WpVisitor *visitor = data;
+    visitor->trails->steps -= visitor->room;
     g_free(visitor->steps);
     g_free(visitor);
 }
@@ -47,10 +52,13 @@ WpVisitor *wp_trails_touch(WpTrails *trails, guint64 id, guint64 former) {
     if (visitor) {
         g_queue_unlink(&trails->by_activity, &visitor->in_queue);
     } else {
-        if (trails->by_activity.length >= trails->most_visitors)
+        while (trails->by_activity.length >= trails->most_visitors ||
+               trails->steps >
+                   (guint64)STEPS_A_VISITOR * trails->most_visitors + WP_TRAIL_STEPS * WP_TRAIL_STEPS)
             g_hash_table_remove(trails->visitors, g_queue_pop_head_link(&trails->by_activity)->data);
         visitor = g_new0(WpVisitor, 1);
         visitor->id = id;
+        visitor->trails = trails;
         visitor->in_queue.data = visitor;
         g_hash_table_add(trails->visitors, visitor);
     }
@@ -60,8 +68,11 @@ WpVisitor *wp_trails_touch(WpTrails *trails, guint64 id, guint64 former) {
 
 WpStep *wp_visitor_add_step(WpVisitor *visitor, WpPageId page) {
     guint32 count = visitor->count++;
-    if (count < WP_TRAIL_STEPS && (count & (count - 1)) == 0)
-        visitor->steps = g_renew(WpStep, visitor->steps, MAX(1, count * 2));
+    if (count < WP_TRAIL_STEPS && count == visitor->room) {
+        guint32 more = MIN(count / 2 + 1, WP_TRAIL_STEPS - count);
+        visitor->steps = g_renew(WpStep, visitor->steps, visitor->room += more);
+        visitor->trails->steps += more;
+    }
     WpStep *step = &visitor->steps[count % WP_TRAIL_STEPS];
     *step = (WpStep){.number = visitor->count, .page = page, .credit = 1, .share = 1};
     return step;

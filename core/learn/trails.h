@@ -33,7 +33,7 @@ typedef struct {
 typedef struct WpVisitor WpVisitor;
 typedef struct WpTrails WpTrails;
 
-/* Past `most_visitors`, the one idle for longest is dropped. */
+/* Past `most_visitors`, or five steps for each of that many, the one idle for longest is dropped. */
 WpTrails *wp_trails_new(guint most_visitors);
 void wp_trails_free(WpTrails *trails);
 

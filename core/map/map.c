@@ -60,7 +60,7 @@ static void put_at(GPtrArray *array, guint index, void *item) {
     array->pdata[index] = item;
 }
 
-static void apply_bars(const WpMap *map, const WpSite *site, WpPage *page) {
+static void apply_bars(WpMap *map, const WpSite *site, WpPage *page) {
     const WpPageFacts *facts = &page->facts;
     page->barred = !site->robots ||
                    wp_path_matches_any(facts->path, (const char *const *)map->rules->exclude) ||
@@ -83,6 +83,7 @@ void wp_map_put_site(WpMap *map, WpSiteId id, const char *origin, const char *ho
     site->origin = g_strdup(origin);
     site->home = g_strdup(home);
     site->robots = robots;
+    map->restrictions++;
     wp_map_add_origin(map, id, origin);
 
     GHashTableIter pages;
@@ -127,7 +128,8 @@ void wp_map_put_controls(WpMap *map, WpSiteId id, WpControls *controls, guint8 *
         wp_page_classify(map, page);
     }
     g_free(marks);
-    map->controls_version = ++map->version;
+    map->version++;
+    map->restrictions++;
 }
 
 WpPage *wp_map_put_page(WpMap *map, WpPageFacts *facts) {
@@ -167,6 +169,7 @@ void wp_map_remove_page(WpMap *map, WpPageId id) {
     g_array_index(map->gates, WpGate, id) = (WpGate){0};
     page_free(g_steal_pointer(&map->pages->pdata[id]));
     map->needs_survey = map->has_lost_pages = TRUE;
+    map->restrictions++;
 }
 
 WpSite *wp_map_only_site(const WpMap *map) {

@@ -83,16 +83,22 @@ typedef struct {
     guint32 secrecy : 2;
 } WpGate;
 
+/* Tells whether something made from a map is still right. */
+typedef struct {
+    gint64 version;      /* differs after every change */
+    gint64 restrictions; /* and this after one that may take something out of sight */
+} WpMapStamp;
+
 typedef struct {
     const WpOwnerRules *rules;
-    GPtrArray *sites;        /* by id, with gaps */
-    GPtrArray *pages;        /* by id, with gaps: only pages that were visited or read are here */
-    GArray *gates;           /* WpGate by page id */
-    GHashTable *origins;     /* a site by each origin that it has had */
-    GArray *unsaved;         /* ids of the pages whose learned part changed since the last checkpoint */
-    WpVisits *visits;        /* NULL unless a method needs them */
-    gint64 version;          /* differs after every change */
-    gint64 controls_version; /* differs after every change to the owner's rules */
+    GPtrArray *sites;    /* by id, with gaps */
+    GPtrArray *pages;    /* by id, with gaps: only pages that were visited or read are here */
+    GArray *gates;       /* WpGate by page id */
+    GHashTable *origins; /* a site by each origin that it has had */
+    GArray *unsaved;     /* ids of the pages whose learned part changed since the last checkpoint */
+    WpVisits *visits;    /* NULL unless a method needs them */
+    gint64 version;      /* differs after every change */
+    gint64 restrictions; /* as in WpMapStamp */
     gboolean needs_survey;
     gboolean has_lost_pages; /* learned links may lead nowhere until the next survey */
 } WpMap;
@@ -118,6 +124,10 @@ void wp_map_put_controls(WpMap *map, WpSiteId id, WpControls *controls, guint8 *
 WpPage *wp_map_put_page(WpMap *map, WpPageFacts *facts);
 void wp_map_remove_page(WpMap *map, WpPageId id);
 void wp_page_facts_clear(WpPageFacts *facts);
+
+static inline WpMapStamp wp_map_stamp(const WpMap *map) {
+    return (WpMapStamp){map->version, map->restrictions};
+}
 
 static inline WpSite *wp_map_site(const WpMap *map, WpSiteId id) {
     return id < map->sites->len ? map->sites->pdata[id] : NULL;

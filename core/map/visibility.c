@@ -47,7 +47,7 @@ static void renew_imprint(WpSite *site, WpPage *page) {
     site->imprints[page->imprint_secrecy] += page->imprint;
 }
 
-void wp_page_classify(const WpMap *map, WpPage *page) {
+void wp_page_classify(WpMap *map, WpPage *page) {
     /* A page that strangers are refused or sent away from is still a page to whoever was served it. */
     WpCopyKind kind = page->facts.kind;
     gboolean exists = kind == WP_COPY_PAGE || (page->facts.visited && kind != WP_COPY_GONE);
@@ -56,8 +56,9 @@ void wp_page_classify(const WpMap *map, WpPage *page) {
     page->secrecy =
         exists && !page->merged_into ? (guint8)wp_visibility_of(page) : WP_VISIBILITY_UNLISTED + 1;
     site->arrivals[page->secrecy] += page->arrivals;
-    g_array_index(map->gates, WpGate, page->facts.id) =
-        (WpGate){page->facts.site, (page->marks & WP_MARK_EXCLUDED) != 0, page->secrecy};
+    WpGate *gate = &g_array_index(map->gates, WpGate, page->facts.id);
+    map->restrictions += gate->site && gate->secrecy < page->secrecy;
+    *gate = (WpGate){page->facts.site, (page->marks & WP_MARK_EXCLUDED) != 0, page->secrecy};
     renew_imprint(site, page);
 }
 

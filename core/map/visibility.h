@@ -44,7 +44,7 @@ gboolean wp_may_list_from(const WpPage *page, const WpAudience *audience);
 
 /* Sets the page's `secrecy`, gate and imprint. The map calls it whenever a page's facts or standing change.
  */
-void wp_page_classify(const WpMap *map, WpPage *page);
+void wp_page_classify(WpMap *map, WpPage *page);
 
 /* The clicks that have led to the site's pages of this class and the more open ones. */
 guint64 wp_site_arrivals(const WpSite *site, WpVisibility clearance);

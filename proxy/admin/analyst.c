@@ -2,8 +2,6 @@
 
 #include <malloc.h>
 #include <stdatomic.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
 #include "core/error.h"
 #include "store/threads.h"
@@ -12,7 +10,6 @@
 #define IDLE_TIME (10 * G_TIME_SPAN_MINUTE)
 /* Loading afresh drops the views that retention has deleted. */
 #define LONGEST_LIFE G_TIME_SPAN_HOUR
-#define LOW_PRIORITY 10
 
 struct WpAnalyst {
     const WpProxy *proxy;
@@ -73,7 +70,7 @@ static void tend(WpAnalyst *analyst) {
 
 static void *run(void *data) {
     WpAnalyst *analyst = data;
-    setpriority(PRIO_PROCESS, (id_t)gettid(), LOW_PRIORITY);
+    wp_thread_give_way();
     for (gboolean goes_on = TRUE; goes_on;) {
         pthread_mutex_lock(&analyst->turn);
         tend(analyst);

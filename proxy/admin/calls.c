@@ -1,15 +1,11 @@
 #include "proxy/admin/calls.h"
 
-#include <sys/resource.h>
-#include <unistd.h>
-
 #include "core/error.h"
 #include "proxy/admin/api/routes.h"
 #include "proxy/admin/csv.h"
 #include "proxy/endpoints/params.h"
 #include "proxy/http/reply.h"
-
-#define LOW_PRIORITY 10
+#include "store/threads.h"
 
 static int append_piece(const char *piece, size_t length, void *text) {
     g_string_append_len(text, piece, (gssize)length);
@@ -58,7 +54,7 @@ static json_t *ask(WpAnalyst *analyst, const WpProxy *proxy, const WpApiRoute *r
     json_auto_t *body = NULL;
     if (g_str_equal(route->method, "POST") && !(body = read_body(text, error)))
         return NULL;
-    setpriority(PRIO_PROCESS, (id_t)gettid(), LOW_PRIORITY);
+    wp_thread_give_way();
     return wp_analyst_answer(analyst, route, params, body, error);
 }
 

@@ -48,6 +48,7 @@ static void give_back_map(void *learner) {
 
 static void *run(void *data) {
     WpSearches *searches = data;
+    wp_thread_give_way();
     const WpMapLender lender = {borrow_map, give_back_map, searches->learner};
     for (WpSearchTask *task; (task = next_task(searches));) {
         if (!task->is_abandoned)

@@ -5,8 +5,9 @@
 
 #include "core/error.h"
 #include "proxy/loop/connection.h"
-#include "proxy/page/lists.h"
+#include "proxy/page/gzip_memo.h"
 #include "proxy/page/offers.h"
+#include "proxy/page/panels.h"
 #include "proxy/relay/tunnel.h"
 #include "store/threads.h"
 
@@ -164,7 +165,8 @@ WpLoop *wp_loop_new(const WpProxy *proxy, const GPtrArray *team, GError **error)
     loop->events = events;
     loop->upstream = wp_upstream_new(proxy, events);
     loop->offers = wp_offers_new();
-    loop->lists = wp_lists_new();
+    loop->panels = wp_panels_new();
+    loop->gzip_memo = wp_gzip_memo_new();
     gboolean listens_with_tls = *proxy->settings->tls.certificate != '\0';
     gboolean needs_tls = listens_with_tls || *proxy->settings->forward.intercept;
     if ((!listens_with_tls && !start_daemon(loop, WP_DAEMON_PLAIN)) ||
@@ -212,6 +214,7 @@ void wp_loop_free(WpLoop *loop) {
     wp_upstream_free(loop->upstream);
     wp_events_free(loop->events);
     wp_offers_free(loop->offers);
-    wp_lists_free(loop->lists);
+    wp_panels_free(loop->panels);
+    wp_gzip_memo_free(loop->gzip_memo);
     g_free(loop);
 }

@@ -9,7 +9,8 @@
 typedef struct WpLoop WpLoop;
 typedef struct WpConnection WpConnection;
 typedef struct WpOffers WpOffers;
-typedef struct WpLists WpLists;
+typedef struct WpPanels WpPanels;
+typedef struct WpGzipMemo WpGzipMemo;
 
 typedef enum {
     WP_DAEMON_PLAIN,
@@ -22,7 +23,8 @@ struct WpLoop {
     WpEvents *events;
     WpUpstream *upstream;
     WpOffers *offers;
-    WpLists *lists;
+    WpPanels *panels;
+    WpGzipMemo *gzip_memo;
     WpMeter meter;
     struct MHD_Daemon *daemons[WP_DAEMON_COUNT]; /* NULL where not needed, and all once the loop has ended */
     gboolean daemon_has_work;

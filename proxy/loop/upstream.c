@@ -1,5 +1,7 @@
 #include "proxy/loop/upstream.h"
 
+#include <unistd.h>
+
 #define SEND_BYTES (32L * 1024)
 #define CONNECT_SECONDS 15
 #define MOST_IDLE_HANDLES 64
@@ -12,6 +14,7 @@ struct WpUpstream {
     CURLM *multi;
     GPtrArray *idle; /* of WpTransfer */
     gint64 due;
+    GHashTable *sockets; /* those that we opened: libcurl closes its others without telling */
 };
 
 const char *wp_destination_refusal(const WpProxy *proxy, const struct sockaddr *address) {
@@ -30,10 +33,20 @@ static curl_socket_t open_socket(void *data, G_GNUC_UNUSED curlsocktype purpose,
                                  struct curl_sockaddr *address) {
     WpTransfer *transfer = data;
     const char *refusal = wp_destination_refusal(transfer->upstream->proxy, &address->addr);
-    if (!refusal)
-        return socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
-    transfer->refusal = refusal;
-    return CURL_SOCKET_BAD;
+    int fd = refusal ? CURL_SOCKET_BAD
+                     : socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
+    if (refusal)
+        transfer->refusal = refusal;
+    if (fd != CURL_SOCKET_BAD)
+        g_hash_table_add(transfer->upstream->sockets, GINT_TO_POINTER(fd));
+    return fd;
+}
+
+static int close_socket(void *data, curl_socket_t fd) {
+    const WpUpstream *upstream = data;
+    g_hash_table_remove(upstream->sockets, GINT_TO_POINTER(fd));
+    wp_events_unwatch(upstream->events, fd);
+    return close(fd);
 }
 
 static void on_socket_ready(int fd, guint32 ready, void *data) {
@@ -48,7 +61,10 @@ static void on_socket_ready(int fd, guint32 ready, void *data) {
 static int watch_socket(G_GNUC_UNUSED CURL *easy, curl_socket_t fd, int what, void *data,
                         G_GNUC_UNUSED void *mark) {
     WpUpstream *upstream = data;
-    if (what == CURL_POLL_REMOVE || what == CURL_POLL_NONE)
+    gboolean is_idle = what == CURL_POLL_REMOVE || what == CURL_POLL_NONE;
+    if (is_idle && g_hash_table_contains(upstream->sockets, GINT_TO_POINTER(fd)))
+        wp_events_park(upstream->events, fd); /* the next request will want it again */
+    else if (is_idle)
         wp_events_unwatch(upstream->events, fd);
     else
         wp_events_watch(upstream->events, fd,
@@ -68,7 +84,8 @@ static int set_timer(G_GNUC_UNUSED CURLM *multi, long milliseconds, void *data) 
 
 WpUpstream *wp_upstream_new(const WpProxy *proxy, WpEvents *events) {
     WpUpstream *upstream = g_new0(WpUpstream, 1);
-    *upstream = (WpUpstream){proxy, events, curl_multi_init(), g_ptr_array_new(), NEVER};
+    *upstream = (WpUpstream){
+        proxy, events, curl_multi_init(), g_ptr_array_new(), NEVER, g_hash_table_new(NULL, NULL)};
     curl_multi_setopt(upstream->multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
     curl_multi_setopt(upstream->multi, CURLMOPT_SOCKETDATA, upstream);
     curl_multi_setopt(upstream->multi, CURLMOPT_TIMERFUNCTION, set_timer);
@@ -88,6 +105,7 @@ void wp_upstream_free(WpUpstream *upstream) {
         destroy(upstream->idle->pdata[i]);
     g_ptr_array_unref(upstream->idle);
     curl_multi_cleanup(upstream->multi);
+    g_hash_table_unref(upstream->sockets);
     g_free(upstream);
 }
 
@@ -129,6 +147,8 @@ static WpTransfer *make(WpUpstream *upstream) {
     curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L);
     curl_easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, open_socket);
     curl_easy_setopt(easy, CURLOPT_OPENSOCKETDATA, transfer);
+    curl_easy_setopt(easy, CURLOPT_CLOSESOCKETFUNCTION, close_socket);
+    curl_easy_setopt(easy, CURLOPT_CLOSESOCKETDATA, upstream);
     /* The folder repeats the bundle, and would be read again for every connection. */
     curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
     if (*settings->origin.ca_file)

@@ -86,7 +86,7 @@ static void release(WpFilter *filter, WpSniff sniff, GByteArray *out) {
     g_clear_pointer(&filter->held, g_byte_array_unref);
 }
 
-void wp_filter_feed(WpFilter *filter, const guint8 *bytes, gsize length, GByteArray *out) {
+static void feed(WpFilter *filter, const guint8 *bytes, gsize length, GByteArray *out) {
     if (filter->sniff && changes_gzip(filter)) {
         wp_gzip_append_feed(filter->gzip, bytes, length, out);
         return;
@@ -108,6 +108,25 @@ void wp_filter_feed(WpFilter *filter, const guint8 *bytes, gsize length, GByteAr
     }
     if (!changes_gzip(filter))
         g_byte_array_append(out, bytes, (guint)length);
+}
+
+/* Most gzip pages come in one piece, and the same as last time. */
+void wp_filter_feed(WpFilter *filter, const guint8 *bytes, gsize length, GByteArray *out) {
+    WpGzipMemo *memo = changes_gzip(filter) && !filter->copy && length > 0 ? filter->plan.memo : NULL;
+    filter->plan.memo = NULL;
+    WpGzipFinding finding = {0};
+    if (memo && wp_gzip_memo_find(memo, filter->plan.origin, bytes, length, &finding)) {
+        release(filter, finding.sniff, out);
+        if (changes_gzip(filter))
+            wp_gzip_append_feed_known(filter->gzip, bytes, &finding.layout, out);
+        else
+            g_byte_array_append(out, bytes, (guint)length);
+        return;
+    }
+    feed(filter, bytes, length, out);
+    finding.sniff = filter->sniff;
+    if (memo && finding.sniff && wp_gzip_append_layout(filter->gzip, &finding.layout))
+        wp_gzip_memo_keep(memo, &finding);
 }
 
 void wp_filter_finish(WpFilter *filter, gboolean is_whole, GByteArray *out) {

@@ -1,13 +1,15 @@
 /* proxy/page/filter.h: an HTML body on its way to the reader. Nothing is written until its first bytes
  * show what it is; from then on each piece passes as it comes, and the panel follows the last. */
 #pragma once
-#include "proxy/page/sniff.h"
+#include "proxy/page/gzip_memo.h"
 
 typedef struct {
     gboolean is_gzip;
     gboolean takes_fragments; /* the client is known to show the body as a page, however it begins */
     GString *panel;           /* taken; NULL to change nothing */
     gsize copy_bytes;         /* how much of the text to keep for the page reader */
+    WpGzipMemo *memo;         /* may be NULL; it and `origin` outlive the filter */
+    const char *origin;
 } WpFilterPlan;
 
 typedef struct WpFilter WpFilter;

@@ -16,6 +16,7 @@
 #define BETWEEN_BLOCKS 128
 
 typedef enum {
+    BEFORE_MEMBER,
     IN_BLOCKS,
     IN_TRAILER,
     AFTER_MEMBER,
@@ -33,17 +34,24 @@ struct WpGzipAppend {
     guint unused_bits;       /* in that byte */
     guint8 trailer[TRAILER_BYTES];
     guint trailer_length;
+    guint members;
+    guint64 header_bit; /* of the latest block, within its member */
 };
 
 WpGzipAppend *wp_gzip_append_new(WpOnText on_text, void *data) {
     WpGzipAppend *stream = g_new0(WpGzipAppend, 1);
     stream->on_text = on_text;
     stream->data = data;
-    if (inflateInit2(&stream->inflater, GZIP_WINDOW) != Z_OK)
-        stream->stage = DAMAGED;
+    return stream;
+}
+
+static void begin_member(WpGzipAppend *stream) {
+    int result = stream->inflater.state ? inflateReset(&stream->inflater)
+                                        : inflateInit2(&stream->inflater, GZIP_WINDOW);
+    stream->stage = result == Z_OK ? IN_BLOCKS : DAMAGED;
+    stream->members++;
     /* The origin's checksum is extended, not replaced, so a wrong one stays wrong without our checking it. */
     inflateValidate(&stream->inflater, 0);
-    return stream;
 }
 
 void wp_gzip_append_free(WpGzipAppend *stream) {
@@ -108,6 +116,7 @@ static gboolean note_block_end(WpGzipAppend *stream, GByteArray *out) {
     if (unused_bits > 0)
         out->data[out->len - 1] &= (guint8) ~(1U << (8 - unused_bits));
     stream->header_is_next = unused_bits == 0;
+    stream->header_bit = (guint64)stream->inflater.total_in * 8 - unused_bits;
     return TRUE;
 }
 
@@ -148,14 +157,16 @@ static gsize feed_trailer(WpGzipAppend *stream, const guint8 *bytes, gsize lengt
 void wp_gzip_append_feed(WpGzipAppend *stream, const guint8 *bytes, gsize length, GByteArray *out) {
     while (length > 0) {
         gsize taken = length;
-        if (stream->stage == IN_BLOCKS) {
+        if (stream->stage == BEFORE_MEMBER) {
+            begin_member(stream);
+            taken = 0;
+        } else if (stream->stage == IN_BLOCKS) {
             taken = feed_blocks(stream, bytes, length, out);
         } else if (stream->stage == IN_TRAILER) {
             taken = feed_trailer(stream, bytes, length);
         } else if (stream->stage == AFTER_MEMBER && *bytes == GZIP_FIRST_BYTE) {
             end_member(stream, NULL, 0, out);
-            inflateReset(&stream->inflater);
-            stream->stage = IN_BLOCKS;
+            begin_member(stream);
             taken = 0;
         } else if (stream->stage == DAMAGED) {
             g_byte_array_append(out, bytes, (guint)length);
@@ -165,6 +176,26 @@ void wp_gzip_append_feed(WpGzipAppend *stream, const guint8 *bytes, gsize length
         bytes += taken;
         length -= taken;
     }
+}
+
+gboolean wp_gzip_append_layout(const WpGzipAppend *stream, WpGzipLayout *layout) {
+    uLong length = stream->inflater.total_in + TRAILER_BYTES;
+    *layout = (WpGzipLayout){(guint32)length, (guint32)stream->header_bit, stream->unused_bits};
+    return stream->stage == AFTER_MEMBER && stream->members == 1 && stream->inflater.state &&
+           length < G_MAXUINT32 / 8;
+}
+
+void wp_gzip_append_feed_known(WpGzipAppend *stream, const guint8 *bytes, const WpGzipLayout *layout,
+                               GByteArray *out) {
+    guint blocks = layout->length - TRAILER_BYTES;
+    guint start = out->len;
+    g_byte_array_append(out, bytes, blocks);
+    out->data[start + layout->final_bit / 8] &= (guint8) ~(1U << layout->final_bit % 8);
+    stream->last_byte = out->data[out->len - 1];
+    g_byte_array_set_size(out, out->len - 1);
+    stream->unused_bits = layout->unused_bits;
+    stream->members++;
+    feed_trailer(stream, bytes + blocks, TRAILER_BYTES);
 }
 
 gboolean wp_gzip_append_finish(WpGzipAppend *stream, const guint8 *addition, gsize length, GByteArray *out) {

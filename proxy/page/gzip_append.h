@@ -16,6 +16,19 @@ void wp_gzip_append_free(WpGzipAppend *stream);
 /* Writes all that can be decoded so far to `out`; only a member's last nine bytes are held back. */
 void wp_gzip_append_feed(WpGzipAppend *stream, const guint8 *bytes, gsize length, GByteArray *out);
 
+/* All that must be known of a body that is one whole member. */
+typedef struct {
+    guint32 length;
+    guint32 final_bit; /* the one that marks the last block, counted from the body's first */
+    guint32 unused_bits;
+} WpGzipLayout;
+
+/* FALSE unless all that was fed is one whole member. */
+gboolean wp_gzip_append_layout(const WpGzipAppend *stream, WpGzipLayout *layout);
+/* As a first wp_gzip_append_feed of such a body, but nothing is inflated, so no text is heard. */
+void wp_gzip_append_feed_known(WpGzipAppend *stream, const guint8 *bytes, const WpGzipLayout *layout,
+                               GByteArray *out);
+
 /* Ends the stream. FALSE if it was damaged or cut short, so that nothing could be added. */
 gboolean wp_gzip_append_finish(WpGzipAppend *stream, const guint8 *addition, gsize length, GByteArray *out);
 

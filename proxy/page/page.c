@@ -137,25 +137,23 @@ static void note_outcome(const WpPageRelay *page, WpSkip skip) {
 }
 
 /* Where the owner has switched the panel off, a script is still added. */
-static WpSkip why_no_panel_shows(const WpPageRelay *page, gboolean adds_anything) {
+static WpSkip why_no_panel_shows(const WpPageRelay *page, const WpPanel *panel) {
     const WpExchange *exchange = page->exchange;
-    if (!adds_anything) {
+    if (!panel->markup) {
         gboolean needs_script = exchange->proxy->settings->panel.mode == WP_PANEL_SCRIPT;
         return needs_script && !wp_csp_allowed(&page->response->headers, exchange->origin).script
                    ? WP_SKIP_POLICY
                    : WP_SKIP_OFF;
     }
-    const WpControls *controls = wp_controls_for(exchange, wp_learner_lock(exchange->proxy->learner));
-    gboolean is_off = wp_panel_is_switched_off(controls, page->url.path ? page->url.path : exchange->path);
-    wp_learner_unlock(exchange->proxy->learner);
-    return is_off ? WP_SKIP_OFF : WP_SKIP_NONE;
+    return panel->is_off ? WP_SKIP_OFF : WP_SKIP_NONE;
 }
 
 static void plan_page(WpPageRelay *page, WpSkip skip) {
     const WpExchange *exchange = page->exchange;
     gboolean is_gzip = wp_response_is_gzip(page->response);
-    g_autoptr(GString) panel = skip ? NULL : wp_panel_for(exchange, &page->url, page->response);
-    page->skip = skip ? skip : why_no_panel_shows(page, panel != NULL);
+    const WpPanel *kept = skip ? NULL : wp_panel_for(exchange, &page->url, page->response);
+    const GString *panel = kept ? kept->markup : NULL;
+    page->skip = kept ? why_no_panel_shows(page, kept) : skip;
     page->change.added_bytes = !panel ? 0 : is_gzip ? -1 : (gint64)panel->len;
     if (wp_request_method_is(&exchange->request, "HEAD")) {
         page->change.has_panel = panel && page->response->body_length != 0;
@@ -172,7 +170,9 @@ static void plan_page(WpPageRelay *page, WpSkip skip) {
     page->filter = wp_filter_new(&(WpFilterPlan){
         .is_gzip = is_gzip,
         .takes_fragments = page->purpose == WP_PURPOSE_NAVIGATION,
-        .panel = g_steal_pointer(&panel),
+        .panel = panel ? g_string_new_len(panel->str, (gssize)panel->len) : NULL,
+        .memo = exchange->loop->gzip_memo,
+        .origin = exchange->origin,
         .copy_bytes = page->is_to_be_offered && page->is_anonymous
                           ? exchange->proxy->settings->crawl.reading.page_bytes
                           : 0,

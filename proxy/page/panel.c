@@ -1,7 +1,6 @@
 #include "proxy/page/panel.h"
 
 #include "proxy/http/csp.h"
-#include "proxy/page/lists.h"
 #include "proxy/router.h"
 
 char *wp_endpoints_url(const WpExchange *exchange) {
@@ -62,8 +61,8 @@ static const char *list_shared_links(WpListing *listing, const WpExchange *excha
         return NULL;
     WpAudience audience = wp_exchange_audience(exchange, map);
     WpLeaders leaders;
-    wp_lists_get(exchange->loop->lists, &leaders, map, settings, &audience, page,
-                 wp_events_now(exchange->loop->events));
+    /* The rotating place moves on with each click that leaves the page. */
+    wp_suggest(&leaders, map, settings, &audience, &(WpReader){&page->facts.id, 1, page->links.clicks});
     wp_listing_for(listing, exchange, map, &leaders);
     int place = prefetches ? place_to_prefetch(&leaders, page, settings) : -1;
     return place < 0 ? NULL : listing->items[place].url;
@@ -76,16 +75,13 @@ static const char *frame_endpoints_for(const WpExchange *exchange) {
                                                         : "http://" WP_OWN_HOST "/" WP_ENDPOINT_FOLDER;
 }
 
-GString *wp_panel_for(const WpExchange *exchange, const WpUrl *url, const WpResponse *response) {
+/* Lets go of the map, which the caller has locked. */
+static WpPanel render(const WpExchange *exchange, const WpMap *map, const WpUrl *url, WpAllowed allowed,
+                      gboolean prefetches) {
     const WpProxy *proxy = exchange->proxy;
     WpPanelMode mode = proxy->settings->panel.mode;
-    WpAllowed allowed = wp_csp_allowed(&response->headers, exchange->origin);
-    if (mode == WP_PANEL_OFF || (mode == WP_PANEL_SCRIPT && !allowed.script))
-        return NULL;
-
     g_auto(WpListing) listing = {.count = 0};
-    gboolean prefetches = may_prefetch(exchange, &allowed);
-    const WpMap *map = wp_learner_lock(proxy->learner);
+    WpMapStamp stamp = wp_map_stamp(map);
     const WpControls *controls = wp_controls_for(exchange, map);
     gboolean is_off = wp_panel_is_switched_off(controls, url->path ? url->path : exchange->path);
     gboolean is_compared = controls && controls->split.percent;
@@ -96,7 +92,7 @@ GString *wp_panel_for(const WpExchange *exchange, const WpUrl *url, const WpResp
     /* Where it is off, the script stays: it goes on reporting, and a cached copy gets its panel back by it.
      */
     if (is_off && !allowed.script)
-        return NULL;
+        return (WpPanel){NULL, is_off, stamp};
 
     WpGroup groups[WP_LIST_LENGTH];
     for (guint i = 0; i < listing.count; i++)
@@ -124,5 +120,37 @@ GString *wp_panel_for(const WpExchange *exchange, const WpUrl *url, const WpResp
     };
     GString *panel = g_string_sized_new(4000);
     wp_render_panel(proxy->templates, panel, &view);
-    return panel;
+    return (WpPanel){panel, is_off, stamp};
+}
+
+static char *key_for(const WpExchange *exchange, const WpUrl *url, const WpAllowed *allowed,
+                     gboolean prefetches) {
+    const gboolean facts[] = {allowed->script,      allowed->linked_style,  allowed->inline_style,
+                              allowed->form,        allowed->foreign_frame, prefetches,
+                              exchange->names_site, exchange->is_member,    !url->path};
+    char marks[G_N_ELEMENTS(facts) + 1] = "";
+    for (gsize i = 0; i < G_N_ELEMENTS(facts); i++)
+        marks[i] = facts[i] ? '1' : '0';
+    return g_strconcat(marks, exchange->origin, url->path ? url->path : exchange->path, NULL);
+}
+
+const WpPanel *wp_panel_for(const WpExchange *exchange, const WpUrl *url, const WpResponse *response) {
+    static const WpPanel none = {0};
+    WpLearner *learner = exchange->proxy->learner;
+    WpPanelMode mode = exchange->proxy->settings->panel.mode;
+    WpAllowed allowed = wp_csp_allowed(&response->headers, exchange->origin);
+    if (mode == WP_PANEL_OFF || (mode == WP_PANEL_SCRIPT && !allowed.script))
+        return &none;
+
+    gboolean prefetches = may_prefetch(exchange, &allowed);
+    g_autofree char *key = key_for(exchange, url, &allowed, prefetches);
+    gint64 now = wp_events_now(exchange->loop->events);
+    const WpPanel *kept = NULL;
+    WpPanelAge age = wp_panels_find(exchange->loop->panels, key, wp_learner_stamp(learner), now, &kept);
+    const WpMap *map = age == WP_PANEL_UNKNOWN ? wp_learner_lock(learner)
+                       : age == WP_PANEL_DUE   ? wp_learner_try_lock(learner)
+                                               : NULL;
+    return map ? wp_panels_keep(exchange->loop->panels, key, render(exchange, map, url, allowed, prefetches),
+                                now)
+               : kept;
 }

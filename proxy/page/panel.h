@@ -3,10 +3,11 @@
 #include "core/rank/listing.h"
 #include "proxy/http/response.h"
 #include "proxy/loop/exchange.h"
+#include "proxy/page/panels.h"
 
-/* The same for every reader. NULL when nothing may be added. `url` is empty for a page that is never stored.
+/* The same for every reader. It lasts until the next call. `url` is empty for a page that is never stored.
  */
-GString *wp_panel_for(const WpExchange *exchange, const WpUrl *url, const WpResponse *response);
+const WpPanel *wp_panel_for(const WpExchange *exchange, const WpUrl *url, const WpResponse *response);
 
 /* Under the map's lock: the owner's controls for the exchange's site, or NULL; and whether they switch the
  * panel off at a path. */

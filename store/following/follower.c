@@ -37,14 +37,20 @@ struct WpFollower {
     gint64 next_survey; /* monotonic microseconds */
 };
 
+void wp_sharing_publish(WpSharing *sharing, const WpMap *map) {
+    sharing->restrictions = map->restrictions;
+    sharing->version = map->version;
+    pthread_rwlock_unlock(&sharing->lock);
+}
+
 static void lock(const WpFollower *follower) {
-    if (follower->plan.lock)
-        pthread_rwlock_wrlock(follower->plan.lock);
+    if (follower->plan.sharing)
+        pthread_rwlock_wrlock(&follower->plan.sharing->lock);
 }
 
 static void unlock(const WpFollower *follower) {
-    if (follower->plan.lock)
-        pthread_rwlock_unlock(follower->plan.lock);
+    if (follower->plan.sharing)
+        wp_sharing_publish(follower->plan.sharing, follower->map);
 }
 
 static void survey(WpFollower *follower) {
@@ -172,10 +178,11 @@ WpFollower *wp_follower_load(WpStore *store, const WpFollowPlan *plan, GError **
     g_autoptr(WpFollower) follower = g_new0(WpFollower, 1);
     follower->store = store;
     follower->plan = *plan;
-    follower->plan.lock = NULL; /* nobody else has the map yet */
+    follower->plan.sharing = NULL; /* nobody else has the map yet */
     follower->map = wp_map_new(plan->rules);
     follower->map->visits = plan->keeps_visits ? wp_visits_new() : NULL;
     follower->map->version = g_get_monotonic_time() * 1000; /* unlike that of any map that it replaces */
+    follower->map->restrictions = follower->map->version;
     follower->learning = wp_learning_new(follower->map, plan->learn);
     randombytes_buf(&follower->holder, sizeof follower->holder);
 
@@ -194,7 +201,7 @@ WpFollower *wp_follower_load(WpStore *store, const WpFollowPlan *plan, GError **
     if (!wp_follower_catch_up(follower, error))
         return NULL;
     follower->position = MAX(follower->position, follower->saved_through);
-    follower->plan.lock = plan->lock;
+    follower->plan.sharing = plan->sharing;
     return g_steal_pointer(&follower);
 }
 

@@ -8,10 +8,19 @@
 #include "core/learn/learning.h"
 #include "store/store.h"
 
+/* How other threads read the map. */
+typedef struct {
+    pthread_rwlock_t lock;
+    _Atomic gint64 version, restrictions; /* the map's stamp, which needs no lock */
+} WpSharing;
+
+/* Ends a change made under the lock. */
+void wp_sharing_publish(WpSharing *sharing, const WpMap *map);
+
 typedef struct {
     const WpLearnSettings *learn;
     const WpOwnerRules *rules;
-    pthread_rwlock_t *lock; /* may be NULL */
+    WpSharing *sharing; /* may be NULL */
     /* If set, the whole log is replayed, and this hears what each event says about a view, and of each miss.
      */
     void (*on_view)(const WpEvent *event, const WpViewNews *news, void *data);

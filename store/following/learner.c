@@ -32,10 +32,12 @@ struct WpLearner {
     gboolean has_tried_loading, is_stopping;
     gint64 followed, awaited; /* events' ids */
 
-    pthread_rwlock_t lock; /* guards the next two and the map; the thread itself reads without it */
+    WpSharing sharing; /* guards the next two and the map; the thread itself reads without it */
     WpFollower *follower;
     WpVisitorKeys keys;
     WpMap *empty_map;
+
+    WpNewcomers *newcomers;
 
     GArray *in_hand;     /* taken from `waiting`, not yet stored */
     gboolean has_sifted; /* `in_hand` has been through `searching`, which must see each sighting once */
@@ -62,10 +64,10 @@ static gboolean load(WpLearner *learner, GError **error) {
     if (learner->follower && !wp_follower_has_gap(learner->follower))
         return TRUE;
     WpFollower *follower = wp_follower_load(learner->store, &learner->plan, error);
-    pthread_rwlock_wrlock(&learner->lock);
+    pthread_rwlock_wrlock(&learner->sharing.lock);
     WpFollower *stale = learner->follower;
     learner->follower = follower;
-    pthread_rwlock_unlock(&learner->lock);
+    wp_sharing_publish(&learner->sharing, follower ? wp_follower_map(follower) : learner->empty_map);
     g_clear_pointer(&stale, wp_follower_free);
 
     pthread_mutex_lock(&learner->mutex);
@@ -82,9 +84,9 @@ static gboolean renew_keys(WpLearner *learner, GError **error) {
     WpVisitorKeys keys;
     if (!wp_store_renew_keys(learner->store, now, &keys, error))
         return FALSE;
-    pthread_rwlock_wrlock(&learner->lock);
+    pthread_rwlock_wrlock(&learner->sharing.lock);
     learner->keys = keys;
-    pthread_rwlock_unlock(&learner->lock);
+    pthread_rwlock_unlock(&learner->sharing.lock);
     return TRUE;
 }
 
@@ -127,7 +129,8 @@ static gboolean store_in_hand(WpLearner *learner, GError **error) {
         guint count = MIN(learner->in_hand->len, SIGHTINGS_A_TRANSACTION);
         guint over_limit = 0;
         if (!wp_store_append(learner->store, wp_follower_map(learner->follower), &learner->keys,
-                             &g_array_index(learner->in_hand, WpSighting, 0), count, &over_limit, error))
+                             learner->newcomers, &g_array_index(learner->in_hand, WpSighting, 0), count,
+                             &over_limit, error))
             return FALSE;
         g_array_remove_range(learner->in_hand, 0, count);
         learner->stored += count - over_limit;
@@ -233,7 +236,8 @@ WpLearner *wp_learner_new(const WpFollowPlan *plan, guint retention_seconds) {
     WpLearner *learner = g_new0(WpLearner, 1);
     learner->retention = retention_seconds;
     learner->plan = *plan;
-    learner->plan.lock = &learner->lock;
+    learner->plan.sharing = &learner->sharing;
+    learner->newcomers = wp_newcomers_new();
     learner->waiting = sightings_new();
     learner->in_hand = sightings_new();
     learner->searching = wp_searching_new(plan->learn);
@@ -243,7 +247,7 @@ WpLearner *wp_learner_new(const WpFollowPlan *plan, guint retention_seconds) {
     pthread_mutex_init(&learner->mutex, NULL);
     wp_cond_init(&learner->changed);
     /* glibc lets readers pass a waiting writer, so a long search holds up the learner and never a page. */
-    pthread_rwlock_init(&learner->lock, NULL);
+    pthread_rwlock_init(&learner->sharing.lock, NULL);
     return learner;
 }
 
@@ -282,11 +286,12 @@ gboolean wp_learner_stop(WpLearner *learner, GError **error) {
 
     g_clear_pointer(&learner->follower, wp_follower_free);
     wp_map_free(learner->empty_map);
+    wp_newcomers_free(learner->newcomers);
     g_array_unref(learner->waiting);
     g_array_unref(learner->in_hand);
     g_array_unref(learner->search_changes);
     wp_searching_free(learner->searching);
-    pthread_rwlock_destroy(&learner->lock);
+    pthread_rwlock_destroy(&learner->sharing.lock);
     pthread_cond_destroy(&learner->changed);
     pthread_mutex_destroy(&learner->mutex);
     g_free(learner);
@@ -310,13 +315,25 @@ void wp_learner_offer(WpLearner *learner, WpSighting *sighting) {
     *sighting = (WpSighting){0};
 }
 
-const WpMap *wp_learner_lock(WpLearner *learner) {
-    pthread_rwlock_rdlock(&learner->lock);
+static const WpMap *map_of(const WpLearner *learner) {
     return learner->follower ? wp_follower_map(learner->follower) : learner->empty_map;
 }
 
+const WpMap *wp_learner_lock(WpLearner *learner) {
+    pthread_rwlock_rdlock(&learner->sharing.lock);
+    return map_of(learner);
+}
+
+const WpMap *wp_learner_try_lock(WpLearner *learner) {
+    return pthread_rwlock_tryrdlock(&learner->sharing.lock) == 0 ? map_of(learner) : NULL;
+}
+
+WpMapStamp wp_learner_stamp(const WpLearner *learner) {
+    return (WpMapStamp){learner->sharing.version, learner->sharing.restrictions};
+}
+
 void wp_learner_unlock(WpLearner *learner) {
-    pthread_rwlock_unlock(&learner->lock);
+    pthread_rwlock_unlock(&learner->sharing.lock);
 }
 
 const WpVisitor *wp_learner_visitor(const WpLearner *learner, const WpClient *client) {

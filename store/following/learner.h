@@ -27,7 +27,11 @@ gboolean wp_learner_stop(WpLearner *learner, GError **error);
 void wp_learner_offer(WpLearner *learner, WpSighting *sighting);
 
 const WpMap *wp_learner_lock(WpLearner *learner);
+/* NULL, and no lock, while the map is being changed. */
+const WpMap *wp_learner_try_lock(WpLearner *learner);
 void wp_learner_unlock(WpLearner *learner);
+/* Needs no lock. */
+WpMapStamp wp_learner_stamp(const WpLearner *learner);
 /* Under the lock; NULL if the client has no trail. */
 const WpVisitor *wp_learner_visitor(const WpLearner *learner, const WpClient *client);
 

@@ -113,6 +113,7 @@ static gint64 look(WpStudent *student) {
 
 static void *run(void *data) {
     WpStudent *student = data;
+    wp_thread_give_way();
     while (!wp_is_stopped(&student->stop)) {
         struct timespec until = wp_deadline_in(look(student));
         pthread_mutex_lock(&student->mutex);

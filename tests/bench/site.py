@@ -49,7 +49,7 @@ def running_site(folder: Path) -> Iterator[Site]:
 
     # Without gzip_proxied, nginx compresses nothing for a request that has a Via header.
     directives = f"""root "{files}"; gzip_static on; gzip_proxied any; sendfile on; tcp_nopush on;
-        location = /sitemap.xml {{ return 200 "http://$http_host/live/"; }}
+        location = /sitemap.xml {{ return 200 "http://$http_host/live/\\n"; }}
         location /live/ {{
             gzip_static off; gzip on; sendfile off;
             sub_filter "</title>" "</title>{LIVE_MARK.decode()}$request_id -->";

@@ -1,5 +1,5 @@
 #include "core/map/survey.h"
-#include "proxy/page/lists.h"
+#include "proxy/page/panels.h"
 
 #define PAGES 30
 
@@ -86,21 +86,40 @@ static void test_random_rules_are_obeyed(void) {
     }
 }
 
+static WpPanelAge age_of_kept_panel(WpMap *map, void (*change)(WpMap *map)) {
+    WpPanels *panels = wp_panels_new();
+    const WpPanel *kept = wp_panels_keep(panels, "page", (WpPanel){.stamp = wp_map_stamp(map)}, 1000000);
+    for (int i = 0; i < 1000; i++) { /* uses up the second's fresh ones */
+        map->version++;
+        wp_panels_find(panels, "page", wp_map_stamp(map), 1000000, &kept);
+    }
+    if (change)
+        change(map);
+    WpPanelAge age = wp_panels_find(panels, "page", wp_map_stamp(map), 1000000, &kept);
+    wp_panels_free(panels);
+    return age;
+}
+
+static void change_rules(WpMap *map) {
+    put(map, wp_controls_new());
+}
+
+static void hide_a_page(WpMap *map) {
+    WpPage *page = wp_map_page(map, 1);
+    page->facts.noindex = TRUE;
+    wp_page_classify(map, page);
+}
+
+static void forget_a_page(WpMap *map) {
+    wp_map_remove_page(map, 2);
+}
+
 static void test_a_busy_loop_reuses_no_list_from_before_a_rule(void) {
     g_autoptr(WpMap) map = new_map();
-    WpLists *lists = wp_lists_new();
-    WpLeaders list;
-    for (int i = 0; i < 1000; i++, map->version++)
-        wp_lists_get(lists, &list, map, &SETTINGS, &STRANGER, wp_map_page(map, 1), 1000000);
-    g_assert_cmpfloat(list.items[0].score, ==, 0); /* a reused list has no scores */
-    WpControls *controls = wp_controls_new();
-    wp_controls_add(controls, (WpControl){.kind = WP_CONTROL_PIN,
-                                          .pages = wp_selector_make("/1", FALSE),
-                                          .to = wp_selector_make("/29", FALSE)});
-    put(map, controls);
-    wp_lists_get(lists, &list, map, &SETTINGS, &STRANGER, wp_map_page(map, 1), 1000000);
-    g_assert_cmpuint(list.items[0].page->facts.id, ==, 29);
-    wp_lists_free(lists);
+    g_assert_cmpint(age_of_kept_panel(map, NULL), ==, WP_PANEL_WILL_DO);
+    g_assert_cmpint(age_of_kept_panel(map, change_rules), ==, WP_PANEL_UNKNOWN);
+    g_assert_cmpint(age_of_kept_panel(map, hide_a_page), ==, WP_PANEL_UNKNOWN);
+    g_assert_cmpint(age_of_kept_panel(map, forget_a_page), ==, WP_PANEL_UNKNOWN);
 }
 
 int main(int argc, char **argv) {
