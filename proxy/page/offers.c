@@ -5,6 +5,11 @@
 #define SLOTS 8192
 #define TURN_MS 1000
 #define TURNS_AT_ONCE 5
+/* A page that differs on every request would be read without end, so pages that were read lately share an
+ * allowance. */
+#define LATELY_MS ((gint64)2 * 60 * 1000)
+#define REPEATS_A_SECOND 2
+#define REPEATS_AT_ONCE 30
 #define REMEMBERED_MS ((gint64)10 * 60 * 1000)
 
 typedef struct {
@@ -14,6 +19,7 @@ typedef struct {
 } Slot;
 
 struct WpOffers {
+    WpRate repeats;
     Slot slots[SLOTS];
 };
 
@@ -44,7 +50,11 @@ gboolean wp_offers_want(WpOffers *offers, const WpUrl *url, const WpResponse *re
     if (header_tells && slot->key.page == key->page && slot->key.version == key->version &&
         now - slot->made_at < REMEMBERED_MS)
         return FALSE;
-    return wp_rate_take(&slot->turns, now * 1000, (gint64)TURN_MS * 1000, TURNS_AT_ONCE);
+    gboolean is_repeat = !header_tells && !wp_response_header(response, "X-Robots-Tag") &&
+                         slot->key.page == key->page && now - slot->made_at < LATELY_MS;
+    return wp_rate_take(&slot->turns, now * 1000, (gint64)TURN_MS * 1000, TURNS_AT_ONCE) &&
+           (!is_repeat ||
+            wp_rate_take(&offers->repeats, now * 1000, G_USEC_PER_SEC / REPEATS_A_SECOND, REPEATS_AT_ONCE));
 }
 
 void wp_offers_note_made(WpOffers *offers, WpOfferKey key, gint64 now) {

@@ -5,8 +5,9 @@
 #include "proxy/rate.h"
 
 #define MOST_BYTES ((gsize)6 * 1024 * 1024)
-#define FRESH_PANELS_A_SECOND 100
-#define LONGEST_REUSE_MS 5000
+#define FRESH_PANELS_A_SECOND 30
+#define FRESH_PANELS_AT_ONCE 200
+#define LONGEST_REUSE_MS 30000
 
 typedef struct {
     char *key;
@@ -53,7 +54,7 @@ WpPanelAge wp_panels_find(WpPanels *panels, const char *key, WpMapStamp stamp, g
     if (now - kept->made_at >= LONGEST_REUSE_MS)
         return WP_PANEL_DUE;
     return wp_rate_take(&panels->fresh, now * 1000, G_USEC_PER_SEC / FRESH_PANELS_A_SECOND,
-                        FRESH_PANELS_A_SECOND)
+                        FRESH_PANELS_AT_ONCE)
                ? WP_PANEL_DUE
                : WP_PANEL_WILL_DO;
 }

@@ -44,12 +44,13 @@ def running_site(folder: Path) -> Iterator[Site]:
     for name in names:
         (library / name).write_bytes(page)
         (library / f"{name}.gz").write_bytes(compressed)
+    (files / "sitemap.xml").write_text("".join(f"http://HOST/live/{name}\n" for name in names))
     asset = (PYTHON_MANUAL / "_static/doctools.js").read_bytes()[:ASSET_BYTES]
     (files / ASSET[1:]).write_bytes(asset)
 
     # Without gzip_proxied, nginx compresses nothing for a request that has a Via header.
     directives = f"""root "{files}"; gzip_static on; gzip_proxied any; sendfile on; tcp_nopush on;
-        location = /sitemap.xml {{ return 200 "http://$http_host/live/\\n"; }}
+        location = /sitemap.xml {{ sub_filter HOST $http_host; sub_filter_once off; sub_filter_types *; }}
         location /live/ {{
             gzip_static off; gzip on; sendfile off;
             sub_filter "</title>" "</title>{LIVE_MARK.decode()}$request_id -->";
