@@ -84,9 +84,7 @@ WpPassing *wp_passing_start(const WpPassingPlan *plan, WpStore *store) {
                                       .keep_waiting = keep_waiting,
                                       .waiting_data = passing->inbox});
     passing->judge = wp_judge_new(plan, store, passing->fetcher);
-    int failure = pthread_create(&passing->thread, NULL, read_answers, passing);
-    if (failure)
-        g_error("cannot start a thread: %s; raise the limit on processes", g_strerror(failure));
+    wp_thread_start(&passing->thread, "reader", read_answers, passing);
     return passing;
 }
 

@@ -41,6 +41,8 @@ static gboolean open_stores(WpBackground *background, GError **error) {
     for (WpStore **store = background->stores; store < background->stores + STORE_COUNT; store++) {
         if (!*store && !(*store = wp_store_open(proxy->settings->store.db, WP_STORE_CREATE, error)))
             return FALSE;
+        if (store != &background->stores[SEARCH_STORE])
+            wp_store_keep_small_cache(*store);
         wp_store_limit_pages(*store, proxy->settings->limits.pages);
     }
     if (!wp_proxy_is_reverse(proxy))

@@ -128,3 +128,7 @@ gboolean wp_store_check(WpStore *store, GError **error) {
 void wp_store_limit_pages(WpStore *store, guint pages) {
     store->most_pages = pages;
 }
+
+void wp_store_keep_small_cache(WpStore *store) {
+    sqlite3_exec(store->db, "PRAGMA cache_size = -400", NULL, NULL, NULL);
+}
