@@ -35,6 +35,8 @@ LINKED := $(BUILD)/resources.o $(BUILD)/libwornpath.a
 MODULES := $(shell scripts/packages.sh modules build)
 MODULE_FLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(MODULES) 2>/dev/null))
 LIBRARIES := $(shell pkg-config --libs $(MODULES) 2>/dev/null) -lcsv -lstemmer -lm
+# Sanitizers bring an allocator of their own.
+LIBRARIES += $(if $(SANITIZE),,-ljemalloc)
 
 CFLAGS ?= -O2 -g
 LANGUAGE_FLAGS := -std=c17 -D_GNU_SOURCE -I. $(MODULE_FLAGS) -pthread

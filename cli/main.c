@@ -10,6 +10,10 @@
 #include "core/version.h"
 #include "ingest/page_reader.h"
 
+/* For jemalloc: threads share one arena, a connection's buffers stay in the thread's cache, and freed memory
+ * goes back to the system within a second. */
+const char *malloc_conf = "narenas:1,tcache_max:131072,dirty_decay_ms:1000,background_thread:true";
+
 static const WpCommand *const commands[] = {
     &wp_try_command,    &wp_serve_command,    &wp_crawl_command,    &wp_import_command, &wp_suggest_command,
     &wp_search_command, &wp_evaluate_command, &wp_report_command,   &wp_export_command, &wp_check_command,

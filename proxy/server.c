@@ -1,6 +1,5 @@
 #include "proxy/server.h"
 
-#include <malloc.h>
 #include <sys/resource.h>
 
 #include "core/error.h"
@@ -41,15 +40,12 @@ const WpProxy *wp_server_proxy(const WpServer *server) {
     return &server->proxy;
 }
 
-static void prepare_process(void) {
+static void allow_more_files(void) {
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
         files.rlim_cur = files.rlim_max;
         setrlimit(RLIMIT_NOFILE, &files);
     }
-    /* Otherwise the heap shrinks and grows again with every burst of requests. */
-    mallopt(M_TRIM_THRESHOLD, 16 * 1024 * 1024);
-    mallopt(M_MMAP_THRESHOLD, 512 * 1024);
 }
 
 /* A wrong file is the owner's mistake, and stops the start. A full disk must not take the site down. */
@@ -80,7 +76,7 @@ gboolean wp_server_start(WpServer *server, GError **error) {
     if (wp_proxy_is_reverse(proxy))
         proxy->site_folder = g_strndup(proxy->site.path, wp_path_folder_length(proxy->site.path));
     proxy->templates = wp_templates_new(&settings->panel.wording);
-    prepare_process();
+    allow_more_files();
     guint threads = settings->server.threads ? settings->server.threads : g_get_num_processors();
     for (guint i = 0; i < threads; i++) {
         WpLoop *loop = wp_loop_new(proxy, server->loops, error);

@@ -17,7 +17,8 @@ void wp_store_close(WpStore *store);
 /* Reads the whole store and reports the first damage. */
 gboolean wp_store_check(WpStore *store, GError **error);
 
-/* For a connection that lives long and reads little: the system's cache of the file serves it nearly as well. */
+/* For a connection that lives long and reads little: the system's cache of the file serves it nearly as well.
+ */
 void wp_store_keep_small_cache(WpStore *store);
 
 /* Pages past this number are neither stored nor learned from. */

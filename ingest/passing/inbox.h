@@ -6,7 +6,7 @@
 #define WP_INBOX_MAX_ANSWERS 4096
 /* Bodies stop earlier, which keeps room for the answers that withdraw a page. */
 #define WP_INBOX_MAX_BODIES 1024
-#define WP_INBOX_MAX_BODY_BYTES ((gsize)16 * 1024 * 1024)
+#define WP_INBOX_MAX_BODY_BYTES ((gsize)4 * 1024 * 1024)
 
 typedef struct WpInbox WpInbox;
 

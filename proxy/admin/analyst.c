@@ -1,6 +1,5 @@
 #include "proxy/admin/analyst.h"
 
-#include <malloc.h>
 #include <stdatomic.h>
 
 #include "core/error.h"
@@ -29,11 +28,8 @@ struct WpAnalyst {
 };
 
 static void unload(WpAnalyst *analyst) {
-    if (!analyst->history)
-        return;
     g_clear_pointer(&analyst->follower, wp_follower_free);
     g_clear_pointer(&analyst->history, wp_history_free);
-    malloc_trim(0);
 }
 
 static gboolean open_store(WpAnalyst *analyst, GError **error) {

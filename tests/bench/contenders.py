@@ -45,7 +45,9 @@ class Contender(ABC):
         self.readers.run(load, 1)
 
     def get(self, path: str, load: Load) -> Response:
-        return Client(self.proxy.port).request("GET", self.address + path if self.is_forward else path, load.headers)
+        return Client(self.proxy.port).request(
+            "GET", self.address + path if self.is_forward else path, load.headers
+        )
 
 
 class Tagging(Contender):
@@ -80,7 +82,7 @@ class Nginx(Contender):
 
 
 class NginxSubFilter(Tagging, Nginx):
-    """It adds one short tag. sub_filter cannot read gzip, so it asks for the plain page and compresses that."""
+    """It adds one short tag. sub_filter cannot read gzip, so it fetches the plain page and compresses it."""
 
     name = "nginx sub_filter"
     filters = f"""proxy_set_header Accept-Encoding "";
@@ -120,9 +122,15 @@ class Privoxy(Tagging, ForwardPeer):
         (folder / "tag.filter").write_text(f"FILTER: tag Adds a script\ns|{MARK}|{REPLACEMENT}|\n")
         (folder / "tag.action").write_text("{+filter{tag}}\n/\n")
         settings = {
-            "confdir": folder, "logdir": folder, "templdir": "/etc/privoxy/templates",
-            "filterfile": "tag.filter", "actionsfile": "tag.action", "listen-address": f"127.0.0.1:{port}",
-            "keep-alive-timeout": 300, "default-server-timeout": 60, "tolerate-pipelining": 1,
+            "confdir": folder,
+            "logdir": folder,
+            "templdir": "/etc/privoxy/templates",
+            "filterfile": "tag.filter",
+            "actionsfile": "tag.action",
+            "listen-address": f"127.0.0.1:{port}",
+            "keep-alive-timeout": 300,
+            "default-server-timeout": 60,
+            "tolerate-pipelining": 1,
             "max-client-connections": 256,
         }
         (folder / "config").write_text("".join(f"{key} {value}\n" for key, value in settings.items()))
@@ -136,11 +144,23 @@ class Squid(ForwardPeer):
 
     def configure(self, folder: Path, port: int) -> list[str]:
         settings = [
-            f"http_port 127.0.0.1:{port}", "http_access allow localhost to_localhost", "http_access deny all",
-            "cache deny all", "cache_mem 0 MB", "read_ahead_gap 64 KB", "max_filedescriptors 4096",
-            "access_log none", "cache_log /dev/null", "pid_filename none", "netdb_filename none",
-            "pinger_enable off", "digest_generation off", "shutdown_lifetime 0 seconds",
-            "visible_hostname localhost", "dns_nameservers 127.0.0.1", "udp_incoming_address 127.0.0.1",
+            f"http_port 127.0.0.1:{port}",
+            "http_access allow localhost to_localhost",
+            "http_access deny all",
+            "cache deny all",
+            "cache_mem 0 MB",
+            "read_ahead_gap 64 KB",
+            "max_filedescriptors 4096",
+            "access_log none",
+            "cache_log /dev/null",
+            "pid_filename none",
+            "netdb_filename none",
+            "pinger_enable off",
+            "digest_generation off",
+            "shutdown_lifetime 0 seconds",
+            "visible_hostname localhost",
+            "dns_nameservers 127.0.0.1",
+            "udp_incoming_address 127.0.0.1",
         ]
         (folder / "config").write_text("\n".join(settings) + "\n")
         return ["squid", "-N", "-n", f"bench{os.getpid()}", "-f", str(folder / "config")]

@@ -70,13 +70,19 @@ def run_round(case: Case, contenders: list[Contender], seconds: int) -> dict[Con
     return costs
 
 
-def rows_for(case: Case, proxies: dict[type, Contender], costs: dict[Contender, list[Cost]]) -> list[list[str]]:
+def rows_for(
+    case: Case, proxies: dict[type, Contender], costs: dict[Contender, list[Cost]]
+) -> list[list[str]]:
     ours = [cost.microseconds for cost in costs[proxies[LearningWornpath]]]
     rows = []
     for kind, target in [(LearningWornpath, None), *case.peers]:
         microseconds, rates, medians, slows = map(list, zip(*costs[proxies[kind]]))
         ratios = [our / their for our, their in zip(ours, microseconds)]
-        judged = [spread(ratios, 2), verdict(f"at most {target}", statistics.median(ratios) <= target)] if target else ["", ""]
+        judged = (
+            [spread(ratios, 2), verdict(f"at most {target}", statistics.median(ratios) <= target)]
+            if target
+            else ["", ""]
+        )
         figures = [spread(microseconds, 0), spread(rates, 0), spread(medians, 2), spread(slows, 2)]
         rows.append([case.name, proxies[kind].name, *figures, *judged])
     return rows
@@ -87,7 +93,10 @@ def measure(folder: Path, options: argparse.Namespace) -> None:
         site = stack.enter_context(running_site(folder))
         kinds = [LearningWornpath, Nginx, NginxSubFilter, NginxLevel6, Privoxy, Squid]
         proxies = {kind: kind(stack, folder / kind.__name__, site) for kind in kinds}
-        cases = {case: [proxies[LearningWornpath], *(proxies[kind] for kind, _ in case.peers)] for case in cases_for(site)}
+        cases = {
+            case: [proxies[LearningWornpath], *(proxies[kind] for kind, _ in case.peers)]
+            for case in cases_for(site)
+        }
         progress("warming up and checking the bodies")
         for case, contenders in cases.items():
             for contender in contenders:
@@ -98,10 +107,21 @@ def measure(folder: Path, options: argparse.Namespace) -> None:
         for number in range(options.rounds):
             progress(f"round {number + 1} of {options.rounds}")
             for case, contenders in cases.items():
-                for contender, cost in run_round(case, contenders[:: -1 if number % 2 else 1], options.seconds).items():
+                for contender, cost in run_round(
+                    case, contenders[:: -1 if number % 2 else 1], options.seconds
+                ).items():
                     costs[case][contender].append(cost)
 
-        heading = ["case", "proxy", "CPU, µs", "a second", "added median, ms", "added 99%, ms", "wornpath's CPU", "target"]
+        heading = [
+            "case",
+            "proxy",
+            "CPU, µs",
+            "a second",
+            "added median, ms",
+            "added 99%, ms",
+            "wornpath's CPU",
+            "target",
+        ]
         print_table(
             f"Each request, on {CONNECTIONS} connections; latency at 1,000 a second. "
             f"Median (range) of {options.rounds} rounds of {options.seconds} s",

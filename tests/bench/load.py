@@ -52,9 +52,28 @@ class Readers:
         varied = ["User-Agent", "Sec-Fetch-Site"]  # by the script
         head = "".join(f"{name}: {value}\r\n" for name, value in headers.items() if name not in varied)
         command = [
-            "wrk", "--threads", 1, "--connections", load.connections, "--duration", seconds, "--timeout", 30,
-            "--script", Path(__file__).with_name("walks.lua"), self._url, "--", self._requests, READERS_AT_ONCE,
-            STEPS_OF_A_VISIT, load.pause_ms, load.kind, self._prefix, self._site, head, *load.paths,
+            "wrk",
+            "--threads",
+            1,
+            "--connections",
+            load.connections,
+            "--duration",
+            seconds,
+            "--timeout",
+            30,
+            "--script",
+            Path(__file__).with_name("walks.lua"),
+            self._url,
+            "--",
+            self._requests,
+            READERS_AT_ONCE,
+            STEPS_OF_A_VISIT,
+            load.pause_ms,
+            load.kind,
+            self._prefix,
+            self._site,
+            head,
+            *load.paths,
         ]
         output = subprocess.check_output(list(map(str, command)), text=True)
         summary = json.loads(output.splitlines()[-1])

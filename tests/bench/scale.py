@@ -27,7 +27,7 @@ PATTERN = "/p/%d"
 
 
 def rows_of(pages: int, first: int, count: int) -> tuple[list[tuple], list[tuple]]:
-    """Pages from `first` on, in the format of store/schema/map.sql. Each links to the next, so all are public."""
+    """Pages from `first` on, as store/schema/map.sql has them. Each links to the next, so all are public."""
     chance = numpy.random.default_rng(first)
     ids = numpy.arange(first, first + count)[:, None]
     steps = numpy.cumsum(chance.integers(1, pages // LINKS_A_PAGE, (count, LINKS_A_PAGE)), 1)
@@ -41,8 +41,14 @@ def rows_of(pages: int, first: int, count: int) -> tuple[list[tuple], list[tuple
     companions = numpy.concatenate([targets, votes[..., :1], weights[..., :2], 0 * targets], 2).astype("<u4")
     numbers = range(first, first + count)
     return (
-        [(id, PATTERN % id, f"Page number {id} of a very large manual", row.tobytes()) for id, row in zip(numbers, written)],
-        [(id, row.tobytes(), mates[:COMPANIONS_A_PAGE].tobytes()) for id, row, mates in zip(numbers, links, companions)],
+        [
+            (id, PATTERN % id, f"Page number {id} of a very large manual", row.tobytes())
+            for id, row in zip(numbers, written)
+        ],
+        [
+            (id, row.tobytes(), mates[:COMPANIONS_A_PAGE].tobytes())
+            for id, row, mates in zip(numbers, links, companions)
+        ],
     )
 
 
@@ -53,7 +59,10 @@ def write_store(program: Wornpath, origin: Nginx, pages: int) -> None:
         store.execute("UPDATE site SET robots = ''")
         for first in range(1, pages + 1, 50_000):
             facts, learned = rows_of(pages, first, 50_000)
-            store.executemany("INSERT INTO page(id, site, path, title, links, kind, visited) VALUES (?, 1, ?, ?, ?, 1, 1)", facts)
+            store.executemany(
+                "INSERT INTO page(id, site, path, title, links, kind, visited) VALUES (?, 1, ?, ?, ?, 1, 1)",
+                facts,
+            )
             store.executemany("INSERT OR REPLACE INTO learned VALUES (?, 1, 300, 300, 300, ?, ?)", learned)
         store.execute("UPDATE page SET in_sitemap = 1 WHERE id = 1")
 
@@ -96,12 +105,33 @@ def measure(folder: Path, options: argparse.Namespace) -> None:
         small, large = servers
         peaks = [megabytes(server.proxy.pid, "VmHWM") for server in servers]
         rows = [
-            [f"{server.pages:,}", f"{server.first_page:.2f}", f"{server.first_panel:.1f}", f"{peak:.0f}", spread(server.costs, 0)]
+            [
+                f"{server.pages:,}",
+                f"{server.first_page:.2f}",
+                f"{server.first_panel:.1f}",
+                f"{peak:.0f}",
+                spread(server.costs, 0),
+            ]
             for server, peak in zip(servers, peaks)
         ]
-        print_table("A large map", [["pages", "first page, s", "first panel, s", "peak MB", "CPU a request, µs"], *rows])
+        print_table(
+            "A large map",
+            [["pages", "first page, s", "first panel, s", "peak MB", "CPU a request, µs"], *rows],
+        )
         cost = statistics.median(ours / theirs for ours, theirs in zip(large.costs, small.costs))
         memory, loading = peaks[1] / peaks[0], large.first_panel / small.first_panel
-        print(" ", verdict("under 2 GB, a page within 1 s and a panel within 30", peaks[1] < 2048 and large.first_page < 1 and large.first_panel < 30))
+        print(
+            " ",
+            verdict(
+                "under 2 GB, a page within 1 s and a panel within 30",
+                peaks[1] < 2048 and large.first_page < 1 and large.first_panel < 30,
+            ),
+        )
         print(" ", verdict(f"a request costs {cost:.2f} times as much, at most 1.3", cost <= 1.3))
-        print(" ", verdict(f"memory grows {memory:.1f} and loading {loading:.1f} times, at most 11", max(memory, loading) <= 11))
+        print(
+            " ",
+            verdict(
+                f"memory grows {memory:.1f} and loading {loading:.1f} times, at most 11",
+                max(memory, loading) <= 11,
+            ),
+        )

@@ -1,7 +1,7 @@
 """The site under load: Python's manual, with the bytes of library/zlib.html at every library address.
 
-So readers can walk from page to page, which works all the learning rules, while each answer is the same. Under
-/live/ the same pages differ on every request.
+So readers can walk from page to page, which works all the learning rules, while each answer is the same.
+Under /live/ the same pages differ on every request.
 """
 
 import contextlib

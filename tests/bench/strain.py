@@ -21,7 +21,14 @@ from support.nginx import running_nginx
 from support.site import ask, counter
 
 IMPORTED_LINES = 1_000_000
-QUERIES = ["read a file", "compress", "how to parse json", "asyncio.gather", "dictionarry", "thread safe queue"]
+QUERIES = [
+    "read a file",
+    "compress",
+    "how to parse json",
+    "asyncio.gather",
+    "dictionarry",
+    "thread safe queue",
+]
 SEARCHES_A_SECOND = 20
 SOAK_SAMPLES = 10
 
@@ -62,7 +69,10 @@ def repeating(*jobs: Callable[[int], object]) -> Iterator[None]:
 
 def latency_row(name: str, wornpath: LearningWornpath, load: Load, options: argparse.Namespace) -> list[str]:
     direct = Readers(wornpath.site.origin.port, wornpath.site.origin.url)
-    pairs = [(wornpath.readers.run(load, options.seconds), direct.run(load, options.seconds)) for _ in range(options.rounds)]
+    pairs = [
+        (wornpath.readers.run(load, options.seconds), direct.run(load, options.seconds))
+        for _ in range(options.rounds)
+    ]
     medians = [(through.median - straight.median) / 1000 for through, straight in pairs]
     slows = [(through.slow - straight.slow) / 1000 for through, straight in pairs]
     return [
@@ -78,7 +88,9 @@ def latency_row(name: str, wornpath: LearningWornpath, load: Load, options: argp
 def measure_latency(folder: Path, options: argparse.Namespace) -> None:
     log = folder / "access.log"
     write_log(log, IMPORTED_LINES)
-    with warm_wornpath(folder) as (wornpath, load), running_nginx(folder / "manual", f"root {SQLITE_MANUAL};") as manual:
+    with warm_wornpath(folder) as (wornpath, load), running_nginx(
+        folder / "manual", f"root {SQLITE_MANUAL};"
+    ) as manual:
         paced = Load(load.paths, load.encoding, **PACED)
         rows = [latency_row("alone", wornpath, paced, options)]
 
@@ -86,7 +98,7 @@ def measure_latency(folder: Path, options: argparse.Namespace) -> None:
             assert wornpath.program.json("import", log, "--site", SITE)["views"] or number
 
         def crawl(number: int) -> None:
-            """Forgetting would hold the store, so each crawl after the first has a site address of its own."""
+            """Forgetting would hold the store, so each crawl has a site address of its own."""
             address = manual.url.replace("127.0.0.1", f"copy{number}.localhost")
             assert wornpath.program.json("crawl", address)["pages"] > 700
 
@@ -97,7 +109,10 @@ def measure_latency(folder: Path, options: argparse.Namespace) -> None:
 
         with repeating(import_log, crawl, search):
             rows.append(latency_row("with an import, a crawl and searches", wornpath, paced, options))
-        print_table("Latency of a gzip page, in ms", [["", "a second", "added median", "added 99%", "whole 99%", ""], *rows])
+        print_table(
+            "Latency of a gzip page, in ms",
+            [["", "a second", "added median", "added 99%", "whole 99%", ""], *rows],
+        )
 
 
 def measure_rush(folder: Path, options: argparse.Namespace) -> None:
@@ -112,7 +127,12 @@ def measure_rush(folder: Path, options: argparse.Namespace) -> None:
             rates.append((wornpath.readers.clicks - clicks) / (time.monotonic() - start))
         dropped = counter(wornpath.proxy, "dropped")
         print(f"\nClicks a second, from the first beacon until the map has the last: {spread(rates, 0)}")
-        print(" ", verdict(f"10,000 with none dropped ({dropped})", statistics.median(rates) >= 10_000 and not dropped))
+        print(
+            " ",
+            verdict(
+                f"10,000 with none dropped ({dropped})", statistics.median(rates) >= 10_000 and not dropped
+            ),
+        )
         print(" ", wornpath.check_votes())
 
 
@@ -121,7 +141,9 @@ def measure_connections(folder: Path, options: argparse.Namespace) -> None:
         for encoding in ["gzip", "identity"] * options.rounds:
             wornpath.readers.run(Load(load.paths, encoding, connections=1000), options.seconds)
         peak = megabytes(wornpath.proxy.pid, "VmHWM")
-        print("\n" + verdict(f"Peak memory at 1,000 busy connections is {peak:.0f} MB, under 120", peak < 120))
+        print(
+            "\n" + verdict(f"Peak memory at 1,000 busy connections is {peak:.0f} MB, under 120", peak < 120)
+        )
 
 
 def measure_soak(folder: Path, options: argparse.Namespace) -> None:
@@ -129,10 +151,14 @@ def measure_soak(folder: Path, options: argparse.Namespace) -> None:
         rows, requests, sizes = [["minutes", "requests", "resident MB"]], 0, []
         for number in range(1, SOAK_SAMPLES + 1):
             progress(f"soak: part {number} of {SOAK_SAMPLES}")
-            requests += wornpath.readers.run(Load(load.paths, "gzip", kind="fresh"), options.minutes * 60 // SOAK_SAMPLES).answered
+            requests += wornpath.readers.run(
+                Load(load.paths, "gzip", kind="fresh"), options.minutes * 60 // SOAK_SAMPLES
+            ).answered
             cpu_seconds_once_idle(wornpath.proxy.pid)
             sizes.append(megabytes(wornpath.proxy.pid, "VmRSS"))
-            rows.append([f"{options.minutes * number / SOAK_SAMPLES:.1f}", f"{requests:,}", f"{sizes[-1]:.1f}"])
+            rows.append(
+                [f"{options.minutes * number / SOAK_SAMPLES:.1f}", f"{requests:,}", f"{sizes[-1]:.1f}"]
+            )
         print_table("A soak: every visitor is new, and a quarter of the addresses", rows)
         half = SOAK_SAMPLES // 2
         growth = statistics.mean(sizes[half:]) / statistics.mean(sizes[:half]) - 1

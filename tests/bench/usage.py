@@ -13,7 +13,9 @@ def seconds_in(stat: Path) -> float:
 def cpu_seconds(pid: int, but: str | None = None) -> float:
     """User and system time, over all its threads but those of this name."""
     threads = Path(f"/proc/{pid}/task").iterdir() if but else []
-    left_out = sum(seconds_in(thread / "stat") for thread in threads if (thread / "comm").read_text().strip() == but)
+    left_out = sum(
+        seconds_in(thread / "stat") for thread in threads if (thread / "comm").read_text().strip() == but
+    )
     return seconds_in(Path(f"/proc/{pid}/stat")) - left_out
 
 

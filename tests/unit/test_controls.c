@@ -1,4 +1,5 @@
 #include "core/map/survey.h"
+#include "core/rank/suggest.h"
 #include "proxy/page/panels.h"
 
 #define PAGES 30

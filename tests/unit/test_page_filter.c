@@ -173,7 +173,7 @@ static gboolean page_gains_the_panel_and_is_copied(GRand *rand) {
     g_autoptr(GByteArray) text = random_text(rand, is_fragment ? "<li>" : " <!-- note --><!DOCTYPE html>");
     g_autoptr(GByteArray) body = is_gzip ? random_gzip(rand, text, 1) : bytes_of(text->data, text->len);
     g_autoptr(WpFilter) filter =
-        wp_filter_new(&(WpFilterPlan){is_gzip, is_fragment, g_string_new(PANEL), copy_bytes});
+        wp_filter_new(&(WpFilterPlan){is_gzip, is_fragment, g_string_new(PANEL), copy_bytes, NULL, NULL});
     g_autoptr(GByteArray) out = filter_in_pieces(rand, filter, body, TRUE);
     g_autoptr(GByteArray) decoded = is_gzip ? g_byte_array_new() : g_byte_array_ref(out);
     g_autoptr(GByteArray) copy = wp_filter_steal_copy(filter);
@@ -199,10 +199,43 @@ static gboolean broken_transfer_gains_no_panel(GRand *rand) {
     gboolean is_gzip = g_rand_boolean(rand);
     g_autoptr(GByteArray) text = random_text(rand, "<html>");
     g_autoptr(GByteArray) body = is_gzip ? random_gzip(rand, text, 1) : bytes_of(text->data, text->len);
-    g_autoptr(WpFilter) filter = wp_filter_new(&(WpFilterPlan){is_gzip, TRUE, g_string_new(PANEL), 0});
+    g_autoptr(WpFilter) filter =
+        wp_filter_new(&(WpFilterPlan){is_gzip, TRUE, g_string_new(PANEL), 0, NULL, NULL});
     g_autoptr(GByteArray) out = filter_in_pieces(rand, filter, body, FALSE);
     g_autoptr(GByteArray) decoded = g_byte_array_new();
     return is_gzip ? !gunzip(out, decoded) && decoded->len <= text->len : are_equal(out, text);
+}
+
+static GByteArray *filter_at_once(const GByteArray *body, guint cut, WpGzipMemo *memo, gboolean is_whole) {
+    g_autoptr(WpFilter) filter = wp_filter_new(
+        &(WpFilterPlan){.is_gzip = TRUE, .panel = g_string_new(PANEL), .memo = memo, .origin = "http://a"});
+    GByteArray *out = g_byte_array_new();
+    wp_filter_feed(filter, body->data, cut, out);
+    wp_filter_feed(filter, body->data + cut, body->len - cut, out);
+    wp_filter_finish(filter, is_whole, out);
+    return out;
+}
+
+static gboolean remembered_body_comes_out_the_same(GRand *rand) {
+    gboolean is_page = PICK(rand, TRUE, TRUE, FALSE);
+    gboolean is_whole = PICK(rand, TRUE, TRUE, FALSE);
+    int members = PICK(rand, 1, 1, 1, 2);
+    g_autoptr(GByteArray) text = random_text(rand, is_page ? "<html>" : "{\"a\":");
+    g_autoptr(GByteArray) body = random_gzip(rand, text, members);
+    guint first_piece = body->len;
+    g_autoptr(GByteArray) sequel = random_gzip(rand, text, 1);
+    g_byte_array_append(body, sequel->data, PICK(rand, 0, 0, (int)sequel->len));
+
+    WpGzipMemo *memo = wp_gzip_memo_new();
+    g_autoptr(GByteArray) expected = filter_at_once(body, first_piece, NULL, is_whole);
+    g_autoptr(GByteArray) first = filter_at_once(body, first_piece, memo, is_whole);
+    gboolean is_known = wp_gzip_memo_find(memo, "http://a", body->data, first_piece, &(WpGzipFinding){0});
+    gboolean is_known_elsewhere =
+        wp_gzip_memo_find(memo, "http://b", body->data, first_piece, &(WpGzipFinding){0});
+    g_autoptr(GByteArray) second = filter_at_once(body, first_piece, memo, is_whole);
+    wp_gzip_memo_free(memo);
+    return (!is_page || is_known == (members == 1)) && !is_known_elsewhere && are_equal(first, expected) &&
+           are_equal(second, expected);
 }
 
 typedef struct {
@@ -257,6 +290,7 @@ int main(int argc, char **argv) {
         {"/filter/page-gains-the-panel-and-is-copied", page_gains_the_panel_and_is_copied},
         {"/filter/other-body-passes-byte-for-byte", other_body_passes_byte_for_byte},
         {"/filter/broken-transfer-gains-no-panel", broken_transfer_gains_no_panel},
+        {"/filter/remembered-body-comes-out-the-same", remembered_body_comes_out_the_same},
     };
     g_test_init(&argc, &argv, NULL);
     for (gsize i = 0; i < G_N_ELEMENTS(properties); i++)

@@ -166,9 +166,32 @@ static void test_people_are_told_from_programs(void) {
             g_test_fail_printf("taken for a person: %s", programs[i]);
 }
 
+static void test_a_plain_path_is_what_parsing_gives(void) {
+    static const char *const parts[] = {"/", "/", "/", "a", "B", "7",     ".",    "..", "-",   "_",  "~",
+                                        "?", "#", ";", " ", "é", "index", ".htm", "l",  "%41", "\\", "@"};
+    g_autoptr(GRand) rand = g_rand_new_with_seed(1);
+    guint taken = 0;
+    for (int round = 0; round < 30000; round++) {
+        g_autoptr(GString) text = g_string_new("http://example.org/");
+        for (int left = g_rand_int_range(rand, 0, 6); left > 0; left--)
+            g_string_append(text, parts[g_rand_int_range(rand, 0, G_N_ELEMENTS(parts))]);
+        g_auto(WpUrl) quick = {0};
+        g_auto(WpUrl) parsed = {0};
+        if (!wp_url_take_plain(&quick, "http://example.org", text->str + sizeof "http://example.org" - 1))
+            continue;
+        taken++;
+        g_assert_true(wp_url_parse(&parsed, NULL, text->str));
+        g_assert_cmpstr(quick.origin, ==, parsed.origin);
+        g_assert_cmpstr(quick.path, ==, parsed.path);
+        g_assert_cmpstr(quick.spelling, ==, parsed.spelling);
+    }
+    g_assert_cmpuint(taken, >, 5000);
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/url/one-spelling", test_addresses_get_one_spelling);
+    g_test_add_func("/url/plain", test_a_plain_path_is_what_parsing_gives);
     g_test_add_func("/url/never-stored", test_actions_and_secrets_are_never_stored);
     g_test_add_func("/network/internal", test_internal_addresses_are_known_in_every_spelling);
     g_test_add_func("/network/lists", test_networks_hold_their_addresses);
