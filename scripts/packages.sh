@@ -43,6 +43,7 @@ install_packages() {
     [ "$(id -u)" = 0 ] || command -v sudo >/dev/null ||
         fail "Missing packages, and there is no sudo. As root, run: apt-get install $*"
     echo "Installing missing packages: $*"
+    status=0
     # One broken third-party source fails the update, but need not fail the install.
     as_root apt-get -qq update || echo "apt-get update failed; trying the package lists at hand." >&2
     # Slim images drop /usr/share/doc, where the manuals live: hence --reinstall and --path-include.
@@ -50,17 +51,18 @@ install_packages() {
         -o 'DPkg::Options::=--path-include=/usr/share/doc/sqlite3*' \
         -o 'DPkg::Options::=--path-include=/usr/share/doc/python*' \
         -o 'DPkg::Options::=--path-include=/usr/share/doc/postgresql*' \
-        install --no-install-recommends --reinstall "$@"
+        install --no-install-recommends --reinstall "$@" || status=$?
     for package in "$@"; do
         case $package in
         nginx | privoxy | squid)
             if [ -d /run/systemd/system ]; then
                 echo "Turning off the $package service that the package started: only its program is needed."
-                as_root systemctl disable --now "$package"
+                as_root systemctl disable --now "$package" || status=$?
             fi
             ;;
         esac
     done
+    return "$status"
 }
 
 check() {

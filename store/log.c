@@ -100,8 +100,10 @@ gboolean wp_store_append(WpStore *store, const WpMap *map, const WpVisitorKeys *
             continue;
         }
         if (sighting->proves_page && is_unheard_of(store, map, &sighting->page) &&
-            !wp_newcomers_admit(newcomers, &sighting->page, event.time))
+            !wp_newcomers_admit(newcomers, &sighting->page, event.time)) {
+            ++*over_limit;
             continue;
+        }
         event.page = (sighting->proves_page ? visit_page : find_page)(store, map, &sighting->page);
         if (!event.page) {
             *over_limit += sighting->proves_page != FALSE;

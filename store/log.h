@@ -24,6 +24,7 @@ gboolean wp_visitor_keys_are_current(const WpVisitorKeys *keys, gint64 time);
 gboolean wp_store_renew_keys(WpStore *store, gint64 time, WpVisitorKeys *keys, GError **error);
 
 /* Appends the sightings in one transaction; `map` saves most look-ups. One that names no known or admitted
- * page is left out, and *over_limit counts those that would have made a page too many. */
+ * page is left out, and *over_limit counts those that would have made a page too many, in all or for the day.
+ */
 gboolean wp_store_append(WpStore *store, const WpMap *map, const WpVisitorKeys *keys, WpNewcomers *newcomers,
                          const WpSighting *sightings, guint count, guint *over_limit, GError **error);

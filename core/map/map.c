@@ -147,6 +147,7 @@ WpPage *wp_map_put_page(WpMap *map, WpPageFacts *facts) {
     g_hash_table_replace(site->pages, page->facts.path, page);
     /* A page that was only visited changes nobody's standing, and most new pages are such. */
     map->needs_survey |= page->facts.kind != WP_COPY_NONE || earlier.kind != WP_COPY_NONE;
+    map->restrictions += earlier.title && g_strcmp0(earlier.title, page->facts.title) != 0;
     wp_page_facts_clear(&earlier);
     page->among_members =
         wp_path_has_any_prefix(page->facts.path, (const char *const *)map->rules->member_prefixes);

@@ -24,6 +24,12 @@ typedef struct {
     GStringChunk *paths;
 } WpCircle;
 
+/* A study of more would take gigabytes, so a larger site gets an empty one. */
+#define WP_CIRCLE_MOST_PAGES 250000
+
+/* What wp_circle_new would give as `imprint`; 0 where there is nothing to study. */
+guint64 wp_circle_imprint(const WpSite *site, WpVisibility clearance);
+
 /* Takes the pages alone. The site is one that the map has. */
 WpCircle *wp_circle_new(const WpMap *map, WpSiteId site, WpVisibility clearance);
 void wp_circle_free(WpCircle *circle);

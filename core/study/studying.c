@@ -7,8 +7,6 @@
 #include "core/study/lsi.h"
 
 /* Clicks alone bring a new study after an hour if they have grown by a quarter, and else after a day. */
-/* A study of more would take gigabytes. */
-#define MOST_PAGES 250000
 #define FEWEST_CLICKS 50
 #define HOUR 3600
 #define DAY 86400
@@ -58,13 +56,9 @@ WpStudy *wp_study_circle(const WpCircle *circle, const WpSparse *terms, const Wp
     return study;
 }
 
-static gboolean is_too_large(const WpSite *site) {
-    return site->public_pages + site->member_pages > MOST_PAGES;
-}
-
 gboolean wp_study_is_outdated(const WpSite *site, WpVisibility clearance) {
     const WpStudy *study = site->studies[clearance];
-    return !is_too_large(site) && wp_site_imprint(site, clearance) != (study ? study->imprint : 0);
+    return wp_circle_imprint(site, clearance) != (study ? study->imprint : 0);
 }
 
 gboolean wp_study_is_due(const WpSite *site, WpVisibility clearance, gint64 now) {
@@ -72,7 +66,7 @@ gboolean wp_study_is_due(const WpSite *site, WpVisibility clearance, gint64 now)
     if (wp_study_is_outdated(site, clearance))
         return TRUE;
     guint64 arrivals = wp_site_arrivals(site, clearance);
-    if (!study || is_too_large(site) || arrivals < study->arrivals + FEWEST_CLICKS)
+    if (!study || !study->imprint || arrivals < study->arrivals + FEWEST_CLICKS)
         return FALSE;
     return now - study->made_at >= (arrivals - study->arrivals >= study->arrivals / 4 ? HOUR : DAY);
 }

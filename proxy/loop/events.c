@@ -92,16 +92,6 @@ void wp_events_unwatch(WpEvents *events, int fd) {
     *watch = (Watch){.generation = watch->generation + 1};
 }
 
-static void end_parking(int fd, G_GNUC_UNUSED guint32 ready, void *events) {
-    wp_events_unwatch(events, fd);
-}
-
-void wp_events_park(WpEvents *events, int fd) {
-    Watch *watch = (guint)fd < events->watches->len ? &g_array_index(events->watches, Watch, fd) : NULL;
-    if (watch && watch->on_ready)
-        *watch = (Watch){end_parking, events, watch->wanted, watch->generation};
-}
-
 void wp_events_post(WpEvents *events, void (*deliver)(void *data), void *data) {
     Letter letter = {deliver, data};
     pthread_mutex_lock(&events->mutex);

@@ -14,9 +14,6 @@ void wp_events_free(WpEvents *events);
 /* Starts or changes a watch. End it before closing the descriptor: nothing is then reported of it. */
 void wp_events_watch(WpEvents *events, int fd, guint32 wanted, WpOnReady on_ready, void *data);
 void wp_events_unwatch(WpEvents *events, int fd);
-/* As wp_events_unwatch, but the kernel is told only if the descriptor turns ready, so that watching it again
- * is free. Unwatch it before it is closed. */
-void wp_events_park(WpEvents *events, int fd);
 
 void wp_events_post(WpEvents *events, void (*deliver)(void *data), void *data);
 

@@ -1,7 +1,5 @@
 #include "proxy/loop/upstream.h"
 
-#include <unistd.h>
-
 #define SEND_BYTES (32L * 1024)
 #define CONNECT_SECONDS 15
 #define MOST_IDLE_HANDLES 64
@@ -14,7 +12,6 @@ struct WpUpstream {
     CURLM *multi;
     GPtrArray *idle; /* of WpTransfer */
     gint64 due;
-    GHashTable *sockets; /* those that we opened: libcurl closes its others without telling */
 };
 
 const char *wp_destination_refusal(const WpProxy *proxy, const struct sockaddr *address) {
@@ -33,20 +30,10 @@ static curl_socket_t open_socket(void *data, G_GNUC_UNUSED curlsocktype purpose,
                                  struct curl_sockaddr *address) {
     WpTransfer *transfer = data;
     const char *refusal = wp_destination_refusal(transfer->upstream->proxy, &address->addr);
-    int fd = refusal ? CURL_SOCKET_BAD
-                     : socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
-    if (refusal)
-        transfer->refusal = refusal;
-    if (fd != CURL_SOCKET_BAD)
-        g_hash_table_add(transfer->upstream->sockets, GINT_TO_POINTER(fd));
-    return fd;
-}
-
-static int close_socket(void *data, curl_socket_t fd) {
-    const WpUpstream *upstream = data;
-    g_hash_table_remove(upstream->sockets, GINT_TO_POINTER(fd));
-    wp_events_unwatch(upstream->events, fd);
-    return close(fd);
+    if (!refusal)
+        return socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
+    transfer->refusal = refusal;
+    return CURL_SOCKET_BAD;
 }
 
 static void on_socket_ready(int fd, guint32 ready, void *data) {
@@ -61,10 +48,7 @@ static void on_socket_ready(int fd, guint32 ready, void *data) {
 static int watch_socket(G_GNUC_UNUSED CURL *easy, curl_socket_t fd, int what, void *data,
                         G_GNUC_UNUSED void *mark) {
     WpUpstream *upstream = data;
-    gboolean is_idle = what == CURL_POLL_REMOVE || what == CURL_POLL_NONE;
-    if (is_idle && g_hash_table_contains(upstream->sockets, GINT_TO_POINTER(fd)))
-        wp_events_park(upstream->events, fd); /* the next request will want it again */
-    else if (is_idle)
+    if (what == CURL_POLL_REMOVE || what == CURL_POLL_NONE)
         wp_events_unwatch(upstream->events, fd);
     else
         wp_events_watch(upstream->events, fd,
@@ -84,8 +68,7 @@ static int set_timer(G_GNUC_UNUSED CURLM *multi, long milliseconds, void *data) 
 
 WpUpstream *wp_upstream_new(const WpProxy *proxy, WpEvents *events) {
     WpUpstream *upstream = g_new0(WpUpstream, 1);
-    *upstream = (WpUpstream){
-        proxy, events, curl_multi_init(), g_ptr_array_new(), NEVER, g_hash_table_new(NULL, NULL)};
+    *upstream = (WpUpstream){proxy, events, curl_multi_init(), g_ptr_array_new(), NEVER};
     curl_multi_setopt(upstream->multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
     curl_multi_setopt(upstream->multi, CURLMOPT_SOCKETDATA, upstream);
     curl_multi_setopt(upstream->multi, CURLMOPT_TIMERFUNCTION, set_timer);
@@ -105,7 +88,6 @@ void wp_upstream_free(WpUpstream *upstream) {
         destroy(upstream->idle->pdata[i]);
     g_ptr_array_unref(upstream->idle);
     curl_multi_cleanup(upstream->multi);
-    g_hash_table_unref(upstream->sockets);
     g_free(upstream);
 }
 
@@ -147,8 +129,6 @@ static WpTransfer *make(WpUpstream *upstream) {
     curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L);
     curl_easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, open_socket);
     curl_easy_setopt(easy, CURLOPT_OPENSOCKETDATA, transfer);
-    curl_easy_setopt(easy, CURLOPT_CLOSESOCKETFUNCTION, close_socket);
-    curl_easy_setopt(easy, CURLOPT_CLOSESOCKETDATA, upstream);
     /* The folder repeats the bundle, and would be read again for every connection. */
     curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
     if (*settings->origin.ca_file)

@@ -1,12 +1,15 @@
 #include "proxy/page/offers.h"
 
+#include <string.h>
+#include <xxhash.h>
+
 #include "proxy/rate.h"
 
 #define SLOTS 8192
 #define TURN_MS 1000
 #define TURNS_AT_ONCE 5
-/* A page that differs on every request would be read without end, so pages that were read lately share an
- * allowance. */
+/* A page that differs on every request would be read without end, so such pages share an allowance. */
+#define CHANGES_OF_A_RESTLESS_PAGE 3
 #define LATELY_MS ((gint64)2 * 60 * 1000)
 #define REPEATS_A_SECOND 2
 #define REPEATS_AT_ONCE 30
@@ -16,6 +19,7 @@ typedef struct {
     WpOfferKey key;
     gint64 made_at;
     WpRate turns;
+    guint changes; /* of the body, in a row */
 } Slot;
 
 struct WpOffers {
@@ -50,15 +54,46 @@ gboolean wp_offers_want(WpOffers *offers, const WpUrl *url, const WpResponse *re
     if (header_tells && slot->key.page == key->page && slot->key.version == key->version &&
         now - slot->made_at < REMEMBERED_MS)
         return FALSE;
-    gboolean is_repeat = !header_tells && !wp_response_header(response, "X-Robots-Tag") &&
-                         slot->key.page == key->page && now - slot->made_at < LATELY_MS;
-    return wp_rate_take(&slot->turns, now * 1000, (gint64)TURN_MS * 1000, TURNS_AT_ONCE) &&
-           (!is_repeat ||
-            wp_rate_take(&offers->repeats, now * 1000, G_USEC_PER_SEC / REPEATS_A_SECOND, REPEATS_AT_ONCE));
+    key->is_urgent = header_tells || wp_response_header(response, "X-Robots-Tag");
+    return wp_rate_take(&slot->turns, now * 1000, (gint64)TURN_MS * 1000, TURNS_AT_ONCE);
+}
+
+static gboolean holds(const char *text, const char *end, const char *word) {
+    for (gsize length = strlen(word); text + length <= end; text++)
+        if (g_ascii_strncasecmp(text, word, length) == 0)
+            return TRUE;
+    return FALSE;
+}
+
+/* Errs towards TRUE: the thread that reads the page decides. */
+static gboolean may_say_noindex(const char *text, const char *end) {
+    if (memchr(text, 0, (gsize)(end - text))) /* UTF-16 */
+        return TRUE;
+    while ((text = memchr(text, '<', (gsize)(end - text))) && end - ++text > 4) {
+        if (g_ascii_strncasecmp(text, "meta", 4) != 0)
+            continue;
+        const char *tag_end = memchr(text, '>', (gsize)(end - text));
+        if (!tag_end || holds(text, tag_end, "noindex") || holds(text, tag_end, "none"))
+            return TRUE;
+        text = tag_end;
+    }
+    return FALSE;
+}
+
+gboolean wp_offers_want_body(WpOffers *offers, const GByteArray *body, gint64 now, WpOfferKey *key) {
+    if (key->is_urgent || !body || body->len == 0)
+        return TRUE;
+    const Slot *slot = &offers->slots[key->page % SLOTS];
+    key->body = (guint32)XXH3_64bits(body->data, body->len);
+    return slot->key.page != key->page || now - slot->made_at >= LATELY_MS ||
+           (key->body != slot->key.body && slot->changes < CHANGES_OF_A_RESTLESS_PAGE) ||
+           wp_rate_take(&offers->repeats, now * 1000, G_USEC_PER_SEC / REPEATS_A_SECOND, REPEATS_AT_ONCE) ||
+           may_say_noindex((const char *)body->data, (const char *)body->data + body->len);
 }
 
 void wp_offers_note_made(WpOffers *offers, WpOfferKey key, gint64 now) {
     Slot *slot = &offers->slots[key.page % SLOTS];
+    slot->changes = slot->key.page == key.page && slot->key.body != key.body ? slot->changes + 1 : 0;
     slot->key = key;
     slot->made_at = now;
 }

@@ -8,7 +8,8 @@
 typedef struct WpOffers WpOffers;
 
 typedef struct {
-    guint32 page, version;
+    guint32 page, version, body;
+    gboolean is_urgent; /* its header is news already */
 } WpOfferKey;
 
 WpOffers *wp_offers_new(void);
@@ -18,4 +19,7 @@ void wp_offers_free(WpOffers *offers);
  * turns. `now` is in milliseconds. */
 gboolean wp_offers_want(WpOffers *offers, const WpUrl *url, const WpResponse *response, gboolean is_anonymous,
                         gint64 now, WpOfferKey *key);
+/* Asked after wp_offers_want, once the body is whole. FALSE if there is no time for a page that is as it was,
+ * or that never is. One that may have turned `noindex` is always wanted. */
+gboolean wp_offers_want_body(WpOffers *offers, const GByteArray *body, gint64 now, WpOfferKey *key);
 void wp_offers_note_made(WpOffers *offers, WpOfferKey key, gint64 now);

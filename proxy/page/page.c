@@ -233,8 +233,12 @@ void wp_page_relay_finish(WpPageRelay *page, gboolean is_whole, GByteArray *out)
         return;
     wp_filter_finish(page->filter, is_whole, out);
     act_on_sniff(page);
-    if (is_whole && page->is_to_be_offered)
-        offer(page, wp_filter_steal_copy(page->filter));
+    if (!is_whole || !page->is_to_be_offered)
+        return;
+    const WpLoop *loop = page->exchange->loop;
+    g_autoptr(GByteArray) copy = wp_filter_steal_copy(page->filter);
+    if (wp_offers_want_body(loop->offers, copy, wp_events_now(loop->events), &page->offer))
+        offer(page, g_steal_pointer(&copy));
 }
 
 gboolean wp_page_relay_knows_change(const WpPageRelay *page, WpPageChange *change) {

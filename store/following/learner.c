@@ -136,8 +136,9 @@ static gboolean store_in_hand(WpLearner *learner, GError **error) {
         learner->stored += count - over_limit;
         learner->dropped += over_limit;
         if (over_limit && !learner->was_over_limit)
-            g_warning("a visited page was not learned: its path is over 512 bytes, or the store is at "
-                      "limits.pages");
+            g_warning(
+                "a visited page was not learned: its path is over 512 bytes, the day has brought too many "
+                "unlinked addresses, or the store is at limits.pages");
         learner->was_over_limit |= over_limit > 0;
     }
     return store_search_changes(learner, error);

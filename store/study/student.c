@@ -45,7 +45,7 @@ static gint64 now(void) {
 
 /* Brings the wait up to date, and says whether it is over. */
 static gboolean is_ripe(Wait *wait, const WpSite *site, WpVisibility clearance, gint64 time) {
-    guint64 imprint = wp_site_imprint(site, clearance);
+    guint64 imprint = wp_circle_imprint(site, clearance);
     if (imprint != wait->imprint)
         *wait = (Wait){.imprint = imprint, .due_since = wait->due_since, .same_since = time};
     wait->due_since = wait->due_since ? wait->due_since : time;

@@ -124,7 +124,7 @@ def test_pac_file_sends_only_listed_hosts_to_the_proxy(make_site, make_proxy, br
     learn_a_shortcut(browser, wornpath, docs)
     assert_untouched(browser, wornpath, bank)
     browser.get(OWN_ORIGIN + "/_wornpath/search?q=topicb")
-    assert docs.site + "/b" in browser.text()
+    assert browser.find(".results h2 a").get_property("href") == docs.site + "/b"
 
 
 def test_authority_is_trusted_by_a_browser_that_has_run_before(make_site, make_proxy, browse, wornpath):
@@ -177,7 +177,7 @@ def test_bad_upstream_certificates_are_refused(make_site, make_proxy, browse, au
 
 def test_link_between_sites_shows_only_on_the_proxys_own_origin(make_site, make_proxy, browse, wornpath):
     docs, shop = make_site("docs.test"), make_site("shop.test")
-    docs.page("/", "Page home", f'<a href="{shop.site}/">Buy one</a>')
+    docs.page("/", "Page home", f'Barrows for sale: <a href="{shop.site}/">Buy one</a>')
     shop.page("/", "Wheelbarrows", "Barrows for sale.")
     browser = browse(make_proxy(docs, shop))
     browser.get(docs.site + "/")
@@ -197,7 +197,7 @@ def test_link_between_sites_shows_only_on_the_proxys_own_origin(make_site, make_
     assert browser.find('a[href*="shop.test"]').text == "Wheelbarrows"
     browser.switch_to.default_content()
     assert browser.js("arguments[0].contentDocument", frame) is None
-    search = "/_wornpath/search?q=barrows+page"
+    search = "/_wornpath/search?q=barrows"
     browser.get(OWN_ORIGIN + search)
     assert "Wheelbarrows" in browser.text() and "Page home" in browser.text()
 

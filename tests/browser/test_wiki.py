@@ -93,7 +93,10 @@ def assert_nothing_shows(proxy, words, headers=()):
         # The panel names the page that it stands on.
         answers.append(unquote(markup[markup.rindex("</html>"):]).replace(page, ""))
         for endpoint in ["suggest?url=", "search?format=json&page=", "search?q=garden&page="]:
-            answers.append(proxy.request("GET", f"/_wornpath/{endpoint}{quote(page)}", headers).text)
+            answer = proxy.request("GET", f"/_wornpath/{endpoint}{quote(page)}", headers).text
+            # The results page repeats the address that the asker gave, in its form and as the clue.
+            answer = answer.replace(f'name="page" value="{proxy.url}{page}"', "")
+            answers.append(re.sub('<p class="clues">.*?</p>', lambda m: m[0].replace(page[1:], ""), answer))
     assert [word for word in words if re.search(rf"\b{word}\b", unquote(" ".join(answers)), re.I)] == []
     assert {word: found(proxy, word, headers) for word in words} == dict.fromkeys(words, set())
 

@@ -1,5 +1,7 @@
 """What the answers that pass through the proxy do to the stored pages."""
 
+import itertools
+
 import pytest
 
 from support.origin import html_page
@@ -65,6 +67,27 @@ def test_a_strangers_answer_withdraws_a_page_at_once(wornpath, site, uncrawled, 
     site.serve("/a", **answer)
     uncrawled.navigate("/a")
     eventually(lambda: set(public(wornpath)) == {"/", "/b"})
+
+
+def test_noindex_is_seen_among_many_pages_that_always_differ(wornpath, site, uncrawled):
+    numbers, heads = itertools.count(), {}
+
+    def answer(request, handler):
+        handler.respond(html_page("A", f"token {next(numbers)}", head=heads.get(request.target, "")))
+
+    paths = ["/a", *(f"/busy/{number}" for number in range(60))]
+    for path in paths:
+        site.handle(path, answer)
+    for path in ["/a"] * 3 + paths * 5:
+        uncrawled.navigate(path)
+    heads["/a"] = "<META NAME=robots CONTENT='nofollow, NoIndex'>"
+
+    def visit_all():
+        for path in paths[::-1]:
+            uncrawled.navigate(path)
+        return set(public(wornpath)) == {"/", "/b"}
+
+    eventually(visit_all)
 
 
 def test_of_a_signed_in_readers_answers_only_a_missing_page_counts(wornpath, site, uncrawled):
