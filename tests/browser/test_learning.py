@@ -6,6 +6,7 @@ from selenium.webdriver import ActionChains, Keys
 from browser.sites import crawled, document, expect_clicks, serve_pages, settled_views
 from support.manuals import SQLITE_MANUAL
 from support.nginx import running_nginx
+from support.site import catch_up
 from support.waiting import eventually
 
 CACHED = {"Cache-Control": "max-age=3600"}
@@ -37,7 +38,8 @@ def learn_two_shortcuts(browser, site):
 
 def test_shortcuts_appear_on_cached_pages_in_reverse_mode(browser, wornpath):
     proxy = wornpath.trial(SQLITE_MANUAL)
-    eventually(lambda: proxy.request("GET", f"/_wornpath/suggest?url={C}").json()["suggestions"])  # crawled
+    eventually(lambda: proxy.api("health")["crawl"]["rounds"], timeout=120)
+    catch_up(proxy)
     learn_two_shortcuts(browser, proxy.url)
 
 

@@ -159,9 +159,9 @@ def test_forgetting_leaves_no_trace_and_reaches_a_running_server(wornpath, origi
 
     assert wornpath.json("forget", "/xqz/") == {"pages": 3}
     eventually(lambda: suggested(proxy, "/") == ["/a", "/b"])
-    assert found(proxy, "quokka") == []
     stored = b"".join(file.read_bytes().lower() for file in wornpath.folder.glob("test.db*"))
     assert not [word for word in [b"xqz", b"zeppelin", b"quokka"] if word in stored]
+    assert found(proxy, "quokka") == []  # last, as the query itself is kept
     proxy.stop()
     assert clicks(wornpath) == {("/a", "/b"): 3} and set(wornpath.pages()) == set(CHAIN)
     assert len(wornpath.run("export", "trails").stdout.splitlines()) == 1 + 3 * 3
