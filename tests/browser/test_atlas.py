@@ -45,6 +45,11 @@ def view_of(browser):
     return browser.js("({...document.querySelector('canvas').__zoom})")
 
 
+def is_at_rest(browser):
+    """d3 shares one gesture among movements, so the end of one can cut the next short."""
+    return browser.js("(c => !c.__transition && !c.__zooming)(document.querySelector('canvas'))")
+
+
 def drawn(browser, text):
     return [label for label in browser.js("window.labels ?? []") if label["text"] == text]
 
@@ -79,8 +84,9 @@ def test_the_map_pans_and_zooms_by_buttons_keys_mouse_and_touch(browser, dashboa
         (lambda: browser.execute_cdp_cmd("Input.dispatchMouseEvent", wheel), "k"),
         (pinch, "k"),
     ]:
+        eventually(lambda: is_at_rest(browser))
         action()
-        eventually(lambda: view_of(browser)[rises] > whole[rises] + 0.1)
+        eventually(lambda: view_of(browser)[rises] > whole[rises] + 0.1 and is_at_rest(browser))
         canvas.send_keys("0")
         eventually(lambda: view_of(browser) == pytest.approx(whole))
     dashboard.check()
