@@ -39,6 +39,13 @@ struct WpStudent {
     gboolean is_failing;
 };
 
+/* On a busy machine a study waits far longer than it works, and waiting costs nobody anything. */
+static gint64 time_worked(void) {
+    struct timespec worked;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &worked);
+    return (gint64)worked.tv_sec * 1000 + worked.tv_nsec / 1000000;
+}
+
 static gint64 now(void) {
     return g_get_monotonic_time() / 1000;
 }
@@ -77,6 +84,7 @@ static guint choose(WpStudent *student, const WpMap *map, gboolean *any_due) {
 
 static void study(WpStudent *student, WpCircle *circle, Wait *wait) {
     gint64 start = now();
+    gint64 worked_before = time_worked();
     for (gboolean has_more = TRUE; has_more;) {
         has_more = wp_circle_take_links(circle, wp_learner_lock(student->learner), student->settings);
         wp_learner_unlock(student->learner);
@@ -92,7 +100,7 @@ static void study(WpStudent *student, WpCircle *circle, Wait *wait) {
     student->is_failing = !ok;
     wait->due_since = 0;
     wait->not_before = now() + (ok ? REPEAT_AFTER : RETRY_AFTER);
-    student->rested_at = MAX(student->rested_at, start) + (now() - start) * TIME_SHARE;
+    student->rested_at = MAX(student->rested_at, start) + (time_worked() - worked_before) * TIME_SHARE;
 }
 
 /* Returns how long to rest. */

@@ -33,7 +33,7 @@ def positive(text: str) -> int:
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="make bench ARGS=", description=__doc__)
-    parser.add_argument("--only", choices=MEASURES, help="take one measure alone")
+    parser.add_argument("--only", choices=MEASURES, nargs="+", help="take these measures alone")
     parser.add_argument("--rounds", type=positive, default=5, help="interleaved rounds (%(default)s)")
     parser.add_argument("--seconds", type=positive, default=4, help="length of a round (%(default)s)")
     parser.add_argument("--megabytes", type=positive, default=1024, help="size of a stream (%(default)s)")
@@ -50,7 +50,7 @@ def describe_machine() -> str:
 def main() -> None:
     options = parse_options()
     print(describe_machine())
-    for name in [options.only] if options.only else MEASURES:
+    for name in options.only or MEASURES:
         with tempfile.TemporaryDirectory(prefix="wornpath-bench-") as folder:
             MEASURES[name](Path(folder), options)
 

@@ -3,8 +3,11 @@
 import time
 
 
-def eventually(condition, timeout=20):
-    """Calls `condition` until it returns something true without an AssertionError, and returns that."""
+def eventually(condition, timeout=90):
+    """Calls `condition` until it returns something true without an AssertionError, and returns that.
+
+    The timeout allows for the proxy's background threads, which give way to every other test's work.
+    """
     deadline = time.monotonic() + timeout
     pause = 0.005
     while True:
