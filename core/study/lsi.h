@@ -2,8 +2,8 @@
  * use words from the same company lie together. */
 #pragma once
 #include "core/map/study.h"
+#include "core/stop.h"
 #include "core/study/sparse.h"
-#include "core/study/stop.h"
 
 /* A meaning for each row of the tf-idf matrix. */
 WpMeaning *wp_find_meanings(const WpSparse *terms, const WpStop *stop);

@@ -1,8 +1,8 @@
 /* core/study/studying.h: a whole study of one circle, and when one is due.
  * Threads: a study touches nothing but its arguments. */
 #pragma once
+#include "core/stop.h"
 #include "core/study/circle.h"
-#include "core/study/stop.h"
 
 /* The circle has taken all its links, and `terms` is from core/study/terms.h. NULL if stopped. */
 WpStudy *wp_study_circle(const WpCircle *circle, const WpSparse *terms, const WpStop *stop);

@@ -1,8 +1,8 @@
 /* core/study/svd.h: a randomised truncated singular value decomposition, A = U S V', by subspace iteration.
  * It is seeded, so one matrix always gives one result. Time is linear in the rows and cells. */
 #pragma once
+#include "core/stop.h"
 #include "core/study/sparse.h"
-#include "core/study/stop.h"
 
 /* The last sixteen or so serve to make the others exact, and are rough themselves. */
 #define WP_SVD_WIDTH 80

@@ -1,7 +1,7 @@
 /* core/study/terms.h: the tf-idf matrix of a circle's pages. */
 #pragma once
+#include "core/stop.h"
 #include "core/study/circle.h"
-#include "core/study/stop.h"
 
 /* Folded words with spaces between them, as core/text/words.h makes them. Any part may be NULL. */
 typedef struct {

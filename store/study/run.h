@@ -1,8 +1,8 @@
 /* store/study/run.h: studies a site from its map and its stored text, and stores the result. Every map that
  * follows the store then gets it through the log. */
 #pragma once
+#include "core/stop.h"
 #include "core/study/circle.h"
-#include "core/study/stop.h"
 #include "store/following/follower.h"
 
 /* The circle has taken all its links. Being stopped is no error. */
