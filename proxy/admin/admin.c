@@ -21,6 +21,7 @@ struct WpAdmin {
     const WpProxy *proxy;
     WpSignIns *sign_ins;
     WpAnalyst *analyst;
+    WpJobs *jobs;
     struct MHD_Daemon *daemon;
 };
 
@@ -79,7 +80,7 @@ static WpAdminReply answer(WpAdmin *admin, struct MHD_Connection *connection, co
                            const char *path, const Request *request) {
     if (g_str_has_prefix(path, API_FOLDER))
         return wp_calls_answer(
-            admin->analyst, admin->proxy,
+            admin->analyst, admin->jobs, admin->proxy,
             &(WpHttpCall){method, path + strlen(API_FOLDER), request->query, request->body});
     if (!g_str_equal(method, "GET"))
         return with_header(wp_calls_failure(405, "this address can only be read"), "Allow", "GET, HEAD");
@@ -151,6 +152,7 @@ WpAdmin *wp_admin_start(const WpProxy *proxy, WpPassword *password) {
     admin->proxy = proxy;
     admin->sign_ins = wp_sign_ins_new(password);
     admin->analyst = wp_analyst_start(proxy);
+    admin->jobs = wp_jobs_new(proxy);
     admin->daemon = MHD_start_daemon(
         MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION | MHD_USE_ITC, 0, NULL, NULL, on_request,
         admin, MHD_OPTION_LISTEN_SOCKET, fcntl(proxy->admin.fd, F_DUPFD_CLOEXEC, 0),
@@ -165,6 +167,7 @@ WpAdmin *wp_admin_start(const WpProxy *proxy, WpPassword *password) {
 void wp_admin_stop(WpAdmin *admin) {
     wp_analyst_refuse_calls(admin->analyst);
     g_clear_pointer(&admin->daemon, MHD_stop_daemon);
+    wp_jobs_free(admin->jobs);
     wp_analyst_stop(admin->analyst);
     wp_sign_ins_free(admin->sign_ins);
     g_free(admin);

@@ -116,8 +116,7 @@ void wp_analyst_prepare(WpAnalyst *analyst) {
     pthread_mutex_unlock(&analyst->mutex);
 }
 
-json_t *wp_analyst_answer(WpAnalyst *analyst, const WpApiRoute *route, const GPtrArray *params,
-                          const json_t *body, GError **error) {
+json_t *wp_analyst_answer(WpAnalyst *analyst, const WpApiRoute *route, WpApiCall call, GError **error) {
     analyst->last_asked = g_get_monotonic_time();
     pthread_mutex_lock(&analyst->turn);
     json_t *answer = NULL;
@@ -125,13 +124,11 @@ json_t *wp_analyst_answer(WpAnalyst *analyst, const WpApiRoute *route, const GPt
         g_set_error(error, WP_ERROR, WP_ERROR_STORE_TROUBLE,
                     "the server is stopping; try again when it is back");
     } else if (catch_up(analyst, error)) {
-        WpApiCall call = {.settings = analyst->proxy->settings,
-                          .proxy = analyst->proxy,
-                          .store = analyst->store,
-                          .map = wp_follower_map(analyst->follower),
-                          .history = analyst->history,
-                          .params = params,
-                          .body = body};
+        call.settings = analyst->proxy->settings;
+        call.proxy = analyst->proxy;
+        call.store = analyst->store;
+        call.map = wp_follower_map(analyst->follower);
+        call.history = analyst->history;
         answer = wp_api_read_period(&call, error) ? route->answer(&call, error) : NULL;
     }
     pthread_mutex_unlock(&analyst->turn);

@@ -16,6 +16,5 @@ void wp_analyst_stop(WpAnalyst *analyst);
 /* A call may follow soon, so load in the background what it will need. */
 void wp_analyst_prepare(WpAnalyst *analyst);
 
-/* As of now. `body` may be NULL. */
-json_t *wp_analyst_answer(WpAnalyst *analyst, const WpApiRoute *route, const GPtrArray *params,
-                          const json_t *body, GError **error);
+/* As of now. `call` brings the params, the body and the watch. */
+json_t *wp_analyst_answer(WpAnalyst *analyst, const WpApiRoute *route, WpApiCall call, GError **error);

@@ -55,7 +55,19 @@ static json_t *ask(WpAnalyst *analyst, const WpProxy *proxy, const WpApiRoute *r
     if (g_str_equal(route->method, "POST") && !(body = read_body(text, error)))
         return NULL;
     wp_thread_give_way();
-    return wp_analyst_answer(analyst, route, params, body, error);
+    return wp_analyst_answer(analyst, route, (WpApiCall){.params = params, .body = body}, error);
+}
+
+static json_t *ask_of_job(WpJobs *jobs, const WpApiRoute *job, const GPtrArray *params,
+                          const WpHttpCall *call, GError **error) {
+    if (g_str_equal(call->method, "POST")) {
+        json_auto_t *body = read_body(call->body, error);
+        if (json_is_true(json_object_get(body, "stop")))
+            wp_jobs_stop(jobs, job);
+        else if (!body || !wp_jobs_start(jobs, job, params, body, error))
+            return NULL;
+    }
+    return wp_jobs_state(jobs, job);
 }
 
 static WpAdminReply csv_reply(const json_t *answer, const char *name) {
@@ -71,9 +83,10 @@ static WpAdminReply csv_reply(const json_t *answer, const char *name) {
     return (WpAdminReply){200, response};
 }
 
-WpAdminReply wp_calls_answer(WpAnalyst *analyst, const WpProxy *proxy, const WpHttpCall *call) {
+WpAdminReply wp_calls_answer(WpAnalyst *analyst, WpJobs *jobs, const WpProxy *proxy, const WpHttpCall *call) {
+    const WpApiRoute *job = wp_api_find_route(WP_API_JOB, call->name);
     const WpApiRoute *route = wp_api_find_route(call->method, call->name);
-    if (!route)
+    if (!route && !(job && (g_str_equal(call->method, "GET") || g_str_equal(call->method, "POST"))))
         return no_route(call->name);
     g_autoptr(GPtrArray) params = wp_params_parse(call->query, -1);
     const char *format = wp_params_get(params, "format");
@@ -81,10 +94,13 @@ WpAdminReply wp_calls_answer(WpAnalyst *analyst, const WpProxy *proxy, const WpH
     if (format && !wants_csv && !g_str_equal(format, "json"))
         return wp_calls_failure(400, "format is json or csv");
     g_autoptr(GError) error = NULL;
-    json_auto_t *answer = ask(analyst, proxy, route, params, call->body, &error);
+    json_auto_t *answer = job ? ask_of_job(jobs, job, params, call, &error)
+                              : ask(analyst, proxy, route, params, call->body, &error);
     if (!answer && !error)
         return wp_calls_failure(500, "the answer could not be written as JSON; please report this");
     if (!answer)
         return wp_calls_failure(g_error_matches(error, WP_ERROR, WP_ERROR_USAGE) ? 400 : 503, error->message);
-    return wants_csv ? csv_reply(answer, wp_params_get(params, "list")) : json_reply(200, answer);
+    return wants_csv
+               ? csv_reply(job ? json_object_get(answer, "answer") : answer, wp_params_get(params, "list"))
+               : json_reply(200, answer);
 }

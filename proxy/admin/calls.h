@@ -4,6 +4,7 @@
 #include <microhttpd.h>
 
 #include "proxy/admin/analyst.h"
+#include "proxy/admin/jobs.h"
 
 typedef struct {
     guint status;
@@ -15,7 +16,7 @@ typedef struct {
     const GString *body;
 } WpHttpCall;
 
-WpAdminReply wp_calls_answer(WpAnalyst *analyst, const WpProxy *proxy, const WpHttpCall *call);
+WpAdminReply wp_calls_answer(WpAnalyst *analyst, WpJobs *jobs, const WpProxy *proxy, const WpHttpCall *call);
 
 /* {"error": message} */
 WpAdminReply wp_calls_failure(guint status, const char *message);

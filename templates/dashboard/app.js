@@ -47,6 +47,24 @@ const VIEWS = [
         dated: false,
         purpose: "Whether readers do better with the panel than without.",
     },
+    {
+        name: "whatif",
+        title: "What if?",
+        dated: true,
+        purpose: "Which new links would lead most readers to your goals.",
+    },
+    {
+        name: "groups",
+        title: "Audiences",
+        dated: true,
+        purpose: "Whether your readers fall into groups that want different links.",
+    },
+    {
+        name: "tuning",
+        title: "Tuning",
+        dated: false,
+        purpose: "Fit the ranking's weights to this site's readers.",
+    },
 ];
 
 const stage = byId("stage");

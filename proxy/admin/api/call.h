@@ -4,6 +4,7 @@
 #include <jansson.h>
 
 #include "core/insight/traffic.h"
+#include "core/stop.h"
 #include "proxy/proxy.h"
 
 typedef struct {
@@ -17,10 +18,14 @@ typedef struct {
     const json_t *body;      /* of a POST; else NULL */
     const char *origin;      /* unless NULL, it stands in for that of the period's site */
     WpPeriod period;
+    const WpWatch *watch; /* of a job, which gives NULL once it is stopped; else NULL */
 } WpApiCall;
 
 /* Gives a new JSON object, or NULL with an error. */
 typedef json_t *(*WpApi)(const WpApiCall *call, GError **error);
+
+/* The method of a long call, which proxy/admin/jobs.h runs. */
+#define WP_API_JOB "GET, POST"
 
 typedef struct {
     const char *method, *name; /* after /api/; NULL ends a list */

@@ -1,0 +1,3 @@
+#include "proxy/admin/api/routes.h"
+
+const WpApiRoute wp_api_group_routes[] = {{0}};

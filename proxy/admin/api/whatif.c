@@ -1,0 +1,3 @@
+#include "proxy/admin/api/routes.h"
+
+const WpApiRoute wp_api_whatif_routes[] = {{0}};

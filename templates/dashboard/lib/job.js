@@ -1,0 +1,61 @@
+// Long calls: start one, show its progress, and draw its answer, also after the view was left and reopened.
+import { isAbort, post } from "./api.js";
+import { el, fill } from "./dom.js";
+import { errorNotice, notice } from "./parts.js";
+import { scope } from "./route.js";
+
+const POLL_MS = 250;
+
+/**
+ * @param {string} name As in /api/jobs/NAME.
+ * @param {import("../app.js").Context} context
+ * @param {(answer: any, asked: any) => import("./dom.js").Child} draw
+ * @returns {Promise<{box: HTMLElement, asked: any, start: (options?: object) => Promise<void>}>}
+ *     `box` shows the job. `asked` holds the options of its last run for this site and these days, or null.
+ */
+export async function jobBox(name, context, draw) {
+    const call = `jobs/${name}`;
+    const box = el("div", { class: "job" });
+    const bar = el("progress", { max: 1, "aria-label": "Progress" });
+    const stop = el("button", { class: "small", onclick: () => order({ stop: true }) }, "Stop");
+    const running = el("div", { class: "row" }, el("span", { role: "status" }, "Working…"), bar, stop);
+    let timer = 0;
+    context.signal.addEventListener("abort", () => clearTimeout(timer));
+
+    /** @param {any} job */
+    function isInScope(job) {
+        return Object.entries(scope()).every(([key, value]) => (job[key] ?? null) === value);
+    }
+
+    /** @param {any} job */
+    function show(job) {
+        clearTimeout(timer);
+        if (job.state === "running") {
+            bar.setAttribute("value", job.share);
+            if (!box.contains(running)) fill(box, running);
+            timer = setTimeout(() => follow(context.get(call)), POLL_MS);
+        } else if (job.state === "none" || !isInScope(job)) fill(box);
+        else if (job.state === "done") fill(box, draw(job.answer, job.asked));
+        else fill(box, job.state === "failed" ? errorNotice(job.error) : notice("info", "It was stopped."));
+    }
+
+    /** @param {Promise<any>} state */
+    async function follow(state) {
+        try {
+            const job = await state;
+            context.signal.throwIfAborted();
+            show(job);
+        } catch (error) {
+            if (!isAbort(error)) fill(box, errorNotice(error));
+        }
+    }
+
+    /** @param {object} [body] */
+    function order(body = {}) {
+        return follow(post(call, body));
+    }
+
+    const last = await context.get(call);
+    show(last);
+    return { box, asked: (isInScope(last) && last.asked) || null, start: order };
+}
