@@ -9,7 +9,6 @@
 #define NEXT_PLACES 3
 #define FIRST_STEPS 14
 #define SECOND_STEPS 20
-#define NEAR_MISSES 20
 #define TRAIL_PAGES 5
 #define TRAIL_DECAY 0.3
 #define ENTRY_PAGE_WEIGHT 1.6 /* where a visit began says most about where it is going */
@@ -243,15 +242,6 @@ static void secure_place(WpLeaders *list, WpRanked entry) {
     list->items[last_steady] = entry;
 }
 
-/* A link gains votes because it is shown, so the last place is lent in turn to those that just miss it. */
-static void rotate(WpLeaders *list, guint64 turn) {
-    if (turn && list->count > WP_LIST_LENGTH)
-        list->items[WP_LIST_LENGTH - 1] =
-            list->items[WP_LIST_LENGTH - 1 + turn % (list->count - WP_LIST_LENGTH + 1)];
-    list->count = MIN(list->count, WP_LIST_LENGTH);
-    list->room = WP_LIST_LENGTH;
-}
-
 static void order_by_group(WpLeaders *list) {
     for (guint i = 1; i < list->count; i++) {
         WpRanked entry = list->items[i];
@@ -275,17 +265,17 @@ void wp_rank_blend(const WpAsking *asking, WpLeaders *list) {
 
     Pools pools;
     pools.best_trodden.page = NULL;
-    wp_leaders_begin(&pools.next, WP_LIST_LENGTH + NEAR_MISSES);
-    wp_leaders_begin(&pools.shortcuts, WP_LIST_LENGTH + NEAR_MISSES);
+    wp_leaders_begin(&pools.next, WP_LIST_LENGTH + WP_NEAR_MISSES);
+    wp_leaders_begin(&pools.shortcuts, WP_LIST_LENGTH + WP_NEAR_MISSES);
     wp_leaders_begin(&pools.furniture, WP_LIST_LENGTH);
     wp_leaders_begin(&pools.menus, WP_LIST_LENGTH);
     fill_pools(asking, &tally, open_share, by_guess, &pools);
-    wp_leaders_begin(list, WP_LIST_LENGTH + NEAR_MISSES);
+    wp_leaders_begin(list, WP_LIST_LENGTH + WP_NEAR_MISSES);
     append_some(list, &pools.next, NEXT_PLACES);
     append_some(list, &pools.shortcuts, G_MAXUINT);
     append_some(list, &pools.next, G_MAXUINT);
     secure_place(list, pools.best_trodden);
-    rotate(list, asking->turn);
+    wp_leaders_rotate(list, asking->turn);
     /* Links that stand on every page get only the places that nothing particular to this one wants. */
     append_some(list, &pools.furniture, G_MAXUINT);
     append_some(list, &pools.menus, list->count == 0 ? G_MAXUINT : 0);

@@ -20,3 +20,11 @@ gboolean wp_leaders_have(const WpLeaders *leaders, const WpPage *page) {
             return TRUE;
     return FALSE;
 }
+
+void wp_leaders_rotate(WpLeaders *leaders, guint64 turn) {
+    if (turn && leaders->count > WP_LIST_LENGTH)
+        leaders->items[WP_LIST_LENGTH - 1] =
+            leaders->items[WP_LIST_LENGTH - 1 + turn % (leaders->count - WP_LIST_LENGTH + 1)];
+    leaders->count = MIN(leaders->count, WP_LIST_LENGTH);
+    leaders->room = WP_LIST_LENGTH;
+}

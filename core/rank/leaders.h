@@ -4,6 +4,7 @@
 #include "core/map/map.h"
 
 #define WP_LIST_LENGTH 10
+#define WP_NEAR_MISSES 20
 #define WP_MOST_LEADERS 40
 
 typedef enum {
@@ -39,3 +40,7 @@ void wp_leaders_offer(WpLeaders *leaders, WpRanked candidate);
 /* Puts it last, whatever its score, if there is room and the page is not there yet. */
 void wp_leaders_append(WpLeaders *leaders, WpRanked candidate);
 gboolean wp_leaders_have(const WpLeaders *leaders, const WpPage *page);
+
+/* Cuts the list to ten. A link gains votes because it is shown, so the last place is lent by `turn` to those
+ * that just miss it; 0 lends nothing. */
+void wp_leaders_rotate(WpLeaders *leaders, guint64 turn);

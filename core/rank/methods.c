@@ -14,6 +14,7 @@ void wp_rank_by_rules(const WpAsking *asking, WpLeaders *list) {
     const WpBonuses *bonuses =
         asking->settings->method == WP_RANK_FREQUENCY ? &clicks_alone : &asking->settings->bonuses;
     const WpLinks *links = &asking->trail[0]->links;
+    wp_leaders_begin(list, WP_LIST_LENGTH + (asking->turn ? WP_NEAR_MISSES : 0));
     for (const WpLink *link = links->items; link < links->items + links->count; link++) {
         double weight = wp_link_weight(links, link, bonuses);
         if (weight <= 0 || !wp_leaders_would_take(list, weight) || !wp_link_counts(link, asking->settings))
@@ -22,6 +23,7 @@ void wp_rank_by_rules(const WpAsking *asking, WpLeaders *list) {
         if (page && wp_asking_may_offer(asking, page, 1))
             wp_leaders_offer(list, (WpRanked){.page = page, .score = weight});
     }
+    wp_leaders_rotate(list, asking->turn);
     for (guint i = 0; i < list->count; i++)
         wp_explain_link(asking, list->items[i].page, FALSE, &list->items[i]);
 }
