@@ -80,11 +80,12 @@ static void *run(void *data) {
     json_auto_t *answer = wp_analyst_answer(jobs->analyst, jobs->job, call, &error);
     g_autofree char *message = g_utf8_make_valid(error ? error->message : "it gave no answer", -1);
 
-    State state = {describe(jobs, answer ? "done" : jobs->stop ? "stopped" : "failed"), now()};
+    gboolean was_stopped = jobs->stop; /* read once, or a late stop would leave a failure without its error */
+    State state = {describe(jobs, answer ? "done" : was_stopped ? "stopped" : "failed"), now()};
     json_object_set_new(state.value, "ended", wp_api_time(state.ended_at));
     if (answer)
         json_object_set_new(state.value, "answer", g_steal_pointer(&answer));
-    else if (!jobs->stop)
+    else if (!was_stopped)
         json_object_set_new(state.value, "error", json_string(message));
     pthread_mutex_lock(&jobs->mutex);
     g_hash_table_insert(jobs->states, (void *)g_steal_pointer(&jobs->job), g_memdup2(&state, sizeof state));

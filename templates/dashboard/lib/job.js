@@ -1,7 +1,7 @@
 // Long calls: start one, show its progress, and draw its answer, also after the view was left and reopened.
 import { isAbort, post } from "./api.js";
 import { el, fill } from "./dom.js";
-import { errorNotice, notice } from "./parts.js";
+import { announce, errorNotice, notice } from "./parts.js";
 import { scope } from "./route.js";
 
 const POLL_MS = 250;
@@ -17,7 +17,7 @@ export async function jobBox(name, context, draw) {
     const call = `jobs/${name}`;
     const box = el("div", { class: "job" });
     const bar = el("progress", { max: 1, "aria-label": "Progress" });
-    const stop = el("button", { class: "small", onclick: () => order({ stop: true }) }, "Stop");
+    const stop = el("button", { type: "button", class: "small", onclick: () => order({ stop: true }) }, "Stop");
     const running = el("div", { class: "row" }, el("span", { role: "status" }, "Working…"), bar, stop);
     let timer = 0;
     context.signal.addEventListener("abort", () => clearTimeout(timer));
@@ -30,29 +30,42 @@ export async function jobBox(name, context, draw) {
     /** @param {any} job */
     function show(job) {
         clearTimeout(timer);
+        if (job.state === "done" && box.contains(running)) announce("The answer is ready.");
         if (job.state === "running") {
-            bar.setAttribute("value", job.share);
+            // A job tells of no progress while its map loads, and a bar without a value shows just that.
+            if (job.share) bar.value = job.share;
+            else bar.removeAttribute("value");
             if (!box.contains(running)) fill(box, running);
-            timer = setTimeout(() => follow(context.get(call)), POLL_MS);
+            timer = setTimeout(poll, POLL_MS);
         } else if (job.state === "none" || !isInScope(job)) fill(box);
         else if (job.state === "done") fill(box, draw(job.answer, job.asked));
         else fill(box, job.state === "failed" ? errorNotice(job.error) : notice("info", "It was stopped."));
     }
 
-    /** @param {Promise<any>} state */
-    async function follow(state) {
+    /**
+     * @param {Promise<any>} state
+     * @param {() => void} retry
+     */
+    async function follow(state, retry) {
         try {
             const job = await state;
             context.signal.throwIfAborted();
             show(job);
         } catch (error) {
-            if (!isAbort(error)) fill(box, errorNotice(error));
+            if (!isAbort(error)) fill(box, errorNotice(error, retry));
         }
     }
 
-    /** @param {object} [body] */
+    function poll() {
+        follow(context.get(call), poll);
+    }
+
+    /**
+     * @param {object} [body]
+     * @returns {Promise<void>}
+     */
     function order(body = {}) {
-        return follow(post(call, body));
+        return follow(post(call, body), () => order(body));
     }
 
     const last = await context.get(call);

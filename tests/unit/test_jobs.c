@@ -1,0 +1,113 @@
+#include <glib/gstdio.h>
+
+#include "cli/settings/settings.h"
+#include "core/error.h"
+#include "proxy/admin/jobs.h"
+#include "proxy/endpoints/params.h"
+
+#define PATIENCE (20 * G_TIME_SPAN_SECOND)
+
+typedef struct {
+    char *folder;
+    WpSettings *settings;
+    WpProxy proxy;
+    WpJobs *jobs;
+} Server;
+
+static json_t *go_on_until_stopped(const WpApiCall *call, G_GNUC_UNUSED GError **error) {
+    while (wp_watch_tell(call->watch, 1, 4))
+        g_usleep(1000);
+    return NULL;
+}
+
+static json_t *echo(const WpApiCall *call, GError **error) {
+    if (json_object_size(call->body))
+        return json_deep_copy(call->body);
+    g_set_error(error, WP_ERROR, WP_ERROR_USAGE, "nothing to say \xff");
+    return NULL;
+}
+
+static const WpApiRoute ENDLESS = {WP_API_JOB, "jobs/endless", go_on_until_stopped};
+static const WpApiRoute ECHO = {WP_API_JOB, "jobs/echo", echo};
+
+static void set_up(Server *server, G_GNUC_UNUSED const void *data) {
+    server->folder = g_dir_make_tmp(NULL, NULL);
+    g_autofree char *db = g_build_filename(server->folder, "test.db", NULL);
+    wp_store_close(wp_store_open(db, WP_STORE_CREATE, NULL));
+    server->settings = wp_settings_new();
+    g_assert_true(wp_settings_set(server->settings, "store.db", db, NULL));
+    server->proxy.settings = server->settings;
+    server->jobs = wp_jobs_new(&server->proxy);
+}
+
+static void tear_down(Server *server, G_GNUC_UNUSED const void *data) {
+    g_clear_pointer(&server->jobs, wp_jobs_free);
+    wp_settings_free(server->settings);
+    g_autoptr(GDir) files = g_dir_open(server->folder, 0, NULL);
+    for (const char *name; (name = g_dir_read_name(files));) {
+        g_autofree char *file = g_build_filename(server->folder, name, NULL);
+        g_remove(file);
+    }
+    g_rmdir(server->folder);
+    g_free(server->folder);
+}
+
+static gboolean start(Server *server, const WpApiRoute *job, const char *body, GError **error) {
+    g_autoptr(GPtrArray) params = wp_params_parse("from=2030-01-31", -1);
+    json_auto_t *options = json_loads(body, 0, NULL);
+    return wp_jobs_start(server->jobs, job, params, options, error);
+}
+
+static void await_field(Server *server, const WpApiRoute *job, const char *field, const char *value) {
+    json_auto_t *wanted = json_loads(value, JSON_DECODE_ANY, NULL);
+    for (gint64 deadline = g_get_monotonic_time() + PATIENCE;; g_usleep(1000)) {
+        json_auto_t *state = wp_jobs_state(server->jobs, job);
+        if (json_equal(json_object_get(state, field), wanted))
+            return;
+        if (g_get_monotonic_time() > deadline)
+            g_error("%s never was %s: %s", field, value, json_dumps(state, 0));
+    }
+}
+
+static void test_one_runs_at_a_time_and_shows_its_progress_until_stopped(Server *server,
+                                                                         G_GNUC_UNUSED const void *data) {
+    g_assert_true(start(server, &ENDLESS, "{}", NULL));
+    await_field(server, &ENDLESS, "share", "0.25");
+    const WpApiRoute *const seconds[] = {&ENDLESS, &ECHO};
+    for (gsize i = 0; i < G_N_ELEMENTS(seconds); i++) {
+        g_autoptr(GError) error = NULL;
+        g_assert_false(start(server, seconds[i], "{}", &error));
+        g_assert_error(error, WP_ERROR, WP_ERROR_USAGE);
+        g_assert_true(g_str_has_prefix(error->message, "jobs/endless is still running"));
+    }
+    await_field(server, &ECHO, "state", "\"none\"");
+    wp_jobs_stop(server->jobs, &ENDLESS);
+    await_field(server, &ENDLESS, "state", "\"stopped\"");
+
+    g_assert_true(start(server, &ENDLESS, "{}", NULL));
+    await_field(server, &ENDLESS, "share", "0.25");
+    g_clear_pointer(&server->jobs, wp_jobs_free); /* as SIGTERM does; it would hang if the job went on */
+}
+
+static void test_the_last_outcome_is_kept_with_what_was_asked(Server *server,
+                                                              G_GNUC_UNUSED const void *data) {
+    g_assert_true(start(server, &ECHO, "{}", NULL));
+    await_field(server, &ECHO, "state", "\"failed\"");
+    await_field(server, &ECHO, "error", "\"nothing to say \\ufffd\"");
+
+    g_assert_true(start(server, &ECHO, "{\"a\": 1}", NULL));
+    await_field(server, &ECHO, "state", "\"done\"");
+    g_assert_true(start(server, &ENDLESS, "{}", NULL));
+    await_field(server, &ECHO, "answer", "{\"a\": 1}");
+    await_field(server, &ECHO, "asked", "{\"a\": 1}");
+    await_field(server, &ECHO, "from", "\"2030-01-31\"");
+}
+
+int main(int argc, char **argv) {
+    g_test_init(&argc, &argv, NULL);
+    g_test_add("/jobs/one-runs-at-a-time-and-shows-its-progress-until-stopped", Server, NULL, set_up,
+               test_one_runs_at_a_time_and_shows_its_progress_until_stopped, tear_down);
+    g_test_add("/jobs/the-last-outcome-is-kept-with-what-was-asked", Server, NULL, set_up,
+               test_the_last_outcome_is_kept_with_what_was_asked, tear_down);
+    return g_test_run();
+}
