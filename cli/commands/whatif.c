@@ -1,8 +1,224 @@
+#include "proxy/admin/api/whatif.h"
+
+#include <stdio.h>
+
 #include "cli/commands/commands.h"
+#include "cli/inquiry.h"
+#include "cli/output.h"
+#include "cli/progress.h"
 #include "core/error.h"
 
-static gboolean run(G_GNUC_UNUSED WpCall *call, GError **error) {
-    return wp_fail(error, "this command is not built yet");
+typedef struct {
+    char **goals, **links;
+    char *from, *to;
+    int seed, percent;
+    gboolean applies, restarts;
+} Options;
+
+static void options_clear(Options *options) {
+    g_strfreev(options->goals);
+    g_strfreev(options->links);
+    g_free(options->from);
+    g_free(options->to);
 }
 
-const WpCommand wp_whatif_command = {.name = "whatif", .summary = "Not built yet.", .run = run};
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
+
+/* GLib gives an option one value, so each --link FROM TO is made into two options before it reads them. */
+static gboolean pair_links(const WpCall *call, GPtrArray *words, GError **error) {
+    for (int i = 0; i < call->argc; i++) {
+        g_ptr_array_add(words, call->argv[i]);
+        gboolean is_joined = g_str_has_prefix(call->argv[i], "--link=");
+        if (!is_joined && !g_str_equal(call->argv[i], "--link"))
+            continue;
+        if (is_joined || i + 2 >= call->argc || *call->argv[i + 1] == '-' || *call->argv[i + 2] == '-')
+            return wp_refuse(error, "--link takes two pages; write it like --link /from.html /to.html");
+        g_ptr_array_add(words, call->argv[++i]);
+        g_ptr_array_add(words, "--link");
+    }
+    return TRUE;
+}
+
+/* As the store names it, which --site may not. */
+static json_t *address_of(const WpOwner *owner, const char *text) {
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    gboolean is_on_site =
+        owner->origin && g_str_has_prefix(valid, owner->origin) && valid[strlen(owner->origin)] == '/';
+    return is_on_site ? json_sprintf("%s%s", wp_map_site(owner->map, owner->audience.site)->origin,
+                                     valid + strlen(owner->origin))
+                      : json_string(valid);
+}
+
+static json_t *question_of(const WpOwner *owner, const Options *options, char **more_goals) {
+    json_t *goals = json_array();
+    json_t *links = json_array();
+    for (char **goal = options->goals; *goal; goal++)
+        json_array_append_new(goals, address_of(owner, *goal));
+    for (char **goal = more_goals; *goal; goal++)
+        json_array_append_new(goals, address_of(owner, *goal));
+    for (char **end = options->links; end && end[0] && end[1]; end += 2)
+        json_array_append_new(
+            links, json_pack("{so so}", "from", address_of(owner, end[0]), "to", address_of(owner, end[1])));
+    return json_pack("{so so si}", "goals", goals, "links", links, "seed", options->seed);
+}
+
+static const char *text_at(const json_t *value, const char *page, const char *field) {
+    return json_string_value(json_object_get(json_object_get(value, page), field));
+}
+
+static json_int_t count_at(const json_t *value, const char *field) {
+    return json_integer_value(json_object_get(value, field));
+}
+
+static gboolean apply(const WpInquiry *inquiry, const Options *options, json_t *answer, GError **error) {
+    json_t *links = json_array();
+    const json_t *advised = json_object_get(answer, "links");
+    for (gsize i = 0; i < json_array_size(advised); i++)
+        json_array_append_new(
+            links,
+            json_pack("{so so}", "from",
+                      address_of(&inquiry->owner, text_at(json_array_get(advised, i), "from", "url")), "to",
+                      address_of(&inquiry->owner, text_at(json_array_get(advised, i), "to", "url"))));
+    json_auto_t *body = json_pack("{sO so si sb}", "goals", json_object_get(inquiry->call.body, "goals"),
+                                  "links", links, "percent", options->percent, "restart", options->restarts);
+    if (json_array_size(advised) == 0)
+        return wp_fail(error, "no new link would help, so nothing was changed; name other goals");
+    WpApiCall order = inquiry->call;
+    order.body = body;
+    json_t *applied = wp_api_apply_whatif(&order, error);
+    json_object_del(applied, "in_effect"); /* only a server knows */
+    return json_object_set_new(answer, "applied", applied) == 0;
+}
+
+/* Warnings are footnotes, as before a crawl every link has the same one. `footnotes` holds their numbers. */
+static void print_link(const json_t *link, json_t *footnotes) {
+    g_autofree char *ends =
+        g_strjoin(" → ", text_at(link, "from", "path"), text_at(link, "to", "path"), NULL);
+    g_autofree char *printable = wp_printable(ends);
+    printf("%7.1f  %7" JSON_INTEGER_FORMAT "  %s%s", json_real_value(json_object_get(link, "score")),
+           count_at(link, "readers"), printable, count_at(link, "readers") ? "" : "  (a guess)");
+    const char *warning = json_string_value(json_object_get(link, "warning"));
+    if (warning && !json_object_get(footnotes, warning))
+        json_object_set_new(footnotes, warning, json_integer((json_int_t)json_object_size(footnotes) + 1));
+    if (warning)
+        printf("  [%" JSON_INTEGER_FORMAT "]", count_at(footnotes, warning));
+    putchar('\n');
+}
+
+static void print_links(const char *heading, const json_t *links, const json_t *together) {
+    printf("\n%s\n  Score  Readers  Link\n", heading);
+    json_auto_t *footnotes = json_object();
+    for (gsize i = 0; i < json_array_size(links); i++)
+        print_link(json_array_get(links, i), footnotes);
+    if (together && json_array_size(links) > 1)
+        printf("%7.1f           together\n", json_real_value(together));
+    const char *warning;
+    const json_t *number;
+    json_object_foreach(footnotes, warning, number) {
+        printf("  [%" JSON_INTEGER_FORMAT "] %s\n", json_integer_value(number), warning);
+    }
+}
+
+static void print_set(const json_t *answer, const char *name, const char *heading, const char *if_empty) {
+    const json_t *links = json_object_get(answer, name);
+    if (json_array_size(links) > 0)
+        print_links(heading, links, json_object_get(json_object_get(answer, "scores"), name));
+    else if (if_empty)
+        printf("\n%s\n", if_empty);
+}
+
+static void print_goals(const json_t *goals) {
+    json_auto_t *links = json_array();
+    for (gsize i = 0; i < json_array_size(goals); i++) {
+        json_t *link = json_object_get(json_array_get(goals, i), "best_link");
+        if (json_is_object(link))
+            json_array_append(links, link);
+    }
+    if (json_array_size(goals) > 1 && json_array_size(links) > 0)
+        print_links("The best link to each goal", links, NULL);
+}
+
+static void print_advice(const json_t *answer) {
+    printf("%" JSON_INTEGER_FORMAT " of %" JSON_INTEGER_FORMAT " visits reached a goal.\n",
+           count_at(answer, "goal_visits"), count_at(answer, "visits"));
+    if (count_at(answer, "mapped_pages") < count_at(answer, "visited_pages"))
+        printf("Of %" JSON_INTEGER_FORMAT " visited pages, the %" JSON_INTEGER_FORMAT
+               " that matter most were weighed.\n",
+               count_at(answer, "visited_pages"), count_at(answer, "mapped_pages"));
+    print_set(answer, "links", "The best links to add",
+              "No new link would help: every page that readers visit has one to the goals, or a rule on it.");
+    print_set(answer, "baseline", "The simple baseline: links to a goal, by their readers", NULL);
+    print_goals(json_object_get(answer, "goals"));
+    print_set(answer, "proposed", "Your links", NULL);
+    puts("\nA score ranks links, with the best at 100. It is no share of readers: only a live comparison "
+         "tells\n"
+         "that. Readers are the visits that made their way from the one page to the other, and to a goal.");
+    const json_t *applied = json_object_get(answer, "applied");
+    if (applied)
+        printf("\nThe best links are pinned. %s, in which %" JSON_INTEGER_FORMAT
+               "%% of visitors get no panel.\nwornpath report gives its verdict.\n",
+               count_at(applied, "stopped") ? "The running comparison gave way to a new one"
+                                            : "A comparison has begun",
+               count_at(applied, "percent"));
+}
+
+static gboolean read_options(WpCall *call, Options *options, GError **error) {
+    const GOptionEntry entries[] = {
+        {"goal", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->goals,
+         "Pages or patterns that readers should reach; repeatable", "URL..."},
+        {"link", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->links, "Scores a link of your own; repeatable",
+         "FROM TO"},
+        {"from", 0, 0, G_OPTION_ARG_FILENAME, &options->from, "The first day, in UTC", "YYYY-MM-DD"},
+        {"to", 0, 0, G_OPTION_ARG_FILENAME, &options->to, "The last day", "YYYY-MM-DD"},
+        {"seed", 0, 0, G_OPTION_ARG_INT, &options->seed, "Of the swarm (default: 1)", "N"},
+        {"apply", 0, 0, G_OPTION_ARG_NONE, &options->applies,
+         "Pins the best links, and starts the live comparison with these goals", NULL},
+        {"percent", 0, 0, G_OPTION_ARG_INT, &options->percent,
+         "With --apply: the share of visitors who get no panel (default: 50)", "N"},
+        {"restart", 0, 0, G_OPTION_ARG_NONE, &options->restarts,
+         "With --apply: stops a running comparison first, and keeps its result", NULL},
+        G_OPTION_ENTRY_NULL,
+    };
+    g_autoptr(GPtrArray) words = g_ptr_array_new_null_terminated(0, NULL, TRUE);
+    if (!pair_links(call, words, error))
+        return FALSE;
+    call->argc = (int)words->len;
+    call->argv = (char **)words->pdata;
+    gboolean ok = wp_call_read(call, entries, NULL, error);
+    call->argv = NULL;
+    return ok &&
+           (options->goals || wp_refuse(error, "name a goal, like wornpath whatif --goal /thanks.html"));
+}
+
+static gboolean run(WpCall *call, GError **error) {
+    g_auto(Options) options = {.seed = 1, .percent = 50};
+    g_auto(WpInquiry) inquiry = {0};
+    if (!read_options(call, &options, error) ||
+        !wp_inquiry_open(&inquiry, call->settings,
+                         (const char *[]){"from", options.from, "to", options.to, NULL}, error))
+        return FALSE;
+    WpProgress progress = {.label = "Trying links"};
+    json_auto_t *question = question_of(&inquiry.owner, &options, call->arguments);
+    WpWatch watch = {.on_progress = wp_progress_show, .data = &progress};
+    inquiry.call.body = question;
+    inquiry.call.watch = &watch;
+    json_auto_t *answer = wp_api_whatif(&inquiry.call, error);
+    wp_progress_clear(&progress);
+    if (!answer || (options.applies && !apply(&inquiry, &options, answer, error)))
+        return FALSE;
+    if (call->wants_json)
+        wp_print_json(json_incref(answer));
+    else
+        print_advice(answer);
+    return TRUE;
+}
+
+const WpCommand wp_whatif_command = {
+    .name = "whatif",
+    .arguments = "--goal URL...",
+    .summary = "Names the five new links that would best lead readers to your goals.",
+    .details =
+        "A path will do, and so will a pattern such as '/download/*'. Nothing changes without --apply.\n",
+    .most_arguments = G_MAXUINT,
+    .run = run,
+};
