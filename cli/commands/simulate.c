@@ -5,7 +5,8 @@
 #include "core/error.h"
 
 static const WpExperiment *const experiments[] = {
-    &wp_nouns_experiment,
+    &wp_nouns_experiment,       &wp_maze_experiment,       &wp_ants_experiment,
+    &wp_specialists_experiment, &wp_coalitions_experiment,
 };
 
 /* Takes the experiment's name out of the call. Options may stand before it. */

@@ -78,7 +78,7 @@ static json_t *value_of(const Option *option) {
     const char *text = option->typed ? option->typed : option->parameter->usual;
     if (kind == WP_VALUE_SWITCH)
         return json_boolean(*(gboolean *)option->field);
-    if (!text)
+    if (!text && !(kind == WP_VALUE_COUNT && *(guint *)option->field))
         return json_null();
     if (kind == WP_VALUE_REAL)
         return json_real(*(double *)option->field);

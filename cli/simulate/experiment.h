@@ -17,7 +17,7 @@ typedef struct {
     const char *name;    /* of the option, without its dashes; NULL ends the list */
     gsize offset;        /* of its field in the settings; values.h has each kind's type */
     WpValueForm form;    /* a switch takes no value, and starts off */
-    const char *usual;   /* the default, as it would be typed; NULL leaves the field zero */
+    const char *usual;   /* the default, as it would be typed; NULL leaves the field zero, for `run` to set */
     const char *meaning; /* for --help, which adds the range and the default; ASCII */
 } WpParameter;
 

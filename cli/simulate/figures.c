@@ -6,6 +6,7 @@
 #include "proxy/admin/csv.h"
 
 #define NOTE_WIDTH 100
+#define MOST_POINTS 200
 
 struct WpFigures {
     json_t *list;
@@ -84,6 +85,10 @@ void wp_cell_text(WpFigure *table, const char *text) {
     add_cell(table, text, FALSE);
 }
 
+void wp_cell_figure(WpFigure *table, const char *text) {
+    add_cell(table, text, TRUE);
+}
+
 void wp_cell_number(WpFigure *table, double number, int decimals) {
     g_autofree char *text = g_strdup_printf("%.*f", decimals, number);
     add_cell(table, isnan(number) ? "-" : text, TRUE);
@@ -108,6 +113,14 @@ void wp_chart_line(WpFigure *chart, const char *name) {
 void wp_chart_point(WpFigure *chart, double x, double y) {
     json_array_append_new(json_object_get(last_of(chart, "lines"), "points"),
                           json_pack("[f o]", x, wp_json_number(y)));
+}
+
+void wp_chart_series(WpFigure *chart, const char *name, const double *values, guint count) {
+    guint step = (count + MOST_POINTS - 1) / MOST_POINTS;
+    wp_chart_line(chart, name);
+    for (guint x = 1; x <= count; x++)
+        if (x == 1 || x % step == 0 || x == count)
+            wp_chart_point(chart, x, values[x - 1]);
 }
 
 WpFigure *wp_figures_grid(WpFigures *figures, const char *title, const char *note, guint side) {

@@ -21,6 +21,8 @@ WpFigure *wp_figures_table(WpFigures *figures, const char *title, const char *no
 void wp_cell_text(WpFigure *table, const char *text);
 void wp_cell_number(WpFigure *table, double number, int decimals);
 void wp_cell_percent(WpFigure *table, double share);
+/* A number that is written out already. */
+void wp_cell_figure(WpFigure *table, const char *text);
 
 typedef struct {
     const char *title, *note;
@@ -32,6 +34,8 @@ typedef struct {
 WpFigure *wp_figures_chart(WpFigures *figures, const WpChart *chart);
 void wp_chart_line(WpFigure *chart, const char *name);
 void wp_chart_point(WpFigure *chart, double x, double y);
+/* A whole line, whose x counts from 1. A long one is thinned. */
+void wp_chart_series(WpFigure *chart, const char *name, const double *values, guint count);
 
 /* Dots on a square of `side` cells, as a film. Frames are then added, and the dots of each. Grids next to
  * each other play together, and so have the same frames. Dots of one `group` share a colour; -1 is grey. */

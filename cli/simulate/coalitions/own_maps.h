@@ -1,0 +1,13 @@
+/* cli/simulate/coalitions/own_maps.h: what became of the user's own maps. Each function adds figures, and
+ * gives the same as JSON. */
+#pragma once
+#include "cli/simulate/coalitions/maps_file.h"
+#include "cli/simulate/figures.h"
+#include "core/experiments/coalitions/society.h"
+
+/* Each map's outcome alone, with each of its actions, and averaged with each other map. */
+json_t *wp_describe_maps(WpFigures *figures, const WpNamedMaps *maps);
+
+/* The coalitions in a society that was dealt these maps. */
+json_t *wp_describe_coalitions(WpFigures *figures, const char *title, const WpNamedMaps *maps,
+                               const WpSociety *society);

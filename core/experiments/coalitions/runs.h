@@ -1,0 +1,44 @@
+/* core/experiments/coalitions/runs.h: societies run with and without adaptation, and measured on the way. The
+ * two arms of a run start alike.
+ * Ownership: the rules outlive the result. */
+#pragma once
+#include "core/experiments/coalitions/clusters.h"
+#include "core/experiments/coalitions/society.h"
+#include "core/experiments/statistics.h"
+
+typedef enum {
+    WP_SOCIETY_QUALITY,
+    WP_SOCIETY_SILHOUETTE,
+    WP_SOCIETY_FITNESS,
+    WP_SOCIETY_DIVERSITY,
+    WP_SOCIETY_CAREFREE, /* the share of agents with no undesirable node */
+    WP_SOCIETY_WITHIN,
+    WP_SOCIETY_BETWEEN,
+    WP_SOCIETY_CORNERS, /* the share of agents in the four corner squares, each a fifth of the side */
+    WP_SOCIETY_MEASURES,
+} WpSocietyMeasure;
+
+typedef enum {
+    WP_SOCIETY_ADAPTIVE,
+    WP_SOCIETY_BASELINE,
+    WP_SOCIETY_ARMS,
+} WpSocietyArm;
+
+/* After 0 to 9 cycles, 10, 20 and so on to 90, 100, 200 and so on, and after the last. */
+typedef struct {
+    guint cycle;
+    WpSample measures[WP_SOCIETY_ARMS][WP_SOCIETY_MEASURES];
+    WpSpot *spots[WP_SOCIETY_ARMS]; /* in the first run */
+} WpSocietyStage;
+
+typedef struct {
+    GArray *stages;                     /* of WpSocietyStage */
+    double *qualities[WP_SOCIETY_ARMS]; /* each run's last */
+    WpSociety *first[WP_SOCIETY_ARMS];  /* the first run, as it ended */
+} WpSocietyRuns;
+
+WpSocietyRuns *wp_society_runs_new(const WpSocietyRules *rules, const WpClustering *clustering, guint runs,
+                                   GRand *random, const WpWatch *watch);
+void wp_society_runs_free(WpSocietyRuns *runs);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpSocietyRuns, wp_society_runs_free)
