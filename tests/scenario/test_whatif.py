@@ -115,6 +115,7 @@ def test_the_job_gives_what_the_command_gives_or_says_why_not(owner, proxy):
         job = outcome(proxy, body)
         assert (job["state"], job["asked"]) == ("failed", body) and " give " in job["error"]
     assert outcome(proxy, GOAL)["answer"] == owner.json("whatif", "--goal", "/thanks")
+    assert proxy.api("jobs/whatif", body={"stop": True})["state"] == "done"
     assert proxy.as_admin("/api/jobs/whatif?format=csv&list=links").text.count("/thanks,") >= 3
 
 

@@ -60,10 +60,11 @@ function linkTable(label, links, hasPins) {
     ];
     if (hasPins)
         columns.push({ label: "Panel", cell: ({ from, to, hindrance }) => hindrance !== "written" && pinButton(from, to) });
-    const warnings = new Set(links.map(({ warning }) => warning).filter(Boolean));
+    const warnings = new Map(links.flatMap(({ hindrance, warning }) => (hindrance ? [[hindrance, warning]] : [])));
     return [
         table({ label, rows: links, columns, whenEmpty: "No reader’s path supports a new link to a goal." }),
-        ...[...warnings].map((warning) => el("p", { class: "small muted" }, warning)),
+        ...[...warnings].map(([hindrance, warning]) =>
+            el("p", { class: "small muted" }, badge(HINDRANCES[hindrance], "warning"), " ", warning)),
     ];
 }
 
