@@ -58,6 +58,7 @@ static void note_place(const WpPoll *poll, WpStep *step) {
     guint place = poll->event->value >> WP_VIEW_PLACE_SHIFT;
     if (place == 0)
         return;
+    step->was_offered = TRUE;
     step->share = MIN(1, TOP_PLACE_SHARE + SHARE_A_PLACE * (float)(place - 1));
     reweigh(poll, step);
 }

@@ -28,6 +28,8 @@ typedef struct {
     guint8 went_on : 1;   /* to a page other than the one before it */
     guint8 is_listed : 1; /* it stands for its page among its visit's */
     guint8 was_timed : 1;
+    guint8 was_offered : 1; /* the click was in the panel */
+    guint8 is_arrival : 1;  /* it counts among its page's arrivals */
 } WpStep;
 
 typedef struct WpVisitor WpVisitor;

@@ -33,11 +33,8 @@ static void count(const WpPoll *poll, const Vote *vote, WpRule rule, gboolean is
     WpLinks *links = &vote->from->links;
     if (links->count >= poll->settings->most_links && !wp_links_find(links, vote->to->facts.id))
         wp_links_remove_weakest(links, &poll->settings->bonuses);
-    if (rule == WP_RULE_FREQUENCY) {
+    if (rule == WP_RULE_FREQUENCY)
         wp_links_evaporate(links, poll->settings->half_life);
-        wp_map_set_arrivals(poll->map, vote->to, vote->to->arrivals + 1);
-        wp_map_mark_unsaved(poll->map, vote->to);
-    }
     WpLink *link = wp_map_link(poll->map, vote->from, vote->to->facts.id);
     link->strength[rule] += (float)links->scale;
     link->votes[rule]++;
@@ -86,7 +83,22 @@ double wp_votes_left(const WpPoll *poll, guint32 clicks_since) {
     return half_life && clicks_since ? exp2(-(double)clicks_since / half_life) : 1;
 }
 
+/* A popular page is offered everywhere. If clicks on those offers made it more popular still, a few pages
+ * would take over every panel. */
+static void update_arrivals(const WpPoll *poll, WpStep *step) {
+    gboolean is_arrival = step->voted & 1U << WP_RULE_FREQUENCY && !step->was_offered;
+    if (is_arrival == step->is_arrival)
+        return;
+    step->is_arrival = is_arrival;
+    WpPage *page = poll->map_has_it ? NULL : wp_map_resolve(poll->map, step->page);
+    if (!page || (!is_arrival && page->arrivals == 0))
+        return;
+    wp_map_set_arrivals(poll->map, page, is_arrival ? page->arrivals + 1 : page->arrivals - 1);
+    wp_map_mark_unsaved(poll->map, page);
+}
+
 void wp_votes_update(const WpPoll *poll, WpStep *step) {
+    update_arrivals(poll, step);
     float change = step->credit * step->share - step->votes_worth;
     step->votes_worth = step->credit * step->share;
     for (WpRule rule = 0; rule < WP_RULE_COUNT && change != 0; rule++) {
@@ -119,13 +131,10 @@ void wp_votes_withdraw(const WpPoll *poll, WpStep *step) {
         link->visitors -= step->first_voted & bit && link->visitors > 1;
         if (--link->votes[rule] == 0)
             link->strength[rule] = 0;
-        if (rule == WP_RULE_FREQUENCY && vote.to->arrivals) {
-            wp_map_set_arrivals(poll->map, vote.to, vote.to->arrivals - 1);
-            wp_map_mark_unsaved(poll->map, vote.to);
-        }
         if (!(link->votes[WP_RULE_FREQUENCY] | link->votes[WP_RULE_TRANSITIVITY] |
               link->votes[WP_RULE_SYMMETRY]))
             wp_links_remove(&vote.from->links, link);
     }
     step->voted = 0;
+    update_arrivals(poll, step);
 }

@@ -27,7 +27,8 @@ typedef struct {
 /* Casts the votes for the click that led to `step`: one for each visitor, link, rule and day. */
 void wp_votes_cast(const WpPoll *poll, WpStep *step);
 
-/* Brings their weight into line with the step's credit and share. The plain counts stay. */
+/* Brings their weight into line with the step's credit and share, and its page's arrivals with how it was
+ * reached. The plain counts stay. */
 void wp_votes_update(const WpPoll *poll, WpStep *step);
 
 /* The share of a vote that so much reading earns. */

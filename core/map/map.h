@@ -57,7 +57,7 @@ typedef struct {
 
 typedef struct {
     /* Ranking reads the fields up to the facts' site for thousands of pages a list, so they lie together. */
-    guint32 arrivals;        /* clicks that led here */
+    guint32 arrivals;        /* clicks that led here, other than in the panel */
     WpPageId merged_into;    /* found by a survey, as are `linked`, `is_everywhere` and `cited_by` */
     guint8 secrecy;          /* the clearance needed to see it: see core/map/visibility.h */
     guint linked : 1;        /* a stranger can get here from the home page, the sitemap or an open prefix */

@@ -150,6 +150,21 @@ TEST(test_witnesses_in_any_order_make_one_view) {
     }
 }
 
+TEST(test_a_panel_click_votes_but_makes_no_page_popular) {
+    const guint in_panel = WP_VIEW_ANNOUNCED | 10U << WP_VIEW_PLACE_SHIFT;
+    view(world, 1, A, B);
+    view_as(world, 2, A, B, in_panel);
+    view(world, 2, A, B);
+    view(world, 3, A, B);
+    g_assert_cmpuint(wp_map_page(world->map, B)->arrivals, ==, 2);
+    view_as(world, 3, A, B, in_panel);
+    assert_weight(world, A, B, 3);
+    g_assert_cmpuint(wp_map_page(world->map, B)->arrivals, ==, 1);
+    tell(world, (WpEvent){.kind = WP_EVENT_FRAMED, .visitor = 3, .page = B});
+    assert_weight(world, A, B, 2);
+    g_assert_cmpuint(wp_map_page(world->map, B)->arrivals, ==, 1);
+}
+
 TEST(test_a_frame_takes_its_votes_back) {
     view(world, 1, A, B);
     view(world, 1, B, C);
@@ -278,6 +293,7 @@ int main(int argc, char **argv) {
     ADD(test_reading_time_weighs_the_click);
     ADD(test_going_straight_back_is_a_bounce);
     ADD(test_witnesses_in_any_order_make_one_view);
+    ADD(test_a_panel_click_votes_but_makes_no_page_popular);
     ADD(test_a_frame_takes_its_votes_back);
     ADD(test_a_trail_crosses_midnight_and_a_new_day_gives_a_new_vote);
     ADD(test_merging_moves_votes_both_ways);
