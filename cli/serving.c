@@ -29,6 +29,15 @@ gboolean wp_serving_read_call(WpCall *call, gboolean takes_origin, const char *c
            (!origin || wp_settings_set(call->settings, "server.origin", origin, error));
 }
 
+gboolean wp_serving_aim_at(WpSettings *settings, const WpServer *server, const char *origin, const char *home,
+                           GError **error) {
+    g_autofree char *own =
+        wp_listener_origin(&wp_server_proxy(server)->listener, *settings->tls.certificate ? "https" : "http");
+    g_autofree char *site = g_strconcat(own, home, NULL);
+    return wp_settings_set(settings, "server.origin", origin, error) &&
+           (*settings->server.site || wp_settings_set(settings, "server.site", site, error));
+}
+
 static sigset_t our_signals(void) {
     sigset_t signals;
     sigemptyset(&signals);

@@ -1,4 +1,5 @@
-/* cli/serving.h: what serve and try share: their options, and running a server until a signal ends it. */
+/* cli/serving.h: what the commands that serve share: their options, and running a server until a signal ends
+ * it. */
 #pragma once
 #include "cli/call.h"
 #include "proxy/server.h"
@@ -6,6 +7,16 @@
 /* As wp_call_read, with --listen, --admin and perhaps --origin. */
 gboolean wp_serving_read_call(WpCall *call, gboolean takes_origin, const char *const *own_defaults,
                               GError **error);
+
+/* The settings for one person on loopback. */
+#define WP_TRIAL_KEYS                                                                                        \
+    "learn.min_visitors=1", "privacy.single_user=on", "origin.host=rewrite", "crawl.via=origin",             \
+        "server.drain=1"
+
+/* Puts an opened server in front of `origin`. Unless a site is named, it is `home` on the server's own
+ * address. */
+gboolean wp_serving_aim_at(WpSettings *settings, const WpServer *server, const char *origin, const char *home,
+                           GError **error);
 
 /* Before any thread starts, so that only wp_serving_run hears the signals. */
 void wp_serving_hold_signals(void);

@@ -14,6 +14,8 @@
 struct WpFolder {
     char *root;
     WpTemplates *templates;
+    WpFolderAnswer answer;
+    void *data;
     WpListener listener;
     struct MHD_Daemon *daemon;
 };
@@ -78,18 +80,8 @@ static enum MHD_Result send_to_slash(struct MHD_Connection *connection, const ch
     return wp_reply_send(connection, 301, response);
 }
 
-static enum MHD_Result on_request(void *data, struct MHD_Connection *connection, const char *path,
-                                  const char *method, G_GNUC_UNUSED const char *version,
-                                  G_GNUC_UNUSED const char *body, G_GNUC_UNUSED size_t *body_length,
-                                  void **context) {
+static enum MHD_Result send_from_disk(void *data, struct MHD_Connection *connection, const char *path) {
     const WpFolder *folder = data;
-    if (!g_str_equal(method, "GET") && !g_str_equal(method, "HEAD"))
-        return wp_reply_send(connection, 501, wp_reply_line("A folder can only be read."));
-    if (!*context || *body_length > 0) { /* a reply in the first call would close the connection */
-        *context = data;
-        *body_length = 0;
-        return MHD_YES;
-    }
     /* This keeps out ".." and hidden files such as .git. Symbolic links are followed: manuals need them. */
     if (*path != '/' || strstr(path, "/."))
         return wp_reply_send(connection, 404, wp_reply_line("Hidden files are not served."));
@@ -107,25 +99,49 @@ static enum MHD_Result on_request(void *data, struct MHD_Connection *connection,
     return send_listing(folder, connection, path, place);
 }
 
+static enum MHD_Result on_request(void *data, struct MHD_Connection *connection, const char *path,
+                                  const char *method, G_GNUC_UNUSED const char *version,
+                                  G_GNUC_UNUSED const char *body, G_GNUC_UNUSED size_t *body_length,
+                                  void **context) {
+    const WpFolder *folder = data;
+    if (!g_str_equal(method, "GET") && !g_str_equal(method, "HEAD"))
+        return wp_reply_send(connection, 501, wp_reply_line("A folder can only be read."));
+    if (!*context || *body_length > 0) { /* a reply in the first call would close the connection */
+        *context = data;
+        *body_length = 0;
+        return MHD_YES;
+    }
+    return folder->answer(folder->data, connection, path);
+}
+
+static gboolean start(WpFolder *folder, GError **error) {
+    if (!wp_listener_open(&folder->listener, "127.0.0.1:0", "--listen", error))
+        return FALSE;
+    folder->daemon = MHD_start_daemon(MHD_USE_EPOLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, on_request,
+                                      folder, MHD_OPTION_LISTEN_SOCKET, folder->listener.fd, MHD_OPTION_END);
+    return folder->daemon ||
+           wp_fail(error, "cannot serve the pages: %s; raise the limit on open files", g_strerror(errno));
+}
+
 WpFolder *wp_folder_serve(const char *path, const WpWording *wording, GError **error) {
     g_autoptr(WpFolder) folder = g_new0(WpFolder, 1);
     folder->root = g_canonicalize_filename(path, NULL);
     folder->templates = wp_templates_new(wording);
-    if (!wp_listener_open(&folder->listener, "127.0.0.1:0", "--listen", error))
-        return NULL;
-    folder->daemon = MHD_start_daemon(MHD_USE_EPOLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, on_request,
-                                      folder, MHD_OPTION_LISTEN_SOCKET, folder->listener.fd, MHD_OPTION_END);
-    if (!folder->daemon) {
-        g_set_error(error, WP_ERROR, WP_ERROR_FAILED, "cannot serve %s: %s; raise the limit on open files",
-                    path, g_strerror(errno));
-        return NULL;
-    }
-    return g_steal_pointer(&folder);
+    folder->answer = send_from_disk;
+    folder->data = folder;
+    return start(folder, error) ? g_steal_pointer(&folder) : NULL;
+}
+
+WpFolder *wp_folder_serve_answers(WpFolderAnswer answer, void *data, GError **error) {
+    g_autoptr(WpFolder) folder = g_new0(WpFolder, 1);
+    folder->answer = answer;
+    folder->data = data;
+    return start(folder, error) ? g_steal_pointer(&folder) : NULL;
 }
 
 void wp_folder_stop(WpFolder *folder) {
     g_clear_pointer(&folder->daemon, MHD_stop_daemon);
-    wp_templates_free(folder->templates);
+    g_clear_pointer(&folder->templates, wp_templates_free);
     g_free(folder->root);
     g_free(folder);
 }

@@ -59,22 +59,8 @@ static gboolean choose_store(WpSettings *settings, const char *target_name, GErr
     return wp_settings_set(settings, "store.db", path, error);
 }
 
-static gboolean aim_at(WpSettings *settings, const Target *target, const WpListener *listener,
-                       GError **error) {
-    g_autofree char *own = wp_listener_origin(listener, *settings->tls.certificate ? "https" : "http");
-    g_autofree char *site = g_strconcat(own, target->home, NULL);
-    return wp_settings_set(settings, "server.origin", target->origin, error) &&
-           (*settings->server.site || wp_settings_set(settings, "server.site", site, error));
-}
-
 static gboolean run(WpCall *call, GError **error) {
-    static const char *const defaults[] = {"learn.min_visitors=1",
-                                           "privacy.single_user=on",
-                                           "origin.host=rewrite",
-                                           "crawl.via=origin",
-                                           "server.drain=1",
-                                           "store.db=",
-                                           NULL};
+    static const char *const defaults[] = {WP_TRIAL_KEYS, "store.db=", NULL};
     if (!wp_serving_read_call(call, FALSE, defaults, error))
         return FALSE;
     WpSettings *settings = call->settings;
@@ -91,7 +77,7 @@ static gboolean run(WpCall *call, GError **error) {
     WpServer *server = wp_server_open(settings, error);
     if (!server)
         return FALSE;
-    if ((text && !aim_at(settings, &target, &wp_server_proxy(server)->listener, error)) ||
+    if ((text && !wp_serving_aim_at(settings, server, target.origin, target.home, error)) ||
         (!*settings->store.db && !choose_store(settings, text ? target.name : "browsing", error))) {
         wp_server_close(server, NULL);
         return FALSE;

@@ -3,6 +3,8 @@
 #include <math.h>
 
 #define CLICKS_A_REPORT 1000
+/* A search costs as much as a hundred clicks, so a run asks for so many nouns at most. */
+#define NOUNS_ASKED 50
 
 WpNounSettings wp_noun_arm_settings(WpNounArm arm, const WpLearnSettings *learn, const WpRankSettings *rank) {
     WpNounSettings settings = {*learn, *rank,
@@ -22,10 +24,12 @@ WpNounSettings wp_noun_arm_settings(WpNounArm arm, const WpLearnSettings *learn,
     return settings;
 }
 
-static void add_recall(const WpNounPlan *plan, const WpNounWeb *web, WpNounRecall *mean) {
+static void add_recall(const WpNounPlan *plan, const WpNounWeb *web, guint run, WpNounRecall *mean) {
+    guint count = wp_associations_count(plan->nouns);
+    guint stride = (count + NOUNS_ASKED - 1) / NOUNS_ASKED;
     guint asked = 0;
     WpNounRecall sum = {0};
-    for (guint noun = 0; noun < wp_associations_count(plan->nouns); noun++) {
+    for (guint noun = run % stride; noun < count; noun += stride) {
         const GArray *best = wp_associations_of(plan->nouns, noun);
         if (best->len < 2)
             continue;
@@ -62,7 +66,7 @@ WpNounOutcome wp_noun_arm_run(const WpNounPlan *plan, const WpNounSettings *sett
         g_autoptr(WpMap) map = wp_noun_map_new(plan->nouns);
         g_autoptr(WpNounWeb) web =
             wp_noun_web_new(map, plan->nouns, &plan->habits, settings, plan->seed, run);
-        add_recall(plan, web, &outcome.before);
+        add_recall(plan, web, run, &outcome.before);
         for (guint stage = 0, clicks = 0; stage < plan->stages->len; stage++) {
             for (; clicks < g_array_index(plan->stages, guint, stage); clicks++) {
                 if (clicks % CLICKS_A_REPORT == 0 &&
@@ -72,7 +76,7 @@ WpNounOutcome wp_noun_arm_run(const WpNounPlan *plan, const WpNounSettings *sett
             }
             measure(plan, web, run, &outcome.stages[stage]);
         }
-        add_recall(plan, web, &outcome.after);
+        add_recall(plan, web, run, &outcome.after);
         for (guint i = 0; i < plan->clues->len; i++) {
             const WpNounClues *clues = &g_array_index(plan->clues, WpNounClues, i);
             outcome.found[i * plan->runs + run] =

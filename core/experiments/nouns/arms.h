@@ -41,7 +41,8 @@ typedef struct {
     WpNounList ten; /* of the plan's word, in the first run */
 } WpNounStage;
 
-/* With each noun's two strongest associates as clues, the shares of nouns that the search finds. */
+/* With a noun's two strongest associates as clues, the shares of nouns that the search finds. Each run takes
+ * a sample of its own. */
 typedef struct {
     double first, in_ten;
 } WpNounRecall;
