@@ -31,9 +31,11 @@ static gboolean pair_links(const WpCall *call, GPtrArray *words, GError **error)
         gboolean is_joined = g_str_has_prefix(call->argv[i], "--link=");
         if (!is_joined && !g_str_equal(call->argv[i], "--link"))
             continue;
-        if (is_joined || i + 2 >= call->argc || *call->argv[i + 1] == '-' || *call->argv[i + 2] == '-')
+        int last = is_joined ? i + 1 : i + 2;
+        if (last >= call->argc || *call->argv[i + 1] == '-' || *call->argv[last] == '-')
             return wp_refuse(error, "--link takes two pages; write it like --link /from.html /to.html");
-        g_ptr_array_add(words, call->argv[++i]);
+        if (!is_joined)
+            g_ptr_array_add(words, call->argv[++i]);
         g_ptr_array_add(words, "--link");
     }
     return TRUE;

@@ -97,7 +97,7 @@ def test_apply_pins_and_compares_and_leaves_a_running_comparison_alone_unless_to
     (["--goal", "/nowhere"], 2, "no page is known at /nowhere"),
     (["--goal", *["/thanks"] * 21], 2, "from 1 to 20"),
     (["--goal", "/thanks", "--link", "/"], 2, "two pages"),
-    (["--goal", "/thanks", "--link", "/", "/"], 2, "lead to itself"),
+    (["--goal", "/thanks", "--link=/", "/"], 2, "lead to itself"),
     (["--goal", "/thanks", "--link", "/", "/nowhere"], 2, "no page is known at /nowhere"),
     (["--goal", "/thanks", "--apply", "--percent", "100"], 2, "from 1 to 99"),
     (["--goal", "/thanks", "--apply", "--set", "panel.mode=off"], 2, "panel.mode is off"),
