@@ -120,7 +120,10 @@ static GArray *rank(Search *search, const WpMap *map, const WpRankSettings *sett
     if (scores)
         wp_add_by_meaning(scores, map, &search->audience);
     search->question.matches = scores;
-    GArray *found = wp_activate(map, settings, &search->audience, &search->question, &results->touched);
+    const WpSite *site =
+        search->audience.site ? wp_map_site(map, search->audience.site) : wp_map_only_site(map);
+    const WpRankSettings tuned = wp_rank_settings_for(settings, site);
+    GArray *found = wp_activate(map, &tuned, &search->audience, &search->question, &results->touched);
     if (search->choices)
         wp_raise_chosen(found, map, search->choices, settings->min_visitors);
     return found;

@@ -7,6 +7,7 @@
 
 #include "core/copy.h"
 #include "core/error.h"
+#include "store/fits.h"
 #include "store/rows.h"
 #include "store/text/index.h"
 
@@ -97,6 +98,7 @@ gboolean wp_store_forget(WpStore *store, WpSiteId site, const char *path, gboole
     wp_indexing_end(indexing);
     unlink_forgotten(store, site, forgotten);
     forget_empty_site(store, site);
+    wp_fits_drop_forgotten(store, site);
     if (!wp_sql_end(store, error))
         return FALSE;
     /* The index keeps deleted words until it is merged, and a b-tree keeps old cells in its spare room. */

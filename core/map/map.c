@@ -12,6 +12,7 @@ static void site_free(void *data) {
     for (int i = 0; i < WP_CIRCLES; i++)
         g_clear_pointer(&site->studies[i], wp_study_free);
     g_clear_pointer(&site->controls, wp_controls_free);
+    g_clear_pointer(&site->fit.groups, wp_groups_free);
     g_hash_table_unref(site->pages);
     g_free(site);
 }
@@ -74,6 +75,7 @@ void wp_map_put_site(WpMap *map, WpSiteId id, const char *origin, const char *ho
     if (!site) {
         site = g_new0(WpSite, 1);
         site->id = id;
+        site->fit.weights = wp_usual_weights();
         site->pages = g_hash_table_new(g_str_hash, g_str_equal);
         put_at(map->sites, id, site);
     }
@@ -95,6 +97,13 @@ void wp_map_put_site(WpMap *map, WpSiteId id, const char *origin, const char *ho
 
 void wp_map_add_origin(WpMap *map, WpSiteId id, const char *origin) {
     g_hash_table_replace(map->origins, g_strdup(origin), wp_map_site(map, id));
+}
+
+void wp_map_put_fit(WpMap *map, WpSiteId id, WpFit *fit) {
+    WpSite *site = wp_map_site(map, id);
+    g_clear_pointer(&site->fit.groups, wp_groups_free);
+    site->fit = *fit;
+    fit->groups = NULL;
 }
 
 void wp_map_put_study(WpMap *map, WpSiteId id, guint circle, WpStudy *study) {

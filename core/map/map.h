@@ -4,10 +4,12 @@
 #pragma once
 #include "core/copy.h"
 #include "core/map/controls.h"
+#include "core/map/groups.h"
 #include "core/map/links.h"
 #include "core/map/rules.h"
 #include "core/map/study.h"
 #include "core/map/visits.h"
+#include "core/map/weights.h"
 #include "core/robots.h"
 #include "core/url.h"
 
@@ -15,6 +17,13 @@
 #define WP_MOST_DETOURS 4
 #define WP_POPULAR_PAGES 32
 #define WP_REMEMBERED_CITERS 4
+
+/* What has been fitted to a site. */
+typedef struct {
+    WpWeights weights;
+    gint64 tuned_at;  /* Unix milliseconds; 0 while the weights are the usual ones */
+    WpGroups *groups; /* NULL unless some are adopted */
+} WpFit;
 
 typedef struct {
     WpSiteId id;
@@ -29,6 +38,7 @@ typedef struct {
     guint64 imprints[WP_SECRECIES];     /* the sums of its pages' */
     WpStudy *studies[WP_CIRCLES];       /* either may be NULL */
     WpControls *controls;               /* NULL while the owner has set none */
+    WpFit fit;
 } WpSite;
 
 typedef struct {
@@ -110,6 +120,9 @@ void wp_map_free(WpMap *map);
 /* Adds or updates a site; `robots` is taken. */
 void wp_map_put_site(WpMap *map, WpSiteId id, const char *origin, const char *home, WpRobots *robots);
 void wp_map_add_origin(WpMap *map, WpSiteId id, const char *origin);
+
+/* Takes the fit's groups, for a site that the map has. */
+void wp_map_put_fit(WpMap *map, WpSiteId id, WpFit *fit);
 
 /* Takes the study, which may be NULL. */
 void wp_map_put_study(WpMap *map, WpSiteId id, guint circle, WpStudy *study);

@@ -5,8 +5,6 @@
 #include "core/rank/overruling.h"
 #include "core/rank/tally.h"
 
-/* A page's written links share this many clicks before it has any. */
-#define PRIOR_CLICKS 10.0F
 /* Of the rules' bonuses, the share that is evidence of where a reader goes next. */
 #define TRANSITIVITY_SHARE 0.6
 #define SYMMETRY_SHARE 0.5
@@ -39,14 +37,15 @@ void wp_likely_next(const WpAsking *asking, const WpPage *page, WpLeaders *likel
         appeals += its_appeal;
         strongest_appeal = MAX(strongest_appeal, its_appeal);
     }
-    float per_appeal = appeals > 0 ? PRIOR_CLICKS / appeals : 0;
+    float prior_clicks = (float)asking->weights[WP_WEIGHT_WRITTEN_PRIOR];
+    float per_appeal = appeals > 0 ? prior_clicks / appeals : 0;
 
     const WpLinks *links = &page->links;
     const double *bonuses = asking->settings->bonuses.of;
     float per_click = (float)(bonuses[WP_RULE_FREQUENCY] / links->scale);
     float per_jump = (float)(bonuses[WP_RULE_TRANSITIVITY] * TRANSITIVITY_SHARE / links->scale);
     float per_return = (float)(bonuses[WP_RULE_SYMMETRY] * SYMMETRY_SHARE / links->scale);
-    float total = PRIOR_CLICKS;
+    float total = prior_clicks;
     for (guint i = 0; i < links->count; i++) {
         const WpLink *link = &links->items[i];
         if (!wp_link_counts(link, asking->settings) ||

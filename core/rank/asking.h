@@ -6,13 +6,16 @@
 typedef struct {
     const WpMap *map;
     const WpRankSettings *settings;
+    const double *weights; /* by WpWeight */
     WpAudience audience;
     const WpPage
         *trail[WP_TRAIL_LENGTH]; /* the current page first; NULL for one that the audience may not see */
     guint length;
     gboolean has_whole_trail; /* its oldest page began the visit */
     guint64 turn;
-    GPtrArray *blocks; /* the WpControl that hold on the current page; NULL if none does */
+    GPtrArray *blocks;      /* the WpControl that hold on the current page; NULL if none does */
+    const WpGroups *groups; /* NULL unless the blend gives the reader the links of theirs */
+    WpMembership membership;
 } WpAsking;
 
 /* The page, if the audience may see it. */

@@ -1,5 +1,5 @@
 /* The default ranking: a few next pages, then the shortcuts that save a reader most clicks. docs/learning.md
- * has the formulas, and docs/evaluation.md how the constants were chosen. */
+ * has the formulas, and docs/evaluation.md how the usual weights were chosen. */
 #include <math.h>
 
 #include "core/rank/asking.h"
@@ -10,18 +10,7 @@
 #define FIRST_STEPS 14
 #define SECOND_STEPS 20
 #define TRAIL_PAGES 5
-#define TRAIL_DECAY 0.3
-#define ENTRY_PAGE_WEIGHT 1.6 /* where a visit began says most about where it is going */
-#define AHEAD_PRIOR 240.0
 #define TOGETHER_PRIOR 10.0
-
-#define NEXT_BY_AHEAD 0.05
-#define BY_TWO_STEPS 1.5
-#define BY_TOGETHER 0.1
-#define BY_POPULARITY 4.0
-#define BY_ONE_STEP 1.5
-/* Where a page's written links are unknown, a likely next page may well be one that it lacks. */
-#define BY_ONE_STEP_UNREAD 8.0
 
 /* The study's say is halved by this many clicks that leave the page. */
 #define COLD_CLICKS 10.0
@@ -33,6 +22,7 @@
 
 enum {
     ONE_STEP,
+    SHARED_STEP, /* the same, whatever the reader's group */
     TWO_STEPS,
     AHEAD_OF_PAGE,
     AHEAD_OF_TRAIL,
@@ -46,10 +36,33 @@ enum {
     BOND_SHIFT = 3 /* above the marks lies the WpBond of a page with kinship */
 };
 
+/* The groups' maps are frozen, so they only shift chance among the links that the living map offers. */
+static void lean_to_group(const WpAsking *asking, const WpPage *page, WpLeaders *likely) {
+    if (!asking->groups)
+        return;
+    const WpLeaders shared = *likely;
+    double before = 0;
+    double after = 0;
+    wp_leaders_begin(likely, shared.room);
+    for (guint i = 0; i < shared.count; i++) {
+        WpRanked entry = shared.items[i];
+        before += entry.score;
+        entry.score *=
+            wp_membership_lift(&asking->membership, asking->groups, page->facts.id, entry.page->facts.id);
+        after += entry.score;
+        wp_leaders_offer(likely, entry);
+    }
+    for (guint i = 0; i < likely->count; i++)
+        likely->items[i].score *= before / after;
+}
+
 static void tally_steps(const WpAsking *asking, WpTally *tally) {
     WpLeaders first;
     wp_leaders_begin(&first, WP_MOST_LEADERS);
     wp_likely_next(asking, asking->trail[0], &first);
+    for (guint i = 0; asking->groups && i < first.count; i++)
+        wp_tally_of(tally, first.items[i].page)->sums[SHARED_STEP] = (float)first.items[i].score;
+    lean_to_group(asking, asking->trail[0], &first);
     for (guint i = 0; i < first.count; i++)
         wp_tally_of(tally, first.items[i].page)->sums[ONE_STEP] = (float)first.items[i].score;
     for (guint i = 0; i < MIN(first.count, FIRST_STEPS); i++) {
@@ -57,6 +70,7 @@ static void tally_steps(const WpAsking *asking, WpTally *tally) {
         wp_leaders_begin(&second, SECOND_STEPS);
         if (!first.items[i].page->is_everywhere) /* the home page leads everywhere, and so nowhere */
             wp_likely_next(asking, first.items[i].page, &second);
+        lean_to_group(asking, first.items[i].page, &second);
         for (guint j = 0; j < second.count; j++) {
             WpTallied *item = wp_tally_of(tally, second.items[j].page);
             item->sums[TWO_STEPS] += (float)(first.items[i].score * second.items[j].score);
@@ -70,11 +84,12 @@ static void tally_steps(const WpAsking *asking, WpTally *tally) {
 static double tally_companions(const WpAsking *asking, guint back, double weight, WpTally *tally) {
     const WpLinks *links = &asking->trail[back]->links;
     const WpCompanions *row = &links->companions;
-    double ahead = AHEAD_PRIOR * links->scale;
+    double prior = asking->weights[WP_WEIGHT_AHEAD_PRIOR] * links->scale;
+    double ahead = prior;
     for (guint i = 0; i < row->count; i++)
         ahead += wp_asking_page(asking, row->items[i].to) ? row->items[i].ahead : 0;
     gboolean is_entry = asking->has_whole_trail && back == asking->length - 1;
-    double per_ahead = weight * (is_entry ? ENTRY_PAGE_WEIGHT : 1) / ahead;
+    double per_ahead = weight * (is_entry ? asking->weights[WP_WEIGHT_ENTRY_PAGE] : 1) / ahead;
     double per_together = weight / (row->presence + TOGETHER_PRIOR * links->scale);
     for (const WpCompanion *companion = row->items; companion < row->items + row->count; companion++) {
         const WpPage *page = companion->visitors >= asking->settings->min_visitors
@@ -86,7 +101,7 @@ static double tally_companions(const WpAsking *asking, guint back, double weight
         sums[back == 0 ? AHEAD_OF_PAGE : AHEAD_OF_TRAIL] += (float)(companion->ahead * per_ahead);
         sums[TOGETHER] += (float)(companion->together * per_together);
     }
-    return AHEAD_PRIOR * links->scale / ahead;
+    return prior / ahead;
 }
 
 static double coldness(const WpAsking *asking) {
@@ -189,9 +204,11 @@ static void fill_pools(const WpAsking *asking, const WpTally *tally, double open
     const WpPage *current = asking->trail[0];
     double arrivals = 1 + (double)wp_site_arrivals(wp_map_site(asking->map, current->facts.site),
                                                    asking->audience.clearance);
-    double per_arrival = BY_POPULARITY * open_share / arrivals;
+    const double *by = asking->weights;
+    double per_arrival = by[WP_WEIGHT_POPULARITY] * open_share / arrivals;
     float most_ahead = 0;
-    double by_one_step = current->facts.written_count ? BY_ONE_STEP : BY_ONE_STEP_UNREAD;
+    /* Where a page's written links are unknown, a likely next page may well be one that it lacks. */
+    double by_one_step = by[current->facts.written_count ? WP_WEIGHT_ONE_STEP : WP_WEIGHT_ONE_STEP_UNREAD];
     for (const WpTallied *item = tally->items; item < tally->items + tally->count; item++) {
         const float *sums = item->sums;
         if (!wp_asking_may_offer(asking, item->page, WP_TRAIL_LENGTH))
@@ -200,7 +217,8 @@ static void fill_pools(const WpAsking *asking, const WpTally *tally, double open
         double as_related = is_related(item) ? sums[KINSHIP] : 0;
         double as_link = sums[KINSHIP] - as_related;
         WpRanked as_next = {.page = item->page,
-                            .score = sums[ONE_STEP] + NEXT_BY_AHEAD * ahead + NEXT_BY_KIN * as_link};
+                            .score =
+                                sums[ONE_STEP] + by[WP_WEIGHT_NEXT_BY_AHEAD] * ahead + NEXT_BY_KIN * as_link};
         if (item->marks & IS_WRITTEN && item->page->is_everywhere) {
             if (as_related > 0)
                 wp_leaders_offer(&pools->shortcuts,
@@ -212,9 +230,11 @@ static void fill_pools(const WpAsking *asking, const WpTally *tally, double open
         }
         if (sums[ONE_STEP] + as_link > 0 && (item->marks & IS_WRITTEN || is_clicked(asking, item->page)))
             wp_leaders_offer(&pools->next, as_next);
-        double one_step = by_one_step * sums[ONE_STEP] * (item->marks & IS_WRITTEN ? by_guess : 1);
-        double evidence = ahead + by_guess * BY_TWO_STEPS * sums[TWO_STEPS] + one_step +
-                          BY_TOGETHER * sums[TOGETHER] + BY_KIN * as_related;
+        /* A guess at the reader's group may be wrong, so it raises pages here and lowers none. */
+        double one_step =
+            by_one_step * MAX(sums[ONE_STEP], sums[SHARED_STEP]) * (item->marks & IS_WRITTEN ? by_guess : 1);
+        double evidence = ahead + by_guess * by[WP_WEIGHT_TWO_STEPS] * sums[TWO_STEPS] + one_step +
+                          by[WP_WEIGHT_TOGETHER] * sums[TOGETHER] + BY_KIN * as_related;
         double score = evidence + per_arrival * item->page->arrivals;
         if (sums[AHEAD_OF_PAGE] > most_ahead && !(item->marks & IS_WRITTEN)) {
             most_ahead = sums[AHEAD_OF_PAGE];
@@ -260,7 +280,7 @@ void wp_rank_blend(const WpAsking *asking, WpLeaders *list) {
     double open_share = tally_companions(asking, 0, 1, &tally);
     for (guint back = 1; back < MIN(asking->length, TRAIL_PAGES); back++)
         if (asking->trail[back])
-            tally_companions(asking, back, pow(TRAIL_DECAY, back), &tally);
+            tally_companions(asking, back, pow(asking->weights[WP_WEIGHT_TRAIL_DECAY], back), &tally);
     mark_written(asking, &tally);
 
     Pools pools;

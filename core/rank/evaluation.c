@@ -2,15 +2,9 @@
 
 #include <math.h>
 
-#define Z_95 1.96
 #define LONGEST_MICROSECONDS 10000
 
-/* Sums over visits, for the ratio of two of their counts. */
-typedef struct {
-    double visits, hits, tries, hits_squared, tries_squared, products;
-} Ratio;
-
-static void ratio_add(Ratio *ratio, double hits, double tries) {
+void wp_ratio_add(WpRatio *ratio, double hits, double tries) {
     ratio->visits++;
     ratio->hits += hits;
     ratio->tries += tries;
@@ -19,7 +13,7 @@ static void ratio_add(Ratio *ratio, double hits, double tries) {
     ratio->products += hits * tries;
 }
 
-static WpEstimate ratio_estimate(const Ratio *ratio) {
+WpEstimate wp_ratio_estimate(const WpRatio *ratio) {
     if (ratio->tries == 0)
         return (WpEstimate){0};
     double value = ratio->hits / ratio->tries;
@@ -28,19 +22,26 @@ static WpEstimate ratio_estimate(const Ratio *ratio) {
     if (residues < 1e-9) /* visits that all agree prove little if they are few: the rule of three */
         return (WpEstimate){value, 3 / ratio->visits};
     double variance = residues * ratio->visits / MAX(1, ratio->visits - 1);
-    return (WpEstimate){value, Z_95 * sqrt(variance) / ratio->tries};
+    return (WpEstimate){value, WP_Z_95 * sqrt(variance) / ratio->tries};
 }
 
 typedef struct {
-    const WpMap *map;
-    const WpRankSettings *settings;
     gint64 (*clock)(void);
-    Ratio next, shortcut, saved;
-    guint *durations; /* lists by the microseconds that they took */
+    guint lists_taking[LONGEST_MICROSECONDS + 1];
     guint64 lists;
-} Trial;
+} Timing;
 
-static void walk(Trial *trial, const WpPageId *path, guint length) {
+static void make_list(WpLeaders *list, const WpTrial *trial, const WpReader *reader, Timing *timing) {
+    gint64 start = timing ? timing->clock() : 0;
+    wp_suggest(list, trial->map, trial->settings, &trial->audience, reader);
+    if (!timing)
+        return;
+    gint64 duration = timing->clock() - start;
+    timing->lists_taking[MIN(duration, LONGEST_MICROSECONDS)]++;
+    timing->lists++;
+}
+
+static WpOutcome walk(const WpTrial *trial, const WpPageId *path, guint length, Timing *timing) {
     /* So that a visit's cost follows its length, however long it is. */
     g_autoptr(GHashTable) last_place = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < length; i++)
@@ -50,12 +51,7 @@ static void walk(Trial *trial, const WpPageId *path, guint length) {
     guint jumps = 0;
     for (guint step = 0, ideal_reader = 0; step + 1 < length; step++) {
         WpLeaders list;
-        gint64 start = trial->clock();
-        wp_suggest(&list, trial->map, trial->settings, &WP_AUDIENCE_OWNER,
-                   &(WpReader){.trail = path, .length = step + 1});
-        gint64 duration = trial->clock() - start;
-        trial->durations[MIN(duration, LONGEST_MICROSECONDS)]++;
-        trial->lists++;
+        make_list(&list, trial, &(WpReader){.trail = path, .length = step + 1}, timing);
         guint furthest = step + 1;
         for (guint i = 0; i < list.count; i++) {
             guint place = GPOINTER_TO_UINT(g_hash_table_lookup(last_place, list.items[i].page));
@@ -68,22 +64,51 @@ static void walk(Trial *trial, const WpPageId *path, guint length) {
             jumps++;
         }
     }
-    ratio_add(&trial->next, next_hits, length - 1);
-    ratio_add(&trial->shortcut, shortcut_hits, length - 2);
-    ratio_add(&trial->saved, length - 1 - jumps, 1);
+    return (WpOutcome){length - 1, next_hits, shortcut_hits, length - 1 - jumps};
+}
+
+static GArray *walk_all(const WpTrial *trial, Timing *timing) {
+    GArray *outcomes = g_array_sized_new(FALSE, TRUE, sizeof(WpOutcome), trial->paths->len);
+    g_array_set_size(outcomes, trial->paths->len);
+    for (guint i = 0; i < outcomes->len && wp_watch_tell(trial->watch, i, outcomes->len); i++) {
+        const GArray *path = trial->paths->pdata[i];
+        g_array_index(outcomes, WpOutcome, i) =
+            walk(trial, (const WpPageId *)(void *)path->data, path->len, timing);
+    }
+    return outcomes;
+}
+
+GArray *wp_trial_run(const WpTrial *trial) {
+    return walk_all(trial, NULL);
+}
+
+WpScores wp_outcomes_gain(const GArray *before, const GArray *after) {
+    WpRatio next = {0};
+    WpRatio shortcut = {0};
+    WpRatio saved = {0};
+    for (guint i = 0; i < after->len; i++) {
+        WpOutcome was = before ? g_array_index(before, WpOutcome, i) : (WpOutcome){0};
+        WpOutcome is = g_array_index(after, WpOutcome, i);
+        wp_ratio_add(&next, (double)is.next_hits - was.next_hits, is.clicks);
+        wp_ratio_add(&shortcut, (double)is.shortcut_hits - was.shortcut_hits, is.clicks - 1.0);
+        wp_ratio_add(&saved, (double)is.clicks_saved - was.clicks_saved, 1);
+    }
+    return (WpScores){wp_ratio_estimate(&next), wp_ratio_estimate(&shortcut), wp_ratio_estimate(&saved), 0};
+}
+
+WpScores wp_outcomes_score(const GArray *outcomes) {
+    return wp_outcomes_gain(NULL, outcomes);
 }
 
 WpScores wp_evaluate(const WpMap *map, const WpRankSettings *settings, const GPtrArray *paths,
                      gint64 (*clock)(void)) {
-    g_autofree guint *durations = g_new0(guint, LONGEST_MICROSECONDS + 1);
-    Trial trial = {.map = map, .settings = settings, .clock = clock, .durations = durations};
-    for (guint i = 0; i < paths->len; i++) {
-        const GArray *path = paths->pdata[i];
-        walk(&trial, (const WpPageId *)(void *)path->data, path->len);
-    }
+    g_autofree Timing *timing = g_new0(Timing, 1);
+    timing->clock = clock;
+    g_autoptr(GArray) outcomes = walk_all(&(WpTrial){map, settings, WP_AUDIENCE_OWNER, paths, NULL}, timing);
     guint percentile = 0;
-    for (guint64 faster = durations[0]; faster * 100 < trial.lists * 99;)
-        faster += durations[++percentile];
-    return (WpScores){ratio_estimate(&trial.next), ratio_estimate(&trial.shortcut),
-                      ratio_estimate(&trial.saved), percentile};
+    for (guint64 faster = timing->lists_taking[0]; faster * 100 < timing->lists * 99;)
+        faster += timing->lists_taking[++percentile];
+    WpScores scores = wp_outcomes_score(outcomes);
+    scores.list_microseconds = percentile;
+    return scores;
 }

@@ -17,6 +17,33 @@ static WpScope latest_scope(const WpAsking *asking, WpSiteId site) {
     return (WpScope){0};
 }
 
+WpRankSettings wp_rank_settings_for(const WpRankSettings *settings, const WpSite *site) {
+    WpRankSettings tuned = *settings;
+    if (site) {
+        tuned.bonuses.of[WP_RULE_TRANSITIVITY] *= site->fit.weights.of[WP_WEIGHT_TRANSITIVITY];
+        tuned.bonuses.of[WP_RULE_SYMMETRY] *= site->fit.weights.of[WP_WEIGHT_SYMMETRY];
+    }
+    return tuned;
+}
+
+/* It takes a click between two pages that the reader may see, so a page's HTML never depends on groups. */
+static void join_groups(WpAsking *asking, const WpGroups *groups) {
+    if (!groups || groups->clearance > asking->audience.clearance)
+        return;
+    asking->membership = wp_membership_begin(groups);
+    const WpPage *entry = asking->has_whole_trail ? asking->trail[asking->length - 1] : NULL;
+    if (entry)
+        wp_membership_follow(&asking->membership, groups, 0, entry->facts.id);
+    for (guint back = 1; back < asking->length; back++) {
+        const WpPage *from = asking->trail[back];
+        const WpPage *to = asking->trail[back - 1];
+        if (from && to) {
+            wp_membership_follow(&asking->membership, groups, from->facts.id, to->facts.id);
+            asking->groups = groups;
+        }
+    }
+}
+
 void wp_suggest(WpLeaders *list, const WpMap *map, const WpRankSettings *settings, const WpAudience *audience,
                 const WpReader *reader) {
     static void (*const methods[WP_RANK_METHOD_COUNT])(const WpAsking *, WpLeaders *) = {
@@ -30,7 +57,6 @@ void wp_suggest(WpLeaders *list, const WpMap *map, const WpRankSettings *setting
         [WP_RANK_POPULAR] = wp_rank_by_popularity,
     };
     WpAsking asking = {.map = map,
-                       .settings = settings,
                        .audience = *audience,
                        .length = MIN(reader->length, WP_TRAIL_LENGTH),
                        .has_whole_trail = reader->length < WP_TRAIL_LENGTH,
@@ -44,7 +70,12 @@ void wp_suggest(WpLeaders *list, const WpMap *map, const WpRankSettings *setting
     wp_leaders_begin(list, WP_LIST_LENGTH);
     if (!asking.trail[0])
         return;
-    asking.audience.scope = latest_scope(&asking, asking.trail[0]->facts.site);
+    const WpSite *site = wp_map_site(map, asking.trail[0]->facts.site);
+    const WpRankSettings tuned = wp_rank_settings_for(settings, site);
+    asking.settings = &tuned;
+    asking.weights = site->fit.weights.of;
+    asking.audience.scope = latest_scope(&asking, site->id);
+    join_groups(&asking, site->fit.groups);
     g_autoptr(GPtrArray) blocks = asking.blocks = wp_find_blocks(&asking);
     methods[settings->method](&asking, list);
     wp_place_pins(&asking, list);

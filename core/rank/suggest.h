@@ -27,6 +27,9 @@ typedef struct {
     gboolean rotates;
 } WpRankSettings;
 
+/* The settings with the bonuses as tuned for the site, which may be NULL. */
+WpRankSettings wp_rank_settings_for(const WpRankSettings *settings, const WpSite *site);
+
 /* Whether a link's votes affect ranking yet. */
 static inline gboolean wp_link_counts(const WpLink *link, const WpRankSettings *settings) {
     return link->written || link->visitors >= settings->min_visitors;

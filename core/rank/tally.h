@@ -6,7 +6,7 @@
 
 #define WP_TALLY_PAGES 2048
 #define WP_TALLY_SLOT_BITS 12
-#define WP_TALLY_KINDS 6
+#define WP_TALLY_KINDS 7
 
 typedef struct {
     const WpPage *page;

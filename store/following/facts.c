@@ -1,6 +1,7 @@
 #include "store/following/facts.h"
 
 #include "store/controls.h"
+#include "store/fits.h"
 #include "store/study/records.h"
 
 #define SELECT_PAGES                                                                                         \
@@ -23,6 +24,7 @@ WpSiteFacts wp_facts_read_site(WpStore *store, WpSiteId id) {
     sqlite3_stmt *origins = wp_sql(store, "SELECT origin FROM site_origin WHERE site = ?1", wp_sql_int(id));
     while (wp_sql_row(store, origins))
         g_ptr_array_add(facts.origins, wp_sql_copy_text(origins, 0));
+    facts.fit = wp_fits_read(store, id);
     return facts;
 }
 
@@ -31,12 +33,14 @@ void wp_site_facts_clear(WpSiteFacts *facts) {
     g_clear_pointer(&facts->home, g_free);
     g_clear_pointer(&facts->origins, g_ptr_array_unref);
     g_clear_pointer(&facts->robots, wp_robots_free);
+    g_clear_pointer(&facts->fit.groups, wp_groups_free);
 }
 
 void wp_facts_put_site(WpMap *map, WpSiteFacts *facts) {
     if (!facts->id)
         return;
     wp_map_put_site(map, facts->id, facts->origin, facts->home, g_steal_pointer(&facts->robots));
+    wp_map_put_fit(map, facts->id, &facts->fit);
     for (guint i = 0; i < facts->origins->len; i++)
         wp_map_add_origin(map, facts->id, facts->origins->pdata[i]);
     wp_site_facts_clear(facts);

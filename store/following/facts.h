@@ -9,6 +9,7 @@ typedef struct {
     char *origin, *home;
     GPtrArray *origins;
     WpRobots *robots;
+    WpFit fit;
 } WpSiteFacts;
 
 /* Both leave the id 0 if there is no such row. */

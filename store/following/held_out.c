@@ -4,104 +4,16 @@
 
 #include "core/map/survey.h"
 #include "core/study/meaning.h"
-
-typedef struct {
-    gint64 id, parent_view;
-    WpPageId page, from;
-    guint32 visit;
-} View;
-
-typedef struct {
-    gint64 start;
-    guint32 number;
-    guint last_view; /* its index */
-    gboolean has_click, is_learned;
-} Visit;
-
-typedef struct {
-    GArray *views;  /* by id */
-    GArray *visits; /* by number */
-} History;
-
-static int by_id(const void *left, const void *right) {
-    return (((const View *)left)->id > ((const View *)right)->id) -
-           (((const View *)left)->id < ((const View *)right)->id);
-}
-
-static const View *find_view(const History *history, gint64 id) {
-    guint index = 0;
-    return g_array_binary_search(history->views, &(View){.id = id}, by_id, &index)
-               ? &g_array_index(history->views, View, index)
-               : NULL;
-}
-
-static void hear(const WpEvent *event, const WpViewNews *news, void *data) {
-    History *history = data;
-    if (news->view != event->id)
-        return;
-    if (news->visit >= history->visits->len)
-        g_array_set_size(history->visits, news->visit + 1);
-    Visit *visit = &g_array_index(history->visits, Visit, news->visit);
-    if (!visit->number)
-        *visit = (Visit){.start = event->time, .number = news->visit};
-    visit->has_click |= news->from != 0;
-    visit->last_view = history->views->len;
-    View view = {event->id, news->parent_view, news->page, news->from, news->visit};
-    g_array_append_val(history->views, view);
-}
-
-static gboolean is_learned(const WpEvent *event, void *data) {
-    const History *history = data;
-    const View *view = event->kind == WP_EVENT_VIEW ? find_view(history, event->id) : NULL;
-    return event->kind == WP_EVENT_LISTED ||
-           (view && g_array_index(history->visits, Visit, view->visit).is_learned);
-}
-
-static GArray *path_of(const History *history, const Visit *visit) {
-    GArray *path = g_array_new(FALSE, FALSE, sizeof(WpPageId));
-    const View *view = &g_array_index(history->views, View, visit->last_view);
-    g_array_append_val(path, view->page);
-    for (; view && view->from;
-         view = view->parent_view < view->id ? find_view(history, view->parent_view) : NULL)
-        g_array_append_val(path, view->from);
-    WpPageId *pages = (WpPageId *)(void *)path->data;
-    for (guint i = 0; i < path->len / 2; i++) {
-        WpPageId later = pages[i];
-        pages[i] = pages[path->len - 1 - i];
-        pages[path->len - 1 - i] = later;
-    }
-    return path;
-}
-
-static int by_start(const void *left, const void *right) {
-    const Visit *a = *(const Visit *const *)left;
-    const Visit *b = *(const Visit *const *)right;
-    return (a->start > b->start) - (a->start < b->start);
-}
-
-static void split(WpHeldOut *held_out, History *history, double used_share) {
-    g_autoptr(GPtrArray) clicked = g_ptr_array_new();
-    for (guint i = 0; i < history->visits->len; i++)
-        if (g_array_index(history->visits, Visit, i).has_click)
-            g_ptr_array_add(clicked, &g_array_index(history->visits, Visit, i));
-    g_ptr_array_sort(clicked, by_start);
-    guint earlier = (guint)(clicked->len * WP_LEARNING_SHARE);
-    held_out->learned_visits = (guint)lround(earlier * used_share);
-    for (guint i = 0; i < held_out->learned_visits; i++)
-        ((Visit *)clicked->pdata[i])->is_learned = TRUE;
-    for (guint i = earlier; i < clicked->len; i++) {
-        GArray *path = path_of(history, clicked->pdata[i]);
-        if (path->len > 1) /* it may have ended back at its start */
-            g_ptr_array_add(held_out->paths, path);
-        else
-            g_array_unref(path);
-    }
-}
+#include "store/following/past.h"
 
 /* A store with one site is taken to be about the same one, whatever it is called there. */
+static WpSite *site_counterpart(const WpMap *map, const WpMap *crawled, const WpSite *site) {
+    WpSite *found = wp_map_find_site(map, site->origin);
+    return found || !wp_map_only_site(crawled) ? found : wp_map_only_site(map);
+}
+
 static WpPage *counterpart(const WpMap *map, const WpMap *crawled, const WpPage *page) {
-    const WpSite *site = wp_map_find_site(map, wp_map_site(crawled, page->facts.site)->origin);
-    site = site || !wp_map_only_site(crawled) ? site : wp_map_only_site(map);
+    const WpSite *site = site_counterpart(map, crawled, wp_map_site(crawled, page->facts.site));
     return site ? g_hash_table_lookup(site->pages, page->facts.path) : NULL;
 }
 
@@ -160,27 +72,29 @@ static void lend_related_pages(WpMap *map, const WpMap *crawled) {
     }
 }
 
+static void lend_weights(WpMap *map, const WpMap *crawled) {
+    for (WpSiteId id = 1; id < crawled->sites->len; id++) {
+        const WpSite *tuned = wp_map_site(crawled, id);
+        WpSite *site = tuned ? site_counterpart(map, crawled, tuned) : NULL;
+        if (site)
+            site->fit.weights = tuned->fit.weights;
+    }
+}
+
 gboolean wp_hold_out(WpHeldOut *held_out, WpStore *store, WpFollowPlan plan, double used_share,
                      const WpMap *crawled, GError **error) {
-    g_autoptr(GArray) views = g_array_new(FALSE, FALSE, sizeof(View));
-    g_autoptr(GArray) visits = g_array_new(FALSE, TRUE, sizeof(Visit));
-    History history = {views, visits};
-    held_out->paths = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
-    plan.view_data = &history;
-    plan.on_view = hear;
-    WpFollower *listener = wp_follower_load(store, &plan, error);
-    if (!listener)
+    g_autoptr(WpPast) past = wp_past_read(store, plan, WP_ALL_TIME(0), NULL, error);
+    if (!past)
         return FALSE;
-    wp_follower_free(listener);
-    split(held_out, &history, used_share);
-
-    plan.on_view = NULL;
-    plan.learns_from = is_learned;
-    held_out->follower = wp_follower_load(store, &plan, error);
+    guint earlier = (guint)(wp_past_count(past) * WP_LEARNING_SHARE);
+    held_out->learned_visits = (guint)lround(earlier * used_share);
+    held_out->paths = wp_past_paths(past, earlier, wp_past_count(past));
+    WpMap *map = NULL;
+    held_out->follower = wp_past_learn(past, held_out->learned_visits, &map, error);
     if (held_out->follower && crawled) {
-        WpMap *map = (WpMap *)wp_follower_map(held_out->follower); /* it is ours alone, and is never saved */
         lend_written_links(map, crawled);
         lend_related_pages(map, crawled);
+        lend_weights(map, crawled);
     }
     return held_out->follower != NULL;
 }

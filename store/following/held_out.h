@@ -12,7 +12,7 @@ typedef struct {
 } WpHeldOut;
 
 /* Of the earlier visits, only the first `used_share` are learned from. Pages whose written links the store
- * lacks take them from `crawled`, which may be NULL, and all take their related pages from it. */
+ * lacks take them from `crawled`, which may be NULL, and all take their related pages and weights from it. */
 gboolean wp_hold_out(WpHeldOut *held_out, WpStore *store, WpFollowPlan plan, double used_share,
                      const WpMap *crawled, GError **error);
 void wp_held_out_clear(WpHeldOut *held_out);
