@@ -7,7 +7,7 @@
 
 #define USUAL_AGENTS 50
 #define USUAL_SIDE 100
-#define MOST_WEIGHTS 1e7
+#define MOST_WEIGHTS 4e6
 #define MOST_WORK 1e11
 
 typedef struct {
@@ -105,8 +105,6 @@ static gboolean check(const Settings *settings, GError **error) {
 }
 
 static gboolean run(WpTrial *trial, GError **error) {
-    static const char *const titles[WP_SOCIETY_ARMS] = {"Coalitions when agents adapt their maps",
-                                                        "Coalitions when they keep them"};
     Settings *settings = trial->settings;
     g_autoptr(WpNamedMaps) maps = settings->maps_file ? wp_read_maps(settings->maps_file, error) : NULL;
     if (settings->maps_file && !maps)
@@ -121,7 +119,10 @@ static gboolean run(WpTrial *trial, GError **error) {
     if (maps)
         json_object_set_new(trial->result, "maps", wp_describe_maps(trial->figures, maps));
     for (WpSocietyArm arm = 0; maps && arm < WP_SOCIETY_ARMS; arm++)
-        formed[arm] = wp_describe_coalitions(trial->figures, titles[arm], maps, runs->first[arm]);
+        formed[arm] = wp_describe_coalitions(trial->figures, maps, runs, arm);
+    if (settings->rules.agents <= settings->clustering.clusters)
+        wp_figures_note(trial->figures, "With no more agents than --clusters, each is a cluster of its own, "
+                                        "and the measures of clusters below say nothing.");
     wp_describe_runs(trial->figures, runs, trial->result);
     for (WpSocietyArm arm = 0; maps && arm < WP_SOCIETY_ARMS; arm++)
         json_object_update_new(json_object_get(trial->result, wp_society_arm_keys[arm]), formed[arm]);

@@ -30,10 +30,6 @@ static const WpSocietyStage *last_stage(const WpSocietyRuns *runs) {
     return stage_at(runs, runs->stages->len - 1);
 }
 
-static guint count_runs(const WpSocietyRuns *runs) {
-    return last_stage(runs)->measures[WP_SOCIETY_ADAPTIVE][WP_SOCIETY_QUALITY].count;
-}
-
 static double p_of(const WpSocietyStage *stage, WpSocietyMeasure measure) {
     return wp_welch_p(&stage->measures[WP_SOCIETY_ADAPTIVE][measure],
                       &stage->measures[WP_SOCIETY_BASELINE][measure]);
@@ -52,7 +48,7 @@ static void tabulate_ends(WpFigures *figures, const WpSocietyRuns *runs) {
     g_autofree char *note =
         g_strdup_printf("Means over runs: %u. The baseline's agents never change their maps. p is "
                         "from Welch's t-test, and needs two runs.",
-                        count_runs(runs));
+                        runs->count);
     WpFigure *table = wp_figures_table(figures, title, note,
                                        (const char *[]){"Measure", "At the start", "Adaptive", "Std. error",
                                                         "Baseline", "Std. error", "p", NULL});
@@ -69,7 +65,7 @@ static void tabulate_ends(WpFigures *figures, const WpSocietyRuns *runs) {
 
 /* Would the paper's ten runs have been enough? */
 static json_t *test_in_batches(WpFigures *figures, const WpSocietyRuns *runs) {
-    guint batches = count_runs(runs) / PAPERS_RUNS;
+    guint batches = runs->count / PAPERS_RUNS;
     guint significant = 0;
     for (guint batch = 0; batch < batches; batch++) {
         WpSample samples[WP_SOCIETY_ARMS] = {0};
@@ -160,7 +156,7 @@ void wp_describe_runs(WpFigures *figures, const WpSocietyRuns *runs, json_t *res
     for (WpSocietyArm arm = 0; arm < WP_SOCIETY_ARMS; arm++) {
         film(figures, runs, arm);
         json_t *qualities = json_array();
-        for (guint run = 0; run < count_runs(runs); run++)
+        for (guint run = 0; run < runs->count; run++)
             json_array_append_new(qualities, json_real(runs->qualities[arm][run]));
         json_object_set_new(json_object_get(result, wp_society_arm_keys[arm]), "qualities", qualities);
     }

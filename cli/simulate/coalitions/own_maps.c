@@ -2,10 +2,10 @@
 
 #include <math.h>
 
-#include "core/experiments/statistics.h"
-
 static const char *const ENDINGS[] = {
     [WP_ENDING_SETTLED] = "settled", [WP_ENDING_CYCLE] = "cycle", [WP_ENDING_CHAOS] = "chaos"};
+
+static const char *const ARM_WORDS[WP_SOCIETY_ARMS] = {"when maps adapt", "when maps stay as written"};
 
 /* NULL for none. */
 static const char *name_at(const GPtrArray *names, int index) {
@@ -84,6 +84,15 @@ static void warn_if_aimless(WpFigures *figures, const WpNamedMaps *maps, guint m
                     name_at(maps->map_names, (int)map));
 }
 
+static gboolean is_linked(const WpMinds *minds, guint node) {
+    for (guint map = 0; map < minds->count; map++)
+        for (guint other = 0; other < minds->nodes; other++)
+            if (other != node && (*wp_mind_weight(minds, map, node, other) != 0 ||
+                                  *wp_mind_weight(minds, map, other, node) != 0))
+                return TRUE;
+    return FALSE;
+}
+
 json_t *wp_describe_maps(WpFigures *figures, const WpNamedMaps *maps) {
     WpFigure *outcomes =
         wp_figures_table(figures, "Each map's outcome",
@@ -112,6 +121,10 @@ json_t *wp_describe_maps(WpFigures *figures, const WpNamedMaps *maps) {
                                         "actions", actions, "partners", try_partners(outcomes, maps, map)));
         warn_if_aimless(figures, maps, map);
     }
+    for (guint node = 0; node < maps->minds->nodes; node++)
+        if (!is_linked(maps->minds, node))
+            wp_figures_note(figures, "No map has an edge to or from \"%s\"; is it misspelt?",
+                            name_at(maps->node_names, (int)node));
     return described;
 }
 
@@ -166,19 +179,46 @@ static json_t *describe_coalition(WpFigure *table, const WpNamedMaps *maps, cons
                      fitness.mean);
 }
 
-json_t *wp_describe_coalitions(WpFigures *figures, const char *title, const WpNamedMaps *maps,
-                               const WpSociety *society) {
+static json_t *describe_companions(WpFigures *figures, const WpNamedMaps *maps, const WpSocietyRuns *runs,
+                                   WpSocietyArm arm) {
+    g_autofree char *title = g_strconcat("Who ends with whom, ", ARM_WORDS[arm], NULL);
+    WpFigure *table = wp_figures_table(figures, title, NULL,
+                                       (const char *[]){"Map", "Most often with", "Share of runs", NULL});
+    guint count = maps->minds->count;
+    json_t *all = json_object();
+    for (guint map = 0; map < count; map++) {
+        g_autofree guint *together =
+            g_memdup2(runs->together[arm] + (gsize)map * count, count * sizeof *together);
+        together[map] = 0;
+        json_t *shares = json_object();
+        for (guint other = 0; other < count; other++)
+            if (other != map)
+                json_object_set_new(shares, maps->map_names->pdata[other],
+                                    json_real((double)together[other] / runs->count));
+        json_object_set_new(all, maps->map_names->pdata[map], shares);
+        int closest = commonest(together, count);
+        wp_cell_text(table, maps->map_names->pdata[map]);
+        add_name(table, name_at(maps->map_names, closest));
+        wp_cell_percent(table, closest < 0 ? NAN : (double)together[closest] / runs->count);
+    }
+    return all;
+}
+
+json_t *wp_describe_coalitions(WpFigures *figures, const WpNamedMaps *maps, const WpSocietyRuns *runs,
+                               WpSocietyArm arm) {
+    const WpSociety *society = runs->first[arm];
+    g_autofree char *title = g_strconcat("Coalitions in the first run, ", ARM_WORDS[arm], NULL);
     g_autofree int *coalition_of = g_new0(int, society->rules->agents);
     guint count = wp_society_coalitions(society, coalition_of);
-    WpFigure *table = wp_figures_table(
-        figures, title,
-        "At the end of the first run. Who meets whom is partly chance, so try other seeds too.",
-        (const char *[]){"Coalition", "Agents", "Fitness", "Commonest action", "Maps that they began with",
-                         NULL});
+    WpFigure *table = wp_figures_table(figures, title,
+                                       "Who meets whom is partly chance; the next table counts all the runs.",
+                                       (const char *[]){"Coalition", "Agents", "Fitness", "Commonest action",
+                                                        "Maps that they began with", NULL});
     json_t *coalitions = json_array();
     for (guint i = 0; i < count; i++)
         json_array_append_new(coalitions, describe_coalition(table, maps, society, coalition_of, (int)i));
     json_auto_t *alone = describe_coalition(table, maps, society, coalition_of, -1);
-    return json_pack("{so so}", "coalitions", coalitions, "alone",
+    return json_pack("{so so so}", "coalitions", coalitions, "together",
+                     describe_companions(figures, maps, runs, arm), "alone",
                      alone ? json_incref(json_object_get(alone, "members")) : json_object());
 }

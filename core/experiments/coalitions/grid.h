@@ -23,9 +23,9 @@ static inline double wp_grid_offset(const WpGrid *grid, double from, double to) 
     return 2 * offset > side ? offset - side : 2 * offset < -side ? offset + side : offset;
 }
 
-static inline double wp_squared_distance(const WpGrid *grid, WpSpot one, WpSpot other) {
-    double across = wp_grid_offset(grid, one.x, other.x);
-    double down = wp_grid_offset(grid, one.y, other.y);
+static inline double wp_squared_distance(const WpGrid *grid, WpSpot from, WpSpot to) {
+    double across = wp_grid_offset(grid, from.x, to.x);
+    double down = wp_grid_offset(grid, from.y, to.y);
     return across * across + down * down;
 }
 

@@ -47,11 +47,32 @@ static void measure(const WpSociety *society, const WpClustering *clustering, gu
     values[WP_SOCIETY_CORNERS] = in_corners / rules->agents;
 }
 
+static void count_together(const WpSociety *society, guint *together) {
+    guint agents = society->rules->agents;
+    gsize maps = society->rules->maps->count;
+    g_autofree int *coalition_of = g_new0(int, agents);
+    g_autofree guint8 *is_counted = g_new0(guint8, maps * maps);
+    wp_society_coalitions(society, coalition_of);
+    for (guint one = 0; one < agents; one++) {
+        for (guint other = 0; coalition_of[one] >= 0 && other < agents; other++) {
+            gsize pair = one % maps * maps + other % maps;
+            if (one != other && coalition_of[one] == coalition_of[other] && !is_counted[pair]) {
+                is_counted[pair] = TRUE;
+                together[pair]++;
+            }
+        }
+    }
+}
+
 WpSocietyRuns *wp_society_runs_new(const WpSocietyRules *rules, const WpClustering *clustering, guint runs,
                                    GRand *random, const WpWatch *watch) {
     WpSocietyRuns *result = g_new(WpSocietyRuns, 1);
-    *result =
-        (WpSocietyRuns){stages_new(rules->cycles), {g_new0(double, runs), g_new0(double, runs)}, {NULL}};
+    *result = (WpSocietyRuns){.count = runs, .stages = stages_new(rules->cycles)};
+    for (WpSocietyArm arm = 0; arm < WP_SOCIETY_ARMS; arm++) {
+        result->qualities[arm] = g_new0(double, runs);
+        if (rules->maps)
+            result->together[arm] = g_new0(guint, (gsize)rules->maps->count * rules->maps->count);
+    }
     guint64 done = 0;
     guint64 total = (guint64)runs * WP_SOCIETY_ARMS * rules->cycles;
     for (guint run = 0; run < runs; run++) {
@@ -71,6 +92,8 @@ WpSocietyRuns *wp_society_runs_new(const WpSocietyRules *rules, const WpClusteri
                 if (run == 0)
                     stage->spots[arm] = g_memdup2(society->spots, rules->agents * sizeof(WpSpot));
             }
+            if (rules->maps)
+                count_together(society, result->together[arm]);
             if (run == 0)
                 result->first[arm] = g_steal_pointer(&society);
         }
@@ -83,6 +106,7 @@ void wp_society_runs_free(WpSocietyRuns *runs) {
         for (guint i = 0; i < runs->stages->len; i++)
             g_free(g_array_index(runs->stages, WpSocietyStage, i).spots[arm]);
         g_free(runs->qualities[arm]);
+        g_free(runs->together[arm]);
         g_clear_pointer(&runs->first[arm], wp_society_free);
     }
     g_array_unref(runs->stages);

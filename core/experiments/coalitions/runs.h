@@ -32,9 +32,13 @@ typedef struct {
 } WpSocietyStage;
 
 typedef struct {
+    guint count;
     GArray *stages;                     /* of WpSocietyStage */
     double *qualities[WP_SOCIETY_ARMS]; /* each run's last */
     WpSociety *first[WP_SOCIETY_ARMS];  /* the first run, as it ended */
+    /* If the rules have maps, by one map and then another: the runs that ended with both in some coalition.
+     */
+    guint *together[WP_SOCIETY_ARMS];
 } WpSocietyRuns;
 
 WpSocietyRuns *wp_society_runs_new(const WpSocietyRules *rules, const WpClustering *clustering, guint runs,

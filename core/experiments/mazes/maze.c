@@ -64,7 +64,11 @@ guint wp_maze_distances(const WpMaze *maze, guint from, guint *distances) {
             if (distances[maze->targets[link]] == WP_NO_WAY)
                 distances[queue[reached++] = maze->targets[link]] = distances[node] + 1;
     }
-    return queue[reached - 1];
+    guint farthest = from;
+    for (guint node = 0; node < maze->nodes; node++)
+        if (distances[node] != WP_NO_WAY && distances[node] > distances[farthest])
+            farthest = node;
+    return farthest;
 }
 
 WpWalk wp_maze_walk(const WpMaze *maze, const double *weights, WpChoice choose, GRand *random, guint *path) {

@@ -28,7 +28,7 @@ WpMaze *wp_maze_new(guint nodes, const GArray *passages);
 WpMaze *wp_maze_new_random(WpMazeSize size, GRand *random);
 void wp_maze_free(WpMaze *maze);
 
-/* Fills in each node's distance, or WP_NO_WAY, and gives a farthest node. */
+/* Fills in each node's distance, or WP_NO_WAY, and gives the farthest node: of equals, the lowest. */
 guint wp_maze_distances(const WpMaze *maze, guint from, guint *distances);
 
 typedef struct {
