@@ -1,7 +1,11 @@
 #include "cli/output.h"
 
 #include <stdio.h>
+#include <sys/stat.h>
 
+#include "core/error.h"
+
+#define OWNER_ONLY 0600
 #define REAL_DIGITS 6
 
 void wp_print_string(GString *text) {
@@ -24,6 +28,23 @@ void wp_print_listing(const WpListing *listing) {
         if (*note)
             printf("    %s\n", note);
     }
+}
+
+gboolean wp_write_page(const GString *page, const char *file, const char *store, GError **error) {
+    struct stat named;
+    struct stat stored;
+    if (stat(file, &named) == 0 && stat(store, &stored) == 0 && named.st_ino == stored.st_ino &&
+        named.st_dev == stored.st_dev)
+        return wp_refuse(error, "%s is the store; name another file for --html", file);
+    g_autoptr(GError) failure = NULL;
+    if (g_str_equal(file, "-"))
+        fputs(page->str, stdout);
+    else if (!g_file_set_contents_full(file, page->str, (gssize)page->len, G_FILE_SET_CONTENTS_NONE,
+                                       OWNER_ONLY, &failure))
+        return wp_fail(error, "%s; name a file that this user can write", failure->message);
+    else
+        g_message("the page is in %s", file);
+    return TRUE;
 }
 
 void wp_table_begin(WpTable *table) {

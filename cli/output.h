@@ -12,6 +12,10 @@ void wp_print_json(json_t *value);
 
 void wp_print_listing(const WpListing *listing);
 
+/* Writes what --html asks for; "-" is standard output. Only its owner can read a new file, since it may name
+ * private pages. */
+gboolean wp_write_page(const GString *page, const char *file, const char *store, GError **error);
+
 /* Rows as CSV, or as a JSON array of objects. */
 typedef struct {
     const char *const *columns; /* NULL-terminated */

@@ -1,5 +1,4 @@
 #include <stdio.h>
-#include <sys/stat.h>
 
 #include "cli/commands/commands.h"
 #include "cli/inquiry.h"
@@ -8,8 +7,6 @@
 #include "core/error.h"
 #include "proxy/admin/api/comparison.h"
 #include "proxy/admin/api/traffic.h"
-
-#define OWNER_ONLY 0600
 
 typedef struct {
     char *from, *to, *limit, *html;
@@ -62,21 +59,8 @@ static void print_report(const WpReport *report) {
 
 static gboolean write_page(const WpReport *report, const WpSettings *settings, const char *file,
                            GError **error) {
-    struct stat named;
-    struct stat store;
-    if (stat(file, &named) == 0 && stat(settings->store.db, &store) == 0 && named.st_ino == store.st_ino &&
-        named.st_dev == store.st_dev)
-        return wp_refuse(error, "%s is the store; name another file for --html", file);
     g_autoptr(GString) page = wp_render_report(report);
-    g_autoptr(GError) failure = NULL;
-    if (g_str_equal(file, "-"))
-        fputs(page->str, stdout);
-    else if (!g_file_set_contents_full(file, page->str, (gssize)page->len, G_FILE_SET_CONTENTS_NONE,
-                                       OWNER_ONLY, &failure))
-        return wp_fail(error, "%s; name a file that this user can write", failure->message);
-    else
-        g_message("the report is in %s", file);
-    return TRUE;
+    return wp_write_page(page, file, settings->store.db, error);
 }
 
 static const char *name_of_site(const WpApiCall *call) {

@@ -7,8 +7,6 @@
 #include "core/error.h"
 #include "templates/experiments/page.h"
 
-#define PAGE_MODE 0666
-
 static const WpParameter SEED = {"seed", 0, WP_WHOLE(0, G_MAXUINT32), "1",
                                  "The same seed gives the same result"};
 
@@ -100,15 +98,7 @@ static gboolean write_page(const WpExperiment *experiment, const WpTrial *trial,
         json_pack("{ss sO sO}", "name", experiment->name, "options",
                   json_object_get(trial->result, "options"), "figures", wp_figures_json(trial->figures));
     g_autoptr(GString) page = wp_render_experiment(experiment->title, experiment->summary, data);
-    g_autoptr(GError) failure = NULL;
-    if (g_str_equal(file, "-"))
-        fputs(page->str, stdout);
-    else if (!g_file_set_contents_full(file, page->str, (gssize)page->len, G_FILE_SET_CONTENTS_NONE,
-                                       PAGE_MODE, &failure))
-        return wp_fail(error, "%s; name a file that this user can write", failure->message);
-    else
-        g_message("the plots are in %s", file);
-    return TRUE;
+    return wp_write_page(page, file, trial->call->settings->store.db, error);
 }
 
 gboolean wp_experiment_run(const WpExperiment *experiment, WpCall *call, GError **error) {

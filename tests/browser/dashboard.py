@@ -5,7 +5,8 @@ from urllib.parse import quote, urlencode
 from support.program import ROOT
 from support.waiting import eventually
 
-VIEWS = ["overview", "findings", "page", "map", "playground", "why", "controls", "comparison"]
+VIEWS = ["overview", "findings", "page", "map", "playground", "why", "controls", "comparison", "whatif",
+         "groups", "tuning"]
 AXE = ROOT / "node_modules/axe-core/axe.min.js"
 
 IS_DRAWN = """

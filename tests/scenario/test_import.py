@@ -383,6 +383,12 @@ def test_trails_are_read_as_spreadsheets_save_them(importer, delimiter, ending, 
     assert importer.clicks() == {("/a,b", "/caf%C3%A9"): 1}
 
 
+def test_a_row_split_by_an_unquoted_separator_is_skipped_and_not_cut_short(importer):
+    rows = ["visitor,time,url", "ann,1740000000,/a", "ann,1740000009,/Paris,_Texas", "ann,1740000019,/b,,"]
+    assert importer.load(rows)["skipped"] == {"unreadable": 1}
+    assert importer.clicks() == {("/a", "/b"): 1}
+
+
 def test_exported_trails_import_back(importer, wornpath):
     def votes():
         """Weights depend on the order of one second's visitors, who have other names now."""

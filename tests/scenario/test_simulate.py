@@ -178,15 +178,15 @@ def test_a_spreadsheets_file_gives_the_same_maps(wornpath):
     (HEADER + "X,a,b\n", "lacks"),
     (HEADER + "X,a,b,0.5\nX,a,b,0.6\n", "-:3: line 2 gives this edge another value"),
     (HEADER + "".join(f"X,a,n{node},1\n" for node in range(200)), "over 200 nodes"),
-], ids=range(10))
+    (HEADER + "X,rain,harvest,0,8\n", "a cell too many"),
+], ids=range(11))
 def test_a_faulty_file_of_maps_is_told_its_line_and_cure(wornpath, text, words):
     assert words in refusal(wornpath, "coalitions --maps -", text, status=1)
 
 
 def test_likely_slips_in_maps_are_pointed_out(wornpath):
-    text = HEADER + "X,harvset,,undesirable\nX,rain,harvest,0,8\nX,sun\x1b[31m,,policy\n"
+    text = HEADER + "X,harvset,,undesirable\nX,rain,harvest,0.8\nX,sun\x1b[31m,,policy\n"
     result = wornpath.run("simulate", "coalitions", "--maps", "-", "--cycles", "1", stdin=text)
-    assert "-:3: this edge weighs 0" in result.stderr
     assert '"harvset"; is it misspelt?' in result.stdout and "calls no node desirable" in result.stdout
     assert "\x1b" not in result.stdout
 

@@ -35,7 +35,6 @@ typedef struct {
 typedef struct {
     Names maps, nodes;
     GHashTable *statements; /* a number made of map, from and to -> Statement */
-    guint64 first_zero;     /* the line of the first weight that is a bare 0 */
 } Reading;
 
 static Names names_new(const char *what, guint most) {
@@ -83,7 +82,8 @@ static gboolean read_weight(const char *text, double *weight, GError **error) {
 static gboolean read_statement(Reading *reading, const WpRow *row, Statement *statement, GError **error) {
     const char *const *cells = row->cells;
     if (!row->is_readable)
-        return wp_fail(error, "the row lacks a map, a from or a value, or has an open quote; complete it");
+        return wp_fail(error, "the row lacks a map, a from or a value, or has an open quote or a cell too "
+                              "many; write it like X,rain,harvest,0.8");
     if (!cells[COLUMN_TO])
         return wp_fail(error, "there is no column \"to\"; use the header map,from,to,value");
     if (!number_of(&reading->maps, cells[COLUMN_MAP], &statement->map, error) ||
@@ -103,9 +103,6 @@ static gboolean read_statement(Reading *reading, const WpRow *row, Statement *st
         return FALSE;
     if (statement->from == statement->to)
         return wp_fail(error, "\"%s\" leads to itself; remove the row", cells[COLUMN_FROM]);
-    if (!reading->first_zero &&
-        (g_str_equal(cells[COLUMN_VALUE], "0") || g_str_equal(cells[COLUMN_VALUE], "-0")))
-        reading->first_zero = row->line;
     return read_weight(cells[COLUMN_VALUE], &statement->value, error);
 }
 
@@ -160,14 +157,9 @@ static gboolean read_rows(Reading *reading, const char *file, GError **error) {
 
 WpNamedMaps *wp_read_maps(const char *file, GError **error) {
     g_auto(Reading) reading = {names_new("maps", WP_MOST_MAPS), names_new("nodes", WP_MOST_MAP_NODES),
-                               g_hash_table_new_full(NULL, NULL, NULL, g_free), 0};
+                               g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     if (!read_rows(&reading, file, error))
         return NULL;
-    /* The table reader drops cells beyond the header's, so 0,8 between commas comes as 0. */
-    if (reading.first_zero)
-        g_message("%s:%" G_GUINT64_FORMAT
-                  ": this edge weighs 0; if a decimal comma follows, write a point instead",
-                  file, reading.first_zero);
     return assemble(&reading);
 }
 

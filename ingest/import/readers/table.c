@@ -12,6 +12,7 @@ struct WpTableReader {
     GPtrArray *cells;
     gboolean has_row;
     int places[WP_MOST_COLUMNS]; /* -1 for a column that is missing */
+    guint width;                 /* of the header */
     guint64 header_line;
 };
 
@@ -68,6 +69,7 @@ static gboolean take_as_header(WpTableReader *reader) {
             return FALSE;
     for (guint i = 0; i < WP_MOST_COLUMNS; i++)
         reader->places[i] = place_of(reader->cells, reader->columns->names[i]);
+    reader->width = reader->cells->len;
     return TRUE;
 }
 
@@ -95,8 +97,8 @@ void wp_table_reader_free(WpTableReader *reader) {
     g_free(reader);
 }
 
-static gboolean is_empty(const GPtrArray *cells) {
-    for (guint i = 0; i < cells->len; i++)
+static gboolean is_empty_from(const GPtrArray *cells, guint first) {
+    for (guint i = first; i < cells->len; i++)
         if (*(const char *)cells->pdata[i])
             return FALSE;
     return TRUE;
@@ -115,9 +117,10 @@ gboolean wp_table_reader_next(WpTableReader *reader, WpInput *input, WpRow *row)
             feed(reader, line.text, line.length);
         if (!reader->has_row || line.is_too_long)
             return TRUE;
-        if (is_empty(reader->cells) || take_as_header(reader))
+        if (is_empty_from(reader->cells, 0) || take_as_header(reader))
             continue;
-        row->is_readable = TRUE;
+        /* A cell past the header's last shows an unquoted separator, as in 0,8 or /Paris,_Texas. */
+        row->is_readable = is_empty_from(reader->cells, reader->width);
         for (guint i = 0; i < WP_MOST_COLUMNS; i++) {
             int place = reader->places[i];
             row->cells[i] = place < 0                           ? NULL
