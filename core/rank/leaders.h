@@ -4,8 +4,9 @@
 #include "core/map/map.h"
 
 #define WP_LIST_LENGTH 10
-#define WP_NEAR_MISSES 20
+#define WP_NEAR_MISSES 30
 #define WP_MOST_LEADERS 40
+G_STATIC_ASSERT(WP_LIST_LENGTH + WP_NEAR_MISSES <= WP_MOST_LEADERS);
 
 typedef enum {
     WP_GROUP_NEXT,     /* one click away already */

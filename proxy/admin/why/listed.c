@@ -2,8 +2,6 @@
 #include "core/study/meaning.h"
 #include "proxy/admin/why/checklist.h"
 
-/* More than the near misses that the last place is lent to. */
-#define TURNS 24
 #define PIN_IT "To show it all the same, pin it."
 
 typedef struct {
@@ -37,7 +35,7 @@ static gboolean check_place(const Pair *pair) {
                  ten.count, reason ? reason : "");
         return TRUE;
     }
-    for (guint64 turn = 1; turn <= TURNS && ten.count == WP_LIST_LENGTH; turn++)
+    for (guint64 turn = 1; turn <= WP_NEAR_MISSES && ten.count == WP_LIST_LENGTH; turn++)
         if (place_at(pair, turn, &ten)) {
             wp_check(pair->list, "outranked", WP_CHECK_FAIL, "To show it always, pin it.",
                      "It just misses the ten, and is lent the last place now and then.");
