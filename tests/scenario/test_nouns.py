@@ -33,8 +33,7 @@ def test_each_rule_and_then_care_organise_the_web_further(wornpath):
     assert result["quality"] == result["arms"]["symmetry"]["quality"]
     assert last["frequency"] == pytest.approx(result["quality"]["0"])
     assert last["frequency"] < last["transitivity"] < last["symmetry"] < min(last["care"], last["blend"])
-    recall = result["arms"]["care"]["recall"]
-    assert recall["after"]["in_ten"] > 3 * recall["before"]["in_ten"]
+    assert result["arms"]["care"]["recall"]["in_ten"] > 4 * 10 / 148, "four times better than chance"
     assert {clicks: len(ten) for clicks, ten in result["top_ten"].items()} == dict.fromkeys(
         ["0", "200", "800", "4000"], 10
     )
@@ -63,7 +62,7 @@ def test_care_passes_where_the_plain_rules_stall_on_real_associations(wornpath):
 @pytest.mark.parametrize("content", [
     RIVER,
     RIVER.replace(",", ";").replace(".", ",").replace("\n", "\r\n").encode("cp1252"),
-    f"My nouns\n\n{RIVER}".replace("0.25", "25 %").replace("\nb", "\nB").replace(",", "\t").encode("utf-16"),
+    f"My nouns\n\n{RIVER}".replace("0.25", "25 %").replace("\nb", "\nＢ").replace(",", "\t").encode("utf-16"),
     RIVER + "river,boat,5e-1\nriver,river,1\nriver,café,0\n",
 ], ids=["plain", "spreadsheet", "typed", "repeats"])
 def test_a_table_is_read_however_it_was_saved(wornpath, content):

@@ -67,9 +67,8 @@ static json_t *arm_json(const WpNounFindings *findings, WpNounArm arm) {
         set_at(deviation, clicks, wp_json_number(stage->deviation));
         set_at(as_shown, clicks, wp_json_number(stage->as_shown));
     }
-    return json_pack("{so so so s{so so}}", "quality", quality, "deviation", deviation, "as_shown", as_shown,
-                     "recall", "before", recall_json(findings->outcomes[arm].before), "after",
-                     recall_json(findings->outcomes[arm].after));
+    return json_pack("{so so so so}", "quality", quality, "deviation", deviation, "as_shown", as_shown,
+                     "recall", recall_json(findings->outcomes[arm].recall));
 }
 
 static json_t *searches_json(const WpNounFindings *findings) {
@@ -213,7 +212,7 @@ static void draw_searches(const WpNounFindings *findings, WpFigures *figures) {
 }
 
 static void draw_recall(const WpNounFindings *findings, WpFigures *figures) {
-    static const char *const columns[] = {"Rules", "First", "In the top ten", "In it before any click", NULL};
+    static const char *const columns[] = {"Rules", "First", "In the top ten", NULL};
     WpFigure *table = wp_figures_table(
         figures, "Finding a noun from its associates",
         "How often the search finds a noun from its two strongest associates, after the last click.",
@@ -223,9 +222,8 @@ static void draw_recall(const WpNounFindings *findings, WpFigures *figures) {
         if (!outcome->stages)
             continue;
         wp_cell_text(table, LABELS[arm]);
-        wp_cell_percent(table, outcome->after.first);
-        wp_cell_percent(table, outcome->after.in_ten);
-        wp_cell_percent(table, outcome->before.in_ten);
+        wp_cell_percent(table, outcome->recall.first);
+        wp_cell_percent(table, outcome->recall.in_ten);
     }
 }
 

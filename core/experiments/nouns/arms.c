@@ -66,7 +66,6 @@ WpNounOutcome wp_noun_arm_run(const WpNounPlan *plan, const WpNounSettings *sett
         g_autoptr(WpMap) map = wp_noun_map_new(plan->nouns);
         g_autoptr(WpNounWeb) web =
             wp_noun_web_new(map, plan->nouns, &plan->habits, settings, plan->seed, run);
-        add_recall(plan, web, run, &outcome.before);
         for (guint stage = 0, clicks = 0; stage < plan->stages->len; stage++) {
             for (; clicks < g_array_index(plan->stages, guint, stage); clicks++) {
                 if (clicks % CLICKS_A_REPORT == 0 &&
@@ -76,7 +75,7 @@ WpNounOutcome wp_noun_arm_run(const WpNounPlan *plan, const WpNounSettings *sett
             }
             measure(plan, web, run, &outcome.stages[stage]);
         }
-        add_recall(plan, web, run, &outcome.after);
+        add_recall(plan, web, run, &outcome.recall);
         for (guint i = 0; i < plan->clues->len; i++) {
             const WpNounClues *clues = &g_array_index(plan->clues, WpNounClues, i);
             outcome.found[i * plan->runs + run] =

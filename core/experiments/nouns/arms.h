@@ -49,8 +49,8 @@ typedef struct {
 
 typedef struct {
     WpNounStage *stages;
-    WpNounRecall before, after; /* the first click, and the last */
-    WpNounList *found;          /* after the last, from the plan's clues: [question * runs + run] */
+    WpNounRecall recall; /* after the last click */
+    WpNounList *found;   /* then too, from the plan's clues: [question * runs + run] */
 } WpNounOutcome;
 
 /* Every arm of a plan starts each run from the same random links. Progress is told in clicks. */

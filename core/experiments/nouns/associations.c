@@ -38,7 +38,7 @@ void wp_associations_free(WpAssociations *nouns) {
 
 static char *fold(const char *word) {
     g_autofree char *folded = g_utf8_casefold(word, -1);
-    return g_utf8_normalize(folded, -1, G_NORMALIZE_DEFAULT);
+    return g_utf8_normalize(folded, -1, G_NORMALIZE_ALL);
 }
 
 gboolean wp_associations_find(const WpAssociations *nouns, const char *word, guint *noun) {

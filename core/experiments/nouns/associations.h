@@ -17,7 +17,8 @@ typedef struct {
 WpAssociations *wp_associations_new(void);
 void wp_associations_free(WpAssociations *nouns);
 
-/* A noun's number, from 0; it is added if new. Letter case makes no difference. The word is valid UTF-8. */
+/* A noun's number, from 0; it is added if new. Letter case and width make no difference. The word is valid
+ * UTF-8. */
 guint wp_associations_add_noun(WpAssociations *nouns, const char *word);
 /* FALSE if the pair has another strength already. A pair that is never set has 0. */
 gboolean wp_associations_set(WpAssociations *nouns, guint from, guint to, double strength);
