@@ -90,7 +90,7 @@ def test_the_answer_about_a_pair_agrees_with_what_readers_are_given(wornpath, or
     links = {"/": ["/v1/hub", *others], "/v1/hub": [*many, "/", "/v2/hub"]}
     links |= {path: ["/"] for path in many + others}
     build(origin, links)
-    settings = {"rank.scopes": "/v*/", "rank.method": "frequency"}
+    settings = {"rank.scopes": "/v*/", "rank.method": "frequency", "rank.rotate": "off"}
     proxy = serve_crawled(wornpath, origin, links, settings)
     for place, path in enumerate(many[:11]):
         for reader in range(2 if place < 10 else 1):
