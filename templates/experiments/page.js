@@ -20,7 +20,7 @@
 
     const COLOURS = 10;
     const HEIGHT = 260;
-    const MARGIN = { top: 24, right: 18, bottom: 40, left: 46 };
+    const MARGIN = { top: 24, right: 28, bottom: 40, left: 46 };
     const MOST_MARKED_POINTS = 20;
     const FRAME_MILLISECONDS = 160;
 
