@@ -31,11 +31,10 @@ static void count_pages(WpCorpus *corpus, const GPtrArray *paths) {
     GArray *pages = g_array_new(FALSE, FALSE, sizeof(WpCorpusPage));
     g_array_append_vals(pages, &(WpCorpusPage){.share = G_MAXDOUBLE}, 1);
     double total = 0;
-    for (guint i = 0; i < paths->len; i++) {
+    for (guint i = 0; i < corpus->visit_count; i++) {
         const GArray *path = paths->pdata[i];
         WpCorpusVisit *visit = &corpus->visits[i];
-        visit->pages = g_new(guint, 2 * (gsize)length_of(path));
-        visit->links = visit->pages + length_of(path);
+        visit->pages = g_new0(guint, length_of(path));
         for (guint step = 0; step < length_of(path); step++)
             add_once(visit->pages, &visit->page_count, g_array_index(path, WpPageId, step));
         for (guint j = 0; j < visit->page_count; j++) {
@@ -59,7 +58,8 @@ static void count_pages(WpCorpus *corpus, const GPtrArray *paths) {
 }
 
 typedef struct {
-    guint from, to, visit;
+    guint from, to;
+    WpCorpusVisit *visit;
 } Click;
 
 static int by_ends(const void *left, const void *right) {
@@ -70,9 +70,10 @@ static int by_ends(const void *left, const void *right) {
 
 static void count_links(WpCorpus *corpus, const GPtrArray *paths) {
     g_autoptr(GArray) clicks = g_array_new(FALSE, FALSE, sizeof(Click));
-    for (guint i = 0; i < paths->len; i++) {
+    for (guint i = 0; i < corpus->visit_count; i++) {
         const GArray *path = paths->pdata[i];
-        Click click = {.visit = i};
+        Click click = {.visit = &corpus->visits[i]};
+        click.visit->links = g_new0(guint, length_of(path));
         for (guint step = 0; step < length_of(path); step++) {
             click.from = click.to;
             click.to = wp_corpus_number(corpus, g_array_index(path, WpPageId, step));
@@ -89,8 +90,7 @@ static void count_links(WpCorpus *corpus, const GPtrArray *paths) {
                 from->first_link = corpus->link_count;
             corpus->links[corpus->link_count++] = (WpCorpusLink){click->from, click->to, 0};
         }
-        WpCorpusVisit *visit = &corpus->visits[click->visit];
-        visit->links[visit->link_count++] = corpus->link_count - 1;
+        click->visit->links[click->visit->link_count++] = corpus->link_count - 1;
         corpus->links[corpus->link_count - 1].clicks++;
         from->clicks++;
     }
@@ -147,8 +147,10 @@ WpCorpus *wp_corpus_new(const GPtrArray *paths) {
 }
 
 void wp_corpus_free(WpCorpus *corpus) {
-    for (guint i = 0; i < corpus->visit_count; i++)
+    for (guint i = 0; i < corpus->visit_count; i++) {
         g_free(corpus->visits[i].pages);
+        g_free(corpus->visits[i].links);
+    }
     for (guint i = 0; i < corpus->page_count; i++)
         g_free(corpus->pages[i].mates);
     g_hash_table_unref(corpus->numbers);

@@ -8,6 +8,7 @@ import pytest
 
 from support.audiences import Site, write_walks
 from support.site import ask, catch_up, paths, suggested
+from support.waiting import eventually
 
 STEADY = {"rank.rotate": "off"}
 
@@ -93,6 +94,18 @@ def test_readers_get_their_groups_links_and_the_owners_rules_still_hold(wornpath
     proxy.api("controls/forget", body={"url": forgotten})
     assert not {blocked, excluded, forgotten} & {page for links in lists() for page in links}
     assert rows_of(wornpath, naming_it) == [] and len(proxy.api("groups")["groups"]) == 2
+
+
+def test_a_page_that_moves_is_offered_at_its_new_address_only(wornpath, origin, site):
+    proxy = site.serve(wornpath, origin, STEADY)
+    assert wornpath.json("groups", "--apply")["applied"]
+    trail = typical_trails(site, 0)[0]
+    moved = site.favourite(0, trail[-1])
+    origin.serve(moved, status=301, headers={"Location": "/new"})
+    origin.page("/new", "New", links=site.links[moved])
+    wornpath.run("crawl", proxy.url)
+    proxy.walk(trail)
+    eventually(lambda: "/new" in (links := suggested(proxy, trail[-1])) and moved not in links)
 
 
 def test_hidden_pages_shape_no_group_that_a_stranger_gets(wornpath, origin, site):

@@ -5,7 +5,7 @@ import sqlite3
 
 import pytest
 
-from support.audiences import GOALS, HIGH_SYMMETRY, SOURCES, hub_walks, write_walks
+from support.audiences import GOALS, HIGH_SYMMETRY, SOURCES, Site, hub_walks, write_walks
 from support.site import ask, catch_up, paths, suggested
 from support.waiting import eventually
 
@@ -95,6 +95,16 @@ def test_weights_that_trade_next_pages_for_clicks_are_refused(wornpath, origin):
     for body in [{"weights": {"transitivity": 0}}, {"weights": {"luck": 1}}, {"seed": -1}, {"apply": 1}]:
         assert run_job(proxy, body)["error"].startswith(next(iter(body)))
     assert proxy.api("tuning")["tuned_at"] is None
+
+
+@pytest.mark.parametrize("job", ["tune", "groups"])
+def test_a_stopped_job_adopts_nothing(wornpath, origin, job):
+    proxy = wornpath.reverse(origin, {"crawl.enabled": "off"})
+    Site(audiences=2, visits=1500, seed=1).import_into(wornpath, proxy.url)
+    proxy.api(f"jobs/{job}", body={"apply": True})
+    proxy.api(f"jobs/{job}", body={"stop": True})
+    eventually(lambda: proxy.api(f"jobs/{job}")["state"] == "stopped")
+    assert proxy.api("tuning")["tuned_at"] is None and proxy.api("groups")["groups"] == []
 
 
 def test_each_site_has_weights_of_its_own_until_it_is_forgotten(wornpath):
