@@ -178,7 +178,8 @@ const WpCommand wp_evaluate_command = {
     .summary = "Shows how many clicks each ranking method would have saved your readers.",
     .details = "It reads what import reads, learns from the first 80% of the visits, and tries each method "
                "on the rest.\n"
-               "The store is not changed. If it exists, its written links and related pages are used.\n",
+               "The store is not changed. If it exists, its written links, related pages and tuned weights "
+               "are used.\n",
     .least_arguments = 1,
     .most_arguments = G_MAXUINT,
     .run = run,
