@@ -41,6 +41,10 @@ static json_t *rule_shares(const WpLinks *links, WpPageId to, const WpBonuses *b
                      shares[WP_RULE_TRANSITIVITY], "symmetry", shares[WP_RULE_SYMMETRY]);
 }
 
+static WpBonuses tuned_bonuses(const WpApiCall *call, const WpPage *page) {
+    return wp_rank_settings_for(&call->settings->rank, wp_map_site(call->map, page->facts.site)).bonuses;
+}
+
 /* What the page's own readers are given: for a hidden page or a site that was only imported, what the owner
  * is. */
 static json_t *list_ten(const WpApiCall *call, const WpPage *page) {
@@ -50,18 +54,20 @@ static json_t *list_ten(const WpApiCall *call, const WpPage *page) {
     WpLeaders ten;
     wp_suggest(&ten, call->map, &call->settings->rank, &audience,
                &(WpReader){.trail = &page->facts.id, .length = 1});
+    WpBonuses bonuses = tuned_bonuses(call, page);
     json_t *rows = json_array();
     for (const WpRanked *entry = ten.items; entry < ten.items + ten.count; entry++)
-        json_array_append_new(
-            rows, json_pack("{so sf ss ss so}", "page", wp_api_page(call, entry->page), "score", entry->score,
-                            "reason", entry->reason, "group", wp_group_name(entry->group), "rules",
-                            rule_shares(&page->links, entry->page->facts.id, &call->settings->rank.bonuses)));
+        json_array_append_new(rows, json_pack("{so sf ss ss so}", "page", wp_api_page(call, entry->page),
+                                              "score", entry->score, "reason", entry->reason, "group",
+                                              wp_group_name(entry->group), "rules",
+                                              rule_shares(&page->links, entry->page->facts.id, &bonuses)));
     return rows;
 }
 
 static json_t *standings_json(const WpApiCall *call, const WpTraffic *traffic, WpPageId page) {
     WpTimeline timeline = wp_timeline_of(traffic);
-    g_autoptr(GArray) standings = wp_standings(traffic, &timeline, page, &call->settings->rank.bonuses);
+    WpBonuses bonuses = tuned_bonuses(call, wp_map_page(call->map, page));
+    g_autoptr(GArray) standings = wp_standings(traffic, &timeline, page, &bonuses);
     json_t *times = json_array();
     for (guint i = 0; i < timeline.count; i++)
         json_array_append_new(times, wp_api_time(timeline.first + i * timeline.step));
