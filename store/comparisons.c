@@ -48,22 +48,22 @@ gboolean wp_store_stop_comparison(WpStore *store, const WpComparison *running, G
 }
 
 static void read_goals_and_sums(WpStore *store, WpComparison *comparison) {
-    sqlite3_stmt *goals =
+    WpRows *goals =
         wp_sql(store, "SELECT pages, is_pattern FROM comparison_goal WHERE comparison = ?1 ORDER BY pages",
                wp_sql_int(comparison->id));
     while (wp_sql_row(store, goals)) {
         WpSelector goal = wp_rows_selector(goals, 0);
         g_array_append_val(comparison->goals, goal);
     }
-    sqlite3_stmt *sums = wp_sql(
+    WpRows *sums = wp_sql(
         store, "SELECT arm, measure, visitors, total, squares FROM comparison_sum WHERE comparison = ?1",
         wp_sql_int(comparison->id));
     while (wp_sql_row(store, sums)) {
-        WpArmSums *arm = &comparison->sums.arms[(guint)sqlite3_column_int(sums, 0) % WP_ARMS];
-        guint measure = (guint)sqlite3_column_int(sums, 1) % WP_MEASURES;
-        arm->visitors = sqlite3_column_double(sums, 2);
-        arm->total[measure] = sqlite3_column_double(sums, 3);
-        arm->squares[measure] = sqlite3_column_double(sums, 4);
+        WpArmSums *arm = &comparison->sums.arms[(guint)wp_sql_get_int(sums, 0) % WP_ARMS];
+        guint measure = (guint)wp_sql_get_int(sums, 1) % WP_MEASURES;
+        arm->visitors = wp_sql_get_real(sums, 2);
+        arm->total[measure] = wp_sql_get_real(sums, 3);
+        arm->squares[measure] = wp_sql_get_real(sums, 4);
     }
 }
 
@@ -74,20 +74,20 @@ static void free_comparison(void *comparison) {
 GPtrArray *wp_store_comparisons(WpStore *store, WpSiteId site, GError **error) {
     g_autoptr(GPtrArray) list = g_ptr_array_new_with_free_func(free_comparison);
     wp_sql_begin_reading(store);
-    sqlite3_stmt *rows = wp_sql(
+    WpRows *rows = wp_sql(
         store,
         "SELECT id, site, percent, seed, after_event, started_at, stopped_at, has_goals FROM comparison"
         " WHERE ?1 IN (0, site) ORDER BY stopped_at IS NOT NULL, id DESC LIMIT ?2",
         wp_sql_int(site), wp_sql_int(MOST_LISTED));
     while (wp_sql_row(store, rows)) {
         WpComparison *comparison = wp_comparison_new();
-        comparison->id = sqlite3_column_int64(rows, 0);
-        comparison->site = (WpSiteId)sqlite3_column_int(rows, 1);
+        comparison->id = wp_sql_get_int(rows, 0);
+        comparison->site = (WpSiteId)wp_sql_get_int(rows, 1);
         comparison->split = wp_rows_split(rows, 2);
-        comparison->after_event = sqlite3_column_int64(rows, 4);
-        comparison->started_at = sqlite3_column_int64(rows, 5);
-        comparison->stopped_at = sqlite3_column_int64(rows, 6);
-        comparison->sums.has_goals = sqlite3_column_int(rows, 7) != 0;
+        comparison->after_event = wp_sql_get_int(rows, 4);
+        comparison->started_at = wp_sql_get_int(rows, 5);
+        comparison->stopped_at = wp_sql_get_int(rows, 6);
+        comparison->sums.has_goals = wp_sql_get_int(rows, 7) != 0;
         read_goals_and_sums(store, comparison);
         g_ptr_array_add(list, comparison);
     }

@@ -77,19 +77,19 @@ gint64 wp_store_last_event(WpStore *store) {
 WpControls *wp_controls_read(WpStore *store, WpSiteId site) {
     g_autoptr(WpControls) controls = wp_controls_new();
     gboolean has_rules = FALSE;
-    sqlite3_stmt *rows = wp_sql(store,
-                                "SELECT id, made_at, kind, pages, pages_is_pattern, target, target_is_pattern"
-                                " FROM control WHERE site = ?1 AND kind BETWEEN 0 AND ?2 ORDER BY id",
-                                wp_sql_int(site), wp_sql_int(WP_CONTROL_KINDS - 1));
+    WpRows *rows = wp_sql(store,
+                          "SELECT id, made_at, kind, pages, pages_is_pattern, target, target_is_pattern"
+                          " FROM control WHERE site = ?1 AND kind BETWEEN 0 AND ?2 ORDER BY id",
+                          wp_sql_int(site), wp_sql_int(WP_CONTROL_KINDS - 1));
     while (wp_sql_row(store, rows)) {
-        WpControl rule = {sqlite3_column_int64(rows, 0), sqlite3_column_int64(rows, 1),
-                          sqlite3_column_int(rows, 2), .pages = wp_rows_selector(rows, 3)};
+        WpControl rule = {wp_sql_get_int(rows, 0), wp_sql_get_int(rows, 1), wp_sql_get_int(rows, 2),
+                          .pages = wp_rows_selector(rows, 3)};
         if (rule.kind == WP_CONTROL_PIN || rule.kind == WP_CONTROL_BLOCK)
             rule.to = wp_rows_selector(rows, 5);
         wp_controls_add(controls, rule);
         has_rules = TRUE;
     }
-    sqlite3_stmt *running =
+    WpRows *running =
         wp_sql(store, "SELECT percent, seed FROM comparison WHERE site = ?1 AND stopped_at IS NULL",
                wp_sql_int(site));
     if (wp_sql_row(store, running))

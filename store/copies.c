@@ -96,36 +96,33 @@ gboolean wp_store_put_copies(WpStore *store, WpSiteId site, const GPtrArray *cop
 static void unpack_links(WpStore *store, WpCopy *copy, const void *words, gsize count) {
     for (gsize i = 0; i < count; i++) {
         guint32 word = wp_sql_word(words, i);
-        sqlite3_stmt *page =
-            wp_sql(store, "SELECT path, linked_as FROM page WHERE id = ?1", wp_sql_int(word >> 1));
+        WpRows *page = wp_sql(store, "SELECT path, linked_as FROM page WHERE id = ?1", wp_sql_int(word >> 1));
         if (wp_sql_row(store, page))
-            wp_copy_add_link(copy, (const char *)sqlite3_column_text(page, 0),
-                             (const char *)sqlite3_column_text(page, 1), (word & 1) != 0);
+            wp_copy_add_link(copy, wp_sql_get_text(page, 0), wp_sql_get_text(page, 1), (word & 1) != 0);
     }
 }
 
 gboolean wp_store_get_copy(WpStore *store, WpSiteId site, const char *path, WpCopy **copy, GError **error) {
     g_autoptr(WpCopy) found = NULL;
     wp_sql_begin_reading(store);
-    sqlite3_stmt *row =
-        wp_sql(store,
-               "SELECT kind, spelling, (SELECT path FROM page t WHERE t.id = page.target), noindex,"
-               " for_members, shortens_referrer, title, etag, last_modified, read_at, links"
-               " FROM page WHERE site = ?1 AND path = ?2 AND kind",
-               wp_sql_int(site), wp_sql_text(path));
+    WpRows *row = wp_sql(store,
+                         "SELECT kind, spelling, (SELECT path FROM page t WHERE t.id = page.target), noindex,"
+                         " for_members, shortens_referrer, title, etag, last_modified, read_at, links"
+                         " FROM page WHERE site = ?1 AND path = ?2 AND kind",
+                         wp_sql_int(site), wp_sql_text(path));
     if (wp_sql_row(store, row)) {
-        found = wp_copy_new(path, sqlite3_column_int(row, 0));
+        found = wp_copy_new(path, wp_sql_get_int(row, 0));
         found->spelling = wp_sql_copy_text(row, 1);
         found->target = wp_sql_copy_text(row, 2);
-        found->noindex = sqlite3_column_int(row, 3);
-        found->for_members = sqlite3_column_int(row, 4);
-        found->shortens_referrer = sqlite3_column_int(row, 5);
+        found->noindex = wp_sql_get_int(row, 3);
+        found->for_members = wp_sql_get_int(row, 4);
+        found->shortens_referrer = wp_sql_get_int(row, 5);
         found->title = wp_sql_copy_text(row, 6);
         found->etag = wp_sql_copy_text(row, 7);
         found->last_modified = wp_sql_copy_text(row, 8);
-        found->read_at = sqlite3_column_int64(row, 9);
-        const void *words = sqlite3_column_blob(row, 10);
-        unpack_links(store, found, words, (gsize)sqlite3_column_bytes(row, 10) / sizeof(guint32));
+        found->read_at = wp_sql_get_int(row, 9);
+        const void *words = wp_sql_get_blob(row, 10);
+        unpack_links(store, found, words, wp_sql_get_size(row, 10) / sizeof(guint32));
     }
     gboolean ok = wp_sql_end(store, error);
     *copy = ok ? g_steal_pointer(&found) : NULL;
@@ -153,7 +150,7 @@ gboolean wp_store_doubt_copy(WpStore *store, WpSiteId site, const char *path, GE
 GPtrArray *wp_store_list_copies_before(WpStore *store, WpSiteId site, gint64 time, GError **error) {
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     wp_sql_begin_reading(store);
-    sqlite3_stmt *rows =
+    WpRows *rows =
         wp_sql(store, "SELECT path FROM page WHERE site = ?1 AND kind IN (?2, ?4) AND read_at < ?3",
                wp_sql_int(site), wp_sql_int(WP_COPY_PAGE), wp_sql_int(time), wp_sql_int(WP_COPY_DOUBTED));
     while (wp_sql_row(store, rows))

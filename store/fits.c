@@ -58,22 +58,22 @@ gboolean wp_store_put_groups(WpStore *store, WpSiteId site, const WpGroups *grou
 }
 
 static WpGroups *read_groups(WpStore *store, WpSiteId site) {
-    sqlite3_stmt *row = wp_sql(
+    WpRows *row = wp_sql(
         store,
         "SELECT count, clearance, adopted_at FROM site_groups WHERE site = ?1 AND count BETWEEN 1 AND ?2",
         wp_sql_int(site), wp_sql_int(WP_MOST_GROUPS));
     if (!wp_sql_row(store, row))
         return NULL;
-    WpGroups *groups = wp_groups_new((guint)sqlite3_column_int(row, 0), (guint)sqlite3_column_int(row, 1));
-    groups->adopted_at = sqlite3_column_int64(row, 2);
-    sqlite3_stmt *links =
+    WpGroups *groups = wp_groups_new((guint)wp_sql_get_int(row, 0), (guint)wp_sql_get_int(row, 1));
+    groups->adopted_at = wp_sql_get_int(row, 2);
+    WpRows *links =
         wp_sql(store, "SELECT page, target, clicks FROM group_link WHERE site = ?1 AND length(clicks) = ?2",
                wp_sql_int(site), wp_sql_int(groups->count * sizeof(guint32)));
     while (wp_sql_row(store, links)) {
-        WpGroupLink link = {.from = (WpPageId)sqlite3_column_int(links, 0),
-                            .to = (WpPageId)sqlite3_column_int(links, 1)};
+        WpGroupLink link = {.from = (WpPageId)wp_sql_get_int(links, 0),
+                            .to = (WpPageId)wp_sql_get_int(links, 1)};
         for (guint group = 0; group < groups->count; group++)
-            link.clicks[group] = (float)wp_sql_word(sqlite3_column_blob(links, 2), group) / PARTS_A_CLICK;
+            link.clicks[group] = (float)wp_sql_word(wp_sql_get_blob(links, 2), group) / PARTS_A_CLICK;
         g_array_append_val(groups->links, link);
     }
     wp_groups_settle(groups);
@@ -82,11 +82,10 @@ static WpGroups *read_groups(WpStore *store, WpSiteId site) {
 
 WpFit wp_fits_read(WpStore *store, WpSiteId site) {
     WpFit fit = {.weights = wp_usual_weights(), .groups = read_groups(store, site)};
-    sqlite3_stmt *rows =
+    WpRows *rows =
         wp_sql(store, "SELECT name, value, adopted_at FROM tuned_weight WHERE site = ?1", wp_sql_int(site));
     while (wp_sql_row(store, rows))
-        if (wp_weights_set(&fit.weights, (const char *)sqlite3_column_text(rows, 0),
-                           sqlite3_column_double(rows, 1)))
-            fit.tuned_at = sqlite3_column_int64(rows, 2);
+        if (wp_weights_set(&fit.weights, wp_sql_get_text(rows, 0), wp_sql_get_real(rows, 1)))
+            fit.tuned_at = wp_sql_get_int(rows, 2);
     return fit;
 }

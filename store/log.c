@@ -24,10 +24,10 @@ gboolean wp_visitor_keys_are_current(const WpVisitorKeys *keys, gint64 time) {
 
 static WpVisitorKey load_key(WpStore *store, gint64 day) {
     WpVisitorKey key = {0};
-    sqlite3_stmt *row = wp_sql(store, "SELECT key FROM visitor_key WHERE day = ?1", wp_sql_int(day));
-    if (wp_sql_row(store, row) && sqlite3_column_bytes(row, 0) == sizeof key.bytes) {
+    WpRows *row = wp_sql(store, "SELECT key FROM visitor_key WHERE day = ?1", wp_sql_int(day));
+    if (wp_sql_row(store, row) && wp_sql_get_size(row, 0) == sizeof key.bytes) {
         key.day = day;
-        memcpy(key.bytes, sqlite3_column_blob(row, 0), sizeof key.bytes);
+        memcpy(key.bytes, wp_sql_get_blob(row, 0), sizeof key.bytes);
     }
     return key;
 }

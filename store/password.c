@@ -4,7 +4,7 @@
 
 gboolean wp_store_get_password(WpStore *store, char **hash, GError **error) {
     wp_sql_begin_reading(store);
-    sqlite3_stmt *row = wp_sql(store, "SELECT hash FROM password");
+    WpRows *row = wp_sql(store, "SELECT hash FROM password");
     g_autofree char *found = wp_sql_row(store, row) ? wp_sql_copy_text(row, 0) : NULL;
     if (!wp_sql_end(store, error))
         return FALSE;

@@ -27,15 +27,15 @@ void wp_rows_announce_controls(WpStore *store, WpSiteId site) {
     wp_rows_append_event(store, &(WpEvent){.kind = WP_EVENT_CONTROLS, .value = site});
 }
 
-WpSelector wp_rows_selector(sqlite3_stmt *row, int column) {
-    const char *text = (const char *)sqlite3_column_text(row, column);
-    return wp_selector_make(text ? text : "", sqlite3_column_int(row, column + 1) != 0);
+WpSelector wp_rows_selector(WpRows *row, int column) {
+    const char *text = wp_sql_get_text(row, column);
+    return wp_selector_make(text ? text : "", wp_sql_get_int(row, column + 1) != 0);
 }
 
-WpSplit wp_rows_split(sqlite3_stmt *row, int column) {
-    WpSplit split = {.percent = (guint)sqlite3_column_int(row, column)};
-    if (sqlite3_column_bytes(row, column + 1) == sizeof split.seed)
-        memcpy(split.seed, sqlite3_column_blob(row, column + 1), sizeof split.seed);
+WpSplit wp_rows_split(WpRows *row, int column) {
+    WpSplit split = {.percent = (guint)wp_sql_get_int(row, column)};
+    if (wp_sql_get_size(row, column + 1) == sizeof split.seed)
+        memcpy(split.seed, wp_sql_get_blob(row, column + 1), sizeof split.seed);
     return split;
 }
 

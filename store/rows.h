@@ -11,8 +11,8 @@ void wp_rows_announce_site(WpStore *store, WpSiteId site);
 void wp_rows_announce_controls(WpStore *store, WpSiteId site);
 
 /* Each reads two columns: a text and whether it is a pattern; a percent and a seed. */
-WpSelector wp_rows_selector(sqlite3_stmt *row, int column);
-WpSplit wp_rows_split(sqlite3_stmt *row, int column);
+WpSelector wp_rows_selector(WpRows *row, int column);
+WpSplit wp_rows_split(WpRows *row, int column);
 
 WpSiteId wp_rows_find_site(WpStore *store, const char *origin);
 WpSiteId wp_rows_ensure_site(WpStore *store, const char *origin);

@@ -96,13 +96,13 @@ static void match(Search *search, const char *words, WpResults *results) {
 static void hide_newly_private(Search *search) {
     if (search->audience.clearance == WP_VISIBILITY_UNLISTED)
         return;
-    sqlite3_stmt *rows = wp_sql(
+    WpRows *rows = wp_sql(
         search->store,
         "SELECT id FROM page INDEXED BY restricted_pages WHERE (noindex OR for_members) AND (noindex OR ?1)",
         wp_sql_int(search->audience.clearance == WP_VISIBILITY_PUBLIC));
     while (wp_sql_row(search->store, rows))
-        if (wp_sight_has(&search->sight, sqlite3_column_int64(rows, 0))) {
-            search->sight.is_visible[sqlite3_column_int64(rows, 0)] = FALSE;
+        if (wp_sight_has(&search->sight, wp_sql_get_int(rows, 0))) {
+            search->sight.is_visible[wp_sql_get_int(rows, 0)] = FALSE;
             search->sight.pages--;
         }
 }

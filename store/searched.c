@@ -8,13 +8,13 @@
 GArray *wp_store_choices(WpStore *store, WpSiteId site, const char *words, GError **error) {
     g_autoptr(GArray) choices = g_array_new(FALSE, FALSE, sizeof(WpChoice));
     g_autofree char *text = g_utf8_make_valid(words, -1);
-    sqlite3_stmt *rows = wp_sql(store,
-                                "SELECT page, weight, visitors FROM choice"
-                                " WHERE words = ?1 AND ?2 IN (0, site) ORDER BY weight DESC, page",
-                                wp_sql_int(wp_query_digest(text)), wp_sql_int(site));
+    WpRows *rows = wp_sql(store,
+                          "SELECT page, weight, visitors FROM choice"
+                          " WHERE words = ?1 AND ?2 IN (0, site) ORDER BY weight DESC, page",
+                          wp_sql_int(wp_query_digest(text)), wp_sql_int(site));
     while (wp_sql_row(store, rows)) {
-        WpChoice choice = {(WpPageId)sqlite3_column_int64(rows, 0), sqlite3_column_double(rows, 1),
-                           (guint)sqlite3_column_int64(rows, 2)};
+        WpChoice choice = {(WpPageId)wp_sql_get_int(rows, 0), wp_sql_get_real(rows, 1),
+                           (guint)wp_sql_get_int(rows, 2)};
         g_array_append_val(choices, choice);
     }
     return wp_sql_succeeded(store, error) ? g_steal_pointer(&choices) : NULL;
@@ -28,18 +28,18 @@ GArray *wp_store_search_counts(WpStore *store, WpSiteId site, gint64 first_day, 
                                GError **error) {
     g_autoptr(GArray) counts = g_array_new(FALSE, FALSE, sizeof(WpSearchCount));
     g_array_set_clear_func(counts, clear_count);
-    sqlite3_stmt *rows =
+    WpRows *rows =
         wp_sql(store,
                "SELECT day, site, query, searched, unanswered, followed FROM search_count"
                " WHERE day BETWEEN ?1 AND ?2 AND ?3 IN (0, site) ORDER BY day, searched DESC, query, site",
                wp_sql_int(first_day), wp_sql_int(last_day), wp_sql_int(site));
     while (wp_sql_row(store, rows)) {
-        WpSearchCount count = {.day = sqlite3_column_int64(rows, 0),
-                               .site = (WpSiteId)sqlite3_column_int64(rows, 1),
+        WpSearchCount count = {.day = wp_sql_get_int(rows, 0),
+                               .site = (WpSiteId)wp_sql_get_int(rows, 1),
                                .query = wp_sql_copy_text(rows, 2),
-                               .searched = (guint)sqlite3_column_int64(rows, 3),
-                               .unanswered = (guint)sqlite3_column_int64(rows, 4),
-                               .followed = (guint)sqlite3_column_int64(rows, 5)};
+                               .searched = (guint)wp_sql_get_int(rows, 3),
+                               .unanswered = (guint)wp_sql_get_int(rows, 4),
+                               .followed = (guint)wp_sql_get_int(rows, 5)};
         g_array_append_val(counts, count);
     }
     return wp_sql_succeeded(store, error) ? g_steal_pointer(&counts) : NULL;

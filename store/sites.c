@@ -45,12 +45,12 @@ gboolean wp_store_set_vantage(WpStore *store, WpSiteId site, const char *origin,
     wp_sql_begin_writing(store);
     wp_sql_run(store, "UPDATE site SET read_through = ?2 WHERE id = ?1", wp_sql_int(site),
                wp_sql_text(origin));
-    sqlite3_stmt *pages = wp_sql(
+    WpRows *pages = wp_sql(
         store,
         "UPDATE page SET kind = ?3, digest = NULL WHERE site = ?1 AND kind = ?2 AND ?4 != '' RETURNING id",
         wp_sql_int(site), wp_sql_int(WP_COPY_PAGE), wp_sql_int(WP_COPY_DOUBTED), wp_sql_text(origin));
     while (wp_sql_row(store, pages))
-        wp_rows_announce_page(store, (WpPageId)sqlite3_column_int(pages, 0));
+        wp_rows_announce_page(store, (WpPageId)wp_sql_get_int(pages, 0));
     return wp_sql_end(store, error);
 }
 
@@ -71,10 +71,9 @@ static void set_in_sitemap(WpStore *store, WpPageId page, gboolean in_sitemap) {
 gboolean wp_store_put_sitemap(WpStore *store, WpSiteId site, const GPtrArray *paths, GError **error) {
     g_autoptr(GHashTable) before = g_hash_table_new(NULL, NULL);
     wp_sql_begin_writing(store);
-    sqlite3_stmt *listed =
-        wp_sql(store, "SELECT id FROM page WHERE site = ?1 AND in_sitemap", wp_sql_int(site));
+    WpRows *listed = wp_sql(store, "SELECT id FROM page WHERE site = ?1 AND in_sitemap", wp_sql_int(site));
     while (wp_sql_row(store, listed))
-        g_hash_table_add(before, GINT_TO_POINTER(sqlite3_column_int(listed, 0)));
+        g_hash_table_add(before, GINT_TO_POINTER(wp_sql_get_int(listed, 0)));
     for (guint i = 0; i < paths->len; i++) {
         WpPageId page = wp_rows_ensure_page(store, site, paths->pdata[i], store->most_pages);
         if (page && !g_hash_table_remove(before, GUINT_TO_POINTER(page)))

@@ -2,96 +2,66 @@
 
 #include <string.h>
 
-#include "core/error.h"
+#include "store/drivers/driver.h"
+#include "store/drivers/sqlite.h"
 
-static const char *cure_for(int code) {
-    switch (code & 0xff) {
-    case SQLITE_BUSY:
-    case SQLITE_LOCKED:
-        return "end the other program that holds it";
-    case SQLITE_FULL:
-    case SQLITE_IOERR:
-        return "check the disk and its free space";
-    case SQLITE_READONLY:
-    case SQLITE_PERM:
-    case SQLITE_CANTOPEN:
-        return "let this user write the file and its folder, or name another with --db";
-    case SQLITE_NOTADB:
-        return "it is not a wornpath store, so name another with --db";
-    default:
-        return "restore it from a backup, or name another with --db";
-    }
+gboolean wp_sql_is_postgresql(const WpStore *store) {
+    return store->driver->is_postgresql;
 }
 
-static gboolean may_pass(int code) {
-    code &= 0xff;
-    return code == SQLITE_BUSY || code == SQLITE_LOCKED || code == SQLITE_FULL || code == SQLITE_IOERR ||
-           code == SQLITE_READONLY || code == SQLITE_CANTOPEN;
+WpRows *wp_sql_bind(WpStore *store, const char *text, const WpSqlValue *values) {
+    return store->failure ? NULL : store->driver->bind(store, text, values);
 }
 
-static void note_failure(WpStore *store, int code) {
-    if (!store->failure)
-        g_set_error(&store->failure, WP_ERROR, may_pass(code) ? WP_ERROR_STORE_TROUBLE : WP_ERROR_FAILED,
-                    "cannot use %s: %s; %s", store->location, sqlite3_errmsg(store->db), cure_for(code));
+gboolean wp_sql_row(WpStore *store, WpRows *rows) {
+    return !store->failure && store->driver->step(store, rows);
 }
 
-static int bind_value(sqlite3_stmt *statement, int index, const WpSqlValue *value) {
-    switch (value->type) {
-    case SQLITE_INTEGER:
-        return sqlite3_bind_int64(statement, index, value->integer);
-    case SQLITE_FLOAT:
-        return sqlite3_bind_double(statement, index, value->real);
-    case SQLITE_TEXT:
-        return sqlite3_bind_text(statement, index, value->bytes, -1, SQLITE_STATIC);
-    default:
-        return sqlite3_bind_blob64(statement, index, value->length ? value->bytes : "", value->length,
-                                   SQLITE_STATIC);
-    }
+void wp_sql_stop(WpRows *rows) {
+    if (rows)
+        rows->driver->stop(rows);
 }
 
-sqlite3_stmt *wp_sql_bind(WpStore *store, const char *text, const WpSqlValue *values) {
-    if (store->failure)
-        return NULL;
-    sqlite3_stmt *statement = g_hash_table_lookup(store->statements, text);
-    int code = SQLITE_OK;
-    if (statement)
-        sqlite3_reset(statement);
-    else if ((code = sqlite3_prepare_v3(store->db, text, -1, SQLITE_PREPARE_PERSISTENT, &statement, NULL)) ==
-             SQLITE_OK)
-        g_hash_table_insert(store->statements, (void *)text, statement);
-    for (int i = 0; code == SQLITE_OK && values[i].type; i++)
-        code = bind_value(statement, i + 1, &values[i]);
-    if (code != SQLITE_OK)
-        note_failure(store, code);
-    return statement;
-}
-
-gboolean wp_sql_row(WpStore *store, sqlite3_stmt *statement) {
-    if (store->failure)
-        return FALSE;
-    int code = sqlite3_step(statement);
-    if (code != SQLITE_ROW && code != SQLITE_DONE)
-        note_failure(store, code);
-    return code == SQLITE_ROW;
-}
-
-gint64 wp_sql_finish(WpStore *store, sqlite3_stmt *statement) {
-    if (!wp_sql_row(store, statement))
+gint64 wp_sql_finish(WpStore *store, WpRows *rows) {
+    if (!wp_sql_row(store, rows))
         return 0;
-    gint64 value = sqlite3_column_int64(statement, 0);
-    while (wp_sql_row(store, statement))
+    gint64 value = wp_sql_get_int(rows, 0);
+    while (wp_sql_row(store, rows))
         continue;
     return value;
 }
 
 void wp_sql_script(WpStore *store, const char *text) {
-    int code = store->failure ? SQLITE_OK : sqlite3_exec(store->db, text, NULL, NULL, NULL);
-    if (code != SQLITE_OK)
-        note_failure(store, code);
+    if (!store->failure)
+        store->driver->script(store, text);
 }
 
-char *wp_sql_copy_text(sqlite3_stmt *statement, int column) {
-    return g_strdup((const char *)sqlite3_column_text(statement, column));
+gint64 wp_sql_get_int(WpRows *rows, int column) {
+    return rows->driver->get_int(rows, column);
+}
+
+double wp_sql_get_real(WpRows *rows, int column) {
+    return rows->driver->get_real(rows, column);
+}
+
+const char *wp_sql_get_text(WpRows *rows, int column) {
+    return rows->driver->get_text(rows, column);
+}
+
+const void *wp_sql_get_blob(WpRows *rows, int column) {
+    return rows->driver->get_blob(rows, column);
+}
+
+gsize wp_sql_get_size(WpRows *rows, int column) {
+    return rows->driver->get_size(rows, column);
+}
+
+gboolean wp_sql_is_null(WpRows *rows, int column) {
+    return rows->driver->is_null(rows, column);
+}
+
+char *wp_sql_copy_text(WpRows *rows, int column) {
+    return g_strdup(wp_sql_get_text(rows, column));
 }
 
 guint32 wp_sql_word(const void *blob, gsize index) {
@@ -106,11 +76,13 @@ void wp_sql_append_word(GByteArray *blob, guint32 word) {
 }
 
 void wp_sql_begin_reading(WpStore *store) {
-    wp_sql_run(store, "BEGIN");
+    if (!store->failure)
+        store->driver->begin(store, FALSE);
 }
 
 void wp_sql_begin_writing(WpStore *store) {
-    wp_sql_run(store, "BEGIN IMMEDIATE");
+    if (!store->failure)
+        store->driver->begin(store, TRUE);
 }
 
 gboolean wp_sql_succeeded(WpStore *store, GError **error) {
@@ -121,20 +93,11 @@ gboolean wp_sql_succeeded(WpStore *store, GError **error) {
 }
 
 gboolean wp_sql_end(WpStore *store, GError **error) {
-    /* A statement left on a row would keep its snapshot, and hide what others write. FTS5 prepares
-     * statements too, so go by our own table. */
-    GHashTableIter statements;
-    void *statement;
-    for (g_hash_table_iter_init(&statements, store->statements);
-         g_hash_table_iter_next(&statements, NULL, &statement);)
-        sqlite3_reset(statement);
-    wp_sql_run(store, "COMMIT");
-    if (!sqlite3_get_autocommit(store->db))
-        sqlite3_exec(store->db, "ROLLBACK", NULL, NULL, NULL);
+    store->driver->end(store);
     return wp_sql_succeeded(store, error);
 }
 
 void wp_sql_purge_journal(WpStore *store) {
     /* If a long reader is in the way, the log is overwritten in the ordinary course of writing. */
-    sqlite3_wal_checkpoint_v2(store->db, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+    sqlite3_wal_checkpoint_v2(wp_sqlite_handle(store), NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
 }

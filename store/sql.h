@@ -1,52 +1,89 @@
-/* store/sql.h: statements and transactions, for the files in store/ alone.
+/* store/sql.h: statements and transactions on either database, for the files in store/ alone.
  * Errors: the first failure inside a transaction is kept, later statements do nothing, and wp_sql_end
- *         rolls back and reports it. So code between begin and end needs no checks. */
+ *         rolls back and reports it. So code between begin and end needs no checks.
+ *
+ * A statement is written once, in the SQL that SQLite and PostgreSQL share:
+ *   - Values are ?1, ?2... Every one up to the highest must be bound. Time now is unixepoch().
+ *   - A flag is an integer: write `WHERE visited != 0`, never `WHERE visited`, and store a condition as
+ *     CAST(a = b AS INTEGER). A selected condition reads as 0 or 1.
+ *   - Integers have 64 bits, but a literal has as few as it needs: CAST(1 AS BIGINT) << 32.
+ *   - Use ON CONFLICT, with the old row's columns qualified (`SET n = tally.n + 1`), RETURNING, coalesce,
+ *     CASE, IS NOT DISTINCT FROM, and a name for each subquery in FROM. Not: INSERT OR, rowid, changes(),
+ *     iif, ifnull, IS between values, min or max of two values, INDEXED BY, a column outside GROUP BY.
+ *   - Rows have no order without ORDER BY. Text is compared byte by byte.
+ * Where no one text will do, branch on wp_sql_is_postgresql. */
 #pragma once
-#include <sqlite3.h>
-
 #include "store/store.h"
 
+typedef struct WpDriver WpDriver;
+/* A statement's result. It belongs to the store, and lasts until the same statement is bound again or the
+ * transaction ends. Other statements may run between its rows. */
+typedef struct WpRows WpRows;
+
 struct WpStore {
-    sqlite3 *db;
-    char *location;
-    GHashTable *statements; /* by the address of their text */
+    const WpDriver *driver;
+    void *connection; /* the driver's */
+    char *location;   /* fit to be shown: it holds no password */
     GError *failure;
     guint most_pages;
     gboolean has_text_functions;
 };
 
+gboolean wp_sql_is_postgresql(const WpStore *store);
+
 typedef struct {
-    int type;
+    enum {
+        WP_SQL_END,
+        WP_SQL_INT,
+        WP_SQL_REAL,
+        WP_SQL_TEXT,
+        WP_SQL_BLOB
+    } type;
     gint64 integer;
     double real;
     const void *bytes;
     gsize length;
 } WpSqlValue;
 
-#define wp_sql_int(value) ((WpSqlValue){.type = SQLITE_INTEGER, .integer = (gint64)(value)})
-#define wp_sql_real(value) ((WpSqlValue){.type = SQLITE_FLOAT, .real = (value)})
+#define wp_sql_int(value) ((WpSqlValue){.type = WP_SQL_INT, .integer = (gint64)(value)})
+#define wp_sql_real(value) ((WpSqlValue){.type = WP_SQL_REAL, .real = (value)})
 /* NULL binds NULL. Text and blobs are not copied: they must outlast the statement's last step. */
-#define wp_sql_text(text) ((WpSqlValue){.type = SQLITE_TEXT, .bytes = (text)})
-#define wp_sql_blob(data, size) ((WpSqlValue){.type = SQLITE_BLOB, .bytes = (data), .length = (size)})
+#define wp_sql_text(text) ((WpSqlValue){.type = WP_SQL_TEXT, .bytes = (text)})
+#define wp_sql_blob(data, size) ((WpSqlValue){.type = WP_SQL_BLOB, .bytes = (data), .length = (size)})
 
-/* Binds the values to ?1, ?2... of a statement whose text is a literal. */
+/* Binds the values to ?1, ?2... of a statement whose text is a literal. It runs at the first wp_sql_row. */
 #define wp_sql(store, ...) WP_SQL_WITH(store, __VA_ARGS__, (WpSqlValue){0})
 #define WP_SQL_WITH(store, text, ...) wp_sql_bind(store, "" text, (const WpSqlValue[]){__VA_ARGS__})
-sqlite3_stmt *wp_sql_bind(WpStore *store, const char *text, const WpSqlValue *values);
+/* The statement is prepared once and found again by the address of `text`, which must outlast the store. */
+WpRows *wp_sql_bind(WpStore *store, const char *text, const WpSqlValue *values);
 
 /* Steps to the next row. */
-gboolean wp_sql_row(WpStore *store, sqlite3_stmt *statement);
-/* Runs to the end, and gives the first row's first column, or 0. */
-gint64 wp_sql_finish(WpStore *store, sqlite3_stmt *statement);
+gboolean wp_sql_row(WpStore *store, WpRows *rows);
+/* Gives up the remaining rows. */
+void wp_sql_stop(WpRows *rows);
+/* Runs to the end, and gives the first row's first column, or 0. An INSERT, UPDATE or DELETE without
+ * RETURNING does not wait for PostgreSQL's answer, so many in a row are cheap. */
+gint64 wp_sql_finish(WpStore *store, WpRows *rows);
 #define wp_sql_run(store, ...) wp_sql_finish(store, wp_sql(store, __VA_ARGS__))
+/* Any number of statements without values, not kept prepared. */
 void wp_sql_script(WpStore *store, const char *text);
 
+/* Columns of the present row, from 0. NULL reads as 0 or NULL. Text and blobs last until the next row. */
+gint64 wp_sql_get_int(WpRows *rows, int column);
+double wp_sql_get_real(WpRows *rows, int column);
+const char *wp_sql_get_text(WpRows *rows, int column);
+const void *wp_sql_get_blob(WpRows *rows, int column);
+/* Of text or a blob, in bytes. */
+gsize wp_sql_get_size(WpRows *rows, int column);
+gboolean wp_sql_is_null(WpRows *rows, int column);
 /* A column as a string of one's own, or NULL. */
-char *wp_sql_copy_text(sqlite3_stmt *statement, int column);
+char *wp_sql_copy_text(WpRows *rows, int column);
+
 /* The little-endian 32-bit word at `index` of a blob. */
 guint32 wp_sql_word(const void *blob, gsize index);
 void wp_sql_append_word(GByteArray *blob, guint32 word);
 
+/* A reading transaction sees one snapshot. Writing ones take turns, across all processes. */
 void wp_sql_begin_reading(WpStore *store);
 void wp_sql_begin_writing(WpStore *store);
 G_GNUC_WARN_UNUSED_RESULT gboolean wp_sql_end(WpStore *store, GError **error);

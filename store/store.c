@@ -7,21 +7,17 @@
 #include <unistd.h>
 
 #include "core/error.h"
+#include "store/drivers/driver.h"
+#include "store/drivers/sqlite.h"
 #include "store/sql.h"
 
 #define APPLICATION_ID 1466921582 /* "Worn" */
 #define FORMAT_VERSION 1
-#define LOCK_PATIENCE_MS 5000
 #define OWNER_ONLY 0600
 #define SCHEMA_FOLDER "/wornpath/store/schema/"
 
-static void finalize_statement(void *statement) {
-    sqlite3_finalize(statement);
-}
-
 void wp_store_close(WpStore *store) {
-    g_hash_table_unref(store->statements);
-    sqlite3_close(store->db);
+    store->driver->close(store);
     g_clear_error(&store->failure);
     g_free(store->location);
     g_free(store);
@@ -90,22 +86,15 @@ WpStore *wp_store_open(const char *location, WpStoreOpening opening, GError **er
         return NULL;
     g_autoptr(WpStore) store = g_new0(WpStore, 1);
     store->location = g_strdup(location);
-    store->statements = g_hash_table_new_full(NULL, NULL, NULL, finalize_statement);
     store->most_pages = G_MAXINT32;
-    /* Absolute, so that SQLite takes no name for ":memory:" or a URI. */
-    g_autofree char *path = g_canonicalize_filename(location, NULL);
-    if (sqlite3_open_v2(path, &store->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK) {
-        g_set_error(error, WP_ERROR, WP_ERROR_FAILED, "cannot open %s: %s; check its owner and mode",
-                    location, g_strerror(sqlite3_system_errno(store->db)));
+    if (!wp_sqlite_connect(store, location, error))
         return NULL;
-    }
-    sqlite3_busy_timeout(store->db, LOCK_PATIENCE_MS);
     /* Until the file is known to be ours, even closing it must write nothing. */
-    sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    sqlite3_db_config(wp_sqlite_handle(store), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
     if ((is_empty && opening == WP_STORE_CREATE && !create_schema(store, error)) ||
         !check_format(store, error))
         return NULL;
-    sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
+    sqlite3_db_config(wp_sqlite_handle(store), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
     if (opening == WP_STORE_CREATE)
         wp_sql_script(store, "PRAGMA journal_mode = WAL");
     wp_sql_script(store, "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;"
@@ -115,7 +104,7 @@ WpStore *wp_store_open(const char *location, WpStoreOpening opening, GError **er
 
 gboolean wp_store_check(WpStore *store, GError **error) {
     wp_sql_begin_reading(store);
-    sqlite3_stmt *verdict = wp_sql(store, "PRAGMA integrity_check(1)");
+    WpRows *verdict = wp_sql(store, "PRAGMA integrity_check(1)");
     g_autofree char *finding = wp_sql_row(store, verdict) ? wp_sql_copy_text(verdict, 0) : NULL;
     if (!wp_sql_end(store, error))
         return FALSE;
@@ -130,5 +119,5 @@ void wp_store_limit_pages(WpStore *store, guint pages) {
 }
 
 void wp_store_keep_small_cache(WpStore *store) {
-    sqlite3_exec(store->db, "PRAGMA cache_size = -400", NULL, NULL, NULL);
+    sqlite3_exec(wp_sqlite_handle(store), "PRAGMA cache_size = -400", NULL, NULL, NULL);
 }

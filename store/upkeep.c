@@ -36,12 +36,12 @@ gboolean wp_store_expire_events(WpStore *store, guint retention_seconds, gboolea
  * back. */
 static void unlink_forgotten(WpStore *store, WpSiteId site, GHashTable *forgotten) {
     g_autoptr(GByteArray) kept = g_byte_array_new();
-    sqlite3_stmt *pages = wp_sql(
-        store, "SELECT id, links FROM page NOT INDEXED WHERE site = ?1 AND length(links)", wp_sql_int(site));
+    WpRows *pages = wp_sql(store, "SELECT id, links FROM page NOT INDEXED WHERE site = ?1 AND length(links)",
+                           wp_sql_int(site));
     while (wp_sql_row(store, pages)) {
-        gint64 page = sqlite3_column_int64(pages, 0);
-        const void *words = sqlite3_column_blob(pages, 1);
-        guint bytes = (guint)sqlite3_column_bytes(pages, 1);
+        gint64 page = wp_sql_get_int(pages, 0);
+        const void *words = wp_sql_get_blob(pages, 1);
+        guint bytes = (guint)wp_sql_get_size(pages, 1);
         g_byte_array_set_size(kept, 0);
         for (gsize i = 0; i < bytes / sizeof(guint32); i++)
             if (!g_hash_table_contains(forgotten, GUINT_TO_POINTER(wp_sql_word(words, i) >> 1)))
@@ -88,12 +88,12 @@ gboolean wp_store_forget(WpStore *store, WpSiteId site, const char *path, gboole
                          "DELETE FROM event WHERE page IN forgotten");
     wp_sql_run(store, "UPDATE event SET referrer = 0 WHERE referrer IN forgotten AND NOT value & ?1",
                wp_sql_int(WP_VIEW_FROM_SITE));
-    sqlite3_stmt *ids = wp_sql(store, "SELECT id FROM forgotten");
+    WpRows *ids = wp_sql(store, "SELECT id FROM forgotten");
     WpIndexing *indexing = wp_indexing_begin(store);
     while (wp_sql_row(store, ids)) {
-        wp_index_remove(indexing, (WpPageId)sqlite3_column_int(ids, 0));
-        g_hash_table_add(forgotten, GINT_TO_POINTER(sqlite3_column_int(ids, 0)));
-        wp_rows_announce_page(store, (WpPageId)sqlite3_column_int(ids, 0));
+        wp_index_remove(indexing, (WpPageId)wp_sql_get_int(ids, 0));
+        g_hash_table_add(forgotten, GINT_TO_POINTER(wp_sql_get_int(ids, 0)));
+        wp_rows_announce_page(store, (WpPageId)wp_sql_get_int(ids, 0));
     }
     wp_indexing_end(indexing);
     unlink_forgotten(store, site, forgotten);

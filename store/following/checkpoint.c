@@ -61,20 +61,20 @@ static void unpack_companions(WpCompanions *row, const void *blob, gsize bytes) 
 }
 
 WpCheckpoint wp_checkpoint_load(WpStore *store, WpMap *map) {
-    sqlite3_stmt *rows =
+    WpRows *rows =
         wp_sql(store, "SELECT page, scale, clicks, arrivals, links, presence, companions FROM learned");
     while (wp_sql_row(store, rows)) {
-        WpPage *page = wp_map_page(map, (WpPageId)sqlite3_column_int(rows, 0));
+        WpPage *page = wp_map_page(map, (WpPageId)wp_sql_get_int(rows, 0));
         if (!page)
             continue;
-        page->links.scale = sqlite3_column_double(rows, 1);
-        page->links.clicks = (guint32)sqlite3_column_int64(rows, 2);
-        wp_map_set_arrivals(map, page, (guint32)sqlite3_column_int64(rows, 3));
-        const void *blob = sqlite3_column_blob(rows, 4);
-        unpack_links(&page->links, blob, (gsize)sqlite3_column_bytes(rows, 4));
-        page->links.companions.presence = (float)sqlite3_column_double(rows, 5);
-        blob = sqlite3_column_blob(rows, 6);
-        unpack_companions(&page->links.companions, blob, (gsize)sqlite3_column_bytes(rows, 6));
+        page->links.scale = wp_sql_get_real(rows, 1);
+        page->links.clicks = (guint32)wp_sql_get_int(rows, 2);
+        wp_map_set_arrivals(map, page, (guint32)wp_sql_get_int(rows, 3));
+        const void *blob = wp_sql_get_blob(rows, 4);
+        unpack_links(&page->links, blob, wp_sql_get_size(rows, 4));
+        page->links.companions.presence = (float)wp_sql_get_real(rows, 5);
+        blob = wp_sql_get_blob(rows, 6);
+        unpack_companions(&page->links.companions, blob, wp_sql_get_size(rows, 6));
         wp_map_mark_written(map, page);
     }
     map->has_lost_pages = TRUE; /* some may have been forgotten since */

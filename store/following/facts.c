@@ -10,18 +10,18 @@
 
 WpSiteFacts wp_facts_read_site(WpStore *store, WpSiteId id) {
     WpSiteFacts facts = {0};
-    sqlite3_stmt *row = wp_sql(store, "SELECT origin, home, robots FROM site WHERE id = ?1", wp_sql_int(id));
+    WpRows *row = wp_sql(store, "SELECT origin, home, robots FROM site WHERE id = ?1", wp_sql_int(id));
     if (!wp_sql_row(store, row))
         return facts;
     facts.id = id;
     facts.origin = wp_sql_copy_text(row, 0);
     facts.home = wp_sql_copy_text(row, 1);
-    if (sqlite3_column_type(row, 2) != SQLITE_NULL) {
-        const char *text = (const char *)sqlite3_column_text(row, 2);
-        facts.robots = wp_robots_parse(text, (gsize)sqlite3_column_bytes(row, 2));
+    if (!wp_sql_is_null(row, 2)) {
+        const char *text = wp_sql_get_text(row, 2);
+        facts.robots = wp_robots_parse(text, wp_sql_get_size(row, 2));
     }
     facts.origins = g_ptr_array_new_with_free_func(g_free);
-    sqlite3_stmt *origins = wp_sql(store, "SELECT origin FROM site_origin WHERE site = ?1", wp_sql_int(id));
+    WpRows *origins = wp_sql(store, "SELECT origin FROM site_origin WHERE site = ?1", wp_sql_int(id));
     while (wp_sql_row(store, origins))
         g_ptr_array_add(facts.origins, wp_sql_copy_text(origins, 0));
     facts.fit = wp_fits_read(store, id);
@@ -46,30 +46,30 @@ void wp_facts_put_site(WpMap *map, WpSiteFacts *facts) {
     wp_site_facts_clear(facts);
 }
 
-static WpPageFacts page_from_row(sqlite3_stmt *row) {
-    const void *words = sqlite3_column_blob(row, 12);
-    guint32 count = (guint32)sqlite3_column_bytes(row, 12) / sizeof(guint32);
+static WpPageFacts page_from_row(WpRows *row) {
+    const void *words = wp_sql_get_blob(row, 12);
+    guint32 count = (guint32)wp_sql_get_size(row, 12) / sizeof(guint32);
     WpPageFacts facts = {
-        .id = (WpPageId)sqlite3_column_int(row, 0),
-        .site = (WpSiteId)sqlite3_column_int(row, 1),
+        .id = (WpPageId)wp_sql_get_int(row, 0),
+        .site = (WpSiteId)wp_sql_get_int(row, 1),
         .path = wp_sql_copy_text(row, 2),
         .spelling = wp_sql_copy_text(row, 3),
         .title = wp_sql_copy_text(row, 4),
-        .target = (WpPageId)sqlite3_column_int(row, 5),
-        .kind = sqlite3_column_int(row, 6),
-        .visited = sqlite3_column_int(row, 7) != 0,
-        .in_sitemap = sqlite3_column_int(row, 8) != 0,
-        .noindex = sqlite3_column_int(row, 9) != 0,
-        .for_members = sqlite3_column_int(row, 10) != 0,
-        .shortens_referrer = sqlite3_column_int(row, 11) != 0,
+        .target = (WpPageId)wp_sql_get_int(row, 5),
+        .kind = wp_sql_get_int(row, 6),
+        .visited = wp_sql_get_int(row, 7) != 0,
+        .in_sitemap = wp_sql_get_int(row, 8) != 0,
+        .noindex = wp_sql_get_int(row, 9) != 0,
+        .for_members = wp_sql_get_int(row, 10) != 0,
+        .shortens_referrer = wp_sql_get_int(row, 11) != 0,
         .written = g_new(WpWrittenLink, count),
         .written_count = count,
-        .words = (guint32)sqlite3_column_int(row, 13),
+        .words = (guint32)wp_sql_get_int(row, 13),
     };
-    if (sqlite3_column_text(row, 14))
-        g_strlcpy(facts.language, (const char *)sqlite3_column_text(row, 14), sizeof facts.language);
-    if (sqlite3_column_bytes(row, 15) >= (int)sizeof facts.digest)
-        facts.digest = wp_sql_word(sqlite3_column_blob(row, 15), 0);
+    if (wp_sql_get_text(row, 14))
+        g_strlcpy(facts.language, wp_sql_get_text(row, 14), sizeof facts.language);
+    if (wp_sql_get_size(row, 15) >= sizeof facts.digest)
+        facts.digest = wp_sql_word(wp_sql_get_blob(row, 15), 0);
     for (guint32 i = 0; i < count; i++) {
         guint32 word = wp_sql_word(words, i);
         facts.written[i] = (WpWrittenLink){.to = word >> 1, .in_main = word & 1};
@@ -78,14 +78,14 @@ static WpPageFacts page_from_row(sqlite3_stmt *row) {
 }
 
 WpPageFacts wp_facts_read_page(WpStore *store, WpPageId id) {
-    sqlite3_stmt *row = wp_sql(store, SELECT_PAGES " WHERE id = ?1", wp_sql_int(id));
+    WpRows *row = wp_sql(store, SELECT_PAGES " WHERE id = ?1", wp_sql_int(id));
     return wp_sql_row(store, row) ? page_from_row(row) : (WpPageFacts){0};
 }
 
 void wp_facts_load_all(WpStore *store, WpMap *map) {
-    sqlite3_stmt *sites = wp_sql(store, "SELECT id FROM site");
+    WpRows *sites = wp_sql(store, "SELECT id FROM site");
     while (wp_sql_row(store, sites)) {
-        WpSiteId id = (WpSiteId)sqlite3_column_int(sites, 0);
+        WpSiteId id = (WpSiteId)wp_sql_get_int(sites, 0);
         WpSiteFacts facts = wp_facts_read_site(store, id);
         wp_facts_put_site(map, &facts);
         WpControls *controls = wp_map_site(map, id) ? wp_controls_read(store, id) : NULL;
@@ -94,7 +94,7 @@ void wp_facts_load_all(WpStore *store, WpMap *map) {
         for (guint circle = 0; circle < WP_CIRCLES; circle++)
             wp_map_put_study(map, id, circle, wp_records_read_study(store, id, circle));
     }
-    sqlite3_stmt *pages = wp_sql(store, SELECT_PAGES " WHERE visited OR kind");
+    WpRows *pages = wp_sql(store, SELECT_PAGES " WHERE visited OR kind");
     while (wp_sql_row(store, pages)) {
         WpPageFacts facts = page_from_row(pages);
         if (wp_map_site(map, facts.site))

@@ -77,22 +77,21 @@ static gboolean read_entries(WpFollower *follower, GArray *entries, GError **err
     wp_sql_begin_reading(store);
     follower->has_gap |= wp_sql_run(store, "SELECT expired_through FROM state") >
                          MAX(follower->position, follower->saved_through);
-    sqlite3_stmt *rows =
-        wp_sql(store,
-               "SELECT id, time, visitor, former_visitor, address, kind, page, referrer, value"
-               " FROM event WHERE id > ?1 ORDER BY id LIMIT ?2",
-               wp_sql_int(follower->position), wp_sql_int(EVENTS_A_BATCH));
+    WpRows *rows = wp_sql(store,
+                          "SELECT id, time, visitor, former_visitor, address, kind, page, referrer, value"
+                          " FROM event WHERE id > ?1 ORDER BY id LIMIT ?2",
+                          wp_sql_int(follower->position), wp_sql_int(EVENTS_A_BATCH));
     while (wp_sql_row(store, rows)) {
         Entry entry = {.event = {
-                           .id = sqlite3_column_int64(rows, 0),
-                           .time = sqlite3_column_int64(rows, 1),
-                           .visitor = (guint64)sqlite3_column_int64(rows, 2),
-                           .former_visitor = (guint64)sqlite3_column_int64(rows, 3),
-                           .address = (guint64)sqlite3_column_int64(rows, 4),
-                           .kind = sqlite3_column_int(rows, 5),
-                           .page = (WpPageId)sqlite3_column_int(rows, 6),
-                           .referrer = (WpPageId)sqlite3_column_int(rows, 7),
-                           .value = (guint32)sqlite3_column_int64(rows, 8),
+                           .id = wp_sql_get_int(rows, 0),
+                           .time = wp_sql_get_int(rows, 1),
+                           .visitor = (guint64)wp_sql_get_int(rows, 2),
+                           .former_visitor = (guint64)wp_sql_get_int(rows, 3),
+                           .address = (guint64)wp_sql_get_int(rows, 4),
+                           .kind = wp_sql_get_int(rows, 5),
+                           .page = (WpPageId)wp_sql_get_int(rows, 6),
+                           .referrer = (WpPageId)wp_sql_get_int(rows, 7),
+                           .value = (guint32)wp_sql_get_int(rows, 8),
                        }};
         if (entry.event.id > follower->facts_through && entry.event.kind == WP_EVENT_PAGE)
             entry.page = wp_facts_read_page(store, entry.event.page);

@@ -28,14 +28,14 @@ static WpPageId find(WpStore *store, WpImportedPage *page) {
 
 /* A server's key for the day serves too, so that a reader whom both saw is one visitor. */
 static gboolean load_key(WpStore *store, gint64 day, WpVisitorKey *key) {
-    sqlite3_stmt *row = wp_sql(
+    WpRows *row = wp_sql(
         store,
         "SELECT key FROM import_key WHERE day = ?1 UNION ALL SELECT key FROM visitor_key WHERE day = ?1",
         wp_sql_int(day));
     key->day = day;
-    if (day < 0 || !wp_sql_row(store, row) || sqlite3_column_bytes(row, 0) != sizeof key->bytes)
+    if (day < 0 || !wp_sql_row(store, row) || wp_sql_get_size(row, 0) != sizeof key->bytes)
         return FALSE;
-    memcpy(key->bytes, sqlite3_column_blob(row, 0), sizeof key->bytes);
+    memcpy(key->bytes, wp_sql_get_blob(row, 0), sizeof key->bytes);
     return TRUE;
 }
 
@@ -115,16 +115,15 @@ static WpListOutcome put_links(WpStore *store, const WpImportedList *list, GHash
 /* Many people have a folder of one name. It is the same folder if it shares most of the smaller one's pages.
  */
 static gint64 find_folder(WpStore *store, guint64 name, GHashTable *ids) {
-    sqlite3_stmt *rows =
-        wp_sql(store, "SELECT id, pages FROM import_folder WHERE name = ?1", wp_sql_int(name));
+    WpRows *rows = wp_sql(store, "SELECT id, pages FROM import_folder WHERE name = ?1", wp_sql_int(name));
     while (wp_sql_row(store, rows)) {
-        const void *words = sqlite3_column_blob(rows, 1);
-        guint count = (guint)sqlite3_column_bytes(rows, 1) / sizeof(guint32);
+        const void *words = wp_sql_get_blob(rows, 1);
+        guint count = (guint)wp_sql_get_size(rows, 1) / sizeof(guint32);
         guint shared = 0;
         for (guint i = 0; i < count; i++)
             shared += g_hash_table_contains(ids, GUINT_TO_POINTER(wp_sql_word(words, i)));
         if (2 * shared > MIN(count, g_hash_table_size(ids)))
-            return sqlite3_column_int64(rows, 0);
+            return wp_sql_get_int(rows, 0);
     }
     return 0;
 }

@@ -46,11 +46,10 @@ GArray *wp_store_live_periods(WpStore *store, const char *origin, GError **error
     g_autoptr(GArray) periods = g_array_new(FALSE, FALSE, sizeof(WpLivePeriod));
     wp_sql_begin_reading(store);
     gint64 site = recorded_as(store, origin);
-    sqlite3_stmt *rows =
+    WpRows *rows =
         wp_sql(store, "SELECT first, last FROM live_period WHERE site = ?1 ORDER BY first", wp_sql_int(site));
     while (wp_sql_row(store, rows)) {
-        WpLivePeriod period = {sqlite3_column_int64(rows, 0) - SLACK_MS,
-                               sqlite3_column_int64(rows, 1) + SLACK_MS};
+        WpLivePeriod period = {wp_sql_get_int(rows, 0) - SLACK_MS, wp_sql_get_int(rows, 1) + SLACK_MS};
         WpLivePeriod *before = periods->len ? &g_array_index(periods, WpLivePeriod, periods->len - 1) : NULL;
         if (before && before->last >= period.first)
             before->last = MAX(before->last, period.last);

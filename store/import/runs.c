@@ -6,13 +6,14 @@
 #include <unistd.h>
 
 #include "core/error.h"
+#include "store/drivers/sqlite.h"
 #include "store/rows.h"
 
 WpImportRun *wp_import_run_begin(WpStore *store, GError **error) {
     g_autoptr(WpImportRun) run = g_new0(WpImportRun, 1);
     /* The write-ahead log lasts while we are connected, and SQLite holds no lock on it that closing would
      * drop. */
-    const char *journal = sqlite3_filename_wal(sqlite3_db_filename(store->db, "main"));
+    const char *journal = sqlite3_filename_wal(sqlite3_db_filename(wp_sqlite_handle(store), "main"));
     wp_sql_run(store, "SELECT pages FROM state");
     run->lock = open(journal, O_RDONLY | O_CLOEXEC);
     if (run->lock < 0 || flock(run->lock, LOCK_EX) != 0) {
@@ -52,10 +53,10 @@ GArray *wp_store_origins(WpStore *store, GError **error) {
     g_autoptr(GArray) origins = g_array_new(FALSE, FALSE, sizeof(WpKnownOrigin));
     g_array_set_clear_func(origins, known_origin_clear);
     wp_sql_begin_reading(store);
-    sqlite3_stmt *rows = wp_sql(
+    WpRows *rows = wp_sql(
         store, "SELECT id, site_origin.origin, site.origin, home FROM site_origin JOIN site ON site = id");
     while (wp_sql_row(store, rows)) {
-        WpKnownOrigin known = {(WpSiteId)sqlite3_column_int(rows, 0),
+        WpKnownOrigin known = {(WpSiteId)wp_sql_get_int(rows, 0),
                                wp_sql_copy_text(rows, 1),
                                {.origin = wp_sql_copy_text(rows, 2), .path = wp_sql_copy_text(rows, 3)}};
         g_array_append_val(origins, known);

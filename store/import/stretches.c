@@ -9,23 +9,23 @@
     " FROM import_stretch s JOIN import_run r ON r.id = run WHERE (?2 = 0 OR site IN (0, ?2)) AND "
 
 void wp_stretches_load_openings(WpStore *store, GHashTable *openings) {
-    sqlite3_stmt *rows = wp_sql(store, "SELECT opening FROM import_stretch");
+    WpRows *rows = wp_sql(store, "SELECT opening FROM import_stretch");
     while (wp_sql_row(store, rows))
-        g_hash_table_add(openings, GUINT_TO_POINTER((guint32)sqlite3_column_int64(rows, 0)));
+        g_hash_table_add(openings, GUINT_TO_POINTER((guint32)wp_sql_get_int(rows, 0)));
 }
 
-static void collect(WpStore *store, sqlite3_stmt *rows, GArray *found) {
+static void collect(WpStore *store, WpRows *rows, GArray *found) {
     while (wp_sql_row(store, rows)) {
         WpStretch stretch = {
-            .id = sqlite3_column_int64(rows, 0),
-            .through = sqlite3_column_int(rows, 1) ? WP_THROUGH_ALL : sqlite3_column_int64(rows, 2),
-            .digest = (guint64)sqlite3_column_int64(rows, 3),
-            .opening = (guint32)sqlite3_column_int64(rows, 4),
-            .count = (guint32)MIN(sqlite3_column_bytes(rows, 5), WP_STRETCH_LINES),
+            .id = wp_sql_get_int(rows, 0),
+            .through = wp_sql_get_int(rows, 1) ? WP_THROUGH_ALL : wp_sql_get_int(rows, 2),
+            .digest = (guint64)wp_sql_get_int(rows, 3),
+            .opening = (guint32)wp_sql_get_int(rows, 4),
+            .count = (guint32)MIN(wp_sql_get_size(rows, 5), WP_STRETCH_LINES),
         };
         if (stretch.count == 0)
             continue;
-        memcpy(stretch.tags, sqlite3_column_blob(rows, 5), stretch.count);
+        memcpy(stretch.tags, wp_sql_get_blob(rows, 5), stretch.count);
         g_array_append_val(found, stretch);
     }
 }

@@ -14,41 +14,40 @@ enum {
     BEING_DELETED
 };
 
-static void read_page(sqlite3_stmt *row, WpStudiedPage *page, WpMeaning *meaning) {
-    page->pagerank = (float)sqlite3_column_double(row, 1);
-    page->hub = (float)sqlite3_column_double(row, 2);
-    page->authority = (float)sqlite3_column_double(row, 3);
-    const void *kin = sqlite3_column_blob(row, 4);
-    const guint8 *bonds = sqlite3_column_blob(row, 5);
-    gsize count =
-        MIN((gsize)sqlite3_column_bytes(row, 4) / sizeof(guint32), (gsize)sqlite3_column_bytes(row, 5));
+static void read_page(WpRows *row, WpStudiedPage *page, WpMeaning *meaning) {
+    page->pagerank = (float)wp_sql_get_real(row, 1);
+    page->hub = (float)wp_sql_get_real(row, 2);
+    page->authority = (float)wp_sql_get_real(row, 3);
+    const void *kin = wp_sql_get_blob(row, 4);
+    const guint8 *bonds = wp_sql_get_blob(row, 5);
+    gsize count = MIN(wp_sql_get_size(row, 4) / sizeof(guint32), wp_sql_get_size(row, 5));
     for (gsize i = 0; i < MIN(count, WP_MOST_KIN) && bonds[i] < WP_BOND_COUNT; i++) {
         page->kin[i] = wp_sql_word(kin, i);
         page->bonds[i] = bonds[i];
         page->kin_count++;
     }
-    if (sqlite3_column_bytes(row, 6) == sizeof *meaning)
-        memcpy(meaning, sqlite3_column_blob(row, 6), sizeof *meaning);
+    if (wp_sql_get_size(row, 6) == sizeof *meaning)
+        memcpy(meaning, wp_sql_get_blob(row, 6), sizeof *meaning);
 }
 
 WpStudy *wp_records_read_study(WpStore *store, WpSiteId site, WpVisibility clearance) {
-    sqlite3_stmt *head =
+    WpRows *head =
         wp_sql(store,
                "SELECT id, imprint, arrivals, made_at, (SELECT count(*) FROM study_page WHERE study = id)"
                " FROM study WHERE site = ?1 AND clearance = ?2 AND stage = ?3 AND imprint",
                wp_sql_int(site), wp_sql_int(clearance), wp_sql_int(CURRENT));
     if (!wp_sql_row(store, head))
         return NULL;
-    WpStudy *study = wp_study_new((guint)sqlite3_column_int(head, 4));
-    study->imprint = (guint64)sqlite3_column_int64(head, 1);
-    study->arrivals = (guint64)sqlite3_column_int64(head, 2);
-    study->made_at = sqlite3_column_int64(head, 3);
-    sqlite3_stmt *rows = wp_sql(store,
-                                "SELECT page, pagerank, hub, authority, kin, bonds, meaning FROM study_page"
-                                " WHERE study = ?1 ORDER BY page",
-                                wp_sql_int(sqlite3_column_int64(head, 0)));
+    WpStudy *study = wp_study_new((guint)wp_sql_get_int(head, 4));
+    study->imprint = (guint64)wp_sql_get_int(head, 1);
+    study->arrivals = (guint64)wp_sql_get_int(head, 2);
+    study->made_at = wp_sql_get_int(head, 3);
+    WpRows *rows = wp_sql(store,
+                          "SELECT page, pagerank, hub, authority, kin, bonds, meaning FROM study_page"
+                          " WHERE study = ?1 ORDER BY page",
+                          wp_sql_int(wp_sql_get_int(head, 0)));
     for (guint i = 0; i < study->count && wp_sql_row(store, rows); i++) {
-        study->ids[i] = (WpPageId)sqlite3_column_int(rows, 0);
+        study->ids[i] = (WpPageId)wp_sql_get_int(rows, 0);
         read_page(rows, &study->pages[i], &study->meanings[i]);
     }
     return study;

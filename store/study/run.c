@@ -27,12 +27,11 @@ static WpPageWords read_words(WpPageId page, void *data) {
         end_transaction(reading);
         wp_sql_begin_reading(reading->store);
     }
-    sqlite3_stmt *row = wp_sql(
-        reading->store, "SELECT title, headings, body FROM page_words WHERE rowid = ?1", wp_sql_int(page));
+    WpRows *row = wp_sql(reading->store, "SELECT title, headings, body FROM page_words WHERE rowid = ?1",
+                         wp_sql_int(page));
     if (!wp_sql_row(reading->store, row))
         return (WpPageWords){0};
-    return (WpPageWords){(const char *)sqlite3_column_text(row, 0), (const char *)sqlite3_column_text(row, 1),
-                         (const char *)sqlite3_column_text(row, 2)};
+    return (WpPageWords){wp_sql_get_text(row, 0), wp_sql_get_text(row, 1), wp_sql_get_text(row, 2)};
 }
 
 static WpStudy *make_study(WpStore *store, const WpCircle *circle, const WpStop *stop, GError **error) {

@@ -103,13 +103,13 @@ static gint64 first_id(WpPageId page) {
 
 void wp_index_remove(WpIndexing *indexing, WpPageId page) {
     WpStore *store = indexing->store;
-    sqlite3_stmt *row =
+    WpRows *row =
         wp_sql(store, "SELECT title || headings || body || address FROM page_words WHERE rowid = ?1",
                wp_sql_int(page));
     if (!wp_sql_row(store, row))
         return;
     count_words(indexing, wp_sql_copy_text(row, 0), -1);
-    sqlite3_reset(row);
+    wp_sql_stop(row);
     WpSqlValue first = wp_sql_int(first_id(page));
     WpSqlValue end = wp_sql_int(first_id(page + 1));
     wp_sql_run(store, "DELETE FROM page_words WHERE rowid = ?1", wp_sql_int(page));

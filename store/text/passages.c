@@ -58,44 +58,43 @@ static void show(WpStore *store, const WpTerms *terms, gint64 place, WpResult *r
     gint64 top = (gint64)result->page << WP_INDEX_PAGE_SHIFT;
     result->section = "";
     result->section_url = result->url;
-    sqlite3_stmt *rows = wp_sql(store,
-                                "SELECT id, anchor, heading, text, heading_word IS NOT NULL FROM passage"
-                                " WHERE id >= (SELECT max(id) FROM passage WHERE id BETWEEN ?1 AND ?2)"
-                                " AND id <= ?1 + 0xffffffff ORDER BY id LIMIT ?3",
-                                wp_sql_int(top), wp_sql_int(place), wp_sql_int(MOST_PASSAGES));
+    WpRows *rows = wp_sql(store,
+                          "SELECT id, anchor, heading, text, heading_word IS NOT NULL FROM passage"
+                          " WHERE id >= (SELECT max(id) FROM passage WHERE id BETWEEN ?1 AND ?2)"
+                          " AND id <= ?1 + 0xffffffff ORDER BY id LIMIT ?3",
+                          wp_sql_int(top), wp_sql_int(place), wp_sql_int(MOST_PASSAGES));
     if (!wp_sql_row(store, rows))
         return;
-    guint word = (guint)(place - sqlite3_column_int64(rows, 0));
-    const char *heading = (const char *)sqlite3_column_text(rows, 2);
-    if (sqlite3_column_int64(rows, 0) > top) {
+    guint word = (guint)(place - wp_sql_get_int(rows, 0));
+    const char *heading = wp_sql_get_text(rows, 2);
+    if (wp_sql_get_int(rows, 0) > top) {
         result->section = g_string_chunk_insert(memory, heading);
-        result->section_url =
-            section_url(result->url, (const char *)sqlite3_column_text(rows, 1), heading, memory);
+        result->section_url = section_url(result->url, wp_sql_get_text(rows, 1), heading, memory);
     }
-    g_autoptr(GString) text = g_string_new((const char *)sqlite3_column_text(rows, 3));
+    g_autoptr(GString) text = g_string_new(wp_sql_get_text(rows, 3));
     /* The heading is shown above the snippet, or as the title. */
-    if (sqlite3_column_int(rows, 4) && g_str_has_prefix(text->str, heading) &&
+    if (wp_sql_get_int(rows, 4) && g_str_has_prefix(text->str, heading) &&
         (place == top ? strstr(result->title.text, heading) != NULL : word >= count_words(heading))) {
         word -= MIN(word, count_words(heading));
         g_string_erase(text, 0, (gssize)strlen(heading));
     }
     gsize enough = word > 0 ? text->len + 1 : SHORT_BYTES;
     while (text->len < enough && wp_sql_row(store, rows) &&
-           (text->len < SHORT_BYTES || !sqlite3_column_int(rows, 4)))
-        g_string_append(text, (const char *)sqlite3_column_text(rows, 3));
+           (text->len < SHORT_BYTES || !wp_sql_get_int(rows, 4)))
+        g_string_append(text, wp_sql_get_text(rows, 3));
     result->snippet = wp_cut_snippet(terms, text->str, word, memory);
 }
 
 /* The index does not say where a part of a camelCase word stands, so the text is read for it. */
 static gint64 find_in_text(WpStore *store, const WpTerms *terms, gint64 top) {
-    sqlite3_stmt *rows =
+    WpRows *rows =
         wp_sql(store, "SELECT id, text FROM passage WHERE id BETWEEN ?1 AND ?1 + 0xffffffff LIMIT ?2",
                wp_sql_int(top), wp_sql_int(MOST_PASSAGES_READ));
     while (wp_sql_row(store, rows)) {
-        WpMarkedText marked = wp_mark_words(terms, (const char *)sqlite3_column_text(rows, 1));
+        WpMarkedText marked = wp_mark_words(terms, wp_sql_get_text(rows, 1));
         g_autofree char *before = marked.mark_count ? g_strndup(marked.text, marked.marks[0].start) : NULL;
         if (before)
-            return sqlite3_column_int64(rows, 0) + count_words(before);
+            return wp_sql_get_int(rows, 0) + count_words(before);
     }
     return top;
 }

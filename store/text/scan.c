@@ -1,5 +1,6 @@
 #include "store/text/scan.h"
 
+#include "store/drivers/sqlite.h"
 #include "store/text/index.h"
 
 #define SAMPLE_PAGES 256
@@ -67,10 +68,10 @@ static void take_link(const Fts5ExtensionApi *api, Fts5Context *row, G_GNUC_UNUS
 
 static void register_functions(WpStore *store) {
     fts5_api *api = NULL;
-    sqlite3_stmt *statement = store->has_text_functions ? NULL : wp_sql(store, "SELECT fts5(?1)");
+    WpRows *statement = store->has_text_functions ? NULL : wp_sql(store, "SELECT fts5(?1)");
     if (!statement)
         return;
-    sqlite3_bind_pointer(statement, 1, (void *)&api, "fts5_api_ptr", NULL);
+    sqlite3_bind_pointer(wp_sqlite_statement(statement), 1, (void *)&api, "fts5_api_ptr", NULL);
     wp_sql_finish(store, statement);
     store->has_text_functions = api &&
                                 api->xCreateFunction(api, "take_page", NULL, take_page, NULL) == SQLITE_OK &&
@@ -114,8 +115,9 @@ static char *query_for(const WpTerms *terms, WpSieve sieve, GArray *numbers) {
     return g_string_free(g_string_append_c(query, ')'), FALSE);
 }
 
-static void run(WpStore *store, sqlite3_stmt *statement, Scan *scan) {
-    if (statement && sqlite3_bind_pointer(statement, 2, scan, SCAN_TYPE, NULL) == SQLITE_OK)
+static void run(WpStore *store, WpRows *statement, Scan *scan) {
+    if (statement &&
+        sqlite3_bind_pointer(wp_sqlite_statement(statement), 2, scan, SCAN_TYPE, NULL) == SQLITE_OK)
         wp_sql_finish(store, statement);
 }
 
@@ -148,12 +150,12 @@ WpMatches *wp_scan_index(WpStore *store, const WpTerms *terms, const WpSight *si
 
 /* *last is the last visible page that was counted. */
 static guint count_rows(WpStore *store, const WpSight *sight, const char *query, guint most, gint64 *last) {
-    sqlite3_stmt *rows =
+    WpRows *rows =
         wp_sql(store, "SELECT rowid FROM page_words WHERE page_words MATCH ?1", wp_sql_text(query));
     guint count = 0;
     while (count < most && wp_sql_row(store, rows))
-        count += wp_sight_has(sight, *last = sqlite3_column_int64(rows, 0));
-    sqlite3_reset(rows);
+        count += wp_sight_has(sight, *last = wp_sql_get_int(rows, 0));
+    wp_sql_stop(rows);
     return count;
 }
 
