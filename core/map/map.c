@@ -168,6 +168,7 @@ WpPage *wp_map_put_page(WpMap *map, WpPageFacts *facts) {
 }
 
 void wp_map_remove_page(WpMap *map, WpPageId id) {
+    map->forgotten++;
     WpPage *page = wp_map_page(map, id);
     if (!page)
         return;

@@ -109,6 +109,7 @@ typedef struct {
     WpVisits *visits;    /* NULL unless a method needs them */
     gint64 version;      /* differs after every change */
     gint64 restrictions; /* as in WpMapStamp */
+    guint forgotten;     /* pages that the store has lost since this map was loaded */
     gboolean needs_survey;
     gboolean has_lost_pages; /* learned links may lead nowhere until the next survey */
 } WpMap;

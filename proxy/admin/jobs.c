@@ -14,10 +14,11 @@ struct WpJobs {
     WpStop stop;
     _Atomic double share;
 
-    pthread_mutex_t mutex; /* guards the rest, of which the thread may read the next three */
+    pthread_mutex_t mutex; /* guards the rest, of which the thread may read the next four */
     const WpApiRoute *job; /* that runs, or NULL */
     GPtrArray *params;
     json_t *body;
+    guint forgotten;    /* as the job began */
     GHashTable *states; /* by job */
 };
 
@@ -28,6 +29,7 @@ static gint64 now(void) {
 typedef struct {
     json_t *value;
     gint64 ended_at;
+    guint forgotten;
 } State;
 
 static void state_free(void *data) {
@@ -60,6 +62,12 @@ void wp_jobs_free(WpJobs *jobs) {
     g_free(jobs);
 }
 
+static guint count_forgotten(const WpJobs *jobs) {
+    guint count = wp_learner_lock(jobs->proxy->learner)->forgotten;
+    wp_learner_unlock(jobs->proxy->learner);
+    return count;
+}
+
 static void note_progress(guint64 done, guint64 total, void *data) {
     ((WpJobs *)data)->share = total ? MIN(1, (double)done / (double)total) : 0;
 }
@@ -81,7 +89,10 @@ static void *run(void *data) {
     g_autofree char *message = g_utf8_make_valid(error ? error->message : "it gave no answer", -1);
 
     gboolean was_stopped = jobs->stop; /* read once, or a late stop would leave a failure without its error */
-    State state = {describe(jobs, answer ? "done" : was_stopped ? "stopped" : "failed"), now()};
+    State state = {describe(jobs, answer        ? "done"
+                                  : was_stopped ? "stopped"
+                                                : "failed"),
+                   now(), jobs->forgotten};
     json_object_set_new(state.value, "ended", wp_api_time(state.ended_at));
     if (answer)
         json_object_set_new(state.value, "answer", g_steal_pointer(&answer));
@@ -109,6 +120,7 @@ gboolean wp_jobs_start(WpJobs *jobs, const WpApiRoute *job, const GPtrArray *par
         jobs->job = job;
         jobs->params = g_ptr_array_copy((GPtrArray *)params, copy_text, NULL);
         jobs->body = json_deep_copy(body);
+        jobs->forgotten = count_forgotten(jobs);
         jobs->stop = FALSE;
         jobs->share = 0;
         wp_thread_start(&jobs->thread, "job", run, jobs);
@@ -126,7 +138,11 @@ void wp_jobs_stop(WpJobs *jobs, const WpApiRoute *job) {
 
 json_t *wp_jobs_state(WpJobs *jobs, const WpApiRoute *job) {
     pthread_mutex_lock(&jobs->mutex);
-    const State *last = g_hash_table_lookup(jobs->states, job);
+    State *last = g_hash_table_lookup(jobs->states, job);
+    if (last && last->forgotten != count_forgotten(jobs)) { /* its question or answer may name the page */
+        json_decref(last->value);
+        last->value = json_pack("{ss}", "state", "dropped");
+    }
     json_t *value = NULL;
     if (jobs->job == job) {
         value = describe(jobs, "running");

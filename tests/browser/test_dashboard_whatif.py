@@ -26,3 +26,6 @@ def test_goals_give_links_and_one_click_pins_them_and_restarts_the_comparison(br
     dashboard.after(dashboard.control("Pin 5 links and restart the comparison").click, "comparison")
     assert "/thanks" in dashboard.text("#running") and dashboard.texts("#past")
     assert len(proxy.api("controls")["rules"]) == 5
+
+    proxy.api("controls/forget", body={"url": "/item"})
+    assert "a page has been forgotten" in dashboard.open("whatif").text(".job")

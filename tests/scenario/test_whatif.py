@@ -119,6 +119,21 @@ def test_the_job_gives_what_the_command_gives_or_says_why_not(owner, proxy):
     assert proxy.as_admin("/api/jobs/whatif?format=csv&list=links").text.count("/thanks,") >= 3
 
 
+def test_a_kept_answer_is_dropped_once_a_page_is_forgotten(wornpath, origin):
+    proxy = serve_funnel(wornpath, origin)
+    question = GOAL | {"links": [{"from": "/secret", "to": "/thanks"}]}
+    kept = outcome(proxy, question)
+    assert "/secret" in json.dumps(kept["answer"])
+    proxy.api("controls/add", body={"kind": "exclude", "pages": "/post"})
+    assert proxy.api("jobs/whatif") == kept
+    wornpath.run("forget", "/secret")
+    catch_up(proxy)
+    assert proxy.api("jobs/whatif") == {"state": "dropped"}
+    assert outcome(proxy, GOAL)["state"] == "done"
+    proxy.api("controls/forget", body={"url": "/faq"})
+    assert proxy.api("jobs/whatif") == {"state": "dropped"}
+
+
 def test_no_job_starts_or_shows_without_the_password_or_from_elsewhere(proxy):
     before = outcome(proxy, GOAL)
     signed_in = basic(proxy.admin_password)

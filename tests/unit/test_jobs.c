@@ -37,11 +37,14 @@ static void set_up(Server *server, G_GNUC_UNUSED const void *data) {
     server->settings = wp_settings_new();
     g_assert_true(wp_settings_set(server->settings, "store.db", db, NULL));
     server->proxy.settings = server->settings;
+    WpFollowPlan plan = wp_settings_follow_plan(server->settings);
+    server->proxy.learner = wp_learner_new(&plan, 0);
     server->jobs = wp_jobs_new(&server->proxy);
 }
 
 static void tear_down(Server *server, G_GNUC_UNUSED const void *data) {
     g_clear_pointer(&server->jobs, wp_jobs_free);
+    wp_learner_stop(server->proxy.learner, NULL);
     wp_settings_free(server->settings);
     g_autoptr(GDir) files = g_dir_open(server->folder, 0, NULL);
     for (const char *name; (name = g_dir_read_name(files));) {

@@ -37,7 +37,8 @@ export async function jobBox(name, context, draw) {
             else bar.removeAttribute("value");
             if (!box.contains(running)) fill(box, running);
             timer = setTimeout(poll, POLL_MS);
-        } else if (job.state === "none" || !isInScope(job)) fill(box);
+        } else if (job.state === "dropped") fill(box, notice("info", "The last answer was dropped, since a page has been forgotten. Ask again."));
+        else if (job.state === "none" || !isInScope(job)) fill(box);
         else if (job.state === "done") fill(box, draw(job.answer, job.asked));
         else fill(box, job.state === "failed" ? errorNotice(job.error) : notice("info", "It was stopped."));
     }
