@@ -98,6 +98,8 @@ static gboolean run(WpCall *call, GError **error) {
         return FALSE;
     if (applies && resets)
         return wp_refuse(error, "--reset undoes --apply; give one of them");
+    if (resets && (from || to))
+        return wp_refuse(error, "--reset drops the groups of all days; leave out --from and --to");
     json_auto_t *answer = wp_ask_with_progress(
         call, resets ? wp_api_reset_groups : wp_api_find_groups,
         (const char *[]){"from", from, "to", to, NULL},

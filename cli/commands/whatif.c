@@ -8,6 +8,8 @@
 #include "cli/progress.h"
 #include "core/error.h"
 
+#define USUAL_PERCENT 50
+
 typedef struct {
     char **goals, **links;
     char *from, *to;
@@ -188,12 +190,14 @@ static gboolean read_options(WpCall *call, Options *options, GError **error) {
     call->argv = (char **)words->pdata;
     gboolean ok = wp_call_read(call, entries, NULL, error);
     call->argv = NULL;
+    if (ok && !options->applies && (options->restarts || options->percent != USUAL_PERCENT))
+        return wp_refuse(error, "--percent and --restart are for the comparison; add --apply");
     return ok &&
            (options->goals || wp_refuse(error, "name a goal, like wornpath whatif --goal /thanks.html"));
 }
 
 static gboolean run(WpCall *call, GError **error) {
-    g_auto(Options) options = {.seed = 1, .percent = 50};
+    g_auto(Options) options = {.seed = 1, .percent = USUAL_PERCENT};
     g_auto(WpInquiry) inquiry = {0};
     if (!read_options(call, &options, error) ||
         !wp_inquiry_open(&inquiry, call->settings,

@@ -116,6 +116,7 @@ gboolean wp_experiment_run(const WpExperiment *experiment, WpCall *call, GError 
     g_autofree char *html = NULL;
     if (!read_options(call, options, &html, error))
         return FALSE;
+    trial.html = html;
 
     g_autoptr(GRand) random = trial.random = g_rand_new_with_seed(trial.seed);
     gboolean ok = experiment->run(&trial, error);

@@ -33,6 +33,7 @@ typedef struct {
 typedef struct {
     WpCall *call; /* read already */
     void *settings;
+    const char *html; /* the file for its page, or NULL */
     guint seed;
     GRand *random;        /* seeded with it */
     const WpWatch *watch; /* draws the progress bar */

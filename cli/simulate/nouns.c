@@ -198,6 +198,8 @@ static gboolean run(WpTrial *trial, GError **error) {
     const Options *options = trial->settings;
     if (!options->serve && (options->head_start || options->listen || options->admin))
         return wp_refuse(error, "--head-start, --listen and --admin are for serving; add --serve");
+    if (options->serve && trial->html)
+        return wp_refuse(error, "--serve measures nothing for --html to plot; give one of them");
     if (!set_keys(trial->call->settings, options, error))
         return FALSE;
     g_autoptr(WpAssociations) nouns = options->associations

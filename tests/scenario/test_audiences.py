@@ -56,6 +56,7 @@ def test_planted_audiences_are_found_and_a_trail_picks_its_own(wornpath, site):
 def test_a_site_with_one_audience_is_told_so_and_loses_its_old_groups(wornpath, site):
     site.import_into(wornpath)
     assert wornpath.json("groups", "--apply")["applied"]
+    assert wornpath.run("groups", "--reset", "--to", "2020-01-01", check=False).returncode == 2
     few = wornpath.json("groups", "--apply", "--from", "2030-01-01")
     assert (few["useful"], few["verdict"], few["withdrawn"]) == (False, "too_few", False)
     alike = [walk for _, walk in Site(audiences=1, visits=1000, seed=1, pages=30).visits]

@@ -101,6 +101,7 @@ def test_a_bad_table_is_refused_in_one_line(wornpath, content, complaint):
     ("--stages 1,x", "--stages: "),
     ("--runs 10000 --clicks 1000000", "the limit is"),
     ("--head-start 5", "add --serve"),
+    ("--serve --html nouns.html", "give one of them"),
 ])
 def test_a_wrong_call_names_its_option(wornpath, options, complaint):
     result = wornpath.run("simulate", "nouns", *options.split(), check=False)

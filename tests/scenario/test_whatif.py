@@ -101,6 +101,8 @@ def test_apply_pins_and_compares_and_leaves_a_running_comparison_alone_unless_to
     (["--goal", "/thanks", "--link", "/", "/nowhere"], 2, "no page is known at /nowhere"),
     (["--goal", "/thanks", "--apply", "--percent", "100"], 2, "from 1 to 99"),
     (["--goal", "/thanks", "--apply", "--set", "panel.mode=off"], 2, "panel.mode is off"),
+    (["--goal", "/thanks", "--percent", "10"], 2, "add --apply"),
+    (["--goal", "/thanks", "--restart"], 2, "add --apply"),
     (["--goal", "/*", "--apply"], 1, "no new link would help"),
     (["--goal", "/thanks", "--from", "2031-01-01"], 1, "no visit"),
 ])
