@@ -13,7 +13,8 @@
 typedef struct {
     char **goals, **links;
     char *from, *to;
-    int seed, percent;
+    gint64 seed;
+    int percent;
     gboolean applies, restarts;
 } Options;
 
@@ -63,7 +64,7 @@ static json_t *question_of(const WpOwner *owner, const Options *options, char **
     for (char **end = options->links; end && end[0] && end[1]; end += 2)
         json_array_append_new(
             links, json_pack("{so so}", "from", address_of(owner, end[0]), "to", address_of(owner, end[1])));
-    return json_pack("{so so si}", "goals", goals, "links", links, "seed", options->seed);
+    return json_pack("{so so sI}", "goals", goals, "links", links, "seed", (json_int_t)options->seed);
 }
 
 static const char *text_at(const json_t *value, const char *page, const char *field) {
@@ -174,7 +175,7 @@ static gboolean read_options(WpCall *call, Options *options, GError **error) {
          "FROM TO"},
         {"from", 0, 0, G_OPTION_ARG_FILENAME, &options->from, "The first day, in UTC", "YYYY-MM-DD"},
         {"to", 0, 0, G_OPTION_ARG_FILENAME, &options->to, "The last day", "YYYY-MM-DD"},
-        {"seed", 0, 0, G_OPTION_ARG_INT, &options->seed, "Of the swarm (default: 1)", "N"},
+        {"seed", 0, 0, G_OPTION_ARG_INT64, &options->seed, "Of the swarm (default: 1)", "N"},
         {"apply", 0, 0, G_OPTION_ARG_NONE, &options->applies,
          "Pins the best links, and starts the live comparison with these goals", NULL},
         {"percent", 0, 0, G_OPTION_ARG_INT, &options->percent,

@@ -112,6 +112,14 @@ def test_a_wrong_call_is_told_in_one_line_and_changes_nothing(owner, proxy, argu
     assert words in result.stderr and pins(proxy) == []
 
 
+def test_a_store_without_visits_is_told_so(wornpath):
+    wornpath.run("import", "-", stdin="visitor,time,url\n1,1700000000,http://gone.test/\n")
+    wornpath.run("forget", "http://gone.test/")
+    for command in [["whatif", "--goal", "/thanks", "--seed", "4294967295"], ["tune"], ["groups"]]:
+        result = wornpath.run(*command, check=False)
+        assert result.returncode == 1 and "holds no visits yet" in result.stderr
+
+
 def test_the_job_gives_what_the_command_gives_or_says_why_not(owner, proxy):
     for body in [{}, {"goals": "/thanks"}, {"goals": [1]}, GOAL | {"links": [3]}, GOAL | {"seed": "x"}]:
         job = outcome(proxy, body)

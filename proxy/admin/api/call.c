@@ -55,6 +55,15 @@ gboolean wp_api_read_count(const WpApiCall *call, const char *name, guint usual,
     return TRUE;
 }
 
+gboolean wp_api_read_number(const WpApiCall *call, const char *field, json_int_t least, json_int_t most,
+                            json_int_t *number, GError **error) {
+    const json_t *value = json_object_get(call->body, field);
+    *number = value ? json_integer_value(value) : *number;
+    return ((!value || json_is_integer(value)) && *number >= least && *number <= most) ||
+           wp_refuse(error, "%s: give a whole number from %" JSON_INTEGER_FORMAT " to %" JSON_INTEGER_FORMAT,
+                     field, least, most);
+}
+
 gboolean wp_api_read_url(const WpApiCall *call, const char *text, WpUrl *url, GError **error) {
     const WpSite *site =
         call->period.site ? wp_map_site(call->map, call->period.site) : wp_map_only_site(call->map);

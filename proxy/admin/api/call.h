@@ -38,6 +38,9 @@ gboolean wp_api_read_period(WpApiCall *call, GError **error);
 /* A whole number from 1 to `most`, or `usual` if the parameter is absent. */
 gboolean wp_api_read_count(const WpApiCall *call, const char *name, guint usual, guint most, guint *count,
                            GError **error);
+/* A whole number in the body. Sets *number only if the field is there. */
+gboolean wp_api_read_number(const WpApiCall *call, const char *field, json_int_t least, json_int_t most,
+                            json_int_t *number, GError **error);
 /* An address or a bare path, as a URL that the map can be asked for. */
 gboolean wp_api_read_url(const WpApiCall *call, const char *text, WpUrl *url, GError **error);
 /* The known page that `text` names. */

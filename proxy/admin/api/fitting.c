@@ -20,14 +20,6 @@ gboolean wp_api_read_switch(const WpApiCall *call, const char *name, gboolean *v
     return !field || json_is_boolean(field) || wp_refuse(error, "%s: give true or false", name);
 }
 
-static gboolean read_seed(const WpApiCall *call, guint32 *seed, GError **error) {
-    const json_t *field = json_object_get(call->body, "seed");
-    json_int_t number = field ? json_integer_value(field) : 1;
-    *seed = (guint32)number;
-    return ((!field || json_is_integer(field)) && number == *seed) ||
-           wp_refuse(error, "seed: give a whole number from 0 to %u", G_MAXUINT32);
-}
-
 static WpAudience main_audience(const WpSite *site, const WpSettings *settings) {
     WpVisibility clearance = settings->privacy.single_user ? WP_VISIBILITY_UNLISTED : WP_VISIBILITY_PUBLIC;
     while (2 * wp_site_arrivals(site, clearance) < wp_site_arrivals(site, WP_VISIBILITY_UNLISTED))
@@ -37,9 +29,11 @@ static WpAudience main_audience(const WpSite *site, const WpSettings *settings) 
 
 gboolean wp_fitting_open(WpFitting *fitting, const WpApiCall *call, WpPeriod days, GError **error) {
     *fitting = (WpFitting){.call = call, .stage.whole = call->watch};
-    if (!read_seed(call, &fitting->seed, error) ||
+    json_int_t seed = 1;
+    if (!wp_api_read_number(call, "seed", 0, G_MAXUINT32, &seed, error) ||
         !wp_api_read_switch(call, "apply", &fitting->applies, error))
         return FALSE;
+    fitting->seed = (guint32)seed;
     const WpSite *site = wp_api_site_to_fit(call, error);
     if (!site)
         return FALSE;

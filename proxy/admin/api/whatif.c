@@ -8,6 +8,7 @@
 #include "core/map/visibility.h"
 #include "proxy/admin/api/comparison.h"
 #include "proxy/admin/api/control_orders.h"
+#include "proxy/admin/api/fitting.h"
 #include "proxy/admin/api/routes.h"
 #include "store/comparisons.h"
 
@@ -41,6 +42,9 @@ static gboolean read_goals(const WpApiCall *call, const WpSite **site, GPtrArray
     const json_t *texts = json_object_get(call->body, "goals");
     if (json_array_size(texts) < 1 || json_array_size(texts) > WP_MOST_GOALS)
         return wp_refuse(error, "goals: give from 1 to %d pages or patterns", WP_MOST_GOALS);
+    /* Among several sites, a goal's full address chooses one. */
+    if (g_hash_table_size(call->map->origins) == 0 && !wp_api_site_to_fit(call, error))
+        return FALSE;
     *site = wp_api_chosen_site(call);
     for (gsize i = 0; i < json_array_size(texts); i++)
         if (!read_goal(call, json_string_value(json_array_get(texts, i)), site, goals, error))
@@ -139,24 +143,14 @@ static json_t *describe(const WpApiCall *call, const WpAdvice *advice) {
         advice->mapped_pages, "candidates", advice->candidates);
 }
 
-/* Sets *number only if the field is there. */
-static gboolean read_number(const WpApiCall *call, const char *field, json_int_t least, json_int_t most,
-                            json_int_t *number, GError **error) {
-    const json_t *value = json_object_get(call->body, field);
-    *number = value ? json_integer_value(value) : *number;
-    return ((!value || json_is_integer(value)) && *number >= least && *number <= most) ||
-           wp_refuse(error, "%s: give a whole number from %" JSON_INTEGER_FORMAT " to %" JSON_INTEGER_FORMAT,
-                     field, least, most);
-}
-
 json_t *wp_api_whatif(const WpApiCall *call, GError **error) {
     const WpSite *site = NULL;
     g_autoptr(GPtrArray) goals = g_ptr_array_new();
     g_autoptr(GArray) proposals = g_array_new(FALSE, FALSE, sizeof(WpNewLink));
     json_int_t seed = 1;
     if (!wp_api_check_fields(call, (const char *const[]){"goals", "links", "seed", NULL}, error) ||
-        !read_number(call, "seed", 0, G_MAXINT32, &seed, error) || !read_goals(call, &site, goals, error) ||
-        !read_links(call, site, proposals, error))
+        !wp_api_read_number(call, "seed", 0, G_MAXUINT32, &seed, error) ||
+        !read_goals(call, &site, goals, error) || !read_links(call, site, proposals, error))
         return NULL;
     WpPeriod period = {site->id, call->period.first, call->period.end};
     g_autoptr(WpTraffic) traffic = wp_traffic_new(call->map, call->history, period);
@@ -218,8 +212,8 @@ json_t *wp_api_apply_whatif(const WpApiCall *call, GError **error) {
     json_int_t percent = 50;
     if (!wp_api_check_fields(call, (const char *const[]){"goals", "links", "percent", "restart", NULL},
                              error) ||
-        !read_number(call, "percent", 1, 99, &percent, error) || !read_goals(call, &site, goals, error) ||
-        !read_links(call, site, links, error) ||
+        !wp_api_read_number(call, "percent", 1, 99, &percent, error) ||
+        !read_goals(call, &site, goals, error) || !read_links(call, site, links, error) ||
         !(links->len > 0 || wp_refuse(error, "links: there is none to pin; name one")))
         return NULL;
     WpApiCall on_site = *call;
