@@ -20,6 +20,7 @@ def test_the_owner_tunes_applies_and_resets(browser, wornpath, origin):
     dashboard.check()
     dashboard.follow("Reset")
     assert all(usual == in_use for _, usual, in_use in dashboard.rows("Weights in use"))
+    assert dashboard.control("Apply").is_enabled()
 
 
 def test_the_owner_finds_audiences_applies_and_resets(browser, wornpath, origin):
@@ -37,3 +38,4 @@ def test_the_owner_finds_audiences_applies_and_resets(browser, wornpath, origin)
     dashboard.check()
     dashboard.follow("Reset")
     assert proxy.api("groups")["groups"] == [] and dashboard.texts("#in-use summary") == []
+    assert len(dashboard.texts("#look summary")) == 2 and dashboard.control("Apply").is_enabled()

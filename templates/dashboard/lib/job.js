@@ -9,7 +9,8 @@ const POLL_MS = 250;
 /**
  * @param {string} name As in /api/jobs/NAME.
  * @param {import("../app.js").Context} context
- * @param {(answer: any, asked: any) => import("./dom.js").Child} draw
+ * @param {(answer: any, asked: any, isEarlier: boolean) => import("./dom.js").Child} draw
+ *     `isEarlier` says that the job had ended before the view was opened.
  * @returns {Promise<{box: HTMLElement, asked: any, start: (options?: object) => Promise<void>}>}
  *     `box` shows the job. `asked` holds the options of its last run for this site and these days, or null.
  */
@@ -27,8 +28,11 @@ export async function jobBox(name, context, draw) {
         return Object.entries(scope()).every(([key, value]) => (job[key] ?? null) === value);
     }
 
-    /** @param {any} job */
-    function show(job) {
+    /**
+     * @param {any} job
+     * @param {boolean} [isEarlier]
+     */
+    function show(job, isEarlier = false) {
         clearTimeout(timer);
         if (job.state === "done" && box.contains(running)) announce("The answer is ready.");
         if (job.state === "running") {
@@ -39,7 +43,7 @@ export async function jobBox(name, context, draw) {
             timer = setTimeout(poll, POLL_MS);
         } else if (job.state === "dropped") fill(box, notice("info", "The last answer was dropped, since a page has been forgotten. Ask again."));
         else if (job.state === "none" || !isInScope(job)) fill(box);
-        else if (job.state === "done") fill(box, draw(job.answer, job.asked));
+        else if (job.state === "done") fill(box, draw(job.answer, job.asked, isEarlier));
         else fill(box, job.state === "failed" ? errorNotice(job.error) : notice("info", "It was stopped."));
     }
 
@@ -70,6 +74,6 @@ export async function jobBox(name, context, draw) {
     }
 
     const last = await context.get(call);
-    show(last);
+    show(last, true);
     return { box, asked: (isInScope(last) && last.asked) || null, start: order };
 }

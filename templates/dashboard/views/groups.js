@@ -122,7 +122,8 @@ export async function render(root, context) {
     if (!inUse.has_site)
         return fill(root, notice("info", "Audiences are of one site", el("p", {}, "Choose a site above. Sites appear there once they are visited.")));
     const current = el("div", {}, inUseCard(inUse));
-    const job = await jobBox("groups", context, (/** @type {Result} */ result) => {
+    const job = await jobBox("groups", context, (/** @type {Result} */ result, _, isEarlier) => {
+        if (isEarlier && !inUse.adopted_at) result.applied = false; // it has been reset since
         if (result.applied || result.withdrawn) context.get("groups").then((now) => fill(current, inUseCard(now)), () => {});
         return resultOf(result, () => job.start({ apply: true }));
     });

@@ -86,7 +86,8 @@ export async function render(root, context) {
     if (!inUse.weights.length)
         return fill(root, notice("info", "Nothing to tune", el("p", {}, "Only the methods blend, rules and spread have weights; see rank.method.")));
     const current = el("div", {}, inUseCard(inUse));
-    const job = await jobBox("tune", context, (/** @type {Result} */ result) => {
+    const job = await jobBox("tune", context, (/** @type {Result} */ result, _, isEarlier) => {
+        if (isEarlier && !inUse.tuned_at) result.applied = false; // it has been reset since
         if (result.applied) context.get("tuning").then((now) => fill(current, inUseCard(now)), () => {});
         return resultOf(result, (options) => job.start(options));
     });
