@@ -5,7 +5,8 @@ import os
 import tempfile
 from pathlib import Path
 
-from bench import clues, cold_start, cpu, crowd, dashboard, importing, scale, search, strain, streaming
+from bench import (clues, cold_start, cpu, crowd, dashboard, fitting, importing, scale, search, strain,
+                   streaming, whatif)
 
 MEASURES = {
     "cpu": cpu.measure,
@@ -22,6 +23,9 @@ MEASURES = {
     "dashboard": dashboard.measure,
     "clues": clues.measure,
     "cold-start": cold_start.measure,
+    "tuning": fitting.measure_tuning,
+    "groups": fitting.measure_groups,
+    "whatif": whatif.measure,
 }
 
 
