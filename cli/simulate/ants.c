@@ -81,13 +81,13 @@ static void add_line(WpFigure *chart, double alpha, const double *curve, guint l
 }
 
 /* Tells of progress, and gives the scent for one alpha in one part. */
-static WpScent begin(const WpTrial *trial, guint part, guint index, double evaporation) {
+static WpScent begin(const WpSimulation *trial, guint part, guint index, double evaporation) {
     const Settings *settings = trial->settings;
     wp_watch_tell(trial->watch, part * settings->alpha_count + index, PARTS * settings->alpha_count);
     return (WpScent){settings->alphas[index], evaporation, settings->floor};
 }
 
-static json_t *on_branches(WpTrial *trial, WpFigure *table, WpFigure *chart) {
+static json_t *on_branches(WpSimulation *trial, WpFigure *table, WpFigure *chart) {
     const Settings *settings = trial->settings;
     g_autofree double *curve = g_new0(double, settings->branches.ticks);
     json_t *rows = json_array();
@@ -105,7 +105,7 @@ static json_t *on_branches(WpTrial *trial, WpFigure *table, WpFigure *chart) {
     return rows;
 }
 
-static json_t *at_spent_source(WpTrial *trial, WpFigure *table) {
+static json_t *at_spent_source(WpSimulation *trial, WpFigure *table) {
     const Settings *settings = trial->settings;
     const struct {
         const char *key;
@@ -129,7 +129,7 @@ static json_t *at_spent_source(WpTrial *trial, WpFigure *table) {
     return rows;
 }
 
-static json_t *in_mazes(WpTrial *trial, WpFigure *table, WpFigure *chart) {
+static json_t *in_mazes(WpSimulation *trial, WpFigure *table, WpFigure *chart) {
     const Settings *settings = trial->settings;
     guint32 seed_of_mazes = g_rand_int(trial->random);
     json_t *rows = json_array();
@@ -155,7 +155,7 @@ static json_t *in_mazes(WpTrial *trial, WpFigure *table, WpFigure *chart) {
     return rows;
 }
 
-static gboolean run(WpTrial *trial, GError **error) {
+static gboolean run(WpSimulation *trial, GError **error) {
     if (!check(trial->settings, error))
         return FALSE;
     WpFigures *figures = trial->figures;

@@ -104,7 +104,7 @@ static gboolean check(const Settings *settings, GError **error) {
                            MOST_WORK / 10, error);
 }
 
-static gboolean run(WpTrial *trial, GError **error) {
+static gboolean run(WpSimulation *trial, GError **error) {
     Settings *settings = trial->settings;
     g_autoptr(WpNamedMaps) maps = settings->maps_file ? wp_read_maps(settings->maps_file, error) : NULL;
     if (settings->maps_file && !maps)

@@ -92,7 +92,7 @@ static json_t *values_of(const GArray *options) {
     return values;
 }
 
-static gboolean write_page(const WpExperiment *experiment, const WpTrial *trial, const char *file,
+static gboolean write_page(const WpExperiment *experiment, const WpSimulation *trial, const char *file,
                            GError **error) {
     json_auto_t *data =
         json_pack("{ss sO sO}", "name", experiment->name, "options",
@@ -106,7 +106,7 @@ gboolean wp_experiment_run(const WpExperiment *experiment, WpCall *call, GError 
     g_auto(WpProgress) progress = {.label = "Simulating"};
     g_autoptr(WpFigures) figures = wp_figures_new();
     const WpWatch watch = {wp_progress_show, &progress, NULL};
-    WpTrial trial = {.call = call, .settings = settings, .watch = &watch, .figures = figures};
+    WpSimulation trial = {.call = call, .settings = settings, .watch = &watch, .figures = figures};
 
     g_autoptr(GArray) options = g_array_new(FALSE, FALSE, sizeof(Option));
     g_array_set_clear_func(options, option_clear);

@@ -39,7 +39,7 @@ typedef struct {
     const WpWatch *watch; /* draws the progress bar */
     json_t *result;       /* an object; "seed" and "options" are added. Left NULL, nothing is printed */
     WpFigures *figures;
-} WpTrial;
+} WpSimulation;
 
 typedef struct {
     const char *name;
@@ -48,7 +48,7 @@ typedef struct {
     const char *details; /* ends --help; or NULL */
     const WpParameter *parameters;
     gsize settings_size;
-    gboolean (*run)(WpTrial *trial, GError **error);
+    gboolean (*run)(WpSimulation *trial, GError **error);
 } WpExperiment;
 
 extern const WpExperiment wp_nouns_experiment, wp_maze_experiment, wp_ants_experiment,

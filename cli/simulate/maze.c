@@ -71,7 +71,7 @@ static void plot(WpFigures *figures, const GArray *scores, double shortest) {
     }
 }
 
-static gboolean run(WpTrial *trial, GError **error) {
+static gboolean run(WpSimulation *trial, GError **error) {
     WpExploring *rules = trial->settings;
     if (!wp_settle_maze_size(&rules->size, error))
         return FALSE;

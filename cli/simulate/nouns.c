@@ -143,7 +143,7 @@ static void tell_progress(guint64 done, guint64 total, void *data) {
     wp_watch_tell(progress->whole, progress->done * total + done, progress->arms * total);
 }
 
-static void run_arms(WpTrial *trial, WpNounFindings *findings, const GArray *arms) {
+static void run_arms(WpSimulation *trial, WpNounFindings *findings, const GArray *arms) {
     const WpSettings *settings = trial->call->settings;
     ArmProgress progress = {trial->watch, 0, arms->len};
     for (; progress.done < arms->len; progress.done++) {
@@ -158,7 +158,7 @@ static void run_arms(WpTrial *trial, WpNounFindings *findings, const GArray *arm
         wp_noun_outcome_clear(&findings->outcomes[arm]);
 }
 
-static gboolean simulate(WpTrial *trial, const WpNounPlan *plan, GError **error) {
+static gboolean simulate(WpSimulation *trial, const WpNounPlan *plan, GError **error) {
     const Options *options = trial->settings;
     const WpValueForm clicks = WP_WHOLE(0, MOST_CLICKS);
     const WpValueForm arm = WP_ONE_OF(WP_NOUN_ARM_NAMES);
@@ -194,7 +194,7 @@ static gboolean simulate(WpTrial *trial, const WpNounPlan *plan, GError **error)
     return TRUE;
 }
 
-static gboolean run(WpTrial *trial, GError **error) {
+static gboolean run(WpSimulation *trial, GError **error) {
     const Options *options = trial->settings;
     if (!options->serve && (options->head_start || options->listen || options->admin))
         return wp_refuse(error, "--head-start, --listen and --admin are for serving; add --serve");

@@ -51,7 +51,7 @@ static gboolean check(Settings *settings, GError **error) {
                            MOST_WORK, error);
 }
 
-static json_t *on_ring(WpTrial *trial, WpFigure *table, WpFigure *chart) {
+static json_t *on_ring(WpSimulation *trial, WpFigure *table, WpFigure *chart) {
     const Settings *settings = trial->settings;
     g_autofree WpRingScore *scores = g_new0(WpRingScore, settings->overlap + 1);
     json_t *rows = json_array();
@@ -74,7 +74,7 @@ static json_t *on_ring(WpTrial *trial, WpFigure *table, WpFigure *chart) {
     return rows;
 }
 
-static json_t *in_practice(WpTrial *trial, WpFigure *table, WpFigure *chart) {
+static json_t *in_practice(WpSimulation *trial, WpFigure *table, WpFigure *chart) {
     const Settings *settings = trial->settings;
     const struct {
         const char *key, *name;
@@ -93,7 +93,7 @@ static json_t *in_practice(WpTrial *trial, WpFigure *table, WpFigure *chart) {
     return successes;
 }
 
-static gboolean run(WpTrial *trial, GError **error) {
+static gboolean run(WpSimulation *trial, GError **error) {
     if (!check(trial->settings, error))
         return FALSE;
     WpFigures *figures = trial->figures;

@@ -30,32 +30,32 @@ static double fitness_of(const WpCognitiveMap *map, const double *state) {
     return sums[WP_NODE_DESIRABLE] / (sums[WP_NODE_DESIRABLE] + sums[WP_NODE_UNDESIRABLE] + NOTHING);
 }
 
-WpOutcome wp_cognitive_settle(const WpCognitiveMap *map, double *state) {
+WpSettling wp_cognitive_settle(const WpCognitiveMap *map, double *state) {
     g_autofree double *next = g_new0(double, map->count + 1);
     for (guint steps = 1; steps <= WP_MOST_SETTLING_STEPS; steps++) {
         wp_cognitive_step(map, state, next);
         gboolean rests = are_close(state, next, map->count);
         memcpy(state, next, map->count * sizeof *state);
         if (rests)
-            return (WpOutcome){fitness_of(map, state), steps, -1};
+            return (WpSettling){fitness_of(map, state), steps, -1};
     }
-    return (WpOutcome){NAN, WP_MOST_SETTLING_STEPS, -1};
+    return (WpSettling){NAN, WP_MOST_SETTLING_STEPS, -1};
 }
 
-WpOutcome wp_cognitive_choose(const WpCognitiveMap *map, double *state) {
+WpSettling wp_cognitive_choose(const WpCognitiveMap *map, double *state) {
     g_autofree double *start = g_new0(double, (gsize)map->count * 2 + 1);
     double *trial = start + map->count;
     for (guint i = 0; i < map->count; i++)
         start[i] = map->kinds[i] == WP_NODE_POLICY ? 0 : state[i];
-    WpOutcome best = {.policy = -1};
+    WpSettling best = {.policy = -1};
     for (guint i = 0; i < map->count && !isnan(best.fitness); i++) {
         if (map->kinds[i] != WP_NODE_POLICY)
             continue;
         memcpy(trial, start, map->count * sizeof *trial);
         trial[i] = 1;
-        WpOutcome outcome = wp_cognitive_settle(map, trial);
+        WpSettling outcome = wp_cognitive_settle(map, trial);
         if (best.policy < 0 || isnan(outcome.fitness) || outcome.fitness > best.fitness) {
-            best = (WpOutcome){outcome.fitness, outcome.steps, (int)i};
+            best = (WpSettling){outcome.fitness, outcome.steps, (int)i};
             memcpy(state, trial, map->count * sizeof *state);
         }
     }

@@ -34,17 +34,17 @@ typedef struct {
     double fitness; /* the desirable share of the utility nodes' activation; NaN if it did not settle */
     guint steps;
     int policy; /* the node that wp_cognitive_choose chose, or -1 */
-} WpOutcome;
+} WpSettling;
 
 /* Updates all but the policy nodes together, once. */
 void wp_cognitive_step(const WpCognitiveMap *map, const double *state, double *next);
 
 /* Steps `state` until it rests, with its policy nodes as they are. */
-WpOutcome wp_cognitive_settle(const WpCognitiveMap *map, double *state);
+WpSettling wp_cognitive_settle(const WpCognitiveMap *map, double *state);
 
 /* Settles `state` with each policy node on alone, and leaves it as the fittest did. One run that does not
  * settle voids the whole. */
-WpOutcome wp_cognitive_choose(const WpCognitiveMap *map, double *state);
+WpSettling wp_cognitive_choose(const WpCognitiveMap *map, double *state);
 
 /* How a run from `start` ends. It keeps every state, so it is for showing a small map. */
 WpEnding wp_cognitive_ending(const WpCognitiveMap *map, const double *start);

@@ -24,7 +24,7 @@ typedef struct {
     guint tries, most_tries;
 } Search;
 
-static double gain_of(Search *search, const WpChoice *choice) {
+static double gain_of(Search *search, const WpPolicySet *choice) {
     wp_watch_tell(search->question->watch, ++search->tries, search->most_tries);
     return wp_site_model_gain(search->model, choice->items, choice->count);
 }
@@ -33,7 +33,7 @@ static gboolean is_stopped(const Search *search) {
     return search->question->watch && wp_is_stopped(search->question->watch->stop);
 }
 
-static gboolean holds(const WpChoice *choice, guint policy) {
+static gboolean holds(const WpPolicySet *choice, guint policy) {
     for (guint i = 0; i < choice->count; i++)
         if (choice->items[i] == policy)
             return TRUE;
@@ -41,11 +41,11 @@ static gboolean holds(const WpChoice *choice, guint policy) {
 }
 
 /* It ends early when no link adds anything. */
-static WpChoice choose_greedily(Search *search) {
-    WpChoice best = {0};
+static WpPolicySet choose_greedily(Search *search) {
+    WpPolicySet best = {0};
     double best_gain = 0;
     for (guint place = 0; place < WP_ADVISED_LINKS && best.count == place; place++) {
-        WpChoice trial = best;
+        WpPolicySet trial = best;
         for (guint policy = 0; policy < search->candidates && !is_stopped(search); policy++) {
             trial.count = place;
             if (holds(&trial, policy))
@@ -62,8 +62,8 @@ static WpChoice choose_greedily(Search *search) {
 }
 
 /* A particle has a key for each candidate, and stands for those with the highest. */
-static WpChoice choice_at(const Search *search, const double *keys) {
-    WpChoice choice = {0};
+static WpPolicySet choice_at(const Search *search, const double *keys) {
+    WpPolicySet choice = {0};
     while (choice.count < search->wanted) {
         guint highest = G_MAXUINT;
         for (guint policy = 0; policy < search->candidates; policy++)
@@ -75,12 +75,12 @@ static WpChoice choice_at(const Search *search, const double *keys) {
 }
 
 static double gain_at(const double *keys, void *search) {
-    WpChoice choice = choice_at(search, keys);
+    WpPolicySet choice = choice_at(search, keys);
     return gain_of(search, &choice);
 }
 
-static WpChoice improve_by_swarm(Search *search, const WpChoice *greedy, const WpChoice *baseline) {
-    const WpChoice *const seeds[] = {greedy, baseline};
+static WpPolicySet improve_by_swarm(Search *search, const WpPolicySet *greedy, const WpPolicySet *baseline) {
+    const WpPolicySet *const seeds[] = {greedy, baseline};
     gsize width = search->candidates;
     g_autoptr(GRand) random = g_rand_new_with_seed(search->question->seed);
     g_autofree double *starts = g_new0(double, G_N_ELEMENTS(seeds) * width + 1);
@@ -142,16 +142,16 @@ static int best_first(const void *left, const void *right) {
     return (a->score < b->score) - (a->score > b->score);
 }
 
-static WpAdvice *search_links(Search *search, const WpChoice *baseline) {
+static WpAdvice *search_links(Search *search, const WpPolicySet *baseline) {
     double best_gain = 0;
     guint rivals = search->candidates ? search->candidates : search->policies->len;
     for (guint i = 0; i < search->policies->len && !is_stopped(search); i++) {
-        search->gains[i] = gain_of(search, &(WpChoice){{i}, 1});
+        search->gains[i] = gain_of(search, &(WpPolicySet){{i}, 1});
         best_gain = i < rivals ? MAX(best_gain, search->gains[i]) : best_gain;
     }
     search->unit = best_gain > 0 ? best_gain / BEST_SCORE : INFINITY;
-    WpChoice greedy = choose_greedily(search);
-    WpChoice advised = greedy.count ? improve_by_swarm(search, &greedy, baseline) : greedy;
+    WpPolicySet greedy = choose_greedily(search);
+    WpPolicySet advised = greedy.count ? improve_by_swarm(search, &greedy, baseline) : greedy;
     if (is_stopped(search))
         return NULL;
 
@@ -184,7 +184,7 @@ static double strongest_pull(const WpWays *ways, const GArray *candidates) {
 
 WpAdvice *wp_advise(const WpWhatIf *question) {
     g_autoptr(WpWays) ways = wp_ways_new(question);
-    WpChoice baseline;
+    WpPolicySet baseline;
     g_autoptr(GArray) policies = wp_find_candidates(question, ways, &baseline);
     guint candidates = policies->len;
     double full_pull = strongest_pull(ways, policies) / STRONGEST;

@@ -41,7 +41,7 @@ static void make_list(WpLeaders *list, const WpTrial *trial, const WpReader *rea
     timing->lists++;
 }
 
-static WpOutcome walk(const WpTrial *trial, const WpPageId *path, guint length, Timing *timing) {
+static WpVisitOutcome walk(const WpTrial *trial, const WpPageId *path, guint length, Timing *timing) {
     /* So that a visit's cost follows its length, however long it is. */
     g_autoptr(GHashTable) last_place = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < length; i++)
@@ -64,15 +64,15 @@ static WpOutcome walk(const WpTrial *trial, const WpPageId *path, guint length, 
             jumps++;
         }
     }
-    return (WpOutcome){length - 1, next_hits, shortcut_hits, length - 1 - jumps};
+    return (WpVisitOutcome){length - 1, next_hits, shortcut_hits, length - 1 - jumps};
 }
 
 static GArray *walk_all(const WpTrial *trial, Timing *timing) {
-    GArray *outcomes = g_array_sized_new(FALSE, TRUE, sizeof(WpOutcome), trial->paths->len);
+    GArray *outcomes = g_array_sized_new(FALSE, TRUE, sizeof(WpVisitOutcome), trial->paths->len);
     g_array_set_size(outcomes, trial->paths->len);
     for (guint i = 0; i < outcomes->len && wp_watch_tell(trial->watch, i, outcomes->len); i++) {
         const GArray *path = trial->paths->pdata[i];
-        g_array_index(outcomes, WpOutcome, i) =
+        g_array_index(outcomes, WpVisitOutcome, i) =
             walk(trial, (const WpPageId *)(void *)path->data, path->len, timing);
     }
     return outcomes;
@@ -87,8 +87,8 @@ WpScores wp_outcomes_gain(const GArray *before, const GArray *after) {
     WpRatio shortcut = {0};
     WpRatio saved = {0};
     for (guint i = 0; i < after->len; i++) {
-        WpOutcome was = before ? g_array_index(before, WpOutcome, i) : (WpOutcome){0};
-        WpOutcome is = g_array_index(after, WpOutcome, i);
+        WpVisitOutcome was = before ? g_array_index(before, WpVisitOutcome, i) : (WpVisitOutcome){0};
+        WpVisitOutcome is = g_array_index(after, WpVisitOutcome, i);
         wp_ratio_add(&next, (double)is.next_hits - was.next_hits, is.clicks);
         wp_ratio_add(&shortcut, (double)is.shortcut_hits - was.shortcut_hits, is.clicks - 1.0);
         wp_ratio_add(&saved, (double)is.clicks_saved - was.clicks_saved, 1);

@@ -41,9 +41,9 @@ typedef struct {
 /* What the lists along one path were worth. */
 typedef struct {
     guint clicks, next_hits, shortcut_hits, clicks_saved;
-} WpOutcome;
+} WpVisitOutcome;
 
-/* A WpOutcome for each path. */
+/* A WpVisitOutcome for each path. */
 GArray *wp_trial_run(const WpTrial *trial);
 WpScores wp_outcomes_score(const GArray *outcomes);
 /* By how much each measure rose. Both are of the same paths, which are compared one by one. */

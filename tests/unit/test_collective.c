@@ -68,7 +68,7 @@ static void test_two_maps_and_their_mean_settle_as_worked_out(void) {
     for (gsize i = 0; i < G_N_ELEMENTS(rows); i++) {
         const WpCognitiveMap *map = &examples[rows[i].map].map;
         double state[] = {rows[i].policy == 0, rows[i].policy == 1, 0.5, 0.5, 0.5};
-        WpOutcome outcome = wp_cognitive_settle(map, state);
+        WpSettling outcome = wp_cognitive_settle(map, state);
         g_assert_cmpuint(outcome.steps, ==, 8);
         g_assert_cmpfloat_with_epsilon(outcome.fitness, rows[i].fitness, CLOSE);
         double chosen[] = {0.5, 0.5, 0.5, 0.5, 0.5};
@@ -96,7 +96,7 @@ static void test_rival_concepts_settle_ever_later_and_then_never(void) {
         for (int node = 0; node < MOST_NODES; node++)
             state[node] = WP_UNKNOWN_ACTIVATION;
         g_assert_cmpint(wp_cognitive_ending(&dense.map, state), ==, rows[i].ending);
-        WpOutcome outcome = wp_cognitive_choose(&dense.map, state);
+        WpSettling outcome = wp_cognitive_choose(&dense.map, state);
         g_assert_cmpuint(outcome.steps, ==, rows[i].steps);
         g_assert_true(!isnan(outcome.fitness) == (rows[i].ending == WP_ENDING_SETTLED));
         if (rows[i].count == 1)

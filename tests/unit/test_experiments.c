@@ -7,25 +7,25 @@
 
 #define CLOSE 1e-5
 
-static WpClusters *cluster(const WpGrid *grid, const WpSpot *spots, guint count, guint clusters) {
+static WpClusters *cluster(const WpGrid *grid, const WpPoint *spots, guint count, guint clusters) {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     return wp_clusters_new(grid, spots, count, &(WpClustering){clusters, 10, 20}, random);
 }
 
 static void test_quality_is_as_worked_out_wherever_the_edges_fall(void) {
-    static const WpSpot example[] = {{0, 0}, {2, 0}, {4, 0}, {10, 10}, {10, 12}};
+    static const WpPoint example[] = {{0, 0}, {2, 0}, {4, 0}, {10, 10}, {10, 12}};
     const WpGrid grid = {100, WP_EDGES_WRAP};
     for (int shift = 0; shift < 100; shift++) {
-        WpSpot spots[G_N_ELEMENTS(example)];
+        WpPoint spots[G_N_ELEMENTS(example)];
         for (gsize i = 0; i < G_N_ELEMENTS(example); i++)
-            spots[i] = wp_grid_wrapped(&grid, (WpSpot){example[i].x + shift, example[i].y - shift});
+            spots[i] = wp_grid_wrapped(&grid, (WpPoint){example[i].x + shift, example[i].y - shift});
         g_autoptr(WpClusters) clusters = cluster(&grid, spots, G_N_ELEMENTS(spots), 2);
         g_assert_cmpfloat_with_epsilon(wp_clusters_quality(clusters), 1.1, CLOSE);
     }
 }
 
 static void test_the_silhouette_sees_across_an_edge_but_not_a_wall(void) {
-    static const WpSpot spots[] = {{0, 0}, {2, 0}, {96, 0}, {98, 0}};
+    static const WpPoint spots[] = {{0, 0}, {2, 0}, {96, 0}, {98, 0}};
     g_autoptr(WpClusters) wrapped = cluster(&(WpGrid){100, WP_EDGES_WRAP}, spots, 4, 2);
     g_assert_cmpfloat_with_epsilon(wp_clusters_silhouette(wrapped), (1 / 3.0 + 3 / 5.0) / 2, CLOSE);
     g_autoptr(WpClusters) walled = cluster(&(WpGrid){100, WP_EDGES_WALLS}, spots, 4, 2);
@@ -33,7 +33,7 @@ static void test_the_silhouette_sees_across_an_edge_but_not_a_wall(void) {
 }
 
 static void test_diversity_is_as_worked_out(void) {
-    static const WpSpot spots[] = {{0, 0}, {1, 0}, {30, 0}, {31, 0}};
+    static const WpPoint spots[] = {{0, 0}, {1, 0}, {30, 0}, {31, 0}};
     static const WpNodeKind kinds[] = {WP_NODE_POLICY, WP_NODE_POLICY, WP_NODE_POLICY, WP_NODE_DESIRABLE};
     const WpGrid grid = {100, WP_EDGES_WRAP};
     g_autoptr(WpClusters) one = cluster(&grid, spots, 4, 1);
@@ -132,10 +132,10 @@ static void test_a_true_map_of_any_maze_gives_a_shortest_path(void) {
     }
 }
 
-static void check_places(const WpSociety *society, const WpSpot *before) {
+static void check_places(const WpSociety *society, const WpPoint *before) {
     const WpGrid *grid = &society->rules->grid;
     for (guint i = 0; i < society->rules->agents; i++) {
-        WpSpot spot = society->spots[i];
+        WpPoint spot = society->spots[i];
         g_assert_true(spot.x >= 0 && spot.y >= 0 && spot.x < grid->side && spot.y < grid->side);
         g_assert_cmpfloat(wp_squared_distance(grid, before[i], spot), <=, 2);
         for (guint other = 0; other < i; other++)
@@ -168,7 +168,7 @@ static void test_agents_step_to_free_cells_and_change_their_maps_only_as_allowed
         g_autoptr(WpSociety) start = wp_society_new(&rules, seed);
         g_autoptr(WpSociety) society = wp_society_new(&rules, seed);
         while (society->cycle < rules.cycles) {
-            g_autofree WpSpot *before = g_memdup2(society->spots, rules.agents * sizeof *before);
+            g_autofree WpPoint *before = g_memdup2(society->spots, rules.agents * sizeof *before);
             wp_society_cycle(society, adapts);
             check_places(society, before);
         }
@@ -188,7 +188,7 @@ static void test_agents_step_to_free_cells_and_change_their_maps_only_as_allowed
 }
 
 static void test_coalitions_are_chains_of_neighbours_with_the_largest_first(void) {
-    static const WpSpot spots[] = {{10, 10}, {20, 20}, {10, 11}, {0, 0}, {28, 0}, {2, 0}};
+    static const WpPoint spots[] = {{10, 10}, {20, 20}, {10, 11}, {0, 0}, {28, 0}, {2, 0}};
     const WpSocietyRules rules = {.grid = {30, WP_EDGES_WRAP}, .agents = 6, .nodes = 2, .first_range = 0.07};
     g_autoptr(WpSociety) society = wp_society_new(&rules, 1);
     memcpy(society->spots, spots, sizeof spots);

@@ -94,11 +94,11 @@ static void test_a_sample_spans_the_paths(void) {
 }
 
 static void test_a_gain_is_judged_visit_by_visit(void) {
-    g_autoptr(GArray) before = g_array_new(FALSE, FALSE, sizeof(WpOutcome));
-    g_autoptr(GArray) after = g_array_new(FALSE, FALSE, sizeof(WpOutcome));
+    g_autoptr(GArray) before = g_array_new(FALSE, FALSE, sizeof(WpVisitOutcome));
+    g_autoptr(GArray) after = g_array_new(FALSE, FALSE, sizeof(WpVisitOutcome));
     for (guint i = 0; i < 4; i++) {
-        g_array_append_vals(before, &(WpOutcome){100, 50, 0, 20 * i}, 1);
-        g_array_append_vals(after, &(WpOutcome){100, 49, 0, 20 * i + 1 + i % 2}, 1);
+        g_array_append_vals(before, &(WpVisitOutcome){100, 50, 0, 20 * i}, 1);
+        g_array_append_vals(after, &(WpVisitOutcome){100, 49, 0, 20 * i + 1 + i % 2}, 1);
     }
     WpScores gain = wp_outcomes_gain(before, after);
     g_assert_cmpfloat(gain.clicks_saved.value, ==, 1.5);

@@ -12,7 +12,7 @@ static const char *name_at(const GPtrArray *names, int index) {
     return index < 0 ? NULL : names->pdata[index];
 }
 
-static const char *action_of(const WpNamedMaps *maps, WpOutcome outcome) {
+static const char *action_of(const WpNamedMaps *maps, WpSettling outcome) {
     return isnan(outcome.fitness) ? NULL : name_at(maps->node_names, outcome.policy);
 }
 
@@ -30,7 +30,7 @@ static json_t *activations_of(const WpNamedMaps *maps, const double *state) {
 /* `ending` gets that of the first action that does not settle. */
 static json_t *try_actions(WpFigure *table, const WpNamedMaps *maps, guint map, WpEnding *ending) {
     g_autofree double *state = g_new0(double, maps->minds->nodes);
-    WpOutcome outcome;
+    WpSettling outcome;
     json_t *actions = json_array();
     *ending = WP_ENDING_SETTLED;
     for (guint node = 0; node < maps->minds->nodes; node++) {
@@ -56,12 +56,12 @@ static json_t *try_actions(WpFigure *table, const WpNamedMaps *maps, guint map, 
 static json_t *try_partners(WpFigure *table, const WpNamedMaps *maps, guint map) {
     g_autofree double *state = g_new0(double, maps->minds->nodes);
     json_t *partners = json_array();
-    WpOutcome best = {.fitness = NAN};
+    WpSettling best = {.fitness = NAN};
     int best_partner = -1;
     for (guint partner = 0; partner < maps->minds->count; partner++) {
         if (partner == map)
             continue;
-        WpOutcome outcome = wp_mind_choose(maps->minds, map, partner, state);
+        WpSettling outcome = wp_mind_choose(maps->minds, map, partner, state);
         if (outcome.fitness > (best_partner < 0 ? -1 : best.fitness)) {
             best = outcome;
             best_partner = (int)partner;
@@ -108,7 +108,7 @@ json_t *wp_describe_maps(WpFigures *figures, const WpNamedMaps *maps) {
     for (guint map = 0; map < maps->minds->count; map++) {
         WpEnding ending;
         json_t *actions = try_actions(tries, maps, map, &ending);
-        WpOutcome outcome = wp_mind_choose(maps->minds, map, map, state);
+        WpSettling outcome = wp_mind_choose(maps->minds, map, map, state);
         wp_cell_text(outcomes, maps->map_names->pdata[map]);
         wp_cell_text(outcomes, ENDINGS[ending]);
         add_name(outcomes, action_of(maps, outcome));

@@ -48,7 +48,7 @@ static gboolean could_be_added(const WpWhatIf *question, const WpWays *ways, WpP
             !wp_page_takes_pins(from, question->is_single_user));
 }
 
-static gboolean is_in(const GArray *candidates, const WpChoice *choice, WpPolicy link) {
+static gboolean is_in(const GArray *candidates, const WpPolicySet *choice, WpPolicy link) {
     for (guint i = 0; i < choice->count; i++) {
         WpPolicy other = g_array_index(candidates, WpPolicy, choice->items[i]);
         if (other.from == link.from && other.to == link.to)
@@ -57,10 +57,10 @@ static gboolean is_in(const GArray *candidates, const WpChoice *choice, WpPolicy
     return FALSE;
 }
 
-GArray *wp_find_candidates(const WpWhatIf *question, const WpWays *ways, WpChoice *baseline) {
+GArray *wp_find_candidates(const WpWhatIf *question, const WpWays *ways, WpPolicySet *baseline) {
     g_autoptr(GArray) pairs = list_pairs(question, ways);
     GArray *candidates = g_array_new(FALSE, FALSE, sizeof(WpPolicy));
-    *baseline = (WpChoice){0};
+    *baseline = (WpPolicySet){0};
     g_array_sort_with_data(pairs, most_readers_first, (void *)ways);
     for (guint i = 0; i < pairs->len && baseline->count < WP_ADVISED_LINKS; i++) {
         WpPolicy link = g_array_index(pairs, WpPolicy, i);

@@ -6,8 +6,8 @@
 typedef struct {
     guint items[WP_ADVISED_LINKS];
     guint count;
-} WpChoice;
+} WpPolicySet;
 
 /* A GArray of WpPolicy. It has the baseline's links, which are those to a goal with the most readers, and for
  * each goal the link with the most pull. */
-GArray *wp_find_candidates(const WpWhatIf *question, const WpWays *ways, WpChoice *baseline);
+GArray *wp_find_candidates(const WpWhatIf *question, const WpWays *ways, WpPolicySet *baseline);

@@ -34,10 +34,10 @@ static gboolean assign(WpClusters *clusters) {
 
 /* By the mean offset, as the mean position is wrong for a cluster that lies across an edge. */
 static void move_centres(WpClusters *clusters) {
-    g_autofree WpSpot *moved = g_memdup2(clusters->centres, clusters->count * sizeof *moved);
+    g_autofree WpPoint *moved = g_memdup2(clusters->centres, clusters->count * sizeof *moved);
     for (guint spot = 0; spot < clusters->spot_count; spot++) {
         guint own = clusters->cluster_of[spot];
-        WpSpot centre = clusters->centres[own];
+        WpPoint centre = clusters->centres[own];
         moved[own].x +=
             wp_grid_offset(clusters->grid, centre.x, clusters->spots[spot].x) / clusters->sizes[own];
         moved[own].y +=
@@ -48,7 +48,7 @@ static void move_centres(WpClusters *clusters) {
         clusters->centres[i] = wraps ? wp_grid_wrapped(clusters->grid, moved[i]) : moved[i];
 }
 
-static WpClusters *from_one_start(const WpGrid *grid, const WpSpot *spots, guint spot_count,
+static WpClusters *from_one_start(const WpGrid *grid, const WpPoint *spots, guint spot_count,
                                   const WpClustering *rules, GRand *random) {
     guint count = MIN(rules->clusters, spot_count);
     WpClusters *clusters = g_new(WpClusters, 1);
@@ -58,7 +58,7 @@ static WpClusters *from_one_start(const WpGrid *grid, const WpSpot *spots, guint
                              count,
                              g_new0(guint, spot_count),
                              g_new0(guint, count),
-                             g_new0(WpSpot, count)};
+                             g_new0(WpPoint, count)};
     g_autofree guint *order = g_new0(guint, spot_count);
     wp_pick_order(random, order, spot_count);
     for (guint i = 0; i < count; i++)
@@ -75,7 +75,7 @@ static double spread_of(const WpClusters *clusters) {
     return sum;
 }
 
-WpClusters *wp_clusters_new(const WpGrid *grid, const WpSpot *spots, guint spot_count,
+WpClusters *wp_clusters_new(const WpGrid *grid, const WpPoint *spots, guint spot_count,
                             const WpClustering *rules, GRand *random) {
     WpClusters *best = from_one_start(grid, spots, spot_count, rules, random);
     for (guint start = 1; start < rules->starts; start++) {

@@ -10,14 +10,14 @@ typedef struct {
 
 typedef struct {
     const WpGrid *grid; /* this and the spots stay the caller's */
-    const WpSpot *spots;
+    const WpPoint *spots;
     guint spot_count, count;
     guint *cluster_of, *sizes;
-    WpSpot *centres;
+    WpPoint *centres;
 } WpClusters;
 
 /* The tightest of several starts. There are no more clusters than spots. */
-WpClusters *wp_clusters_new(const WpGrid *grid, const WpSpot *spots, guint spot_count,
+WpClusters *wp_clusters_new(const WpGrid *grid, const WpPoint *spots, guint spot_count,
                             const WpClustering *rules, GRand *random);
 void wp_clusters_free(WpClusters *clusters);
 

@@ -14,7 +14,7 @@ typedef struct {
 
 typedef struct {
     double x, y;
-} WpSpot;
+} WpPoint;
 
 /* The shortest way from one coordinate to another. */
 static inline double wp_grid_offset(const WpGrid *grid, double from, double to) {
@@ -23,15 +23,15 @@ static inline double wp_grid_offset(const WpGrid *grid, double from, double to) 
     return 2 * offset > side ? offset - side : 2 * offset < -side ? offset + side : offset;
 }
 
-static inline double wp_squared_distance(const WpGrid *grid, WpSpot from, WpSpot to) {
+static inline double wp_squared_distance(const WpGrid *grid, WpPoint from, WpPoint to) {
     double across = wp_grid_offset(grid, from.x, to.x);
     double down = wp_grid_offset(grid, from.y, to.y);
     return across * across + down * down;
 }
 
 /* Brings back a spot that is less than a side beyond an edge. */
-static inline WpSpot wp_grid_wrapped(const WpGrid *grid, WpSpot spot) {
+static inline WpPoint wp_grid_wrapped(const WpGrid *grid, WpPoint spot) {
     double side = grid->side;
-    return (WpSpot){spot.x + side * ((spot.x < 0) - (spot.x >= side)),
-                    spot.y + side * ((spot.y < 0) - (spot.y >= side))};
+    return (WpPoint){spot.x + side * ((spot.x < 0) - (spot.x >= side)),
+                     spot.y + side * ((spot.y < 0) - (spot.y >= side))};
 }

@@ -40,7 +40,7 @@ static WpCognitiveMap map_of(const WpMinds *minds, guint mind, const double *wei
                             weights};
 }
 
-WpOutcome wp_mind_choose(const WpMinds *minds, guint mind, guint partner, double *state) {
+WpSettling wp_mind_choose(const WpMinds *minds, guint mind, guint partner, double *state) {
     g_autofree double *mean = g_memdup2(wp_mind_weights(minds, mind), minds->edges * sizeof *mean);
     wp_average_in(mean, wp_mind_weights(minds, partner), minds->edges, 2);
     for (guint node = 0; node < minds->nodes; node++)
@@ -49,7 +49,7 @@ WpOutcome wp_mind_choose(const WpMinds *minds, guint mind, guint partner, double
     return wp_cognitive_choose(&map, state);
 }
 
-WpEnding wp_mind_try(const WpMinds *minds, guint mind, int policy, double *state, WpOutcome *outcome) {
+WpEnding wp_mind_try(const WpMinds *minds, guint mind, int policy, double *state, WpSettling *outcome) {
     WpCognitiveMap map = map_of(minds, mind, wp_mind_weights(minds, mind));
     for (guint node = 0; node < minds->nodes; node++)
         state[node] = map.kinds[node] == WP_NODE_POLICY ? (int)node == policy : WP_UNKNOWN_ACTIVATION;

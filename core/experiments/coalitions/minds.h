@@ -33,9 +33,9 @@ void wp_mind_copy(WpMinds *to, guint mind, const WpMinds *from, guint original);
 
 /* Averages the two maps and chooses an action by `mind`'s kinds; `partner` may be `mind` itself. `state` gets
  * the activations. */
-WpOutcome wp_mind_choose(const WpMinds *minds, guint mind, guint partner, double *state);
+WpSettling wp_mind_choose(const WpMinds *minds, guint mind, guint partner, double *state);
 
 /* How one map ends with this policy node on alone, or with none (-1). */
-WpEnding wp_mind_try(const WpMinds *minds, guint mind, int policy, double *state, WpOutcome *outcome);
+WpEnding wp_mind_try(const WpMinds *minds, guint mind, int policy, double *state, WpSettling *outcome);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpMinds, wp_minds_free)

@@ -32,7 +32,7 @@ static void measure(const WpSociety *society, const WpClustering *clustering, gu
     double carefree = 0;
     double in_corners = 0;
     for (guint agent = 0; agent < rules->agents; agent++) {
-        WpSpot spot = society->spots[agent];
+        WpPoint spot = society->spots[agent];
         fitness += society->agents[agent].fitness;
         carefree += is_carefree(society->minds, agent);
         in_corners += is_near_edge(&rules->grid, spot.x) && is_near_edge(&rules->grid, spot.y);
@@ -90,7 +90,7 @@ WpSocietyRuns *wp_society_runs_new(const WpSocietyRules *rules, const WpClusteri
                     wp_sample_add(&stage->measures[arm][which], values[which]);
                 result->qualities[arm][run] = values[WP_SOCIETY_QUALITY];
                 if (run == 0)
-                    stage->spots[arm] = g_memdup2(society->spots, rules->agents * sizeof(WpSpot));
+                    stage->spots[arm] = g_memdup2(society->spots, rules->agents * sizeof(WpPoint));
             }
             if (rules->maps)
                 count_together(society, result->together[arm]);

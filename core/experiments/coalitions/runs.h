@@ -28,7 +28,7 @@ typedef enum {
 typedef struct {
     guint cycle;
     WpSample measures[WP_SOCIETY_ARMS][WP_SOCIETY_MEASURES];
-    WpSpot *spots[WP_SOCIETY_ARMS]; /* in the first run */
+    WpPoint *spots[WP_SOCIETY_ARMS]; /* in the first run */
 } WpSocietyStage;
 
 typedef struct {

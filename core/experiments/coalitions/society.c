@@ -9,7 +9,7 @@
 #define LEAST_STRENGTH 0.01
 #define ADJACENT_CELLS 8
 
-static guint8 *cell_at(const WpSociety *society, WpSpot spot) {
+static guint8 *cell_at(const WpSociety *society, WpPoint spot) {
     return &society->is_taken[(gsize)spot.y * society->rules->grid.side + (gsize)spot.x];
 }
 
@@ -29,7 +29,7 @@ static void invent_map(WpSociety *society, guint self) {
 
 static void add_agent(WpSociety *society, guint self) {
     const WpSocietyRules *rules = society->rules;
-    WpSpot *spot = &society->spots[self];
+    WpPoint *spot = &society->spots[self];
     do {
         spot->x = wp_pick(society->random, rules->grid.side);
         spot->y = wp_pick(society->random, rules->grid.side);
@@ -52,7 +52,7 @@ static void add_agent(WpSociety *society, guint self) {
     };
     for (guint other = 0; other < rules->agents; other++)
         agent->preferences[other] = g_rand_double(society->random);
-    WpOutcome alone = wp_mind_choose(society->minds, self, self, agent->activations);
+    WpSettling alone = wp_mind_choose(society->minds, self, self, agent->activations);
     agent->fitness = agent->average_fitness = agent->best_fitness = isnan(alone.fitness) ? 0 : alone.fitness;
     agent->policy = isnan(alone.fitness) ? -1 : alone.policy;
 }
@@ -62,7 +62,7 @@ WpSociety *wp_society_new(const WpSocietyRules *rules, guint32 seed) {
     *society = (WpSociety){.rules = rules,
                            .random = g_rand_new_with_seed(seed),
                            .agents = g_new0(WpSocialAgent, rules->agents),
-                           .spots = g_new0(WpSpot, rules->agents),
+                           .spots = g_new0(WpPoint, rules->agents),
                            .minds = wp_minds_new(rules->agents, rules->nodes),
                            .snapshot = wp_minds_new(rules->agents, rules->nodes),
                            .is_taken = g_new0(guint8, (gsize)rules->grid.side * rules->grid.side)};
@@ -113,7 +113,7 @@ static WpMeeting meet(WpSociety *society, guint self) {
     const WpSocietyRules *rules = society->rules;
     WpSocialAgent *agent = &society->agents[self];
     g_autofree double *state = g_new(double, rules->nodes);
-    WpOutcome outcome = wp_mind_choose(society->minds, self, agent->partner, state);
+    WpSettling outcome = wp_mind_choose(society->minds, self, agent->partner, state);
     if (isnan(outcome.fitness)) {
         agent->preferences[agent->partner] *= rules->distrust;
         return WP_MEETING_VOID;
@@ -184,14 +184,14 @@ static void adapt(WpSociety *society, guint self) {
     wp_swarm_move(&rules->swarm, (double)society->cycle / rules->cycles, &particle, society->random);
 }
 
-static guint free_cells_around(const WpSociety *society, WpSpot here, WpSpot cells[ADJACENT_CELLS]) {
-    static const WpSpot steps[ADJACENT_CELLS] = {{-1, -1}, {0, -1}, {1, -1}, {-1, 0},
-                                                 {1, 0},   {-1, 1}, {0, 1},  {1, 1}};
+static guint free_cells_around(const WpSociety *society, WpPoint here, WpPoint cells[ADJACENT_CELLS]) {
+    static const WpPoint steps[ADJACENT_CELLS] = {{-1, -1}, {0, -1}, {1, -1}, {-1, 0},
+                                                  {1, 0},   {-1, 1}, {0, 1},  {1, 1}};
     const WpGrid *grid = &society->rules->grid;
     guint count = 0;
     for (int i = 0; i < ADJACENT_CELLS; i++) {
-        WpSpot beside = {here.x + steps[i].x, here.y + steps[i].y};
-        WpSpot cell = wp_grid_wrapped(grid, beside);
+        WpPoint beside = {here.x + steps[i].x, here.y + steps[i].y};
+        WpPoint cell = wp_grid_wrapped(grid, beside);
         gboolean is_reachable = grid->edges == WP_EDGES_WRAP || (cell.x == beside.x && cell.y == beside.y);
         if (is_reachable && !*cell_at(society, cell))
             cells[count++] = cell;
@@ -199,17 +199,17 @@ static guint free_cells_around(const WpSociety *society, WpSpot here, WpSpot cel
     return count;
 }
 
-static WpSpot destination_of(const WpSociety *society, guint self) {
+static WpPoint destination_of(const WpSociety *society, guint self) {
     const WpSocialAgent *agent = &society->agents[self];
-    WpSpot here = society->spots[self];
-    WpSpot cells[ADJACENT_CELLS];
+    WpPoint here = society->spots[self];
+    WpPoint cells[ADJACENT_CELLS];
     guint count = agent->meeting == WP_MEETING_VOID ? 0 : free_cells_around(society, here, cells);
     if (count == 0)
         return here;
     if (agent->meeting == WP_MEETING_NONE)
         return cells[wp_pick(society->random, count)];
     const WpGrid *grid = &society->rules->grid;
-    WpSpot partner = society->spots[agent->partner];
+    WpPoint partner = society->spots[agent->partner];
     double gains[ADJACENT_CELLS] = {0};
     for (guint i = 0; i < count; i++) {
         double nearer =
@@ -222,7 +222,7 @@ static WpSpot destination_of(const WpSociety *society, guint self) {
 
 static void move(WpSociety *society, guint self) {
     WpSocialAgent *agent = &society->agents[self];
-    WpSpot destination = destination_of(society, self);
+    WpPoint destination = destination_of(society, self);
     *cell_at(society, society->spots[self]) = FALSE;
     *cell_at(society, society->spots[self] = destination) = TRUE;
     if (agent->meeting == WP_MEETING_SUCCESS)

@@ -50,7 +50,7 @@ typedef struct {
     GRand *random;
     guint cycle; /* how many are done */
     WpSocialAgent *agents;
-    WpSpot *spots;
+    WpPoint *spots;
     WpMinds *minds, *snapshot;
     guint8 *is_taken; /* by cell */
 } WpSociety;
