@@ -15,10 +15,10 @@
 const char *malloc_conf = "narenas:1,tcache_max:131072,dirty_decay_ms:1000,background_thread:true";
 
 static const WpCommand *const commands[] = {
-    &wp_try_command,      &wp_serve_command,    &wp_crawl_command,    &wp_import_command, &wp_suggest_command,
-    &wp_search_command,   &wp_evaluate_command, &wp_report_command,   &wp_tune_command,   &wp_whatif_command,
-    &wp_groups_command,   &wp_export_command,   &wp_check_command,    &wp_backup_command, &wp_forget_command,
-    &wp_password_command, &wp_ca_command,       &wp_simulate_command,
+    &wp_try_command,    &wp_serve_command,    &wp_crawl_command,  &wp_import_command,   &wp_suggest_command,
+    &wp_search_command, &wp_evaluate_command, &wp_report_command, &wp_tune_command,     &wp_whatif_command,
+    &wp_groups_command, &wp_export_command,   &wp_check_command,  &wp_vet_command,      &wp_backup_command,
+    &wp_forget_command, &wp_password_command, &wp_ca_command,     &wp_simulate_command,
 };
 
 static void print_usage(FILE *out) {
@@ -28,6 +28,11 @@ static void print_usage(FILE *out) {
     for (gsize i = 0; i < G_N_ELEMENTS(commands); i++)
         fprintf(out, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
     fputs("\nEvery command has --help. To begin: wornpath try https://example.org/\n", out);
+}
+
+/* GLib would turn what is not ASCII in --help into question marks, as no locale is set. */
+static void print_as_it_is(const char *text) {
+    fputs(text, stdout);
 }
 
 static void log_line(G_GNUC_UNUSED const char *domain, GLogLevelFlags level, const char *message,
@@ -65,6 +70,7 @@ static gboolean run(int argc, char **argv, int name_index, GError **error) {
 
 int main(int argc, char **argv) {
     g_log_set_default_handler(log_line, NULL);
+    g_set_print_handler(print_as_it_is);
     const char *first = argc > 1 ? argv[1] : "";
     int name_index = find_command_name(argc, argv);
     if (g_str_equal(first, "--version")) {
