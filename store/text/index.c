@@ -41,9 +41,10 @@ void wp_indexing_end(WpIndexing *indexing) {
         if (pages == 0)
             continue;
         g_autofree char *backwards = g_utf8_strreverse(word, -1);
-        wp_sql_run(indexing->store,
-                   "INSERT INTO word VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET pages = pages + ?3",
-                   wp_sql_text(word), wp_sql_text(backwards), wp_sql_int(pages));
+        wp_sql_run(
+            indexing->store,
+            "INSERT INTO word VALUES (?1, ?2, ?3) ON CONFLICT (text) DO UPDATE SET pages = word.pages + ?3",
+            wp_sql_text(word), wp_sql_text(backwards), wp_sql_int(pages));
         if (pages < 0)
             wp_sql_run(indexing->store, "DELETE FROM word WHERE text = ?1 AND pages <= 0", wp_sql_text(word));
     }
@@ -92,7 +93,8 @@ static void store_stems(WpIndexing *indexing, const char *text) {
         g_hash_table_add(indexing->stemmed, g_strdup(spelling));
         const char *stem = wp_stem(indexing->stemmer, spelling);
         if (!g_str_equal(stem, words.word) || !g_str_equal(spelling, words.word))
-            wp_sql_run(indexing->store, "INSERT OR IGNORE INTO stem VALUES (?1, ?2, nullif(?3, ?2))",
+            wp_sql_run(indexing->store,
+                       "INSERT INTO stem VALUES (?1, ?2, nullif(?3, ?2)) ON CONFLICT DO NOTHING",
                        wp_sql_text(stem), wp_sql_text(words.word), wp_sql_text(spelling));
     }
 }

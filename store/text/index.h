@@ -6,6 +6,7 @@
 #include "store/sql.h"
 
 #define WP_INDEX_PAGE_SHIFT 32
+#define WP_INDEX_PAGE_MASK G_GINT64_CONSTANT(0xffffffff)
 
 /* Gathers one transaction's changes to the vocabulary. */
 typedef struct WpIndexing WpIndexing;

@@ -26,9 +26,8 @@ static gint64 place_to_show(WpStore *store, const WpTerms *terms, const WpMatch 
     if (match->in_headings.words > 0 && match->in_headings.words >= match->in_body.words &&
         (match->phrases[WP_FIELD_HEADINGS] || !match->phrases[WP_FIELD_BODY]))
         heading = wp_sql_run(
-            store,
-            "SELECT max(id) FROM passage WHERE id BETWEEN ?1 AND ?1 + 0xffffffff AND heading_word <= ?2",
-            wp_sql_int(top), wp_sql_int(match->in_headings.place));
+            store, "SELECT max(id) FROM passage WHERE id BETWEEN ?1 AND ?2 AND heading_word <= ?3",
+            wp_sql_int(top), wp_sql_int(top + WP_INDEX_PAGE_MASK), wp_sql_int(match->in_headings.place));
     return heading ? heading : top + match->in_body.place;
 }
 
@@ -61,8 +60,9 @@ static void show(WpStore *store, const WpTerms *terms, gint64 place, WpResult *r
     WpRows *rows = wp_sql(store,
                           "SELECT id, anchor, heading, text, heading_word IS NOT NULL FROM passage"
                           " WHERE id >= (SELECT max(id) FROM passage WHERE id BETWEEN ?1 AND ?2)"
-                          " AND id <= ?1 + 0xffffffff ORDER BY id LIMIT ?3",
-                          wp_sql_int(top), wp_sql_int(place), wp_sql_int(MOST_PASSAGES));
+                          " AND id <= ?3 ORDER BY id LIMIT ?4",
+                          wp_sql_int(top), wp_sql_int(place), wp_sql_int(top + WP_INDEX_PAGE_MASK),
+                          wp_sql_int(MOST_PASSAGES));
     if (!wp_sql_row(store, rows))
         return;
     guint word = (guint)(place - wp_sql_get_int(rows, 0));
@@ -88,8 +88,8 @@ static void show(WpStore *store, const WpTerms *terms, gint64 place, WpResult *r
 /* The index does not say where a part of a camelCase word stands, so the text is read for it. */
 static gint64 find_in_text(WpStore *store, const WpTerms *terms, gint64 top) {
     WpRows *rows =
-        wp_sql(store, "SELECT id, text FROM passage WHERE id BETWEEN ?1 AND ?1 + 0xffffffff LIMIT ?2",
-               wp_sql_int(top), wp_sql_int(MOST_PASSAGES_READ));
+        wp_sql(store, "SELECT id, text FROM passage WHERE id BETWEEN ?1 AND ?2 ORDER BY id LIMIT ?3",
+               wp_sql_int(top), wp_sql_int(top + WP_INDEX_PAGE_MASK), wp_sql_int(MOST_PASSAGES_READ));
     while (wp_sql_row(store, rows)) {
         WpMarkedText marked = wp_mark_words(terms, wp_sql_get_text(rows, 1));
         g_autofree char *before = marked.mark_count ? g_strndup(marked.text, marked.marks[0].start) : NULL;

@@ -1,5 +1,4 @@
-/* store/text/scan.h: asks the text index. Terms hold only folded words, so none is ever FTS5's syntax. For
- * the files in store/ alone, inside a transaction. */
+/* store/text/scan.h: asks the text index. For the files in store/ alone, inside a transaction. */
 #pragma once
 #include "core/search/matches.h"
 #include "store/sql.h"
@@ -11,4 +10,4 @@ void wp_count_term(WpStore *store, WpTerms *terms, guint term, const WpSight *si
 WpMatches *wp_scan_index(WpStore *store, const WpTerms *terms, const WpSight *sight);
 
 /* How many visible pages hold all of the phrases (NULL-terminated), up to `most`. */
-guint wp_count_pages(WpStore *store, const WpSight *sight, const char *const *phrases, guint most);
+guint wp_count_pages(WpStore *store, const WpSight *sight, const char *const *texts, guint most);

@@ -5,6 +5,9 @@
 #include "core/text/words.h"
 #include "store/sql.h"
 
+/* A word that begins with some text sorts before that text followed by this. */
+#define WP_LAST_CHARACTER "\U0010FFFF"
+
 /* The words (char *), other than the folded `word`, with the stem of `spelling`; with `by_any_spelling`, also
  * with a stem that it has in some page. */
 GPtrArray *wp_vocabulary_variants(WpStore *store, WpStemmer *stemmer, const char *spelling, const char *word,
