@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "ingest/crawl/rechecks.h"
 #include "ingest/crawl/round.h"
+#include "store/replicas/wishes.h"
 
 #define REQUEST_TIMEOUT_SECONDS 60
 #define REQUEST_RETRIES 2
@@ -16,6 +17,8 @@
 #define RECHECK_GAP (50 * G_TIME_SPAN_MILLISECOND)
 /* So that a busy site's rechecks cannot starve its round. */
 #define RECHECKS_IN_A_ROW 3
+/* How often rechecks pass through the store, from one server to another. */
+#define WISH_PAUSE (500 * G_TIME_SPAN_MILLISECOND)
 #define NOTHING_IS_FRESH G_MAXINT64
 
 struct WpCrawler {
@@ -24,16 +27,26 @@ struct WpCrawler {
     WpRechecks *rechecks;
     atomic_bool stopping;
     WpRound *round; /* the latest one that began, or NULL */
-    gint64 next_recheck;
-    gboolean serves_rechecks;
+    gint64 next_recheck, next_wishes;
+    gboolean serves_rechecks, awaits_wishes;
     pthread_mutex_t mutex; /* guards the state */
     WpCrawlState state;
 };
 
+static WpCrawlDuty duty_of(const WpCrawler *crawler) {
+    const WpCrawlPlan *plan = crawler->tools.plan;
+    return plan->duty ? plan->duty(plan->duty_data) : WP_CRAWL_ALONE;
+}
+
+static gboolean is_on_duty(const WpCrawler *crawler) {
+    WpCrawlDuty duty = duty_of(crawler);
+    return !crawler->stopping && (duty == WP_CRAWL_ALONE || duty == WP_CRAWL_FOR_ALL);
+}
+
 static gboolean keep_waiting(void *data) {
     WpCrawler *crawler = data;
     wp_batch_flush_if_due(crawler->tools.batch);
-    return !crawler->stopping;
+    return is_on_duty(crawler);
 }
 
 /* An origin that is asked directly writes its own address into redirects and links. */
@@ -123,12 +136,47 @@ static void note_end(WpCrawler *crawler, const GError *error) {
 }
 
 static gboolean may_go_on(const WpCrawler *crawler) {
-    return !crawler->stopping && !wp_batch_has_failed(crawler->tools.batch);
+    return is_on_duty(crawler) && !wp_batch_has_failed(crawler->tools.batch);
+}
+
+static void ask_for_all(WpCrawler *crawler, const GPtrArray *paths) {
+    for (guint i = 0; i < paths->len; i++)
+        wp_rechecks_ask(crawler->rechecks, paths->pdata[i]);
+}
+
+/* The learner reports trouble in the store, and wishes wait until it is over. */
+static void take_wishes(WpCrawler *crawler, gint64 now) {
+    if (now < crawler->next_wishes)
+        return;
+    g_autoptr(GPtrArray) paths =
+        wp_store_take_rechecks(crawler->tools.store, crawler->tools.plan->site, NULL);
+    if (paths)
+        ask_for_all(crawler, paths);
+    /* One more look after the last other server has gone finds what it left. */
+    crawler->awaits_wishes = !paths || duty_of(crawler) == WP_CRAWL_FOR_ALL;
+    crawler->next_wishes = now + WISH_PAUSE;
+}
+
+static void hand_over_rechecks(WpCrawler *crawler) {
+    const WpCrawlPlan *plan = crawler->tools.plan;
+    gint64 now = g_get_monotonic_time();
+    if (now < crawler->next_wishes)
+        return;
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    for (char *path = NULL; paths->len < WP_MOST_WISHES && (path = wp_rechecks_take(crawler->rechecks, now));)
+        g_ptr_array_add(paths, path);
+    if (paths->len == 0)
+        return;
+    if (!wp_store_wish_rechecks(crawler->tools.store, plan->site, paths, plan->open_prefixes, NULL))
+        ask_for_all(crawler, paths);
+    crawler->next_wishes = now + WISH_PAUSE;
 }
 
 /* FALSE when none is due. */
 static gboolean serve_a_recheck(WpCrawler *crawler) {
     gint64 now = g_get_monotonic_time();
+    if (crawler->awaits_wishes || duty_of(crawler) == WP_CRAWL_FOR_ALL)
+        take_wishes(crawler, now);
     while (crawler->serves_rechecks && crawler->round && now >= crawler->next_recheck && may_go_on(crawler)) {
         g_autofree char *path = wp_rechecks_take(crawler->rechecks, now);
         if (!path)
@@ -169,7 +217,7 @@ static gboolean run_round(WpCrawler *crawler, gint64 fresh_since, GError **error
     wp_batch_flush(crawler->tools.batch);
     if (!wp_batch_take_failure(crawler->tools.batch, error))
         return FALSE;
-    if (crawler->stopping)
+    if (!is_on_duty(crawler))
         return wp_fail(error, "the crawl was stopped before its end; what it read is stored");
     if (failure) {
         g_propagate_error(error, g_steal_pointer(&failure));
@@ -201,15 +249,14 @@ static gboolean idle_until(WpCrawler *crawler, gint64 end, gboolean follow_links
     return wp_batch_take_failure(crawler->tools.batch, going_well ? error : NULL) && going_well;
 }
 
-void wp_crawler_run_forever(WpCrawler *crawler) {
+static void crawl_while_on_duty(WpCrawler *crawler) {
     gint64 refresh = MAX(crawler->tools.plan->settings->refresh, 1);
     /* Neither a restart nor a retry makes a remote site serve every page again. */
     gint64 fresh_since = g_get_real_time() / G_USEC_PER_SEC - refresh + 1;
     gint64 retry_pause = FIRST_RETRY_PAUSE;
     g_autofree char *logged = NULL;
-    crawler->serves_rechecks = TRUE;
 
-    while (!crawler->stopping) {
+    while (is_on_duty(crawler)) {
         g_autoptr(GError) error = NULL;
         if (run_round(crawler, crawler->tools.polite ? fresh_since : NOTHING_IS_FRESH, &error)) {
             note_end(crawler, NULL);
@@ -223,9 +270,10 @@ void wp_crawler_run_forever(WpCrawler *crawler) {
                 continue;
             }
         }
-        if (!crawler->stopping)
-            note_end(crawler, error);
-        if (!crawler->stopping && g_strcmp0(logged, error->message) != 0) {
+        if (!is_on_duty(crawler))
+            return;
+        note_end(crawler, error);
+        if (g_strcmp0(logged, error->message) != 0) {
             g_warning("the crawler will try again: %s", error->message);
             g_free(logged);
             logged = g_strdup(error->message);
@@ -234,5 +282,29 @@ void wp_crawler_run_forever(WpCrawler *crawler) {
         while (!idle_until(crawler, retry_at, FALSE, NULL))
             g_usleep(IDLE_PAUSE);
         retry_pause = MIN(retry_pause * 2, MIN(LONGEST_RETRY_PAUSE, refresh * G_TIME_SPAN_SECOND));
+    }
+}
+
+static void reset_state(WpCrawler *crawler, gboolean is_elsewhere) {
+    pthread_mutex_lock(&crawler->mutex);
+    crawler->state = (WpCrawlState){.is_running = !is_elsewhere, .is_elsewhere = is_elsewhere};
+    pthread_mutex_unlock(&crawler->mutex);
+}
+
+void wp_crawler_run_forever(WpCrawler *crawler) {
+    crawler->serves_rechecks = TRUE;
+    while (!crawler->stopping) {
+        if (is_on_duty(crawler)) {
+            reset_state(crawler, FALSE);
+            crawler->awaits_wishes = TRUE;
+            crawl_while_on_duty(crawler);
+            g_clear_pointer(&crawler->round, wp_round_free);
+            continue;
+        }
+        if (duty_of(crawler) == WP_CRAWL_ELSEWHERE) {
+            reset_state(crawler, TRUE);
+            hand_over_rechecks(crawler);
+        }
+        g_usleep(IDLE_PAUSE);
     }
 }

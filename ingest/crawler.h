@@ -27,6 +27,14 @@ typedef struct {
     const char *const *queries;  /* patterns of the addresses with a query that may be fetched with it */
 } WpMemberAccess;
 
+/* Of the servers that share a store, one crawls a site. */
+typedef enum {
+    WP_CRAWL_ALONE,
+    WP_CRAWL_FOR_ALL,   /* it also takes the others' rechecks from the store */
+    WP_CRAWL_ELSEWHERE, /* it puts its rechecks there */
+    WP_CRAWL_UNDECIDED,
+} WpCrawlDuty;
+
 typedef struct {
     WpSiteId site;
     const WpUrl *home;                /* its folder bounds the crawl */
@@ -41,14 +49,17 @@ typedef struct {
     const WpReadingSettings *reading;
     void (*on_progress)(const WpCrawlCounts *counts, void *data); /* may be NULL */
     void *progress_data;
+    WpCrawlDuty (*duty)(void *data); /* asked often; NULL for WP_CRAWL_ALONE */
+    void *duty_data;
 } WpCrawlPlan;
 
 typedef struct {
     WpCrawlCounts counts; /* of the latest round */
     gboolean is_running;
-    guint rounds;      /* that ended well */
-    guint failures;    /* in a row, with no page read since */
-    char failure[512]; /* the last, as valid UTF-8 */
+    gboolean is_elsewhere; /* another server crawls, and the rest is zero */
+    guint rounds;          /* that ended well */
+    guint failures;        /* in a row, with no page read since */
+    char failure[512];     /* the last, as valid UTF-8 */
 } WpCrawlState;
 
 typedef struct WpCrawler WpCrawler;
@@ -59,7 +70,8 @@ void wp_crawler_free(WpCrawler *crawler);
 /* One whole round. Fails when the site cannot be reached or gives no page, or the store fails. */
 gboolean wp_crawler_run_once(WpCrawler *crawler, WpCrawlCounts *counts, GError **error);
 
-/* Rounds and rechecks until wp_crawler_stop. Trouble goes to the log and is tried again. */
+/* Rounds and rechecks, whenever it has the duty, until wp_crawler_stop. Trouble goes to the log and is tried
+ * again. */
 void wp_crawler_run_forever(WpCrawler *crawler);
 
 /* Asks for a page to be read again soon, and any new page that it links to. Ignored unless the page

@@ -63,6 +63,13 @@ static void *crawl(void *crawler) {
     return NULL;
 }
 
+static WpCrawlDuty crawl_duty(void *learner) {
+    WpRole role = wp_learner_role(learner);
+    if (!role.crawls)
+        return role.replicas ? WP_CRAWL_ELSEWHERE : WP_CRAWL_UNDECIDED;
+    return role.replicas > 1 ? WP_CRAWL_FOR_ALL : WP_CRAWL_ALONE;
+}
+
 static void start_crawler(WpBackground *background) {
     const WpProxy *proxy = background->proxy;
     WpCrawlPlan *plan = &background->crawl_plan;
@@ -71,6 +78,8 @@ static void start_crawler(WpBackground *background) {
     plan->aliases = background->aliases;
     plan->via = proxy->settings->crawl.via == WP_CRAWL_VIA_ORIGIN ? proxy->origin.origin : NULL;
     plan->remote_origin = !wp_origin_is_loopback(proxy->origin.origin);
+    plan->duty = crawl_duty;
+    plan->duty_data = proxy->learner;
     background->crawler = wp_crawler_new(plan, background->stores[CRAWLER_STORE]);
     wp_thread_start(&background->crawler_thread, "crawler", crawl, background->crawler);
 }
@@ -86,7 +95,10 @@ gboolean wp_background_start(WpBackground *background, GError **error) {
         return TRUE;
     if (!open_stores(background, error))
         return FALSE;
-    wp_learner_start(proxy->learner, background->stores[LEARNER_STORE]);
+    g_autofree char *address = wp_listener_origin(&proxy->listener, "http");
+    g_autofree char *name = g_strconcat(g_get_host_name(), " ", address, NULL);
+    wp_learner_start(proxy->learner, background->stores[LEARNER_STORE], name,
+                     settings->crawl.enabled ? background->site : 0);
     proxy->searches = wp_searches_start(background->stores[SEARCH_STORE], proxy->learner, settings);
     background->student =
         wp_student_start(background->stores[STUDENT_STORE], proxy->learner, &settings->rank);

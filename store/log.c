@@ -35,7 +35,7 @@ static WpVisitorKey load_key(WpStore *store, gint64 day) {
 static WpVisitorKey ensure_key(WpStore *store, gint64 day) {
     guint8 fresh[WP_VISITOR_KEY_BYTES];
     randombytes_buf(fresh, sizeof fresh);
-    wp_sql_run(store, "INSERT OR IGNORE INTO visitor_key VALUES (?1, ?2)", wp_sql_int(day),
+    wp_sql_run(store, "INSERT INTO visitor_key VALUES (?1, ?2) ON CONFLICT DO NOTHING", wp_sql_int(day),
                wp_sql_blob(fresh, sizeof fresh));
     return load_key(store, day);
 }
@@ -77,36 +77,38 @@ static WpPageId visit_page(WpStore *store, const WpMap *map, const WpUrl *url) {
     return known && known->facts.visited ? known->facts.id : wp_rows_visit_page(store, url);
 }
 
-/* The sighting's event, with its pseudonyms. */
-static WpEvent signed_event(const WpVisitorKeys *keys, const WpSighting *sighting) {
-    WpEvent event = sighting->event;
-    gboolean was_yesterday = wp_day_of(event.time) == keys->yesterday.day;
+void wp_sighting_sign(WpSighting *sighting, const WpVisitorKeys *keys) {
+    WpEvent *event = &sighting->event;
+    const WpClient *client = &sighting->client;
+    gboolean was_yesterday = wp_day_of(event->time) == keys->yesterday.day;
     const WpVisitorKey *key = was_yesterday ? &keys->yesterday : &keys->today;
-    event.visitor = wp_pseudonym(sighting->client.is_named ? &keys->names : key, sighting->client.browser);
-    event.address = sighting->client.address ? wp_pseudonym(key, sighting->client.address) : 0;
-    if (keys->yesterday.day && !was_yesterday && !sighting->client.is_named)
-        event.former_visitor = wp_pseudonym(&keys->yesterday, sighting->client.browser);
-    return event;
+    event->visitor = wp_pseudonym(client->is_named ? &keys->names : key, client->browser);
+    event->address = client->address ? wp_pseudonym(key, client->address) : 0;
+    if (keys->yesterday.day && !was_yesterday && !client->is_named)
+        event->former_visitor = wp_pseudonym(&keys->yesterday, client->browser);
 }
 
-gboolean wp_store_append(WpStore *store, const WpMap *map, const WpVisitorKeys *keys, WpNewcomers *newcomers,
-                         const WpSighting *sightings, guint count, guint *over_limit, GError **error) {
-    *over_limit = 0;
-    wp_sql_begin_writing(store);
+guint wp_log_append(WpStore *store, const WpMap *map, WpNewcomers *newcomers, const WpSighting *sightings,
+                    guint count) {
+    if (count == 0)
+        return 0;
+    guint over_limit = 0;
     for (const WpSighting *sighting = sightings; sighting < sightings + count; sighting++) {
-        WpEvent event = signed_event(keys, sighting);
+        WpEvent event = sighting->event;
+        if (sighting->search)
+            continue;
         if (event.kind == WP_EVENT_MISSED) {
             wp_missing_append(store, event, find_page(store, map, &sighting->referrer), &sighting->page);
             continue;
         }
         if (sighting->proves_page && is_unheard_of(store, map, &sighting->page) &&
             !wp_newcomers_admit(newcomers, &sighting->page, event.time)) {
-            ++*over_limit;
+            over_limit++;
             continue;
         }
         event.page = (sighting->proves_page ? visit_page : find_page)(store, map, &sighting->page);
         if (!event.page) {
-            *over_limit += sighting->proves_page != FALSE;
+            over_limit += sighting->proves_page != FALSE;
             continue;
         }
         const WpUrl *referrer = &sighting->referrer;
@@ -120,5 +122,5 @@ gboolean wp_store_append(WpStore *store, const WpMap *map, const WpVisitorKeys *
         wp_rows_append_event(store, &event);
     }
     wp_live_periods_extend(store, sightings, count);
-    return wp_sql_end(store, error);
+    return over_limit;
 }

@@ -23,8 +23,11 @@ gboolean wp_visitor_keys_are_current(const WpVisitorKeys *keys, gint64 time);
 /* Loads the keys for `time`, making today's if need be, and destroys those that have expired. */
 gboolean wp_store_renew_keys(WpStore *store, gint64 time, WpVisitorKeys *keys, GError **error);
 
-/* Appends the sightings in one transaction; `map` saves most look-ups. One that names no known or admitted
- * page is left out, and *over_limit counts those that would have made a page too many, in all or for the day.
- */
-gboolean wp_store_append(WpStore *store, const WpMap *map, const WpVisitorKeys *keys, WpNewcomers *newcomers,
-                         const WpSighting *sightings, guint count, guint *over_limit, GError **error);
+/* Gives the sighting's event its pseudonyms. */
+void wp_sighting_sign(WpSighting *sighting, const WpVisitorKeys *keys);
+
+/* Appends the signed sightings, but for searches, inside a writing transaction; `map` saves most look-ups.
+ * One that names no known or admitted page is left out. Gives the number that would have made a page too
+ * many, in all or for the day. */
+guint wp_log_append(WpStore *store, const WpMap *map, WpNewcomers *newcomers, const WpSighting *sightings,
+                    guint count);

@@ -12,8 +12,12 @@ gboolean wp_store_get_password(WpStore *store, char **hash, GError **error) {
     return TRUE;
 }
 
-gboolean wp_store_set_password(WpStore *store, const char *hash, GError **error) {
+gboolean wp_store_set_password(WpStore *store, const char *hash, gboolean replaces, gboolean *is_set,
+                               GError **error) {
     wp_sql_begin_writing(store);
-    wp_sql_run(store, "INSERT OR REPLACE INTO password VALUES (1, ?1)", wp_sql_text(hash));
+    *is_set = wp_sql_run(store,
+                         "INSERT INTO password VALUES (1, ?1)"
+                         " ON CONFLICT (id) DO UPDATE SET hash = ?1 WHERE ?2 != 0 RETURNING 1",
+                         wp_sql_text(hash), wp_sql_int(replaces)) != 0;
     return wp_sql_end(store, error);
 }

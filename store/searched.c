@@ -94,11 +94,9 @@ static void add_choice(WpStore *store, const WpSearchChange *change, gboolean ta
                wp_sql_int(change->words), wp_sql_int(site), wp_sql_int(WP_MOST_CHOICES));
 }
 
-gboolean wp_store_change_searches(WpStore *store, const WpSearchChange *changes, guint count,
-                                  guint most_queries, GError **error) {
+void wp_searches_change(WpStore *store, const WpSearchChange *changes, guint count, guint most_queries) {
     Room room = {.most_queries = most_queries, .day = -1};
-    wp_sql_begin_writing(store);
-    for (const WpSearchChange *change = changes; change < changes + count; change++) {
+    for (const WpSearchChange *change = changes; count && change < changes + count; change++) {
         if (!change->query) {
             wp_sql_run(store, "UPDATE choice SET weight = max(0, weight + ?3) WHERE words = ?1 AND page = ?2",
                        wp_sql_int(change->words), wp_sql_int(change->page), wp_sql_real(change->weight));
@@ -108,7 +106,6 @@ gboolean wp_store_change_searches(WpStore *store, const WpSearchChange *changes,
         if (change->page)
             add_choice(store, change, is_kept);
     }
-    return wp_sql_end(store, error);
 }
 
 gboolean wp_store_expire_searches(WpStore *store, guint retention_seconds, GError **error) {

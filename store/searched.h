@@ -21,9 +21,8 @@ typedef struct {
 GArray *wp_store_search_counts(WpStore *store, WpSiteId site, gint64 first_day, gint64 last_day,
                                GError **error);
 
-/* Applies the changes in one transaction. Once a day has `most_queries`, new ones are passed over. */
-gboolean wp_store_change_searches(WpStore *store, const WpSearchChange *changes, guint count,
-                                  guint most_queries, GError **error);
+/* Inside a writing transaction. Once a day has `most_queries`, new ones are passed over. */
+void wp_searches_change(WpStore *store, const WpSearchChange *changes, guint count, guint most_queries);
 
 /* Deletes the queries that may be older than this, and the choices of that age which nobody repeated. */
 gboolean wp_store_expire_searches(WpStore *store, guint retention_seconds, GError **error);

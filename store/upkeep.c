@@ -8,6 +8,7 @@
 #include "core/copy.h"
 #include "core/error.h"
 #include "store/fits.h"
+#include "store/replicas/staging.h"
 #include "store/rows.h"
 #include "store/text/index.h"
 
@@ -97,6 +98,7 @@ gboolean wp_store_forget(WpStore *store, WpSiteId site, const char *path, gboole
     }
     wp_indexing_end(indexing);
     unlink_forgotten(store, site, forgotten);
+    wp_staging_forget(store, site, path, only_it);
     forget_empty_site(store, site);
     wp_fits_drop_forgotten(store, site);
     if (!wp_sql_end(store, error))
@@ -116,6 +118,7 @@ static gboolean write_copy(WpStore *store, const char *file, GError **error) {
         return FALSE;
     wp_sql_script(copy, "PRAGMA journal_mode = MEMORY; PRAGMA synchronous = FULL;"
                         "DELETE FROM visitor_key; DELETE FROM import_key;"
+                        "DELETE FROM replica; DELETE FROM staged; DELETE FROM recheck;"
                         "UPDATE state SET lease_holder = 0, lease_until = 0");
     return wp_sql_succeeded(copy, error);
 }

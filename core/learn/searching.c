@@ -37,7 +37,7 @@ typedef struct {
 
 /* A reader who loses their slot to another keeps the credit that they had. */
 typedef struct {
-    guint64 browser;
+    guint64 visitor;
     Choice choices[OPEN_CHOICES]; /* newest first */
 } Reader;
 
@@ -118,7 +118,7 @@ static void note_reading(const Turn *turn, Choice *choice, gint64 milliseconds) 
 /* Without the script, coming back to search is the only sign of how long a page was read. */
 static void note_return(const Turn *turn) {
     Choice *last = &turn->reader->choices[0];
-    if (turn->reader->browser == turn->sighting->client.browser && last->page && !last->was_timed)
+    if (turn->reader->visitor == turn->visitor && last->page && !last->was_timed)
         note_reading(turn, last, turn->sighting->event.time - last->time);
 }
 
@@ -181,8 +181,8 @@ static void count_choice(const Turn *turn, WpSearchChange *change, const WpPage 
     wp_ballots_set(ballots, everyones_key(change->words, site), number);
 
     Reader *reader = turn->reader;
-    if (reader->browser != turn->sighting->client.browser)
-        *reader = (Reader){.browser = turn->sighting->client.browser};
+    if (reader->visitor != turn->visitor)
+        *reader = (Reader){.visitor = turn->visitor};
     memmove(reader->choices + 1, reader->choices, (OPEN_CHOICES - 1) * sizeof(Choice));
     reader->choices[0] = (Choice){.words = change->words,
                                   .time = turn->sighting->event.time,
@@ -216,16 +216,25 @@ static void note_search(const Turn *turn) {
         clear_change(&change);
 }
 
-void wp_searching_apply(WpSearching *searching, const WpMap *map, const WpVisitorKey *key,
-                        const WpSighting *sighting, GArray *changes) {
-    const WpClient *client = &sighting->client;
-    Turn turn = {searching, map, sighting, &searching->readers[client->browser % READER_SLOTS],
-                 changes,   0,   0};
-    if (sighting->search) {
-        turn.visitor = wp_pseudonym(key, client->browser);
-        turn.address = wp_pseudonym(key, client->address);
-        note_search(&turn);
-    } else if (turn.reader->browser == client->browser) {
-        note_browsing(&turn);
+/* A reader's open choices go with them to their new pseudonym at midnight. */
+static Reader *slot_of(WpSearching *searching, const WpEvent *event) {
+    /* Pseudonyms are odd. */
+    Reader *slot = &searching->readers[event->visitor / 2 % READER_SLOTS];
+    Reader *former = &searching->readers[event->former_visitor / 2 % READER_SLOTS];
+    if (event->former_visitor && former->visitor == event->former_visitor) {
+        former->visitor = event->visitor;
+        *slot = *former;
     }
+    return slot;
+}
+
+void wp_searching_apply(WpSearching *searching, const WpMap *map, const WpSighting *sighting,
+                        GArray *changes) {
+    const WpEvent *event = &sighting->event;
+    Turn turn = {searching,      map,           sighting, slot_of(searching, event), changes,
+                 event->visitor, event->address};
+    if (sighting->search)
+        note_search(&turn);
+    else if (turn.reader->visitor == turn.visitor)
+        note_browsing(&turn);
 }

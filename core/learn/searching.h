@@ -27,9 +27,8 @@ void wp_searching_free(WpSearching *searching);
 /* An array of WpSearchChange that frees their queries. */
 GArray *wp_search_changes_new(void);
 
-/* Takes every sighting, in order, since views and reading times tell how a choice turned out. `key` is the
- * day's. */
-void wp_searching_apply(WpSearching *searching, const WpMap *map, const WpVisitorKey *key,
-                        const WpSighting *sighting, GArray *changes);
+/* Takes every sighting, signed and in order, since views and reading times tell how a choice turned out. */
+void wp_searching_apply(WpSearching *searching, const WpMap *map, const WpSighting *sighting,
+                        GArray *changes);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpSearching, wp_searching_free)

@@ -44,3 +44,13 @@ void wp_sighting_clear(WpSighting *sighting) {
         g_clear_pointer(&sighting->search, g_free);
     }
 }
+
+static void clear_sighting(void *sighting) {
+    wp_sighting_clear(sighting);
+}
+
+GArray *wp_sightings_new(void) {
+    GArray *sightings = g_array_new(FALSE, FALSE, sizeof(WpSighting));
+    g_array_set_clear_func(sightings, clear_sighting);
+    return sightings;
+}

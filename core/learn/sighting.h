@@ -29,7 +29,8 @@ typedef struct {
 } WpSearchSighting;
 
 typedef struct {
-    WpEvent event; /* kind, time and value are the teller's to fill in */
+    WpEvent event; /* kind, time and value are the teller's to fill in; signing adds the pseudonyms */
+    gint64 stamp;  /* microseconds, which put several servers' sightings in order; the learner's to fill in */
     WpClient client;
     WpUrl page, referrer;     /* owned; the referrer may be empty */
     gboolean proves_page;     /* the origin answered with a page here; nothing else ever creates one */
@@ -44,3 +45,6 @@ WpClient wp_client_named(const WpAddress *address, const char *user_name);
 guint64 wp_pseudonym(const WpVisitorKey *key, guint64 digest);
 
 void wp_sighting_clear(WpSighting *sighting);
+
+/* An array that clears its sightings. */
+GArray *wp_sightings_new(void);

@@ -103,7 +103,9 @@ gboolean wp_checkpoint_save(WpStore *store, const WpMap *map, WpCheckpoint check
             continue;
         pack_links(&page->links, blob);
         pack_companions(&page->links.companions, companions);
-        wp_sql_run(store, "INSERT OR REPLACE INTO learned VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)",
+        wp_sql_run(store,
+                   "INSERT INTO learned VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (page) DO UPDATE"
+                   " SET scale = ?2, clicks = ?3, arrivals = ?4, presence = ?5, links = ?6, companions = ?7",
                    wp_sql_int(page->facts.id), wp_sql_real(page->links.scale), wp_sql_int(page->links.clicks),
                    wp_sql_int(page->arrivals), wp_sql_real(page->links.companions.presence),
                    wp_sql_blob(blob->data, blob->len), wp_sql_blob(companions->data, companions->len));

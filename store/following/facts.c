@@ -94,7 +94,7 @@ void wp_facts_load_all(WpStore *store, WpMap *map) {
         for (guint circle = 0; circle < WP_CIRCLES; circle++)
             wp_map_put_study(map, id, circle, wp_records_read_study(store, id, circle));
     }
-    WpRows *pages = wp_sql(store, SELECT_PAGES " WHERE visited OR kind");
+    WpRows *pages = wp_sql(store, SELECT_PAGES " WHERE visited != 0 OR kind != 0 ORDER BY id");
     while (wp_sql_row(store, pages)) {
         WpPageFacts facts = page_from_row(pages);
         if (wp_map_site(map, facts.site))

@@ -4,12 +4,13 @@
 
 #include "core/error.h"
 #include "store/log.h"
+#include "store/replicas/recorder.h"
 #include "store/searched.h"
 #include "store/threads.h"
 #include "store/upkeep.h"
 
 #define MOST_WAITING 100000
-#define SIGHTINGS_A_TRANSACTION 4096
+#define BATCHES_A_ROUND 48
 #define LOAD_PATIENCE_MS 700
 /* A busy server commits this often; an idle one looks this often for what other processes append. */
 #define BATCH_MS 20
@@ -29,7 +30,8 @@ struct WpLearner {
     pthread_mutex_t mutex; /* guards the rest of this group */
     pthread_cond_t changed;
     GArray *waiting;
-    gboolean has_tried_loading, is_stopping;
+    gboolean has_had_round, is_stopping;
+    WpRole role;
     gint64 followed, awaited; /* events' ids */
 
     WpSharing sharing; /* guards the next two and the map; the thread itself reads without it */
@@ -37,28 +39,16 @@ struct WpLearner {
     WpVisitorKeys keys;
     WpMap *empty_map;
 
-    WpNewcomers *newcomers;
-
-    GArray *in_hand;     /* taken from `waiting`, not yet stored */
-    gboolean has_sifted; /* `in_hand` has been through `searching`, which must see each sighting once */
-    WpSearching *searching;
-    GArray *search_changes; /* not yet stored */
+    WpRecorder *recorder;
+    GArray *in_hand; /* taken from `waiting`, not yet stored */
+    gint64 taken_at; /* monotonic, as the next */
+    gint64
+        round_began; /* the round ends once all that was seen before this is in the map; 0 between rounds */
     guint retention;
     gint64 last_save, next_expiry;
-    gboolean was_over_limit;
-    atomic_uint_fast64_t stored, dropped, rounds;
+    atomic_uint_fast64_t stored, dropped, over_limit, rounds;
     atomic_bool has_store, is_failing;
 };
-
-static void clear_sighting(void *sighting) {
-    wp_sighting_clear(sighting);
-}
-
-static GArray *sightings_new(void) {
-    GArray *sightings = g_array_new(FALSE, FALSE, sizeof(WpSighting));
-    g_array_set_clear_func(sightings, clear_sighting);
-    return sightings;
-}
 
 static gboolean load(WpLearner *learner, GError **error) {
     if (learner->follower && !wp_follower_has_gap(learner->follower))
@@ -69,11 +59,6 @@ static gboolean load(WpLearner *learner, GError **error) {
     learner->follower = follower;
     wp_sharing_publish(&learner->sharing, follower ? wp_follower_map(follower) : learner->empty_map);
     g_clear_pointer(&stale, wp_follower_free);
-
-    pthread_mutex_lock(&learner->mutex);
-    learner->has_tried_loading = TRUE;
-    pthread_cond_broadcast(&learner->changed);
-    pthread_mutex_unlock(&learner->mutex);
     return follower != NULL;
 }
 
@@ -90,76 +75,46 @@ static gboolean renew_keys(WpLearner *learner, GError **error) {
     return TRUE;
 }
 
-/* Searches leave the queue here, so their text cannot reach the log. */
-static void sift_searches(WpLearner *learner) {
-    WpSighting *sightings = (WpSighting *)(void *)learner->in_hand->data;
-    guint kept = 0;
-    for (guint i = 0; i < learner->in_hand->len; i++) {
-        WpSighting sighting = sightings[i];
-        sightings[i] = (WpSighting){0};
-        wp_searching_apply(learner->searching, wp_follower_map(learner->follower), &learner->keys.today,
-                           &sighting, learner->search_changes);
-        if (sighting.search)
-            wp_sighting_clear(&sighting);
-        else
-            sightings[kept++] = sighting;
-    }
-    g_array_set_size(learner->in_hand, kept);
-    learner->has_sifted = TRUE;
-}
-
-static gboolean store_search_changes(WpLearner *learner, GError **error) {
-    while (learner->search_changes->len > 0) {
-        guint count = MIN(learner->search_changes->len, SIGHTINGS_A_TRANSACTION);
-        if (!wp_store_change_searches(learner->store,
-                                      &g_array_index(learner->search_changes, WpSearchChange, 0), count,
-                                      learner->plan.learn->most_queries, error))
-            return FALSE;
-        g_array_remove_range(learner->search_changes, 0, count);
-    }
-    return TRUE;
+static void publish_recording(WpLearner *learner) {
+    WpRecorderState state = wp_recorder_state(learner->recorder);
+    if (state.over_limit && !learner->over_limit)
+        g_warning("a visited page was not learned: its path is over 512 bytes, the day has brought too many "
+                  "unlinked addresses, or the store is at limits.pages");
+    learner->stored = state.stored;
+    learner->over_limit = state.over_limit;
+    pthread_mutex_lock(&learner->mutex);
+    learner->role = state.role;
+    pthread_mutex_unlock(&learner->mutex);
 }
 
 static gboolean store_in_hand(WpLearner *learner, GError **error) {
     if (!renew_keys(learner, error))
         return FALSE;
-    if (!learner->has_sifted)
-        sift_searches(learner);
-    while (learner->in_hand->len > 0) {
-        guint count = MIN(learner->in_hand->len, SIGHTINGS_A_TRANSACTION);
-        guint over_limit = 0;
-        if (!wp_store_append(learner->store, wp_follower_map(learner->follower), &learner->keys,
-                             learner->newcomers, &g_array_index(learner->in_hand, WpSighting, 0), count,
-                             &over_limit, error))
-            return FALSE;
-        g_array_remove_range(learner->in_hand, 0, count);
-        learner->stored += count - over_limit;
-        learner->dropped += over_limit;
-        if (over_limit && !learner->was_over_limit)
-            g_warning(
-                "a visited page was not learned: its path is over 512 bytes, the day has brought too many "
-                "unlinked addresses, or the store is at limits.pages");
-        learner->was_over_limit |= over_limit > 0;
-    }
-    return store_search_changes(learner, error);
+    for (guint i = 0; i < learner->in_hand->len; i++)
+        wp_sighting_sign(&g_array_index(learner->in_hand, WpSighting, i), &learner->keys);
+    gboolean ok = wp_recorder_record(learner->recorder, wp_follower_map(learner->follower), learner->in_hand,
+                                     learner->taken_at, error);
+    publish_recording(learner);
+    return ok;
 }
 
 static gboolean store_waiting(WpLearner *learner, GError **error) {
-    if (!store_in_hand(learner, error))
+    if (learner->in_hand->len > 0 && !store_in_hand(learner, error))
         return FALSE;
     pthread_mutex_lock(&learner->mutex);
     GArray *taken = learner->waiting;
     learner->waiting = learner->in_hand;
+    learner->taken_at = g_get_monotonic_time();
     pthread_mutex_unlock(&learner->mutex);
     learner->in_hand = taken;
-    learner->has_sifted = FALSE;
+    learner->round_began = learner->round_began ? learner->round_began : learner->taken_at;
     return store_in_hand(learner, error);
 }
 
 /* Our own clicks must not wait behind all that an import has appended, so this takes a few batches only. */
 static gboolean follow(WpLearner *learner, gboolean *has_more, GError **error) {
     *has_more = TRUE;
-    for (int batches = 0; *has_more && batches < 2 * MOST_WAITING / SIGHTINGS_A_TRANSACTION; batches++)
+    for (int batches = 0; *has_more && batches < BATCHES_A_ROUND; batches++)
         if (!wp_follower_advance(learner->follower, has_more, error))
             return FALSE;
     pthread_mutex_lock(&learner->mutex);
@@ -206,6 +161,9 @@ static gboolean rest(WpLearner *learner, gboolean has_more) {
         g_usleep(BATCH_MS * 1000UL);
     struct timespec until = wp_deadline_in(learner->is_failing ? RETRY_MS : IDLE_MS);
     pthread_mutex_lock(&learner->mutex);
+    if (!learner->has_had_round)
+        pthread_cond_broadcast(&learner->changed);
+    learner->has_had_round = TRUE;
     while (!learner->is_stopping &&
            (learner->is_failing ||
             (!has_more && learner->waiting->len == 0 && learner->awaited <= learner->followed)) &&
@@ -228,7 +186,11 @@ static void *run(void *data) {
                 expire_if_due(learner, &error);
         }
         report(learner, error);
-        learner->rounds += !error && !has_more && !wp_follower_map(learner->follower)->needs_survey;
+        if (!error && !has_more && !wp_follower_map(learner->follower)->needs_survey &&
+            !wp_recorder_is_behind(learner->recorder, learner->round_began)) {
+            learner->round_began = 0;
+            learner->rounds++;
+        }
     } while (rest(learner, has_more && !learner->is_failing));
     return NULL;
 }
@@ -238,11 +200,8 @@ WpLearner *wp_learner_new(const WpFollowPlan *plan, guint retention_seconds) {
     learner->retention = retention_seconds;
     learner->plan = *plan;
     learner->plan.sharing = &learner->sharing;
-    learner->newcomers = wp_newcomers_new();
-    learner->waiting = sightings_new();
-    learner->in_hand = sightings_new();
-    learner->searching = wp_searching_new(plan->learn);
-    learner->search_changes = wp_search_changes_new();
+    learner->waiting = wp_sightings_new();
+    learner->in_hand = wp_sightings_new();
     learner->empty_map = wp_map_new(plan->rules);
     learner->last_save = g_get_monotonic_time() / G_USEC_PER_SEC;
     pthread_mutex_init(&learner->mutex, NULL);
@@ -252,16 +211,34 @@ WpLearner *wp_learner_new(const WpFollowPlan *plan, guint retention_seconds) {
     return learner;
 }
 
-void wp_learner_start(WpLearner *learner, WpStore *store) {
+void wp_learner_start(WpLearner *learner, WpStore *store, const char *name, WpSiteId crawls) {
     learner->store = store;
+    learner->recorder = wp_recorder_new(store, learner->plan.learn, name, crawls);
     learner->has_store = TRUE;
     wp_thread_start(&learner->thread, "learner", run, learner);
 
     struct timespec until = wp_deadline_in(LOAD_PATIENCE_MS);
     pthread_mutex_lock(&learner->mutex);
-    while (!learner->has_tried_loading && wp_wait_until(&learner->changed, &learner->mutex, &until))
+    while (!learner->has_had_round && wp_wait_until(&learner->changed, &learner->mutex, &until))
         continue;
     pthread_mutex_unlock(&learner->mutex);
+}
+
+static guint count_unstored(const WpLearner *learner) {
+    return learner->waiting->len + learner->in_hand->len +
+           (learner->recorder ? wp_recorder_state(learner->recorder).unstored : 0);
+}
+
+static gboolean store_the_rest(WpLearner *learner, GError **error) {
+    if (count_unstored(learner) == 0)
+        return TRUE;
+    if (learner->has_store ? load(learner, error) && store_waiting(learner, error)
+                           : wp_fail(error, "the store never opened; see the warning above")) {
+        learner->is_failing = FALSE;
+        return TRUE;
+    }
+    g_prefix_error(error, "%u views could not be stored: ", count_unstored(learner));
+    return FALSE;
 }
 
 gboolean wp_learner_stop(WpLearner *learner, GError **error) {
@@ -273,25 +250,18 @@ gboolean wp_learner_stop(WpLearner *learner, GError **error) {
         pthread_join(learner->thread, NULL);
 
     gboolean has_more = FALSE;
-    gboolean has_clicks =
-        learner->waiting->len > 0 || learner->in_hand->len > 0 || learner->search_changes->len > 0;
-    gboolean ok =
-        !has_clicks || (learner->has_store ? load(learner, error) && store_waiting(learner, error)
-                                           : wp_fail(error, "the store never opened; see the warning above"));
-    if (!ok)
-        g_prefix_error(error, "%u views could not be stored: ",
-                       learner->waiting->len + learner->in_hand->len + learner->search_changes->len);
+    gboolean ok = store_the_rest(learner, error);
+    if (ok && learner->follower && !learner->is_failing)
+        wp_recorder_leave(learner->recorder, wp_follower_map(learner->follower));
     /* The log holds everything by now: a checkpoint that fails only makes the next start slower. */
     if (ok && learner->follower && follow(learner, &has_more, NULL))
         wp_follower_save(learner->follower, 0, NULL);
 
     g_clear_pointer(&learner->follower, wp_follower_free);
     wp_map_free(learner->empty_map);
-    wp_newcomers_free(learner->newcomers);
+    g_clear_pointer(&learner->recorder, wp_recorder_free);
     g_array_unref(learner->waiting);
     g_array_unref(learner->in_hand);
-    g_array_unref(learner->search_changes);
-    wp_searching_free(learner->searching);
     pthread_rwlock_destroy(&learner->sharing.lock);
     pthread_cond_destroy(&learner->changed);
     pthread_mutex_destroy(&learner->mutex);
@@ -301,6 +271,7 @@ gboolean wp_learner_stop(WpLearner *learner, GError **error) {
 
 void wp_learner_offer(WpLearner *learner, WpSighting *sighting) {
     pthread_mutex_lock(&learner->mutex);
+    sighting->stamp = g_get_monotonic_time(); /* under the lock, so that the queue is in order */
     gboolean fits = learner->waiting->len < MOST_WAITING;
     if (fits)
         g_array_append_val(learner->waiting, *sighting);
@@ -364,7 +335,14 @@ gboolean wp_learner_await(WpLearner *learner, gint64 event, guint patience_ms) {
     return has_it;
 }
 
+WpRole wp_learner_role(WpLearner *learner) {
+    pthread_mutex_lock(&learner->mutex);
+    WpRole role = learner->role;
+    pthread_mutex_unlock(&learner->mutex);
+    return role;
+}
+
 WpLearnerHealth wp_learner_health(WpLearner *learner) {
-    return (WpLearnerHealth){learner->stored, learner->dropped, learner->rounds,
+    return (WpLearnerHealth){learner->stored, learner->dropped + learner->over_limit, learner->rounds,
                              learner->is_failing || !learner->has_store};
 }

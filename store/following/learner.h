@@ -6,6 +6,7 @@
 #pragma once
 #include "core/learn/sighting.h"
 #include "store/following/follower.h"
+#include "store/replicas/roster.h"
 
 typedef struct WpLearner WpLearner;
 
@@ -18,8 +19,9 @@ typedef struct {
 /* It queues sightings from here on, and has an empty map. Events are kept for `retention_seconds`; 0 is for
  * good. */
 WpLearner *wp_learner_new(const WpFollowPlan *plan, guint retention_seconds);
-/* Returns once the map is loaded, or after a moment if it is large. */
-void wp_learner_start(WpLearner *learner, WpStore *store);
+/* Returns once the map is loaded, or after a moment if it is large. `name` and `crawls` are as for
+ * wp_roster_new. */
+void wp_learner_start(WpLearner *learner, WpStore *store, const char *name, WpSiteId crawls);
 /* Writes out what is queued, and a last checkpoint, and frees the learner. */
 gboolean wp_learner_stop(WpLearner *learner, GError **error);
 
@@ -40,5 +42,8 @@ guint64 wp_learner_pseudonym(const WpLearner *learner, const WpClient *client);
 
 /* Waits until the map holds this event of the log. FALSE if that takes too long. */
 gboolean wp_learner_await(WpLearner *learner, gint64 event, guint patience_ms);
+
+/* Among the servers that share the store, as last heard. */
+WpRole wp_learner_role(WpLearner *learner);
 
 WpLearnerHealth wp_learner_health(WpLearner *learner);

@@ -105,6 +105,8 @@ static void study(WpStudent *student, WpCircle *circle, Wait *wait) {
 
 /* Returns how long to rest. */
 static gint64 look(WpStudent *student) {
+    if (!wp_learner_role(student->learner).is_head)
+        return LOOK_WHEN_IDLE;
     gint64 debt = student->rested_at - now() - (gint64)MOST_CREDIT * TIME_SHARE;
     if (debt > 0)
         return debt;

@@ -1,4 +1,4 @@
-/* store/study/student.h: the thread that keeps a server's studies up to date.
+/* store/study/student.h: the thread that keeps the studies up to date, on the server that is the head.
  * Ownership: the store is the thread's, and the learner and the settings must last, until wp_student_stop.
  * Errors:    trouble in the store is logged and tried again. */
 #pragma once

@@ -44,9 +44,10 @@ def click_until_refused(proxy, visitors, sent, answered):
 def test_a_kill_under_load_leaves_a_whole_store_with_every_click_older_than_two_seconds(wornpath, origin):
     build(origin)
     chance, visitors, stored = random.Random(3), itertools.count(), 0
+    port = wornpath.free_port()
     for _ in range(KILLS):
         # So short a retention has the kills fall among checkpoints and deletions too.
-        proxy = wornpath.reverse(origin, TRUSTING | {"privacy.retention": 1})
+        proxy = wornpath.reverse(origin, TRUSTING | {"privacy.retention": 1}, port=port)
         proxy.navigate("/a")
         sent, answered = [], []
         load = [

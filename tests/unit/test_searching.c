@@ -47,8 +47,9 @@ static WpUrl url_of(WpPageId page) {
 static void apply(World *world, WpSighting sighting) {
     g_autoptr(GArray) changes = wp_search_changes_new();
     sighting.event.time = world->time;
-    sighting.client = (WpClient){.browser = world->browser, .address = world->address};
-    wp_searching_apply(world->searching, world->map, &(WpVisitorKey){0}, &sighting, changes);
+    sighting.event.visitor = wp_pseudonym(&(WpVisitorKey){0}, world->browser);
+    sighting.event.address = wp_pseudonym(&(WpVisitorKey){0}, world->address);
+    wp_searching_apply(world->searching, world->map, &sighting, changes);
     wp_sighting_clear(&sighting);
     for (guint i = 0; i < changes->len; i++) {
         const WpSearchChange *change = &g_array_index(changes, WpSearchChange, i);

@@ -53,14 +53,21 @@ static char *make_up(void) {
     return g_string_free(text, FALSE);
 }
 
-char *wp_password_renew(WpStore *store, GError **error) {
+/* NULL with no error if the store has one that is not to be replaced. */
+static char *make_and_store(WpStore *store, gboolean replaces, GError **error) {
     g_autofree char *text = make_up();
     char hash[crypto_pwhash_STRBYTES];
     if (crypto_pwhash_str(hash, text, strlen(text), HASH_PASSES, HASH_BYTES) != 0) {
         g_set_error(error, WP_ERROR, WP_ERROR_FAILED, "cannot hash a password; free some memory");
         return NULL;
     }
-    return wp_store_set_password(store, hash, error) ? g_steal_pointer(&text) : NULL;
+    gboolean is_set = FALSE;
+    return wp_store_set_password(store, hash, replaces, &is_set, error) && is_set ? g_steal_pointer(&text)
+                                                                                  : NULL;
+}
+
+char *wp_password_renew(WpStore *store, GError **error) {
+    return make_and_store(store, TRUE, error);
 }
 
 WpPassword *wp_password_new(const WpSettings *settings) {
@@ -103,7 +110,7 @@ WpNewPassword wp_password_provide(WpPassword *password) {
     g_autoptr(GError) error = NULL;
     pthread_mutex_lock(&password->mutex);
     if (!password->settings->is_trial && read_stored_hash(password, &error) && !password->stored_hash)
-        made.text = wp_password_renew(password->store, &error);
+        made.text = make_and_store(password->store, FALSE, &error); /* another replica may be ahead */
     made.is_kept = made.text != NULL;
     if (password->settings->is_trial || error) {
         made.text = make_up();

@@ -3,7 +3,8 @@
 #include "proxy/admin/health/skips.h"
 
 static json_t *crawl_json(const WpCrawlState *crawl) {
-    return json_pack("{sb si si si si ss?}", "is_running", crawl->is_running, "rounds", crawl->rounds, "read",
+    return json_pack("{sb sb si si si si ss?}", "is_running", crawl->is_running, "is_elsewhere",
+                     crawl->is_elsewhere, "rounds", crawl->rounds, "read",
                      crawl->counts.pages + crawl->counts.unchanged, "failed", crawl->counts.failed, "waiting",
                      crawl->counts.waiting, "error", crawl->failures ? crawl->failure : NULL);
 }

@@ -19,7 +19,8 @@ import { table } from "../../lib/table.js";
  * @property {number} panels
  * @property {Record<string, number>} skipped
  * @property {number} origin_failures
- * @property {{is_running: boolean, rounds: number, read: number, error: string | null} | null} crawl
+ * @property {{is_running: boolean, is_elsewhere: boolean, rounds: number, read: number,
+ *     error: string | null} | null} crawl
  * @property {{kind: string, severity: "error" | "warning", title: string, advice: string}[]} problems
  */
 
@@ -31,6 +32,7 @@ export function problemNotices({ problems }) {
 /** @param {Health} health */
 function crawlState({ crawl }) {
     if (!crawl) return "Off";
+    if (crawl.is_elsewhere) return "On another replica";
     if (crawl.is_running) return `Running, ${plural(crawl.read, "page")} read`;
     if (crawl.error) return "Failed";
     return crawl.rounds ? `Done, ${plural(crawl.read, "page")} read` : "Waiting";

@@ -1,0 +1,184 @@
+#include "store/replicas/roster.h"
+
+#include <sodium.h>
+
+#include "store/sql.h"
+
+#define GRACE (3 * G_TIME_SPAN_SECOND)
+/* While this server could not look, the others may not have been able to write. */
+#define LONGEST_WATCH (250 * G_TIME_SPAN_MILLISECOND)
+/* One that was only cut off needs its row to learn what became of its last transaction. */
+#define ABSENT_KEPT (30 * G_TIME_SPAN_DAY)
+
+#define SELECT_ROSTER(now)                                                                                   \
+    "SELECT clock, earliest, id, place, turn, through, crawls, name = ?2"                                    \
+    " FROM (SELECT " now " AS clock, (SELECT min(earliest) FROM staged) AS earliest) AS present"             \
+    " LEFT JOIN replica ON place != 0 OR id = ?1 ORDER BY place, id"
+
+typedef struct {
+    gint64 id, turn, through;
+    gint64 silence; /* for how long we have watched its turn stay the same */
+    gboolean is_senior, crawls_our_site, is_namesake;
+} Other;
+
+struct WpRoster {
+    gint64 id;
+    char *name;
+    WpSiteId crawls;
+    gint64 clock_offset;
+    gint64 read_at, turn_at; /* monotonic */
+
+    gint64 turns, earliest_staged;
+    gboolean has_joined;
+    GArray *others;
+};
+
+WpRoster *wp_roster_new(const char *name, WpSiteId crawls) {
+    WpRoster *roster = g_new(WpRoster, 1);
+    *roster = (WpRoster){.name = g_utf8_make_valid(name, -1),
+                         .crawls = crawls,
+                         .earliest_staged = G_MAXINT64,
+                         .others = g_array_new(FALSE, FALSE, sizeof(Other))};
+    randombytes_buf(&roster->id, sizeof roster->id);
+    roster->id |= 1;
+    roster->clock_offset = g_get_real_time() - g_get_monotonic_time();
+    return roster;
+}
+
+void wp_roster_free(WpRoster *roster) {
+    g_array_unref(roster->others);
+    g_free(roster->name);
+    g_free(roster);
+}
+
+static Other *other_at(const WpRoster *roster, guint index) {
+    return &g_array_index(roster->others, Other, index);
+}
+
+static gint64 silence_of(const WpRoster *roster, const Other *other, gint64 now) {
+    for (guint i = 0; i < roster->others->len; i++)
+        if (other_at(roster, i)->id == other->id && other_at(roster, i)->turn == other->turn)
+            return other_at(roster, i)->silence + MIN(now - roster->read_at, LONGEST_WATCH);
+    return 0;
+}
+
+/* The database read its clock between our two readings, so ours is moved only as far as that proves it wrong.
+ * Clocks that agree stay as they are, and one that does not ends within the quickest trip of right. */
+static void set_clock(WpRoster *roster, gint64 before, gint64 clock, gint64 after) {
+    roster->clock_offset = CLAMP(roster->clock_offset, clock - after, clock - before);
+}
+
+static WpRows *select_roster(const WpRoster *roster, WpStore *store) {
+    if (wp_sql_is_postgresql(store))
+        return wp_sql(store, SELECT_ROSTER("CAST(extract(epoch FROM clock_timestamp()) * 1000000 AS BIGINT)"),
+                      wp_sql_int(roster->id), wp_sql_text(roster->name));
+    return wp_sql(store, SELECT_ROSTER("?3"), wp_sql_int(roster->id), wp_sql_text(roster->name),
+                  wp_sql_int(g_get_real_time()));
+}
+
+gboolean wp_roster_read(WpRoster *roster, WpStore *store) {
+    g_autoptr(GArray) others = g_array_new(FALSE, FALSE, sizeof(Other));
+    gint64 before = g_get_monotonic_time();
+    WpRows *rows = select_roster(roster, store);
+    if (!wp_sql_row(store, rows))
+        return FALSE;
+    gint64 now = g_get_monotonic_time();
+    set_clock(roster, before, wp_sql_get_int(rows, 0), now);
+    roster->earliest_staged = wp_sql_is_null(rows, 1) ? G_MAXINT64 : wp_sql_get_int(rows, 1);
+    gboolean has_joined = FALSE;
+    do {
+        Other other = {.id = wp_sql_get_int(rows, 2),
+                       .turn = wp_sql_get_int(rows, 4),
+                       .through = wp_sql_get_int(rows, 5),
+                       .is_senior = !has_joined,
+                       .crawls_our_site = wp_sql_get_int(rows, 6) == roster->crawls,
+                       .is_namesake = wp_sql_get_int(rows, 7) != 0};
+        if (other.id == roster->id) {
+            has_joined = wp_sql_get_int(rows, 3) != 0;
+            roster->turns = other.turn;
+        } else if (other.id) {
+            other.silence = silence_of(roster, &other, now);
+            g_array_append_val(others, other);
+        }
+    } while (wp_sql_row(store, rows));
+    if (store->failure)
+        return FALSE;
+    g_array_unref(roster->others);
+    roster->others = g_steal_pointer(&others);
+    roster->has_joined = has_joined;
+    roster->read_at = now;
+    return TRUE;
+}
+
+void wp_roster_give_grace(WpRoster *roster) {
+    for (guint i = 0; i < roster->others->len; i++)
+        other_at(roster, i)->silence = -GRACE;
+}
+
+WpRole wp_roster_role(const WpRoster *roster) {
+    if (!roster->has_joined)
+        return (WpRole){0};
+    WpRole role = {roster->others->len + 1, TRUE, roster->crawls != 0};
+    for (guint i = 0; i < roster->others->len && other_at(roster, i)->is_senior; i++) {
+        role.is_head = FALSE;
+        role.crawls &= !other_at(roster, i)->crawls_our_site;
+    }
+    return role;
+}
+
+gint64 wp_roster_turns(const WpRoster *roster) {
+    return roster->turns;
+}
+
+gint64 wp_roster_clock_offset(const WpRoster *roster) {
+    return roster->clock_offset;
+}
+
+gint64 wp_roster_earliest_staged(const WpRoster *roster) {
+    return roster->earliest_staged;
+}
+
+/* A namesake that is alive after all joins again, and then leaves us be. */
+static gboolean is_gone(const WpRoster *roster, const Other *other) {
+    return other->silence >= WP_SILENCE || (other->is_namesake && roster->turns == 0);
+}
+
+gboolean wp_roster_wants_turn(const WpRoster *roster) {
+    for (guint i = 0; i < roster->others->len; i++)
+        if (is_gone(roster, other_at(roster, i)) || roster->read_at - roster->turn_at >= WP_HEARTBEAT)
+            return TRUE;
+    return !roster->has_joined || roster->earliest_staged != G_MAXINT64;
+}
+
+static void join(WpRoster *roster, WpStore *store) {
+    gint64 now = roster->read_at + roster->clock_offset;
+    wp_sql_run(store, "DELETE FROM replica WHERE place = 0 AND through < ?1", wp_sql_int(now - ABSENT_KEPT));
+    wp_sql_run(store,
+               "INSERT INTO replica(id, name, crawls, place, turn, through)"
+               " VALUES (?1, ?2, ?3, (SELECT coalesce(max(place), 0) + 1 FROM replica), 0, 0)"
+               " ON CONFLICT (id) DO UPDATE SET place = excluded.place",
+               wp_sql_int(roster->id), wp_sql_text(roster->name), wp_sql_int(roster->crawls));
+    roster->has_joined = TRUE;
+}
+
+gint64 wp_roster_take_turn(WpRoster *roster, WpStore *store, gint64 through) {
+    if (!roster->has_joined)
+        join(roster, store);
+    wp_sql_run(store, "UPDATE replica SET turn = ?2, through = ?3 WHERE id = ?1", wp_sql_int(roster->id),
+               wp_sql_int(roster->turns + 1), wp_sql_int(through));
+    roster->turn_at = roster->read_at;
+    for (guint i = roster->others->len; i-- > 0;) {
+        const Other *other = other_at(roster, i);
+        if (is_gone(roster, other)) {
+            wp_sql_run(store, "UPDATE replica SET place = 0 WHERE id = ?1", wp_sql_int(other->id));
+            g_array_remove_index(roster->others, i);
+        } else {
+            through = MIN(through, other->through);
+        }
+    }
+    return through;
+}
+
+void wp_roster_leave(const WpRoster *roster, WpStore *store) {
+    wp_sql_run(store, "DELETE FROM replica WHERE id = ?1", wp_sql_int(roster->id));
+}

@@ -1,0 +1,147 @@
+#include "store/replicas/staging.h"
+
+#include "store/replicas/roster.h"
+#include "store/rows.h"
+
+/* A row holds a run of one replica's sightings, as a little-endian GVariant. */
+#define SIGHTINGS_A_ROW 128
+#define ROWS_A_TRANSACTION 32
+/* Stamp, three pseudonyms, kind, value, proof; page, referrer; and the search, whose query is empty if there
+ * is none. Text is in byte strings, and empty for NULL. */
+#define RUN_TYPE G_VARIANT_TYPE("a(xtttuub(ayayay)(ayay)ayayub)")
+#define SIGHTING_FORMAT "(xtttuub(^ay^ay^ay)(^ay^ay)^ay^ayub)"
+
+static const char *or_empty(const char *text) {
+    return text ? text : "";
+}
+
+static void empty_to_null(char **text) {
+    if (!**text)
+        g_clear_pointer(text, g_free);
+}
+
+static GVariant *little_endian(GVariant *run) {
+    return G_BYTE_ORDER == G_LITTLE_ENDIAN ? g_variant_ref(run) : g_variant_byteswap(run);
+}
+
+static void pack(GVariantBuilder *run, const WpSighting *sighting, gint64 clock_offset) {
+    const WpEvent *event = &sighting->event;
+    const WpSearchSighting search = sighting->search ? *sighting->search : (WpSearchSighting){0};
+    g_variant_builder_add(
+        run, SIGHTING_FORMAT, sighting->stamp + clock_offset, event->visitor, event->former_visitor,
+        event->address, event->kind, event->value, sighting->proves_page, or_empty(sighting->page.origin),
+        or_empty(sighting->page.path), or_empty(sighting->page.spelling), or_empty(sighting->referrer.origin),
+        or_empty(sighting->referrer.path), or_empty(search.query), or_empty(search.origin), search.clearance,
+        search.found_nothing);
+}
+
+static gboolean unpack_next(GVariantIter *run, WpSighting *sighting) {
+    *sighting = (WpSighting){0};
+    WpEvent *event = &sighting->event;
+    WpSearchSighting search = {0};
+    char **texts[] = {&sighting->page.origin,
+                      &sighting->page.path,
+                      &sighting->page.spelling,
+                      &sighting->referrer.origin,
+                      &sighting->referrer.path,
+                      &search.query,
+                      &search.origin};
+    if (!g_variant_iter_next(run, SIGHTING_FORMAT, &sighting->stamp, &event->visitor, &event->former_visitor,
+                             &event->address, &event->kind, &event->value, &sighting->proves_page, texts[0],
+                             texts[1], texts[2], texts[3], texts[4], texts[5], texts[6], &search.clearance,
+                             &search.found_nothing))
+        return FALSE;
+    for (gsize i = 0; i < G_N_ELEMENTS(texts); i++)
+        empty_to_null(texts[i]);
+    event->time = sighting->stamp / 1000;
+    sighting->search = search.query ? g_memdup2(&search, sizeof search) : NULL;
+    return TRUE;
+}
+
+void wp_staging_put(WpStore *store, const WpSighting *sightings, guint count, gint64 clock_offset) {
+    for (guint first = 0; first < count; first += SIGHTINGS_A_ROW) {
+        GVariantBuilder builder;
+        g_variant_builder_init(&builder, RUN_TYPE);
+        for (guint i = first; i < MIN(first + SIGHTINGS_A_ROW, count); i++)
+            pack(&builder, &sightings[i], clock_offset);
+        g_autoptr(GVariant) native = g_variant_ref_sink(g_variant_builder_end(&builder));
+        g_autoptr(GVariant) run = little_endian(native);
+        wp_sql_run(store, "INSERT INTO staged(earliest, sightings) VALUES (?1, ?2)",
+                   wp_sql_int(sightings[first].stamp + clock_offset),
+                   wp_sql_blob(g_variant_get_data(run), g_variant_get_size(run)));
+    }
+}
+
+/* Deletes the row, and gives its sightings. */
+static GArray *take_row(WpStore *store, gint64 id) {
+    GArray *sightings = wp_sightings_new();
+    WpRows *row = wp_sql(store, "DELETE FROM staged WHERE id = ?1 RETURNING sightings", wp_sql_int(id));
+    while (wp_sql_row(store, row)) {
+        g_autoptr(GBytes) bytes = g_bytes_new(wp_sql_get_blob(row, 0), wp_sql_get_size(row, 0));
+        g_autoptr(GVariant) stored = g_variant_ref_sink(g_variant_new_from_bytes(RUN_TYPE, bytes, FALSE));
+        g_autoptr(GVariant) run = little_endian(stored);
+        GVariantIter iter;
+        g_variant_iter_init(&iter, run);
+        for (WpSighting sighting; unpack_next(&iter, &sighting);)
+            g_array_append_val(sightings, sighting);
+    }
+    return sightings;
+}
+
+static int by_stamp(const void *left, const void *right) {
+    gint64 difference = ((const WpSighting *)left)->stamp - ((const WpSighting *)right)->stamp;
+    return (difference > 0) - (difference < 0);
+}
+
+gboolean wp_staging_take(WpStore *store, gint64 through, gint64 now, GArray *taken) {
+    /* No replica would reach these times for long, if the database's clock was set back. */
+    gint64 future = now + WP_SILENCE;
+    gint64 ids[ROWS_A_TRANSACTION + 1];
+    guint count = 0;
+    WpRows *rows = wp_sql(
+        store, "SELECT id, earliest FROM staged WHERE earliest <= ?1 OR earliest > ?2 ORDER BY 2 LIMIT ?3",
+        wp_sql_int(through), wp_sql_int(future), wp_sql_int(G_N_ELEMENTS(ids)));
+    while (wp_sql_row(store, rows)) {
+        ids[count++] = wp_sql_get_int(rows, 0);
+        if (count > ROWS_A_TRANSACTION)
+            through = MIN(through, wp_sql_get_int(rows, 1));
+    }
+    for (guint i = 0; i < MIN(count, ROWS_A_TRANSACTION); i++) {
+        g_autoptr(GArray) run = take_row(store, ids[i]);
+        WpSighting *next = (WpSighting *)(void *)run->data;
+        guint left = run->len;
+        for (; left > 0 && (next->stamp <= through || next->stamp > future); left--) {
+            g_array_append_val(taken, *next);
+            *next++ = (WpSighting){0};
+        }
+        wp_staging_put(store, next, left, 0);
+    }
+    g_array_sort(taken, by_stamp);
+    return count > ROWS_A_TRANSACTION;
+}
+
+static gboolean is_forgotten(WpStore *store, const WpUrl *url, WpSiteId site, const char *path,
+                             gboolean only_it) {
+    return url->path && (only_it ? g_str_equal(url->path, path) : g_str_has_prefix(url->path, path)) &&
+           wp_rows_find_site(store, url->origin) == site;
+}
+
+void wp_staging_forget(WpStore *store, WpSiteId site, const char *path, gboolean only_it) {
+    g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(gint64));
+    for (WpRows *rows = wp_sql(store, "SELECT id FROM staged"); wp_sql_row(store, rows);)
+        g_array_append_vals(ids, &(gint64){wp_sql_get_int(rows, 0)}, 1);
+    for (guint i = 0; i < ids->len; i++) {
+        g_autoptr(GArray) run = take_row(store, g_array_index(ids, gint64, i));
+        for (guint index = run->len; index-- > 0;) {
+            WpSighting *sighting = &g_array_index(run, WpSighting, index);
+            if (is_forgotten(store, &sighting->page, site, path, only_it)) {
+                g_array_remove_index(run, index);
+            } else if (is_forgotten(store, &sighting->referrer, site, path, only_it)) {
+                wp_url_clear(&sighting->referrer);
+            }
+        }
+        wp_staging_put(store, (WpSighting *)(void *)run->data, run->len, 0);
+    }
+    wp_sql_run(store, "DELETE FROM recheck WHERE site = ?1 AND substr(path, 1, length(?2)) = ?2",
+               wp_sql_int(site), wp_sql_text(path));
+}
