@@ -4,9 +4,11 @@
 # make coverage runs the tests and prints each folder's line coverage
 # make bench    measures it beside nginx; ARGS=--help lists the options
 # make lint     runs the linters; make format lays out the C sources
+# make install  installs it under PREFIX (/usr/local) and DESTDIR; make uninstall removes it
+# make deb      builds a Debian package in build/deb/; make check-install tries both ways, slowly
 # make clean    removes the build folder
 #
-# run, test, bench and lint first install the Debian packages that they lack (scripts/packages.txt);
+# run, test, bench, lint and deb first install the Debian packages that they lack (scripts/packages.txt);
 # test and lint also those of package.json.
 # BUILD=folder builds elsewhere, WERROR=1 makes warnings errors, and SANITIZE=address,undefined or
 # SANITIZE=thread builds with sanitizers in a folder of its own.
@@ -50,12 +52,17 @@ endif
 COMPILE := $(CC) $(LANGUAGE_FLAGS) $(WARNINGS) $(HARDENING) $(CPPFLAGS) $(CFLAGS)
 LINK := $(CC) -pthread $(HARDENING) $(CFLAGS) -pie -Wl,-z,relro,-z,now,--as-needed $(LDFLAGS)
 
+PREFIX ?= /usr/local
+SYSCONFDIR ?= $(if $(filter /usr /usr/local,$(PREFIX:/=)),,$(PREFIX:/=))/etc
+UNITDIR ?= $(PREFIX:/=)/lib/systemd/system
+
 # V=1 shows whole commands.
 show = $(if $(V),,@echo '$1';)
 
 LINTERS := lint-format lint-python lint-shell lint-js lint-c
 
-.PHONY: all programs run test coverage bench lint $(LINTERS) format clean build-packages FORCE
+.PHONY: all programs install uninstall deb check-install
+.PHONY: run test coverage bench lint $(LINTERS) format clean build-packages FORCE
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/wornpath
@@ -97,6 +104,11 @@ $(BUILD)/flags.txt: FORCE | build-packages
 build-packages:
 	@scripts/packages.sh check build
 
+install: $(BUILD)/wornpath
+install uninstall:
+	@PREFIX='$(PREFIX:/=)' SYSCONFDIR='$(SYSCONFDIR)' UNITDIR='$(UNITDIR)' \
+	    packaging/install.sh $@ $(BUILD)/wornpath
+
 # The targets below build in a second make, which sees the packages that were just installed.
 
 # SITE reaches the shell through the environment and unexpanded, so any character in it is safe.
@@ -127,6 +139,15 @@ bench:
 	@$(MAKE) -j$(JOBS) all
 	@WORNPATH=$(BUILD)/wornpath PYTHONPATH=tests $(PYTHON) -m bench $(ARGS)
 
+deb:
+	@scripts/packages.sh install build deb
+	@$(MAKE) -j$(JOBS) all
+	@packaging/make-deb.sh $(BUILD)/deb $(BUILD)/wornpath
+
+check-install: deb
+	@scripts/packages.sh install run install-check
+	@tests/install/check.sh $(BUILD)/deb/wornpath_*.deb $(BUILD)/install-check
+
 lint:
 	@scripts/packages.sh install build lint
 	@$(MAKE) -j$(JOBS) --keep-going --output-sync $(LINTERS)
@@ -145,7 +166,8 @@ lint-python:
 	$(PYTHON) -m flake8
 
 lint-shell:
-	shellcheck scripts/*.sh .ci/run
+	shellcheck -x scripts/*.sh .ci/run packaging/*.sh packaging/*/*.sh packaging/*/*.bash \
+	    packaging/completion/candidates packaging/service/wornpathctl debian/p* tests/install/*.sh
 
 lint-js: node_modules/.package-lock.json
 	node_modules/.bin/eslint --max-warnings 0

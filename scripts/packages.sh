@@ -3,6 +3,7 @@
 #   packages.sh check GROUP...     names what is missing, and fails if anything is
 #   packages.sh install GROUP...   installs what is missing, as root or through sudo
 #   packages.sh modules GROUP...   prints the pkg-config modules
+#   packages.sh names GROUP...     prints the packages
 set -euf
 
 action=$1
@@ -76,11 +77,12 @@ check() {
 case $action in
 check) check ;;
 modules) rows | sed -n 's/.* module://p' ;;
+names) rows | cut -d ' ' -f 1 ;;
 install)
     packages=$(missing)
     # shellcheck disable=SC2086 # one word a package
     [ -z "$packages" ] || install_packages $packages
     check
     ;;
-*) fail "Unknown action \"$action\"; use check, install or modules." ;;
+*) fail "Unknown action \"$action\"; use check, install, modules or names." ;;
 esac
