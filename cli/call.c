@@ -7,15 +7,12 @@
 
 /* Text options are read as file names, which GLib leaves in their own bytes whatever the locale. */
 typedef struct {
-    char *config, *db, *site;
-    char **assignments;
+    char *db, *site;
 } Common;
 
 static void common_clear(Common *common) {
-    g_free(common->config);
     g_free(common->db);
     g_free(common->site);
-    g_strfreev(common->assignments);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Common, common_clear)
@@ -30,8 +27,8 @@ static gboolean assign_all(WpSettings *settings, const char *const *assignments,
 static gboolean parse_options(WpCall *call, const GOptionEntry *own_options, Common *common, GError **error) {
     const GOptionEntry options[] = {
         {"db", 0, 0, G_OPTION_ARG_FILENAME, &common->db, "The store (default: wornpath.db)", "FILE"},
-        {"config", 0, 0, G_OPTION_ARG_FILENAME, &common->config, "An INI file of keys", "FILE"},
-        {"set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &common->assignments, "Overrides one key; repeatable",
+        {"config", 0, 0, G_OPTION_ARG_FILENAME, &call->config, "An INI file of keys", "FILE"},
+        {"set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &call->assignments, "Overrides one key; repeatable",
          "SECTION.KEY=VALUE"},
         {"site", 0, 0, G_OPTION_ARG_FILENAME, &common->site, "The address at which readers reach the site",
          "URL"},
@@ -61,18 +58,40 @@ static gboolean parse_options(WpCall *call, const GOptionEntry *own_options, Com
     return TRUE;
 }
 
+WpSettings *wp_call_read_settings(const WpCall *call, GError **error) {
+    g_autoptr(WpSettings) settings = wp_settings_new();
+    gboolean ok = assign_all(settings, call->own_defaults, error) &&
+                  (!call->config || wp_settings_read_file(settings, call->config, error)) &&
+                  assign_all(settings, (const char *const *)call->assignments, error);
+    for (guint i = 0; ok && i < call->keyed_options->len; i += 2)
+        ok = wp_settings_set(settings, call->keyed_options->pdata[i], call->keyed_options->pdata[i + 1],
+                             error);
+    return ok ? g_steal_pointer(&settings) : NULL;
+}
+
+gboolean wp_call_set_option(WpCall *call, const char *key, const char *value, GError **error) {
+    if (!value)
+        return TRUE;
+    g_ptr_array_add(call->keyed_options, g_strdup(key));
+    g_ptr_array_add(call->keyed_options, g_strdup(value));
+    return wp_settings_set(call->settings, key, value, error);
+}
+
 gboolean wp_call_read(WpCall *call, const GOptionEntry *own_options, const char *const *own_defaults,
                       GError **error) {
     g_auto(Common) common = {0};
-    WpSettings *settings = call->settings = wp_settings_new();
-    return parse_options(call, own_options, &common, error) && assign_all(settings, own_defaults, error) &&
-           (!common.config || wp_settings_read_file(settings, common.config, error)) &&
-           assign_all(settings, (const char *const *)common.assignments, error) &&
-           (!common.db || wp_settings_set(settings, "store.db", common.db, error)) &&
-           (!common.site || wp_settings_set(settings, "server.site", common.site, error));
+    call->own_defaults = own_defaults;
+    call->keyed_options = g_ptr_array_new_with_free_func(g_free);
+    return parse_options(call, own_options, &common, error) &&
+           (call->settings = wp_call_read_settings(call, error)) &&
+           wp_call_set_option(call, "store.db", common.db, error) &&
+           wp_call_set_option(call, "server.site", common.site, error);
 }
 
 void wp_call_clear(WpCall *call) {
+    g_clear_pointer(&call->config, g_free);
+    g_clear_pointer(&call->assignments, g_strfreev);
+    g_clear_pointer(&call->keyed_options, g_ptr_array_unref);
     g_clear_pointer(&call->settings, wp_settings_free);
     g_clear_pointer(&call->arguments, g_strfreev);
 }

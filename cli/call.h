@@ -21,13 +21,23 @@ struct WpCall {
     WpSettings *settings;
     char **arguments;
     gboolean wants_json;
+    /* Where the settings come from, each on top of the last. */
+    const char *const *own_defaults;
+    char *config;             /* may be NULL */
+    char **assignments;       /* may be NULL */
+    GPtrArray *keyed_options; /* a key's name, then its value, and so on */
 };
 
 /* Reads the options of every command and `own_options` (or NULL). `own_defaults` are assignments
- * (NULL-terminated, or NULL) that come before the configuration file and --set. */
+ * (NULL-terminated, or NULL) that come before the configuration file and --set, and outlive the call. */
 gboolean wp_call_read(WpCall *call, const GOptionEntry *own_options, const char *const *own_defaults,
                       GError **error);
 void wp_call_clear(WpCall *call);
+
+/* Sets the key for which an option stands, unless `value` is NULL. */
+gboolean wp_call_set_option(WpCall *call, const char *key, const char *value, GError **error);
+/* New settings, from the file as it is now and the same options. */
+WpSettings *wp_call_read_settings(const WpCall *call, GError **error);
 
 /* Whether the arguments are just "-", for one question a line on standard input. */
 gboolean wp_call_reads_lines(const WpCall *call);

@@ -5,6 +5,7 @@
 
 #include "cli/output.h"
 #include "cli/probe.h"
+#include "cli/reloading.h"
 #include "proxy/admin/admin.h"
 #include "proxy/endpoints/pac.h"
 
@@ -24,9 +25,9 @@ gboolean wp_serving_read_call(WpCall *call, gboolean takes_origin, const char *c
         G_OPTION_ENTRY_NULL,
     };
     return wp_call_read(call, options + !takes_origin, own_defaults, error) &&
-           (!listen || wp_settings_set(call->settings, "server.listen", listen, error)) &&
-           (!admin || wp_settings_set(call->settings, "server.admin", admin, error)) &&
-           (!origin || wp_settings_set(call->settings, "server.origin", origin, error));
+           wp_call_set_option(call, "server.listen", listen, error) &&
+           wp_call_set_option(call, "server.admin", admin, error) &&
+           wp_call_set_option(call, "server.origin", origin, error);
 }
 
 gboolean wp_serving_aim_at(WpSettings *settings, const WpServer *server, const char *origin, const char *home,
@@ -117,14 +118,13 @@ gboolean wp_serving_run(const WpCall *call, WpServer *server, const char *page, 
 
     sigset_t signals = our_signals();
     for (;;) {
-        int received = sigtimedwait(&signals, NULL, &(struct timespec){.tv_sec = 1});
-        if (received < 0)
-            wp_server_tend(server);
-        else if (received == SIGHUP && !call->settings->is_trial) /* under try, its terminal has gone */
-            wp_server_reload(server);
-        else
+        long rest = wp_server_tend(server);
+        int received = sigtimedwait(&signals, NULL, &(struct timespec){rest / 1000, rest % 1000 * 1000000});
+        if (received == SIGHUP && !call->settings->is_trial) /* under try, its terminal has gone */
+            wp_reload(call, server);
+        else if (received > 0)
             break;
     }
-    drain(server, call->settings->server.drain);
+    drain(server, wp_server_proxy(server)->settings->server.drain);
     return wp_server_close(server, error);
 }

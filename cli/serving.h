@@ -21,6 +21,6 @@ gboolean wp_serving_aim_at(WpSettings *settings, const WpServer *server, const c
 /* Before any thread starts, so that only wp_serving_run hears the signals. */
 void wp_serving_hold_signals(void);
 
-/* Prints the addresses, serves until SIGTERM or SIGINT, and closes the server. `page` is the path to
- * open first, or NULL for the home page. */
+/* Prints the addresses, serves until SIGTERM or SIGINT, reloading at each SIGHUP, and closes the server.
+ * `page` is the path to open first, or NULL for the home page. */
 gboolean wp_serving_run(const WpCall *call, WpServer *server, const char *page, GError **error);

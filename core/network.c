@@ -133,6 +133,10 @@ gboolean wp_networks_contain(const WpNetworks *networks, const WpAddress *addres
     return any_contains(networks->items, networks->count, address);
 }
 
+gboolean wp_networks_are_same(const WpNetworks *one, const WpNetworks *other) {
+    return one->count == other->count && memcmp(one->items, other->items, one->count * sizeof(Network)) == 0;
+}
+
 gboolean wp_networks_are_empty(const WpNetworks *networks) {
     return networks->count == 0;
 }

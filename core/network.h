@@ -24,6 +24,7 @@ gboolean wp_address_is_internal(const WpAddress *address);
 WpNetworks *wp_networks_parse(const char *const *items, GError **error);
 void wp_networks_free(WpNetworks *networks);
 gboolean wp_networks_contain(const WpNetworks *networks, const WpAddress *address);
+gboolean wp_networks_are_same(const WpNetworks *one, const WpNetworks *other);
 gboolean wp_networks_are_empty(const WpNetworks *networks);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpNetworks, wp_networks_free)

@@ -1,6 +1,7 @@
 #include "proxy/listener.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -78,6 +79,22 @@ gboolean wp_listener_open(WpListener *listener, const char *text, const char *op
     setsockopt(listener->fd, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &(int){MOST_UNSENT_BYTES}, sizeof(int));
     listener->port = ntohs(*port_of(&address));
     return TRUE;
+}
+
+gboolean wp_listener_share(WpListener *listener, const WpListener *open, GError **error) {
+    *listener = *open;
+    listener->fd = fcntl(open->fd, F_DUPFD_CLOEXEC, 0);
+    return listener->fd >= 0 ||
+           wp_fail(error, "cannot share a socket: %s; raise the limit on open files", g_strerror(errno));
+}
+
+gboolean wp_listener_is_same(const WpListener *one, const WpListener *other) {
+    return one->port == other->port && memcmp(&one->address, &other->address, sizeof one->address) == 0;
+}
+
+gboolean wp_listener_overlaps(const WpListener *one, const WpListener *other) {
+    return one->port == other->port && (one->is_wildcard || other->is_wildcard) &&
+           !wp_listener_is_same(one, other);
 }
 
 void wp_listener_close(WpListener *listener) {

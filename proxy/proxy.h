@@ -1,4 +1,4 @@
-/* proxy/proxy.h: what the event loops of one server share.
+/* proxy/proxy.h: what the event loops of one server share, under one set of settings.
  * Threads: read-only while the loops run; the parts that it points to say how they may be used. */
 #pragma once
 #include "ingest/passing.h"
@@ -11,6 +11,7 @@
 #define WP_OWN_HOST "wornpath.internal"
 
 typedef struct WpAccessLog WpAccessLog;
+typedef struct WpIntake WpIntake;
 typedef struct WpOutcomes WpOutcomes;
 typedef struct WpSearches WpSearches;
 typedef struct WpSigns WpSigns;
@@ -31,11 +32,15 @@ typedef struct {
     _Atomic(WpSearches *) searches;
     _Atomic(WpCrawler *) crawler; /* or for good, if nothing is crawled */
 
+    WpAccessLog *access_log; /* NULL unless one is kept */
+    _Atomic guint shifts;    /* the loops that still use this */
+
+    /* These last through reloads. */
+    WpIntake *intake;
     gint64 started;    /* Unix milliseconds */
     GPtrArray *meters; /* each loop's WpMeter */
     WpSigns *signs;
     WpOutcomes *outcomes;
-    WpAccessLog *access_log; /* NULL unless one is kept */
 } WpProxy;
 
 static inline gboolean wp_proxy_is_reverse(const WpProxy *proxy) {

@@ -181,7 +181,8 @@ WpAudience wp_exchange_audience(const WpExchange *exchange, const WpMap *map) {
     const WpProxy *proxy = exchange->proxy;
     /* In forward mode a site's scripts can read whatever is served on its origin. */
     gboolean is_the_user =
-        proxy->settings->privacy.single_user && (exchange->names_site || exchange->is_own_origin);
+        proxy->settings->privacy.single_user && (exchange->names_site || exchange->is_own_origin) &&
+        wp_address_is_loopback(&exchange->connection->peer); /* it may be older than a reload */
     WpAudience audience = {.clearance = is_the_user           ? WP_VISIBILITY_UNLISTED
                                         : exchange->is_member ? WP_VISIBILITY_MEMBERS
                                                               : WP_VISIBILITY_PUBLIC};

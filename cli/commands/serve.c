@@ -16,6 +16,7 @@ const WpCommand wp_serve_command = {
     .summary = "Runs the proxy: in front of one site, or for browsers' proxy setting.",
     .details =
         "With --origin and --site it is a reverse proxy for that site; with neither, a forward proxy.\n"
-        "  wornpath serve --origin http://127.0.0.1:8000 --site https://docs.example.org/\n",
+        "  wornpath serve --origin http://127.0.0.1:8000 --site https://docs.example.org/\n"
+        "SIGHUP reloads the settings, the certificate and the access log.\n",
     .run = run,
 };

@@ -57,7 +57,7 @@ static void ask_site(Check *check, gboolean as_reader, void (*on_done)(void *dat
 
     g_autofree char *url = g_strconcat(via_origin ? proxy->origin.origin : proxy->site.origin,
                                        proxy->settings->members.check, NULL);
-    check->transfer = wp_transfer_new_unshared(check->exchange->loop->upstream, url);
+    check->transfer = wp_transfer_new_unshared(check->exchange->shift->upstream, url);
     curl_easy_setopt(check->transfer->easy, CURLOPT_HTTPHEADER, check->fields);
     curl_easy_setopt(check->transfer->easy, CURLOPT_WRITEFUNCTION, discard);
     curl_easy_setopt(check->transfer->easy, CURLOPT_TIMEOUT, CHECK_SECONDS);
@@ -70,7 +70,7 @@ static void on_stranger_checked(void *data, G_GNUC_UNUSED CURLcode result) {
     long status = take_status(check);
     check->exchange->is_member = status >= 300 && status < 500 && status != 429;
     if (check->exchange->is_member)
-        loop->check_is_sound_until = wp_events_now(loop->events) + CONTROL_LIFE_MS;
+        check->exchange->shift->check_is_sound_until = wp_events_now(loop->events) + CONTROL_LIFE_MS;
     else
         wp_loop_complain(loop,
                          "members.check answers a stranger with status %ld, so nobody counts as a member; "
@@ -86,7 +86,7 @@ static void on_reader_checked(void *data, G_GNUC_UNUSED CURLcode result) {
     const WpLoop *loop = check->exchange->loop;
     long status = take_status(check);
     gboolean passed = status == 200 || status == 204;
-    if (passed && wp_events_now(loop->events) >= loop->check_is_sound_until) {
+    if (passed && wp_events_now(loop->events) >= check->exchange->shift->check_is_sound_until) {
         ask_site(check, FALSE, on_stranger_checked);
         return;
     }

@@ -53,7 +53,7 @@ static gboolean waits_for_client(const WpConnection *connection, gint64 now) {
 /* Each slow client holds buffers and a connection to the origin, so only so many may be kept. The busy
  * queue is in order of progress, stalest first. */
 static void shed_slow_clients(WpLoop *loop) {
-    guint most = wp_loop_share(loop, loop->proxy->settings->limits.slow_clients);
+    guint most = wp_loop_share(loop, loop->shift->proxy->settings->limits.slow_clients);
     loop->begun_since_shedding = 0;
     if (loop->busy.length <= most)
         return;
@@ -157,7 +157,7 @@ struct MHD_Daemon *wp_connections_start_daemon(WpLoop *loop, WpDaemonKind kind) 
         {MHD_OPTION_END, 0, NULL},
     };
     gboolean has_tls = kind == WP_DAEMON_TLS;
-    const WpSettings *settings = loop->proxy->settings;
+    const WpSettings *settings = loop->shift->proxy->settings;
     /* Without MHD_USE_TURBO, closing a connection also shuts down a tunnel's copy of its socket. */
     guint flags = MHD_USE_EPOLL | MHD_USE_TURBO | MHD_USE_NO_LISTEN_SOCKET | MHD_ALLOW_SUSPEND_RESUME |
                   MHD_ALLOW_UPGRADE | (has_tls ? MHD_USE_TLS : 0);
@@ -173,7 +173,7 @@ struct MHD_Daemon *wp_connections_start_daemon(WpLoop *loop, WpDaemonKind kind) 
 
 static gboolean make_room(WpLoop *loop) {
     guint open = loop->idle.length + loop->busy.length + loop->tunnels.length;
-    if (open < wp_loop_share(loop, loop->proxy->settings->limits.connections))
+    if (open < wp_loop_share(loop, loop->shift->proxy->settings->limits.connections))
         return TRUE;
     wp_loop_complain(loop,
                      "at the limit of open connections; if they are real readers', raise limits.connections");
@@ -212,7 +212,7 @@ void wp_connection_admit(WpLoop *loop, int fd, const struct sockaddr *peer) {
     if (!make_room(loop)) {
         char unread[4096];
         recv(fd, unread, sizeof unread, 0); /* closing on unread bytes would reset the connection */
-        if (loop->daemons[WP_DAEMON_PLAIN])
+        if (!*loop->shift->proxy->settings->tls.certificate)
             send(fd, refusal, sizeof refusal - 1, MSG_NOSIGNAL);
         close(fd);
         return;
@@ -220,13 +220,25 @@ void wp_connection_admit(WpLoop *loop, int fd, const struct sockaddr *peer) {
     adopt((WpConnection){.loop = loop,
                          .fd = fd,
                          .peer = wp_address_from_socket(peer),
-                         .certificate = wp_tls_site_certificate(loop->proxy->tls)});
+                         .certificate = wp_tls_site_certificate(loop->shift->proxy->tls)});
+}
+
+static void outdate(const GQueue *queue, gboolean all) {
+    for (const GList *item = queue->head; item; item = item->next) {
+        WpConnection *connection = item->data;
+        connection->is_outdated |= all || connection->opened_origin || connection->own_upstream;
+    }
+}
+
+void wp_connections_outdate(WpLoop *loop, gboolean all) {
+    outdate(&loop->idle, all);
+    outdate(&loop->busy, all);
 }
 
 void wp_connections_tick(WpLoop *loop) {
     gint64 now = wp_events_now(loop->events);
     /* A whole head must arrive in this time, however steadily it dribbles. */
-    gint64 idle_ms = (gint64)loop->proxy->settings->limits.idle * 1000;
+    gint64 idle_ms = (gint64)loop->shift->proxy->settings->limits.idle * 1000;
     while (loop->idle.head && now - ((WpConnection *)loop->idle.head->data)->since >= idle_ms)
         wp_connection_abort(loop->idle.head->data);
 

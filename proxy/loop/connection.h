@@ -19,6 +19,7 @@ struct WpConnection {
     gsize moved;       /* bytes since then */
     gint64 hung_up_at; /* 0 while the client's side is open */
     gboolean is_aborted;
+    gboolean is_outdated; /* its next answer is its last */
     CURLSH *own_upstream; /* set once it has used a sign-in that belongs to a connection */
 };
 
@@ -40,6 +41,10 @@ void wp_connection_abort(WpConnection *connection);
 
 /* After an upgrade: the tunnel watches the socket and keeps the deadlines from here on. */
 void wp_connection_give_to_tunnel(WpConnection *connection);
+
+/* At a reload. An opened tunnel, or a connection with its own way to the origin, was let in once and for all,
+ * so its client must ask again. With `all`, so must every client. */
+void wp_connections_outdate(WpLoop *loop, gboolean all);
 
 /* Enforces the deadlines. */
 void wp_connections_tick(WpLoop *loop);

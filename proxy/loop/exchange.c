@@ -5,11 +5,19 @@
 #include "proxy/router.h"
 #include "proxy/watch/notes.h"
 
+static void join_current_shift(WpExchange *exchange) {
+    if (exchange->shift)
+        exchange->shift->exchanges--;
+    exchange->shift = exchange->loop->shift;
+    exchange->shift->exchanges++;
+    exchange->proxy = exchange->shift->proxy;
+}
+
 WpExchange *wp_exchange_new(WpConnection *connection, const char *target) {
     WpExchange *exchange = g_new0(WpExchange, 1);
     exchange->connection = connection;
     exchange->loop = connection->loop;
-    exchange->proxy = connection->loop->proxy;
+    join_current_shift(exchange);
     exchange->request.target = g_strdup(target);
     return exchange;
 }
@@ -30,6 +38,7 @@ void wp_exchange_free(WpExchange *exchange) {
     g_free(exchange->origin);
     g_free(exchange->host);
     g_free(exchange->path);
+    exchange->shift->exchanges--;
     g_free(exchange);
 }
 
@@ -64,7 +73,8 @@ void wp_exchange_refuse(WpExchange *exchange, guint status, const char *format, 
 }
 
 static enum MHD_Result send_reply(WpExchange *exchange) {
-    if (exchange->loop->drain_until && exchange->status != MHD_HTTP_SWITCHING_PROTOCOLS)
+    gboolean is_last = exchange->loop->drain_until || exchange->connection->is_outdated;
+    if (is_last && exchange->status != MHD_HTTP_SWITCHING_PROTOCOLS)
         MHD_add_response_header(exchange->reply, "Connection", "close");
     return wp_reply_send(exchange->connection->mhd, exchange->status, g_steal_pointer(&exchange->reply));
 }
@@ -88,6 +98,7 @@ static WpFault check_head(WpExchange *exchange, const char *target) {
 
 enum MHD_Result wp_exchange_begin(WpExchange *exchange, const char *method, const char *target,
                                   const char *version) {
+    join_current_shift(exchange);
     WpRequest *request = &exchange->request;
     request->method = method;
     request->version = version;

@@ -19,7 +19,8 @@ typedef struct {
 struct WpExchange {
     WpConnection *connection;
     WpLoop *loop;
-    const WpProxy *proxy;
+    WpShift *shift;       /* the one in which its head became whole */
+    const WpProxy *proxy; /* that shift's */
     WpRequest request;
 
     /* From the router. */

@@ -7,7 +7,6 @@
 #include "proxy/loop/connection.h"
 #include "proxy/page/gzip_memo.h"
 #include "proxy/page/offers.h"
-#include "proxy/page/panels.h"
 #include "proxy/relay/tunnel.h"
 #include "store/threads.h"
 
@@ -77,11 +76,18 @@ static gboolean is_acceptor(const WpLoop *loop) {
     return loop == loop->team->pdata[0];
 }
 
+static void end_idle_shifts(WpLoop *loop) {
+    for (guint i = loop->shifts->len - 1; i-- > 0;)
+        if (wp_shift_is_idle(loop->shifts->pdata[i]))
+            g_ptr_array_remove_index(loop->shifts, i);
+}
+
 static void tick(WpLoop *loop) {
     if (is_acceptor(loop) && !loop->drain_until)
-        wp_events_watch(loop->events, loop->proxy->listener.fd, EPOLLIN, accept_connections, loop);
+        wp_events_watch(loop->events, loop->shift->proxy->listener.fd, EPOLLIN, accept_connections, loop);
     wp_connections_tick(loop);
     wp_tunnels_tick(loop);
+    end_idle_shifts(loop);
     wp_meter_set(&loop->meter, WP_METER_CONNECTIONS,
                  loop->idle.length + loop->busy.length + loop->tunnels.length);
     loop->daemon_has_work = TRUE; /* it has timeouts of its own */
@@ -109,6 +115,8 @@ static int epoll_of(struct MHD_Daemon *daemon) {
 }
 
 static gboolean start_daemon(WpLoop *loop, WpDaemonKind kind) {
+    if (loop->daemons[kind])
+        return TRUE;
     loop->daemons[kind] = wp_connections_start_daemon(loop, kind);
     if (loop->daemons[kind])
         wp_events_watch(loop->events, epoll_of(loop->daemons[kind]), EPOLLIN, note_daemon_ready, loop);
@@ -135,6 +143,17 @@ static gboolean has_drained(const WpLoop *loop) {
     return loop->drain_until && !expects_request(loop) && loop->busy.length == 0 && loop->tunnels.length == 0;
 }
 
+static void run_upstreams(WpLoop *loop) {
+    for (guint i = 0; i < loop->shifts->len; i++)
+        wp_upstream_run(((WpShift *)loop->shifts->pdata[i])->upstream);
+}
+
+static int patience(const WpLoop *loop, int most) {
+    for (guint i = 0; i < loop->shifts->len; i++)
+        most = wp_upstream_patience(((WpShift *)loop->shifts->pdata[i])->upstream, most);
+    return loop->daemon_has_work ? 0 : most;
+}
+
 static void *run(void *data) {
     WpLoop *loop = data;
     gint64 next_tick = 0;
@@ -144,40 +163,69 @@ static void *run(void *data) {
             tick(loop);
             next_tick = now + TICK_MS;
         }
-        wp_events_dispatch(loop->events, loop->daemon_has_work
-                                             ? 0
-                                             : wp_upstream_patience(loop->upstream, (int)(next_tick - now)));
-        wp_upstream_run(loop->upstream);
+        wp_events_dispatch(loop->events, patience(loop, (int)(next_tick - now)));
+        run_upstreams(loop);
         run_daemon(loop);
-        wp_upstream_run(loop->upstream); /* sends the requests that have just come, before the next wait */
+        run_upstreams(loop); /* sends the requests that have just come, before the next wait */
     }
     stop_daemons(loop);
     return NULL;
 }
 
-WpLoop *wp_loop_new(const WpProxy *proxy, const GPtrArray *team, GError **error) {
+gboolean wp_loop_equip(WpLoop *loop, const WpSettings *settings, GError **error) {
+    gboolean listens_with_tls = *settings->tls.certificate != '\0';
+    gboolean needs_tls = listens_with_tls || *settings->forward.intercept;
+    if ((listens_with_tls || start_daemon(loop, WP_DAEMON_PLAIN)) &&
+        (!needs_tls || start_daemon(loop, WP_DAEMON_TLS)))
+        return TRUE;
+    return wp_fail(error,
+                   "cannot start libmicrohttpd: %s; raise the limit on open files, or lower server.threads",
+                   g_strerror(errno));
+}
+
+static void add_shift(WpLoop *loop, WpProxy *proxy) {
+    loop->shift = wp_shift_new(proxy, loop->events);
+    g_ptr_array_add(loop->shifts, loop->shift);
+}
+
+WpLoop *wp_loop_new(WpProxy *proxy, const GPtrArray *team, GError **error) {
     WpEvents *events = wp_events_new(error);
     if (!events)
         return NULL;
     WpLoop *loop = g_new0(WpLoop, 1);
-    loop->proxy = proxy;
     loop->team = team;
     loop->events = events;
-    loop->upstream = wp_upstream_new(proxy, events);
+    loop->shifts = g_ptr_array_new_with_free_func((GDestroyNotify)wp_shift_free);
+    add_shift(loop, proxy);
     loop->offers = wp_offers_new();
-    loop->panels = wp_panels_new();
     loop->gzip_memo = wp_gzip_memo_new();
-    gboolean listens_with_tls = *proxy->settings->tls.certificate != '\0';
-    gboolean needs_tls = listens_with_tls || *proxy->settings->forward.intercept;
-    if ((!listens_with_tls && !start_daemon(loop, WP_DAEMON_PLAIN)) ||
-        (needs_tls && !start_daemon(loop, WP_DAEMON_TLS))) {
-        g_set_error(error, WP_ERROR, WP_ERROR_FAILED,
-                    "cannot start libmicrohttpd: %s; raise the limit on open files, or lower server.threads",
-                    g_strerror(errno));
-        wp_loop_free(loop);
-        return NULL;
-    }
+    if (!wp_loop_equip(loop, proxy->settings, error))
+        g_clear_pointer(&loop, wp_loop_free);
     return loop;
+}
+
+static void wait_out_pause(void *barrier) {
+    pthread_barrier_wait(barrier);
+    pthread_barrier_wait(barrier);
+}
+
+void wp_loop_pause(WpLoop *loop, pthread_barrier_t *barrier) {
+    wp_events_post(loop->events, wait_out_pause, barrier);
+}
+
+void wp_loop_begin_shift(WpLoop *loop, WpProxy *proxy) {
+    const WpProxy *old = loop->shift->proxy;
+    gboolean has_moved = !wp_listener_is_same(&old->listener, &proxy->listener);
+    if (is_acceptor(loop)) {
+        if (has_moved)
+            accept_connections(old->listener.fd, EPOLLIN, loop);
+        wp_events_unwatch(loop->events, old->listener.fd);
+        wp_events_watch(loop->events, proxy->listener.fd, EPOLLIN, accept_connections, loop);
+    }
+    wp_connections_outdate(loop, has_moved ||
+                                     !*old->settings->tls.certificate != !*proxy->settings->tls.certificate);
+    loop->origin_minds_via &= g_strcmp0(old->origin.origin, proxy->origin.origin) == 0;
+    add_shift(loop, proxy);
 }
 
 void wp_loop_start(WpLoop *loop) {
@@ -190,10 +238,10 @@ static void begin_draining(void *data) {
     if (loop->has_ended)
         return;
     if (is_acceptor(loop) && !loop->drain_until) {
-        accept_connections(loop->proxy->listener.fd, EPOLLIN, loop);
-        wp_events_unwatch(loop->events, loop->proxy->listener.fd);
+        accept_connections(loop->shift->proxy->listener.fd, EPOLLIN, loop);
+        wp_events_unwatch(loop->events, loop->shift->proxy->listener.fd);
         /* Refuses newcomers, who would otherwise wait in vain. */
-        shutdown(loop->proxy->listener.fd, SHUT_RDWR);
+        shutdown(loop->shift->proxy->listener.fd, SHUT_RDWR);
     }
     loop->drain_until = wp_events_now(loop->events) + (gint64)order->seconds * 1000;
     loop->daemon_has_work = TRUE;
@@ -211,10 +259,9 @@ gboolean wp_loop_join(WpLoop *loop, gint64 milliseconds) {
 
 void wp_loop_free(WpLoop *loop) {
     stop_daemons(loop);
-    wp_upstream_free(loop->upstream);
+    g_ptr_array_unref(loop->shifts);
     wp_events_free(loop->events);
     wp_offers_free(loop->offers);
-    wp_panels_free(loop->panels);
     wp_gzip_memo_free(loop->gzip_memo);
     g_free(loop);
 }

@@ -3,13 +3,12 @@
 #pragma once
 #include <microhttpd.h>
 
-#include "proxy/loop/upstream.h"
+#include "proxy/loop/shift.h"
 #include "proxy/watch/meter.h"
 
 typedef struct WpLoop WpLoop;
 typedef struct WpConnection WpConnection;
 typedef struct WpOffers WpOffers;
-typedef struct WpPanels WpPanels;
 typedef struct WpGzipMemo WpGzipMemo;
 
 typedef enum {
@@ -19,11 +18,10 @@ typedef enum {
 } WpDaemonKind;
 
 struct WpLoop {
-    const WpProxy *proxy;
+    WpShift *shift;    /* for requests that begin now */
+    GPtrArray *shifts; /* oldest first, ending with that one */
     WpEvents *events;
-    WpUpstream *upstream;
     WpOffers *offers;
-    WpPanels *panels;
     WpGzipMemo *gzip_memo;
     WpMeter meter;
     struct MHD_Daemon *daemons[WP_DAEMON_COUNT]; /* NULL where not needed, and all once the loop has ended */
@@ -42,11 +40,17 @@ struct WpLoop {
     gboolean has_ended;
     gboolean origin_minds_via; /* reverse mode: it would stop compressing for a request with Via */
     gint64 last_complaint;
-    gint64 check_is_sound_until; /* members.check was seen to refuse a stranger */
 };
 
-WpLoop *wp_loop_new(const WpProxy *proxy, const GPtrArray *team, GError **error);
+WpLoop *wp_loop_new(WpProxy *proxy, const GPtrArray *team, GError **error);
 void wp_loop_start(WpLoop *loop);
+
+/* The loop waits at the barrier twice. The next two calls are for the time between. */
+void wp_loop_pause(WpLoop *loop, pthread_barrier_t *barrier);
+/* Starts any daemon that these settings need and the loop lacks. */
+gboolean wp_loop_equip(WpLoop *loop, const WpSettings *settings, GError **error);
+/* Later requests and connections are this proxy's. */
+void wp_loop_begin_shift(WpLoop *loop, WpProxy *proxy);
 
 /* Takes no more connections, and gives running requests this long. May be called again to hurry. */
 void wp_loop_drain(WpLoop *loop, guint seconds);

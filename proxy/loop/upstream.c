@@ -12,6 +12,7 @@ struct WpUpstream {
     CURLM *multi;
     GPtrArray *idle; /* of WpTransfer */
     gint64 due;
+    guint lent;
 };
 
 const char *wp_destination_refusal(const WpProxy *proxy, const struct sockaddr *address) {
@@ -68,7 +69,7 @@ static int set_timer(G_GNUC_UNUSED CURLM *multi, long milliseconds, void *data) 
 
 WpUpstream *wp_upstream_new(const WpProxy *proxy, WpEvents *events) {
     WpUpstream *upstream = g_new0(WpUpstream, 1);
-    *upstream = (WpUpstream){proxy, events, curl_multi_init(), g_ptr_array_new(), NEVER};
+    *upstream = (WpUpstream){proxy, events, curl_multi_init(), g_ptr_array_new(), NEVER, 0};
     curl_multi_setopt(upstream->multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
     curl_multi_setopt(upstream->multi, CURLMOPT_SOCKETDATA, upstream);
     curl_multi_setopt(upstream->multi, CURLMOPT_TIMERFUNCTION, set_timer);
@@ -89,6 +90,10 @@ void wp_upstream_free(WpUpstream *upstream) {
     g_ptr_array_unref(upstream->idle);
     curl_multi_cleanup(upstream->multi);
     g_free(upstream);
+}
+
+gboolean wp_upstream_is_idle(const WpUpstream *upstream) {
+    return upstream->lent == 0;
 }
 
 void wp_upstream_run(WpUpstream *upstream) {
@@ -140,6 +145,7 @@ WpTransfer *wp_transfer_new(WpUpstream *upstream, const char *url, gboolean conn
     GPtrArray *idle = upstream->idle;
     WpTransfer *transfer =
         idle->len && !connect_only ? g_ptr_array_steal_index(idle, idle->len - 1) : make(upstream);
+    upstream->lent++;
     transfer->refusal = NULL;
     transfer->is_connect_only = connect_only;
     curl_easy_setopt(transfer->easy, CURLOPT_URL, url);
@@ -150,6 +156,7 @@ WpTransfer *wp_transfer_new(WpUpstream *upstream, const char *url, gboolean conn
 
 WpTransfer *wp_transfer_new_unshared(WpUpstream *upstream, const char *url) {
     WpTransfer *transfer = make(upstream);
+    upstream->lent++;
     transfer->is_spoiled = TRUE;
     curl_easy_setopt(transfer->easy, CURLOPT_URL, url);
     return transfer;
@@ -167,6 +174,7 @@ void wp_transfer_free(WpTransfer *transfer) {
     if (transfer->is_started)
         curl_multi_remove_handle(upstream->multi, transfer->easy);
     transfer->is_started = FALSE;
+    upstream->lent--;
     if (transfer->is_connect_only || transfer->is_spoiled || upstream->idle->len >= MOST_IDLE_HANDLES)
         destroy(transfer);
     else

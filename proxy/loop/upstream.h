@@ -24,6 +24,9 @@ struct WpTransfer {
 WpUpstream *wp_upstream_new(const WpProxy *proxy, WpEvents *events);
 void wp_upstream_free(WpUpstream *upstream);
 
+/* Whether every transfer has been freed. */
+gboolean wp_upstream_is_idle(const WpUpstream *upstream);
+
 /* Runs libcurl's timer if it is due, and reports the transfers that have ended. */
 void wp_upstream_run(WpUpstream *upstream);
 /* Milliseconds until wp_upstream_run has work, but at most `most`. */

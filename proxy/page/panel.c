@@ -146,11 +146,11 @@ const WpPanel *wp_panel_for(const WpExchange *exchange, const WpUrl *url, const 
     g_autofree char *key = key_for(exchange, url, &allowed, prefetches);
     gint64 now = wp_events_now(exchange->loop->events);
     const WpPanel *kept = NULL;
-    WpPanelAge age = wp_panels_find(exchange->loop->panels, key, wp_learner_stamp(learner), now, &kept);
+    WpPanelAge age = wp_panels_find(exchange->shift->panels, key, wp_learner_stamp(learner), now, &kept);
     const WpMap *map = age == WP_PANEL_UNKNOWN ? wp_learner_lock(learner)
                        : age == WP_PANEL_DUE   ? wp_learner_try_lock(learner)
                                                : NULL;
-    return map ? wp_panels_keep(exchange->loop->panels, key, render(exchange, map, url, allowed, prefetches),
+    return map ? wp_panels_keep(exchange->shift->panels, key, render(exchange, map, url, allowed, prefetches),
                                 now)
                : kept;
 }

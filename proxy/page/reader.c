@@ -1,6 +1,7 @@
 #include "proxy/page/reader.h"
 
 #include "core/learn/readers.h"
+#include "proxy/reload/intake.h"
 
 gboolean wp_reader_declines(const WpExchange *exchange) {
     return !exchange->proxy->settings->is_trial &&
@@ -26,5 +27,5 @@ WpClient wp_reader_client(const WpExchange *exchange) {
 void wp_reader_report(const WpExchange *exchange, WpSighting *sighting) {
     sighting->event.time = g_get_real_time() / 1000;
     sighting->client = wp_reader_client(exchange);
-    wp_learner_offer(exchange->proxy->learner, sighting);
+    wp_intake_offer(exchange->proxy->intake, sighting);
 }

@@ -98,6 +98,6 @@ void wp_connect_begin(WpExchange *exchange) {
                            "the proxy's own pages have HTTPS only with forward.intercept; use http://");
         return;
     }
-    connect->transfer = wp_transfer_new(exchange->loop->upstream, url, TRUE);
+    connect->transfer = wp_transfer_new(exchange->shift->upstream, url, TRUE);
     wp_transfer_start(connect->transfer, on_connected, exchange);
 }

@@ -192,7 +192,7 @@ static void set_method(Relay *relay) {
 
 static void start_transfer(Relay *relay) {
     WpExchange *exchange = relay->exchange;
-    relay->transfer = wp_transfer_new(exchange->loop->upstream, wp_outbound_origin(exchange), FALSE);
+    relay->transfer = wp_transfer_new(exchange->shift->upstream, wp_outbound_origin(exchange), FALSE);
     isolate_signed_in_connection(exchange, relay->transfer);
     wp_outbound_fields(exchange, relay->page != NULL, add_field, relay);
     if (wp_websocket_is_asked(&exchange->request))

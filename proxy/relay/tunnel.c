@@ -145,7 +145,7 @@ void wp_tunnel_open(WpLoop *loop, const WpTunnelPlan *plan) {
 
 void wp_tunnels_tick(WpLoop *loop) {
     gint64 now = wp_events_now(loop->events);
-    gint64 most_quiet = (gint64)loop->proxy->settings->limits.quiet_stream * 1000;
+    gint64 most_quiet = (gint64)loop->shift->proxy->settings->limits.quiet_stream * 1000;
     if (loop->drain_until)
         most_quiet = now >= loop->drain_until ? 0 : QUIET_WHILE_DRAINING_MS;
     for (const GList *item = loop->tunnels.head; item;) {

@@ -174,6 +174,6 @@ void wp_websocket_begin(WpExchange *exchange) {
     wp_websocket_fields(write_field, handshake->unsent);
     g_string_append(handshake->unsent, "\r\n");
     wp_exchange_assign(exchange, &job, handshake);
-    handshake->transfer = wp_transfer_new(exchange->loop->upstream, wp_outbound_origin(exchange), TRUE);
+    handshake->transfer = wp_transfer_new(exchange->shift->upstream, wp_outbound_origin(exchange), TRUE);
     wp_transfer_start(handshake->transfer, on_connected, handshake);
 }

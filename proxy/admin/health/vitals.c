@@ -1,9 +1,10 @@
 #include "proxy/admin/health/vitals.h"
 
+#include "proxy/reload/intake.h"
 #include "proxy/watch/access_log.h"
 
 WpVitals wp_vitals_of(const WpProxy *proxy) {
-    WpVitals vitals = {.totals = wp_meters_sum(proxy->meters), .learner = wp_learner_health(proxy->learner)};
+    WpVitals vitals = {.totals = wp_meters_sum(proxy->meters), .learner = wp_intake_health(proxy->intake)};
     vitals.store_works = proxy->passing && !vitals.learner.store_is_failing;
     vitals.has_crawler = proxy->crawler != NULL;
     if (vitals.has_crawler)
