@@ -192,7 +192,7 @@ def test_bad_or_unchanged_settings_cost_one_line_and_the_log_is_still_rotated(wo
     proxy = crawled(wornpath, origin, {"server.access_log": log, "panel.heading": "Old"})
     learner, good = proxy.threads("learner"), proxy.keys
     for keys, awaited, cause in [
-        ({"panel.mode": "loud"}, REFUSED, 'wornpath.conf:18: panel.mode: "loud" will not do'),
+        ({"panel.mode": "loud"}, REFUSED, 'wornpath.conf:20: panel.mode: "loud" will not do'),
         ({"panel.headng": "x"}, REFUSED, "did you mean panel.heading?"),
         ({"members.check": "/me"}, REFUSED, "needs members.prefixes"),
         ({"tls.certificate": "none.pem"}, REFUSED, "none.pem"),
