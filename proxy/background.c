@@ -97,8 +97,8 @@ gboolean wp_background_start(WpBackground *background, GError **error) {
         return FALSE;
     g_autofree char *address = wp_listener_origin(&proxy->listener, "http");
     g_autofree char *name = g_strconcat(g_get_host_name(), " ", address, NULL);
-    wp_learner_start(proxy->learner, background->stores[LEARNER_STORE], name,
-                     settings->crawl.enabled ? background->site : 0);
+    const WpReplica self = {name, proxy->started, settings->crawl.enabled ? background->site : 0};
+    wp_learner_start(proxy->learner, background->stores[LEARNER_STORE], &self);
     proxy->searches = wp_searches_start(background->stores[SEARCH_STORE], proxy->learner, settings);
     background->student =
         wp_student_start(background->stores[STUDENT_STORE], proxy->learner, &settings->rank);

@@ -9,6 +9,7 @@ struct WpIntake {
     /* While sightings are held back. */
     WpLearner *next;
     GArray *held;
+    gboolean has_replicas; /* then the store orders them, and holding ours back would upset that */
     guint64 last_fed_round;
 };
 
@@ -34,8 +35,8 @@ void wp_intake_free(WpIntake *intake) {
 
 void wp_intake_offer(WpIntake *intake, WpSighting *sighting) {
     pthread_mutex_lock(&intake->mutex);
-    if (!intake->next) {
-        wp_learner_offer(intake->learner, sighting);
+    if (!intake->next || intake->has_replicas) {
+        wp_learner_offer(intake->next ? intake->next : intake->learner, sighting);
     } else if (intake->held->len < MOST_HELD) {
         g_array_append_val(intake->held, *sighting);
     } else {
@@ -66,6 +67,7 @@ void wp_intake_lead_to(WpIntake *intake, WpLearner *learner) {
     pthread_mutex_lock(&intake->mutex);
     if (intake->learner && !intake->next) {
         intake->last_fed_round = wp_learner_health(intake->learner).rounds;
+        intake->has_replicas = wp_learner_role(learner).replicas > 2; /* two are ours */
         intake->held = g_array_new(FALSE, FALSE, sizeof(WpSighting));
     }
     *(intake->learner ? &intake->next : &intake->learner) = learner;

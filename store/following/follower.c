@@ -74,6 +74,10 @@ static void entry_clear(void *data) {
 static gboolean read_entries(WpFollower *follower, GArray *entries, GError **error) {
     WpStore *store = follower->store;
     g_autoptr(GHashTable) controlled_sites = g_hash_table_new(NULL, NULL);
+    /* Mostly there is no news, and then one statement is enough. */
+    if (!wp_sql_run(store, "SELECT expired_through > ?1 OR (SELECT max(id) FROM event) > ?1 FROM state",
+                    wp_sql_int(follower->position)))
+        return wp_sql_succeeded(store, error);
     wp_sql_begin_reading(store);
     follower->has_gap |= wp_sql_run(store, "SELECT expired_through FROM state") >
                          MAX(follower->position, follower->saved_through);

@@ -211,9 +211,9 @@ WpLearner *wp_learner_new(const WpFollowPlan *plan, guint retention_seconds) {
     return learner;
 }
 
-void wp_learner_start(WpLearner *learner, WpStore *store, const char *name, WpSiteId crawls) {
+void wp_learner_start(WpLearner *learner, WpStore *store, const WpReplica *self) {
     learner->store = store;
-    learner->recorder = wp_recorder_new(store, learner->plan.learn, name, crawls);
+    learner->recorder = wp_recorder_new(store, learner->plan.learn, self);
     learner->has_store = TRUE;
     wp_thread_start(&learner->thread, "learner", run, learner);
 

@@ -19,9 +19,8 @@ typedef struct {
 /* It queues sightings from here on, and has an empty map. Events are kept for `retention_seconds`; 0 is for
  * good. */
 WpLearner *wp_learner_new(const WpFollowPlan *plan, guint retention_seconds);
-/* Returns once the map is loaded, or after a moment if it is large. `name` and `crawls` are as for
- * wp_roster_new. */
-void wp_learner_start(WpLearner *learner, WpStore *store, const char *name, WpSiteId crawls);
+/* Returns once the map is loaded, or after a moment if it is large. */
+void wp_learner_start(WpLearner *learner, WpStore *store, const WpReplica *self);
 /* Writes out what is queued, and a last checkpoint, and frees the learner. */
 gboolean wp_learner_stop(WpLearner *learner, GError **error);
 

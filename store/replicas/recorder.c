@@ -32,12 +32,11 @@ struct WpRecorder {
     GArray *search_changes; /* not yet stored */
 };
 
-WpRecorder *wp_recorder_new(WpStore *store, const WpLearnSettings *settings, const char *name,
-                            WpSiteId crawls) {
+WpRecorder *wp_recorder_new(WpStore *store, const WpLearnSettings *settings, const WpReplica *self) {
     WpRecorder *recorder = g_new(WpRecorder, 1);
     *recorder = (WpRecorder){.store = store,
                              .settings = settings,
-                             .roster = wp_roster_new(name, crawls),
+                             .roster = wp_roster_new(self),
                              .turn.moved = wp_sightings_new(),
                              .earliest_staged = G_MAXINT64,
                              .newcomers = wp_newcomers_new(),

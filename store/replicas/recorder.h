@@ -19,9 +19,7 @@ typedef struct {
     WpRole role;
 } WpRecorderState;
 
-/* `name` and `crawls` are as for wp_roster_new. */
-WpRecorder *wp_recorder_new(WpStore *store, const WpLearnSettings *settings, const char *name,
-                            WpSiteId crawls);
+WpRecorder *wp_recorder_new(WpStore *store, const WpLearnSettings *settings, const WpReplica *self);
 void wp_recorder_free(WpRecorder *recorder);
 
 /* Stores and removes the signed sightings, which are all that remain of those up to the monotonic time

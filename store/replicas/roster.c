@@ -11,7 +11,7 @@
 #define ABSENT_KEPT (30 * G_TIME_SPAN_DAY)
 
 #define SELECT_ROSTER(now)                                                                                   \
-    "SELECT clock, earliest, id, place, turn, through, crawls, name = ?2"                                    \
+    "SELECT clock, earliest, id, place, turn, through, crawls, name = ?2 AND started != ?3"                  \
     " FROM (SELECT " now " AS clock, (SELECT min(earliest) FROM staged) AS earliest) AS present"             \
     " LEFT JOIN replica ON place != 0 OR id = ?1 ORDER BY place, id"
 
@@ -22,7 +22,7 @@ typedef struct {
 } Other;
 
 struct WpRoster {
-    gint64 id;
+    gint64 id, started;
     char *name;
     WpSiteId crawls;
     gint64 clock_offset;
@@ -33,10 +33,11 @@ struct WpRoster {
     GArray *others;
 };
 
-WpRoster *wp_roster_new(const char *name, WpSiteId crawls) {
+WpRoster *wp_roster_new(const WpReplica *self) {
     WpRoster *roster = g_new(WpRoster, 1);
-    *roster = (WpRoster){.name = g_utf8_make_valid(name, -1),
-                         .crawls = crawls,
+    *roster = (WpRoster){.name = g_utf8_make_valid(self->name, -1),
+                         .started = self->started,
+                         .crawls = self->crawls,
                          .earliest_staged = G_MAXINT64,
                          .others = g_array_new(FALSE, FALSE, sizeof(Other))};
     randombytes_buf(&roster->id, sizeof roster->id);
@@ -71,9 +72,9 @@ static void set_clock(WpRoster *roster, gint64 before, gint64 clock, gint64 afte
 static WpRows *select_roster(const WpRoster *roster, WpStore *store) {
     if (wp_sql_is_postgresql(store))
         return wp_sql(store, SELECT_ROSTER("CAST(extract(epoch FROM clock_timestamp()) * 1000000 AS BIGINT)"),
-                      wp_sql_int(roster->id), wp_sql_text(roster->name));
-    return wp_sql(store, SELECT_ROSTER("?3"), wp_sql_int(roster->id), wp_sql_text(roster->name),
-                  wp_sql_int(g_get_real_time()));
+                      wp_sql_int(roster->id), wp_sql_text(roster->name), wp_sql_int(roster->started));
+    return wp_sql(store, SELECT_ROSTER("?4"), wp_sql_int(roster->id), wp_sql_text(roster->name),
+                  wp_sql_int(roster->started), wp_sql_int(g_get_real_time()));
 }
 
 gboolean wp_roster_read(WpRoster *roster, WpStore *store) {
@@ -154,10 +155,11 @@ static void join(WpRoster *roster, WpStore *store) {
     gint64 now = roster->read_at + roster->clock_offset;
     wp_sql_run(store, "DELETE FROM replica WHERE place = 0 AND through < ?1", wp_sql_int(now - ABSENT_KEPT));
     wp_sql_run(store,
-               "INSERT INTO replica(id, name, crawls, place, turn, through)"
-               " VALUES (?1, ?2, ?3, (SELECT coalesce(max(place), 0) + 1 FROM replica), 0, 0)"
+               "INSERT INTO replica(id, name, started, crawls, place, turn, through)"
+               " VALUES (?1, ?2, ?3, ?4, (SELECT coalesce(max(place), 0) + 1 FROM replica), 0, 0)"
                " ON CONFLICT (id) DO UPDATE SET place = excluded.place",
-               wp_sql_int(roster->id), wp_sql_text(roster->name), wp_sql_int(roster->crawls));
+               wp_sql_int(roster->id), wp_sql_text(roster->name), wp_sql_int(roster->started),
+               wp_sql_int(roster->crawls));
     roster->has_joined = TRUE;
 }
 

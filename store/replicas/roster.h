@@ -15,10 +15,16 @@ typedef struct {
     gboolean crawls;  /* it has served longest of those that offer to crawl its site */
 } WpRole;
 
+/* A server takes the place of an earlier process with its name. */
+typedef struct {
+    const char *name;
+    gint64 started;  /* tells its process from others */
+    WpSiteId crawls; /* the site that it offers to crawl, or 0 */
+} WpReplica;
+
 typedef struct WpRoster WpRoster;
 
-/* A server takes the place of an earlier one with its name. `crawls` is a site, or 0. */
-WpRoster *wp_roster_new(const char *name, WpSiteId crawls);
+WpRoster *wp_roster_new(const WpReplica *self);
 void wp_roster_free(WpRoster *roster);
 
 /* One statement, inside a transaction or outside. FALSE if it failed. */

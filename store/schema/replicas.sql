@@ -2,8 +2,9 @@
 -- Times are Unix microseconds by the database's clock.
 
 CREATE TABLE replica (
-    id      INTEGER PRIMARY KEY, -- random, for one run of one server
+    id      INTEGER PRIMARY KEY, -- random, for one learner
     name    TEXT NOT NULL,       -- its host and address
+    started INTEGER NOT NULL,    -- its process, in milliseconds: a reload brings a new row with the same
     crawls  INTEGER NOT NULL,    -- the site that it offers to crawl, or 0
     place   INTEGER NOT NULL,    -- rises in the order of joining; 0 once the others have given up on it
     turn    INTEGER NOT NULL,    -- how many transactions it has committed
