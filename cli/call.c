@@ -26,7 +26,8 @@ static gboolean assign_all(WpSettings *settings, const char *const *assignments,
 
 static gboolean parse_options(WpCall *call, const GOptionEntry *own_options, Common *common, GError **error) {
     const GOptionEntry options[] = {
-        {"db", 0, 0, G_OPTION_ARG_FILENAME, &common->db, "The store (default: wornpath.db)", "FILE"},
+        {"db", 0, 0, G_OPTION_ARG_FILENAME, &common->db,
+         "The store: a file, or a postgresql:// URL (default: wornpath.db)", "FILE"},
         {"config", 0, 0, G_OPTION_ARG_FILENAME, &call->config, "An INI file of keys", "FILE"},
         {"set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &call->assignments, "Overrides one key; repeatable",
          "SECTION.KEY=VALUE"},

@@ -20,7 +20,7 @@ gboolean wp_owner_open(WpOwner *owner, const WpSettings *settings, GError **erro
     site = site ? site : wp_map_only_site(owner->map);
     if (!site)
         return wp_fail(error, "%s holds no site %s; wornpath export pages shows what it holds",
-                       settings->store.db, named.origin);
+                       wp_store_name(owner->store), named.origin);
     owner->audience.site = site->id;
     owner->origin = g_steal_pointer(&named.origin);
     return TRUE;

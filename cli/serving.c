@@ -8,6 +8,7 @@
 #include "cli/reloading.h"
 #include "proxy/admin/admin.h"
 #include "proxy/endpoints/pac.h"
+#include "store/location.h"
 
 #define DRAIN_POLL_MS 50
 
@@ -71,7 +72,7 @@ static void print_addresses(const WpCall *call, const WpProxy *proxy, const char
     g_autofree char *listen =
         wp_listener_origin(&proxy->listener, *call->settings->tls.certificate ? "https" : "http");
     g_autofree char *admin = wp_listener_origin(&proxy->admin, "http");
-    g_autofree char *store = g_utf8_make_valid(call->settings->store.db, -1);
+    g_autofree char *store = wp_location_shown(call->settings->store.db);
     gboolean is_reverse = wp_proxy_is_reverse(proxy);
     g_autofree char *open = wp_proxy_address_to_open(proxy, page);
     if (call->wants_json) {

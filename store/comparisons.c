@@ -33,10 +33,10 @@ gboolean wp_store_stop_comparison(WpStore *store, const WpComparison *running, G
     const WpComparisonSums *sums = &running->sums;
     wp_sql_begin_writing(store);
     gboolean was_running = wp_sql_run(store,
-                                      "UPDATE comparison SET stopped_at = ?2, has_goals = ?3, seed = x''"
+                                      "UPDATE comparison SET stopped_at = ?2, has_goals = ?3, seed = ?4"
                                       " WHERE id = ?1 AND stopped_at IS NULL RETURNING 1",
                                       wp_sql_int(running->id), wp_sql_int(g_get_real_time() / 1000),
-                                      wp_sql_int(sums->has_goals)) != 0;
+                                      wp_sql_int(sums->has_goals), wp_sql_blob(NULL, 0)) != 0;
     for (int arm = 0; was_running && arm < WP_ARMS; arm++)
         for (int measure = 0; measure < WP_MEASURES; measure++)
             wp_sql_run(store, "INSERT INTO comparison_sum VALUES (?1, ?2, ?3, ?4, ?5, ?6)",

@@ -18,7 +18,11 @@ static gint64 find_alike(WpStore *store, WpSiteId site, const WpControl *rule, W
 }
 
 static gboolean delete_rule(WpStore *store, gint64 id) {
-    return wp_sql_run(store, "DELETE FROM control WHERE id = ?1 RETURNING 1", wp_sql_int(id)) != 0;
+    WpSiteId site =
+        (WpSiteId)wp_sql_run(store, "DELETE FROM control WHERE id = ?1 RETURNING site", wp_sql_int(id));
+    if (site)
+        wp_rows_announce_controls(store, site);
+    return site != 0;
 }
 
 static gint64 insert(WpStore *store, WpSiteId site, const WpControl *rule, GError **refusal) {
@@ -62,10 +66,26 @@ gint64 wp_store_add_control(WpStore *store, WpSiteId site, const WpControl *rule
 
 gboolean wp_store_remove_control(WpStore *store, gint64 id, GError **error) {
     wp_sql_begin_writing(store);
-    gboolean existed = delete_rule(store, id); /* a trigger announces it */
+    gboolean existed = delete_rule(store, id);
     return wp_sql_end(store, error) &&
            (existed ||
             wp_refuse(error, "there is no rule %" G_GINT64_FORMAT "; it may have been removed already", id));
+}
+
+void wp_controls_follow_page(WpStore *store, WpSiteId site, WpPageId page, WpPageId target) {
+    if (!wp_sql_run(store,
+                    "SELECT 1 FROM page JOIN control ON control.site = page.site AND pages = path"
+                    " WHERE page.id = ?1 AND page.target IS DISTINCT FROM ?2 AND control.kind = ?3 AND "
+                    "pages_is_pattern = 0",
+                    wp_sql_int(page), wp_sql_int(target), wp_sql_int(WP_CONTROL_EXCLUDE)))
+        return;
+    wp_sql_run(store,
+               "INSERT INTO control(site, kind, pages, pages_is_pattern, target, target_is_pattern, made_at)"
+               " SELECT ?1, ?3, path, 0, '', 0, unixepoch() * 1000 FROM page"
+               " WHERE id = ?2 AND path != (SELECT home FROM site WHERE id = ?1)"
+               " AND NOT EXISTS (SELECT 1 FROM control WHERE site = ?1 AND kind = ?3 AND pages = page.path)",
+               wp_sql_int(site), wp_sql_int(target), wp_sql_int(WP_CONTROL_EXCLUDE));
+    wp_rows_announce_controls(store, site);
 }
 
 gint64 wp_store_last_event(WpStore *store) {

@@ -18,3 +18,7 @@ gint64 wp_store_last_event(WpStore *store);
 /* For the files in store/ alone, inside a transaction. NULL if the site has no rule and no comparison runs.
  */
 WpControls *wp_controls_read(WpStore *store, WpSiteId site);
+
+/* Inside a writing transaction, before `target` is stored: an excluded page stays so when it moves there for
+ * good, or names that address as its own. */
+void wp_controls_follow_page(WpStore *store, WpSiteId site, WpPageId page, WpPageId target);

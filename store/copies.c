@@ -3,6 +3,7 @@
 #include <sodium.h>
 #include <string.h>
 
+#include "store/controls.h"
 #include "store/rows.h"
 #include "store/text/index.h"
 
@@ -59,7 +60,7 @@ static void put_copy(WpStore *store, WpIndexing *indexing, WpSiteId site, WpPage
     digest_copy(copy, digest);
     if (wp_sql_run(store,
                    "UPDATE page SET etag = ?2, last_modified = ?3, read_at = ?4 WHERE id = ?1 RETURNING "
-                   "digest IS ?5",
+                   "digest = ?5",
                    wp_sql_int(page), wp_sql_text(copy->etag), wp_sql_text(copy->last_modified),
                    wp_sql_int(copy->read_at), wp_sql_blob(digest, sizeof digest)))
         return;
@@ -68,6 +69,8 @@ static void put_copy(WpStore *store, WpIndexing *indexing, WpSiteId site, WpPage
     wp_index_remove(indexing, page);
     guint words = copy->kind == WP_COPY_PAGE ? wp_index_add(indexing, page, copy, targets) : 0;
     WpPageId target = copy->target ? wp_rows_ensure_page(store, site, copy->target, store->most_pages) : 0;
+    if (target && (copy->kind == WP_COPY_PAGE || copy->kind == WP_COPY_MOVED))
+        wp_controls_follow_page(store, site, page, target);
     wp_sql_run(store,
                "UPDATE page SET kind = ?2, spelling = ?3, target = ?4, noindex = ?5, for_members = ?6,"
                " shortens_referrer = ?7, title = ?8, digest = ?9, links = ?10, words = ?11, language = ?12 "
@@ -108,7 +111,7 @@ gboolean wp_store_get_copy(WpStore *store, WpSiteId site, const char *path, WpCo
     WpRows *row = wp_sql(store,
                          "SELECT kind, spelling, (SELECT path FROM page t WHERE t.id = page.target), noindex,"
                          " for_members, shortens_referrer, title, etag, last_modified, read_at, links"
-                         " FROM page WHERE site = ?1 AND path = ?2 AND kind",
+                         " FROM page WHERE site = ?1 AND path = ?2 AND kind != 0",
                          wp_sql_int(site), wp_sql_text(path));
     if (wp_sql_row(store, row)) {
         found = wp_copy_new(path, wp_sql_get_int(row, 0));
@@ -150,9 +153,9 @@ gboolean wp_store_doubt_copy(WpStore *store, WpSiteId site, const char *path, GE
 GPtrArray *wp_store_list_copies_before(WpStore *store, WpSiteId site, gint64 time, GError **error) {
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     wp_sql_begin_reading(store);
-    WpRows *rows =
-        wp_sql(store, "SELECT path FROM page WHERE site = ?1 AND kind IN (?2, ?4) AND read_at < ?3",
-               wp_sql_int(site), wp_sql_int(WP_COPY_PAGE), wp_sql_int(time), wp_sql_int(WP_COPY_DOUBTED));
+    WpRows *rows = wp_sql(
+        store, "SELECT path FROM page WHERE site = ?1 AND kind IN (?2, ?4) AND read_at < ?3 ORDER BY path",
+        wp_sql_int(site), wp_sql_int(WP_COPY_PAGE), wp_sql_int(time), wp_sql_int(WP_COPY_DOUBTED));
     while (wp_sql_row(store, rows))
         g_ptr_array_add(paths, wp_sql_copy_text(rows, 0));
     return wp_sql_end(store, error) ? g_steal_pointer(&paths) : NULL;

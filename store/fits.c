@@ -19,10 +19,12 @@ gboolean wp_store_put_weights(WpStore *store, WpSiteId site, const WpWeights *we
 }
 
 void wp_fits_drop_forgotten(WpStore *store, WpSiteId site) {
-    if (wp_sql_run(store,
-                   "DELETE FROM group_link WHERE site = ?1 AND (target NOT IN (SELECT id FROM page)"
-                   " OR page != 0 AND page NOT IN (SELECT id FROM page)) RETURNING 1",
-                   wp_sql_int(site)))
+    if (wp_sql_run(
+            store,
+            "DELETE FROM group_link WHERE site = ?1"
+            " AND (NOT EXISTS (SELECT 1 FROM page WHERE id = group_link.target)"
+            " OR page != 0 AND NOT EXISTS (SELECT 1 FROM page WHERE id = group_link.page)) RETURNING 1",
+            wp_sql_int(site)))
         wp_rows_announce_site(store, site);
     wp_sql_run(
         store,
@@ -67,7 +69,9 @@ static WpGroups *read_groups(WpStore *store, WpSiteId site) {
     WpGroups *groups = wp_groups_new((guint)wp_sql_get_int(row, 0), (guint)wp_sql_get_int(row, 1));
     groups->adopted_at = wp_sql_get_int(row, 2);
     WpRows *links =
-        wp_sql(store, "SELECT page, target, clicks FROM group_link WHERE site = ?1 AND length(clicks) = ?2",
+        wp_sql(store,
+               "SELECT page, target, clicks FROM group_link WHERE site = ?1 AND length(clicks) = ?2"
+               " ORDER BY page, target",
                wp_sql_int(site), wp_sql_int(groups->count * sizeof(guint32)));
     while (wp_sql_row(store, links)) {
         WpGroupLink link = {.from = (WpPageId)wp_sql_get_int(links, 0),

@@ -54,12 +54,28 @@ WpSiteId wp_rows_ensure_site(WpStore *store, const char *origin) {
     return site;
 }
 
+static void save_count_of_pages(WpStore *store) {
+    if (store->pages != store->stored_pages)
+        wp_sql_run(store, "UPDATE state SET pages = ?1", wp_sql_int(store->pages));
+}
+
+/* The row is written once a transaction: PostgreSQL reads through every version that the transaction made. */
+gint64 wp_rows_count_pages(WpStore *store, gint64 added) {
+    if (!store->before_commit) {
+        store->pages = store->stored_pages = wp_sql_run(store, "SELECT pages FROM state");
+        store->before_commit = save_count_of_pages;
+    }
+    return store->pages += added;
+}
+
 WpPageId wp_rows_ensure_page(WpStore *store, WpSiteId site, const char *path, guint most_pages) {
     gint64 page = wp_sql_run(store, "SELECT id FROM page WHERE site = ?1 AND path = ?2", wp_sql_int(site),
                              wp_sql_text(path));
-    if (!page && wp_sql_run(store, "SELECT pages FROM state") < most_pages)
+    if (!page && wp_rows_count_pages(store, 0) < most_pages) {
         page = wp_sql_run(store, "INSERT INTO page(site, path) VALUES (?1, ?2) RETURNING id",
                           wp_sql_int(site), wp_sql_text(path));
+        wp_rows_count_pages(store, 1);
+    }
     return (WpPageId)page;
 }
 
@@ -68,7 +84,7 @@ WpPageId wp_rows_find_known_page(WpStore *store, const WpUrl *url) {
         return 0;
     return (WpPageId)wp_sql_run(store,
                                 "SELECT id FROM site_origin JOIN page USING (site)"
-                                " WHERE origin = ?1 AND path = ?2 AND (visited OR kind IN (?3, ?4))",
+                                " WHERE origin = ?1 AND path = ?2 AND (visited != 0 OR kind IN (?3, ?4))",
                                 wp_sql_text(url->origin), wp_sql_text(url->path), wp_sql_int(WP_COPY_PAGE),
                                 wp_sql_int(WP_COPY_DOUBTED));
 }
@@ -76,15 +92,14 @@ WpPageId wp_rows_find_known_page(WpStore *store, const WpUrl *url) {
 WpPageId wp_rows_visit_page(WpStore *store, const WpUrl *url) {
     /* Anyone can visit made-up addresses, so the last tenth of the room is kept for pages that are read. */
     guint most_pages = store->most_pages - store->most_pages / 10;
-    WpSiteId site = wp_sql_run(store, "SELECT pages FROM state") < most_pages
-                        ? wp_rows_ensure_site(store, url->origin)
-                        : wp_rows_find_site(store, url->origin);
+    WpSiteId site = wp_rows_count_pages(store, 0) < most_pages ? wp_rows_ensure_site(store, url->origin)
+                                                               : wp_rows_find_site(store, url->origin);
     WpPageId page = site ? wp_rows_ensure_page(store, site, url->path,
                                                strlen(url->path) <= LONGEST_UNLINKED_PATH ? most_pages : 0)
                          : 0;
     if (wp_sql_run(store,
-                   "UPDATE page SET visited = 1, spelling = iif(kind, spelling, ?2) WHERE id = ?1 AND NOT "
-                   "visited RETURNING 1",
+                   "UPDATE page SET visited = 1, spelling = CASE kind WHEN 0 THEN ?2 ELSE spelling END"
+                   " WHERE id = ?1 AND visited = 0 RETURNING 1",
                    wp_sql_int(page), wp_sql_text(url->spelling)))
         wp_rows_announce_page(store, page);
     return page;

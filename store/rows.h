@@ -17,6 +17,9 @@ WpSplit wp_rows_split(WpRows *row, int column);
 WpSiteId wp_rows_find_site(WpStore *store, const char *origin);
 WpSiteId wp_rows_ensure_site(WpStore *store, const char *origin);
 
+/* In a writing transaction: notes that so many pages were added, or removed, and gives their number. */
+gint64 wp_rows_count_pages(WpStore *store, gint64 added);
+
 /* 0 when the page is new and the store has `most_pages` already. */
 WpPageId wp_rows_ensure_page(WpStore *store, WpSiteId site, const char *path, guint most_pages);
 

@@ -96,10 +96,10 @@ static void match(Search *search, const char *words, WpResults *results) {
 static void hide_newly_private(Search *search) {
     if (search->audience.clearance == WP_VISIBILITY_UNLISTED)
         return;
-    WpRows *rows = wp_sql(
-        search->store,
-        "SELECT id FROM page INDEXED BY restricted_pages WHERE (noindex OR for_members) AND (noindex OR ?1)",
-        wp_sql_int(search->audience.clearance == WP_VISIBILITY_PUBLIC));
+    WpRows *rows = wp_sql(search->store,
+                          "SELECT id FROM page INDEXED BY restricted_pages WHERE (noindex != 0 OR "
+                          "for_members != 0) AND (noindex OR ?1)",
+                          wp_sql_int(search->audience.clearance == WP_VISIBILITY_PUBLIC));
     while (wp_sql_row(search->store, rows))
         if (wp_sight_has(&search->sight, wp_sql_get_int(rows, 0))) {
             search->sight.is_visible[wp_sql_get_int(rows, 0)] = FALSE;

@@ -67,8 +67,9 @@ static gboolean add_counts(WpStore *store, Room *room, const WpSearchChange *cha
         return FALSE;
     wp_sql_run(store,
                "INSERT INTO search_count SELECT ?1, ?2, ?3, ?4, ?5, ?6"
-               " WHERE ?2 = 0 OR EXISTS (SELECT 1 FROM site WHERE id = ?2) ON CONFLICT DO UPDATE"
-               " SET searched = searched + ?4, unanswered = unanswered + ?5, followed = followed + ?6",
+               " WHERE ?2 = 0 OR EXISTS (SELECT 1 FROM site WHERE id = ?2)"
+               " ON CONFLICT (day, site, query) DO UPDATE SET searched = search_count.searched + ?4,"
+               " unanswered = search_count.unanswered + ?5, followed = search_count.followed + ?6",
                wp_sql_int(change->day), wp_sql_int(change->site), wp_sql_text(change->query),
                wp_sql_int(change->searched), wp_sql_int(change->unanswered), wp_sql_int(change->followed));
     return TRUE;
@@ -85,12 +86,13 @@ static void add_choice(WpStore *store, const WpSearchChange *change, gboolean ta
         return;
     wp_sql_run(store,
                "INSERT INTO choice VALUES (?1, ?2, ?3, ?4, 1, ?5)"
-               " ON CONFLICT DO UPDATE SET weight = weight + ?4, visitors = visitors + 1",
+               " ON CONFLICT (words, page)"
+               " DO UPDATE SET weight = choice.weight + ?4, visitors = choice.visitors + 1",
                wp_sql_int(change->words), wp_sql_int(change->page), wp_sql_int(site),
                wp_sql_real(change->weight), wp_sql_int(change->day));
     wp_sql_run(store,
-               "DELETE FROM choice WHERE words = ?1 AND page IN (SELECT page FROM choice"
-               " WHERE words = ?1 AND site = ?2 ORDER BY weight DESC LIMIT -1 OFFSET ?3)",
+               "DELETE FROM choice WHERE words = ?1 AND site = ?2 AND page NOT IN (SELECT page FROM choice"
+               " WHERE words = ?1 AND site = ?2 ORDER BY weight DESC, page LIMIT ?3)",
                wp_sql_int(change->words), wp_sql_int(site), wp_sql_int(WP_MOST_CHOICES));
 }
 
@@ -98,7 +100,9 @@ void wp_searches_change(WpStore *store, const WpSearchChange *changes, guint cou
     Room room = {.most_queries = most_queries, .day = -1};
     for (const WpSearchChange *change = changes; count && change < changes + count; change++) {
         if (!change->query) {
-            wp_sql_run(store, "UPDATE choice SET weight = max(0, weight + ?3) WHERE words = ?1 AND page = ?2",
+            wp_sql_run(store,
+                       "UPDATE choice SET weight = CASE WHEN weight + ?3 > 0 THEN weight + ?3 ELSE 0 END"
+                       " WHERE words = ?1 AND page = ?2",
                        wp_sql_int(change->words), wp_sql_int(change->page), wp_sql_real(change->weight));
             continue;
         }

@@ -13,7 +13,7 @@ gboolean wp_store_ensure_site(WpStore *store, const char *origin, WpSiteId *site
     if (*site)
         return wp_sql_succeeded(store, error);
     wp_sql_begin_writing(store);
-    if (wp_sql_run(store, "SELECT pages FROM state") < store->most_pages)
+    if (wp_rows_count_pages(store, 0) < store->most_pages)
         *site = wp_rows_ensure_site(store, origin);
     return wp_sql_end(store, error);
 }
@@ -21,16 +21,17 @@ gboolean wp_store_ensure_site(WpStore *store, const char *origin, WpSiteId *site
 gboolean wp_store_declare_site(WpStore *store, const WpUrl *home, gboolean continue_only_site, WpSiteId *site,
                                GError **error) {
     /* A restart at the same address writes nothing, so it works on a locked or full store. */
-    *site = (WpSiteId)wp_sql_run(store, "SELECT id FROM site WHERE origin = ?1 AND home = ?2 AND declared",
-                                 wp_sql_text(home->origin), wp_sql_text(home->path));
+    *site =
+        (WpSiteId)wp_sql_run(store, "SELECT id FROM site WHERE origin = ?1 AND home = ?2 AND declared != 0",
+                             wp_sql_text(home->origin), wp_sql_text(home->path));
     if (*site)
         return wp_sql_succeeded(store, error);
     wp_sql_begin_writing(store);
     if (continue_only_site)
-        wp_sql_run(
-            store,
-            "INSERT OR IGNORE INTO site_origin SELECT ?1, id FROM site WHERE (SELECT count(*) FROM site) = 1",
-            wp_sql_text(home->origin));
+        wp_sql_run(store,
+                   "INSERT INTO site_origin SELECT ?1, id FROM site WHERE (SELECT count(*) FROM site) = 1"
+                   " ON CONFLICT DO NOTHING",
+                   wp_sql_text(home->origin));
     *site = wp_rows_ensure_site(store, home->origin);
     wp_sql_run(store, "UPDATE site SET origin = ?2, home = ?3, declared = 1 WHERE id = ?1", wp_sql_int(*site),
                wp_sql_text(home->origin), wp_sql_text(home->path));
@@ -56,14 +57,15 @@ gboolean wp_store_set_vantage(WpStore *store, WpSiteId site, const char *origin,
 
 gboolean wp_store_put_robots(WpStore *store, WpSiteId site, const char *text, gsize length, GError **error) {
     wp_sql_begin_writing(store);
-    if (wp_sql_run(store, "UPDATE site SET robots = ?2 WHERE id = ?1 AND robots IS NOT ?2 RETURNING 1",
+    if (wp_sql_run(store,
+                   "UPDATE site SET robots = ?2 WHERE id = ?1 AND robots IS DISTINCT FROM ?2 RETURNING 1",
                    wp_sql_int(site), wp_sql_blob(text, length)))
         wp_rows_announce_site(store, site);
     return wp_sql_end(store, error);
 }
 
 static void set_in_sitemap(WpStore *store, WpPageId page, gboolean in_sitemap) {
-    if (wp_sql_run(store, "UPDATE page SET in_sitemap = ?2 WHERE id = ?1 RETURNING visited OR kind",
+    if (wp_sql_run(store, "UPDATE page SET in_sitemap = ?2 WHERE id = ?1 RETURNING visited + kind",
                    wp_sql_int(page), wp_sql_int(in_sitemap)))
         wp_rows_announce_page(store, page);
 }
@@ -71,7 +73,8 @@ static void set_in_sitemap(WpStore *store, WpPageId page, gboolean in_sitemap) {
 gboolean wp_store_put_sitemap(WpStore *store, WpSiteId site, const GPtrArray *paths, GError **error) {
     g_autoptr(GHashTable) before = g_hash_table_new(NULL, NULL);
     wp_sql_begin_writing(store);
-    WpRows *listed = wp_sql(store, "SELECT id FROM page WHERE site = ?1 AND in_sitemap", wp_sql_int(site));
+    WpRows *listed =
+        wp_sql(store, "SELECT id FROM page WHERE site = ?1 AND in_sitemap != 0", wp_sql_int(site));
     while (wp_sql_row(store, listed))
         g_hash_table_add(before, GINT_TO_POINTER(wp_sql_get_int(listed, 0)));
     for (guint i = 0; i < paths->len; i++) {

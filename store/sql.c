@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "store/drivers/driver.h"
-#include "store/drivers/sqlite.h"
 
 gboolean wp_sql_is_postgresql(const WpStore *store) {
     return store->driver->is_postgresql;
@@ -93,11 +92,28 @@ gboolean wp_sql_succeeded(WpStore *store, GError **error) {
 }
 
 gboolean wp_sql_end(WpStore *store, GError **error) {
+    if (store->before_commit)
+        store->before_commit(store);
+    store->before_commit = NULL;
     store->driver->end(store);
     return wp_sql_succeeded(store, error);
 }
 
+gboolean wp_sql_take_turn(WpStore *store, GError **error) {
+    store->driver->take_turn(store);
+    return wp_sql_succeeded(store, error);
+}
+
+void wp_sql_end_turn(WpStore *store) {
+    store->driver->end_turn(store);
+}
+
+void wp_sql_set_patient(WpStore *store, gboolean is_patient) {
+    if (store->driver->set_patient)
+        store->driver->set_patient(store, is_patient);
+}
+
 void wp_sql_purge_journal(WpStore *store) {
-    /* If a long reader is in the way, the log is overwritten in the ordinary course of writing. */
-    sqlite3_wal_checkpoint_v2(wp_sqlite_handle(store), NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+    if (!store->failure)
+        store->driver->purge_journal(store);
 }

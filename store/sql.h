@@ -7,6 +7,8 @@
  *   - A flag is an integer: write `WHERE visited != 0`, never `WHERE visited`, and store a condition as
  *     CAST(a = b AS INTEGER). A selected condition reads as 0 or 1.
  *   - Integers have 64 bits, but a literal has as few as it needs: CAST(1 AS BIGINT) << 32.
+ *     No literal is hexadecimal. A sum is read as CAST(sum(n) AS BIGINT).
+ *   - Each ?N has one type, in every call.
  *   - Use ON CONFLICT, with the old row's columns qualified (`SET n = tally.n + 1`), RETURNING, coalesce,
  *     CASE, IS NOT DISTINCT FROM, and a name for each subquery in FROM. Not: INSERT OR, rowid, changes(),
  *     iif, ifnull, IS between values, min or max of two values, INDEXED BY, a column outside GROUP BY.
@@ -25,6 +27,8 @@ struct WpStore {
     void *connection; /* the driver's */
     char *location;   /* fit to be shown: it holds no password */
     GError *failure;
+    void (*before_commit)(WpStore *store); /* called once, by wp_sql_end */
+    gint64 pages, stored_pages;            /* see wp_rows_count_pages */
     guint most_pages;
     gboolean has_text_functions;
 };
@@ -89,6 +93,14 @@ void wp_sql_begin_writing(WpStore *store);
 G_GNUC_WARN_UNUSED_RESULT gboolean wp_sql_end(WpStore *store, GError **error);
 /* Reports what failed outside a transaction. */
 G_GNUC_WARN_UNUSED_RESULT gboolean wp_sql_succeeded(WpStore *store, GError **error);
+
+/* Waits until no other connection has the turn, which is apart from transactions. It ends with the process
+ * too. */
+gboolean wp_sql_take_turn(WpStore *store, GError **error);
+void wp_sql_end_turn(WpStore *store);
+
+/* While patient, a statement may take any time. Otherwise PostgreSQL is given up after ten silent seconds. */
+void wp_sql_set_patient(WpStore *store, gboolean is_patient);
 
 /* After a deletion that must leave no trace: earlier versions of its pages lie in the write-ahead log. */
 void wp_sql_purge_journal(WpStore *store);

@@ -2,22 +2,21 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <gio/gio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "core/error.h"
 #include "store/drivers/driver.h"
+#include "store/drivers/postgresql.h"
 #include "store/drivers/sqlite.h"
-#include "store/sql.h"
+#include "store/location.h"
+#include "store/schema.h"
 
-#define APPLICATION_ID 1466921582 /* "Worn" */
-#define FORMAT_VERSION 1
 #define OWNER_ONLY 0600
-#define SCHEMA_FOLDER "/wornpath/store/schema/"
 
 void wp_store_close(WpStore *store) {
-    store->driver->close(store);
+    if (store->driver)
+        store->driver->close(store);
     g_clear_error(&store->failure);
     g_free(store->location);
     g_free(store);
@@ -45,64 +44,80 @@ static gboolean prepare_file(const char *path, WpStoreOpening opening, gboolean 
     return TRUE;
 }
 
-static void run_schema_file(WpStore *store, const char *name) {
-    g_autofree char *path = g_strconcat(SCHEMA_FOLDER, name, NULL);
-    g_autoptr(GBytes) text = g_resources_lookup_data(path, 0, NULL);
-    wp_sql_script(store, g_bytes_get_data(text, NULL));
-}
-
-static gboolean create_schema(WpStore *store, GError **error) {
-    wp_sql_begin_writing(store);
-    if (wp_sql_run(store, "SELECT count(*) FROM sqlite_schema") == 0) { /* another process may be ahead */
-        run_schema_file(store, "map.sql");                              /* the others refer to its tables */
-        g_auto(GStrv) names = g_resources_enumerate_children(SCHEMA_FOLDER, 0, NULL);
-        for (char **name = names; *name; name++)
-            if (!g_str_equal(*name, "map.sql"))
-                run_schema_file(store, *name);
-        wp_sql_script(store, "PRAGMA application_id = " G_STRINGIFY(
-                                 APPLICATION_ID) ";"
-                                                 "PRAGMA user_version = " G_STRINGIFY(FORMAT_VERSION));
-    }
-    return wp_sql_end(store, error);
-}
-
-static gboolean check_format(WpStore *store, GError **error) {
-    gint64 application = wp_sql_run(store, "PRAGMA application_id");
-    gint64 version = wp_sql_run(store, "PRAGMA user_version");
-    if (!wp_sql_succeeded(store, error))
-        return FALSE;
-    if (application != APPLICATION_ID)
-        return wp_fail(error, "%s is not a wornpath store; name another with --db", store->location);
-    if (version != FORMAT_VERSION)
-        return wp_fail(error,
-                       "%s has store format %d, and this wornpath reads format %d; use a newer wornpath",
-                       store->location, (int)version, FORMAT_VERSION);
-    return TRUE;
-}
-
-WpStore *wp_store_open(const char *location, WpStoreOpening opening, GError **error) {
+static gboolean open_file(WpStore *store, const char *path, WpStoreOpening opening, GError **error) {
     gboolean is_empty = FALSE;
-    if (!prepare_file(location, opening, &is_empty, error))
-        return NULL;
-    g_autoptr(WpStore) store = g_new0(WpStore, 1);
-    store->location = g_strdup(location);
-    store->most_pages = G_MAXINT32;
-    if (!wp_sqlite_connect(store, location, error))
-        return NULL;
+    if (!prepare_file(path, opening, &is_empty, error) || !wp_sqlite_connect(store, path, error))
+        return FALSE;
     /* Until the file is known to be ours, even closing it must write nothing. */
     sqlite3_db_config(wp_sqlite_handle(store), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
-    if ((is_empty && opening == WP_STORE_CREATE && !create_schema(store, error)) ||
-        !check_format(store, error))
-        return NULL;
+    if ((is_empty && opening == WP_STORE_CREATE && !wp_schema_create(store, error)) ||
+        !wp_schema_check(store, error))
+        return FALSE;
     sqlite3_db_config(wp_sqlite_handle(store), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
     if (opening == WP_STORE_CREATE)
         wp_sql_script(store, "PRAGMA journal_mode = WAL");
     wp_sql_script(store, "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;"
                          "PRAGMA journal_size_limit = 16777216");
-    return wp_sql_succeeded(store, error) ? g_steal_pointer(&store) : NULL;
+    return wp_sql_succeeded(store, error);
+}
+
+static gboolean open_database(WpStore *store, const char *url, WpStoreOpening opening, GError **error) {
+    if (!wp_postgresql_connect(store, url, error))
+        return FALSE;
+    gboolean is_empty = wp_schema_is_empty(store);
+    if (is_empty && opening == WP_STORE_EXISTING)
+        return wp_fail(error, "%s is empty; name a store with --db, or make one with serve, try or crawl",
+                       store->location);
+    return (!is_empty || wp_schema_create(store, error)) && wp_schema_check(store, error);
+}
+
+static WpStore *store_new(const char *location, GError **error) {
+    if (!wp_location_vet(location, error))
+        return NULL;
+    WpStore *store = g_new0(WpStore, 1);
+    store->location = wp_location_shown(location);
+    store->most_pages = G_MAXINT32;
+    return store;
+}
+
+WpStore *wp_store_open(const char *location, WpStoreOpening opening, GError **error) {
+    g_autoptr(WpStore) store = store_new(location, error);
+    if (!store ||
+        !(wp_location_is_url(location) ? open_database : open_file)(store, location, opening, error))
+        return NULL;
+    return g_steal_pointer(&store);
+}
+
+const char *wp_store_name(const WpStore *store) {
+    return store->location;
+}
+
+gboolean wp_store_exists(const char *location, gboolean *exists, GError **error) {
+    if (!wp_location_is_url(location)) {
+        *exists = g_file_test(location, G_FILE_TEST_EXISTS);
+        return TRUE;
+    }
+    g_autoptr(WpStore) store = store_new(location, error);
+    if (!store || !wp_postgresql_connect(store, location, error))
+        return FALSE;
+    *exists = !wp_schema_is_empty(store);
+    return wp_sql_succeeded(store, error);
+}
+
+/* PostgreSQL has no check of its own built in, but fails on a row or a long value that it cannot read. */
+static gboolean read_every_row(WpStore *store, GError **error) {
+    wp_sql_set_patient(store, TRUE);
+    wp_sql_script(store,
+                  "DO $$ DECLARE name text; BEGIN"
+                  " FOR name IN SELECT tablename FROM pg_tables WHERE schemaname = current_schema() LOOP"
+                  " EXECUTE format('SELECT sum(length(record_send(t))) FROM %I t', name); END LOOP; END $$");
+    wp_sql_set_patient(store, FALSE);
+    return wp_sql_succeeded(store, error);
 }
 
 gboolean wp_store_check(WpStore *store, GError **error) {
+    if (wp_sql_is_postgresql(store))
+        return read_every_row(store, error);
     wp_sql_begin_reading(store);
     WpRows *verdict = wp_sql(store, "PRAGMA integrity_check(1)");
     g_autofree char *finding = wp_sql_row(store, verdict) ? wp_sql_copy_text(verdict, 0) : NULL;
@@ -119,5 +134,6 @@ void wp_store_limit_pages(WpStore *store, guint pages) {
 }
 
 void wp_store_keep_small_cache(WpStore *store) {
-    sqlite3_exec(wp_sqlite_handle(store), "PRAGMA cache_size = -400", NULL, NULL, NULL);
+    if (!wp_sql_is_postgresql(store))
+        sqlite3_exec(wp_sqlite_handle(store), "PRAGMA cache_size = -400", NULL, NULL, NULL);
 }

@@ -1,6 +1,7 @@
 /* store/store.h: one connection to the database.
  * Threads: one at a time; each thread opens its own. Any number of processes may share a store.
- * Errors:  a call that fails has changed nothing, and may be tried again. */
+ * Errors:  a call that fails has changed nothing, and may be tried again. The one exception is a
+ *          connection to PostgreSQL that is lost while it commits: then all may have been stored. */
 #pragma once
 #include <glib.h>
 
@@ -8,11 +9,18 @@ typedef struct WpStore WpStore;
 
 typedef enum {
     WP_STORE_EXISTING,
-    WP_STORE_CREATE, /* a missing or empty file becomes a store; any other file is refused */
+    WP_STORE_CREATE, /* a missing or empty file, or an empty database, becomes a store */
 } WpStoreOpening;
 
+/* `location` is as in store/location.h. What holds anything but a store is refused, untouched. */
 WpStore *wp_store_open(const char *location, WpStoreOpening opening, GError **error);
 void wp_store_close(WpStore *store);
+
+/* Its location, fit to be shown. */
+const char *wp_store_name(const WpStore *store);
+
+/* Whether there is anything to open. It is an error if a database cannot be asked. */
+gboolean wp_store_exists(const char *location, gboolean *exists, GError **error);
 
 /* Reads the whole store and reports the first damage. */
 gboolean wp_store_check(WpStore *store, GError **error);

@@ -1,4 +1,8 @@
-"""Fixtures for every kind of test. $WORNPATH names the binary; it defaults to build/wornpath."""
+"""Fixtures for every kind of test. $WORNPATH names the binary; it defaults to build/wornpath.
+
+The `wornpath` fixture's store is SQLite, unless the test is marked `postgresql` or `both_stores`.
+WORNPATH_STORE=postgresql moves every test to PostgreSQL that is not marked `sqlite`.
+"""
 
 import contextlib
 import os
@@ -11,6 +15,7 @@ pytest.register_assert_rewrite("support")
 from support.certificates import Authority  # noqa: E402
 from support.origin import Origin  # noqa: E402
 from support.ports import reserved_port  # noqa: E402
+from support.postgres import Postgres  # noqa: E402
 from support.program import Wornpath  # noqa: E402
 
 # Selenium and curl would otherwise send loopback requests to the developer's own proxy.
@@ -57,12 +62,38 @@ def closed_port():
         yield port
 
 
+@pytest.fixture(scope="session")
+def postgres():
+    """A cluster that tests share. One that stops it must start it again."""
+    with Postgres() as cluster:
+        yield cluster
+
+
+def pytest_generate_tests(metafunc):
+    if metafunc.definition.get_closest_marker("both_stores") and "store" in metafunc.fixturenames:
+        metafunc.parametrize("store", ["sqlite", "postgresql"], indirect=True)
+
+
 @pytest.fixture
-def wornpath(tmp_path, make_origin):
+def store(request):
+    """The URL of an empty database, or None if the test runs on SQLite."""
+    marked = [kind for kind in ["sqlite", "postgresql"] if request.node.get_closest_marker(kind)]
+    if getattr(request, "param", marked[0] if marked else os.environ.get("WORNPATH_STORE")) != "postgresql":
+        yield None
+        return
+    cluster = request.getfixturevalue("postgres")
+    url = cluster.database()
+    yield url
+    cluster.drop(url)
+
+
+@pytest.fixture
+def wornpath(tmp_path, make_origin, store):
     """The program under test. It depends on make_origin so that proxies stop before their origins."""
     folder = tmp_path / "wornpath"
     folder.mkdir()
     with Wornpath(folder) as program:
+        program.db = store or program.db
         yield program
         for proxy in program.proxies:
             print(f"Log of {proxy.url}:\n{proxy.log()}")  # pytest shows this for a failed test only

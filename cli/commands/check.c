@@ -8,6 +8,7 @@
 #include "cli/serving.h"
 #include "core/error.h"
 #include "proxy/vetting.h"
+#include "store/location.h"
 
 typedef struct {
     gboolean store_exists;
@@ -16,10 +17,11 @@ typedef struct {
 } Findings;
 
 static gboolean check_store(const WpSettings *settings, Findings *findings, GError **error) {
-    findings->store_exists = g_file_test(settings->store.db, G_FILE_TEST_EXISTS);
+    if (!wp_store_exists(settings->store.db, &findings->store_exists, error))
+        return FALSE;
     if (!findings->store_exists) {
         g_autofree char *folder = g_path_get_dirname(settings->store.db);
-        return access(folder, W_OK | X_OK) == 0 ||
+        return wp_location_is_url(settings->store.db) || access(folder, W_OK | X_OK) == 0 ||
                wp_fail(error, "%s cannot be made in %s; name a place that this user can write with --db",
                        settings->store.db, folder);
     }
@@ -44,6 +46,7 @@ static void print_findings(const WpCall *call, const Findings *findings) {
                                 (json_int_t)findings->links));
         return;
     }
+    g_autofree char *store = wp_location_shown(call->settings->store.db);
     puts("The settings are good.");
     if (*call->settings->server.origin)
         puts("The origin answers.");
@@ -51,7 +54,8 @@ static void print_findings(const WpCall *call, const Findings *findings) {
         printf("The store is whole: %u pages, %u of them public, and %" G_GUINT64_FORMAT " learned links.\n",
                findings->pages, findings->public_pages, findings->links);
     else
-        printf("%s does not exist yet; serve or crawl will make it.\n", call->settings->store.db);
+        printf("%s %s; serve or crawl will make it.\n", store,
+               wp_location_is_url(store) ? "holds no store yet" : "does not exist yet");
 }
 
 static gboolean run(WpCall *call, GError **error) {

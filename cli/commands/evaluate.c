@@ -157,8 +157,9 @@ static gboolean run(WpCall *call, GError **error) {
     g_auto(WpHeldOut) held_out = {0};
     WpFollowPlan plan = wp_settings_follow_plan(call->settings);
     plan.keeps_visits = TRUE;
-    if ((g_file_test(call->settings->store.db, G_FILE_TEST_EXISTS) &&
-         !wp_owner_open(&owner, call->settings, error)) ||
+    gboolean has_store = FALSE;
+    if (!wp_store_exists(call->settings->store.db, &has_store, error) ||
+        (has_store && !wp_owner_open(&owner, call->settings, error)) ||
         !read_files(&scratch, call, format, &owner, error) ||
         !wp_hold_out(&held_out, scratch.store, plan, percent / 100, owner.map, error))
         return FALSE;

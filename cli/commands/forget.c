@@ -5,7 +5,7 @@
 #include "cli/output.h"
 #include "cli/owner.h"
 #include "core/error.h"
-#include "store/upkeep.h"
+#include "store/forgetting.h"
 
 static gboolean run(WpCall *call, GError **error) {
     g_auto(WpOwner) owner = {0};
@@ -21,7 +21,7 @@ static gboolean run(WpCall *call, GError **error) {
     const WpSite *site = wp_map_find_site(owner.map, prefix.origin);
     if (!site)
         return wp_fail(error, "%s holds no site %s; wornpath export pages shows what it holds",
-                       call->settings->store.db, prefix.origin);
+                       wp_store_name(owner.store), prefix.origin);
     /* "/dir/index.html", "/dir/#top" and "/dir/?utm_source=x" all become "/dir/", but mean that page alone.
      */
     gboolean only_it =

@@ -3,6 +3,8 @@
 #pragma once
 #include "store/sql.h"
 
+#define WP_APPLICATION_ID 1466921582 /* "Worn" */
+
 /* The first member of a driver's own record of a statement. */
 struct WpRows {
     const WpDriver *driver;
@@ -26,4 +28,9 @@ struct WpDriver {
     const void *(*get_blob)(WpRows *rows, int column);
     gsize (*get_size)(WpRows *rows, int column);
     gboolean (*is_null)(WpRows *rows, int column);
+
+    void (*take_turn)(WpStore *store);
+    void (*end_turn)(WpStore *store);
+    void (*set_patient)(WpStore *store, gboolean is_patient); /* may be NULL */
+    void (*purge_journal)(WpStore *store);
 };

@@ -1,5 +1,10 @@
 #include "store/drivers/sqlite.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
 #include "core/error.h"
 #include "store/drivers/driver.h"
 
@@ -8,6 +13,7 @@
 typedef struct {
     sqlite3 *db;
     GHashTable *statements; /* by the address of their text */
+    int turn;               /* a locked file, or -1 */
 } Connection;
 
 typedef struct {
@@ -161,6 +167,30 @@ static gboolean is_null(WpRows *rows, int column) {
     return sqlite3_column_type(wp_sqlite_statement(rows), column) == SQLITE_NULL;
 }
 
+/* The write-ahead log lasts while we are connected, and SQLite holds no lock on it that closing would drop.
+ */
+static void take_turn(WpStore *store) {
+    Connection *connection = store->connection;
+    const char *journal = sqlite3_filename_wal(sqlite3_db_filename(connection->db, "main"));
+    wp_sql_run(store, "SELECT pages FROM state");
+    connection->turn = open(journal, O_RDONLY | O_CLOEXEC);
+    if ((connection->turn < 0 || flock(connection->turn, LOCK_EX) != 0) && !store->failure)
+        g_set_error(&store->failure, WP_ERROR, WP_ERROR_FAILED,
+                    "cannot lock %s: %s; keep the store on a local disk", journal, g_strerror(errno));
+}
+
+static void end_turn(WpStore *store) {
+    Connection *connection = store->connection;
+    if (connection->turn >= 0)
+        close(connection->turn);
+    connection->turn = -1;
+}
+
+static void purge_journal(WpStore *store) {
+    /* If a long reader is in the way, the log is overwritten in the ordinary course of writing. */
+    sqlite3_wal_checkpoint_v2(wp_sqlite_handle(store), NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+}
+
 static void disconnect(WpStore *store) {
     Connection *connection = store->connection;
     g_hash_table_unref(connection->statements);
@@ -183,9 +213,13 @@ gboolean wp_sqlite_connect(WpStore *store, const char *path, GError **error) {
         .get_blob = get_blob,
         .get_size = get_size,
         .is_null = is_null,
+        .take_turn = take_turn,
+        .end_turn = end_turn,
+        .purge_journal = purge_journal,
     };
     Connection *connection = g_new0(Connection, 1);
     connection->statements = g_hash_table_new_full(NULL, NULL, NULL, free_statement);
+    connection->turn = -1;
     store->driver = &driver;
     store->connection = connection;
     /* Absolute, so that SQLite takes no name for ":memory:" or a URI. */

@@ -61,8 +61,9 @@ static void unpack_companions(WpCompanions *row, const void *blob, gsize bytes) 
 }
 
 WpCheckpoint wp_checkpoint_load(WpStore *store, WpMap *map) {
-    WpRows *rows =
-        wp_sql(store, "SELECT page, scale, clicks, arrivals, links, presence, companions FROM learned");
+    WpRows *rows = wp_sql(
+        store,
+        "SELECT page, scale, clicks, arrivals, links, presence, companions FROM learned ORDER BY page");
     while (wp_sql_row(store, rows)) {
         WpPage *page = wp_map_page(map, (WpPageId)wp_sql_get_int(rows, 0));
         if (!page)

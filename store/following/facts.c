@@ -21,7 +21,8 @@ WpSiteFacts wp_facts_read_site(WpStore *store, WpSiteId id) {
         facts.robots = wp_robots_parse(text, wp_sql_get_size(row, 2));
     }
     facts.origins = g_ptr_array_new_with_free_func(g_free);
-    WpRows *origins = wp_sql(store, "SELECT origin FROM site_origin WHERE site = ?1", wp_sql_int(id));
+    WpRows *origins =
+        wp_sql(store, "SELECT origin FROM site_origin WHERE site = ?1 ORDER BY origin", wp_sql_int(id));
     while (wp_sql_row(store, origins))
         g_ptr_array_add(facts.origins, wp_sql_copy_text(origins, 0));
     facts.fit = wp_fits_read(store, id);
@@ -83,7 +84,7 @@ WpPageFacts wp_facts_read_page(WpStore *store, WpPageId id) {
 }
 
 void wp_facts_load_all(WpStore *store, WpMap *map) {
-    WpRows *sites = wp_sql(store, "SELECT id FROM site");
+    WpRows *sites = wp_sql(store, "SELECT id FROM site ORDER BY id");
     while (wp_sql_row(store, sites)) {
         WpSiteId id = (WpSiteId)wp_sql_get_int(sites, 0);
         WpSiteFacts facts = wp_facts_read_site(store, id);

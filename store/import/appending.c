@@ -44,8 +44,10 @@ static Keys keys_for(WpStore *store, gint64 day) {
     keys.has_yesterday = load_key(store, day - 1, &keys.yesterday);
     if (!load_key(store, day, &keys.today)) {
         randombytes_buf(keys.today.bytes, sizeof keys.today.bytes);
-        wp_sql_run(store, "INSERT OR REPLACE INTO import_key(day, key) VALUES (?1, ?2)", wp_sql_int(day),
-                   wp_sql_blob(keys.today.bytes, sizeof keys.today.bytes));
+        wp_sql_run(
+            store,
+            "INSERT INTO import_key(day, key) VALUES (?1, ?2) ON CONFLICT (day) DO UPDATE SET key = ?2",
+            wp_sql_int(day), wp_sql_blob(keys.today.bytes, sizeof keys.today.bytes));
     }
     return keys;
 }
@@ -106,7 +108,8 @@ static WpListOutcome put_links(WpStore *store, const WpImportedList *list, GHash
     if (!from)
         return WP_LIST_NO_ROOM;
     g_autoptr(GByteArray) packed = pack_pages(store, list, ids);
-    if (wp_sql_run(store, "UPDATE page SET links = ?2 WHERE id = ?1 AND links IS NOT ?2 RETURNING 1",
+    if (wp_sql_run(store,
+                   "UPDATE page SET links = ?2 WHERE id = ?1 AND links IS DISTINCT FROM ?2 RETURNING 1",
                    wp_sql_int(from), wp_sql_blob(packed->data, packed->len)))
         wp_rows_announce_page(store, from);
     return WP_LIST_STORED;
@@ -115,7 +118,8 @@ static WpListOutcome put_links(WpStore *store, const WpImportedList *list, GHash
 /* Many people have a folder of one name. It is the same folder if it shares most of the smaller one's pages.
  */
 static gint64 find_folder(WpStore *store, guint64 name, GHashTable *ids) {
-    WpRows *rows = wp_sql(store, "SELECT id, pages FROM import_folder WHERE name = ?1", wp_sql_int(name));
+    WpRows *rows =
+        wp_sql(store, "SELECT id, pages FROM import_folder WHERE name = ?1 ORDER BY id", wp_sql_int(name));
     while (wp_sql_row(store, rows)) {
         const void *words = wp_sql_get_blob(rows, 1);
         guint count = (guint)wp_sql_get_size(rows, 1) / sizeof(guint32);

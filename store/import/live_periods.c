@@ -8,14 +8,16 @@
 /* The sites that a forward proxy passes share one record, so that it tells nothing of who went where. */
 static gint64 recorded_as(WpStore *store, const char *origin) {
     return wp_sql_run(
-        store, "SELECT id FROM site_origin JOIN site ON site = id WHERE site_origin.origin = ?1 AND declared",
+        store,
+        "SELECT id FROM site_origin JOIN site ON site = id WHERE site_origin.origin = ?1 AND declared != 0",
         wp_sql_text(origin));
 }
 
 static void extend(WpStore *store, const char *origin, WpLivePeriod period) {
     gint64 site = recorded_as(store, origin);
     if (!wp_sql_run(store,
-                    "UPDATE live_period SET first = min(first, ?2), last = max(last, ?3)"
+                    "UPDATE live_period SET first = CASE WHEN first < ?2 THEN first ELSE ?2 END,"
+                    " last = CASE WHEN last > ?3 THEN last ELSE ?3 END"
                     " WHERE site = ?1 AND last >= ?2 - ?4 AND first <= ?3 + ?4 RETURNING 1",
                     wp_sql_int(site), wp_sql_int(period.first), wp_sql_int(period.last),
                     wp_sql_int(WP_VISIT_PAUSE_MS)))

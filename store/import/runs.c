@@ -1,26 +1,12 @@
 #include "store/import/runs.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <sys/file.h>
-#include <unistd.h>
-
-#include "core/error.h"
-#include "store/drivers/sqlite.h"
 #include "store/rows.h"
 
 WpImportRun *wp_import_run_begin(WpStore *store, GError **error) {
     g_autoptr(WpImportRun) run = g_new0(WpImportRun, 1);
-    /* The write-ahead log lasts while we are connected, and SQLite holds no lock on it that closing would
-     * drop. */
-    const char *journal = sqlite3_filename_wal(sqlite3_db_filename(wp_sqlite_handle(store), "main"));
-    wp_sql_run(store, "SELECT pages FROM state");
-    run->lock = open(journal, O_RDONLY | O_CLOEXEC);
-    if (run->lock < 0 || flock(run->lock, LOCK_EX) != 0) {
-        g_set_error(error, WP_ERROR, WP_ERROR_FAILED, "cannot lock %s: %s; keep the store on a local disk",
-                    journal, g_strerror(errno));
+    run->store = store;
+    if (!wp_sql_take_turn(store, error))
         return NULL;
-    }
     wp_sql_begin_writing(store);
     run->id = wp_sql_run(store, "INSERT INTO import_run(through) VALUES (?1) RETURNING id",
                          wp_sql_int(WP_THROUGH_NOTHING));
@@ -38,8 +24,7 @@ gboolean wp_import_run_finish(WpStore *store, const WpImportRun *run, GError **e
 }
 
 void wp_import_run_free(WpImportRun *run) {
-    if (run->lock >= 0)
-        close(run->lock);
+    wp_sql_end_turn(run->store);
     g_free(run);
 }
 
@@ -54,7 +39,8 @@ GArray *wp_store_origins(WpStore *store, GError **error) {
     g_array_set_clear_func(origins, known_origin_clear);
     wp_sql_begin_reading(store);
     WpRows *rows = wp_sql(
-        store, "SELECT id, site_origin.origin, site.origin, home FROM site_origin JOIN site ON site = id");
+        store, "SELECT id, site_origin.origin, site.origin, home FROM site_origin JOIN site ON site = id"
+               " ORDER BY site_origin.origin");
     while (wp_sql_row(store, rows)) {
         WpKnownOrigin known = {(WpSiteId)wp_sql_get_int(rows, 0),
                                wp_sql_copy_text(rows, 1),
@@ -66,7 +52,7 @@ GArray *wp_store_origins(WpStore *store, GError **error) {
 
 gboolean wp_store_add_origin(WpStore *store, WpSiteId site, const char *origin, GError **error) {
     wp_sql_begin_writing(store);
-    wp_sql_run(store, "INSERT OR IGNORE INTO site_origin VALUES (?1, ?2)", wp_sql_text(origin),
+    wp_sql_run(store, "INSERT INTO site_origin VALUES (?1, ?2) ON CONFLICT DO NOTHING", wp_sql_text(origin),
                wp_sql_int(site));
     wp_rows_announce_site(store, site);
     return wp_sql_end(store, error);

@@ -10,7 +10,7 @@
 
 typedef struct {
     gint64 id;
-    int lock;
+    WpStore *store; /* must outlast the run */
 } WpImportRun;
 
 /* Waits until no other import is storing. The turn ends with wp_import_run_free, or with the process. */

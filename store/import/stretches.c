@@ -5,7 +5,8 @@
 #include "store/sql.h"
 
 #define SELECT_STRETCHES                                                                                     \
-    "SELECT s.id, run = ?1, max(s.through, r.through), digest, opening, tags"                                \
+    "SELECT s.id, run = ?1, CASE WHEN s.through > r.through THEN s.through ELSE r.through END,"              \
+    " digest, opening, tags"                                                                                 \
     " FROM import_stretch s JOIN import_run r ON r.id = run WHERE (?2 = 0 OR site IN (0, ?2)) AND "
 
 void wp_stretches_load_openings(WpStore *store, GHashTable *openings) {
@@ -32,8 +33,8 @@ static void collect(WpStore *store, WpRows *rows, GArray *found) {
 
 void wp_stretches_opening_with(const WpStretchSearch *search, guint32 opening, GArray *found) {
     collect(search->store,
-            wp_sql(search->store, SELECT_STRETCHES "opening = ?3", wp_sql_int(search->run->id),
-                   wp_sql_int(search->site), wp_sql_int(opening)),
+            wp_sql(search->store, SELECT_STRETCHES "opening = ?3 ORDER BY digest, run",
+                   wp_sql_int(search->run->id), wp_sql_int(search->site), wp_sql_int(opening)),
             found);
 }
 
@@ -46,8 +47,8 @@ void wp_stretches_before(const WpStretchSearch *search, gint64 id, GArray *found
 
 void wp_stretches_holding(const WpStretchSearch *search, const guint8 *tags, guint count, GArray *found) {
     collect(search->store,
-            wp_sql(search->store, SELECT_STRETCHES "instr(tags, ?3)", wp_sql_int(search->run->id),
-                   wp_sql_int(search->site), wp_sql_blob(tags, count)),
+            wp_sql(search->store, SELECT_STRETCHES "instr(tags, ?3) > 0 ORDER BY s.id",
+                   wp_sql_int(search->run->id), wp_sql_int(search->site), wp_sql_blob(tags, count)),
             found);
 }
 
@@ -56,9 +57,11 @@ gboolean wp_store_add_stretches(WpStore *store, const WpImportRun *run, WpSiteId
     wp_sql_begin_writing(store);
     for (guint i = 0; i < stretches->len; i++) {
         const WpStretch *stretch = &g_array_index(stretches, WpStretch, i);
+        /* Neighbours have consecutive ids, which a sequence does not promise. */
         wp_sql_run(store,
-                   "INSERT OR IGNORE INTO import_stretch(run, site, through, opening, digest, tags)"
-                   " VALUES (?1, ?2, ?3, ?4, ?5, ?6)",
+                   "INSERT INTO import_stretch(id, run, site, through, opening, digest, tags)"
+                   " VALUES ((SELECT coalesce(max(id), 0) + 1 FROM import_stretch), ?1, ?2, ?3, ?4, ?5, ?6)"
+                   " ON CONFLICT DO NOTHING",
                    wp_sql_int(run->id), wp_sql_int(only_site), wp_sql_int(stretch->through),
                    wp_sql_int(stretch->opening), wp_sql_int(stretch->digest),
                    wp_sql_blob(stretch->tags, stretch->count));

@@ -42,36 +42,3 @@ CREATE TABLE comparison_sum (
     squares    REAL NOT NULL,
     PRIMARY KEY (comparison, arm, measure)
 );
-
--- An excluded page (kind 2) stays so when it moves for good, or names another address as its own.
-CREATE TRIGGER exclusions_follow_page AFTER UPDATE OF target ON page
-WHEN new.target AND new.kind IN (1, 2) AND new.target IS NOT old.target AND EXISTS (
-    SELECT 1 FROM control WHERE site = new.site AND pages = new.path AND kind = 2 AND NOT pages_is_pattern)
-BEGIN
-    INSERT INTO control(site, kind, pages, pages_is_pattern, target, target_is_pattern, made_at)
-        SELECT new.site, 2, path, 0, '', 0, unixepoch() * 1000 FROM page
-        WHERE id = new.target AND path != (SELECT home FROM site WHERE id = new.site)
-            AND NOT EXISTS (SELECT 1 FROM control WHERE site = new.site AND kind = 2 AND pages = page.path);
-    INSERT INTO event(kind, time, visitor, former_visitor, address, page, referrer, value)
-        VALUES (9, 0, 0, 0, 0, 0, 0, new.site);
-END;
-
--- Only forgetting deletes a page or a site. An exclusion stays, or the next crawl would show the page again.
-CREATE TRIGGER controls_go_with_page AFTER DELETE ON page BEGIN
-    DELETE FROM control WHERE site = old.site AND pages = old.path AND NOT pages_is_pattern AND kind != 2;
-    DELETE FROM control WHERE site = old.site AND target = old.path AND NOT target_is_pattern;
-    DELETE FROM comparison_goal WHERE pages = old.path AND NOT is_pattern
-        AND comparison IN (SELECT id FROM comparison WHERE site = old.site);
-END;
-
-CREATE TRIGGER controls_go_with_site AFTER DELETE ON site BEGIN
-    DELETE FROM control WHERE site = old.id;
-    DELETE FROM comparison_goal WHERE comparison IN (SELECT id FROM comparison WHERE site = old.id);
-    DELETE FROM comparison_sum WHERE comparison IN (SELECT id FROM comparison WHERE site = old.id);
-    DELETE FROM comparison WHERE site = old.id;
-END;
-
-CREATE TRIGGER control_removed AFTER DELETE ON control BEGIN
-    INSERT INTO event(kind, time, visitor, former_visitor, address, page, referrer, value)
-        VALUES (9, 0, 0, 0, 0, 0, 0, old.site);
-END;

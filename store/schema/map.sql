@@ -39,10 +39,7 @@ CREATE TABLE page (
     links             BLOB, -- 32-bit little-endian words: page id * 2, plus 1 in the main content
     UNIQUE (site, path)
 );
-
-
-
-CREATE INDEX restricted_pages ON page (noindex, for_members) WHERE noindex OR for_members;
+CREATE INDEX restricted_pages ON page (noindex, for_members) WHERE noindex != 0 OR for_members != 0;
 
 -- See core/learn/event.h. Ids rise in the order of commits and are never used twice.
 CREATE TABLE event (
@@ -81,9 +78,6 @@ CREATE TABLE state (
 );
 INSERT INTO state DEFAULT VALUES;
 
-CREATE TRIGGER page_added AFTER INSERT ON page BEGIN UPDATE state SET pages = pages + 1; END;
-CREATE TRIGGER page_removed AFTER DELETE ON page BEGIN UPDATE state SET pages = pages - 1; END;
-
 CREATE TABLE visitor_key (
     day INTEGER PRIMARY KEY, -- since 1970, in UTC; -1 for the key of user names, which lasts
     key BLOB NOT NULL
@@ -99,7 +93,7 @@ CREATE INDEX live_periods_of_site ON live_period (site, last);
 
 -- The rest is what imports remember: see docs/import.md.
 CREATE TABLE import_run (
-    id      INTEGER PRIMARY KEY,
+    id      INTEGER PRIMARY KEY AUTOINCREMENT,
     through INTEGER NOT NULL -- its views up to this time are in the log
 );
 

@@ -8,7 +8,3 @@ CREATE TABLE missing (
     UNIQUE (site, path)
 );
 CREATE INDEX missing_by_hits ON missing (hits);
-
-CREATE TRIGGER missing_go_with_site AFTER DELETE ON site BEGIN
-    DELETE FROM missing WHERE site = old.id;
-END;

@@ -21,10 +21,3 @@ CREATE TABLE choice (
 ) WITHOUT ROWID;
 CREATE INDEX choices_of_page ON choice (page);
 CREATE INDEX lone_choices ON choice (day) WHERE visitors = 1;
-
-CREATE TRIGGER choices_go_with_page AFTER DELETE ON page BEGIN
-    DELETE FROM choice WHERE page = old.id;
-END;
-CREATE TRIGGER searches_go_with_site AFTER DELETE ON site BEGIN
-    DELETE FROM search_count WHERE site = old.id;
-END;

@@ -21,10 +21,3 @@ CREATE TABLE study_page (
     meaning   BLOB NOT NULL, -- a signed byte for each dimension
     PRIMARY KEY (study, page)
 ) WITHOUT ROWID;
-
-CREATE TRIGGER studied_page_removed AFTER DELETE ON page BEGIN
-    DELETE FROM study_page WHERE page = old.id AND study IN (SELECT id FROM study WHERE site = old.site);
-END;
-CREATE TRIGGER studied_site_removed AFTER DELETE ON site BEGIN
-    DELETE FROM study WHERE site = old.id;
-END;

@@ -1,18 +1,6 @@
 -- The text index. docs/search.md explains it. Words are cut and folded by core/text/words.h, and stand here
 -- between spaces; a lone _ keeps phrases apart, and a word that begins with # is a digest of a whole text.
 
--- rowid is the page's id.
-CREATE VIRTUAL TABLE page_words USING fts5(
-    title, headings, body, address,
-    tokenize = "ascii tokenchars '_+#'", columnsize = 0
-);
-
--- What one page's main content calls another. rowid is the first one's id * 2^32 + the second one's.
-CREATE VIRTUAL TABLE link_words USING fts5(
-    words,
-    tokenize = "ascii tokenchars '_+#'", columnsize = 0
-);
-
 -- The text as written, for snippets.
 CREATE TABLE passage (
     id           INTEGER PRIMARY KEY, -- the page's id * 2^32 + the place of its first word in `body`
@@ -38,6 +26,3 @@ CREATE TABLE stem (
     PRIMARY KEY (stem, word)
 ) WITHOUT ROWID;
 CREATE INDEX stems_of_word ON stem (word);
-CREATE TRIGGER stems_go_with_word AFTER DELETE ON word BEGIN
-    DELETE FROM stem WHERE word = old.text;
-END;

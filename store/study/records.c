@@ -34,7 +34,7 @@ WpStudy *wp_records_read_study(WpStore *store, WpSiteId site, WpVisibility clear
     WpRows *head =
         wp_sql(store,
                "SELECT id, imprint, arrivals, made_at, (SELECT count(*) FROM study_page WHERE study = id)"
-               " FROM study WHERE site = ?1 AND clearance = ?2 AND stage = ?3 AND imprint",
+               " FROM study WHERE site = ?1 AND clearance = ?2 AND stage = ?3 AND imprint != 0",
                wp_sql_int(site), wp_sql_int(clearance), wp_sql_int(CURRENT));
     if (!wp_sql_row(store, head))
         return NULL;
@@ -75,11 +75,11 @@ static void announce(WpStore *store, WpSiteId site) {
 
 /* Earlier ones include any that a process left half written. */
 static void make_current(WpStore *store, gint64 id, WpSiteId site, WpVisibility clearance) {
-    wp_sql_run(
-        store,
-        "UPDATE study SET stage = iif(id = ?1, ?4, ?5) WHERE site = ?2 AND clearance = ?3 AND id <= ?1",
-        wp_sql_int(id), wp_sql_int(site), wp_sql_int(clearance), wp_sql_int(CURRENT),
-        wp_sql_int(BEING_DELETED));
+    wp_sql_run(store,
+               "UPDATE study SET stage = CASE id WHEN ?1 THEN ?4 ELSE ?5 END"
+               " WHERE site = ?2 AND clearance = ?3 AND id <= ?1",
+               wp_sql_int(id), wp_sql_int(site), wp_sql_int(clearance), wp_sql_int(CURRENT),
+               wp_sql_int(BEING_DELETED));
     announce(store, site);
 }
 

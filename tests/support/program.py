@@ -28,7 +28,7 @@ def environment(home):
     inherited = {
         name: value
         for name, value in os.environ.items()
-        if not name.lower().endswith("_proxy") and not name.startswith(("WORNPATH_", "XDG_"))
+        if not name.lower().endswith("_proxy") and not name.startswith(("WORNPATH_", "XDG_", "PG"))
     }
     return {
         "G_SLICE": "always-malloc",  # GLib's own allocator would hide leaks

@@ -4,7 +4,7 @@
 #include "proxy/admin/api/routes.h"
 #include "proxy/endpoints/params.h"
 #include "store/controls.h"
-#include "store/upkeep.h"
+#include "store/forgetting.h"
 
 #define PREVIEWED_PAGES 10
 

@@ -4,6 +4,7 @@
 
 #include "proxy/admin/health/skips.h"
 #include "proxy/watch/signs.h"
+#include "store/location.h"
 
 /* How long a run must be before it is more than chance. */
 #define FEW 3
@@ -40,12 +41,18 @@ static void add(Checkup *checkup, const char *kind, const char *severity, const 
 
 static void check_store(Checkup *checkup) {
     const WpVitals *vitals = checkup->vitals;
-    if (!vitals->store_works)
+    g_autofree char *store = wp_location_shown(checkup->proxy->settings->store.db);
+    if (!vitals->store_works && wp_location_is_url(store))
+        add(checkup, "store", "error", "The store cannot be written",
+            "Pages are served, but learning is paused. Check that %s can be reached and takes writes. The "
+            "server's log has the cause.",
+            store);
+    else if (!vitals->store_works)
         add(checkup, "store", "error", "The store cannot be written",
             "Pages are served, but learning is paused. Check the free space and permissions of %s, and "
             "whether "
             "another program holds it locked. The server's log has the cause.",
-            checkup->proxy->settings->store.db);
+            store);
     if (vitals->learner.dropped)
         add(checkup, "views_dropped", "warning", "Some views were dropped",
             "%" PRIu64

@@ -1,0 +1,8 @@
+/* store/drivers/postgresql.h: a store in a PostgreSQL database.
+ * Statements go down a pipeline, which is waited for only when rows are wanted, and rows are read as they
+ * arrive. Any failure closes the connection, which rolls back; the next transaction opens another. */
+#pragma once
+#include "store/sql.h"
+
+/* Makes `store` a connection to the database, whatever that holds. */
+gboolean wp_postgresql_connect(WpStore *store, const char *url, GError **error);
