@@ -37,6 +37,7 @@ static gboolean write_copy(WpStore *store, const char *file, GError **error) {
         return FALSE;
     wp_sql_script(copy, "PRAGMA journal_mode = MEMORY; PRAGMA synchronous = FULL;"
                         "DELETE FROM visitor_key; DELETE FROM import_key;"
+                        "DELETE FROM replica; DELETE FROM staged; DELETE FROM recheck;"
                         "UPDATE state SET lease_holder = 0, lease_until = 0");
     return wp_sql_succeeded(copy, error);
 }
