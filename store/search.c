@@ -97,8 +97,8 @@ static void hide_newly_private(Search *search) {
     if (search->audience.clearance == WP_VISIBILITY_UNLISTED)
         return;
     WpRows *rows = wp_sql(search->store,
-                          "SELECT id FROM page INDEXED BY restricted_pages WHERE (noindex != 0 OR "
-                          "for_members != 0) AND (noindex OR ?1)",
+                          "SELECT id FROM page WHERE (noindex != 0 OR for_members != 0)"
+                          " AND (noindex != 0 OR ?1 != 0)",
                           wp_sql_int(search->audience.clearance == WP_VISIBILITY_PUBLIC));
     while (wp_sql_row(search->store, rows))
         if (wp_sight_has(&search->sight, wp_sql_get_int(rows, 0))) {

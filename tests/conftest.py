@@ -75,16 +75,20 @@ def pytest_generate_tests(metafunc):
 
 
 @pytest.fixture
+def database(postgres):
+    """The URL of an empty database."""
+    url = postgres.database()
+    yield url
+    postgres.drop(url)
+
+
+@pytest.fixture
 def store(request):
     """The URL of an empty database, or None if the test runs on SQLite."""
     marked = [kind for kind in ["sqlite", "postgresql"] if request.node.get_closest_marker(kind)]
     if getattr(request, "param", marked[0] if marked else os.environ.get("WORNPATH_STORE")) != "postgresql":
-        yield None
-        return
-    cluster = request.getfixturevalue("postgres")
-    url = cluster.database()
-    yield url
-    cluster.drop(url)
+        return None
+    return request.getfixturevalue("database")
 
 
 @pytest.fixture

@@ -1,10 +1,8 @@
 """What a query's words find: fields, endings, phrases, names, scripts, slips, and snippets."""
 
-import contextlib
 import csv
 import json
 import os
-import sqlite3
 import statistics
 from pathlib import Path
 
@@ -13,6 +11,7 @@ import pytest
 from support.manuals import SQLITE_MANUAL
 from support.nginx import running_nginx
 from support.origin import Origin
+from support.postgres import query as sql
 from support.program import Wornpath, path_of
 from support.site import ask, build, catch_up, found, paths, public, serve_crawled
 from support.waiting import eventually
@@ -48,9 +47,11 @@ PAGES = {
 }
 
 
-@pytest.fixture(scope="module")
-def search(tmp_path_factory):
+@pytest.fixture(scope="module", params=["sqlite", "postgresql"])
+def search(request, tmp_path_factory):
     with Origin(None) as origin, Wornpath(tmp_path_factory.mktemp("keywords")) as wornpath:
+        if request.param == "postgresql":
+            wornpath.db = request.getfixturevalue("postgres").database()
         origin.serve(
             "/", "<nav>" + "".join(f"<a href={path}>x</a>" for path in PAGES) + "</nav><main>Home</main>"
         )
@@ -246,14 +247,12 @@ def test_pages_that_share_no_subject_are_not_near_in_meaning(wornpath, origin):
     assert [json.loads(line)["total"] for line in lines] == [1] * 12
 
 
+@pytest.mark.both_stores
 def test_new_private_text_is_not_shown_while_the_map_lags(wornpath, origin):
     origin.page("/", "Home", links=["/plan"])
     origin.page("/plan", "Plan", "The plan: layoffs.")
     proxy = serve_crawled(wornpath, origin, ["/plan"])
-    with contextlib.closing(sqlite3.connect(wornpath.db, timeout=30)) as store, store:
-        store.execute(
-            "UPDATE page SET noindex = 1 WHERE path = '/plan'"
-        )  # with no event, so the map never hears
+    sql(wornpath.db, "UPDATE page SET noindex = 1 WHERE path = '/plan'")  # with no event: the map never hears
     for question in [{"q": "layoffs"}, {"q": "layofs"}, {"q": "plan"}, {"page": "/"}]:
         answer = ask(proxy, "search", {**question, "format": "json"}).json()
         assert "layoffs" not in json.dumps([answer["results"], answer["corrected"]])

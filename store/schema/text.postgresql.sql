@@ -1,4 +1,4 @@
--- The text index. The tables are those of SQLite's text.sql, which explains them; `posting` stands in for FTS5.
+-- The two tables of text.sqlite.sql, with `posting` in the place of FTS5.
 
 CREATE TABLE page_words (
     rowid    BIGINT PRIMARY KEY,
@@ -59,29 +59,6 @@ CREATE FUNCTION follow_link_words() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
 END $$;
 CREATE TRIGGER postings_follow AFTER INSERT OR DELETE ON link_words
     FOR EACH ROW EXECUTE FUNCTION follow_link_words();
-
-CREATE TABLE passage (
-    id           BIGINT PRIMARY KEY,
-    heading_word BIGINT,
-    anchor       TEXT COLLATE "C",
-    heading      TEXT COLLATE "C" NOT NULL,
-    text         TEXT COLLATE "C" NOT NULL
-);
-
-CREATE TABLE word (
-    text      TEXT COLLATE "C" PRIMARY KEY,
-    backwards TEXT COLLATE "C" NOT NULL,
-    pages     BIGINT NOT NULL
-);
-CREATE INDEX words_by_ending ON word (backwards);
-
-CREATE TABLE stem (
-    stem     TEXT COLLATE "C" NOT NULL,
-    word     TEXT COLLATE "C" NOT NULL,
-    spelling TEXT COLLATE "C",
-    PRIMARY KEY (stem, word)
-);
-CREATE INDEX stems_of_word ON stem (word);
 
 CREATE FUNCTION delete_stems_of_word() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
     DELETE FROM stem WHERE word = old.text;
