@@ -1,0 +1,16 @@
+/* store/transfer/transfer.h: copies of a whole store, as of one moment, also while servers use it.
+ * Errors: after a failure there is no new file, and a store that was empty still is. */
+#pragma once
+#include "store/store.h"
+
+typedef struct {
+    void (*show_progress)(guint64 rows, guint64 total, void *data); /* may be NULL */
+    void *data;
+    guint64 rows; /* copied so far */
+} WpTransfer;
+
+/* `location` names a new or empty store. It and `store` are not both on PostgreSQL. */
+gboolean wp_store_transfer(WpStore *store, const char *location, WpTransfer *transfer, GError **error);
+
+/* Into a new SQLite file, and without the visitor keys. */
+gboolean wp_store_backup(WpStore *store, const char *file, GError **error);
