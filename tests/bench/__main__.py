@@ -5,8 +5,8 @@ import os
 import tempfile
 from pathlib import Path
 
-from bench import (clues, cold_start, cpu, crowd, dashboard, fitting, importing, scale, search, strain,
-                   streaming, whatif)
+from bench import (clues, cold_start, cpu, crowd, dashboard, fitting, importing, scale, search,
+                   search_postgresql, strain, streaming, whatif)
 
 MEASURES = {
     "cpu": cpu.measure,
@@ -20,6 +20,7 @@ MEASURES = {
     "importing": importing.measure,
     "search": search.measure,
     "large-search": search.measure_large,
+    "search-postgresql": search_postgresql.measure,
     "dashboard": dashboard.measure,
     "clues": clues.measure,
     "cold-start": cold_start.measure,

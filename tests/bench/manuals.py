@@ -74,7 +74,7 @@ def crawl(folder: Path, store: Path, *settings: str) -> tuple[int, float]:
         return json.loads(counts)["pages"], time.monotonic() - start
 
 
-def search_each(store: Path, queries: list[str], *options: str) -> tuple[list[list[str]], list[float]]:
+def search_each(store: Path | str, queries: list[str], *options: str) -> tuple[list[list[str]], list[float]]:
     """Each query's pages, and the milliseconds from asking to the whole answer, snippets and all."""
     command = [BINARY, "search", "-", "--db", store, *options]
     pages, times = [], []
