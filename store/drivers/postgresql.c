@@ -245,7 +245,7 @@ static void evict_frozen_writer(WpStore *store) {
                "SELECT count(pg_terminate_backend(pid)) FROM pg_locks JOIN pg_stat_activity USING (pid)"
                " WHERE locktype = 'advisory' AND (classid, objid) = (" WRITERS_LOCK ") AND granted"
                " AND datname = current_database() AND usename = current_user AND wait_event_type = 'Client'"
-               " AND state_change < clock_timestamp() - interval " FROZEN_AFTER);
+               " AND xact_start IS NOT NULL AND state_change < clock_timestamp() - interval " FROZEN_AFTER);
 }
 
 /* A writer sees what the one before it committed, since each of its statements takes a new snapshot. And the

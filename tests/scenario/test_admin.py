@@ -7,9 +7,11 @@ import http.client
 import io
 import json
 import re
-import sqlite3
 from urllib.parse import urlsplit
 
+import pytest
+
+from support.postgres import connect, is_postgresql, stored_bytes
 from support.program import ROOT, basic
 from support.site import build, public, serve_crawled
 from support.waiting import eventually
@@ -31,7 +33,9 @@ def printed_password(proxy):
 
 
 def store_dump(wornpath):
-    with contextlib.closing(sqlite3.connect(wornpath.db)) as database:
+    if is_postgresql(wornpath.db):
+        return stored_bytes(wornpath.db)
+    with connect(wornpath.db) as database:
         return list(database.iterdump())
 
 
@@ -117,7 +121,7 @@ def test_a_generated_password_is_printed_once_outlives_a_restart_and_can_be_repl
     password = printed_password(first)
     assert status(first, basic(password)) == 200
     first.stop()
-    assert password.encode() not in wornpath.db.read_bytes() and b"$argon2id$" in wornpath.db.read_bytes()
+    assert password.encode() not in stored_bytes(wornpath.db) and b"$argon2id$" in stored_bytes(wornpath.db)
 
     second = wornpath.forward()
     eventually(lambda: f"Admin   {second.admin_url}/" in second.log())
@@ -188,11 +192,12 @@ def test_the_password_does_not_open_the_admin_address_through_the_proxy(wornpath
     assert forward.request("GET", "/api/sites", headers).status == 404
 
 
+@pytest.mark.sqlite
 def test_a_password_that_the_store_refuses_holds_for_that_run(wornpath, origin):
     build(origin)
     wornpath.run("crawl", origin.url)
     del wornpath.env["WORNPATH_ADMIN_PASSWORD"]
-    with contextlib.closing(sqlite3.connect(wornpath.db)) as database:
+    with connect(wornpath.db) as database:
         database.execute("CREATE TRIGGER no BEFORE INSERT ON password BEGIN SELECT raise(ABORT, 'no'); END")
     proxy = wornpath.reverse(origin)
     assert status(proxy, basic(printed_password(proxy))) == 200 and "for this run only" in proxy.log()

@@ -1,12 +1,11 @@
 """groups: finding audiences among simulated readers, and serving each its links."""
 
-import contextlib
 import json
-import sqlite3
 
 import pytest
 
 from support.audiences import Site, write_walks
+from support.postgres import query
 from support.site import ask, catch_up, paths, suggested
 from support.waiting import eventually
 
@@ -16,11 +15,6 @@ STEADY = {"rank.rotate": "off"}
 @pytest.fixture(scope="module")
 def site():
     return Site(audiences=2, visits=1000, seed=1, pages=30)
-
-
-def rows_of(wornpath, query):
-    with contextlib.closing(sqlite3.connect(wornpath.db)) as store:
-        return store.execute(query).fetchall()
 
 
 def typical_trails(site, audience):
@@ -63,7 +57,7 @@ def test_a_site_with_one_audience_is_told_so_and_loses_its_old_groups(wornpath, 
     wornpath.run("import", write_walks(wornpath, alike, start=1_750_000_000))
     found = wornpath.json("groups", "--apply", "--from", "2025-01-01")
     assert (found["useful"], found["groups"], found["withdrawn"]) == (False, [], True)
-    assert "one audience" in found["summary"] and rows_of(wornpath, "SELECT * FROM group_link") == []
+    assert "one audience" in found["summary"] and query(wornpath.db, "SELECT * FROM group_link") == []
 
 
 def test_readers_get_their_groups_links_and_the_owners_rules_still_hold(wornpath, origin, site):
@@ -86,15 +80,15 @@ def test_readers_get_their_groups_links_and_the_owners_rules_still_hold(wornpath
     assert lists() == [paths(wornpath.json("suggest", *trail)["suggestions"]) for trail in trails]
 
     blocked, excluded, forgotten = list(dict.fromkeys(links[0] for links in lists()))[:3]
-    [(gone,)] = rows_of(wornpath, f"SELECT id FROM page WHERE path = '{forgotten}'")
+    [(gone,)] = query(wornpath.db, f"SELECT id FROM page WHERE path = '{forgotten}'")
     naming_it = f"SELECT * FROM group_link WHERE {gone} IN (page, target)"
-    assert rows_of(wornpath, naming_it)
+    assert query(wornpath.db, naming_it)
     origin.serve(forgotten, status=404)
     proxy.api("controls/add", body={"kind": "block", "pages": "*", "to": blocked})
     proxy.api("controls/add", body={"kind": "exclude", "pages": excluded})
     proxy.api("controls/forget", body={"url": forgotten})
     assert not {blocked, excluded, forgotten} & {page for links in lists() for page in links}
-    assert rows_of(wornpath, naming_it) == [] and len(proxy.api("groups")["groups"]) == 2
+    assert query(wornpath.db, naming_it) == [] and len(proxy.api("groups")["groups"]) == 2
 
 
 def test_a_page_that_moves_is_offered_at_its_new_address_only(wornpath, origin, site):

@@ -1,12 +1,11 @@
 """Related pages before the first click, and the study that finds them."""
 
-import contextlib
 import json
-import sqlite3
 
 import pytest
 
 from support.origin import html_page
+from support.postgres import query
 from support.site import ask, build, catch_up, paths, serve_crawled, suggested
 from support.waiting import eventually
 
@@ -26,11 +25,6 @@ SITE = {page: [] for page in TEXTS} | LINKS
 def listed(wornpath, page, *options):
     suggestions = wornpath.json("suggest", page, *options)["suggestions"]
     return dict(zip(paths(suggestions), suggestions))
-
-
-def query(wornpath, statement):
-    with contextlib.closing(sqlite3.connect(wornpath.db)) as store:
-        return store.execute(statement).fetchall()
 
 
 def trails(origin, walks):
@@ -99,15 +93,15 @@ def test_a_server_studies_again_when_pages_change_and_not_when_it_starts(wornpat
     proxy = serve_crawled(wornpath, origin, SITE)
     assert "/van" in suggested(proxy, "/car")
     proxy.stop()
-    studies = query(wornpath, "SELECT id FROM study")
+    studies = query(wornpath.db, "SELECT id FROM study")
     proxy = serve_crawled(wornpath, origin, SITE)
     assert "/van" in suggested(proxy, "/car") and "/moon" not in suggested(proxy, "/car")
-    assert query(wornpath, "SELECT id FROM study") == studies
+    assert query(wornpath.db, "SELECT id FROM study") == studies
 
     origin.page("/moon", "Title of /moon", "brakes fuel driver")
     wornpath.run("crawl", origin.url, "--site", proxy.url, "--set", "crawl.via=origin")
     eventually(lambda: "/moon" in suggested(proxy, "/car"))
-    assert query(wornpath, "SELECT count(*) FROM study_page") == [(len(SITE),)]
+    assert query(wornpath.db, "SELECT count(*) FROM study_page") == [(len(SITE),)]
 
 
 def test_a_forward_proxy_studies_the_pages_that_pass(wornpath, origin):
@@ -148,7 +142,7 @@ def test_members_pages_shape_what_members_see_and_nothing_else(wornpath, origin)
 def test_a_forgotten_page_leaves_the_study_and_the_others_stay(wornpath, origin, crawled):
     wornpath.run("forget", origin.url + "/van")
     assert "/van" not in listed(wornpath, "/car") and "/bus" in listed(wornpath, "/car")
-    assert query(wornpath, "SELECT count(*) FROM study_page") == [(len(SITE) - 1,)]
+    assert query(wornpath.db, "SELECT count(*) FROM study_page") == [(len(SITE) - 1,)]
 
 
 def test_export_ranks_imported_pages_by_written_and_learned_links(wornpath, origin):

@@ -7,6 +7,7 @@ import sqlite3
 
 import pytest
 
+from support.postgres import holds_store
 from support.program import ROOT
 from support.site import build, paths, public, serve_crawled
 from support.waiting import eventually
@@ -60,7 +61,7 @@ def test_every_command_has_help(wornpath):
 )
 def test_a_wrong_call_gets_one_line_and_makes_no_store(wornpath, arguments, named):
     assert named in failure(wornpath, 2, *arguments)
-    assert not wornpath.db.exists()
+    assert not holds_store(wornpath.db)
 
 
 @pytest.mark.parametrize("option", ["--listen", "--admin"])
@@ -93,6 +94,7 @@ def make_newer_store(path):
     sqlite3.connect(path).executescript("PRAGMA application_id = 1466921582; PRAGMA user_version = 99")
 
 
+@pytest.mark.sqlite
 @pytest.mark.parametrize(
     "make, named",
     [
@@ -114,9 +116,10 @@ def test_a_file_that_is_no_store_is_refused_and_left_alone(wornpath, make, named
 def test_reading_commands_make_no_store(wornpath):
     assert "--db" in failure(wornpath, 1, "suggest", "/")
     assert wornpath.json("check")["store_exists"] is False
-    assert not wornpath.db.exists()
+    assert not holds_store(wornpath.db)
 
 
+@pytest.mark.sqlite
 def test_check_counts_a_whole_store_and_finds_damage(wornpath, origin):
     build(origin)
     wornpath.run("crawl", origin.url)

@@ -1,9 +1,9 @@
 """The owner's rules, and the live comparison, over HTTP."""
 
-import sqlite3
 from datetime import datetime, timezone
 
 import pytest
+from support.postgres import query, stored_bytes
 from support.site import ask, build, catch_up, found, paths, public, serve_crawled, suggested
 from support.waiting import eventually
 
@@ -155,9 +155,7 @@ def test_rules_reach_other_servers_and_outlive_retention_and_a_restart(wornpath,
     eventually(lambda: panel(other, "/a")[0] == "/news/3")
     site = proxy.url
     proxy.stop()
-    store = sqlite3.connect(wornpath.db)
-    eventually(lambda: store.execute("SELECT count(*) FROM event WHERE kind = 9").fetchall() == [(0,)])
-    store.close()
+    eventually(lambda: query(wornpath.db, "SELECT count(*) FROM event WHERE kind = 9") == [(0,)])
     other.stop()
     again = wornpath.reverse(origin, {"crawl.enabled": "off"}, site=site)
     catch_up(again)
@@ -166,6 +164,7 @@ def test_rules_reach_other_servers_and_outlive_retention_and_a_restart(wornpath,
     assert NO_PANEL in (answer(again, reader=f"reader {n}") for n in range(60))
 
 
+@pytest.mark.both_stores
 def test_a_forgotten_page_leaves_no_trace_in_rules_or_comparisons(wornpath, proxy):
     proxy.walk(["/a", "/draft"])
     catch_up(proxy)
@@ -177,7 +176,7 @@ def test_a_forgotten_page_leaves_no_trace_in_rules_or_comparisons(wornpath, prox
     assert rules(proxy) == [("pin", "/a", "/b")]
     assert [goal["text"] for goal in proxy.api("comparison")["comparisons"][0]["goals"]] == ["/b"]
     proxy.stop()
-    assert not any(b"/draft" in file.read_bytes() for file in wornpath.db.parent.glob(wornpath.db.name + "*"))
+    assert b"/draft" not in stored_bytes(wornpath.db)
 
 
 def test_patterns_are_previewed_and_mistakes_are_named(proxy):

@@ -176,6 +176,7 @@ def test_exported_suggestions_are_a_strangers(planted):
     assert "/orphan" not in {*pages, *(item["path"] for ten in pages.values() for item in ten)}
 
 
+@pytest.mark.sqlite
 @settings(max_examples=15)
 @given(
     strategies.lists(

@@ -1,7 +1,6 @@
 """import: every format, each line once however the files are cut, and what is kept of readers."""
 
 import bz2
-import contextlib
 import csv
 import gzip
 import io
@@ -10,7 +9,6 @@ import lzma
 import os
 import pty
 import random
-import sqlite3
 import subprocess
 import time
 from pathlib import Path
@@ -18,6 +16,7 @@ from typing import NamedTuple
 
 import pytest
 
+from support.postgres import query, stored_bytes
 from support.program import BINARY
 from support.waiting import eventually
 
@@ -77,11 +76,6 @@ def crowd(count, seed=1):
 def cut(lines, pieces, chance):
     edges = [0, *sorted(chance.sample(range(10, len(lines), 10), pieces - 1)), len(lines)]
     return [lines[start:end] for start, end in zip(edges, edges[1:])]
-
-
-def query(db, statement):
-    with contextlib.closing(sqlite3.connect(db)) as connection:
-        return connection.execute(statement).fetchall()
 
 
 class Importer:
@@ -251,6 +245,7 @@ def test_a_visit_continues_in_the_next_import_across_midnight_and_votes_once_a_d
     assert importer.clicks()["/b", "/c"] == 2
 
 
+@pytest.mark.both_stores
 def test_an_import_killed_halfway_is_completed_by_the_next(importer, wornpath):
     views = [View(f"10.0.{i % 97}.1", MIDNIGHT + i, f"/p{i * i % 41}") for i in range(50_000)]
     file = importer.file(map(common, views))
@@ -282,7 +277,7 @@ def test_no_address_is_kept_and_a_file_is_still_known_once_views_and_keys_are_go
     file = importer.file(combined(view) for views in days for view in views)
     importer.load(file)
     expected = importer.exported()
-    assert b"192.0.2.77" not in wornpath.db.read_bytes()
+    assert b"192.0.2.77" not in stored_bytes(wornpath.db)
     assert query(wornpath.db, "SELECT count(DISTINCT visitor) FROM event WHERE kind = 1") == [(5,)]
     assert query(wornpath.db, "SELECT day FROM import_key") == [(NOON // 86400 + 4,)]
     wornpath.run("backup", "copy.db")
@@ -406,7 +401,7 @@ def test_scattered_links_become_written_links_of_unlisted_pages(importer, wornpa
     def written():
         paths = dict(query(wornpath.db, "SELECT id, path FROM page"))
         return {path: [paths[word >> 1] for word in memoryview(links).cast("I") if word & 1]
-                for path, links in query(wornpath.db, "SELECT path, links FROM page WHERE links NOT NULL")}
+                for path, links in query(wornpath.db, "SELECT path, links FROM page WHERE links IS NOT NULL")}
 
     summary = importer.load(["to,from", "/b,/a", "/a,/b", "/b,/a", "/a,/a", "https://other.org/,/a"],
                             ["from\tto", "/a\t/c", "/a\t/logout"])
@@ -430,6 +425,7 @@ def bookmarks(tree):
     yield "</DL><p>"
 
 
+@pytest.mark.both_stores
 def test_each_bookmark_folder_is_one_list_and_counts_once(importer, wornpath):
     def load(*tree):
         return importer.load(["<!DOCTYPE NETSCAPE-Bookmark-file-1>", "<H1>Bookmarks</H1>", *bookmarks(tree)])

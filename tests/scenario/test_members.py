@@ -6,6 +6,7 @@ import pytest
 
 from support.nginx import running_nginx
 from support.origin import html_page
+from support.postgres import stored_bytes
 from support.site import build, catch_up, found, paths, public, serve_crawled, suggested
 from support.waiting import eventually
 
@@ -137,7 +138,7 @@ def test_a_user_name_from_a_trusted_proxy_is_one_visitor_on_any_device(wornpath,
     proxy.navigate("/c", "phone", "/b", {"X-User": "user-17"})
     proxy.stop()
     assert wornpath.links()["/a", "/c"]["transitivity"] == 1
-    assert b"user-17" not in wornpath.db.read_bytes()
+    assert b"user-17" not in stored_bytes(wornpath.db)
 
 
 def test_a_reader_stays_in_one_version_and_language(wornpath, origin):

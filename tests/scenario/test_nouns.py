@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from support.postgres import holds_store
 from support.program import path_of
 from support.site import catch_up
 from support.waiting import eventually
@@ -40,7 +41,7 @@ def test_each_rule_and_then_care_organise_the_web_further(wornpath):
     assert [search["clues"] for search in result["searches"]] == [
         ["control", "society"], ["building", "work", "paper"]
     ]
-    assert not wornpath.db.exists()
+    assert not holds_store(wornpath.db)
 
 
 def test_a_result_follows_from_the_seed_and_the_options(wornpath):
@@ -122,7 +123,7 @@ def test_the_served_web_is_the_simulated_one_in_a_store_of_its_own(wornpath):
     store = Path(eventually(lambda: re.search(r"Store +(.*)", proxy.log()))[1])
     assert len(json.loads(wornpath.run("export", "pages", "--json", "--db", store).stdout)) == 150
     proxy.stop()
-    assert not store.parent.exists() and not wornpath.db.exists()
+    assert not store.parent.exists() and not holds_store(wornpath.db)
 
 
 def test_a_users_nouns_stay_text_when_served(wornpath):

@@ -5,6 +5,7 @@ import stat
 
 import pytest
 
+from support.postgres import stored_bytes
 from support.site import CHAIN, ask, build, catch_up, found, paths, public, serve_crawled, suggested
 from support.waiting import eventually
 
@@ -26,10 +27,6 @@ def all_answers(proxy, site=""):
         ask(proxy, endpoint, parameters, "stranger", site=site + "/") for endpoint, parameters in questions
     ]
     return "".join(answer.text for answer in [*answers, proxy.navigate(site + "/a", "stranger")])
-
-
-def stored_bytes(wornpath):
-    return b"".join(file.read_bytes() for file in wornpath.folder.glob("test.db*"))
 
 
 @pytest.fixture
@@ -88,7 +85,7 @@ def test_only_the_anonymous_title_is_shown(wornpath, origin):
     crowd(proxy, ["/a", "/b"], COOKIE)
     assert "Plain" in all_answers(proxy) and "Admin" not in all_answers(proxy)
     proxy.stop()
-    assert b"Payslip of Admin" not in stored_bytes(wornpath)
+    assert b"Payslip of Admin" not in stored_bytes(wornpath.db)
 
 
 @pytest.mark.parametrize(
@@ -160,7 +157,7 @@ def test_a_forward_proxy_records_neither_gpc_browsing_nor_hosts_without_a_page(w
     proxy.navigate(empty.url + "/")
     proxy.navigate(marker.url + "/")
     eventually(lambda: public(wornpath))
-    assert [site.url.encode() in stored_bytes(wornpath) for site in [origin, empty, marker]] == [
+    assert [site.url.encode() in stored_bytes(wornpath.db) for site in [origin, empty, marker]] == [
         False,
         False,
         True,
@@ -181,7 +178,7 @@ def test_actions_and_tokens_are_neither_stored_nor_crawled(wornpath, origin):
     assert not [
         word
         for word in [b"sign_out", b"s3cr3t", b"/item/9", b"add-to-cart"]
-        if word in stored_bytes(wornpath)
+        if word in stored_bytes(wornpath.db)
     ]
 
 
@@ -192,6 +189,7 @@ def test_an_open_prefix_needs_no_link(wornpath, origin):
     eventually(lambda: "/notes/1" in suggested(proxy, "/a"))
 
 
+@pytest.mark.sqlite
 def test_no_cookie_is_set_and_no_address_or_agent_is_stored(wornpath, origin):
     build(origin)
     proxy = serve_crawled(wornpath, origin, settings={"server.trusted_proxies": "127.0.0.1"})
@@ -204,7 +202,7 @@ def test_no_cookie_is_set_and_no_address_or_agent_is_stored(wornpath, origin):
     assert not [
         text
         for text in [b"203.0.113.77", bytes([203, 0, 113, 77]), b"Mozilla"]
-        if text in stored_bytes(wornpath)
+        if text in stored_bytes(wornpath.db)
     ]
 
 

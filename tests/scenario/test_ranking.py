@@ -9,6 +9,7 @@ from urllib.parse import urlencode
 import pytest
 
 from support.client import user_agent
+from support.postgres import holds_store
 from support.site import build, catch_up, paths, serve_crawled, suggested
 
 SITE = "http://site.test"
@@ -201,7 +202,7 @@ def scores_by_hand(walks, lists):
 def test_evaluate_scores_the_lists_that_suggest_gives_after_the_first_four_fifths(wornpath):
     walks = simulated_walks(300)
     result = wornpath.json("evaluate", write_trails(wornpath.folder / "all.csv", walks))
-    assert not wornpath.db.exists() and (result["learned_visits"], result["test_visits"]) == (240, 60)
+    assert not holds_store(wornpath.db) and (result["learned_visits"], result["test_visits"]) == (240, 60)
     assert list(result["methods"]) == METHODS
     learn(wornpath, walks[:240])
     trails = [

@@ -6,7 +6,6 @@ import itertools
 import os
 import re
 import signal
-import sqlite3
 import ssl
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -17,6 +16,7 @@ import pytest
 from support.client import Client, Response, navigation_headers
 from support.origin import html_page
 from support.ports import is_listening
+from support.postgres import locked
 from support.program import BINARY, Proxy
 from support.site import CHAIN, build, catch_up, clicks, counter, found, paths, public, suggested, votes
 from support.waiting import eventually
@@ -97,13 +97,6 @@ def crawled(wornpath, origin, keys=None, *options):
     eventually(lambda: public(wornpath) >= set(CHAIN))
     catch_up(proxy)
     return proxy
-
-
-@contextlib.contextmanager
-def locked(wornpath):
-    with contextlib.closing(sqlite3.connect(wornpath.db, timeout=30)) as database:
-        database.execute("BEGIN EXCLUSIVE")
-        yield
 
 
 def test_under_load_no_request_fails_and_every_click_and_trail_counts_once(wornpath, origin):
@@ -304,7 +297,7 @@ def test_streams_and_tunnels_go_on_and_keep_no_old_map(wornpath, origin):
 
 def test_a_reload_that_waits_for_the_store_gives_way_to_the_next_and_loses_no_click(wornpath, origin):
     proxy = crawled(wornpath, origin)
-    with locked(wornpath):
+    with locked(wornpath.db):
         proxy.walk(["/a", "/b"])
         proxy.reload({"server.site": "http://docs.test"}, "the old settings stay until the store opens")
         assert proxy.navigate("/c", referrer="/b").panel

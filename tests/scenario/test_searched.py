@@ -1,10 +1,7 @@
 """What is kept of readers' searches and choices, and the results page's parameters."""
 
-import contextlib
 import html
 import re
-import sqlite3
-from pathlib import Path
 from urllib.parse import urlencode
 from xml.etree import ElementTree
 
@@ -12,6 +9,7 @@ import pytest
 
 from support.client import user_agent
 from support.origin import html_page
+from support.postgres import locked, stored_bytes
 from support.searches import choices, counts, rows
 from support.site import ask, build, catch_up, found, paths, serve_crawled
 from support.waiting import eventually
@@ -135,19 +133,17 @@ def test_choices_on_one_site_leave_another_s_alone(wornpath, make_origin):
 
 
 def test_a_locked_store_holds_up_no_search_and_counts_it_once(wornpath, proxy):
-    with contextlib.closing(sqlite3.connect(wornpath.db, timeout=30)) as database:
-        database.execute("ALTER TABLE search_count RENAME TO set_aside")  # fails a transaction at once
-        database.execute("BEGIN EXCLUSIVE")
+    rows(wornpath, "ALTER TABLE search_count RENAME TO set_aside")  # fails a transaction at once
+    with locked(wornpath.db):
         assert found(proxy, "warm")[0] == "/wool"
         assert choose(proxy, "warm", "/wool").status == 200
-        database.rollback()
-        eventually(lambda: "learning is paused" in proxy.log())
-        database.execute("ALTER TABLE set_aside RENAME TO search_count")
+    eventually(lambda: "learning is paused" in proxy.log())
+    rows(wornpath, "ALTER TABLE set_aside RENAME TO search_count")
     eventually(lambda: choices(wornpath))
     proxy.stop()
     assert counts(wornpath) == {"warm": (1, 0, 1)}
     assert choices(wornpath) == {"/wool": 1}
-    assert rows(wornpath, "SELECT count(*) FROM event WHERE visitor") == [(1,)]
+    assert rows(wornpath, "SELECT count(*) FROM event WHERE visitor != 0") == [(1,)]
 
 
 def test_a_full_day_takes_no_new_query(wornpath, start):
@@ -159,19 +155,20 @@ def test_a_full_day_takes_no_new_query(wornpath, start):
     assert choices(wornpath) == {"/wool": 2, "/silk": 1}
 
 
+@pytest.mark.both_stores
 def test_retention_takes_the_text_and_lone_choices_and_forget_takes_the_rest(wornpath, start):
     proxy = start()
     for reader, page in enumerate(["/wool", "/wool", "/silk"]):
         choose(proxy, "weaving xyzzy", page, reader)
     proxy.stop()
-    with contextlib.closing(sqlite3.connect(wornpath.db)) as database:
-        database.executescript("UPDATE search_count SET day = day - 92; UPDATE choice SET day = day - 92")
+    for table in ["search_count", "choice"]:
+        rows(wornpath, f"UPDATE {table} SET day = day - 92")
     proxy = start()
     found(proxy, "fine")
     eventually(lambda: list(counts(wornpath)) == ["fine"])
     proxy.stop()
     assert choices(wornpath) == {"/wool": 2}
-    assert b"xyzzy" not in Path(wornpath.db).read_bytes()
+    assert b"xyzzy" not in stored_bytes(wornpath.db)
     wornpath.run("forget", "/wool")
     assert choices(wornpath) == {}
 

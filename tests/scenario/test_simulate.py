@@ -7,6 +7,7 @@ import shlex
 import pytest
 from pytest import approx
 
+from support.postgres import holds_store
 from support.program import ROOT
 
 QUICK = {
@@ -49,7 +50,7 @@ def test_a_result_follows_from_its_seed_and_the_options_that_it_names(wornpath, 
     assert simulate(wornpath, " ".join([name, *options])) == result
     other = simulate(wornpath, f"{name} {QUICK[name]} --seed 8")
     assert other | {"seed": 7, "options": result["options"]} != result
-    assert not wornpath.db.exists()
+    assert not holds_store(wornpath.db)
 
 
 @pytest.mark.parametrize("name", QUICK)

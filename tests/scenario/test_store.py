@@ -7,7 +7,6 @@ import os
 import random
 import resource
 import signal
-import sqlite3
 import stat
 import threading
 import time
@@ -15,16 +14,12 @@ import time
 import pytest
 
 from support.client import navigation_headers
+from support.postgres import locked, query, stored_bytes
 from support.site import CHAIN, build, catch_up, clicks, found, public, serve_crawled, suggested, votes
 from support.waiting import eventually
 
 TRUSTING = {"server.trusted_proxies": "127.0.0.1"}
 KILLS = int(os.environ.get("WORNPATH_KILLS", 2))
-
-
-def query(file, statement, *values):
-    with contextlib.closing(sqlite3.connect(file)) as database, database:
-        return database.execute(statement, values).fetchall()
 
 
 def click_until_refused(proxy, visitors, sent, answered):
@@ -41,6 +36,7 @@ def click_until_refused(proxy, visitors, sent, answered):
 
 
 @pytest.mark.timeout(60 + KILLS * 30)
+@pytest.mark.both_stores
 def test_a_kill_under_load_leaves_a_whole_store_with_every_click_older_than_two_seconds(wornpath, origin):
     build(origin)
     chance, visitors, stored = random.Random(3), itertools.count(), 0
@@ -68,11 +64,8 @@ def test_a_kill_under_load_leaves_a_whole_store_with_every_click_older_than_two_
         assert 0 < sum(moment < killed_at - 2 for moment in answered) <= stored - before <= len(sent)
 
 
-@contextlib.contextmanager
-def locked(wornpath, proxy):
-    with contextlib.closing(sqlite3.connect(wornpath.db, timeout=30)) as database:
-        database.execute("BEGIN EXCLUSIVE")
-        yield
+def held_by_another(wornpath, proxy):
+    return locked(wornpath.db)
 
 
 @contextlib.contextmanager
@@ -83,7 +76,11 @@ def without_room(wornpath, proxy):
     resource.prlimit(proxy.pid, resource.RLIMIT_FSIZE, usual)
 
 
-@pytest.mark.parametrize("trouble", [locked, without_room])
+@pytest.mark.parametrize(
+    "store, trouble",
+    [("sqlite", held_by_another), ("sqlite", without_room), ("postgresql", held_by_another)],
+    indirect=["store"],
+)
 def test_pages_flow_while_the_store_is_in_trouble_and_learning_resumes(wornpath, origin, trouble):
     build(origin)
     proxy = serve_crawled(wornpath, origin)
@@ -100,7 +97,7 @@ def test_pages_flow_while_the_store_is_in_trouble_and_learning_resumes(wornpath,
 def test_a_server_starts_on_a_locked_store_and_learns_once_it_is_free(wornpath, origin):
     build(origin)
     wornpath.run("crawl", origin.url)
-    with locked(wornpath, None):
+    with locked(wornpath.db):
         proxy = wornpath.reverse(origin)
         assert [page.status for page in proxy.walk(["/a", "/b"])] == [200, 200]
         assert proxy.navigate("/_wornpath/search?q=title").status == 503
@@ -108,6 +105,7 @@ def test_a_server_starts_on_a_locked_store_and_learns_once_it_is_free(wornpath, 
     eventually(lambda: clicks(wornpath) == {("/a", "/b"): 1} and suggested(proxy, "/a") == ["/b", "/c"])
 
 
+@pytest.mark.both_stores
 def test_two_servers_on_one_store_learn_one_map(wornpath, origin):
     build(origin)
     settings = {"crawl.via": "origin", "learn.min_visitors": 1, "rank.method": "rules"}
@@ -124,6 +122,7 @@ def test_two_servers_on_one_store_learn_one_map(wornpath, origin):
     assert votes(wornpath) == live and live["/a", "/c"] == (0, 1, 0)
 
 
+@pytest.mark.both_stores
 def test_a_backup_made_while_serving_is_whole_private_and_keyless(wornpath, origin):
     build(origin)
     proxy = serve_crawled(wornpath, origin)
@@ -145,6 +144,7 @@ def test_a_backup_made_while_serving_is_whole_private_and_keyless(wornpath, orig
     assert found(wornpath.reverse(origin, {"crawl.enabled": "off"}), "title")
 
 
+@pytest.mark.both_stores
 def test_forgetting_leaves_no_trace_and_reaches_a_running_server(wornpath, origin):
     build(origin)
     origin.page("/", "Home", '<a href="/xqz/plan">plan</a> <a href="/printed">print</a>', ["/a"])
@@ -160,7 +160,7 @@ def test_forgetting_leaves_no_trace_and_reaches_a_running_server(wornpath, origi
 
     assert wornpath.json("forget", "/xqz/") == {"pages": 3}
     eventually(lambda: suggested(proxy, "/") == ["/a", "/b"])
-    stored = b"".join(file.read_bytes().lower() for file in wornpath.folder.glob("test.db*"))
+    stored = stored_bytes(wornpath.db).lower()
     assert not [word for word in [b"xqz", b"zeppelin", b"quokka"] if word in stored]
     assert found(proxy, "quokka") == []  # last, as the query itself is kept
     proxy.stop()
@@ -169,6 +169,7 @@ def test_forgetting_leaves_no_trace_and_reaches_a_running_server(wornpath, origi
     serve_crawled(wornpath, origin, ["/xqz/plan"])
 
 
+@pytest.mark.both_stores
 def test_forgetting_one_page_spares_its_folder(wornpath, origin):
     build(origin)
     wornpath.run("crawl", origin.url)
@@ -178,6 +179,7 @@ def test_forgetting_one_page_spares_its_folder(wornpath, origin):
     assert set(wornpath.pages()) == set(CHAIN) - {"/"}
 
 
+@pytest.mark.both_stores
 def test_a_forgotten_site_loses_its_name_and_can_be_learned_again(wornpath, origin):
     build(origin)
     proxy = wornpath.forward()
@@ -190,6 +192,7 @@ def test_a_forgotten_site_loses_its_name_and_can_be_learned_again(wornpath, orig
     eventually(lambda: public(wornpath) == {"/", "/a"} and clicks(wornpath) == {("/", "/a"): 1})
 
 
+@pytest.mark.both_stores
 def test_old_views_expire_and_their_weights_stay(wornpath, origin):
     build(origin)
     proxy = serve_crawled(wornpath, origin)
@@ -208,11 +211,12 @@ def test_old_views_expire_and_their_weights_stay(wornpath, origin):
     assert clicks(wornpath) == {("/a", "/b"): 1, ("/c", "/d"): 1}
 
 
+@pytest.mark.both_stores
 def test_a_server_that_slept_through_expired_events_loads_the_map_again(wornpath, origin):
     build(origin)
     settings = {"crawl.via": "origin", "learn.min_visitors": 1}
     sleeper = serve_crawled(wornpath, origin, settings=settings, site="http://docs.test")
-    with locked(wornpath, None):  # so that it does not fall asleep with the lock
+    with locked(wornpath.db):  # so that it does not fall asleep with the lock
         sleeper.process.send_signal(signal.SIGSTOP)
         os.waitpid(sleeper.pid, os.WUNTRACED)
     try:
@@ -224,9 +228,10 @@ def test_a_server_that_slept_through_expired_events_loads_the_map_again(wornpath
     eventually(lambda: "/d" in suggested(sleeper, "/a"))
 
 
+@pytest.mark.both_stores
 def test_an_expired_visitor_key_is_destroyed(wornpath, origin):
     wornpath.reverse(origin).stop()
     old_key = b"an old day's key"
     query(wornpath.db, "INSERT INTO visitor_key VALUES (unixepoch() / 86400 - 2, ?)", old_key)
     catch_up(wornpath.reverse(origin))
-    assert not any(old_key in file.read_bytes() for file in wornpath.folder.glob("test.db*"))
+    assert old_key not in stored_bytes(wornpath.db)

@@ -1,11 +1,10 @@
 """tune: fitting the weights, adopting them, and going back."""
 
-import contextlib
-import sqlite3
 
 import pytest
 
 from support.audiences import GOALS, HIGH_SYMMETRY, SOURCES, Site, hub_walks, write_walks
+from support.postgres import query
 from support.site import ask, catch_up, paths, suggested
 from support.waiting import eventually
 
@@ -114,8 +113,7 @@ def test_each_site_has_weights_of_its_own_until_it_is_forgotten(wornpath):
     assert wornpath.json("tune", "--apply", "--site", "http://one.test", *SETTINGS)["visits"]["test"] == 60
     assert goals_listed(wornpath, "http://two.test/hub") < goals_listed(wornpath, "http://one.test/hub")
     wornpath.run("forget", "http://one.test/")
-    with contextlib.closing(sqlite3.connect(wornpath.db)) as store:
-        assert store.execute("SELECT * FROM tuned_weight").fetchall() == []
+    assert query(wornpath.db, "SELECT * FROM tuned_weight") == []
 
 
 @pytest.mark.parametrize("options, status, words", [

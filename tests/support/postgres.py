@@ -1,6 +1,7 @@
 """Debian's PostgreSQL on a private loopback port, and SQL on a store of either kind."""
 
 import contextlib
+import io
 import itertools
 import os
 import pwd
@@ -16,7 +17,8 @@ import psycopg2
 from support.ports import reserved_port
 from support.process import Process
 
-PROGRAMS = max(Path("/usr/lib/postgresql").glob("*/bin"), key=lambda path: int(path.parent.name), default=None)
+PROGRAMS = Path("/usr/lib/postgresql/15/bin")
+WRITERS_LOCK = "1466921582, 1"
 USER, PASSWORD = "wornpath", "pg-secret-4f9c"
 SETTINGS = ["fsync=off", "shared_buffers=32MB", "listen_addresses=127.0.0.1", "unix_socket_directories="]
 
@@ -49,7 +51,8 @@ class Postgres(contextlib.ExitStack):
 
     def start(self):
         settings = [f"--{setting}" for setting in [*SETTINGS, f"port={self.port}"]]
-        self.server = Process([PROGRAMS / "postgres", "-D", "data", *settings], self.folder / "log", **self._options)
+        command = [PROGRAMS / "postgres", "-D", "data", *settings]
+        self.server = Process(command, self.folder / "log", **self._options)
         self.server.wait_until(lambda: "ready to accept connections" in self.server.log())
 
     def stop(self, abruptly=False):
@@ -117,6 +120,26 @@ def query(db, statement, *values):
 def locked(db):
     """Holds the lock that every writer needs."""
     with connect(db) as connection:
-        lock = "SELECT pg_advisory_lock(1466921582, 1)" if is_postgresql(db) else "BEGIN EXCLUSIVE"
+        lock = f"SELECT pg_advisory_lock({WRITERS_LOCK})" if is_postgresql(db) else "BEGIN EXCLUSIVE"
         connection.cursor().execute(lock)
         yield
+
+
+def tables(url):
+    listed = query(url, "SELECT tablename FROM pg_tables WHERE schemaname = 'public' ORDER BY 1")
+    return [name for (name,) in listed]
+
+
+def holds_store(db):
+    return bool(tables(db)) if is_postgresql(db) else db.exists()
+
+
+def stored_bytes(db):
+    """All of a store's files, or every row of a database."""
+    if not is_postgresql(db):
+        return b"".join(file.read_bytes() for file in db.parent.glob(db.name + "*"))
+    rows = io.BytesIO()
+    with connect(db) as connection:
+        for table in tables(db):
+            connection.cursor().copy_expert(f"COPY {table} TO STDOUT (FORMAT binary)", rows)
+    return rows.getvalue()

@@ -1,12 +1,10 @@
 """What a store holds of readers' searches."""
 
-import contextlib
-import sqlite3
+from support.postgres import query
 
 
 def rows(wornpath, sql):
-    with contextlib.closing(sqlite3.connect(wornpath.db, timeout=30)) as database:
-        return database.execute(sql).fetchall()
+    return query(wornpath.db, sql)
 
 
 def counts(wornpath):
