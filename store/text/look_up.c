@@ -20,11 +20,8 @@ static gboolean wants_longer_words(const WpLookUp *look_up, const WpTerm *term, 
 static void add_variants(const WpLookUp *look_up, WpTerms *terms, guint index, const char *query) {
     const WpTerm *term = &terms->items[index];
     g_autofree char *typed = wp_spelling_of(query + term->first_byte, term->end_byte - term->first_byte);
-    /* Typed without its accents, a word still has the stems of the way that pages write it. */
-    gboolean is_written =
-        wp_count_pages(look_up->store, look_up->sight, (const char *[]){term->text, NULL}, 1) > 0;
     g_autoptr(GPtrArray) variants =
-        wp_vocabulary_variants(look_up->store, look_up->stemmer, typed, term->text, is_written);
+        wp_vocabulary_variants(look_up->store, look_up->stemmer, typed, term->text, look_up->sight);
     for (guint i = 0; i < variants->len; i++)
         wp_terms_add_variant(terms, index, variants->pdata[i]);
 }

@@ -1,5 +1,5 @@
-/* Each statement's LATERAL subquery has a LIMIT or OFFSET, which keeps the planner from merging it with the
- * rest. So it is a walk along the primary key, however stale the table's statistics are. */
+/* Each LATERAL subquery has a LIMIT or OFFSET, which keeps the planner from merging it with the rest. So it
+ * goes by the primary key, however stale the table's statistics are. */
 #include "store/text/posting_lists.h"
 
 #include "store/text/vocabulary.h"

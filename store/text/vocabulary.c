@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/text/distance.h"
+#include "store/text/scan.h"
 
 #define SHORTEST_STEMMED 3
 
@@ -23,7 +24,7 @@ static void add_with_stem(WpStore *store, WpStemmer *stemmer, const char *stem, 
 }
 
 GPtrArray *wp_vocabulary_variants(WpStore *store, WpStemmer *stemmer, const char *spelling, const char *word,
-                                  gboolean by_any_spelling) {
+                                  const WpSight *sight) {
     GPtrArray *variants = g_ptr_array_new_with_free_func(g_free);
     if (g_utf8_strlen(word, -1) < SHORTEST_STEMMED)
         return variants;
@@ -31,7 +32,8 @@ GPtrArray *wp_vocabulary_variants(WpStore *store, WpStemmer *stemmer, const char
     add_with_stem(store, stemmer, stem, word, variants);
     WpRows *others = wp_sql(store, "SELECT stem FROM stem WHERE word = ?1 AND stem != ?2 ORDER BY stem",
                             wp_sql_text(word), wp_sql_text(stem));
-    while (by_any_spelling && wp_sql_row(store, others))
+    /* Typed without its accents, a word still has the stems of the way that pages write it. */
+    while (wp_sql_row(store, others) && wp_count_pages(store, sight, (const char *[]){word, NULL}, 1) > 0)
         add_with_stem(store, stemmer, wp_sql_get_text(others, 0), word, variants);
     return variants;
 }

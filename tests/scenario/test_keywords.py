@@ -145,6 +145,7 @@ def test_a_changed_page_loses_its_old_words_and_link_texts(wornpath, origin):
     assert [wornpath.json("search", old)["results"] for old in ["walrus", "walrux"]] == [[], []]
 
 
+@pytest.mark.both_stores
 def test_a_hidden_page_lends_no_word_to_corrections_prefixes_or_link_texts(wornpath, origin):
     origin.page("/", "Home", "A merger of rivers.", ["/b"])
     origin.page("/b", "B")
@@ -168,6 +169,7 @@ def test_a_hidden_page_lends_no_word_to_corrections_prefixes_or_link_texts(wornp
     assert answers() == before
 
 
+@pytest.mark.both_stores
 def test_an_unfinished_word_is_completed_while_typing(wornpath, origin):
     origin.page("/", "Home", "A cat.", ["/b"])
     origin.page("/b", "B", "A catalogue.")
@@ -194,6 +196,7 @@ def test_the_index_terms_of_a_real_manual_find_their_pages(wornpath, tmp_path):
     assert statistics.mean(ranks) > 0.9
 
 
+@pytest.mark.both_stores
 def test_a_word_that_no_page_has_is_named_and_common_words_alone_find_nothing(wornpath, origin):
     texts = {"/": "", "/a": "The privacy policy.", "/b": "The oven.", "/c": "The sourdough."}
     build(origin, {"/": ["/a", "/b", "/c"], "/a": [], "/b": [], "/c": []}, texts)

@@ -9,6 +9,8 @@ from hypothesis import given, settings, strategies
 
 from support.site import ask, build, catch_up, found, paths, serve_crawled
 
+pytestmark = pytest.mark.both_stores
+
 SITE = {
     "/": ["/wool", "/silk", "/looms", "/dyes"],
     "/wool": ["/dyes"],
