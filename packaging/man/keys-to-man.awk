@@ -15,6 +15,6 @@ function flush() {
     comment = comment roff(substr($0, 3)) "\n"
 }
 
-/^[a-z_]+ =/ { keys = keys (keys == "" ? ".TP" : ".TQ") "\n\\fB" roff($0) "\\fR\n" }
+/^[a-z_]+ =/ { keys = keys (keys == "" ? ".TP 4" : ".TQ") "\n\\fB" roff($0) "\\fR\n" }
 
 END { flush() }

@@ -59,7 +59,7 @@ timeout 1200 qemu-system-x86_64 -accel tcg -m 1G -nic none -nographic -no-reboot
     -kernel "$work"/kernel/boot/vmlinuz-* -append "root=/dev/nvme0n1 rootwait rw console=ttyS0 quiet panic=-1 \
     systemd.run=/check/service.sh systemd.run_success_action=poweroff-force \
     systemd.run_failure_action=poweroff-force" </dev/null >"$work/machine.log" 2>&1
-grep -aE '== \[|FAILED' "$work/machine.log" || true
+grep -aE '== \[|FAILED:' "$work/machine.log" || true
 grep -aq 'The service passed' "$work/machine.log" || fail "see $work/machine.log"
 rm -rf "$root" "$work"/{prefix,kernel,disk.img}
 step passed

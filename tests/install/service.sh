@@ -3,6 +3,7 @@
 # docs/install.md, under a real systemd.
 set -euo pipefail
 [ -e /check/wornpath.deb ] || { echo "This is for the virtual machine of check.sh." >&2 && exit 2; }
+exec >/dev/ttyS0 2>&1 # the journal would lose the last lines at power-off
 # shellcheck source=tests/install/common.sh
 . /check/common.sh
 trap 'echo "FAILED: line $LINENO: $BASH_COMMAND"' ERR
@@ -54,7 +55,7 @@ nsenter --target "$pid" --mount test -w /var/lib/wornpath
 
 step "The owner's commands and the dashboard"
 password=$(wornpathctl password)
-for path in '' metrics api/health api/overview api/topics; do dashboard "$path" >/dev/null; done
+for path in '' metrics api/{health,overview,findings,map,groups,tuning}; do dashboard "$path" >/dev/null; done
 prints c.html browse "$site/_wornpath/search?q=c" 124
 wornpathctl report --html - >/root/report.html
 wornpathctl backup /var/lib/wornpath/before-upgrade.db
