@@ -41,11 +41,18 @@ static void digest_copy(const WpCopy *copy, guint8 digest[DIGEST_BYTES]) {
     crypto_generichash_final(&state, digest, DIGEST_BYTES);
 }
 
-static GByteArray *pack_links(WpStore *store, WpSiteId site, const WpCopy *copy, WpPageId *targets) {
+static WpPageId *ensure_targets(WpStore *store, WpSiteId site, const WpCopy *copy) {
+    g_autofree const char **paths = g_new(const char *, copy->links->len);
+    for (guint i = 0; i < copy->links->len; i++)
+        paths[i] = g_array_index(copy->links, WpCopyLink, i).path;
+    return wp_rows_ensure_pages(store, site, paths, copy->links->len);
+}
+
+static GByteArray *pack_links(WpStore *store, const WpCopy *copy, const WpPageId *targets) {
     GByteArray *packed = g_byte_array_new();
     for (guint i = 0; i < copy->links->len; i++) {
         const WpCopyLink *link = &g_array_index(copy->links, WpCopyLink, i);
-        WpPageId page = targets[i] = wp_rows_ensure_page(store, site, link->path, store->most_pages);
+        WpPageId page = targets[i];
         if (page)
             wp_sql_append_word(packed, page << 1 | !!link->in_main);
         if (page && link->spelling)
@@ -64,8 +71,8 @@ static void put_copy(WpStore *store, WpIndexing *indexing, WpSiteId site, WpPage
                    wp_sql_int(page), wp_sql_text(copy->etag), wp_sql_text(copy->last_modified),
                    wp_sql_int(copy->read_at), wp_sql_blob(digest, sizeof digest)))
         return;
-    g_autofree WpPageId *targets = g_new0(WpPageId, copy->links->len);
-    g_autoptr(GByteArray) links = pack_links(store, site, copy, targets);
+    g_autofree WpPageId *targets = ensure_targets(store, site, copy);
+    g_autoptr(GByteArray) links = pack_links(store, copy, targets);
     wp_index_remove(indexing, page);
     guint words = copy->kind == WP_COPY_PAGE ? wp_index_add(indexing, page, copy, targets) : 0;
     WpPageId target = copy->target ? wp_rows_ensure_page(store, site, copy->target, store->most_pages) : 0;

@@ -79,6 +79,45 @@ WpPageId wp_rows_ensure_page(WpStore *store, WpSiteId site, const char *path, gu
     return (WpPageId)page;
 }
 
+/* A path has no bare space, so a list of them travels as one text. */
+#define LISTED_PATHS "unnest(string_to_array(?2, ' ')) WITH ORDINALITY AS listed(wanted, place)"
+
+/* Gives how many were not found. */
+static guint find_listed(WpStore *store, WpSiteId site, const char *list, WpPageId *pages, guint count) {
+    WpRows *rows = wp_sql(store,
+                          "SELECT (SELECT id FROM page WHERE site = ?1 AND path = wanted) FROM " LISTED_PATHS
+                          " ORDER BY place",
+                          wp_sql_int(site), wp_sql_text(list));
+    guint absent = 0;
+    for (guint i = 0; i < count && wp_sql_row(store, rows); i++)
+        absent += !(pages[i] = (WpPageId)wp_sql_get_int(rows, 0));
+    return absent;
+}
+
+WpPageId *wp_rows_ensure_pages(WpStore *store, WpSiteId site, const char *const *paths, guint count) {
+    WpPageId *pages = g_new0(WpPageId, count);
+    if (!wp_sql_is_postgresql(store)) { /* which has no round trips to save */
+        for (guint i = 0; i < count; i++)
+            pages[i] = wp_rows_ensure_page(store, site, paths[i], store->most_pages);
+        return pages;
+    }
+    g_autoptr(GString) list = g_string_new("");
+    for (guint i = 0; i < count; i++)
+        g_string_append(g_string_append(list, i ? " " : ""), paths[i]);
+    if (count == 0 || find_listed(store, site, list->str, pages, count) == 0)
+        return pages;
+    gint64 room = store->most_pages - wp_rows_count_pages(store, 0);
+    wp_rows_count_pages(
+        store,
+        wp_sql_run(store,
+                   "WITH added AS (INSERT INTO page(site, path) SELECT ?1, wanted FROM " LISTED_PATHS
+                   " WHERE (SELECT id FROM page WHERE site = ?1 AND path = wanted) IS NULL"
+                   " GROUP BY wanted ORDER BY min(place) LIMIT ?3 RETURNING 1) SELECT count(*) FROM added",
+                   wp_sql_int(site), wp_sql_text(list->str), wp_sql_int(MAX(room, 0))));
+    find_listed(store, site, list->str, pages, count);
+    return pages;
+}
+
 WpPageId wp_rows_find_known_page(WpStore *store, const WpUrl *url) {
     if (!url->origin)
         return 0;

@@ -23,6 +23,9 @@ gint64 wp_rows_count_pages(WpStore *store, gint64 added);
 /* 0 when the page is new and the store has `most_pages` already. */
 WpPageId wp_rows_ensure_page(WpStore *store, WpSiteId site, const char *path, guint most_pages);
 
+/* The same for many, up to the store's limit: an array of their ids, which the caller frees. */
+WpPageId *wp_rows_ensure_pages(WpStore *store, WpSiteId site, const char *const *paths, guint count);
+
 /* A page that was visited or read; else 0. */
 WpPageId wp_rows_find_known_page(WpStore *store, const WpUrl *url);
 /* Makes the page, and its site, if need be. 0 when there is no room. */

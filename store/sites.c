@@ -64,10 +64,14 @@ gboolean wp_store_put_robots(WpStore *store, WpSiteId site, const char *text, gs
     return wp_sql_end(store, error);
 }
 
+/* Only pages that were visited or read are in maps. Asking no question, this waits for no answer. */
 static void set_in_sitemap(WpStore *store, WpPageId page, gboolean in_sitemap) {
-    if (wp_sql_run(store, "UPDATE page SET in_sitemap = ?2 WHERE id = ?1 RETURNING visited + kind",
-                   wp_sql_int(page), wp_sql_int(in_sitemap)))
-        wp_rows_announce_page(store, page);
+    wp_sql_run(store, "UPDATE page SET in_sitemap = ?2 WHERE id = ?1", wp_sql_int(page),
+               wp_sql_int(in_sitemap));
+    wp_sql_run(store,
+               "INSERT INTO event(kind, time, visitor, former_visitor, address, page, referrer, value)"
+               " SELECT ?2, 0, 0, 0, 0, id, 0, 0 FROM page WHERE id = ?1 AND visited + kind != 0",
+               wp_sql_int(page), wp_sql_int(WP_EVENT_PAGE));
 }
 
 gboolean wp_store_put_sitemap(WpStore *store, WpSiteId site, const GPtrArray *paths, GError **error) {
@@ -77,11 +81,11 @@ gboolean wp_store_put_sitemap(WpStore *store, WpSiteId site, const GPtrArray *pa
         wp_sql(store, "SELECT id FROM page WHERE site = ?1 AND in_sitemap != 0", wp_sql_int(site));
     while (wp_sql_row(store, listed))
         g_hash_table_add(before, GINT_TO_POINTER(wp_sql_get_int(listed, 0)));
-    for (guint i = 0; i < paths->len; i++) {
-        WpPageId page = wp_rows_ensure_page(store, site, paths->pdata[i], store->most_pages);
-        if (page && !g_hash_table_remove(before, GUINT_TO_POINTER(page)))
-            set_in_sitemap(store, page, TRUE);
-    }
+    g_autofree WpPageId *pages =
+        wp_rows_ensure_pages(store, site, (const char *const *)paths->pdata, paths->len);
+    for (guint i = 0; i < paths->len; i++)
+        if (pages[i] && !g_hash_table_remove(before, GUINT_TO_POINTER(pages[i])))
+            set_in_sitemap(store, pages[i], TRUE);
     GHashTableIter dropped;
     void *page;
     for (g_hash_table_iter_init(&dropped, before); g_hash_table_iter_next(&dropped, &page, NULL);)

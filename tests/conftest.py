@@ -69,6 +69,12 @@ def postgres():
         yield cluster
 
 
+@pytest.fixture(scope="session", autouse=True)
+def shared_fixtures_store(request):
+    if os.environ.get("WORNPATH_STORE") == "postgresql":
+        Wornpath.make_store = request.getfixturevalue("postgres").database
+
+
 def pytest_generate_tests(metafunc):
     if metafunc.definition.get_closest_marker("both_stores") and "store" in metafunc.fixturenames:
         metafunc.parametrize("store", ["sqlite", "postgresql"], indirect=True)
@@ -96,8 +102,7 @@ def wornpath(tmp_path, make_origin, store):
     """The program under test. It depends on make_origin so that proxies stop before their origins."""
     folder = tmp_path / "wornpath"
     folder.mkdir()
-    with Wornpath(folder) as program:
-        program.db = store or program.db
+    with Wornpath(folder, store or folder / "test.db") as program:
         yield program
         for proxy in program.proxies:
             print(f"Log of {proxy.url}:\n{proxy.log()}")  # pytest shows this for a failed test only

@@ -134,10 +134,12 @@ def test_the_days_add_up_to_the_whole(planted):
         (["--from", "16/11/2023"], "2030-01-31"),
         (["--from", "2023-12-01", "--to", "2023-11-01"], "swap"),
         (["--limit", "0"], "from 1 to 1000"),
-        (["--html", "test.db"], "is the store"),
+        (["--html", "same.db", "--db", "same.db"], "is the store"),
     ],
 )
 def test_a_wrong_call_is_refused_with_its_cure(planted, options, message):
+    if "same.db" in options:
+        planted.wornpath.run("backup", "same.db")
     result = planted.wornpath.run("report", *options, check=False)
     assert result.returncode == 2 and message in result.stderr
 

@@ -235,3 +235,15 @@ def test_an_expired_visitor_key_is_destroyed(wornpath, origin):
     query(wornpath.db, "INSERT INTO visitor_key VALUES (unixepoch() / 86400 - 2, ?)", old_key)
     catch_up(wornpath.reverse(origin))
     assert old_key not in stored_bytes(wornpath.db)
+
+
+@pytest.mark.both_stores
+def test_links_and_a_sitemap_make_each_page_once_and_in_order_up_to_the_limit(wornpath, origin):
+    listed = "".join(f"<url><loc>{origin.url}{path}</loc></url>" for path in ["/z", "/y", "/z"])
+    origin.serve("/sitemap.xml", f"<urlset>{listed}</urlset>", content_type="application/xml")
+    links = [f"/{number}" for number in range(200, 0, -1)]
+    origin.page("/", "Home", links=["/y", *links])
+    wornpath.run("crawl", origin.url, "--set", "limits.pages=100")
+    stored = query(wornpath.db, "SELECT path, in_sitemap FROM page WHERE path != '/' ORDER BY id")
+    assert stored == [("/z", 1), ("/y", 1), *((path, 0) for path in links[:97])]
+    assert query(wornpath.db, "SELECT pages FROM state") == [(100,)]

@@ -143,6 +143,7 @@ def test_a_site_that_hides_itself_is_reported(wornpath, origin, kind, advice):
     assert list(reported) == [kind] and advice in reported[kind]
 
 
+@pytest.mark.sqlite
 def test_health_answers_while_the_store_fails(wornpath, origin):
     build(origin)
     proxy = serve_crawled(wornpath, origin)

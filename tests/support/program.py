@@ -100,10 +100,12 @@ class Proxy(Client, Process):
 class Wornpath(contextlib.ExitStack):
     """Runs the binary in `folder`, on the store `db`. Leaving its `with` block stops its proxies."""
 
-    def __init__(self, folder):
+    make_store = None  # if set, it gives the store of each that is not told one
+
+    def __init__(self, folder, db=None):
         super().__init__()
         self.folder = self.cwd = folder
-        self.db = folder / "test.db"
+        self.db = db or (Wornpath.make_store() if Wornpath.make_store else folder / "test.db")
         self.env = environment(home=folder)
         self.proxies = []
 
