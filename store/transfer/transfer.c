@@ -112,6 +112,18 @@ static gboolean write_new_file(Job *job, const char *file, GError **error) {
     return ok;
 }
 
+/* The usual cure names --db, which here is the source. */
+static WpStore *open_target(const char *location, GError **error) {
+    g_autoptr(GError) refusal = NULL;
+    WpStore *to = wp_store_open(location, WP_STORE_CREATE, &refusal);
+    if (to)
+        return to;
+    g_autoptr(GString) message = g_string_new(refusal->message);
+    g_string_replace(message, " with --db", "", 0);
+    g_set_error_literal(error, refusal->domain, refusal->code, message->str);
+    return NULL;
+}
+
 gboolean wp_store_transfer(WpStore *store, const char *location, WpTransfer *transfer, GError **error) {
     Job job = {.from = store, .transfer = transfer};
     if (!wp_location_is_url(location) && !g_file_test(location, G_FILE_TEST_EXISTS))
@@ -119,7 +131,7 @@ gboolean wp_store_transfer(WpStore *store, const char *location, WpTransfer *tra
     if (wp_location_is_url(location) && wp_sql_is_postgresql(store))
         return wp_refuse(error,
                          "both stores are on PostgreSQL; use pg_dump, or copy to a file and then from it");
-    g_autoptr(WpStore) to = wp_store_open(location, WP_STORE_CREATE, error);
+    g_autoptr(WpStore) to = open_target(location, error);
     return to && copy_rows(&job, to, error);
 }
 

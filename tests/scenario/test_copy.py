@@ -75,7 +75,10 @@ def test_a_failed_copy_leaves_nothing_and_a_store_with_rows_is_never_filled(worn
     assert "not empty" in refusal(wornpath, "copy", wornpath.db)
     assert "pg_dump" in refusal(wornpath, "copy", "--db", database, database, status=2)
     assert "wornpath copy" in refusal(wornpath, "backup", database, status=2)
-    assert contents(wornpath.db) == rows
+    notes = wornpath.folder / "notes"
+    notes.write_text("mine")
+    assert refusal(wornpath, "copy", notes).endswith("not a wornpath store, so name another\n")
+    assert contents(wornpath.db) == rows and notes.read_text() == "mine"
 
     query(database, "DROP TABLE word")
     empty = wornpath.folder / "empty.db"
