@@ -99,6 +99,7 @@ def crawled(wornpath, origin, keys=None, *options):
     return proxy
 
 
+@pytest.mark.both_stores
 def test_under_load_no_request_fails_and_every_click_and_trail_counts_once(wornpath, origin):
     log = wornpath.folder / "access.log"
     proxy = crawled(wornpath, origin, {"server.trusted_proxies": "127.0.0.1", "server.access_log": log})
@@ -295,6 +296,7 @@ def test_streams_and_tunnels_go_on_and_keep_no_old_map(wornpath, origin):
     eventually(lambda: not proxy.threads("access log"))
 
 
+@pytest.mark.sqlite
 def test_a_reload_that_waits_for_the_store_gives_way_to_the_next_and_loses_no_click(wornpath, origin):
     proxy = crawled(wornpath, origin)
     with locked(wornpath.db):
@@ -309,6 +311,28 @@ def test_a_reload_that_waits_for_the_store_gives_way_to_the_next_and_loses_no_cl
     proxy.stop()
     assert clicks(wornpath) == {("/a", "/b"): 1, ("/b", "/c"): 1, ("/c", "/d"): 1}
     assert votes(wornpath)["/b", "/d"] == (0, 1, 0)
+
+
+@pytest.mark.postgresql
+def test_a_reload_while_the_store_is_down_ends_when_it_is_back_and_crawling_goes_on(
+    wornpath, origin, postgres
+):
+    proxy = crawled(wornpath, origin)
+    postgres.stop()
+    try:
+        proxy.walk(["/a", "/b"])
+        proxy.reload({"crawl.exclude": "/d"}, "the old settings stay until the store opens")
+        assert "/d" in paths(proxy.navigate("/c", referrer="/b").panel)
+    finally:
+        postgres.start()
+    eventually(lambda: RELOADED in proxy.log())
+    assert "/d" not in suggested(proxy, "/c")
+    origin.page("/new", "New")
+    origin.page("/", "Home", links=["/a", "/new"])
+    proxy.request("GET", "/")
+    eventually(lambda: "/new" in public(wornpath))
+    proxy.stop()
+    assert clicks(wornpath) == {("/a", "/b"): 1, ("/b", "/c"): 1}
 
 
 @pytest.mark.parametrize("has_switched", [False, True])
