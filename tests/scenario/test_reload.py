@@ -296,6 +296,28 @@ def test_streams_and_tunnels_go_on_and_keep_no_old_map(wornpath, origin):
     eventually(lambda: not proxy.threads("access log"))
 
 
+def test_the_client_of_an_opened_host_must_ask_again(wornpath, make_origin):
+    origin = make_origin(tls=True)
+    build(origin)
+    context = ssl.create_default_context(cafile=wornpath.json("ca")["certificate"])
+    keys = {"forward.intercept": "localhost", "forward.connect_ports": origin.port,
+            "forward.allow_destinations": "127.0.0.1", "origin.ca_file": origin.ca_file}
+    proxy = Served(wornpath, None, keys)
+    connection = http.client.HTTPSConnection("127.0.0.1", proxy.port, timeout=30, context=context)
+    wornpath.callback(connection.close)
+    connection.set_tunnel("localhost", origin.port)
+
+    def get():
+        connection.request("GET", "/a")
+        return connection.getresponse().read()
+
+    assert b"Title of /a" in get()
+    proxy.reload({"forward.credentials": "team:secret"})
+    assert b"Title of /a" in get()
+    with pytest.raises(OSError, match="407"):
+        get()
+
+
 @pytest.mark.sqlite
 def test_a_reload_that_waits_for_the_store_gives_way_to_the_next_and_loses_no_click(wornpath, origin):
     proxy = crawled(wornpath, origin)
