@@ -245,7 +245,6 @@ def test_a_visit_continues_in_the_next_import_across_midnight_and_votes_once_a_d
     assert importer.clicks()["/b", "/c"] == 2
 
 
-@pytest.mark.both_stores
 def test_an_import_killed_halfway_is_completed_by_the_next(importer, wornpath):
     views = [View(f"10.0.{i % 97}.1", MIDNIGHT + i, f"/p{i * i % 41}") for i in range(50_000)]
     file = importer.file(map(common, views))

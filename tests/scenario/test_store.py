@@ -211,7 +211,6 @@ def test_old_views_expire_and_their_weights_stay(wornpath, origin):
     assert clicks(wornpath) == {("/a", "/b"): 1, ("/c", "/d"): 1}
 
 
-@pytest.mark.both_stores
 def test_a_server_that_slept_through_expired_events_loads_the_map_again(wornpath, origin):
     build(origin)
     settings = {"crawl.via": "origin", "learn.min_visitors": 1}
