@@ -122,7 +122,8 @@ def measure_outage(wornpath: Wornpath, origin: Nginx, postgres: Postgres) -> lis
 
 def measure_skew(wornpath: Wornpath, origin: Nginx) -> list[list[str]]:
     [library] = Path("/usr/lib").glob("*/faketime/libfaketime.so.1")
-    faked = {"LD_PRELOAD": str(library), "FAKETIME_DONT_FAKE_MONOTONIC": "1"}
+    # libfaketime hangs beside jemalloc, so the C library allocates.
+    faked = {"LD_PRELOAD": f"{library} libc.so.6", "FAKETIME_DONT_FAKE_MONOTONIC": "1"}
     clocks = [faked | {"FAKETIME": f"{seconds:+}"} for seconds in [-SKEW_SECONDS, SKEW_SECONDS]]
     balancer, replicas = start_replicas(wornpath, origin, NO_CRAWL, environments=clocks)
     started = [datetime.fromisoformat(replica.api("health")["started"]) for replica in replicas]
