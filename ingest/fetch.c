@@ -118,9 +118,10 @@ WpFetcher *wp_fetcher_new(const WpFetchPlan *plan) {
     curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "gzip");
     curl_easy_setopt(easy, CURLOPT_TIMEOUT, (long)plan->timeout);
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, (long)MIN(plan->timeout, CONNECT_TIMEOUT_SECONDS));
-    curl_easy_setopt(easy, CURLOPT_CAPATH, NULL); /* the bundle file holds the same, and loads faster */
-    if (plan->ca_file && *plan->ca_file)
+    if (plan->ca_file && *plan->ca_file) {
+        curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
         curl_easy_setopt(easy, CURLOPT_CAINFO, plan->ca_file);
+    }
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, receive);
     curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, receive_header);
     curl_easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, open_socket);
