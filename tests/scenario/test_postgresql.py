@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from support.postgres import PASSWORD, WRITERS_LOCK, connect, query, stored_bytes, tables
-from support.site import build, clicks, found, serve_crawled
+from support.site import build, clicks, found, serve_crawled, suggested
 from support.waiting import eventually
 
 pytestmark = pytest.mark.postgresql
@@ -108,7 +108,8 @@ def test_a_server_starts_without_postgresql_and_outlives_its_crash(wornpath, ori
         proxy = wornpath.reverse(origin)
         assert [page.status for page in proxy.walk(["/a", "/b"])] == [200, 200]
         postgres.start()
-        eventually(lambda: clicks(wornpath) == {("/a", "/b"): 1} and found(proxy, "title"))
+        eventually(lambda: proxy.navigate("/_wornpath/search?q=title").status == 200)
+        eventually(lambda: clicks(wornpath) == {("/a", "/b"): 1} and suggested(proxy, "/b"))
         postgres.stop(abruptly=True)
         assert all(page.panel for page in proxy.walk(["/b", "/c"], "another"))
         eventually(lambda: "store: failing" in proxy.admin.request("GET", "/healthz").text)
