@@ -95,10 +95,12 @@ eventually prints "href=\"$site/c.html\"" browse $site/a.html 124
 systemctl reload wornpath
 refused prints status=31/SYS journalctl --unit wornpath
 
-step "A purge stops it, and keeps the store; a new installation starts nothing"
+step "Removal stops it, and even a purge keeps the store; a new installation starts nothing"
 pid=$(server_pid)
-dpkg --purge wornpath
+apt-get -y remove wornpath
 [ ! -e "/proc/$pid" ]
+grep -q Onward $config
+apt-get -y purge wornpath
 [ -s $store ]
 for path in $config /var/log/wornpath /etc/systemd/system/multi-user.target.wants/wornpath.service; do
     [ ! -e "$path" ]
