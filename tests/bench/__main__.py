@@ -5,7 +5,7 @@ import os
 import tempfile
 from pathlib import Path
 
-from bench import (clues, cold_start, cpu, crowd, dashboard, fitting, importing, scale, search,
+from bench import (clues, cold_start, cpu, crowd, dashboard, fitting, importing, replicas, scale, search,
                    search_postgresql, strain, streaming, whatif)
 
 MEASURES = {
@@ -18,6 +18,7 @@ MEASURES = {
     "streaming": streaming.measure,
     "crowd": crowd.measure,
     "importing": importing.measure,
+    "replicas": replicas.measure,
     "search": search.measure,
     "large-search": search.measure_large,
     "search-postgresql": search_postgresql.measure,
