@@ -1,4 +1,4 @@
-"""Whom wornpath trusts when origin.ca_file names nobody."""
+"""Whom wornpath trusts unless it is told otherwise."""
 
 import shutil
 import subprocess
