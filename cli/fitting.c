@@ -3,7 +3,13 @@
 #include <stdio.h>
 
 #include "cli/inquiry.h"
+#include "cli/output.h"
 #include "cli/progress.h"
+#include "core/error.h"
+
+gboolean wp_vet_apply_and_reset(gboolean applies, gboolean resets, GError **error) {
+    return !(applies && resets) || wp_refuse(error, "--reset undoes --apply; give one of them");
+}
 
 json_t *wp_ask_with_progress(const WpCall *call, WpApi api, const char *const *params, json_t *body,
                              const char *label, GError **error) {
@@ -15,6 +21,15 @@ json_t *wp_ask_with_progress(const WpCall *call, WpApi api, const char *const *p
     inquiry.call.body = options;
     inquiry.call.watch = &(WpWatch){wp_progress_show, &progress, NULL};
     return api(&inquiry.call, error);
+}
+
+void wp_print_fit(const WpCall *call, json_t *answer, gboolean resets, const WpFitWording *wording) {
+    if (call->wants_json)
+        wp_print_json(json_incref(answer));
+    else if (resets)
+        puts(json_is_true(json_object_get(answer, "reset")) ? wording->was_reset : wording->nothing_to_reset);
+    else
+        wording->print_result(answer);
 }
 
 void wp_print_scores_heading(void) {

@@ -1,6 +1,7 @@
 /* ingest/fetch.h: GET requests as a stranger makes them: no cookies, one at a time, and no credential but the
- * plan's. Ownership: the plan is copied, and what it points to outlives the fetcher. Threads:   one at a
- * time. curl_global_init has been called. */
+ * plan's.
+ * Ownership: the plan is copied, and what it points to outlives the fetcher.
+ * Threads:   one at a time. curl_global_init has been called. */
 #pragma once
 #include <sys/socket.h>
 

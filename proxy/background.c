@@ -2,7 +2,7 @@
 
 #include "proxy/endpoints/searches.h"
 #include "proxy/loop/upstream.h"
-#include "store/sites.h"
+#include "store/pages/sites.h"
 #include "store/study/student.h"
 #include "store/threads.h"
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "store/import/live_periods.h"
-#include "store/missing.h"
+#include "store/pages/missing.h"
 #include "store/rows.h"
 
 #define LASTING (-1)

@@ -5,7 +5,7 @@
 #include "cli/output.h"
 #include "cli/owner.h"
 #include "core/error.h"
-#include "store/forgetting.h"
+#include "store/pages/forgetting.h"
 
 static gboolean run(WpCall *call, GError **error) {
     g_auto(WpOwner) owner = {0};

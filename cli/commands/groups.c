@@ -94,10 +94,8 @@ static gboolean run(WpCall *call, GError **error) {
          "Picks the visits that form the first coalitions (default: 1)", "N"},
         G_OPTION_ENTRY_NULL,
     };
-    if (!wp_call_read(call, options, NULL, error))
+    if (!wp_call_read(call, options, NULL, error) || !wp_vet_apply_and_reset(applies, resets, error))
         return FALSE;
-    if (applies && resets)
-        return wp_refuse(error, "--reset undoes --apply; give one of them");
     if (resets && (from || to))
         return wp_refuse(error, "--reset drops the groups of all days; leave out --from and --to");
     json_auto_t *answer = wp_ask_with_progress(
@@ -106,13 +104,9 @@ static gboolean run(WpCall *call, GError **error) {
         json_pack("{sb sI}", "apply", applies, "seed", (json_int_t)seed), "Looking for groups", error);
     if (!answer)
         return FALSE;
-    if (call->wants_json)
-        wp_print_json(json_incref(answer));
-    else if (resets)
-        puts(json_is_true(json_object_get(answer, "reset")) ? "Everyone gets the shared map again."
-                                                            : "No groups were adopted.");
-    else
-        print_result(answer);
+    static const WpFitWording wording = {print_result, "Everyone gets the shared map again.",
+                                         "No groups were adopted."};
+    wp_print_fit(call, answer, resets, &wording);
     return TRUE;
 }
 

@@ -5,8 +5,8 @@
 #include "cli/output.h"
 #include "cli/report/wording.h"
 #include "core/error.h"
-#include "proxy/admin/api/comparison.h"
-#include "proxy/admin/api/traffic.h"
+#include "proxy/admin/api/steering/comparison.h"
+#include "proxy/admin/api/traffic/traffic.h"
 
 typedef struct {
     char *from, *to, *limit, *html;

@@ -1,5 +1,6 @@
 /* core/collective/cognitive_map.h: fuzzy cognitive maps, after Kosko and Abramson. docs/experiments.md has
- * the formulas. Ownership: a map only points at its caller's arrays. */
+ * the formulas.
+ * Ownership: a map only points at its caller's arrays. */
 #pragma once
 #include <glib.h>
 

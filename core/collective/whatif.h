@@ -1,5 +1,6 @@
 /* core/collective/whatif.h: which new links would best lead a site's readers to its owner's goals.
- * docs/whatif.md has the method. Ownership: the map outlives the advice, unchanged. */
+ * docs/whatif.md has the method.
+ * Ownership: the map outlives the advice, unchanged. */
 #pragma once
 #include "core/collective/whatif/hindrance.h"
 #include "core/insight/traffic.h"

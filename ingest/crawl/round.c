@@ -8,7 +8,7 @@
 #include "ingest/crawl/frontier.h"
 #include "ingest/crawl/page_fetch.h"
 #include "ingest/crawl/sitemap.h"
-#include "store/sites.h"
+#include "store/pages/sites.h"
 
 #define MAX_CRAWL_DELAY_SECONDS 300.0
 #define MAX_SITEMAP_FILES 1000

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "core/error.h"
-#include "store/sites.h"
+#include "store/pages/sites.h"
 
 #define RECENT_VIEWS 65536
 /* Search engines' referrers name "/", which some readers have just seen, so a few votes go astray. */

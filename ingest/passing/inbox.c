@@ -1,6 +1,6 @@
 #include "ingest/passing/inbox.h"
 
-#include <pthread.h>
+#include "store/threads.h"
 
 struct WpInbox {
     pthread_mutex_t lock;
@@ -13,11 +13,7 @@ struct WpInbox {
 WpInbox *wp_inbox_new(void) {
     WpInbox *inbox = g_new0(WpInbox, 1);
     pthread_mutex_init(&inbox->lock, NULL);
-    pthread_condattr_t attributes;
-    pthread_condattr_init(&attributes);
-    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-    pthread_cond_init(&inbox->changed, &attributes);
-    pthread_condattr_destroy(&attributes);
+    wp_cond_init(&inbox->changed);
     return inbox;
 }
 

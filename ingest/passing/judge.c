@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "core/robots.h"
-#include "store/copies.h"
-#include "store/sites.h"
+#include "store/pages/copies.h"
+#include "store/pages/sites.h"
 
 #define REMEMBERED_PAGES 16384
 #define REMEMBERED_SITES 4096

@@ -1,6 +1,6 @@
 /* proxy/admin/analyst.h: answers the owner's calls from a map and a history of its own, so that no page and
- * no click waits for them. It keeps the two only while they are being asked for. Threads: wp_analyst_answer
- * is for any, and calls take turns. */
+ * no click waits for them. It keeps the two only while they are being asked for.
+ * Threads: wp_analyst_answer is for any, and calls take turns. */
 #pragma once
 #include "proxy/admin/api/call.h"
 

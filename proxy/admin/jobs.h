@@ -1,5 +1,6 @@
 /* proxy/admin/jobs.h: the owner's calls that take long. One runs at a time, on a thread and a map of its own,
- * and the last outcome of each is kept for an hour, or until a page is forgotten. Threads: any. */
+ * and the last outcome of each is kept for an hour, or until a page is forgotten.
+ * Threads: any. */
 #pragma once
 #include "proxy/admin/api/call.h"
 

@@ -31,7 +31,7 @@ void wp_connection_note_progress(WpConnection *connection, gsize bytes) {
         connection->hung_up_at = wp_events_now(connection->loop->events);
 }
 
-void wp_connection_abort(WpConnection *connection) {
+static void abort_connection(WpConnection *connection) {
     connection->is_aborted = TRUE;
     shutdown(connection->fd, SHUT_RDWR);
     if (connection->queue == &connection->loop->idle)
@@ -62,7 +62,7 @@ static void shed_slow_clients(WpLoop *loop) {
     for (const GList *item = loop->busy.tail; item; item = item->prev) {
         WpConnection *connection = item->data;
         if (waits_for_client(connection, now) && ++kept > most) {
-            wp_connection_abort(connection);
+            abort_connection(connection);
             wp_loop_complain(
                 loop, "dropping the slowest clients; if they are real readers, raise limits.slow_clients");
         }
@@ -73,7 +73,7 @@ static void on_hang_up(G_GNUC_UNUSED int fd, guint32 ready, void *data) {
     WpConnection *connection = data;
     connection->hung_up_at = wp_events_now(connection->loop->events);
     if (ready & (EPOLLERR | EPOLLHUP) && connection->exchange && connection->exchange->is_suspended)
-        wp_connection_abort(connection);
+        abort_connection(connection);
 }
 
 static void connection_free(WpConnection *connection) {
@@ -179,7 +179,7 @@ static gboolean make_room(WpLoop *loop) {
                      "at the limit of open connections; if they are real readers', raise limits.connections");
     if (loop->idle.length == 0)
         return FALSE;
-    wp_connection_abort(loop->idle.head->data);
+    abort_connection(loop->idle.head->data);
     return TRUE;
 }
 
@@ -240,7 +240,7 @@ void wp_connections_tick(WpLoop *loop) {
     /* A whole head must arrive in this time, however steadily it dribbles. */
     gint64 idle_ms = (gint64)loop->shift->proxy->settings->limits.idle * 1000;
     while (loop->idle.head && now - ((WpConnection *)loop->idle.head->data)->since >= idle_ms)
-        wp_connection_abort(loop->idle.head->data);
+        abort_connection(loop->idle.head->data);
 
     for (const GList *item = loop->busy.head; item; item = item->next) {
         WpConnection *connection = item->data;
@@ -249,7 +249,7 @@ void wp_connections_tick(WpLoop *loop) {
         gboolean has_left = connection->hung_up_at && now - connection->hung_up_at >= HANG_UP_GRACE_MS;
         if ((has_left && connection->exchange->is_suspended) ||
             (loop->drain_until && now >= loop->drain_until))
-            wp_connection_abort(connection);
+            abort_connection(connection);
         else
             wp_exchange_tick(connection->exchange, now);
     }

@@ -37,8 +37,6 @@ void wp_connection_open_tunnel(const WpConnection *outer, int fd, const char *or
 /* Notes bytes of a body moved to or from the client. */
 void wp_connection_note_progress(WpConnection *connection, gsize bytes);
 
-void wp_connection_abort(WpConnection *connection);
-
 /* After an upgrade: the tunnel watches the socket and keeps the deadlines from here on. */
 void wp_connection_give_to_tunnel(WpConnection *connection);
 

@@ -1,5 +1,6 @@
 /* proxy/page/gzip_memo.h: what one loop has found out about gzip bodies, so that one which comes again, byte
- * for byte, need not be inflated. Its memory is fixed. Threads: the loop's own. */
+ * for byte, need not be inflated. Its memory is fixed.
+ * Threads: the loop's own. */
 #pragma once
 #include "proxy/page/gzip_append.h"
 #include "proxy/page/sniff.h"

@@ -1,7 +1,7 @@
 /* proxy/page/panels.h: the panels that one loop has lately rendered. Ranking costs more than relaying a page,
- * and needs the map's lock, so a busy loop reuses a panel for a while; a quiet one always has it fresh.
- * None is reused once any page has turned private or the owner's rules have changed. Threads: the loop's own.
- */
+ * and needs the map's lock, so a busy loop reuses a panel for a while; a quiet one always has it fresh. None
+ * is reused once any page has turned private or the owner's rules have changed.
+ * Threads: the loop's own. */
 #pragma once
 #include "core/map/map.h"
 

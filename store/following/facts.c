@@ -1,7 +1,7 @@
 #include "store/following/facts.h"
 
-#include "store/controls.h"
-#include "store/fits.h"
+#include "store/owner/controls.h"
+#include "store/owner/fits.h"
 #include "store/study/records.h"
 
 #define SELECT_PAGES                                                                                         \

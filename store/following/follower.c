@@ -3,9 +3,9 @@
 #include <sodium.h>
 
 #include "core/map/survey.h"
-#include "store/controls.h"
 #include "store/following/checkpoint.h"
 #include "store/following/facts.h"
+#include "store/owner/controls.h"
 #include "store/study/records.h"
 
 #define EVENTS_A_BATCH 4096
@@ -248,6 +248,11 @@ gint64 wp_follower_position(const WpFollower *follower) {
 }
 
 const WpMap *wp_follower_map(const WpFollower *follower) {
+    return follower->map;
+}
+
+WpMap *wp_follower_unshared_map(WpFollower *follower) {
+    g_assert(!follower->plan.sharing);
     return follower->map;
 }
 

@@ -1,7 +1,7 @@
-/* store/following/follower.h: a map that keeps up with a store: the last checkpoint, then the events after
- * it. Ownership: the store and the settings outlive the follower. Threads:   one thread drives it. With a
- * lock in its plan, others may read the map and the trails under that lock, which is never held while the
- * disk is used. */
+/* store/following/follower.h: a map that keeps up with a store: its last checkpoint, then the later events.
+ * Ownership: the store and the settings outlive the follower.
+ * Threads:   one thread drives it. With a lock in its plan, others may read the map and the trails under that
+ *            lock, which is never held while the disk is used. */
 #pragma once
 #include <pthread.h>
 
@@ -58,5 +58,8 @@ gint64 wp_follower_position(const WpFollower *follower);
 
 const WpMap *wp_follower_map(const WpFollower *follower);
 const WpTrails *wp_follower_trails(const WpFollower *follower);
+
+/* The map, to be changed. Only for a follower whose plan has no `sharing`. */
+WpMap *wp_follower_unshared_map(WpFollower *follower);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpFollower, wp_follower_free)

@@ -1,8 +1,8 @@
 /* store/following/learner.h: the thread that keeps a server's map and its store in step. It appends what
- * readers do to the log, follows the log, and writes checkpoints. Ownership: the store and the plan's
- * settings are the thread's until wp_learner_stop. Threads:   every call but new, start and stop is for any
- * thread, and only await waits for a disk. Errors:    trouble in the store is logged and tried again;
- * sightings wait in a bounded queue. */
+ * readers do to the log, follows the log, and writes checkpoints.
+ * Ownership: the store and the plan's settings are the thread's until wp_learner_stop.
+ * Threads:   every call but new, start and stop is for any thread, and only await waits for a disk.
+ * Errors:    trouble in the store is logged and tried again; sightings wait in a bounded queue. */
 #pragma once
 #include "core/learn/sighting.h"
 #include "store/following/follower.h"

@@ -173,7 +173,7 @@ WpFollower *wp_past_learn(WpPast *past, guint count, WpMap **map, GError **error
     plan.learns_from = is_learned;
     plan.view_data = past;
     WpFollower *follower = wp_follower_load(past->store, &plan, error);
-    *map = follower ? (WpMap *)wp_follower_map(follower) : NULL;
+    *map = follower ? wp_follower_unshared_map(follower) : NULL;
     for (WpSiteId id = 1; *map && id < (*map)->sites->len; id++)
         if (wp_map_site(*map, id))
             g_clear_pointer(&wp_map_site(*map, id)->fit.groups, wp_groups_free);

@@ -1,6 +1,6 @@
 /* store/following/past.h: the visits with a click that the log holds, in the order in which they began, and
- * maps that know only the earlier ones. Ownership: the store and the plan's settings outlive it and its
- * followers. */
+ * maps that know only the earlier ones.
+ * Ownership: the store and the plan's settings outlive it and its followers. */
 #pragma once
 #include "core/insight/traffic.h"
 #include "core/map/visibility.h"

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "store/log.h"
-#include "store/missing.h"
+#include "store/pages/missing.h"
 #include "store/rows.h"
 
 typedef struct {

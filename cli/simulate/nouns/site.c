@@ -7,8 +7,8 @@
 #include "core/error.h"
 #include "proxy/folder.h"
 #include "proxy/http/reply.h"
-#include "store/copies.h"
-#include "store/sites.h"
+#include "store/pages/copies.h"
+#include "store/pages/sites.h"
 #include "templates/nouns/page.h"
 
 typedef struct {
@@ -119,7 +119,7 @@ static gboolean fill_store(const WpSettings *settings, const WpNounPlan *plan, g
     g_autoptr(WpFollower) follower = wp_follower_load(store, &follow, error);
     if (!follower)
         return FALSE;
-    WpMap *map = (WpMap *)wp_follower_map(follower); /* no other thread or process has it yet */
+    WpMap *map = wp_follower_unshared_map(follower);
     WpNounSettings care = wp_noun_arm_settings(WP_NOUNS_CARE, &settings->learn, &settings->rank);
     g_autoptr(WpNounWeb) web = wp_noun_web_new(map, plan->nouns, &plan->habits, &care, plan->seed, 0);
     for (guint i = 0; i < head_start; i++)

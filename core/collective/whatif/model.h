@@ -1,5 +1,6 @@
 /* core/collective/whatif/model.h: a site as a cognitive map, with a policy for each link that might be added.
- * It always settles. Ownership: it keeps nothing that it is given. */
+ * It always settles.
+ * Ownership: it keeps nothing that it is given. */
 #pragma once
 #include "core/collective/whatif/ways.h"
 

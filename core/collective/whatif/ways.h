@@ -1,5 +1,6 @@
-/* core/collective/whatif/ways.h: the pages that matter to some goals, and how readers move among them.
- * Those pages have places from 0, the goals first. Ownership: the question outlives it. */
+/* core/collective/whatif/ways.h: the pages that matter to some goals, and how readers move among them. Those
+ * pages have places from 0, the goals first.
+ * Ownership: the question outlives it. */
 #pragma once
 #include "core/collective/whatif.h"
 

@@ -1,5 +1,6 @@
 /* core/experiments/nouns/associations.h: nouns, and how strongly each brings others to mind. Simulated
- * readers know this; the learner never sees it. Threads: read-only once finished. */
+ * readers know this; the learner never sees it.
+ * Threads: read-only once finished. */
 #pragma once
 #include <glib.h>
 

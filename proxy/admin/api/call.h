@@ -1,5 +1,6 @@
 /* proxy/admin/api/call.h: one of the owner's questions or orders, from the admin address or a command.
- * docs/api.md has the answers. Errors: a WP_ERROR_USAGE is the caller's mistake. */
+ * docs/api.md has the answers.
+ * Errors: a WP_ERROR_USAGE is the caller's mistake. */
 #pragma once
 #include <jansson.h>
 

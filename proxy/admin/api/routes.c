@@ -1,6 +1,6 @@
 #include "proxy/admin/api/routes.h"
 
-#include "proxy/admin/api/traffic.h"
+#include "proxy/admin/api/traffic/traffic.h"
 
 const WpApiRoute *wp_api_find_route(const char *method, const char *name) {
     static const WpApiRoute traffic_routes[] = {

@@ -1,0 +1,94 @@
+#include "store/pages/sites.h"
+
+#include "core/copy.h"
+#include "store/rows.h"
+
+gboolean wp_store_find_site(WpStore *store, const char *origin, WpSiteId *site, GError **error) {
+    *site = wp_rows_find_site(store, origin);
+    return wp_sql_succeeded(store, error);
+}
+
+gboolean wp_store_ensure_site(WpStore *store, const char *origin, WpSiteId *site, GError **error) {
+    *site = wp_rows_find_site(store, origin);
+    if (*site)
+        return wp_sql_succeeded(store, error);
+    wp_sql_begin_writing(store);
+    if (wp_rows_count_pages(store, 0) < store->most_pages)
+        *site = wp_rows_ensure_site(store, origin);
+    return wp_sql_end(store, error);
+}
+
+gboolean wp_store_declare_site(WpStore *store, const WpUrl *home, gboolean continue_only_site, WpSiteId *site,
+                               GError **error) {
+    /* A restart at the same address writes nothing, so it works on a locked or full store. */
+    *site =
+        (WpSiteId)wp_sql_run(store, "SELECT id FROM site WHERE origin = ?1 AND home = ?2 AND declared != 0",
+                             wp_sql_text(home->origin), wp_sql_text(home->path));
+    if (*site)
+        return wp_sql_succeeded(store, error);
+    wp_sql_begin_writing(store);
+    if (continue_only_site)
+        wp_sql_run(store,
+                   "INSERT INTO site_origin SELECT ?1, id FROM site WHERE (SELECT count(*) FROM site) = 1"
+                   " ON CONFLICT DO NOTHING",
+                   wp_sql_text(home->origin));
+    *site = wp_rows_ensure_site(store, home->origin);
+    wp_sql_run(store, "UPDATE site SET origin = ?2, home = ?3, declared = 1 WHERE id = ?1", wp_sql_int(*site),
+               wp_sql_text(home->origin), wp_sql_text(home->path));
+    wp_rows_announce_site(store, *site);
+    return wp_sql_end(store, error);
+}
+
+gboolean wp_store_set_vantage(WpStore *store, WpSiteId site, const char *origin, GError **error) {
+    if (wp_sql_run(store, "SELECT read_through = ?2 FROM site WHERE id = ?1", wp_sql_int(site),
+                   wp_sql_text(origin)))
+        return wp_sql_succeeded(store, error);
+    wp_sql_begin_writing(store);
+    wp_sql_run(store, "UPDATE site SET read_through = ?2 WHERE id = ?1", wp_sql_int(site),
+               wp_sql_text(origin));
+    WpRows *pages = wp_sql(
+        store,
+        "UPDATE page SET kind = ?3, digest = NULL WHERE site = ?1 AND kind = ?2 AND ?4 != '' RETURNING id",
+        wp_sql_int(site), wp_sql_int(WP_COPY_PAGE), wp_sql_int(WP_COPY_DOUBTED), wp_sql_text(origin));
+    while (wp_sql_row(store, pages))
+        wp_rows_announce_page(store, (WpPageId)wp_sql_get_int(pages, 0));
+    return wp_sql_end(store, error);
+}
+
+gboolean wp_store_put_robots(WpStore *store, WpSiteId site, const char *text, gsize length, GError **error) {
+    wp_sql_begin_writing(store);
+    if (wp_sql_run(store,
+                   "UPDATE site SET robots = ?2 WHERE id = ?1 AND robots IS DISTINCT FROM ?2 RETURNING 1",
+                   wp_sql_int(site), wp_sql_blob(text, length)))
+        wp_rows_announce_site(store, site);
+    return wp_sql_end(store, error);
+}
+
+/* Only pages that were visited or read are in maps. Asking no question, this waits for no answer. */
+static void set_in_sitemap(WpStore *store, WpPageId page, gboolean in_sitemap) {
+    wp_sql_run(store, "UPDATE page SET in_sitemap = ?2 WHERE id = ?1", wp_sql_int(page),
+               wp_sql_int(in_sitemap));
+    wp_sql_run(store,
+               "INSERT INTO event(kind, time, visitor, former_visitor, address, page, referrer, value)"
+               " SELECT ?2, 0, 0, 0, 0, id, 0, 0 FROM page WHERE id = ?1 AND visited + kind != 0",
+               wp_sql_int(page), wp_sql_int(WP_EVENT_PAGE));
+}
+
+gboolean wp_store_put_sitemap(WpStore *store, WpSiteId site, const GPtrArray *paths, GError **error) {
+    g_autoptr(GHashTable) before = g_hash_table_new(NULL, NULL);
+    wp_sql_begin_writing(store);
+    WpRows *listed =
+        wp_sql(store, "SELECT id FROM page WHERE site = ?1 AND in_sitemap != 0", wp_sql_int(site));
+    while (wp_sql_row(store, listed))
+        g_hash_table_add(before, GINT_TO_POINTER(wp_sql_get_int(listed, 0)));
+    g_autofree WpPageId *pages =
+        wp_rows_ensure_pages(store, site, (const char *const *)paths->pdata, paths->len);
+    for (guint i = 0; i < paths->len; i++)
+        if (pages[i] && !g_hash_table_remove(before, GUINT_TO_POINTER(pages[i])))
+            set_in_sitemap(store, pages[i], TRUE);
+    GHashTableIter dropped;
+    void *page;
+    for (g_hash_table_iter_init(&dropped, before); g_hash_table_iter_next(&dropped, &page, NULL);)
+        set_in_sitemap(store, GPOINTER_TO_UINT(page), FALSE);
+    return wp_sql_end(store, error);
+}
