@@ -10,14 +10,16 @@
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PQconninfoOption, PQconninfoFree)
 
 gboolean wp_location_is_url(const char *location) {
-    return g_regex_match_simple("^[a-z][a-z0-9+.:-]*://", location, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+    static const char pattern[] = "^\\s*([a-z][a-z0-9+.:-]*://|postgres(ql)?:)"
+                                  "|(^|\\s)(host|hostaddr|dbname|user|password|service)\\s*=";
+    return g_regex_match_simple(pattern, location, G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
 /* No message here quotes the URL, as libpq's own would. */
 static PQconninfoOption *parse(const char *url, GError **error) {
     if (!g_str_has_prefix(url, "postgresql://") && !g_str_has_prefix(url, "postgres://")) {
         g_set_error(error, WP_ERROR, WP_ERROR_USAGE,
-                    "the store's URL is not PostgreSQL's; write it like " EXAMPLE);
+                    "the store's address is not a PostgreSQL URL; write it like " EXAMPLE);
         return NULL;
     }
     /* A bare @, / or ? in a password would leave a part of it in the name of the host or the database. */

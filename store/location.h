@@ -2,7 +2,8 @@
 #pragma once
 #include <glib.h>
 
-/* Whether it is written as a URL, of whatever scheme. */
+/* Whether it is written as a URL, of whatever scheme. A mistyped one and libpq's "host=..." count too, to be
+ * refused: as a file's name, they would show their password. */
 gboolean wp_location_is_url(const char *location);
 
 /* Refuses a URL that is not PostgreSQL's, or in which a password could be taken for something else. */
