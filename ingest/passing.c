@@ -2,12 +2,14 @@
 
 #include <pthread.h>
 
+#include "core/error.h"
 #include "ingest/passing/inbox.h"
 #include "ingest/passing/judge.h"
 #include "store/threads.h"
 
 #define ROBOTS_TIMEOUT_SECONDS 5
 #define ROBOTS_GRACE_AT_STOP G_TIME_SPAN_SECOND
+#define RETRY_PAUSE G_TIME_SPAN_SECOND
 /* The thread may use one part in this many of a core, and save up for a burst. */
 #define CPU_SHARE_DIVISOR 10
 #define CPU_BURST G_TIME_SPAN_SECOND
@@ -17,6 +19,9 @@ struct WpPassing {
     WpFetcher *fetcher;
     WpJudge *judge;
     pthread_t thread;
+    /* In reverse mode, a late answer can only hide a page. In forward mode, it could show one again. */
+    gboolean retries;
+    gint64 last_failure;
 };
 
 void wp_passing_answer_free(WpPassingAnswer *answer) {
@@ -37,26 +42,40 @@ static gint64 thread_cpu_time(void) {
     return used.tv_sec * G_USEC_PER_SEC + used.tv_nsec / 1000;
 }
 
+/* A failing store still serves some answers, so only a quiet hour ends an episode. */
+static void note_failure(WpPassing *passing, const GError *error) {
+    gint64 now = g_get_monotonic_time();
+    if (!passing->last_failure || now - passing->last_failure > G_TIME_SPAN_HOUR)
+        g_warning("passing pages are not being stored: %s", error->message);
+    passing->last_failure = now;
+}
+
+/* Waits out the store's trouble, since this may be the only sign that a page has turned private. */
+static gboolean read_answer(WpPassing *passing, const WpPassingAnswer *answer) {
+    do {
+        g_autoptr(GError) error = NULL;
+        if (wp_judge_answer(passing->judge, answer, &error))
+            return TRUE;
+        note_failure(passing, error);
+        if (!passing->retries || !g_error_matches(error, WP_ERROR, WP_ERROR_STORE_TROUBLE))
+            return FALSE;
+        wp_inbox_pause(passing->inbox, RETRY_PAUSE);
+    } while (wp_inbox_closed_for(passing->inbox) == 0);
+    return FALSE;
+}
+
 static void *read_answers(void *data) {
     WpPassing *passing = data;
     wp_thread_give_way();
-    gint64 last_warning = 0;
     gint64 paid_until = 0; /* when the CPU used so far will have been earned */
     for (WpPassingAnswer *answer = NULL; (answer = wp_inbox_take(passing->inbox));) {
         gint64 cpu_before = thread_cpu_time();
-        g_autoptr(GError) error = NULL;
-        gboolean failed = !wp_judge_answer(passing->judge, answer, &error);
+        gboolean failed = !read_answer(passing, answer);
         wp_passing_answer_free(answer);
-
-        /* A failing store still serves some answers, so only a quiet hour ends an episode. */
-        gint64 now = g_get_monotonic_time();
-        if (failed && (!last_warning || now - last_warning > G_TIME_SPAN_HOUR))
-            g_warning("passing pages are not being stored: %s", error->message);
-        if (failed)
-            last_warning = now;
         if (failed && wp_inbox_closed_for(passing->inbox) > 0)
             break; /* each of the rest would wait for the same lock */
 
+        gint64 now = g_get_monotonic_time();
         paid_until = MAX(paid_until, now - CPU_BURST * CPU_SHARE_DIVISOR) +
                      (thread_cpu_time() - cpu_before) * CPU_SHARE_DIVISOR;
         if (paid_until > now)
@@ -76,6 +95,7 @@ static gboolean refuse_all(const struct sockaddr *address G_GNUC_UNUSED, const v
 WpPassing *wp_passing_start(const WpPassingPlan *plan, WpStore *store) {
     WpPassing *passing = g_new0(WpPassing, 1);
     passing->inbox = wp_inbox_new();
+    passing->retries = plan->site != 0;
     passing->fetcher =
         wp_fetcher_new(&(WpFetchPlan){.ca_file = plan->ca_file,
                                       .timeout = ROBOTS_TIMEOUT_SECONDS,

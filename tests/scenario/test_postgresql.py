@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from support.postgres import PASSWORD, WRITERS_LOCK, connect, query, stored_bytes, tables
-from support.site import build, clicks, found, serve_crawled, suggested
+from support.site import build, clicks, found, public, serve_crawled, suggested
 from support.waiting import eventually
 
 pytestmark = pytest.mark.postgresql
@@ -61,6 +61,8 @@ def test_no_part_of_a_password_is_shown_from_a_url_written_wrongly(wornpath, clo
         f"postgresql://{host}/db?password=x&{PASSWORD}=y",
         f"postgresql://{host}?password={PASSWORD}@x",
         f"postgresql+psycopg://u:{PASSWORD}@{host}/db",
+        f"postgresql:/u:{PASSWORD}@{host}/db",
+        f"host=127.0.0.1 port={closed_port} password={PASSWORD}",
     ]:
         for call in [["check"], ["export", "links"], SERVE]:
             assert "postgresql://user@host" in refusal(wornpath, *call, "--db", url, status=2)
@@ -122,6 +124,21 @@ def test_a_server_starts_without_postgresql_and_outlives_its_crash(wornpath, ori
     eventually(lambda: clicks(wornpath) == {("/a", "/b"): 1, ("/b", "/c"): 1})
     sessions = "SELECT count(*) FROM pg_stat_activity WHERE application_name = 'wornpath'"
     assert query(wornpath.db, sessions)[0][0] <= 7
+
+
+def test_a_page_that_turns_private_while_postgresql_is_down_is_withdrawn_after(wornpath, origin, postgres):
+    build(origin)
+    wornpath.run("crawl", origin.url)
+    proxy = wornpath.reverse(origin, {"crawl.enabled": "off"})
+    assert "/a" in public(wornpath)
+    try:
+        postgres.stop()
+        origin.serve("/a", status=403)
+        assert proxy.navigate("/a").status == 403
+        eventually(lambda: "passing pages are not being stored" in proxy.log())
+    finally:
+        postgres.start()
+    eventually(lambda: "/a" not in public(wornpath))
 
 
 @waits_for_timeouts
