@@ -5,6 +5,7 @@
 # $(BUILD)/fuzz/tests/fuzz/fuzz_NAME FILE runs it again.
 
 SECONDS := 10
+FUZZ_CFLAGS := -O1 -g
 TARGETS := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZ_PROGRAMS := $(TARGETS:%=$(BUILD)/tests/fuzz/fuzz_%)
 FUZZ_OBJECTS := $(TARGETS:%=$(BUILD)/obj/tests/fuzz/fuzz_%.o)
@@ -14,7 +15,7 @@ FUZZ_RUNS := $(TARGETS:%=fuzz-%)
 
 fuzz:
 	@scripts/packages.sh install build fuzz
-	@$(MAKE) -j$(JOBS) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='-O1 -g' \
+	@$(MAKE) -j$(JOBS) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='$(FUZZ_CFLAGS)' \
 	    SANITIZE=fuzzer-no-link,address,undefined $(FUZZ_RUNS)
 
 $(FUZZ_PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o $(LINKED)
