@@ -92,7 +92,7 @@ static WpPanel render(const WpExchange *exchange, const WpMap *map, const WpUrl 
     /* Where it is off, the script stays: it goes on reporting, and a cached copy gets its panel back by it.
      */
     if (is_off && !allowed.script)
-        return (WpPanel){NULL, is_off, stamp};
+        return (WpPanel){.is_off = is_off, .stamp = stamp};
 
     WpGroup groups[WP_LIST_LENGTH];
     for (guint i = 0; i < listing.count; i++)
@@ -120,7 +120,7 @@ static WpPanel render(const WpExchange *exchange, const WpMap *map, const WpUrl 
     };
     GString *panel = g_string_sized_new(4000);
     wp_render_panel(proxy->templates, panel, &view);
-    return (WpPanel){panel, is_off, stamp};
+    return (WpPanel){panel, is_off, stamp, listing.count > 0};
 }
 
 static char *key_for(const WpExchange *exchange, const WpUrl *url, const WpAllowed *allowed,
@@ -147,9 +147,11 @@ const WpPanel *wp_panel_for(const WpExchange *exchange, const WpUrl *url, const 
     gint64 now = wp_events_now(exchange->loop->events);
     const WpPanel *kept = NULL;
     WpPanelAge age = wp_panels_find(exchange->shift->panels, key, wp_learner_stamp(learner), now, &kept);
-    const WpMap *map = age == WP_PANEL_UNKNOWN ? wp_learner_lock(learner)
-                       : age == WP_PANEL_DUE   ? wp_learner_try_lock(learner)
-                                               : NULL;
+    /* An earlier list may stand in while the learner is busy, but not the empty one that the crawler got. */
+    gboolean must_wait = age == WP_PANEL_UNKNOWN || (age == WP_PANEL_DUE && !kept->has_links);
+    const WpMap *map = must_wait             ? wp_learner_lock(learner)
+                       : age == WP_PANEL_DUE ? wp_learner_try_lock(learner)
+                                             : NULL;
     return map ? wp_panels_keep(exchange->shift->panels, key, render(exchange, map, url, allowed, prefetches),
                                 now)
                : kept;

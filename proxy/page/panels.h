@@ -9,6 +9,7 @@ typedef struct {
     GString *markup; /* NULL when nothing may be added */
     gboolean is_off; /* by the owner's switch */
     WpMapStamp stamp;
+    gboolean has_links;
 } WpPanel;
 
 typedef enum {
