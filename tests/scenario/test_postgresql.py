@@ -1,6 +1,5 @@
 """What is particular to a store in PostgreSQL: its URL, refusals, and a server that goes away."""
 
-import os
 import random
 import string
 from concurrent.futures import ThreadPoolExecutor
@@ -12,9 +11,6 @@ from support.site import build, clicks, found, public, serve_crawled, suggested
 from support.waiting import eventually
 
 pytestmark = pytest.mark.postgresql
-waits_for_timeouts = pytest.mark.skipif(
-    os.environ.get("WORNPATH_STORE") != "postgresql", reason="slow: runs under WORNPATH_STORE=postgresql"
-)
 
 SITE = ["--site", "http://docs.test"]
 SERVE = ["serve", "--listen", "127.0.0.1:0", "--admin", "127.0.0.1:0"]
@@ -141,7 +137,6 @@ def test_a_page_that_turns_private_while_postgresql_is_down_is_withdrawn_after(w
     eventually(lambda: "/a" not in public(wornpath))
 
 
-@waits_for_timeouts
 def test_a_frozen_postgresql_holds_up_no_page_and_no_shutdown(wornpath, origin, postgres):
     build(origin)
     proxy = serve_crawled(wornpath, origin)
@@ -153,7 +148,6 @@ def test_a_frozen_postgresql_holds_up_no_page_and_no_shutdown(wornpath, origin, 
         proxy.stop()
 
 
-@waits_for_timeouts
 def test_a_writer_that_froze_with_the_lock_loses_it(wornpath, origin):
     build(origin)
     proxy = serve_crawled(wornpath, origin)
