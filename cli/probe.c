@@ -1,9 +1,8 @@
 #include "cli/probe.h"
 
-#include <curl/curl.h>
-
 #include "core/error.h"
 #include "core/version.h"
+#include "ingest/trust.h"
 
 #define CONNECT_SECONDS 5L
 #define ANSWER_SECONDS 30L
@@ -11,7 +10,15 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CURL, curl_easy_cleanup)
 
-static gboolean perform(CURL *easy, const WpSettings *settings, const char *url, GError **error) {
+/* Authorities are parsed only once a URL needs them. */
+static gboolean perform(CURL *easy, const WpSettings *settings, WpTrust **trust, const char *url,
+                        GError **error) {
+    if (!*trust && g_strcmp0(g_uri_peek_scheme(url), "https") == 0) {
+        *trust = wp_trust_new(settings->origin.ca_file, error);
+        if (!*trust)
+            return FALSE;
+        wp_trust_apply(*trust, easy);
+    }
     char detail[CURL_ERROR_SIZE] = "";
     curl_easy_setopt(easy, CURLOPT_URL, url);
     curl_easy_setopt(easy, CURLOPT_PROXY, "");
@@ -20,8 +27,6 @@ static gboolean perform(CURL *easy, const WpSettings *settings, const char *url,
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, CONNECT_SECONDS);
     curl_easy_setopt(easy, CURLOPT_TIMEOUT, ANSWER_SECONDS);
     curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, detail);
-    if (*settings->origin.ca_file)
-        curl_easy_setopt(easy, CURLOPT_CAINFO, settings->origin.ca_file);
     CURLcode result = curl_easy_perform(easy);
     curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, NULL);
     return result == CURLE_OK ||
@@ -32,17 +37,19 @@ static gboolean perform(CURL *easy, const WpSettings *settings, const char *url,
 }
 
 gboolean wp_probe_connect(const WpSettings *settings, const char *origin, GError **error) {
+    g_autoptr(WpTrust) trust = NULL;
     g_autoptr(CURL) easy = curl_easy_init();
     curl_easy_setopt(easy, CURLOPT_CONNECT_ONLY, 1L);
-    return perform(easy, settings, origin, error);
+    return perform(easy, settings, &trust, origin, error);
 }
 
 gboolean wp_probe_page(const WpSettings *settings, WpUrl *url, GError **error) {
+    g_autoptr(WpTrust) trust = NULL;
     g_autoptr(CURL) easy = curl_easy_init();
     curl_easy_setopt(easy, CURLOPT_NOBODY, 1L);
     for (int moves = 0; moves < MOST_MOVES; moves++) {
         g_autofree char *address = g_strconcat(url->origin, url->path, NULL);
-        if (!perform(easy, settings, address, error))
+        if (!perform(easy, settings, &trust, address, error))
             return FALSE;
         char *location = NULL;
         curl_easy_getinfo(easy, CURLINFO_REDIRECT_URL, &location);

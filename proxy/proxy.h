@@ -2,6 +2,7 @@
  * Threads: read-only while the loops run; the parts that it points to say how they may be used. */
 #pragma once
 #include "ingest/passing.h"
+#include "ingest/trust.h"
 #include "proxy/listener.h"
 #include "proxy/settings.h"
 #include "proxy/tls/tls.h"
@@ -27,6 +28,7 @@ typedef struct {
     WpLearner *learner;
     WpTemplates *templates;
     WpTls *tls;
+    WpTrust *trust;
     /* NULL until the store has opened. */
     _Atomic(WpPassing *) passing;
     _Atomic(WpSearches *) searches;

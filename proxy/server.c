@@ -108,7 +108,14 @@ WpNewPassword wp_server_provide_password(WpServer *server) {
     return wp_password_provide(server->password);
 }
 
+static void renew_trust(WpTrust *trust) {
+    g_autoptr(GError) error = NULL;
+    if (!wp_trust_renew(trust, &error))
+        g_warning("the old authorities stay: %s", error->message);
+}
+
 void wp_server_reopen_files(WpServer *server) {
+    renew_trust(server->current->proxy.trust);
     for (guint i = 0; i < server->generations->len; i++) {
         const WpProxy *proxy = &((WpGeneration *)server->generations->pdata[i])->proxy;
         if (proxy->access_log)
@@ -213,6 +220,8 @@ static void clear_away(WpServer *server) {
 }
 
 guint wp_server_tend(WpServer *server) {
+    if (wp_trust_is_stale(server->current->proxy.trust))
+        renew_trust(server->current->proxy.trust);
     if (g_get_monotonic_time() >= server->next_store_try)
         open_stores(server);
     if (server->coming && wp_generation_has_map(server->coming))

@@ -21,13 +21,14 @@ is_present() {
     module:*) pkg-config --exists "${1#*:}" 2>/dev/null ;;
     command:*) command -v "${1#*:}" >/dev/null ;;
     file:*) test -e "${1#*:}" ;;
+    curl-for:*) curl-config --ssl-backends 2>/dev/null | grep -qw "${1#*:}" ;;
     esac
 }
 
 missing() {
     rows | while read -r package sign; do
         is_present "$sign" || echo "$package"
-    done | paste -sd ' '
+    done | uniq | paste -sd ' '
 }
 
 fail() {
@@ -77,7 +78,7 @@ check() {
 case $action in
 check) check ;;
 modules) rows | sed -n 's/.* module://p' ;;
-names) rows | cut -d ' ' -f 1 ;;
+names) rows | cut -d ' ' -f 1 | uniq ;;
 install)
     packages=$(missing)
     # shellcheck disable=SC2086 # one word a package

@@ -134,11 +134,7 @@ static WpTransfer *make(WpUpstream *upstream) {
     curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L);
     curl_easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, open_socket);
     curl_easy_setopt(easy, CURLOPT_OPENSOCKETDATA, transfer);
-    /* Debian's libcurl for GnuTLS knows the system's authorities by their folder alone. */
-    if (*settings->origin.ca_file) {
-        curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
-        curl_easy_setopt(easy, CURLOPT_CAINFO, settings->origin.ca_file);
-    }
+    wp_trust_apply(upstream->proxy->trust, easy);
     return transfer;
 }
 

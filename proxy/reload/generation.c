@@ -17,6 +17,7 @@ void wp_generation_free(WpGeneration *generation) {
     g_clear_pointer(&proxy->access_log, wp_access_log_close);
     g_clear_pointer(&proxy->templates, wp_templates_free);
     g_clear_pointer(&proxy->tls, wp_tls_free);
+    g_clear_pointer(&proxy->trust, wp_trust_free);
     wp_url_clear(&proxy->origin);
     wp_url_clear(&proxy->site);
     g_free(proxy->site_folder);
@@ -61,7 +62,8 @@ gboolean wp_generation_prepare(WpGeneration *generation, GError **error) {
     const WpSettings *settings = proxy->settings;
     if (!wp_vet_settings(settings, error) ||
         !wp_vet_addresses(settings, &proxy->origin, &proxy->site, error) ||
-        !(proxy->tls = wp_tls_new(settings, error)))
+        !(proxy->tls = wp_tls_new(settings, error)) ||
+        !(proxy->trust = wp_trust_new(settings->origin.ca_file, error)))
         return FALSE;
     if (*settings->server.access_log &&
         !(proxy->access_log = wp_access_log_open(settings->server.access_log, error)))

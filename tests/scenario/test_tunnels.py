@@ -79,6 +79,25 @@ def test_websocket_is_relayed_both_ways_with_early_frames(mode, wornpath, make_o
     assert (seen.headers.get_all("Connection"), seen.headers["Upgrade"]) == (["Upgrade"], "websocket")
 
 
+def test_a_wss_origin_that_reads_late_gets_every_byte(wornpath, make_origin):
+    origin, go_on = make_origin(tls=True), threading.Event()
+
+    def count_late(request, handler):
+        handler.wfile.write(SWITCHED)
+        go_on.wait(60)
+        handler.wfile.write(b"%d" % (len(handler.rfile.readline()) - 1))
+        handler.close_connection = True
+
+    origin.handle("/socket", count_late)
+    route = Route.start("reverse", wornpath, origin, {"origin.ca_file": origin.ca_file})
+    with route.send(route.head("GET", "/socket", *UPGRADE)) as connection:
+        assert read_answer(connection).status == 101
+        sent = send_until_stalled(connection, FLOOD)
+        go_on.set()
+        connection.sendall(b"\n")
+        assert int(read_to_end(connection)) == sent < FLOOD
+
+
 def test_websocket_ends_when_either_side_closes(route, origin):
     ended = threading.Event()
     origin.handle("/stays", lambda request, handler: (greet_and_echo(request, handler), ended.set()))

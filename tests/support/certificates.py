@@ -33,7 +33,7 @@ class Authority:
             "-addext", "keyUsage=critical,keyCertSign",
         )
 
-    def issue(self, names):
+    def issue(self, names, is_expired=False):
         """Signs a server certificate for host names and IPv4 addresses."""
         file = self._folder / f"leaf-{next(self._serials)}.pem"
         key_file = file.with_suffix(".key")
@@ -44,4 +44,11 @@ class Authority:
             "-addext", f"subjectAltName={alternatives}",
             "-addext", "extendedKeyUsage=serverAuth",
         )
+        if is_expired:  # "req" takes no date in the past
+            x509 = ["openssl", "x509", "-copy_extensions", "copy"]
+            request = subprocess.check_output([*x509, "-x509toreq", "-in", file, "-key", key_file])
+            subprocess.run(
+                [*x509, "-req", "-days", "-1", "-CA", self.ca_file, "-CAkey", self._key_file, "-out", file],
+                input=request, check=True, capture_output=True,
+            )
         return Certificate(file, key_file, self.ca_file)

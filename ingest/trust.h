@@ -1,0 +1,22 @@
+/* ingest/trust.h: the authorities that vouch for HTTPS origins, parsed once for all connections.
+ * Ownership: it outlives the handles that it is applied to.
+ * Threads:   any may apply it and connect, and none of that reads a file. One thread renews it. */
+#pragma once
+#include <curl/curl.h>
+#include <glib.h>
+
+typedef struct WpTrust WpTrust;
+
+/* `ca_file` is a PEM file of certificates. NULL or "" stands for every file in the system's folder. */
+WpTrust *wp_trust_new(const char *ca_file, GError **error);
+void wp_trust_free(WpTrust *trust);
+
+/* Has the handle's connections verified against these authorities, and no others. */
+void wp_trust_apply(WpTrust *trust, CURL *easy);
+
+/* Whether the file or folder has changed since it was last read. */
+gboolean wp_trust_is_stale(const WpTrust *trust);
+/* Reads it again, for all later connections. On failure the old authorities stay. */
+gboolean wp_trust_renew(WpTrust *trust, GError **error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpTrust, wp_trust_free)
