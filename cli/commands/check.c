@@ -7,6 +7,7 @@
 #include "cli/probe.h"
 #include "cli/serving.h"
 #include "core/error.h"
+#include "proxy/members_check.h"
 #include "proxy/vetting.h"
 #include "store/location.h"
 
@@ -39,6 +40,18 @@ static gboolean check_store(const WpSettings *settings, Findings *findings, GErr
     return TRUE;
 }
 
+static gboolean check_members(const WpSettings *settings, WpTrust *trust, GError **error) {
+    g_auto(WpUrl) origin = {0};
+    g_auto(WpUrl) site = {0};
+    return wp_vet_addresses(settings, &origin, &site, error) &&
+           wp_members_check_test(&(WpMembersSite){.settings = settings,
+                                                  .origin = origin.origin,
+                                                  .site = site.origin,
+                                                  .trust = trust,
+                                                  .may_be_down = TRUE},
+                                 error);
+}
+
 static void print_findings(const WpCall *call, const Findings *findings) {
     if (call->wants_json) {
         wp_print_json(json_pack("{sb sb si si sI}", "ok", TRUE, "store_exists", findings->store_exists,
@@ -50,6 +63,8 @@ static void print_findings(const WpCall *call, const Findings *findings) {
     puts("The settings are good.");
     if (*call->settings->server.origin)
         puts("The origin answers.");
+    if (*call->settings->server.origin && *call->settings->members.check)
+        puts("members.check refuses strangers.");
     if (findings->store_exists)
         printf("The store is whole: %u pages, %u of them public, and %" G_GUINT64_FORMAT " learned links.\n",
                findings->pages, findings->public_pages, findings->links);
@@ -65,9 +80,13 @@ static gboolean run(WpCall *call, GError **error) {
     const char *origin = as_served.server.origin;
     if (!*origin) /* here, as for other commands, --site alone only names a site in the store */
         as_served.server.site = as_served.server.origin;
+    if (!wp_vet_settings(&as_served, error))
+        return FALSE;
+    g_autoptr(WpTrust) trust = wp_trust_new(as_served.origin.ca_file, error);
     Findings findings = {0};
-    if (!wp_vet_settings(&as_served, error) || !check_store(call->settings, &findings, error) ||
-        (*origin && !wp_probe_connect(call->settings, origin, error)))
+    if (!trust || !check_store(call->settings, &findings, error) ||
+        (*origin && !wp_probe_connect(call->settings, origin, error)) ||
+        (*origin && *as_served.members.check && !check_members(&as_served, trust, error)))
         return FALSE;
     print_findings(call, &findings);
     return TRUE;

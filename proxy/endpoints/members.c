@@ -1,6 +1,7 @@
 #include "proxy/endpoints/members.h"
 
-#define CHECK_SECONDS 5L
+#include "proxy/members_check.h"
+
 #define CONTROL_LIFE_MS 60000
 
 typedef struct {
@@ -10,10 +11,6 @@ typedef struct {
     WpTransfer *transfer; /* NULL once decided */
     struct curl_slist *fields;
 } Check;
-
-static size_t discard(G_GNUC_UNUSED char *bytes, size_t size, size_t count, G_GNUC_UNUSED void *data) {
-    return size * count;
-}
 
 static void add_field(Check *check, const char *name, const char *value) {
     g_autofree char *line = value && *value ? g_strconcat(name, ": ", value, NULL) : NULL;
@@ -39,28 +36,19 @@ static long take_status(Check *check) {
     return status;
 }
 
-/* It goes the crawler's way, so that a front proxy's access rules have their say. */
 static void ask_site(Check *check, gboolean as_reader, void (*on_done)(void *data, CURLcode result)) {
     const WpProxy *proxy = check->exchange->proxy;
     const WpRequest *request = &check->exchange->request;
-    gboolean via_origin = proxy->settings->crawl.via == WP_CRAWL_VIA_ORIGIN;
-    if (via_origin && proxy->settings->origin.host == WP_HOST_KEEP) {
-        add_field(check, "Host", wp_origin_authority(proxy->site.origin));
-        add_field(check, "X-Forwarded-Proto", g_uri_peek_scheme(proxy->site.origin));
-    }
-    add_field(check, "Sec-Fetch-Dest", "empty"); /* so that it is no view when it passes the proxy */
     /* Some sites end a session that turns up in another browser. */
     add_field(check, "User-Agent", wp_request_header(request, "User-Agent"));
     add_field(check, "Accept-Language", wp_request_header(request, "Accept-Language"));
     add_field(check, "Cookie", as_reader ? wp_request_header(request, "Cookie") : NULL);
     add_field(check, "Authorization", as_reader ? authorization_of(request) : NULL);
 
-    g_autofree char *url = g_strconcat(via_origin ? proxy->origin.origin : proxy->site.origin,
-                                       proxy->settings->members.check, NULL);
-    check->transfer = wp_transfer_new_unshared(check->exchange->shift->upstream, url);
-    curl_easy_setopt(check->transfer->easy, CURLOPT_HTTPHEADER, check->fields);
-    curl_easy_setopt(check->transfer->easy, CURLOPT_WRITEFUNCTION, discard);
-    curl_easy_setopt(check->transfer->easy, CURLOPT_TIMEOUT, CHECK_SECONDS);
+    const WpMembersSite site = {
+        .settings = proxy->settings, .origin = proxy->origin.origin, .site = proxy->site.origin};
+    check->transfer = wp_transfer_new_unshared(check->exchange->shift->upstream);
+    wp_members_check_aim(&site, check->transfer->easy, &check->fields);
     wp_transfer_start(check->transfer, on_done, check);
 }
 
@@ -68,7 +56,7 @@ static void on_stranger_checked(void *data, G_GNUC_UNUSED CURLcode result) {
     Check *check = data;
     WpLoop *loop = check->exchange->loop;
     long status = take_status(check);
-    check->exchange->is_member = status >= 300 && status < 500 && status != 429;
+    check->exchange->is_member = wp_members_check_refuses(status);
     if (check->exchange->is_member)
         check->exchange->shift->check_is_sound_until = wp_events_now(loop->events) + CONTROL_LIFE_MS;
     else
@@ -85,7 +73,7 @@ static void on_reader_checked(void *data, G_GNUC_UNUSED CURLcode result) {
     Check *check = data;
     const WpLoop *loop = check->exchange->loop;
     long status = take_status(check);
-    gboolean passed = status == 200 || status == 204;
+    gboolean passed = wp_members_check_admits(status);
     if (passed && wp_events_now(loop->events) >= check->exchange->shift->check_is_sound_until) {
         ask_site(check, FALSE, on_stranger_checked);
         return;

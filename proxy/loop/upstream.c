@@ -151,11 +151,10 @@ WpTransfer *wp_transfer_new(WpUpstream *upstream, const char *url, gboolean conn
     return transfer;
 }
 
-WpTransfer *wp_transfer_new_unshared(WpUpstream *upstream, const char *url) {
+WpTransfer *wp_transfer_new_unshared(WpUpstream *upstream) {
     WpTransfer *transfer = make(upstream);
     upstream->lent++;
     transfer->is_spoiled = TRUE;
-    curl_easy_setopt(transfer->easy, CURLOPT_URL, url);
     return transfer;
 }
 

@@ -35,8 +35,8 @@ int wp_upstream_patience(const WpUpstream *upstream, int most);
 /* A handle for `url` with our safe settings. A pooled one keeps the options of its last use, so each user
  * sets the method, target, headers and callbacks. A connect-only one is never pooled. */
 WpTransfer *wp_transfer_new(WpUpstream *upstream, const char *url, gboolean connect_only);
-/* A handle that is new, and that nobody gets afterwards. Its connections are pooled all the same. */
-WpTransfer *wp_transfer_new_unshared(WpUpstream *upstream, const char *url);
+/* A new handle with no URL yet, which nobody gets afterwards. Its connections are pooled all the same. */
+WpTransfer *wp_transfer_new_unshared(WpUpstream *upstream);
 void wp_transfer_start(WpTransfer *transfer, void (*on_done)(void *data, CURLcode result), void *data);
 /* Ends it if it still runs. Not from inside one of libcurl's callbacks. */
 void wp_transfer_free(WpTransfer *transfer);

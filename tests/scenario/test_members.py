@@ -9,6 +9,7 @@ from support.origin import html_page
 from support.postgres import stored_bytes
 from support.site import build, catch_up, found, paths, public, serve_crawled, suggested
 from support.waiting import eventually
+from support.wire import answer_raw
 
 MEMBERS = {
     "members.prefixes": "/team/",
@@ -75,6 +76,65 @@ def test_a_check_that_passes_strangers_makes_nobody_a_member(wornpath, origin, s
     proxy = serve_members(wornpath, origin, {"members.check": "/open"})
     assert found(proxy, "roadmap", headers=SIGNED_IN) == ["/open"]
     assert "members.check" in proxy.log()
+
+
+def check_members(wornpath, origin, site, settings):
+    keys = [part for key, value in (MEMBERS | settings).items() for part in ["--set", f"{key}={value}"]]
+    return wornpath.run("check", "--origin", origin.url, "--site", site, *keys, check=False)
+
+
+def members_advice(proxy):
+    return [each["advice"] for each in proxy.api("health")["problems"] if each["kind"] == "members_check"]
+
+
+@pytest.mark.parametrize("settings, words", [
+    ({"members.check": "/open"}, "/open answers a stranger with status 200"),
+    ({"members.check": "/open", "crawl.via": "origin"}, "/open answers a stranger with status 200"),
+    ({"members.check": "/failing"}, "/failing answers a stranger with status 500"),
+    ({"members.check": "/silent", "crawl.via": "origin"}, "/silent gives a stranger no answer"),
+    ({"members.check": "/missing"}, "status 404; name a path that exists"),
+    ({"members.check": "/missing", "members.credential": "X-Key: k"}, "status 404; name a path that exists"),
+    ({"members.check": "/moved"}, "account with status 302; renew members.credential, or name a path"),
+    ({"members.credential": "Cookie: session=old"}, "account with status 403; renew members.credential"),
+])
+def test_check_and_the_dashboard_name_a_check_that_makes_nobody_a_member(
+    wornpath, origin, sessions, settings, words
+):
+    origin.serve("/failing", status=500)
+    origin.serve("/moved", status=302, headers={"Location": "/whoami"})
+    answer_raw(origin, "/silent", b"")
+    proxy = wornpath.reverse(origin, MEMBERS | settings | {"crawl.enabled": "off"})
+    result = check_members(wornpath, origin, proxy.url, settings)
+    assert result.returncode == 1 and words in result.stderr
+    (advice,) = members_advice(proxy)
+    assert words in advice
+
+
+def test_a_sound_check_raises_nothing_and_a_cured_one_is_forgotten(wornpath, origin, sessions):
+    proxy = wornpath.reverse(origin, MEMBERS)
+    for settings in [{}, {"members.credential": "X-Key: for-the-crawler-alone"}]:
+        assert check_members(wornpath, origin, proxy.url, settings).returncode == 0
+    sessions.clear()
+    assert members_advice(proxy)
+    sessions.add("session=crawler; theme=plain")
+    assert not members_advice(proxy)
+
+
+def test_check_judges_the_members_check_before_the_proxy_runs(
+    wornpath, origin, sessions, closed_port, tmp_path
+):
+    rules = f"""
+        location / {{ proxy_pass http://127.0.0.1:{closed_port}; }}
+        location /unlisted {{
+            if ($http_cookie = "") {{ return 401; }}
+            proxy_pass http://127.0.0.1:{closed_port};
+        }}"""
+    with running_nginx(tmp_path / "front", rules) as front:
+        for site in [f"http://127.0.0.1:{closed_port}", front.url]:
+            assert check_members(wornpath, origin, site, {}).returncode == 0
+            result = check_members(wornpath, origin, site, {"members.check": "/open"})
+            assert result.returncode == 1 and "status 200, asked at the origin" in result.stderr
+        assert check_members(wornpath, origin, front.url, {"members.check": "/unlisted"}).returncode == 0
 
 
 def test_the_credential_stays_under_the_prefix_and_follows_no_unvouched_query(wornpath, origin, sessions):

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "proxy/admin/health/skips.h"
+#include "proxy/members_check.h"
 #include "proxy/watch/signs.h"
 #include "store/location.h"
 
@@ -194,6 +195,20 @@ static void check_pages(Checkup *checkup) {
             "wornpath crawl.");
 }
 
+/* The site is asked now: traffic cannot tell a check that refuses everyone from readers who are signed out.
+ */
+static void check_members(Checkup *checkup) {
+    const WpProxy *proxy = checkup->proxy;
+    const WpMembersSite site = {.settings = proxy->settings,
+                                .origin = proxy->origin.origin,
+                                .site = proxy->site.origin,
+                                .trust = proxy->trust};
+    g_autoptr(GError) fault = NULL;
+    if (*proxy->settings->members.check && !wp_members_check_test(&site, &fault))
+        add(checkup, "members_check", "error", "Signed-in readers are not offered members' pages", "%s.",
+            fault->message);
+}
+
 json_t *wp_problems_of(const WpProxy *proxy, const WpVitals *vitals) {
     Checkup checkup = {proxy, vitals, wp_signs_read(proxy->signs), json_array()};
     check_store(&checkup);
@@ -201,6 +216,7 @@ json_t *wp_problems_of(const WpProxy *proxy, const WpVitals *vitals) {
     check_panels(&checkup);
     if (wp_proxy_is_reverse(proxy)) {
         check_pages(&checkup);
+        check_members(&checkup);
         check_addresses(&checkup);
         check_requests(&checkup);
     }

@@ -4,5 +4,6 @@
 
 #include "proxy/admin/health/vitals.h"
 
-/* An array of {"kind", "severity", "title", "advice"}, the most basic first. */
+/* An array of {"kind", "severity", "title", "advice"}, the most basic first.
+ * With members.check set, it waits for the site's answers. */
 json_t *wp_problems_of(const WpProxy *proxy, const WpVitals *vitals);
