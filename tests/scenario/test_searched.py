@@ -60,7 +60,7 @@ def test_a_choice_counts_once_however_it_is_spelled_or_reported(wornpath, proxy)
     beacon(proxy, "one", kind="choice", q="weaving cafe", url="/silk")
     choose(proxy, '"WEAVING", Cafe!', "/silk", "two")
     for reader in range(25):
-        choose(proxy, "skein", "/yarn0", reader)
+        choose(proxy.at("127.0.0.2"), "skein", "/yarn0", reader)
     proxy.stop()
     assert choices(wornpath) == {"/silk": 2, "/yarn0": 20}
     assert choices(wornpath, "weight")["/yarn0"] == pytest.approx(sum(2 ** (-n / 100) for n in range(20)))

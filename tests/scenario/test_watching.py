@@ -33,8 +33,9 @@ def problems(proxy):
 
 def crowd(proxy, readers=12, headers=(), referrer="/"):
     """Each reader opens one page, from an address of their own as a front proxy would tell it."""
+    front = proxy.at("127.0.0.1")
     for reader in range(readers):
-        proxy.navigate("/a", reader, referrer, {"X-Forwarded-For": f"192.0.2.{reader}", **dict(headers)})
+        front.navigate("/a", reader, referrer, {"X-Forwarded-For": f"192.0.2.{reader}", **dict(headers)})
 
 
 def test_metrics_and_health_count_what_passed(wornpath, origin):

@@ -1,8 +1,10 @@
 """An HTTP client that sends only what it is told to, and can pass for a browser."""
 
 import contextlib
+import copy
 import http.client
 import json
+import re
 import socket
 import zlib
 from email.message import Message
@@ -12,6 +14,7 @@ from urllib.parse import urljoin, urlsplit
 
 TIMEOUT = 30
 PANEL_MARK = 'id="wornpath"'
+FRONT_PROXY_HEADERS = {"x-forwarded-for", "x-forwarded-host", "x-forwarded-proto", "x-user"}
 
 
 def header_pairs(headers):
@@ -26,6 +29,17 @@ def user_agent(reader):
         "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) "
         f"Chrome/130.0.{build}.{patch} Safari/537.36"
     )
+
+
+def source_address(headers):
+    """Each named reader has a loopback address of their own. The usual reader and front proxies have none."""
+    fields = {name.lower(): str(value) for name, value in headers}
+    agent = fields.get("user-agent", "")
+    version = re.search(r"Chrome/130\.0\.(\d+)\.(\d+) ", agent)
+    if not version or agent == user_agent("reader") or fields.keys() & FRONT_PROXY_HEADERS:
+        return "127.0.0.1"
+    build, patch = map(int, version.groups())
+    return f"127.{1 + build % 254}.{patch >> 8}.{patch & 255}"
 
 
 def navigation_headers(reader, referrer=None):
@@ -98,10 +112,18 @@ class Response(NamedTuple):
 class Client:
     """Talks to a loopback port. `site` is the address that readers know it by, if that differs."""
 
+    source = None
+
     def __init__(self, port, site=None):
         self.port = port
         self.url = f"http://127.0.0.1:{port}"
         self.site = site or self.url
+
+    def at(self, address):
+        """The same client, with all its readers' requests coming from one address in 127.0.0.0/8."""
+        client = copy.copy(self)
+        client.source = address
+        return client
 
     def connect(self):
         return socket.create_connection(("127.0.0.1", self.port), TIMEOUT)
@@ -128,7 +150,9 @@ class Client:
         chunked = needs_framing and not isinstance(body, (bytes, bytearray))
         if needs_framing:
             headers.append(("Transfer-Encoding", "chunked") if chunked else ("Content-Length", len(body)))
-        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.port, TIMEOUT)) as connection:
+        source = (self.source or source_address(headers), 0)
+        connection = http.client.HTTPConnection("127.0.0.1", self.port, TIMEOUT, source)
+        with contextlib.closing(connection):
             connection.putrequest(method, target, skip_host=True, skip_accept_encoding=True)
             for name, value in headers:
                 connection.putheader(name, value)
