@@ -12,9 +12,9 @@ gboolean wp_vet_apply_and_reset(gboolean applies, gboolean resets, GError **erro
 }
 
 json_t *wp_ask_with_progress(const WpCall *call, WpApi api, const char *const *params, json_t *body,
-                             const char *label, GError **error) {
+                             gboolean writes, const char *label, GError **error) {
     json_auto_t *options = body;
-    g_auto(WpInquiry) inquiry = {0};
+    g_auto(WpInquiry) inquiry = {.owner.writes = writes};
     if (!wp_inquiry_open(&inquiry, call->settings, params, error))
         return NULL;
     g_auto(WpProgress) progress = {.label = label};

@@ -8,7 +8,7 @@ gboolean wp_vet_apply_and_reset(gboolean applies, gboolean resets, GError **erro
 
 /* Puts the call to the store, with a progress bar. `params` are as for an inquiry. Takes the body. */
 json_t *wp_ask_with_progress(const WpCall *call, WpApi api, const char *const *params, json_t *body,
-                             const char *label, GError **error);
+                             gboolean writes, const char *label, GError **error);
 
 /* How a command words its answers. */
 typedef struct {

@@ -1,6 +1,7 @@
 #include "cli/owner.h"
 
 #include "core/error.h"
+#include "store/transfer/transfer.h"
 
 gboolean wp_owner_open(WpOwner *owner, const WpSettings *settings, GError **error) {
     g_auto(WpUrl) named = {0};
@@ -9,8 +10,9 @@ gboolean wp_owner_open(WpOwner *owner, const WpSettings *settings, GError **erro
     WpFollowPlan plan = wp_settings_follow_plan(settings);
     plan.on_view = owner->history ? wp_history_hear : NULL;
     plan.view_data = owner->history;
-    if (!(owner->store = wp_store_open(settings->store.db, WP_STORE_EXISTING, error)) ||
-        !(owner->follower = wp_follower_load(owner->store, &plan, error)))
+    owner->store = owner->writes ? wp_store_open(settings->store.db, WP_STORE_EXISTING, error)
+                                 : wp_store_open_to_read(settings->store.db, error);
+    if (!owner->store || !(owner->follower = wp_follower_load(owner->store, &plan, error)))
         return FALSE;
     owner->map = wp_follower_map(owner->follower);
     owner->audience = WP_AUDIENCE_OWNER;

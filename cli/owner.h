@@ -7,6 +7,7 @@
 
 typedef struct {
     WpHistory *history; /* if the caller sets it, it hears the whole log */
+    gboolean writes;    /* the caller sets it if it will change the store */
     WpStore *store;
     WpFollower *follower;
     const WpMap *map;

@@ -7,7 +7,6 @@
 #include "core/error.h"
 #include "store/drivers/driver.h"
 
-#define FORMAT_VERSION 1
 #define FOLDER "/wornpath/store/schema/"
 #define UNIXEPOCH                                                                                            \
     "CREATE FUNCTION unixepoch() RETURNS bigint STABLE RETURN CAST(floor(date_part('epoch', "                \
@@ -49,34 +48,39 @@ static int by_name(const void *left, const void *right) {
     return strcmp(*(char *const *)left, *(char *const *)right);
 }
 
-static void run_files(WpStore *store) {
+static int format_made_by(const char *name) {
+    return g_ascii_isdigit(*name) ? (int)strtol(name, NULL, 10) : 1;
+}
+
+static void run_files(WpStore *store, int format) {
     gboolean is_postgresql = wp_sql_is_postgresql(store);
     g_auto(GStrv) names = g_resources_enumerate_children(FOLDER, 0, NULL);
     qsort((void *)names, g_strv_length(names), sizeof *names, by_name);
-    if (is_postgresql) /* the tables' defaults call it */
-        wp_sql_script(store, UNIXEPOCH);
     for (char **name = names; *name; name++)
-        if (g_str_equal(strchr(*name, '.'), ".sql"))
+        if (format_made_by(*name) == format && g_str_equal(strchr(*name, '.'), ".sql"))
             run_file(store, *name, is_postgresql);
     for (char **name = names; *name; name++)
-        if (g_str_has_suffix(*name, is_postgresql ? ".postgresql.sql" : ".sqlite.sql"))
+        if (format_made_by(*name) == format &&
+            g_str_has_suffix(*name, is_postgresql ? ".postgresql.sql" : ".sqlite.sql"))
             run_file(store, *name, FALSE);
 }
 
-static void mark(WpStore *store) {
-    g_autofree char *script =
-        wp_sql_is_postgresql(store)
-            ? g_strdup_printf("CREATE TABLE wornpath_format AS SELECT %d AS version", FORMAT_VERSION)
-            : g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = %d", WP_APPLICATION_ID,
-                              FORMAT_VERSION);
-    wp_sql_script(store, script);
+static void advance(WpStore *store, int from, int to) {
+    for (int format = from + 1; format <= to; format++)
+        run_files(store, format);
+    g_autofree char *mark = g_strdup_printf(
+        wp_sql_is_postgresql(store) ? "UPDATE wornpath_format SET version = %d" : "PRAGMA user_version = %d",
+        to);
+    wp_sql_script(store, mark);
 }
 
-gboolean wp_schema_create(WpStore *store, GError **error) {
+gboolean wp_schema_create(WpStore *store, int format, GError **error) {
     wp_sql_begin_writing(store);
     if (wp_schema_is_empty(store)) { /* another process may be ahead */
-        run_files(store);
-        mark(store);
+        wp_sql_script(store, wp_sql_is_postgresql(store)
+                                 ? UNIXEPOCH "; CREATE TABLE wornpath_format AS SELECT 0 AS version"
+                                 : "PRAGMA application_id = " G_STRINGIFY(WP_APPLICATION_ID));
+        advance(store, 0, format);
     }
     return wp_sql_end(store, error);
 }
@@ -97,11 +101,27 @@ gboolean wp_schema_check(WpStore *store, GError **error) {
     gint64 version = format_of(store);
     if (!wp_sql_succeeded(store, error))
         return FALSE;
-    if (!version)
+    if (version < 1)
         return wp_fail(error, "%s is not a wornpath store; name another with --db", store->location);
-    if (version != FORMAT_VERSION)
+    if (version > WP_STORE_FORMAT)
         return wp_fail(error,
                        "%s has store format %d, and this wornpath reads format %d; use a newer wornpath",
-                       store->location, (int)version, FORMAT_VERSION);
+                       store->location, (int)version, WP_STORE_FORMAT);
+    store->format = (int)version;
     return TRUE;
+}
+
+gboolean wp_schema_migrate(WpStore *store, GError **error) {
+    wp_sql_set_patient(store, TRUE);
+    wp_sql_begin_writing(store);
+    gint64 from = format_of(store); /* another process may be ahead */
+    if (from < WP_STORE_FORMAT)
+        advance(store, (int)from, WP_STORE_FORMAT);
+    if (!wp_sql_end(store, error)) {
+        g_prefix_error(error, "the store must be migrated from format %d to %d: ", store->format,
+                       WP_STORE_FORMAT);
+        return FALSE;
+    }
+    wp_sql_set_patient(store, FALSE);
+    return wp_schema_check(store, error);
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/error.h"
 #include "store/drivers/driver.h"
 
 gboolean wp_sql_is_postgresql(const WpStore *store) {
@@ -80,6 +81,10 @@ void wp_sql_begin_reading(WpStore *store) {
 }
 
 void wp_sql_begin_writing(WpStore *store) {
+    if (store->is_snapshot && !store->failure)
+        g_set_error(&store->failure, WP_ERROR, WP_ERROR_FAILED,
+                    "%s has an earlier format, and was opened only to be read; let serve migrate it",
+                    store->location);
     if (!store->failure)
         store->driver->begin(store, TRUE);
 }

@@ -26,6 +26,8 @@ struct WpStore {
     const WpDriver *driver;
     void *connection; /* the driver's */
     char *location;   /* fit to be shown: it holds no password */
+    int format;
+    gboolean is_snapshot; /* a temporary copy: see wp_store_open_to_read */
     GError *failure;
     void (*before_commit)(WpStore *store); /* called once, by wp_sql_end */
     gint64 pages, stored_pages;            /* see wp_rows_count_pages */

@@ -23,12 +23,11 @@ void wp_store_close(WpStore *store) {
 }
 
 /* An existing file is never opened here: closing any descriptor of it would drop SQLite's locks. */
-static gboolean prepare_file(const char *path, WpStoreOpening opening, gboolean *is_empty, GError **error) {
-    int created =
-        opening == WP_STORE_CREATE ? open(path, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, OWNER_ONLY) : -1;
+static gboolean prepare_file(const char *path, gboolean creates, gboolean *is_empty, GError **error) {
+    int created = creates ? open(path, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, OWNER_ONLY) : -1;
     if (created >= 0)
         close(created);
-    else if (opening == WP_STORE_CREATE && errno != EEXIST)
+    else if (creates && errno != EEXIST)
         return wp_fail(error, "cannot create %s: %s; name a place that this user can write with --db", path,
                        g_strerror(errno));
     struct stat status;
@@ -39,36 +38,37 @@ static gboolean prepare_file(const char *path, WpStoreOpening opening, gboolean 
     if (!S_ISREG(status.st_mode))
         return wp_fail(error, "%s is not a file, so not a wornpath store; name another with --db", path);
     *is_empty = status.st_size == 0;
-    if (*is_empty && opening == WP_STORE_CREATE && chmod(path, OWNER_ONLY) != 0)
+    if (*is_empty && creates && chmod(path, OWNER_ONLY) != 0)
         return wp_fail(error, "cannot make %s private: %s; name another with --db", path, g_strerror(errno));
     return TRUE;
 }
 
-static gboolean open_file(WpStore *store, const char *path, WpStoreOpening opening, GError **error) {
+/* `new_format` is that of a store that is made here, or 0 if none may be. */
+static gboolean open_file(WpStore *store, const char *path, int new_format, GError **error) {
     gboolean is_empty = FALSE;
-    if (!prepare_file(path, opening, &is_empty, error) || !wp_sqlite_connect(store, path, error))
+    if (!prepare_file(path, new_format != 0, &is_empty, error) || !wp_sqlite_connect(store, path, error))
         return FALSE;
     /* Until the file is known to be ours, even closing it must write nothing. */
     sqlite3_db_config(wp_sqlite_handle(store), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
-    if ((is_empty && opening == WP_STORE_CREATE && !wp_schema_create(store, error)) ||
+    if ((is_empty && new_format && !wp_schema_create(store, new_format, error)) ||
         !wp_schema_check(store, error))
         return FALSE;
     sqlite3_db_config(wp_sqlite_handle(store), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
-    if (opening == WP_STORE_CREATE)
+    if (new_format)
         wp_sql_script(store, "PRAGMA journal_mode = WAL");
     wp_sql_script(store, "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;"
                          "PRAGMA journal_size_limit = 16777216");
     return wp_sql_succeeded(store, error);
 }
 
-static gboolean open_database(WpStore *store, const char *url, WpStoreOpening opening, GError **error) {
+static gboolean open_database(WpStore *store, const char *url, int new_format, GError **error) {
     if (!wp_postgresql_connect(store, url, error))
         return FALSE;
     gboolean is_empty = wp_schema_is_empty(store);
-    if (is_empty && opening == WP_STORE_EXISTING)
+    if (is_empty && !new_format)
         return wp_fail(error, "%s is empty; name a store with --db, or make one with serve, try or crawl",
                        store->location);
-    return (!is_empty || wp_schema_create(store, error)) && wp_schema_check(store, error);
+    return (!is_empty || wp_schema_create(store, new_format, error)) && wp_schema_check(store, error);
 }
 
 static WpStore *store_new(const char *location, GError **error) {
@@ -80,12 +80,28 @@ static WpStore *store_new(const char *location, GError **error) {
     return store;
 }
 
-WpStore *wp_store_open(const char *location, WpStoreOpening opening, GError **error) {
+WpStore *wp_store_create(const char *location, int format, GError **error) {
     g_autoptr(WpStore) store = store_new(location, error);
-    if (!store ||
-        !(wp_location_is_url(location) ? open_database : open_file)(store, location, opening, error))
+    if (!store || !(wp_location_is_url(location) ? open_database : open_file)(store, location, format, error))
         return NULL;
     return g_steal_pointer(&store);
+}
+
+WpStore *wp_store_open(const char *location, WpStoreOpening opening, GError **error) {
+    g_autoptr(WpStore) store =
+        wp_store_create(location, opening == WP_STORE_CREATE ? WP_STORE_FORMAT : 0, error);
+    if (!store || opening == WP_STORE_AS_IT_IS || store->format == WP_STORE_FORMAT)
+        return g_steal_pointer(&store);
+    if (!wp_schema_migrate(store, error))
+        return NULL;
+    g_message("%s is migrated to store format %d", store->location, WP_STORE_FORMAT);
+    return g_steal_pointer(&store);
+}
+
+WpStore *wp_store_open_temporary(const WpStore *original, GError **error) {
+    g_autoptr(WpStore) store = g_new0(WpStore, 1);
+    *store = (WpStore){.location = g_strdup(original->location), .most_pages = G_MAXINT32};
+    return wp_sqlite_connect(store, NULL, error) ? g_steal_pointer(&store) : NULL;
 }
 
 const char *wp_store_name(const WpStore *store) {

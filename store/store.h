@@ -9,11 +9,18 @@ typedef struct WpStore WpStore;
 
 typedef enum {
     WP_STORE_EXISTING,
-    WP_STORE_CREATE, /* a missing or empty file, or an empty database, becomes a store */
+    WP_STORE_CREATE,   /* a missing or empty file, or an empty database, becomes a store */
+    WP_STORE_AS_IT_IS, /* an existing one, whose format may be an earlier one */
 } WpStoreOpening;
 
-/* `location` is as in store/location.h. What holds anything but a store is refused, untouched. */
+/* `location` is as in store/location.h. What holds anything but a store is refused, untouched. One of an
+ * earlier format is migrated, unless it is opened as it is. */
 WpStore *wp_store_open(const char *location, WpStoreOpening opening, GError **error);
+/* For copies: as WP_STORE_CREATE, but a new store gets this format, and none is migrated. */
+WpStore *wp_store_create(const char *location, int format, GError **error);
+/* For copies: a temporary SQLite database with nothing in it, which bears the name of `original` and goes
+ * with its connection. */
+WpStore *wp_store_open_temporary(const WpStore *original, GError **error);
 void wp_store_close(WpStore *store);
 
 /* Its location, fit to be shown. */

@@ -7,7 +7,7 @@
 static gboolean run(WpCall *call, GError **error) {
     if (!wp_call_read(call, NULL, NULL, error))
         return FALSE;
-    g_autoptr(WpStore) store = wp_store_open(call->settings->store.db, WP_STORE_EXISTING, error);
+    g_autoptr(WpStore) store = wp_store_open(call->settings->store.db, WP_STORE_AS_IT_IS, error);
     if (!store || !wp_store_backup(store, call->arguments[0], error))
         return FALSE;
     g_autofree char *file = wp_printable(call->arguments[0]);

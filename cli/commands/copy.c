@@ -11,7 +11,7 @@ static gboolean run(WpCall *call, GError **error) {
         return FALSE;
     g_auto(WpProgress) progress = {.label = "Copying"};
     WpTransfer transfer = {.show_progress = wp_progress_show, .data = &progress};
-    g_autoptr(WpStore) store = wp_store_open(call->settings->store.db, WP_STORE_EXISTING, error);
+    g_autoptr(WpStore) store = wp_store_open_to_read(call->settings->store.db, error);
     if (!store || !wp_store_transfer(store, call->arguments[0], &transfer, error))
         return FALSE;
     wp_progress_clear(&progress);

@@ -8,7 +8,7 @@
 #include "store/pages/forgetting.h"
 
 static gboolean run(WpCall *call, GError **error) {
-    g_auto(WpOwner) owner = {0};
+    g_auto(WpOwner) owner = {.writes = TRUE};
     g_auto(WpUrl) prefix = {0};
     if (!wp_call_read(call, NULL, NULL, error))
         return FALSE;

@@ -98,10 +98,11 @@ static gboolean run(WpCall *call, GError **error) {
         return FALSE;
     if (resets && (from || to))
         return wp_refuse(error, "--reset drops the groups of all days; leave out --from and --to");
-    json_auto_t *answer = wp_ask_with_progress(
-        call, resets ? wp_api_reset_groups : wp_api_find_groups,
-        (const char *[]){"from", from, "to", to, NULL},
-        json_pack("{sb sI}", "apply", applies, "seed", (json_int_t)seed), "Looking for groups", error);
+    json_auto_t *answer =
+        wp_ask_with_progress(call, resets ? wp_api_reset_groups : wp_api_find_groups,
+                             (const char *[]){"from", from, "to", to, NULL},
+                             json_pack("{sb sI}", "apply", applies, "seed", (json_int_t)seed),
+                             applies || resets, "Looking for groups", error);
     if (!answer)
         return FALSE;
     static const WpFitWording wording = {print_result, "Everyone gets the shared map again.",

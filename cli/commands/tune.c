@@ -51,7 +51,7 @@ static gboolean run(WpCall *call, GError **error) {
     json_auto_t *answer = wp_ask_with_progress(
         call, resets ? wp_api_reset_tuning : wp_api_tune, (const char *[]){NULL},
         json_pack("{sb sb sI}", "apply", applies, "random_search", tries_random, "seed", (json_int_t)seed),
-        "Tuning", error);
+        applies || resets, "Tuning", error);
     if (!answer)
         return FALSE;
     static const WpFitWording wording = {print_result, "The usual weights are back.",

@@ -223,10 +223,10 @@ gboolean wp_sqlite_connect(WpStore *store, const char *path, GError **error) {
     store->driver = &driver;
     store->connection = connection;
     /* Absolute, so that SQLite takes no name for ":memory:" or a URI. */
-    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+    g_autofree char *absolute = path ? g_canonicalize_filename(path, NULL) : g_strdup("");
     if (sqlite3_open_v2(absolute, &connection->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) !=
         SQLITE_OK)
-        return wp_fail(error, "cannot open %s: %s; check its owner and mode", path,
+        return wp_fail(error, "cannot open %s: %s; check its owner and mode", store->location,
                        g_strerror(sqlite3_system_errno(connection->db)));
     sqlite3_busy_timeout(connection->db, LOCK_PATIENCE_MS);
     return TRUE;

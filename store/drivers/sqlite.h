@@ -4,7 +4,7 @@
 
 #include "store/sql.h"
 
-/* Makes `store` a connection to an existing file, whatever that holds. */
+/* Makes `store` a connection to an existing file, whatever that holds; with no path, to a temporary one. */
 gboolean wp_sqlite_connect(WpStore *store, const char *path, GError **error);
 
 /* For what only SQLite has. The store must be one of this driver's; NULL rows give NULL. */

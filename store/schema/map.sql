@@ -1,4 +1,4 @@
--- Format 1. docs/store.md explains the log and its checkpoint.
+-- docs/store.md explains the log and its checkpoint.
 
 CREATE TABLE site (
     id     INTEGER PRIMARY KEY AUTOINCREMENT,

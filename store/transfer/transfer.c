@@ -6,7 +6,9 @@
 #include <unistd.h>
 
 #include "core/error.h"
+#include "store/drivers/sqlite.h"
 #include "store/location.h"
+#include "store/schema.h"
 #include "store/transfer/tables.h"
 
 #define ROWS_A_REPORT 100
@@ -78,9 +80,8 @@ static gboolean fill_file(Job *job, const char *file, GError **error) {
     gboolean is_cloned = job->is_backup && !wp_sql_is_postgresql(job->from);
     if (is_cloned) /* much faster, as the text is not indexed again */
         wp_sql_run(job->from, "VACUUM INTO ?1", wp_sql_text(file));
-    g_autoptr(WpStore) to = wp_sql_succeeded(job->from, error)
-                                ? wp_store_open(file, is_cloned ? WP_STORE_EXISTING : WP_STORE_CREATE, error)
-                                : NULL;
+    g_autoptr(WpStore) to =
+        wp_sql_succeeded(job->from, error) ? wp_store_create(file, job->from->format, error) : NULL;
     if (!to)
         return FALSE;
     wp_sql_script(to, "PRAGMA journal_mode = MEMORY; PRAGMA synchronous = FULL");
@@ -110,6 +111,34 @@ static gboolean write_new_file(Job *job, const char *file, GError **error) {
         ok = wp_fail(error, "cannot create %s: %s; name a new file", file, g_strerror(errno));
     unlink(partial);
     return ok;
+}
+
+static gboolean fill_snapshot(WpStore *from, WpStore *snapshot, GError **error) {
+    if (wp_sql_is_postgresql(from))
+        return wp_schema_create(snapshot, from->format, error) &&
+               copy_rows(&(Job){.from = from, .transfer = &(WpTransfer){0}}, snapshot, error);
+    /* Page for page, so that a check of the copy finds the original's damage. */
+    sqlite3_backup *backup =
+        sqlite3_backup_init(wp_sqlite_handle(snapshot), "main", wp_sqlite_handle(from), "main");
+    int code = backup ? sqlite3_backup_step(backup, -1) : SQLITE_NOMEM;
+    sqlite3_backup_finish(backup);
+    return code == SQLITE_DONE ||
+           wp_fail(error,
+                   "cannot make a temporary copy of %s, which has an earlier format: %s; "
+                   "make room in TMPDIR, or let serve migrate it",
+                   from->location, sqlite3_errstr(code));
+}
+
+WpStore *wp_store_open_to_read(const char *location, GError **error) {
+    g_autoptr(WpStore) store = wp_store_open(location, WP_STORE_AS_IT_IS, error);
+    if (!store || store->format == WP_STORE_FORMAT)
+        return g_steal_pointer(&store);
+    g_autoptr(WpStore) snapshot = wp_store_open_temporary(store, error);
+    if (!snapshot || !fill_snapshot(store, snapshot, error) || !wp_schema_check(snapshot, error) ||
+        !wp_schema_migrate(snapshot, error))
+        return NULL;
+    snapshot->is_snapshot = TRUE;
+    return g_steal_pointer(&snapshot);
 }
 
 /* The usual cure names --db, which here is the source. */

@@ -9,8 +9,13 @@ typedef struct {
     guint64 rows; /* copied so far */
 } WpTransfer;
 
-/* `location` names a new or empty store. It and `store` are not both on PostgreSQL. */
+/* Opens an existing store and never migrates it. Of an earlier format it gives a migrated, temporary copy,
+ * which refuses to be written. */
+WpStore *wp_store_open_to_read(const char *location, GError **error);
+
+/* `store` is of the present format. `location` names a new or empty store. It and `store` are not both on
+ * PostgreSQL. */
 gboolean wp_store_transfer(WpStore *store, const char *location, WpTransfer *transfer, GError **error);
 
-/* Into a new SQLite file, and without the visitor keys. */
+/* Into a new SQLite file of the store's own format, and without the visitor keys. */
 gboolean wp_store_backup(WpStore *store, const char *file, GError **error);

@@ -3,8 +3,11 @@
 import contextlib
 import hashlib
 import re
+import shutil
 import sqlite3
+import subprocess
 
+from support.postgres import PROGRAMS, is_postgresql, query
 from support.program import ROOT
 
 FIXTURES = ROOT / "tests/fixtures"
@@ -28,9 +31,9 @@ def answers(wornpath, store):
     }
 
 
-def select(file, query):
+def select(file, statement):
     with contextlib.closing(sqlite3.connect(file, timeout=30)) as store:
-        return store.execute(query).fetchall()
+        return store.execute(statement).fetchall()
 
 
 def contents(file):
@@ -43,11 +46,30 @@ def contents(file):
     }
 
 
-def schema_digest():
-    """Of both databases' schemas, whatever their comments, spacing and division into files."""
+def format_made_by(file):
+    return int(file.name.partition("-")[0]) if file.name[0].isdigit() else 1
+
+
+def format_of(db):
+    statement = "SELECT version FROM wornpath_format" if is_postgresql(db) else "PRAGMA user_version"
+    return query(db, statement)[0][0]
+
+
+def restore(folder, db):
+    """Makes a new file or an empty database what a format's fixture holds."""
+    if is_postgresql(db):
+        options = ["--no-owner", "--single-transaction", "--dbname", db]
+        subprocess.run([PROGRAMS / "pg_restore", *options, folder / "postgresql.dump"], check=True)
+    else:
+        shutil.copyfile(folder / "store.sqlite", db)
+
+
+def schema_digest(version):
+    """Of both databases' schemas up to a format, whatever their comments, spacing and division into files."""
     statements = [
         ("".join(file.suffixes), statement)
         for file in (ROOT / "store/schema").glob("*.sql")
+        if format_made_by(file) <= version
         for statement in " ".join(re.findall(r"\w+|\S", re.sub(r"--.*", "", file.read_text()))).split(";")
     ]
     lines = sorted(f"{kind}: {statement.strip()}" for kind, statement in statements if statement.strip())

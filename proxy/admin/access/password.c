@@ -92,7 +92,7 @@ void wp_password_free(WpPassword *password) {
 /* The password command may have replaced it. While the store fails, the last one read holds. */
 static gboolean read_stored_hash(WpPassword *password, GError **error) {
     if (!password->store)
-        password->store = wp_store_open(password->settings->store.db, WP_STORE_EXISTING, error);
+        password->store = wp_store_open(password->settings->store.db, WP_STORE_AS_IT_IS, error);
     char *hash = NULL;
     if (!password->store || !wp_store_get_password(password->store, &hash, error))
         return FALSE;
