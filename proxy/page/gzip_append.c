@@ -17,6 +17,7 @@
 
 typedef enum {
     BEFORE_MEMBER,
+    IN_LATER_HEADER, /* left out, since the members are joined into one */
     IN_BLOCKS,
     IN_TRAILER,
     AFTER_MEMBER,
@@ -35,7 +36,8 @@ struct WpGzipAppend {
     guint8 trailer[TRAILER_BYTES];
     guint trailer_length;
     guint members;
-    guint64 header_bit; /* of the latest block, within its member */
+    guint32 crc, text_length; /* of all whole members, by their trailers */
+    guint64 header_bit;       /* of the latest block, within its member */
 };
 
 WpGzipAppend *wp_gzip_append_new(WpOnText on_text, void *data) {
@@ -48,7 +50,7 @@ WpGzipAppend *wp_gzip_append_new(WpOnText on_text, void *data) {
 static void begin_member(WpGzipAppend *stream) {
     int result = stream->inflater.state ? inflateReset(&stream->inflater)
                                         : inflateInit2(&stream->inflater, GZIP_WINDOW);
-    stream->stage = result == Z_OK ? IN_BLOCKS : DAMAGED;
+    stream->stage = result != Z_OK ? DAMAGED : stream->members ? IN_LATER_HEADER : IN_BLOCKS;
     stream->members++;
     /* The origin's checksum is extended, not replaced, so a wrong one stays wrong without our checking it. */
     inflateValidate(&stream->inflater, 0);
@@ -71,26 +73,21 @@ static guint32 read_little_endian(const guint8 *bytes) {
 }
 
 /* A stored block has three header bits (final, and two zeros for its type), then starts at a byte. */
-static void end_member(WpGzipAppend *stream, const guint8 *addition, gsize length, GByteArray *out) {
+static void append_stored(const WpGzipAppend *stream, const guint8 *addition, gsize length, gboolean is_final,
+                          GByteArray *out) {
     guint used_bits = 8 - stream->unused_bits;
     guint header = stream->last_byte & ((1U << used_bits) - 1);
     gsize left = length;
     do {
         guint block = (guint)MIN(left, STORED_BLOCK_BYTES);
-        append_little_endian(out, header | (guint)(block == left) << used_bits, used_bits + 3 > 8 ? 2 : 1);
+        append_little_endian(out, header | (guint)(is_final && block == left) << used_bits,
+                             used_bits + 3 > 8 ? 2 : 1);
         append_little_endian(out, block | ~block << 16, 4);
         if (block > 0)
             g_byte_array_append(out, addition + length - left, block);
         left -= block;
         header = used_bits = 0;
     } while (left > 0);
-
-    if (length == 0) {
-        g_byte_array_append(out, stream->trailer, stream->trailer_length);
-        return;
-    }
-    append_little_endian(out, (guint32)crc32_z(read_little_endian(stream->trailer), addition, length), 4);
-    append_little_endian(out, read_little_endian(stream->trailer + 4) + (guint32)length, 4);
 }
 
 /* Copies what inflate() has just consumed. It takes no byte before it needs it, so when it stops between
@@ -145,12 +142,36 @@ static gsize feed_blocks(WpGzipAppend *stream, const guint8 *bytes, gsize length
     return length - inflater->avail_in;
 }
 
+/* A header that is wrong, or never ends, begins no member: it is padding. */
+static gsize feed_later_header(WpGzipAppend *stream, const guint8 *bytes, gsize length, GByteArray *out) {
+    guint8 no_text;
+    z_stream *inflater = &stream->inflater;
+    inflater->next_in = bytes;
+    inflater->avail_in = (uInt)length;
+    inflater->next_out = &no_text;
+    inflater->avail_out = 0;
+    if (inflate(inflater, Z_BLOCK) != Z_OK) {
+        stream->stage = IN_PADDING;
+    } else if (inflater->data_type & BETWEEN_BLOCKS) {
+        append_stored(stream, NULL, 0, FALSE, out);
+        stream->header_is_next = TRUE;
+        stream->stage = IN_BLOCKS;
+    }
+    return length - inflater->avail_in;
+}
+
 static gsize feed_trailer(WpGzipAppend *stream, const guint8 *bytes, gsize length) {
     gsize taken = MIN(length, TRAILER_BYTES - stream->trailer_length);
     memcpy(stream->trailer + stream->trailer_length, bytes, taken);
     stream->trailer_length += (guint)taken;
-    if (stream->trailer_length == TRAILER_BYTES)
-        stream->stage = AFTER_MEMBER;
+    if (stream->trailer_length < TRAILER_BYTES)
+        return taken;
+    guint32 crc = read_little_endian(stream->trailer);
+    if (stream->members > 1)
+        crc = (guint32)crc32_combine(stream->crc, crc, (z_off_t)stream->inflater.total_out);
+    stream->crc = crc;
+    stream->text_length += read_little_endian(stream->trailer + 4);
+    stream->stage = AFTER_MEMBER;
     return taken;
 }
 
@@ -160,12 +181,13 @@ void wp_gzip_append_feed(WpGzipAppend *stream, const guint8 *bytes, gsize length
         if (stream->stage == BEFORE_MEMBER) {
             begin_member(stream);
             taken = 0;
+        } else if (stream->stage == IN_LATER_HEADER) {
+            taken = feed_later_header(stream, bytes, length, out);
         } else if (stream->stage == IN_BLOCKS) {
             taken = feed_blocks(stream, bytes, length, out);
         } else if (stream->stage == IN_TRAILER) {
             taken = feed_trailer(stream, bytes, length);
         } else if (stream->stage == AFTER_MEMBER && *bytes == GZIP_FIRST_BYTE) {
-            end_member(stream, NULL, 0, out);
             begin_member(stream);
             taken = 0;
         } else if (stream->stage == DAMAGED) {
@@ -199,9 +221,16 @@ void wp_gzip_append_feed_known(WpGzipAppend *stream, const guint8 *bytes, const 
 }
 
 gboolean wp_gzip_append_finish(WpGzipAppend *stream, const guint8 *addition, gsize length, GByteArray *out) {
-    gboolean is_whole = stream->stage == AFTER_MEMBER || stream->stage == IN_PADDING;
-    if (is_whole || stream->stage == IN_TRAILER)
-        end_member(stream, addition, is_whole ? length : 0, out);
+    gboolean is_whole =
+        stream->stage == AFTER_MEMBER || stream->stage == IN_PADDING || stream->stage == IN_LATER_HEADER;
+    if (is_whole) {
+        append_stored(stream, addition, length, TRUE, out);
+        append_little_endian(out, length ? (guint32)crc32_z(stream->crc, addition, length) : stream->crc, 4);
+        append_little_endian(out, stream->text_length + (guint32)length, 4);
+    } else if (stream->stage == IN_TRAILER) {
+        append_stored(stream, NULL, 0, TRUE, out);
+        g_byte_array_append(out, stream->trailer, stream->trailer_length);
+    }
     stream->stage = DAMAGED;
     return is_whole;
 }

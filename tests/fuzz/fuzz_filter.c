@@ -10,6 +10,7 @@
 #define PANEL "<div id=\"wornpath\"></div>"
 #define COPY_BYTES 300
 #define GZIP_WINDOW (MAX_WBITS + 16)
+#define BETWEEN_BLOCKS 128
 #define GZIP_HEADER "\x1f\x8b\x08\0\0\0\0\0\0\x03"
 
 enum {
@@ -17,6 +18,15 @@ enum {
     IS_BARE_DEFLATE = 2,
     TAKES_FRAGMENTS = 4
 };
+
+static gboolean begins_with_header(const guint8 *bytes, guint length) {
+    guint8 no_text;
+    z_stream stream = {.next_in = bytes, .avail_in = length, .next_out = &no_text};
+    g_assert_cmpint(inflateInit2(&stream, GZIP_WINDOW), ==, Z_OK);
+    gboolean is_whole = inflate(&stream, Z_BLOCK) == Z_OK && stream.data_type & BETWEEN_BLOCKS;
+    inflateEnd(&stream);
+    return is_whole;
+}
 
 /* Reads all members; what follows them and does not begin as one is padding. */
 static gboolean decode(const guint8 *bytes, guint length, int window, GByteArray *text, guint *unread) {
@@ -29,7 +39,7 @@ static gboolean decode(const guint8 *bytes, guint length, int window, GByteArray
         stream.avail_out = sizeof piece;
         result = inflate(&stream, Z_NO_FLUSH);
         g_byte_array_append(text, piece, sizeof piece - stream.avail_out);
-        if (result == Z_STREAM_END && window > 0 && stream.avail_in > 0 && *stream.next_in == 0x1f)
+        if (result == Z_STREAM_END && window > 0 && begins_with_header(stream.next_in, stream.avail_in))
             result = inflateReset(&stream);
     } while (result == Z_OK);
     *unread = stream.avail_in;

@@ -136,9 +136,10 @@ static gboolean any_stream_gains_the_addition(GRand *rand) {
     g_autoptr(GByteArray) out = g_byte_array_new();
     g_autoptr(GByteArray) heard = g_byte_array_new();
     g_autoptr(GByteArray) decoded = g_byte_array_new();
-    g_byte_array_append(gzip, (const guint8 *)"\0\n\0", PICK(rand, 0, 0, 3)); /* padding */
+    const char *padding = g_rand_boolean(rand) ? "\0\n\0" : "\x1f\n\0";
+    g_byte_array_append(gzip, (const guint8 *)padding, PICK(rand, 0, 0, 1, 3));
     return append_in_pieces(rand, gzip, addition, out, heard) && are_equal(heard, text) &&
-           gunzip(out, decoded) == members &&
+           gunzip(out, decoded) == 1 &&
            are_equal(decoded, g_byte_array_append(text, addition->data, addition->len));
 }
 
@@ -164,6 +165,19 @@ static gboolean damaged_stream_stays_damaged(GRand *rand) {
     gzip->data[place] ^= (guint8)(1 << g_rand_int_range(rand, 0, 8));
     append_in_pieces(rand, gzip, addition, out, ignored);
     return gunzip(out, ignored) == gunzip(gzip, ignored); /* some bits, such as the date's, mean nothing */
+}
+
+static gboolean wrong_checksum_of_any_member_stays_wrong(GRand *rand) {
+    g_autoptr(GByteArray) text = random_text(rand, "");
+    g_autoptr(GByteArray) gzip = g_byte_array_new();
+    g_autoptr(GByteArray) out = g_byte_array_new();
+    g_autoptr(GByteArray) ignored = g_byte_array_new();
+    for (int member = 0, spoiled = g_rand_int_range(rand, 0, 3); member < 3; member++) {
+        append_member(rand, text->data, text->len, gzip);
+        gzip->data[gzip->len - (guint)g_rand_int_range(rand, 1, 9)] ^= member == spoiled;
+    }
+    append_in_pieces(rand, gzip, text, out, ignored);
+    return !gunzip(out, ignored);
 }
 
 static gboolean page_gains_the_panel_and_is_copied(GRand *rand) {
@@ -290,6 +304,7 @@ int main(int argc, char **argv) {
         {"/filter/page-gains-the-panel-and-is-copied", page_gains_the_panel_and_is_copied},
         {"/filter/other-body-passes-byte-for-byte", other_body_passes_byte_for_byte},
         {"/filter/broken-transfer-gains-no-panel", broken_transfer_gains_no_panel},
+        {"/filter/wrong-checksum-of-any-member-stays-wrong", wrong_checksum_of_any_member_stays_wrong},
         {"/filter/remembered-body-comes-out-the-same", remembered_body_comes_out_the_same},
     };
     g_test_init(&argc, &argv, NULL);
