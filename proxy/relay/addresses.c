@@ -6,28 +6,44 @@ static GUri *parse_origin(const char *scheme, const char *text, gsize length) {
     return g_uri_parse(origin, G_URI_FLAGS_SCHEME_NORMALIZE, NULL);
 }
 
+static gboolean is_https(GUri *uri) {
+    return g_str_equal(g_uri_get_scheme(uri), "https");
+}
+
 static int port_of(GUri *uri) {
     if (g_uri_get_port(uri) >= 0)
         return g_uri_get_port(uri);
-    return g_str_equal(g_uri_get_scheme(uri), "https") ? 443 : 80;
+    return is_https(uri) ? 443 : 80;
+}
+
+static gboolean has_usual_port(GUri *uri) {
+    return port_of(uri) == (is_https(uri) ? 443 : 80);
 }
 
 static gboolean same_host(GUri *left, GUri *right) {
     return g_uri_get_host(left) && g_ascii_strcasecmp(g_uri_get_host(left), g_uri_get_host(right)) == 0;
 }
 
-/* An origin writes its own address, or else joins the Host that it was sent with its own scheme or port. */
-static gboolean names_origin(const WpExchange *exchange, const char *text, gsize length) {
+/* An origin writes its own address, or else joins the Host that it was sent with its own scheme or port. One
+ * whose TLS ends before its application writes http, and `is_lenient` takes that for its own too, on the
+ * usual port. */
+static gboolean names_origin(const WpExchange *exchange, const char *text, gsize length,
+                             gboolean is_lenient) {
     const char *own = exchange->proxy->origin.origin;
     g_autoptr(GUri) origin = parse_origin("", own, strlen(own));
     g_autoptr(GUri) site = parse_origin("", exchange->origin, strlen(exchange->origin));
     g_autoptr(GUri) named = parse_origin(g_uri_get_scheme(origin), text, length);
-    if (!named || !g_uri_get_host(named) || !g_str_equal(g_uri_get_scheme(named), g_uri_get_scheme(origin)))
+    if (!named || !g_uri_get_host(named))
         return FALSE;
-    if (same_host(named, site) && g_uri_get_port(named) == g_uri_get_port(site))
+    gboolean is_plain_twin = is_lenient && is_https(origin) && !is_https(named);
+    if (is_https(named) != is_https(origin) && !is_plain_twin)
+        return FALSE;
+    gboolean names_no_port = is_lenient && has_usual_port(named);
+    if (same_host(named, site) &&
+        (port_of(named) == port_of(site) || (names_no_port && has_usual_port(site))))
         return TRUE;
     g_autofree char *named_text = g_uri_to_string(named);
-    return port_of(named) == port_of(origin) &&
+    return (port_of(named) == port_of(origin) || (names_no_port && has_usual_port(origin))) &&
            (same_host(named, origin) || same_host(named, site) ||
             (wp_origin_is_loopback(own) && wp_origin_is_loopback(named_text)));
 }
@@ -42,14 +58,14 @@ static gsize origin_length(const char *text) {
 
 /* `opener` stands before each address in the value; "" means that the value is one. */
 static char *replace_origins(const WpExchange *exchange, const char *value, const char *opener,
-                             const char *site) {
+                             const char *site, gboolean is_lenient) {
     GString *changed = NULL;
     const char *copied = value;
     for (const char *at = strcasestr(value, opener); at; at = *opener == '<' ? strchr(at, '<') : NULL) {
         at += strlen(opener);
         at += strspn(at, " '\"");
         gsize length = origin_length(at);
-        if (length == 0 || !names_origin(exchange, at, length))
+        if (length == 0 || !names_origin(exchange, at, length, is_lenient))
             continue;
         changed = g_string_append_len(changed ? changed : g_string_new(""), copied, at - copied);
         g_string_append(changed, site);
@@ -79,18 +95,30 @@ static char *drop_origin_domain(const WpExchange *exchange, const char *value) {
     return NULL;
 }
 
+/* An origin that insists on plain HTTP for a page would send its reader round in a circle. */
+static gboolean leads_to_same_request(const WpExchange *exchange, const char *location) {
+    const char *target = location + origin_length(location);
+    return (wp_request_method_is(&exchange->request, "GET") ||
+            wp_request_method_is(&exchange->request, "HEAD")) &&
+           g_str_equal(*target ? target : "/", exchange->path);
+}
+
 char *wp_addresses_for_reader(const WpExchange *exchange, const char *name, const char *value,
                               const char *site) {
     const WpHeader header = {name, value, strlen(name)};
     if (!wp_proxy_is_reverse(exchange->proxy))
         return NULL;
-    if (wp_header_is(&header, "Location") || wp_header_is(&header, "Content-Location") ||
-        wp_header_is(&header, "Access-Control-Allow-Origin"))
-        return replace_origins(exchange, value, "", site);
+    if (wp_header_is(&header, "Location"))
+        return replace_origins(exchange, value, "", site, !leads_to_same_request(exchange, value));
+    if (wp_header_is(&header, "Content-Location"))
+        return replace_origins(exchange, value, "", site, TRUE);
+    if (wp_header_is(&header,
+                     "Access-Control-Allow-Origin")) /* a grant to another scheme is not the site's */
+        return replace_origins(exchange, value, "", site, FALSE);
     if (wp_header_is(&header, "Refresh"))
-        return replace_origins(exchange, value, "url=", site);
+        return replace_origins(exchange, value, "url=", site, TRUE);
     if (wp_header_is(&header, "Link"))
-        return replace_origins(exchange, value, "<", site);
+        return replace_origins(exchange, value, "<", site, TRUE);
     return wp_header_is(&header, "Set-Cookie") ? drop_origin_domain(exchange, value) : NULL;
 }
 

@@ -266,6 +266,39 @@ def test_reader_stays_on_the_proxy(wornpath, origin, way):
     assert (f"http://{seen['Host']}", seen["Origin"], seen["Referer"]) == (address, address, f"{address}/")
 
 
+def test_reader_stays_when_an_https_origin_names_its_http_address(wornpath, make_origin):
+    origin, site = make_origin(tls=True), "https://wiki.test"
+    proxy = wornpath.reverse(origin, QUIET | {"origin.ca_file": origin.ca_file}, site=site)
+    plain = f"http://127.0.0.1:{origin.port}"
+    for method, name, sent, expected in [
+        ("GET", "Location", f"{plain}/b", f"{site}/b"),
+        ("GET", "Location", "HTTP://wiki.test/b", f"{site}/b"),
+        ("GET", "Location", f"http://wiki.test:{origin.port}/go/", f"{site}/go/"),
+        ("POST", "Location", f"{plain}/go", f"{site}/go"),
+        ("GET", "Content-Location", f"{plain}/go", f"{site}/go"),
+        ("GET", "Refresh", f"0; url={plain}/b", f"0; url={site}/b"),
+        ("GET", "Link", f"<{plain}/b>; rel=next", f"<{site}/b>; rel=next"),
+        ("GET", "Location", f"{plain}/go", None),  # it would be a loop
+        ("GET", "Location", "http://127.0.0.1/b", None),  # another server
+        ("GET", "Location", "http://elsewhere.test/b", None),
+        ("GET", "Access-Control-Allow-Origin", "http://wiki.test", None),
+    ]:
+        origin.serve("/go", status=302, headers=[(name, sent)])
+        assert proxy.request(method, "/go", {"Host": "wiki.test"}).headers[name] == (expected or sent)
+
+
+def test_a_plain_origin_of_an_https_site_keeps_its_readers_on_https(wornpath, origin):
+    proxy = wornpath.reverse(origin, QUIET, site="https://wiki.test")
+    for sent, expected in [
+        ("http://wiki.test/b", "https://wiki.test/b"),
+        ("http://wiki.test/go", None),
+        ("http://wiki.test:81/b", None),
+        (f"https://127.0.0.1:{origin.port}/b", None),
+    ]:
+        origin.serve("/go", status=301, headers={"Location": sent})
+        assert proxy.request("GET", "/go", {"Host": "wiki.test"}).headers["Location"] == (expected or sent)
+
+
 def test_cookies_stay_separate_and_lose_the_origins_domain(wornpath, origin):
     cookies = ["a=1; Domain=127.0.0.1; Path=/", "b=domain=127.0.0.1", "c=3; domain=.wiki.test"]
     origin.serve("/", headers=[("Set-Cookie", cookie) for cookie in cookies])
