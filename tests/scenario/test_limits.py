@@ -4,6 +4,7 @@ import contextlib
 import resource
 import select
 import signal
+import subprocess
 import threading
 
 import pytest
@@ -11,7 +12,7 @@ import pytest
 from support.ports import is_listening
 from support.site import ask, build, catch_up, counter, public, serve_crawled
 from support.waiting import eventually
-from support.wire import Route, begin_answer, read_answer
+from support.wire import Route, answer_raw, begin_answer, read_answer
 
 
 def is_closed(connection):
@@ -68,11 +69,21 @@ def test_a_dribbled_header_and_a_stalled_body_are_cut_off(start, held):
             dribbling.send(b"x")
         return is_closed(dribbling) and is_closed(stalled)
 
-    eventually(dribble)
+    eventually(dribble, timeout=30)  # the default limit would cut them off after 60 s
+
+
+def test_an_answer_and_a_websocket_that_fall_silent_are_ended(start, held, origin, slow_page):
+    answer_raw(origin, "/socket", b"HTTP/1.1 101 OK\r\nUpgrade: websocket\r\n\r\n", close=False)
+    route = start(quiet_stream=1, idle="1h")
+    page = held(route.send(route.head("GET", "/slow")))
+    held(begin_answer(page))
+    socket = held(route.send(route.head("GET", "/socket", "Connection: Upgrade", "Upgrade: websocket")))
+    assert read_answer(socket).status == 101
+    eventually(lambda: is_closed(page) and is_closed(socket), timeout=30)
 
 
 def test_at_the_limit_the_longest_idle_connection_gives_way(start, held):
-    route = start(connections=5)
+    route = start(connections=5, idle="1h")
     idle = [held(route.proxy.connect()) for _ in range(5)]
     assert route.navigate("/a").status == 200
     eventually(lambda: [is_closed(connection) for connection in idle] == [True] + [False] * 4)
@@ -90,7 +101,7 @@ def test_with_every_connection_busy_a_newcomer_is_told_so(start, held, slow_page
 def test_slow_clients_past_the_limit_are_dropped_and_those_waiting_for_the_origin_are_not(
     start, held, slow_page
 ):
-    route = start(slow_clients=3)
+    route = start(slow_clients=3, idle="1h")
     waiting = [held(begin_answer(held(route.send(route.head("GET", "/slow"))))) for _ in range(5)]
     slow = [held(route.send(route.head("POST", "/a", "Content-Length: 10") + b"abc")) for _ in range(10)]
     eventually(lambda: sum(map(is_closed, slow)) == 7)
@@ -168,7 +179,10 @@ def test_a_shutdown_ends_at_its_deadline_or_at_a_second_signal(
     route = Route.start("reverse", wornpath, origin, {"server.drain": drain})
     connection = held(route.send(route.head("GET", "/slow")))
     held(begin_answer(connection))
-    for _ in range(signals):
+    route.proxy.process.terminate()
+    if signals == 2:
+        with pytest.raises(subprocess.TimeoutExpired):
+            route.proxy.process.wait(10)  # past the default of 8 s
+        assert not is_closed(connection)
         route.proxy.process.terminate()
-        eventually(lambda: not is_listening(route.proxy.port))
     assert route.proxy.process.wait(30) == 0 and is_closed(connection)
