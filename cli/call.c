@@ -2,7 +2,9 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "cli/settings/keys.h"
 #include "core/error.h"
 
 /* Text options are read as file names, which GLib leaves in their own bytes whatever the locale. */
@@ -24,6 +26,69 @@ static gboolean assign_all(WpSettings *settings, const char *const *assignments,
     return TRUE;
 }
 
+static gboolean takes_one_value(const GOptionEntry *option) {
+    return option->arg != G_OPTION_ARG_NONE && option->arg != G_OPTION_ARG_FILENAME_ARRAY &&
+           option->arg != G_OPTION_ARG_STRING_ARRAY;
+}
+
+/* GLib keeps an option's last value and drops the others, so the line is first read with lists for all. Its
+ * other faults are left to the real reading. */
+static gboolean refuse_repeats(const WpCall *call, const GOptionEntry *options, GError **error) {
+    guint count = 0;
+    while (options[count].long_name)
+        count++;
+    g_autofree GOptionEntry *listing = g_memdup2(options, (count + 1) * sizeof *options);
+    g_autofree GStrv *values = g_new0(GStrv, count);
+    gboolean flag = FALSE;
+    for (guint i = 0; i < count; i++) {
+        gboolean is_flag = options[i].arg == G_OPTION_ARG_NONE;
+        listing[i].arg = is_flag ? G_OPTION_ARG_NONE : G_OPTION_ARG_FILENAME_ARRAY;
+        listing[i].arg_data = is_flag ? (void *)&flag : (void *)&values[i];
+    }
+    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+    g_option_context_set_help_enabled(context, FALSE);
+    g_option_context_add_main_entries(context, listing, NULL);
+    g_auto(GStrv) line = g_strdupv(call->argv);
+    g_option_context_parse_strv(context, &line, NULL);
+    const char *repeated = NULL;
+    for (guint i = 0; i < count; i++) {
+        if (takes_one_value(&options[i]) && values[i] && values[i][1])
+            repeated = options[i].long_name;
+        g_strfreev(values[i]);
+    }
+    return !repeated ||
+           wp_refuse(error, "--%s is given more than once, and takes one value; keep one", repeated);
+}
+
+/* A later number or switch overrides an earlier one. A second list or site was meant to be added. */
+static gboolean seems_to_add(const WpKey *key) {
+    WpValueKind kind = key->form.kind;
+    return kind == WP_VALUE_LIST || kind == WP_VALUE_PATHS || kind == WP_VALUE_HOSTS ||
+           kind == WP_VALUE_NETWORKS || kind == WP_VALUE_PORTS || g_str_equal(key->name, "server.origin") ||
+           g_str_equal(key->name, "server.site");
+}
+
+static gboolean refuse_repeated_keys(char **assignments, GError **error) {
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    for (; assignments && *assignments; assignments++) {
+        g_autofree char *name = g_strstrip(g_strndup(*assignments, strcspn(*assignments, "=")));
+        const WpKey *key = wp_key_find(name, NULL);
+        if (key && seems_to_add(key) && !g_hash_table_add(seen, (void *)key))
+            return wp_refuse(error, "--set names %s more than once; keep one%s", key->name,
+                             key->form.kind == WP_VALUE_TEXT ? "" : ", with all the items in it");
+    }
+    return TRUE;
+}
+
+static GArray *join_options(const GOptionEntry *first, const GOptionEntry *second) {
+    GArray *all = g_array_new(TRUE, TRUE, sizeof(GOptionEntry));
+    for (; first && first->long_name; first++)
+        g_array_append_vals(all, first, 1);
+    for (; second->long_name; second++)
+        g_array_append_vals(all, second, 1);
+    return all;
+}
+
 static gboolean parse_options(WpCall *call, const GOptionEntry *own_options, Common *common, GError **error) {
     const GOptionEntry options[] = {
         {"db", 0, 0, G_OPTION_ARG_FILENAME, &common->db,
@@ -43,9 +108,10 @@ static gboolean parse_options(WpCall *call, const GOptionEntry *own_options, Com
     g_autoptr(GOptionContext) context = g_option_context_new(NULL);
     g_option_context_set_summary(context, call->command->summary);
     g_option_context_set_description(context, call->command->details);
-    if (own_options)
-        g_option_context_add_main_entries(context, own_options, NULL);
-    g_option_context_add_main_entries(context, options, NULL);
+    g_autoptr(GArray) all = join_options(own_options, options);
+    if (!refuse_repeats(call, &g_array_index(all, GOptionEntry, 0), error))
+        return FALSE;
+    g_option_context_add_main_entries(context, &g_array_index(all, GOptionEntry, 0), NULL);
     g_autoptr(GError) failure = NULL;
     if (!g_option_context_parse(context, &call->argc, &call->argv, &failure))
         return wp_refuse(error, "%s; see %s --help", failure->message, program);
@@ -56,7 +122,7 @@ static gboolean parse_options(WpCall *call, const GOptionEntry *own_options, Com
         return wp_refuse(error, "too %s arguments; call it as %s [OPTION...] %s",
                          count < call->command->least_arguments ? "few" : "many", program,
                          call->command->arguments);
-    return TRUE;
+    return refuse_repeated_keys(call->assignments, error);
 }
 
 WpSettings *wp_call_read_settings(const WpCall *call, GError **error) {
