@@ -147,6 +147,20 @@ def test_try_prints_an_address_that_signs_in_at_every_start(wornpath):
         proxy.stop()
 
 
+@pytest.mark.both_stores
+def test_a_new_password_ends_the_one_that_try_printed(wornpath):
+    del wornpath.env["WORNPATH_ADMIN_PASSWORD"]
+    earlier = []
+    for _ in range(2):  # the second time, the store has a password from the start
+        proxy = wornpath.trial()
+        earlier.append(printed_password(proxy))
+        assert [status(proxy, basic(guess)) for guess in earlier] == [200] * len(earlier)
+        renewed = wornpath.run("password").stdout.strip()
+        assert [status(proxy, basic(guess)) for guess in [*earlier, renewed]] == [401] * len(earlier) + [200]
+        earlier = [renewed]
+        proxy.stop()
+
+
 def test_failed_sign_ins_bar_strangers_but_not_an_owner_who_is_signed_in(wornpath):
     proxy = wornpath.forward()
     owner, stranger = {"User-Agent": "the owner's"}, {"User-Agent": "another"}

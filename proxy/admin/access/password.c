@@ -89,7 +89,8 @@ void wp_password_free(WpPassword *password) {
     g_free(password);
 }
 
-/* The password command may have replaced it. While the store fails, the last one read holds. */
+/* The password command may have replaced it, which ends that of this run too. While the store fails, the last
+ * one read holds. */
 static gboolean read_stored_hash(WpPassword *password, GError **error) {
     if (!password->store)
         password->store = wp_store_open(password->settings->store.db, WP_STORE_AS_IT_IS, error);
@@ -97,7 +98,7 @@ static gboolean read_stored_hash(WpPassword *password, GError **error) {
     if (!password->store || !wp_store_get_password(password->store, &hash, error))
         return FALSE;
     if (g_strcmp0(hash, password->stored_hash) != 0)
-        password->of_stored.is_set = FALSE;
+        password->of_stored.is_set = password->of_this_run.is_set = FALSE;
     g_free(password->stored_hash);
     password->stored_hash = hash;
     return TRUE;
@@ -109,7 +110,7 @@ WpNewPassword wp_password_provide(WpPassword *password) {
         return made;
     g_autoptr(GError) error = NULL;
     pthread_mutex_lock(&password->mutex);
-    if (!password->settings->is_trial && read_stored_hash(password, &error) && !password->stored_hash)
+    if (read_stored_hash(password, &error) && !password->settings->is_trial && !password->stored_hash)
         made.text = make_and_store(password->store, FALSE, &error); /* another replica may be ahead */
     made.is_kept = made.text != NULL;
     if (password->settings->is_trial || error) {
@@ -117,13 +118,12 @@ WpNewPassword wp_password_provide(WpPassword *password) {
         password->of_this_run = digest_of(password, made.text);
     }
     pthread_mutex_unlock(&password->mutex);
-    if (error)
+    if (error && !password->settings->is_trial)
         g_warning("the admin password holds for this run only: %s", error->message);
     return made;
 }
 
 static gboolean is_the_stored_one(WpPassword *password, const char *guess, const Digest *digest) {
-    read_stored_hash(password, NULL);
     if (!password->of_stored.is_set && password->stored_hash &&
         crypto_pwhash_str_verify(password->stored_hash, guess, strlen(guess)) == 0)
         password->of_stored = *digest;
@@ -133,8 +133,10 @@ static gboolean is_the_stored_one(WpPassword *password, const char *guess, const
 gboolean wp_password_is(WpPassword *password, const char *guess) {
     Digest digest = digest_of(password, guess);
     pthread_mutex_lock(&password->mutex);
-    gboolean is_right = matches(&password->of_this_run, &digest) ||
-                        (!password->is_from_environment && is_the_stored_one(password, guess, &digest));
+    if (!password->is_from_environment)
+        read_stored_hash(password, NULL);
+    gboolean is_right =
+        matches(&password->of_this_run, &digest) || is_the_stored_one(password, guess, &digest);
     pthread_mutex_unlock(&password->mutex);
     return is_right;
 }

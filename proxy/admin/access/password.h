@@ -17,7 +17,7 @@ WpPassword *wp_password_new(const WpSettings *settings);
 void wp_password_free(WpPassword *password);
 
 /* Makes one up unless the environment or the store has one. It is for this run alone under try, and if the
- * store cannot take it. The caller frees the text. */
+ * store cannot take it; then it ends when another is stored. The caller frees the text. */
 WpNewPassword wp_password_provide(WpPassword *password);
 
 gboolean wp_password_is(WpPassword *password, const char *guess);
