@@ -60,7 +60,7 @@ static void print_for_people(const WpImportSummary *summary) {
 /* Otherwise only a server would, and there may be none. */
 static gboolean apply_retention(WpStore *store, guint retention, GError **error) {
     for (gboolean has_more = retention > 0; has_more;)
-        if (!wp_store_expire_events(store, retention, &has_more, error))
+        if (!wp_store_expire(store, retention, &has_more, error))
             return FALSE;
     return TRUE;
 }

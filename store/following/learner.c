@@ -5,7 +5,6 @@
 #include "core/error.h"
 #include "store/log.h"
 #include "store/replicas/recorder.h"
-#include "store/searched.h"
 #include "store/threads.h"
 #include "store/upkeep.h"
 
@@ -17,7 +16,6 @@
 #define IDLE_MS 100
 #define RETRY_MS 500
 #define CHECKPOINT_SECONDS 60
-#define EXPIRY_SECONDS 600
 #define LEASE_SECONDS (3 * CHECKPOINT_SECONDS)
 /* Keeps a checkpoint's transaction short, since clicks wait behind it. */
 #define MOST_UNSAVED_PAGES 10000
@@ -138,12 +136,12 @@ static gboolean save_if_due(WpLearner *learner, GError **error) {
 static gboolean expire_if_due(WpLearner *learner, GError **error) {
     gint64 now = g_get_monotonic_time() / G_USEC_PER_SEC;
     gboolean has_more = FALSE;
-    if (!learner->retention || now < learner->next_expiry)
+    if (now < learner->next_expiry)
         return TRUE;
-    if (!wp_store_expire_events(learner->store, learner->retention, &has_more, error) ||
-        !wp_store_expire_searches(learner->store, learner->retention, error))
+    if (!wp_store_expire(learner->store, learner->retention, &has_more, error))
         return FALSE;
-    learner->next_expiry = has_more ? now : now + MIN(learner->retention, EXPIRY_SECONDS);
+    learner->next_expiry =
+        has_more ? now : now + MIN(learner->retention ? learner->retention : G_MAXUINT, WP_UPKEEP_SECONDS);
     return TRUE;
 }
 

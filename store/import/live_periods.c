@@ -32,7 +32,8 @@ void wp_live_periods_extend(WpStore *store, const WpSighting *sightings, guint c
         gint64 time = sighting->event.time;
         if (sighting->event.kind != WP_EVENT_VIEW || !(sighting->event.value & WP_VIEW_SERVED))
             continue;
-        if (g_strcmp0(origin, sighting->page.origin) != 0) {
+        /* The clock may have been set between two of them. */
+        if (g_strcmp0(origin, sighting->page.origin) != 0 || ABS(time - period.last) > WP_VISIT_PAUSE_MS) {
             if (origin)
                 extend(store, origin, period);
             origin = sighting->page.origin;
