@@ -98,14 +98,17 @@ void wp_trust_free(WpTrust *trust) {
 
 /* libcurl 7.88 fills or replaces the context's own store after this call. A verify store goes before that
  * one, and libcurl leaves it alone. */
-static CURLcode prepare_context(G_GNUC_UNUSED CURL *easy, void *context, void *data) {
-    WpTrust *trust = data;
+CURLcode wp_trust_prepare_context(WpTrust *trust, void *context) {
     /* A tunnel repeats a blocked write from a copy of its bytes. */
     SSL_CTX_set_mode(context, SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER);
     pthread_mutex_lock(&trust->mutex);
     long is_set = SSL_CTX_set1_verify_cert_store(context, trust->store);
     pthread_mutex_unlock(&trust->mutex);
     return is_set ? CURLE_OK : CURLE_SSL_CACERT_BADFILE;
+}
+
+static CURLcode prepare_context(G_GNUC_UNUSED CURL *easy, void *context, void *trust) {
+    return wp_trust_prepare_context(trust, context);
 }
 
 void wp_trust_apply(WpTrust *trust, CURL *easy) {

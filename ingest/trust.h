@@ -13,6 +13,8 @@ void wp_trust_free(WpTrust *trust);
 
 /* Has the handle's connections verified against these authorities, and no others. */
 void wp_trust_apply(WpTrust *trust, CURL *easy);
+/* For a CURLOPT_SSL_CTX_FUNCTION that replaces the one set above: it must give what this gives. */
+CURLcode wp_trust_prepare_context(WpTrust *trust, void *context);
 
 /* Whether the file or folder has changed since it was last read. */
 gboolean wp_trust_is_stale(const WpTrust *trust);

@@ -114,8 +114,22 @@ int wp_upstream_patience(const WpUpstream *upstream, int most) {
     return (int)CLAMP(upstream->due - wp_events_now(upstream->events), 0, most);
 }
 
+/* libcurl counts the handshake as connecting. But an origin that has accepted is there, and in a rush its
+ * handshakes queue up as its requests would. */
+static CURLcode begin_handshake(CURL *easy, void *context, void *data) {
+    const WpProxy *proxy = ((const WpUpstream *)data)->proxy;
+    curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, (long)proxy->settings->origin.timeout);
+    return wp_trust_prepare_context(proxy->trust, context);
+}
+
+static WpTransfer *lend(WpTransfer *transfer) {
+    guint timeout = transfer->upstream->proxy->settings->origin.timeout;
+    curl_easy_setopt(transfer->easy, CURLOPT_CONNECTTIMEOUT, (long)MIN(CONNECT_SECONDS, timeout));
+    transfer->upstream->lent++;
+    return transfer;
+}
+
 static WpTransfer *make(WpUpstream *upstream) {
-    const WpSettings *settings = upstream->proxy->settings;
     WpTransfer *transfer = g_new0(WpTransfer, 1);
     transfer->upstream = upstream;
     CURL *easy = transfer->easy = curl_easy_init();
@@ -128,21 +142,21 @@ static WpTransfer *make(WpUpstream *upstream) {
     curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
     curl_easy_setopt(easy, CURLOPT_HTTP_CONTENT_DECODING, 0L);
     curl_easy_setopt(easy, CURLOPT_UPLOAD_BUFFERSIZE, SEND_BYTES);
-    curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, (long)MIN(CONNECT_SECONDS, settings->origin.timeout));
     curl_easy_setopt(easy, CURLOPT_TCP_KEEPALIVE, 1L);
     /* Otherwise, ending a transfer during a slow name look-up waits for the resolver's thread. */
     curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L);
     curl_easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, open_socket);
     curl_easy_setopt(easy, CURLOPT_OPENSOCKETDATA, transfer);
     wp_trust_apply(upstream->proxy->trust, easy);
+    curl_easy_setopt(easy, CURLOPT_SSL_CTX_FUNCTION, begin_handshake);
+    curl_easy_setopt(easy, CURLOPT_SSL_CTX_DATA, upstream);
     return transfer;
 }
 
 WpTransfer *wp_transfer_new(WpUpstream *upstream, const char *url, gboolean connect_only) {
     GPtrArray *idle = upstream->idle;
     WpTransfer *transfer =
-        idle->len && !connect_only ? g_ptr_array_steal_index(idle, idle->len - 1) : make(upstream);
-    upstream->lent++;
+        lend(idle->len && !connect_only ? g_ptr_array_steal_index(idle, idle->len - 1) : make(upstream));
     transfer->refusal = NULL;
     transfer->is_connect_only = connect_only;
     curl_easy_setopt(transfer->easy, CURLOPT_URL, url);
@@ -152,8 +166,7 @@ WpTransfer *wp_transfer_new(WpUpstream *upstream, const char *url, gboolean conn
 }
 
 WpTransfer *wp_transfer_new_unshared(WpUpstream *upstream) {
-    WpTransfer *transfer = make(upstream);
-    upstream->lent++;
+    WpTransfer *transfer = lend(make(upstream));
     transfer->is_spoiled = TRUE;
     return transfer;
 }

@@ -4,6 +4,7 @@ import contextlib
 import http.client
 import socket
 import threading
+import time
 
 import pytest
 
@@ -207,6 +208,16 @@ def test_https_origin_is_verified_and_kept_alive(mode, wornpath, make_origin):
     assert response.body.startswith(page) and response.panel == []
     assert route.request("POST", "/echo", body=b"x" * 1_000_000).body == b"/echo" + b"x" * 1_000_000
     assert len(relay_connections(origin)) == 1
+
+
+def test_a_busy_origins_handshake_may_take_as_long_as_its_answer(wornpath, make_origin, monkeypatch):
+    origin = make_origin(tls=True)
+    origin.page("/", "Secure")
+    route = Route.start("forward", wornpath, origin, {"origin.ca_file": origin.ca_file})
+    answer = origin.finish_request
+    # Longer than the 15 s that an origin has to accept the connection.
+    monkeypatch.setattr(origin, "finish_request", lambda *request: (time.sleep(16), answer(*request)))
+    assert route.request("GET", "/").status == 200
 
 
 @pytest.mark.parametrize("fault", ["unknown authority", "wrong name"])
