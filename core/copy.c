@@ -40,6 +40,7 @@ void wp_copy_free(WpCopy *copy) {
     g_free(copy->path);
     g_free(copy->spelling);
     g_free(copy->target);
+    g_free(copy->target_spelling);
     g_free(copy->title);
     g_array_unref(copy->sections);
     g_free(copy->text);
@@ -47,6 +48,10 @@ void wp_copy_free(WpCopy *copy) {
     g_free(copy->last_modified);
     g_array_unref(copy->links);
     g_free(copy);
+}
+
+gboolean wp_copy_is_listable(const WpCopy *copy) {
+    return copy && copy->kind == WP_COPY_PAGE && !copy->noindex;
 }
 
 gboolean wp_referrer_policy_shortens(const char *policy) {

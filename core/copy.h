@@ -36,6 +36,7 @@ typedef struct {
     char *spelling; /* set when the page answered under its index.html only */
     WpCopyKind kind;
     char *target;
+    char *target_spelling; /* as in WpUrl; may be NULL */
     gboolean noindex;
     gboolean for_members;       /* read with the crawler's credential */
     gboolean shortens_referrer; /* its referrer policy sends the origin alone within the site */
@@ -50,6 +51,9 @@ typedef struct {
 WpCopy *wp_copy_new(const char *path, WpCopyKind kind);
 void wp_copy_add_link(WpCopy *copy, const char *path, const char *spelling, gboolean in_main);
 void wp_copy_free(WpCopy *copy);
+
+/* A page without noindex. FALSE for NULL. */
+gboolean wp_copy_is_listable(const WpCopy *copy);
 
 /* An empty array of WpSection, which owns their strings. */
 GArray *wp_sections_new(void);

@@ -81,6 +81,11 @@ gboolean wp_address_is_loopback(const WpAddress *address) {
     return any_contains(loopback, G_N_ELEMENTS(loopback), address);
 }
 
+gboolean wp_address_is_link_local(const WpAddress *address) {
+    static const Network link_local[] = {IPV4(169, 254, 0, 16), {{{0xfe, 0x80}}, 10}};
+    return any_contains(link_local, G_N_ELEMENTS(link_local), address);
+}
+
 gboolean wp_address_is_internal(const WpAddress *address) {
     static const Network internal[] = {
         IPV4(0, 0, 0, 8),      IPV4(10, 0, 0, 8),    IPV4(100, 64, 0, 10), IPV4(127, 0, 0, 8),

@@ -17,6 +17,7 @@ WpAddress wp_address_from_socket(const struct sockaddr *socket_address);
 G_GNUC_WARN_UNUSED_RESULT gboolean wp_address_parse(WpAddress *address, const char *text);
 void wp_address_format(const WpAddress *address, char text[WP_ADDRESS_TEXT_SIZE]);
 gboolean wp_address_is_loopback(const WpAddress *address);
+gboolean wp_address_is_link_local(const WpAddress *address);
 /* Loopback, private, link-local or otherwise not on the public internet. */
 gboolean wp_address_is_internal(const WpAddress *address);
 

@@ -155,6 +155,13 @@ const char *wp_origin_authority(const char *origin) {
     return strstr(origin, "://") + 3;
 }
 
+gboolean wp_url_has_host(const char *url, const char *host) {
+    g_autofree char *named = NULL;
+    return g_uri_split_network(url, G_URI_FLAGS_ENCODED | G_URI_FLAGS_PARSE_RELAXED, NULL, &named, NULL,
+                               NULL) &&
+           g_str_equal(named, host);
+}
+
 gboolean wp_origin_is_loopback(const char *origin) {
     const char *authority = wp_origin_authority(origin);
     WpAddress address;

@@ -34,6 +34,8 @@ gboolean wp_path_has_any_prefix(const char *path, const char *const *prefixes);
 
 /* The host and port within a WpUrl's origin. */
 const char *wp_origin_authority(const char *origin);
+/* Whether an absolute address has this host, which is in lower case and has no port or brackets. */
+gboolean wp_url_has_host(const char *url, const char *host);
 gboolean wp_origin_is_loopback(const char *origin);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WpUrl, wp_url_clear)

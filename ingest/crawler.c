@@ -61,15 +61,15 @@ static GStrv all_aliases(const WpCrawlPlan *plan) {
 
 WpCrawler *wp_crawler_new(const WpCrawlPlan *plan, WpStore *store) {
     WpCrawler *crawler = g_new0(WpCrawler, 1);
-    WpFetchPlan fetching = {.via = plan->via,
-                            .via_keeps_host = plan->via_keeps_host,
-                            .ca_file = plan->ca_file,
-                            .signed_in_prefixes = plan->members.prefixes,
-                            .credential = plan->members.credential,
-                            .timeout = REQUEST_TIMEOUT_SECONDS,
-                            .retries = REQUEST_RETRIES,
-                            .keep_waiting = keep_waiting,
-                            .waiting_data = crawler};
+    WpFetchPlan fetching = plan->fetching;
+    fetching.via = plan->via;
+    fetching.via_keeps_host = plan->via_keeps_host;
+    fetching.signed_in_prefixes = plan->members.prefixes;
+    fetching.credential = plan->members.credential;
+    fetching.timeout = REQUEST_TIMEOUT_SECONDS;
+    fetching.retries = REQUEST_RETRIES;
+    fetching.keep_waiting = keep_waiting;
+    fetching.waiting_data = crawler;
     pthread_mutex_init(&crawler->mutex, NULL);
     crawler->state.is_running = TRUE;
     crawler->aliases = all_aliases(plan);
@@ -77,7 +77,7 @@ WpCrawler *wp_crawler_new(const WpCrawlPlan *plan, WpStore *store) {
     crawler->tools = (WpCrawlTools){
         .plan = plan,
         .store = store,
-        .batch = wp_batch_new(store, plan->site),
+        .batch = wp_batch_new(store, plan->site, plan->home->origin, plan->learner),
         .fetcher = wp_fetcher_new(&fetching),
         .site = {plan->home->origin, (const char *const *)crawler->aliases},
         .polite = plan->remote_origin || !wp_origin_is_loopback(plan->via ? plan->via : plan->home->origin)};
@@ -96,8 +96,8 @@ void wp_crawler_free(WpCrawler *crawler) {
     g_free(crawler);
 }
 
-void wp_crawler_recheck(WpCrawler *crawler, const char *path) {
-    wp_rechecks_ask(crawler->rechecks, path);
+void wp_crawler_recheck(WpCrawler *crawler, const char *path, gboolean may_be_private) {
+    (may_be_private ? wp_rechecks_ask_first : wp_rechecks_ask)(crawler->rechecks, path);
 }
 
 void wp_crawler_stop(WpCrawler *crawler) {

@@ -5,8 +5,9 @@
 #pragma once
 #include "core/ids.h"
 #include "core/url.h"
+#include "ingest/fetch.h"
 #include "ingest/page_reader.h"
-#include "store/store.h"
+#include "store/following/learner.h"
 
 typedef struct {
     char **exclude; /* glob patterns over path and query */
@@ -42,9 +43,10 @@ typedef struct {
     const char *via;                  /* the origin to connect to instead of home's, or NULL */
     gboolean via_keeps_host;          /* with `via`: send home's Host header */
     gboolean remote_origin;           /* be polite even though we connect to loopback */
-    const char *ca_file;              /* trusted instead of the system's authorities, or NULL */
+    WpFetchPlan fetching;             /* whom to trust, and where to connect */
     const char *const *open_prefixes; /* paths under these may be rechecked though nothing links to them */
     WpMemberAccess members;
+    WpLearner *learner; /* the server's; NULL in a command */
     const WpCrawlSettings *settings;
     const WpReadingSettings *reading;
     void (*on_progress)(const WpCrawlCounts *counts, void *data); /* may be NULL */
@@ -76,8 +78,8 @@ void wp_crawler_run_forever(WpCrawler *crawler);
 
 /* Asks for a page to be read again soon, and any new page that it links to. Ignored unless the page
  * was read before, is linked from one that was, or lies under an open prefix: an unlinked address may be
- * a secret or act when fetched. */
-void wp_crawler_recheck(WpCrawler *crawler, const char *path);
+ * a secret or act when fetched. One that `may_be_private` goes before the others. */
+void wp_crawler_recheck(WpCrawler *crawler, const char *path, gboolean may_be_private);
 
 /* Of wp_crawler_run_forever. */
 WpCrawlState wp_crawler_state(WpCrawler *crawler);

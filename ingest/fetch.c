@@ -3,13 +3,15 @@
 #include <curl/curl.h>
 #include <string.h>
 
-#include "core/robots.h"
+#include "core/network.h"
+#include "core/never_stored.h"
 #include "core/version.h"
 
 #define POLL_MILLISECONDS 50
 #define CONNECT_TIMEOUT_SECONDS 15
 #define MAX_FILE_REDIRECTS 5
 #define MAX_BACK_OFF_SECONDS 3600
+#define MAX_CRAWL_DELAY_SECONDS 300.0
 #define MAX_VALIDATOR_BYTES 256
 /* Reading past a short error page is cheaper than a new connection. */
 #define MAX_DISCARDED_BYTES (64 * 1024)
@@ -19,6 +21,8 @@ struct WpFetcher {
     CURLM *multi; /* so that a request can be given up at any moment */
     CURL *easy;
     gint64 interval, last_start, not_before; /* monotonic microseconds */
+    const WpFetchRequest *request;           /* the one under way */
+    gboolean site_is_internal;
 };
 
 typedef struct {
@@ -96,8 +100,15 @@ static size_t receive_header(char *line, size_t size G_GNUC_UNUSED, size_t lengt
 
 static curl_socket_t open_socket(void *data, curlsocktype purpose G_GNUC_UNUSED,
                                  struct curl_sockaddr *address) {
-    const WpFetchPlan *plan = data;
-    if (plan->may_connect && !plan->may_connect(&address->addr, plan->may_connect_data))
+    WpFetcher *fetcher = data;
+    const WpFetchPlan *plan = &fetcher->plan;
+    if (plan->may_connect &&
+        !plan->may_connect(&address->addr, fetcher->request->origin, plan->may_connect_data))
+        return CURL_SOCKET_BAD;
+    WpAddress host = wp_address_from_socket(&address->addr);
+    if (!fetcher->request->other_origin)
+        fetcher->site_is_internal = wp_address_is_internal(&host);
+    else if (wp_address_is_link_local(&host) || (wp_address_is_internal(&host) && !fetcher->site_is_internal))
         return CURL_SOCKET_BAD;
     return socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
 }
@@ -118,14 +129,11 @@ WpFetcher *wp_fetcher_new(const WpFetchPlan *plan) {
     curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "gzip");
     curl_easy_setopt(easy, CURLOPT_TIMEOUT, (long)plan->timeout);
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, (long)MIN(plan->timeout, CONNECT_TIMEOUT_SECONDS));
-    if (plan->ca_file && *plan->ca_file) {
-        curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
-        curl_easy_setopt(easy, CURLOPT_CAINFO, plan->ca_file);
-    }
+    wp_trust_apply(plan->trust, easy);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, receive);
     curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, receive_header);
     curl_easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, open_socket);
-    curl_easy_setopt(easy, CURLOPT_OPENSOCKETDATA, &fetcher->plan);
+    curl_easy_setopt(easy, CURLOPT_OPENSOCKETDATA, fetcher);
     return fetcher;
 }
 
@@ -137,8 +145,13 @@ void wp_fetcher_free(WpFetcher *fetcher) {
     g_free(fetcher);
 }
 
-void wp_fetcher_set_interval(WpFetcher *fetcher, double seconds) {
-    fetcher->interval = (gint64)(seconds * G_USEC_PER_SEC);
+void wp_fetcher_keep_pace(WpFetcher *fetcher, double rate, const WpRobots *robots) {
+    double delay = robots ? MIN(wp_robots_crawl_delay(robots), MAX_CRAWL_DELAY_SECONDS) : 0;
+    fetcher->interval = (gint64)(MAX(1 / rate, delay) * G_USEC_PER_SEC);
+}
+
+gint64 wp_fetcher_next_turn(const WpFetcher *fetcher) {
+    return MAX(fetcher->not_before, fetcher->last_start ? fetcher->last_start + fetcher->interval : 0);
 }
 
 static void add_header(struct curl_slist **headers, const char *name, const char *value) {
@@ -152,6 +165,8 @@ static struct curl_slist *request_headers(const WpFetchPlan *plan, const WpFetch
     add_header(&headers, "Accept", request->html_only ? "text/html,application/xhtml+xml,*/*;q=0.1" : "*/*");
     add_header(&headers, "If-None-Match", request->etag);
     add_header(&headers, "If-Modified-Since", request->last_modified);
+    if (request->other_origin)
+        return headers;
     if (wp_path_has_any_prefix(request->path, plan->signed_in_prefixes))
         headers = curl_slist_append(headers, plan->credential);
     if (plan->via && plan->via_keeps_host) {
@@ -163,7 +178,7 @@ static struct curl_slist *request_headers(const WpFetchPlan *plan, const WpFetch
 }
 
 static gboolean wait_for_turn(WpFetcher *fetcher) {
-    gint64 turn = MAX(fetcher->not_before, fetcher->last_start ? fetcher->last_start + fetcher->interval : 0);
+    gint64 turn = wp_fetcher_next_turn(fetcher);
     while (fetcher->plan.keep_waiting(fetcher->plan.waiting_data)) {
         gint64 now = g_get_monotonic_time();
         if (now >= turn) {
@@ -213,8 +228,10 @@ static void read_headers(WpFetched *fetched, CURL *easy) {
 
 static WpFetched *fetch_once(WpFetcher *fetcher, const WpFetchRequest *request) {
     CURL *easy = fetcher->easy;
+    const char *origin = fetcher->plan.via ? fetcher->plan.via : request->origin;
     g_autofree char *url =
-        g_strconcat(fetcher->plan.via ? fetcher->plan.via : request->origin, request->path, NULL);
+        g_strconcat(request->other_origin ? request->other_origin : origin, request->path, NULL);
+    fetcher->request = request;
     struct curl_slist *headers = request_headers(&fetcher->plan, request);
     Transfer transfer = {.easy = easy, .request = request};
     curl_easy_setopt(easy, CURLOPT_URL, url);
@@ -270,8 +287,40 @@ WpFetched *wp_fetch_file(WpFetcher *fetcher, const WpSiteNames *site, const char
     }
 }
 
+/* A site that sends strangers to its sign-in shows them no robots.txt, as if by a 401. */
+static gboolean is_sign_in(const WpUrl *url) {
+    return wp_path_is_never_stored(url->path) && !strstr(url->path, "/robots.txt?");
+}
+
+static WpFetched *follow_to_robots(WpFetcher *fetcher, const WpSiteNames *site) {
+    g_auto(WpUrl) url = {g_strdup(site->origin), g_strdup("/robots.txt"), NULL};
+    for (guint redirects = 0;; redirects++) {
+        gboolean is_on_site = wp_site_has_origin(site, url.origin);
+        WpFetchRequest request = {.origin = site->origin,
+                                  .path = url.spelling ? url.spelling : url.path,
+                                  .other_origin = is_on_site ? NULL : url.origin,
+                                  .max_bytes = WP_ROBOTS_MAX_BYTES};
+        WpFetched *fetched = wp_fetch(fetcher, &request);
+        if (fetched->trouble && !is_on_site) {
+            g_autofree char *cause = fetched->trouble;
+            fetched->trouble = g_strdup_printf("it redirects to %s: %s", url.origin, cause);
+        }
+        if (!wp_status_is_redirect(fetched->status))
+            return fetched;
+        g_autofree char *base = g_strconcat(url.origin, request.path, NULL);
+        wp_url_clear(&url);
+        if (!fetched->location || !wp_url_parse(&url, base, fetched->location))
+            fetched->trouble = g_strdup("it redirects to an address that is not http(s)");
+        else if (redirects == MAX_FILE_REDIRECTS)
+            fetched->trouble = g_strdup_printf("it redirects more than %d times", MAX_FILE_REDIRECTS);
+        if (fetched->trouble || is_sign_in(&url))
+            return fetched;
+        wp_fetched_free(fetched);
+    }
+}
+
 WpFetched *wp_fetch_robots(WpFetcher *fetcher, const WpSiteNames *site) {
-    WpFetched *fetched = wp_fetch_file(fetcher, site, "/robots.txt", WP_ROBOTS_MAX_BYTES);
+    WpFetched *fetched = follow_to_robots(fetcher, site);
     if (!fetched->trouble && (!fetched->body || fetched->body->len == 0)) {
         g_clear_pointer(&fetched->body, g_byte_array_unref);
         fetched->body = g_byte_array_new_take((guint8 *)g_strdup(""), 0); /* so `data` is not NULL */

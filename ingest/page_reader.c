@@ -38,13 +38,11 @@ static char *tidy_href(const char *href) {
 
 static gboolean resolve_other_page(const Context *context, WpUrl *url, const char *href) {
     g_autofree char *tidy = href ? tidy_href(href) : NULL;
-    return tidy && wp_site_resolve(&context->site, url, context->base, tidy) &&
-           !g_str_equal(url->path, context->path);
-}
-
-static char *other_page_path(const Context *context, const char *href) {
-    g_auto(WpUrl) url = {0};
-    return resolve_other_page(context, &url, href) ? g_steal_pointer(&url.path) : NULL;
+    if (tidy && wp_site_resolve(&context->site, url, context->base, tidy) &&
+        !g_str_equal(url->path, context->path))
+        return TRUE;
+    wp_url_clear(url);
+    return FALSE;
 }
 
 /* The address in a refresh of the form "0; url=...", or NULL. */
@@ -114,10 +112,14 @@ WpCopy *wp_page_read(const WpDocument *document, const WpReadingSettings *settin
     Context context = {.site = {url.origin, document->aliases}, .base = base, .path = url.path};
 
     g_autofree char *refresh_href = immediate_refresh_href(outline->refresh);
-    char *detour = other_page_path(&context, refresh_href);
+    g_auto(WpUrl) target = {0};
+    gboolean detour = resolve_other_page(&context, &target, refresh_href);
     WpCopy *copy = wp_copy_new(url.path, detour ? WP_COPY_DETOUR : WP_COPY_PAGE);
     copy->spelling = g_steal_pointer(&url.spelling);
-    copy->target = detour ? detour : other_page_path(&context, outline->canonical);
+    if (detour || resolve_other_page(&context, &target, outline->canonical)) {
+        copy->target = g_steal_pointer(&target.path);
+        copy->target_spelling = g_steal_pointer(&target.spelling);
+    }
     if (detour)
         return copy;
 

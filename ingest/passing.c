@@ -5,24 +5,34 @@
 #include "core/error.h"
 #include "ingest/passing/inbox.h"
 #include "ingest/passing/judge.h"
+#include "ingest/passing/screen.h"
 #include "store/threads.h"
 
 #define ROBOTS_TIMEOUT_SECONDS 5
 #define ROBOTS_GRACE_AT_STOP G_TIME_SPAN_SECOND
 #define RETRY_PAUSE G_TIME_SPAN_SECOND
-/* The thread may use one part in this many of a core, and save up for a burst. */
+/* Each thread may use one part in this many of a core, and save up for a burst. */
 #define CPU_SHARE_DIVISOR 10
 #define CPU_BURST G_TIME_SPAN_SECOND
 
+/* An answer passes two threads, so that a page can be hidden while the second waits for the store. */
 struct WpPassing {
-    WpInbox *inbox;
+    const WpPassingPlan *plan;
+    WpInbox *unscreened, *unjudged;
+    pthread_t screening, judging;
+    WpScreen *screen;
     WpFetcher *fetcher;
     WpJudge *judge;
-    pthread_t thread;
-    /* In reverse mode, a late answer can only hide a page. In forward mode, it could show one again. */
-    gboolean retries;
     gint64 last_failure;
+
+    pthread_mutex_t lock; /* held while an answer is judged; guards the next */
+    GHashTable *dropped;  /* host to the monotonic time (gint64 *) of its dropping */
 };
+
+typedef struct {
+    gint64 used;       /* the thread's CPU time at the last look */
+    gint64 paid_until; /* when that will have been earned */
+} Share;
 
 void wp_passing_answer_free(WpPassingAnswer *answer) {
     if (!answer)
@@ -33,13 +43,32 @@ void wp_passing_answer_free(WpPassingAnswer *answer) {
     g_free(answer->referrer_policy);
     g_free(answer->location);
     g_clear_pointer(&answer->body, g_byte_array_unref);
+    wp_copy_free(answer->page.copy);
     g_free(answer);
 }
 
-static gint64 thread_cpu_time(void) {
-    struct timespec used = {0};
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    return used.tv_sec * G_USEC_PER_SEC + used.tv_nsec / 1000;
+static void keep_to_share(Share *share, WpInbox *inbox) {
+    struct timespec time = {0};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    gint64 used = time.tv_sec * G_USEC_PER_SEC + time.tv_nsec / 1000;
+    gint64 now = g_get_monotonic_time();
+    share->paid_until = MAX(share->paid_until, now - CPU_BURST * CPU_SHARE_DIVISOR) +
+                        (used - share->used) * CPU_SHARE_DIVISOR;
+    share->used = used;
+    if (share->paid_until > now)
+        wp_inbox_pause(inbox, share->paid_until - now);
+}
+
+static void *screen_answers(void *data) {
+    WpPassing *passing = data;
+    wp_thread_give_way();
+    Share share = {0};
+    for (WpPassingAnswer *answer = NULL; (answer = wp_inbox_take(passing->unscreened));) {
+        if (!wp_screen_answer(passing->screen, answer) || !wp_inbox_put(passing->unjudged, answer))
+            wp_passing_answer_free(answer);
+        keep_to_share(&share, passing->unscreened);
+    }
+    return NULL;
 }
 
 /* A failing store still serves some answers, so only a quiet hour ends an episode. */
@@ -50,36 +79,47 @@ static void note_failure(WpPassing *passing, const GError *error) {
     passing->last_failure = now;
 }
 
-/* Waits out the store's trouble, since this may be the only sign that a page has turned private. */
-static gboolean read_answer(WpPassing *passing, const WpPassingAnswer *answer) {
+static gboolean is_dropped_with(void *host, void *time, void *data) {
+    const WpPassingAnswer *answer = data;
+    return answer->offered_at <= *(const gint64 *)time && wp_url_has_host(answer->url, host);
+}
+
+static gboolean judge_once(WpPassing *passing, WpPassingAnswer *answer, GError **error) {
+    pthread_mutex_lock(&passing->lock);
+    gboolean done = (!answer->withheld && g_hash_table_find(passing->dropped, is_dropped_with, answer)) ||
+                    wp_judge_answer(passing->judge, answer, error);
+    pthread_mutex_unlock(&passing->lock);
+    return done;
+}
+
+/* Waits out the store's trouble, since this may be the only sign that a page has turned private. But in
+ * forward mode, a late copy could show a page again. */
+static gboolean judge_patiently(WpPassing *passing, WpPassingAnswer *answer) {
+    gboolean may_be_late = passing->plan->site || answer->withheld;
     do {
         g_autoptr(GError) error = NULL;
-        if (wp_judge_answer(passing->judge, answer, &error))
+        if (judge_once(passing, answer, &error))
             return TRUE;
         note_failure(passing, error);
-        if (!passing->retries || !g_error_matches(error, WP_ERROR, WP_ERROR_STORE_TROUBLE))
+        if (!may_be_late || !g_error_matches(error, WP_ERROR, WP_ERROR_STORE_TROUBLE))
             return FALSE;
-        wp_inbox_pause(passing->inbox, RETRY_PAUSE);
-    } while (wp_inbox_closed_for(passing->inbox) == 0);
+        wp_inbox_pause(passing->unjudged, RETRY_PAUSE);
+    } while (wp_inbox_closed_for(passing->unjudged) == 0);
     return FALSE;
 }
 
-static void *read_answers(void *data) {
+static void *judge_answers(void *data) {
     WpPassing *passing = data;
     wp_thread_give_way();
-    gint64 paid_until = 0; /* when the CPU used so far will have been earned */
-    for (WpPassingAnswer *answer = NULL; (answer = wp_inbox_take(passing->inbox));) {
-        gint64 cpu_before = thread_cpu_time();
-        gboolean failed = !read_answer(passing, answer);
+    Share share = {0};
+    for (WpPassingAnswer *answer = NULL; (answer = wp_inbox_take(passing->unjudged));) {
+        gboolean done = judge_patiently(passing, answer);
+        if (done)
+            wp_learner_release(passing->plan->learner, answer->withheld);
         wp_passing_answer_free(answer);
-        if (failed && wp_inbox_closed_for(passing->inbox) > 0)
+        if (!done && wp_inbox_closed_for(passing->unjudged) > 0)
             break; /* each of the rest would wait for the same lock */
-
-        gint64 now = g_get_monotonic_time();
-        paid_until = MAX(paid_until, now - CPU_BURST * CPU_SHARE_DIVISOR) +
-                     (thread_cpu_time() - cpu_before) * CPU_SHARE_DIVISOR;
-        if (paid_until > now)
-            wp_inbox_pause(passing->inbox, paid_until - now);
+        keep_to_share(&share, passing->unjudged);
     }
     return NULL;
 }
@@ -88,40 +128,60 @@ static gboolean keep_waiting(void *inbox) {
     return wp_inbox_closed_for(inbox) < ROBOTS_GRACE_AT_STOP;
 }
 
-static gboolean refuse_all(const struct sockaddr *address G_GNUC_UNUSED, const void *data G_GNUC_UNUSED) {
-    return FALSE;
-}
-
 WpPassing *wp_passing_start(const WpPassingPlan *plan, WpStore *store) {
     WpPassing *passing = g_new0(WpPassing, 1);
-    passing->inbox = wp_inbox_new();
-    passing->retries = plan->site != 0;
-    passing->fetcher =
-        wp_fetcher_new(&(WpFetchPlan){.ca_file = plan->ca_file,
-                                      .timeout = ROBOTS_TIMEOUT_SECONDS,
-                                      .may_connect = plan->may_connect ? plan->may_connect : refuse_all,
-                                      .may_connect_data = plan->may_connect_data,
-                                      .keep_waiting = keep_waiting,
-                                      .waiting_data = passing->inbox});
+    passing->plan = plan;
+    passing->unscreened = wp_inbox_new();
+    passing->unjudged = wp_inbox_new();
+    pthread_mutex_init(&passing->lock, NULL);
+    passing->dropped = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    WpFetchPlan fetching = plan->fetching;
+    fetching.timeout = ROBOTS_TIMEOUT_SECONDS;
+    fetching.keep_waiting = keep_waiting;
+    fetching.waiting_data = passing->unjudged;
+    passing->fetcher = wp_fetcher_new(&fetching);
+    passing->screen = wp_screen_new(plan);
     passing->judge = wp_judge_new(plan, store, passing->fetcher);
-    wp_thread_start(&passing->thread, "reader", read_answers, passing);
+    wp_thread_start(&passing->screening, "screen", screen_answers, passing);
+    wp_thread_start(&passing->judging, "judge", judge_answers, passing);
     return passing;
 }
 
 void wp_passing_stop(WpPassing *passing) {
     if (!passing)
         return;
-    wp_inbox_close(passing->inbox);
-    pthread_join(passing->thread, NULL);
+    wp_inbox_close(passing->unscreened);
+    pthread_join(passing->screening, NULL);
+    wp_inbox_close(passing->unjudged);
+    pthread_join(passing->judging, NULL);
     wp_judge_free(passing->judge);
+    wp_screen_free(passing->screen);
     wp_fetcher_free(passing->fetcher);
-    wp_inbox_free(passing->inbox);
+    wp_inbox_free(passing->unscreened);
+    wp_inbox_free(passing->unjudged);
+    g_hash_table_unref(passing->dropped);
+    pthread_mutex_destroy(&passing->lock);
     g_free(passing);
 }
 
 gboolean wp_passing_offer(WpPassing *passing, WpPassingAnswer *answer) {
-    gboolean accepted = passing && wp_inbox_put(passing->inbox, answer);
+    answer->offered_at = g_get_monotonic_time();
+    gboolean accepted = passing && wp_inbox_put(passing->unscreened, answer);
     if (!accepted)
         wp_passing_answer_free(answer);
     return accepted;
+}
+
+void wp_passing_note_view(WpPassing *passing, const WpUrl *page, const WpUrl *referrer) {
+    if (passing && passing->plan->forward_crawler)
+        wp_forward_crawler_note_view(passing->plan->forward_crawler, page, referrer);
+}
+
+void wp_passing_drop_host(WpPassing *passing, const char *host) {
+    gint64 now = g_get_monotonic_time();
+    pthread_mutex_lock(&passing->lock);
+    g_hash_table_replace(passing->dropped, g_strdup(host), g_memdup2(&now, sizeof now));
+    pthread_mutex_unlock(&passing->lock);
+    if (passing->plan->forward_crawler)
+        wp_forward_crawler_drop_host(passing->plan->forward_crawler, host);
 }

@@ -1,13 +1,13 @@
-/* ingest/passing.h: learns from the answers that pass through the proxy, on a thread of its own.
+/* ingest/passing.h: learns from the answers that pass through the proxy, on threads of its own.
  *
- * Forward mode (no crawler): an anonymous answer becomes the page's copy.
- * Reverse mode: only the crawler's copies make a page public, so a passing answer can only withdraw a
- * page at once (refused, missing, redirected, noindex) or have it rechecked (withdrawn, changed, new).
+ * Forward mode: an anonymous answer becomes the page's copy.
+ * Reverse mode: only the crawler's copies make a page public.
+ * In both, an answer can withdraw a page at once (refused, missing, redirected, noindex) or have it
+ * rechecked.
  *
- * Threads: wp_passing_offer is for any thread and never waits for a disk. */
+ * Threads: any. Only wp_passing_drop_host and wp_passing_stop wait for a disk. */
 #pragma once
-#include "core/network.h"
-#include "ingest/crawler.h"
+#include "ingest/forward_crawler.h"
 
 typedef struct {
     char *url; /* absolute, at the address that readers use; never a never-stored one */
@@ -15,23 +15,32 @@ typedef struct {
     gboolean anonymous; /* the request had no cookie or credentials */
     char *content_type, *robots_tag, *referrer_policy, *location; /* header values, or NULL */
     GByteArray *body; /* decompressed HTML of an anonymous 200, perhaps cut at the limit; else NULL */
+
+    /* The rest is filled in on its way. */
+    gint64 offered_at; /* monotonic */
+    struct {
+        gboolean is_listable;
+        gboolean has_changed; /* since it last passed */
+        WpCopy *copy;         /* NULL if it needed no reading */
+    } page;                   /* what the body holds */
+    gboolean was_public;
+    WpPageId withheld;
 } WpPassingAnswer;
 
 typedef struct {
-    WpSiteId site;              /* reverse mode's site; 0 in forward mode */
-    WpCrawler *crawler;         /* NULL in forward mode, or when crawling is off */
-    const char *const *aliases; /* as in WpDocument */
-    const char *const *exclude; /* as in WpCrawlSettings */
-    const char *ca_file;        /* as in WpCrawlPlan */
+    WpSiteId site; /* reverse mode's site; 0 in forward mode */
+    WpLearner *learner;
+    WpCrawler *crawler;                /* reverse mode's; may be NULL */
+    WpForwardCrawler *forward_crawler; /* forward mode's; may be NULL */
+    const char *const *aliases;        /* as in WpDocument */
+    const char *const *exclude;        /* as in WpCrawlSettings */
     const WpReadingSettings *reading;
-    /* Forward mode fetches one thing, a site's robots.txt, and only from addresses that this accepts. */
-    gboolean (*may_connect)(const struct sockaddr *address, const void *data);
-    const void *may_connect_data;
+    WpFetchPlan fetching; /* whom to trust and where to connect, for a site's robots.txt in forward mode */
 } WpPassingPlan;
 
 typedef struct WpPassing WpPassing;
 
-/* The plan and the store are the thread's until wp_passing_stop, which finishes what is queued. */
+/* The plan and the store are the threads' until wp_passing_stop, which finishes what is queued. */
 WpPassing *wp_passing_start(const WpPassingPlan *plan, WpStore *store);
 void wp_passing_stop(WpPassing *passing);
 
@@ -39,3 +48,10 @@ void wp_passing_stop(WpPassing *passing);
  * `passing` is NULL, and it is dropped. */
 gboolean wp_passing_offer(WpPassing *passing, WpPassingAnswer *answer);
 void wp_passing_answer_free(WpPassingAnswer *answer);
+
+/* As wp_forward_crawler_note_view, if there is such a crawler. `passing` may be NULL. */
+void wp_passing_note_view(WpPassing *passing, const WpUrl *page, const WpUrl *referrer);
+
+/* Stops reading every origin of this host, until readers use it again, and discards what waits for it.
+ * Returns once nothing more of it can be stored. `host` is as in wp_url_has_host. */
+void wp_passing_drop_host(WpPassing *passing, const char *host);

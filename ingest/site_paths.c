@@ -9,12 +9,15 @@ static gboolean is_our_endpoint(const char *path) {
     return found && (gsize)(found - path) < strcspn(path, "?");
 }
 
+gboolean wp_site_has_origin(const WpSiteNames *site, const char *origin) {
+    return g_str_equal(origin, site->origin) || (site->aliases && g_strv_contains(site->aliases, origin));
+}
+
 gboolean wp_site_resolve(const WpSiteNames *site, WpUrl *url, const char *base, const char *text) {
     if (!wp_url_parse(url, base, text))
         return FALSE;
-    gboolean on_site = g_str_equal(url->origin, site->origin) ||
-                       (site->aliases && g_strv_contains(site->aliases, url->origin));
-    if (on_site && !is_our_endpoint(url->path) && !wp_path_is_never_stored(url->path))
+    if (wp_site_has_origin(site, url->origin) && !is_our_endpoint(url->path) &&
+        !wp_path_is_never_stored(url->path))
         return TRUE;
     wp_url_clear(url);
     return FALSE;
@@ -49,5 +52,6 @@ WpCopy *wp_copy_from_status(const WpSiteNames *site, const char *path, const cha
         return wp_copy_new(path, WP_COPY_CLOSED);
     WpCopy *copy = wp_copy_new(path, status == 301 || status == 308 ? WP_COPY_MOVED : WP_COPY_DETOUR);
     copy->target = g_steal_pointer(&target.path);
+    copy->target_spelling = g_steal_pointer(&target.spelling);
     return copy;
 }

@@ -10,6 +10,8 @@ typedef struct {
     const char *const *aliases; /* NULL-terminated, or NULL */
 } WpSiteNames;
 
+gboolean wp_site_has_origin(const WpSiteNames *site, const char *origin);
+
 /* As wp_url_parse, but FALSE (with `url` empty) for another site's address, a never-stored one, or
  * one of our own endpoints. */
 G_GNUC_WARN_UNUSED_RESULT gboolean wp_site_resolve(const WpSiteNames *site, WpUrl *url, const char *base,

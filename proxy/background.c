@@ -22,6 +22,8 @@ struct WpBackground {
     const char *aliases[2];
     WpCrawlPlan crawl_plan;
     WpPassingPlan passing_plan;
+    WpForwardCrawlPlan forward_plan;
+    WpForwardCrawler *forward_crawler;
     WpCrawler *crawler;
     pthread_t crawler_thread;
     WpStudent *student;
@@ -78,13 +80,24 @@ static void start_crawler(WpBackground *background) {
     plan->aliases = background->aliases;
     plan->via = proxy->settings->crawl.via == WP_CRAWL_VIA_ORIGIN ? proxy->origin.origin : NULL;
     plan->remote_origin = !wp_origin_is_loopback(proxy->origin.origin);
+    plan->learner = proxy->learner;
     plan->duty = crawl_duty;
     plan->duty_data = proxy->learner;
     background->crawler = wp_crawler_new(plan, background->stores[CRAWLER_STORE]);
     wp_thread_start(&background->crawler_thread, "crawler", crawl, background->crawler);
 }
 
-static gboolean may_connect(const struct sockaddr *address, const void *proxy) {
+static void start_forward_crawler(WpBackground *background) {
+    const WpProxy *proxy = background->proxy;
+    const WpCrawlPlan *plan = &background->crawl_plan;
+    background->forward_plan =
+        (WpForwardCrawlPlan){proxy->learner, plan->settings, plan->reading, plan->fetching};
+    background->forward_crawler =
+        wp_forward_crawler_start(&background->forward_plan, background->stores[CRAWLER_STORE]);
+}
+
+static gboolean may_connect(const struct sockaddr *address, G_GNUC_UNUSED const char *origin,
+                            const void *proxy) {
     return wp_destination_refusal(proxy, address) == NULL;
 }
 
@@ -103,18 +116,20 @@ gboolean wp_background_start(WpBackground *background, GError **error) {
     background->student =
         wp_student_start(background->stores[STUDENT_STORE], proxy->learner, &settings->rank);
     background->crawl_plan = wp_settings_crawl_plan(settings);
-    if (wp_proxy_is_reverse(proxy) && settings->crawl.enabled)
-        start_crawler(background);
+    background->crawl_plan.fetching =
+        (WpFetchPlan){.trust = proxy->trust, .may_connect = may_connect, .may_connect_data = proxy};
+    if (settings->crawl.enabled)
+        (wp_proxy_is_reverse(proxy) ? start_crawler : start_forward_crawler)(background);
     proxy->crawler = background->crawler;
     background->passing_plan = (WpPassingPlan){
         .site = background->site,
+        .learner = proxy->learner,
         .crawler = background->crawler,
+        .forward_crawler = background->forward_crawler,
         .aliases = background->aliases,
         .exclude = (const char *const *)settings->crawl.rounds.exclude,
-        .ca_file = background->crawl_plan.ca_file,
         .reading = &settings->crawl.reading,
-        .may_connect = may_connect,
-        .may_connect_data = proxy,
+        .fetching = background->crawl_plan.fetching,
     };
     proxy->passing = wp_passing_start(&background->passing_plan, background->stores[PASSING_STORE]);
     return TRUE;
@@ -123,6 +138,8 @@ gboolean wp_background_start(WpBackground *background, GError **error) {
 void wp_background_stop_crawling(WpBackground *background) {
     if (background->crawler)
         wp_crawler_stop(background->crawler);
+    if (background->forward_crawler)
+        wp_forward_crawler_stop(background->forward_crawler);
 }
 
 gboolean wp_background_free(WpBackground *background, GError **error) {
@@ -135,6 +152,7 @@ gboolean wp_background_free(WpBackground *background, GError **error) {
         wp_searches_stop(proxy->searches);
         wp_passing_stop(proxy->passing);
     }
+    g_clear_pointer(&background->forward_crawler, wp_forward_crawler_free);
     proxy->crawler = NULL;
     g_clear_pointer(&background->crawler, wp_crawler_free);
     gboolean stored = wp_learner_stop(proxy->learner, error);

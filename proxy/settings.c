@@ -3,7 +3,6 @@
 WpCrawlPlan wp_settings_crawl_plan(const WpSettings *settings) {
     return (WpCrawlPlan){
         .via_keeps_host = settings->origin.host == WP_HOST_KEEP,
-        .ca_file = *settings->origin.ca_file ? settings->origin.ca_file : NULL,
         .open_prefixes = (const char *const *)settings->rules.open_prefixes,
         .members = {(const char *const *)settings->rules.member_prefixes, settings->members.credential,
                     (const char *const *)settings->members.queries},

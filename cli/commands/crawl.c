@@ -45,12 +45,16 @@ static gboolean run(WpCall *call, GError **error) {
             "or declare that it is safe with --set crawl.via=origin",
             start.origin, named.origin);
     signal(SIGPIPE, SIG_IGN);
+    g_autoptr(WpTrust) trust = wp_trust_new(settings->origin.ca_file, error);
+    if (!trust)
+        return FALSE;
     g_autoptr(WpStore) store = wp_store_open(settings->store.db, WP_STORE_CREATE, error);
     const char *aliases[] = {start.origin, NULL};
     WpCrawlPlan plan = wp_settings_crawl_plan(settings);
     plan.home = named.origin ? &named : &start;
     plan.via = is_elsewhere ? start.origin : NULL;
     plan.aliases = aliases;
+    plan.fetching.trust = trust;
     plan.on_progress = isatty(STDERR_FILENO) ? show_progress : NULL;
     if (!store || !wp_store_declare_site(store, plan.home, named.origin != NULL, &plan.site, error) ||
         !wp_store_set_vantage(store, plan.site, is_elsewhere ? "" : start.origin, error))

@@ -20,6 +20,7 @@ static void site_free(void *data) {
 void wp_page_facts_clear(WpPageFacts *facts) {
     g_free(facts->path);
     g_free(facts->spelling);
+    g_free(facts->linked_as);
     g_free(facts->title);
     g_free(facts->written);
     *facts = (WpPageFacts){0};
@@ -63,10 +64,12 @@ static void put_at(GPtrArray *array, guint index, void *item) {
 
 static void apply_bars(WpMap *map, const WpSite *site, WpPage *page) {
     const WpPageFacts *facts = &page->facts;
-    page->barred = !site->robots ||
-                   wp_path_matches_any(facts->path, (const char *const *)map->rules->exclude) ||
-                   !wp_robots_allow(site->robots, facts->path) ||
-                   (facts->spelling && !wp_robots_allow(site->robots, facts->spelling));
+    const char *const *exclude = (const char *const *)map->rules->exclude;
+    /* Sites bar "/index.html" only to have their home page listed once. */
+    const char *linked_as = g_str_equal(facts->path, site->home) ? NULL : facts->linked_as;
+    page->barred = !site->robots || wp_path_is_barred(facts->path, site->robots, exclude) ||
+                   wp_path_is_barred(facts->spelling, site->robots, exclude) ||
+                   wp_path_is_barred(linked_as, site->robots, exclude);
     wp_page_classify(map, page);
 }
 
@@ -172,6 +175,7 @@ void wp_map_remove_page(WpMap *map, WpPageId id) {
     WpPage *page = wp_map_page(map, id);
     if (!page)
         return;
+    map->holds -= page->holds;
     wp_map_set_arrivals(map, page, 0);
     wp_map_site(map, page->facts.site)->imprints[page->imprint_secrecy] -= page->imprint;
     GHashTable *by_path = wp_map_site(map, page->facts.site)->pages;
@@ -181,6 +185,23 @@ void wp_map_remove_page(WpMap *map, WpPageId id) {
     page_free(g_steal_pointer(&map->pages->pdata[id]));
     map->needs_survey = map->has_lost_pages = TRUE;
     map->restrictions++;
+}
+
+void wp_map_withhold(const WpMap *map, WpPageId id) {
+    WpMap *shared = (WpMap *)map; /* only its atomic fields change */
+    wp_map_page(map, id)->holds++;
+    shared->holds++;
+    shared->restrictions++;
+}
+
+void wp_map_release(const WpMap *map, WpPageId id) {
+    WpMap *shared = (WpMap *)map;
+    WpPage *page = wp_map_page(map, id);
+    if (!page || page->holds == 0) /* the map has been loaded anew since */
+        return;
+    page->holds--;
+    shared->holds--;
+    shared->version++;
 }
 
 WpSite *wp_map_only_site(const WpMap *map) {

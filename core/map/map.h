@@ -51,6 +51,7 @@ typedef struct {
     WpPageId id;
     WpSiteId site;
     char *path, *spelling, *title;
+    char *linked_as; /* the index.html by which a link or redirect names it; or NULL */
     WpWrittenLink *written;
     guint32 written_count;
     guint32 words;    /* in its main content */
@@ -78,7 +79,8 @@ typedef struct {
     guint unsaved : 1;
     guint scope_length : 12;
     guint imprint_secrecy : 2;
-    guint8 marks; /* WpMarks */
+    guint8 marks;          /* WpMarks */
+    _Atomic guint16 holds; /* see wp_map_withhold */
     WpPageFacts facts;
     WpLinks links;
     /* Of the pages whose main content links here, those with the fewest links. */
@@ -107,9 +109,9 @@ typedef struct {
     GHashTable *origins; /* a site by each origin that it has had */
     GArray *unsaved;     /* ids of the pages whose learned part changed since the last checkpoint */
     WpVisits *visits;    /* NULL unless a method needs them */
-    gint64 version;      /* differs after every change */
-    gint64 restrictions; /* as in WpMapStamp */
-    guint forgotten;     /* pages that the store has lost since this map was loaded */
+    _Atomic gint64 version, restrictions; /* as in WpMapStamp */
+    _Atomic guint holds;                  /* the sum of its pages' */
+    guint forgotten;                      /* pages that the store has lost since this map was loaded */
     gboolean needs_survey;
     gboolean has_lost_pages; /* learned links may lead nowhere until the next survey */
 } WpMap;
@@ -138,6 +140,11 @@ void wp_map_put_controls(WpMap *map, WpSiteId id, WpControls *controls, guint8 *
 WpPage *wp_map_put_page(WpMap *map, WpPageFacts *facts);
 void wp_map_remove_page(WpMap *map, WpPageId id);
 void wp_page_facts_clear(WpPageFacts *facts);
+
+/* Hides a page that has turned private until the store, and so the map, says so too. Each hold needs its own
+ * release. Unlike every other change, a reader of the map may make this one. */
+void wp_map_withhold(const WpMap *map, WpPageId id);
+void wp_map_release(const WpMap *map, WpPageId id);
 
 static inline WpMapStamp wp_map_stamp(const WpMap *map) {
     return (WpMapStamp){map->version, map->restrictions};

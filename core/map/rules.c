@@ -22,6 +22,10 @@ gboolean wp_path_matches_any(const char *path, const char *const *patterns) {
     return FALSE;
 }
 
+gboolean wp_path_is_barred(const char *path, const WpRobots *robots, const char *const *exclude) {
+    return path && (wp_path_matches_any(path, exclude) || !wp_robots_allow(robots, path));
+}
+
 /* A pattern covers as many folders of the path as it has itself. */
 static gsize matched_length(const char *pattern, const char *path) {
     g_autofree char *folders = g_strconcat(pattern, g_str_has_suffix(pattern, "/") ? "" : "/", NULL);

@@ -1,7 +1,7 @@
 /* core/map/rules.h: what the owner has declared about parts of the site. Each list is NULL-terminated, or
  * NULL. */
 #pragma once
-#include <glib.h>
+#include "core/robots.h"
 
 typedef struct {
     char **open_prefixes;   /* pages here need no link to them to be public */
@@ -13,6 +13,9 @@ typedef struct {
 /* A pattern goes over path and query. It may have * and ?, may leave out leading folders, and if it names a
  * folder it covers all within. */
 gboolean wp_path_matches_any(const char *path, const char *const *patterns);
+
+/* Whether robots.txt or `exclude` bars an address. FALSE for NULL. */
+gboolean wp_path_is_barred(const char *path, const WpRobots *robots, const char *const *exclude);
 
 /* The start of a path that names one version or language of a site. */
 typedef struct {

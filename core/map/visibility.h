@@ -25,6 +25,7 @@ const char *wp_visibility_name(WpVisibility visibility);
 /* FALSE also for NULL, and for what is not a page to go to: merged, redirecting or missing. */
 static inline gboolean wp_may_show(const WpPage *page, const WpAudience *audience) {
     return page && page->secrecy <= audience->clearance &&
+           (!page->holds || audience->clearance == WP_VISIBILITY_UNLISTED) &&
            (!(page->marks & WP_MARK_EXCLUDED) || audience->sees_excluded) &&
            (!audience->site || page->facts.site == audience->site) &&
            (!audience->scope.length || wp_scopes_agree(wp_page_scope(page), audience->scope));
@@ -32,7 +33,7 @@ static inline gboolean wp_may_show(const WpPage *page, const WpAudience *audienc
 
 /* wp_may_show for a page's id. */
 static inline gboolean wp_may_show_id(const WpMap *map, WpPageId id, const WpAudience *audience) {
-    if (audience->scope.length || id >= map->gates->len)
+    if (audience->scope.length || map->holds || id >= map->gates->len)
         return wp_may_show(wp_map_page(map, id), audience);
     WpGate gate = g_array_index(map->gates, WpGate, id);
     return gate.site && gate.secrecy <= audience->clearance &&

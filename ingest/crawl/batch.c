@@ -10,7 +10,10 @@
 struct WpBatch {
     WpStore *store;
     WpSiteId site;
+    const char *origin;
+    WpLearner *learner;
     GPtrArray *copies;
+    GHashTable *withheld; /* path to WpPageId */
     gsize text_bytes;
     gint64 due;
     GError *failure;
@@ -20,21 +23,44 @@ static void free_copy(void *copy) {
     wp_copy_free(copy);
 }
 
-WpBatch *wp_batch_new(WpStore *store, WpSiteId site) {
+WpBatch *wp_batch_new(WpStore *store, WpSiteId site, const char *origin, WpLearner *learner) {
     WpBatch *batch = g_new(WpBatch, 1);
-    *batch = (WpBatch){.store = store, .site = site, .copies = g_ptr_array_new_with_free_func(free_copy)};
+    *batch = (WpBatch){.store = store,
+                       .site = site,
+                       .origin = origin,
+                       .learner = learner,
+                       .copies = g_ptr_array_new_with_free_func(free_copy),
+                       .withheld = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     return batch;
 }
 
 void wp_batch_free(WpBatch *batch) {
     g_ptr_array_unref(batch->copies);
+    g_hash_table_unref(batch->withheld);
     g_clear_error(&batch->failure);
     g_free(batch);
 }
 
+static gboolean has_path(const void *copy, const void *path) {
+    return g_str_equal(((const WpCopy *)copy)->path, path);
+}
+
+static void withhold(WpBatch *batch, const char *path) {
+    WpPageId page = batch->learner && !g_hash_table_contains(batch->withheld, path)
+                        ? wp_learner_withhold(batch->learner, batch->origin, path)
+                        : 0;
+    if (page)
+        g_hash_table_insert(batch->withheld, g_strdup(path), GUINT_TO_POINTER(page));
+}
+
 void wp_batch_put(WpBatch *batch, WpCopy *copy) {
+    if (!wp_copy_is_listable(copy))
+        withhold(batch, copy->path);
     if (batch->copies->len == 0)
         batch->due = g_get_monotonic_time() + MAX_AGE;
+    guint earlier = 0;
+    if (g_ptr_array_find_with_equal_func(batch->copies, copy->path, has_path, &earlier))
+        g_ptr_array_remove_index(batch->copies, earlier);
     copy->read_at = g_get_real_time() / G_USEC_PER_SEC;
     batch->text_bytes += copy->text ? strlen(copy->text) : 0;
     g_ptr_array_add(batch->copies, copy);
@@ -49,25 +75,37 @@ void wp_batch_confirm(WpBatch *batch, const char *path) {
 }
 
 WpCopy *wp_batch_get(WpBatch *batch, const char *path) {
-    for (guint i = 0; i < batch->copies->len; i++)
-        if (g_str_equal(((const WpCopy *)batch->copies->pdata[i])->path, path))
-            wp_batch_flush(batch);
+    if (g_ptr_array_find_with_equal_func(batch->copies, path, has_path, NULL))
+        wp_batch_flush(batch);
     WpCopy *copy = NULL;
     if (!batch->failure)
         wp_store_get_copy(batch->store, batch->site, path, &copy, &batch->failure);
     return copy;
 }
 
+static gboolean release(G_GNUC_UNUSED void *path, void *page, void *learner) {
+    wp_learner_release(learner, GPOINTER_TO_UINT(page));
+    return TRUE;
+}
+
 void wp_batch_flush(WpBatch *batch) {
     if (!batch->failure && batch->copies->len > 0)
         wp_store_put_copies(batch->store, batch->site, batch->copies, &batch->failure);
-    g_ptr_array_set_size(batch->copies, 0);
+    if (!batch->failure)
+        g_hash_table_foreach_remove(batch->withheld, release, batch->learner);
+    for (guint i = batch->copies->len; i-- > 0;)
+        if (!g_hash_table_contains(batch->withheld, ((const WpCopy *)batch->copies->pdata[i])->path))
+            g_ptr_array_remove_index(batch->copies, i);
     batch->text_bytes = 0;
 }
 
 void wp_batch_flush_if_due(WpBatch *batch) {
     if (batch->copies->len > 0 && g_get_monotonic_time() >= batch->due)
         wp_batch_flush(batch);
+}
+
+gboolean wp_batch_is_empty(const WpBatch *batch) {
+    return batch->copies->len == 0;
 }
 
 gboolean wp_batch_has_failed(const WpBatch *batch) {

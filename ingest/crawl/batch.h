@@ -2,11 +2,13 @@
  * Threads: those of the store.
  * Errors:  the first failure is kept, and later calls do nothing until it is taken. */
 #pragma once
+#include "store/following/learner.h"
 #include "store/pages/copies.h"
 
 typedef struct WpBatch WpBatch;
 
-WpBatch *wp_batch_new(WpStore *store, WpSiteId site);
+/* With a learner, a copy that withdraws a page takes it out of sight before it is stored. */
+WpBatch *wp_batch_new(WpStore *store, WpSiteId site, const char *origin, WpLearner *learner);
 void wp_batch_free(WpBatch *batch);
 
 /* Takes the copy, and dates it. */
@@ -21,7 +23,9 @@ WpCopy *wp_batch_get(WpBatch *batch, const char *path);
 void wp_batch_flush(WpBatch *batch);
 void wp_batch_flush_if_due(WpBatch *batch);
 
+gboolean wp_batch_is_empty(const WpBatch *batch);
 gboolean wp_batch_has_failed(const WpBatch *batch);
 
-/* FALSE, with the failure, if there was one. The copies that it held are lost. */
+/* FALSE, with the failure, if there was one. Of the copies that it held, only those that withdraw a
+ * page are kept for the next flush. */
 gboolean wp_batch_take_failure(WpBatch *batch, GError **error);

@@ -4,7 +4,7 @@
 
 typedef struct {
     char *path;
-    gboolean asked;
+    gboolean asked, goes_first;
     gint64 rests_until; /* 0 when it is not resting */
 } Entry;
 
@@ -57,13 +57,25 @@ gboolean wp_rechecks_ask(WpRechecks *rechecks, const char *path) {
     return accepted;
 }
 
+gboolean wp_rechecks_ask_first(WpRechecks *rechecks, const char *path) {
+    pthread_mutex_lock(&rechecks->lock);
+    Entry *entry = g_hash_table_lookup(rechecks->entries, path);
+    if (!entry)
+        entry = add_entry(rechecks, path, &rechecks->ready);
+    entry->asked = entry->goes_first = TRUE;
+    if (g_queue_remove(&rechecks->ready, entry))
+        g_queue_push_head(&rechecks->ready, entry);
+    pthread_mutex_unlock(&rechecks->lock);
+    return TRUE;
+}
+
 static void end_rests(WpRechecks *rechecks, gint64 now) {
     Entry *entry = NULL;
     while ((entry = g_queue_peek_head(&rechecks->resting)) && entry->rests_until <= now) {
         g_queue_pop_head(&rechecks->resting);
         entry->rests_until = 0;
         if (entry->asked)
-            g_queue_push_tail(&rechecks->ready, entry);
+            (entry->goes_first ? g_queue_push_head : g_queue_push_tail)(&rechecks->ready, entry);
         else
             g_hash_table_remove(rechecks->entries, entry->path);
     }

@@ -13,6 +13,8 @@ void wp_rechecks_free(WpRechecks *rechecks);
 
 /* FALSE: too many wait, and it is dropped. */
 gboolean wp_rechecks_ask(WpRechecks *rechecks, const char *path);
+/* The same, ahead of those that wait, and whatever their number. */
+gboolean wp_rechecks_ask_first(WpRechecks *rechecks, const char *path);
 
 /* The path that has waited longest and is not resting, for the caller to free; or NULL. */
 char *wp_rechecks_take(WpRechecks *rechecks, gint64 now);

@@ -10,7 +10,6 @@
 #include "ingest/crawl/sitemap.h"
 #include "store/pages/sites.h"
 
-#define MAX_CRAWL_DELAY_SECONDS 300.0
 #define MAX_SITEMAP_FILES 1000
 #define FAILURES_BEFORE_DOUBT 5
 
@@ -49,12 +48,12 @@ static gboolean is_excluded(const WpRound *round, const char *path) {
 }
 
 static gboolean is_barred(const WpRound *round, const char *path) {
-    return is_excluded(round, path) || !wp_robots_allow(round->robots, path);
+    return wp_path_is_barred(path, round->robots, (const char *const *)round->plan->settings->exclude);
 }
 
 static gboolean may_read(const WpRound *round, const char *path, const char *spelling) {
-    return is_inside(round, path) && !is_barred(round, path) && !(spelling && is_excluded(round, spelling)) &&
-           !wp_path_is_never_stored(path);
+    return is_inside(round, path) && !is_barred(round, path) && !wp_path_is_never_stored(path) &&
+           (!is_barred(round, spelling) || g_str_equal(path, round->plan->home->path));
 }
 
 static gboolean is_for_members(const WpRound *round, const char *path) {
@@ -143,7 +142,11 @@ gboolean wp_round_check_outcome(const WpRound *round, GError **error) {
 
 static void follow(WpRound *round, const WpStop *from, const WpCopy *copy, gboolean soon) {
     if (copy->target && may_follow(round, copy->target))
-        queue(round, &(WpStop){.path = copy->target, .depth = from->depth, .redirects = from->redirects + 1},
+        queue(round,
+              &(WpStop){.path = copy->target,
+                        .spelling = copy->target_spelling,
+                        .depth = from->depth,
+                        .redirects = from->redirects + 1},
               soon);
     for (guint i = 0; i < copy->links->len; i++) {
         const WpCopyLink *link = &g_array_index(copy->links, WpCopyLink, i);
@@ -345,10 +348,8 @@ static WpFetched *fetch_robots(WpRound *round, GError **error) {
 }
 
 static void keep_pace(const WpRound *round) {
-    double rate = round->plan->settings->rate;
-    double delay = round->robots ? MIN(wp_robots_crawl_delay(round->robots), MAX_CRAWL_DELAY_SECONDS) : 0;
     if (round->tools->polite)
-        wp_fetcher_set_interval(round->tools->fetcher, MAX(rate > 0 ? 1 / rate : 0, delay));
+        wp_fetcher_keep_pace(round->tools->fetcher, round->plan->settings->rate, round->robots);
 }
 
 WpRound *wp_round_begin(const WpCrawlTools *tools, gint64 fresh_since, GError **error) {

@@ -30,6 +30,8 @@ static gsize body_size(const WpPassingAnswer *answer) {
 }
 
 static gboolean has_room(const WpInbox *inbox, const WpPassingAnswer *answer) {
+    if (answer->withheld) /* its page stays hidden until this is judged */
+        return TRUE;
     if (!answer->body)
         return inbox->answers.length < WP_INBOX_MAX_ANSWERS;
     return inbox->answers.length < WP_INBOX_MAX_BODIES &&

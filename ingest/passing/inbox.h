@@ -1,4 +1,4 @@
-/* ingest/passing/inbox.h: the bounded queue between the proxy's loops and the thread that reads answers.
+/* ingest/passing/inbox.h: the bounded queue before each of the threads that read passing answers.
  * Threads: any put and close; one takes and pauses. */
 #pragma once
 #include "ingest/passing.h"

@@ -1,4 +1,4 @@
-/* ingest/passing/judge.h: decides what one passing answer means for the store, and does it.
+/* ingest/passing/judge.h: decides what one screened answer means for the store, and does it.
  * Ownership: the plan, the store and the fetcher outlive the judge.
  * Threads:   one at a time. */
 #pragma once
@@ -12,6 +12,6 @@ WpJudge *wp_judge_new(const WpPassingPlan *plan, WpStore *store, WpFetcher *fetc
 void wp_judge_free(WpJudge *judge);
 
 /* Fails only when the store does. */
-gboolean wp_judge_answer(WpJudge *judge, const WpPassingAnswer *answer, GError **error);
+gboolean wp_judge_answer(WpJudge *judge, WpPassingAnswer *answer, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpJudge, wp_judge_free)

@@ -76,6 +76,7 @@ static void report_view(WpPageRelay *page) {
         sighting.event.value |= WP_VIEW_RETURN;
     if (wp_referrer_policy_shortens(wp_response_header(page->response, "Referrer-Policy")))
         sighting.event.value |= WP_VIEW_SHORTENS;
+    wp_passing_note_view(exchange->proxy->passing, &sighting.page, &sighting.referrer);
     wp_reader_report(exchange, &sighting);
     wp_searcher_report_arrival(exchange, &page->url);
 }
@@ -126,9 +127,9 @@ static void offer(const WpPageRelay *page, GByteArray *body) {
         wp_offers_note_made(exchange->loop->offers, page->offer, wp_events_now(exchange->loop->events));
 }
 
+/* Any redirect or refusal, but for those that are about the one request: its time, range or rate. */
 static gboolean may_withdraw_page(guint status) {
-    return (status >= 301 && status <= 308 && status != 304) || status == 401 || status == 403 ||
-           status == 404 || status == 410;
+    return status >= 300 && status < 500 && status != 304 && status != 408 && status != 416 && status != 429;
 }
 
 static void note_outcome(const WpPageRelay *page, WpSkip skip) {

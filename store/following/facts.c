@@ -6,7 +6,7 @@
 
 #define SELECT_PAGES                                                                                         \
     "SELECT id, site, path, spelling, title, target, kind, visited, in_sitemap, noindex, for_members,"       \
-    " shortens_referrer, links, words, language, digest FROM page"
+    " shortens_referrer, links, words, language, digest, linked_as FROM page"
 
 WpSiteFacts wp_facts_read_site(WpStore *store, WpSiteId id) {
     WpSiteFacts facts = {0};
@@ -66,6 +66,7 @@ static WpPageFacts page_from_row(WpRows *row) {
         .written = g_new(WpWrittenLink, count),
         .written_count = count,
         .words = (guint32)wp_sql_get_int(row, 13),
+        .linked_as = wp_sql_copy_text(row, 16),
     };
     if (wp_sql_get_text(row, 14))
         g_strlcpy(facts.language, wp_sql_get_text(row, 14), sizeof facts.language);

@@ -31,6 +31,7 @@ struct WpLearner {
     gboolean has_had_round, is_stopping;
     WpRole role;
     gint64 followed, awaited; /* events' ids */
+    GArray *to_release;       /* WpPageId */
 
     WpSharing sharing; /* guards the next two and the map; the thread itself reads without it */
     WpFollower *follower;
@@ -109,12 +110,33 @@ static gboolean store_waiting(WpLearner *learner, GError **error) {
     return store_in_hand(learner, error);
 }
 
+static guint count_releases(WpLearner *learner) {
+    pthread_mutex_lock(&learner->mutex);
+    guint count = learner->to_release->len;
+    pthread_mutex_unlock(&learner->mutex);
+    return count;
+}
+
+static void release_first(WpLearner *learner, guint count) {
+    const WpMap *map = wp_follower_map(learner->follower);
+    pthread_rwlock_wrlock(&learner->sharing.lock);
+    pthread_mutex_lock(&learner->mutex);
+    for (guint i = 0; i < count; i++)
+        wp_map_release(map, g_array_index(learner->to_release, WpPageId, i));
+    g_array_remove_range(learner->to_release, 0, count);
+    pthread_mutex_unlock(&learner->mutex);
+    wp_sharing_publish(&learner->sharing, map);
+}
+
 /* Our own clicks must not wait behind all that an import has appended, so this takes a few batches only. */
 static gboolean follow(WpLearner *learner, gboolean *has_more, GError **error) {
+    guint releases = count_releases(learner);
     *has_more = TRUE;
     for (int batches = 0; *has_more && batches < BATCHES_A_ROUND; batches++)
         if (!wp_follower_advance(learner->follower, has_more, error))
             return FALSE;
+    if (releases > 0 && !*has_more)
+        release_first(learner, releases);
     pthread_mutex_lock(&learner->mutex);
     if (learner->awaited > learner->followed)
         pthread_cond_broadcast(&learner->changed);
@@ -200,6 +222,7 @@ WpLearner *wp_learner_new(const WpFollowPlan *plan, guint retention_seconds) {
     learner->plan.sharing = &learner->sharing;
     learner->waiting = wp_sightings_new();
     learner->in_hand = wp_sightings_new();
+    learner->to_release = g_array_new(FALSE, FALSE, sizeof(WpPageId));
     learner->empty_map = wp_map_new(plan->rules);
     learner->last_save = g_get_monotonic_time() / G_USEC_PER_SEC;
     pthread_mutex_init(&learner->mutex, NULL);
@@ -260,6 +283,7 @@ gboolean wp_learner_stop(WpLearner *learner, GError **error) {
     g_clear_pointer(&learner->recorder, wp_recorder_free);
     g_array_unref(learner->waiting);
     g_array_unref(learner->in_hand);
+    g_array_unref(learner->to_release);
     pthread_rwlock_destroy(&learner->sharing.lock);
     pthread_cond_destroy(&learner->changed);
     pthread_mutex_destroy(&learner->mutex);
@@ -318,6 +342,26 @@ const WpVisitor *wp_learner_visitor(const WpLearner *learner, const WpClient *cl
 
 guint64 wp_learner_pseudonym(const WpLearner *learner, const WpClient *client) {
     return wp_visitor_today(&learner->keys, client);
+}
+
+WpPageId wp_learner_withhold(WpLearner *learner, const char *origin, const char *path) {
+    const WpMap *map = wp_learner_lock(learner);
+    const WpPage *page = wp_map_find_exact(map, &(WpUrl){.origin = (char *)origin, .path = (char *)path});
+    WpPageId id = page && page->facts.kind == WP_COPY_PAGE && !page->facts.noindex ? page->facts.id : 0;
+    if (id) {
+        wp_map_withhold(map, id);
+        learner->sharing.restrictions++;
+    }
+    wp_learner_unlock(learner);
+    return id;
+}
+
+void wp_learner_release(WpLearner *learner, WpPageId page) {
+    if (!page)
+        return;
+    pthread_mutex_lock(&learner->mutex);
+    g_array_append_val(learner->to_release, page);
+    pthread_mutex_unlock(&learner->mutex);
 }
 
 gboolean wp_learner_await(WpLearner *learner, gint64 event, guint patience_ms) {

@@ -48,6 +48,15 @@ static WpPageId *ensure_targets(WpStore *store, WpSiteId site, const WpCopy *cop
     return wp_rows_ensure_pages(store, site, paths, copy->links->len);
 }
 
+static void note_spelling(WpStore *store, WpPageId page, const char *spelling) {
+    if (page && spelling &&
+        wp_sql_run(
+            store,
+            "UPDATE page SET linked_as = ?2 WHERE id = ?1 AND linked_as IS NULL RETURNING visited + kind",
+            wp_sql_int(page), wp_sql_text(spelling)))
+        wp_rows_announce_page(store, page); /* robots.txt may bar it by that name */
+}
+
 static GByteArray *pack_links(WpStore *store, const WpCopy *copy, const WpPageId *targets) {
     GByteArray *packed = g_byte_array_new();
     for (guint i = 0; i < copy->links->len; i++) {
@@ -55,9 +64,7 @@ static GByteArray *pack_links(WpStore *store, const WpCopy *copy, const WpPageId
         WpPageId page = targets[i];
         if (page)
             wp_sql_append_word(packed, page << 1 | !!link->in_main);
-        if (page && link->spelling)
-            wp_sql_run(store, "UPDATE page SET linked_as = ?2 WHERE id = ?1 AND linked_as IS NULL",
-                       wp_sql_int(page), wp_sql_text(link->spelling));
+        note_spelling(store, page, link->spelling);
     }
     return packed;
 }
@@ -76,6 +83,7 @@ static void put_copy(WpStore *store, WpIndexing *indexing, WpSiteId site, WpPage
     wp_index_remove(indexing, page);
     guint words = copy->kind == WP_COPY_PAGE ? wp_index_add(indexing, page, copy, targets) : 0;
     WpPageId target = copy->target ? wp_rows_ensure_page(store, site, copy->target, store->most_pages) : 0;
+    note_spelling(store, target, copy->target_spelling);
     if (target && (copy->kind == WP_COPY_PAGE || copy->kind == WP_COPY_MOVED))
         wp_controls_follow_page(store, site, page, target);
     wp_sql_run(store,
@@ -117,13 +125,15 @@ gboolean wp_store_get_copy(WpStore *store, WpSiteId site, const char *path, WpCo
     wp_sql_begin_reading(store);
     WpRows *row = wp_sql(store,
                          "SELECT kind, spelling, (SELECT path FROM page t WHERE t.id = page.target), noindex,"
-                         " for_members, shortens_referrer, title, etag, last_modified, read_at, links"
+                         " for_members, shortens_referrer, title, etag, last_modified, read_at, links,"
+                         " (SELECT linked_as FROM page t WHERE t.id = page.target)"
                          " FROM page WHERE site = ?1 AND path = ?2 AND kind != 0",
                          wp_sql_int(site), wp_sql_text(path));
     if (wp_sql_row(store, row)) {
         found = wp_copy_new(path, wp_sql_get_int(row, 0));
         found->spelling = wp_sql_copy_text(row, 1);
         found->target = wp_sql_copy_text(row, 2);
+        found->target_spelling = wp_sql_copy_text(row, 11);
         found->noindex = wp_sql_get_int(row, 3);
         found->for_members = wp_sql_get_int(row, 4);
         found->shortens_referrer = wp_sql_get_int(row, 5);

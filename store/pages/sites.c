@@ -96,3 +96,13 @@ gboolean wp_store_put_sitemap(WpStore *store, WpSiteId site, const GPtrArray *pa
         set_in_sitemap(store, GPOINTER_TO_UINT(page), FALSE);
     return wp_sql_end(store, error);
 }
+
+gboolean wp_store_add_to_sitemap(WpStore *store, WpSiteId site, const char *path, GError **error) {
+    gint64 page = wp_sql_run(store, "SELECT id FROM page WHERE site = ?1 AND path = ?2 AND in_sitemap = 0",
+                             wp_sql_int(site), wp_sql_text(path));
+    if (!page)
+        return wp_sql_succeeded(store, error);
+    wp_sql_begin_writing(store);
+    set_in_sitemap(store, (WpPageId)page, TRUE);
+    return wp_sql_end(store, error);
+}

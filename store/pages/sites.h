@@ -26,3 +26,6 @@ gboolean wp_store_put_robots(WpStore *store, WpSiteId site, const char *text, gs
 
 /* Replaces the set of paths (char *) that the site's sitemaps name. */
 gboolean wp_store_put_sitemap(WpStore *store, WpSiteId site, const GPtrArray *paths, GError **error);
+
+/* Adds one stored page to that set. */
+gboolean wp_store_add_to_sitemap(WpStore *store, WpSiteId site, const char *path, GError **error);

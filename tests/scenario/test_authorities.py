@@ -65,9 +65,7 @@ def test_the_systems_authorities_vouch_for_an_origin(
     monkeypatch.setattr(wornpath, "_command", lambda arguments: trusting + command(arguments))
 
     assert Route.start("reverse", wornpath, origin, settings).request("GET", "/a").status == 200
-    if settings:
-        return
-    wornpath.run("crawl", origin.url)
+    wornpath.run("crawl", origin.url, *(f"--set={key}={value}" for key, value in settings.items()))
     assert public(wornpath) == set(CHAIN)
 
 

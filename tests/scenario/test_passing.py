@@ -153,9 +153,9 @@ def test_an_unlinked_address_is_fetched_only_under_an_open_prefix(wornpath, site
     assert "/share/x7" not in fetched_by_us(site)
 
 
-def test_forward_mode_reads_what_passes_and_fetches_only_robots_txt(wornpath, site):
+def test_forward_mode_without_a_crawler_reads_what_passes_and_fetches_only_robots_txt(wornpath, site):
     site.serve("/robots.txt", "User-agent: *\nDisallow: /b", content_type="text/plain")
-    proxy = wornpath.forward()
+    proxy = wornpath.forward({"crawl.enabled": "off"})
     for path in "/b", "/a":
         proxy.navigate(site.url + path)
     eventually(lambda: wornpath.pages().get("/a", {}).get("title") == "A")

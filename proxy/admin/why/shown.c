@@ -13,7 +13,10 @@ typedef struct {
 static void check_rules(const Inquiry *inquiry) {
     const WpSite *site = inquiry->subject->site;
     const char *spelling = inquiry->page ? inquiry->page->facts.spelling : inquiry->subject->url.spelling;
-    if (wp_path_matches_any(inquiry->path, (const char *const *)inquiry->settings->rules.exclude))
+    if (!spelling && inquiry->page && !g_str_equal(inquiry->path, site->home))
+        spelling = inquiry->page->facts.linked_as;
+    const char *const *exclude = (const char *const *)inquiry->settings->rules.exclude;
+    if (wp_path_matches_any(inquiry->path, exclude) || (spelling && wp_path_matches_any(spelling, exclude)))
         wp_check(inquiry->list, "excluded", inquiry->hides,
                  "Narrow the patterns of crawl.exclude, and restart.", "crawl.exclude matches it.");
     if (site && wp_controls_marks(site->controls, inquiry->path) & WP_MARK_EXCLUDED)

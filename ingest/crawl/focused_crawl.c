@@ -1,0 +1,249 @@
+#include "ingest/crawl/focused_crawl.h"
+
+#include <string.h>
+
+#include "ingest/crawl/batch.h"
+#include "ingest/crawl/focus.h"
+#include "ingest/crawl/page_fetch.h"
+#include "ingest/crawl/sitemap.h"
+#include "store/pages/sites.h"
+
+#define MOST_SITEMAP_FILES 4
+#define MOST_SITEMAP_BYTES ((gsize)10 * 1024 * 1024)
+#define MOST_SITEMAPS_WAITING 1000
+#define TRIES 3
+#define FAILURES_BEFORE_PAUSE 5
+#define FIRST_PAUSE (2 * G_TIME_SPAN_SECOND)
+#define LONGEST_PAUSE G_TIME_SPAN_HOUR
+#define STORE_PAUSE G_TIME_SPAN_SECOND
+/* A copy this new is believed to have all its page's links. */
+#define JUST_READ_SECONDS 60
+
+struct WpFocusedCrawl {
+    const WpFocusedTools *tools;
+    char *origin;
+    WpSiteNames names;
+    WpFetcher *fetcher;
+    WpFocus *focus;
+    GByteArray *robots_text; /* NULL until it has been read, as is the next */
+    WpRobots *robots;
+    WpSiteId site;
+    WpBatch *batch;
+    GPtrArray *sitemaps; /* paths that wait */
+    guint sitemaps_read;
+    GQueue rechecks; /* of WpLead */
+    guint failures;  /* in a row */
+    gint64 pause, not_before;
+};
+
+WpFocusedCrawl *wp_focused_crawl_new(const WpFocusedTools *tools, const char *origin,
+                                     const WpFetchPlan *fetching) {
+    WpFocusedCrawl *crawl = g_new(WpFocusedCrawl, 1);
+    *crawl = (WpFocusedCrawl){.tools = tools,
+                              .origin = g_strdup(origin),
+                              .fetcher = wp_fetcher_new(fetching),
+                              .focus = wp_focus_new(tools->settings->depth),
+                              .sitemaps = g_ptr_array_new_with_free_func(g_free),
+                              .pause = FIRST_PAUSE};
+    crawl->names.origin = crawl->origin;
+    wp_fetcher_keep_pace(crawl->fetcher, tools->settings->rate, NULL);
+    return crawl;
+}
+
+void wp_focused_crawl_free(WpFocusedCrawl *crawl) {
+    g_clear_pointer(&crawl->batch, wp_batch_free);
+    g_clear_pointer(&crawl->robots_text, g_byte_array_unref);
+    wp_robots_free(crawl->robots);
+    g_queue_clear(&crawl->rechecks);
+    g_ptr_array_unref(crawl->sitemaps);
+    wp_focus_free(crawl->focus);
+    wp_fetcher_free(crawl->fetcher);
+    g_free(crawl->origin);
+    g_free(crawl);
+}
+
+void wp_focused_crawl_note_opened(WpFocusedCrawl *crawl, const char *path, const char *referrer) {
+    wp_focus_note_opened(crawl->focus, path, referrer);
+}
+
+void wp_focused_crawl_recheck(WpFocusedCrawl *crawl, const char *path) {
+    WpLead *lead = wp_focus_add_public(crawl->focus, path);
+    if (!g_queue_find(&crawl->rechecks, lead))
+        g_queue_push_tail(&crawl->rechecks, lead);
+}
+
+/* The site */
+
+static void wait_for(WpFocusedCrawl *crawl, gint64 microseconds) {
+    crawl->not_before = MAX(crawl->not_before, g_get_monotonic_time() + microseconds);
+}
+
+static void back_off(WpFocusedCrawl *crawl) {
+    wait_for(crawl, crawl->pause);
+    crawl->pause = MIN(crawl->pause * 4, LONGEST_PAUSE);
+    crawl->failures = 0;
+}
+
+/* A site that turns robots away is left in peace, like one that is in trouble. */
+static void note_answer(WpFocusedCrawl *crawl, const WpFetched *answer) {
+    wait_for(crawl, answer->retry_after * G_TIME_SPAN_SECOND);
+    if (!answer->trouble && answer->status != 403) {
+        crawl->failures = 0;
+        crawl->pause = FIRST_PAUSE;
+    } else if (++crawl->failures == FAILURES_BEFORE_PAUSE || answer->status == 429) {
+        back_off(crawl);
+    }
+}
+
+static gboolean is_barred(const WpFocusedCrawl *crawl, const char *path) {
+    return wp_path_is_barred(path, crawl->robots, (const char *const *)crawl->tools->settings->exclude);
+}
+
+static gboolean may_read(const WpFocusedCrawl *crawl, const WpLead *lead) {
+    return !is_barred(crawl, lead->path) && !wp_path_names_a_file(lead->path) &&
+           (!is_barred(crawl, lead->spelling) || g_str_equal(lead->path, "/"));
+}
+
+static void add_sitemap(WpFocusedCrawl *crawl, const char *address) {
+    g_auto(WpUrl) url = {0};
+    if (crawl->sitemaps->len < MOST_SITEMAPS_WAITING &&
+        wp_site_resolve(&crawl->names, &url, crawl->origin, address) && !is_barred(crawl, url.path))
+        g_ptr_array_add(crawl->sitemaps, g_steal_pointer(&url.path));
+}
+
+static void read_robots(WpFocusedCrawl *crawl) {
+    g_autoptr(WpFetched) answer = wp_fetch_robots(crawl->fetcher, &crawl->names);
+    if (answer->trouble) {
+        wait_for(crawl, answer->retry_after * G_TIME_SPAN_SECOND);
+        back_off(crawl);
+        return;
+    }
+    crawl->robots_text = g_steal_pointer(&answer->body);
+    crawl->robots = wp_robots_parse((const char *)crawl->robots_text->data, crawl->robots_text->len);
+    wp_fetcher_keep_pace(crawl->fetcher, crawl->tools->settings->rate, crawl->robots);
+    for (const char *const *address = wp_robots_sitemaps(crawl->robots); *address; address++)
+        add_sitemap(crawl, *address);
+    if (crawl->sitemaps->len == 0)
+        add_sitemap(crawl, "/sitemap.xml");
+}
+
+/* A large site has a sitemap for each language or part. */
+static char *take_nearest_sitemap(WpFocusedCrawl *crawl) {
+    guint nearest = 0, most = 0;
+    for (guint i = 0; i < crawl->sitemaps->len; i++) {
+        guint shared = wp_focus_shared_names(crawl->focus, crawl->sitemaps->pdata[i]);
+        nearest = shared > most ? i : nearest;
+        most = MAX(most, shared);
+    }
+    return g_ptr_array_steal_index(crawl->sitemaps, nearest);
+}
+
+static void read_sitemap(WpFocusedCrawl *crawl) {
+    g_autofree char *path = take_nearest_sitemap(crawl);
+    g_autoptr(WpFetched) answer = wp_fetch_file(crawl->fetcher, &crawl->names, path, MOST_SITEMAP_BYTES);
+    note_answer(crawl, answer);
+    crawl->sitemaps_read++;
+    g_autoptr(WpSitemap) sitemap =
+        answer->body ? wp_sitemap_parse(answer->body->data, answer->body->len) : NULL;
+    for (guint i = 0; sitemap && i < sitemap->addresses->len; i++) {
+        g_auto(WpUrl) url = {0};
+        if (sitemap->is_index)
+            add_sitemap(crawl, sitemap->addresses->pdata[i]);
+        else if (wp_site_resolve(&crawl->names, &url, crawl->origin, sitemap->addresses->pdata[i]))
+            wp_focus_add_sitemap_entry(crawl->focus, url.path, url.spelling);
+    }
+}
+
+/* The store. The learner reports its trouble. */
+
+/* The owner may have forgotten the site since the last step. */
+static void find_site(WpFocusedCrawl *crawl) {
+    const WpFocusedTools *tools = crawl->tools;
+    WpSiteId site = 0;
+    if (!wp_store_ensure_site(tools->store, crawl->origin, &site, NULL) || !site || site == crawl->site ||
+        !wp_store_put_robots(tools->store, site, (const char *)crawl->robots_text->data,
+                             crawl->robots_text->len, NULL))
+        return;
+    crawl->site = site;
+    g_clear_pointer(&crawl->batch, wp_batch_free);
+    crawl->batch = wp_batch_new(tools->store, site, crawl->origin, tools->learner);
+}
+
+/* FALSE after a failure. Takes `copy`; without one, notes that the stored copy of `lead` is still right. */
+static gboolean store_result(WpFocusedCrawl *crawl, const WpLead *lead, WpCopy *copy, gboolean is_confirmed) {
+    pthread_mutex_lock(crawl->tools->store_lock);
+    if (copy)
+        wp_batch_put(crawl->batch, copy);
+    else if (is_confirmed)
+        wp_batch_confirm(crawl->batch, lead->path);
+    wp_batch_flush(crawl->batch);
+    gboolean stored = wp_batch_take_failure(crawl->batch, NULL) &&
+                      (!lead || !lead->in_sitemap ||
+                       wp_store_add_to_sitemap(crawl->tools->store, crawl->site, lead->path, NULL));
+    pthread_mutex_unlock(crawl->tools->store_lock);
+    if (!stored)
+        wait_for(crawl, STORE_PAUSE);
+    return stored;
+}
+
+/* Pages */
+
+static gboolean will_do(const WpFocusedCrawl *crawl, const WpLead *lead, const WpCopy *stored) {
+    gint64 life = lead->may_have_changed ? JUST_READ_SECONDS : G_MAXINT;
+    return stored && stored->kind != WP_COPY_CLOSED &&
+           g_get_real_time() / G_USEC_PER_SEC - stored->read_at < MIN(life, crawl->tools->settings->refresh);
+}
+
+/* Gives whether the site was asked. */
+static gboolean visit(WpFocusedCrawl *crawl, WpLead *lead, gboolean is_recheck) {
+    pthread_mutex_lock(crawl->tools->store_lock);
+    find_site(crawl);
+    g_autoptr(WpCopy) stored = crawl->batch ? wp_batch_get(crawl->batch, lead->path) : NULL;
+    gboolean store_works = crawl->batch && wp_batch_take_failure(crawl->batch, NULL);
+    pthread_mutex_unlock(crawl->tools->store_lock);
+    if (!crawl->batch || (!store_works && !is_recheck)) {
+        back_off(crawl);
+        return FALSE;
+    }
+    if (!is_recheck && will_do(crawl, lead, stored)) {
+        if (store_result(crawl, lead, NULL, FALSE))
+            wp_focus_finish(crawl->focus, lead, stored);
+        return FALSE;
+    }
+    WpPageSource source = {crawl->fetcher, &crawl->names, crawl->robots, crawl->tools->reading};
+    g_auto(WpPageResult) result = wp_page_fetch(&source, lead->path, lead->spelling, stored, !is_recheck);
+    note_answer(crawl, result.answer);
+    if (result.answer->trouble && ++lead->failures < TRIES)
+        return TRUE;
+    g_queue_remove(&crawl->rechecks, lead);
+    wp_focus_finish(crawl->focus, lead, result.copy ? result.copy : stored);
+    store_result(crawl, lead, g_steal_pointer(&result.copy), stored && !result.answer->trouble);
+    return TRUE;
+}
+
+static gboolean wants_sitemap(const WpFocusedCrawl *crawl) {
+    return crawl->sitemaps->len > 0 && crawl->sitemaps_read < MOST_SITEMAP_FILES &&
+           wp_focus_lacks_opened_page(crawl->focus);
+}
+
+WpFocusedStep wp_focused_crawl_step(WpFocusedCrawl *crawl, gboolean may_explore) {
+    WpFocusedStep step = {0};
+    WpLead *recheck = g_queue_peek_head(&crawl->rechecks);
+    gboolean is_on_the_way = FALSE;
+    WpLead *lead = recheck || !may_explore ? recheck : wp_focus_next(crawl->focus, &is_on_the_way);
+    gboolean reads_sitemap = !recheck && may_explore && !is_on_the_way && wants_sitemap(crawl);
+    if (!lead && !reads_sitemap) {
+        step.is_done =
+            !crawl->batch || wp_batch_is_empty(crawl->batch) || store_result(crawl, NULL, NULL, FALSE);
+    } else if (!crawl->robots || reads_sitemap) {
+        (crawl->robots ? read_sitemap : read_robots)(crawl);
+        step.requests = 1;
+    } else if (may_read(crawl, lead)) {
+        step.requests = (guint)visit(crawl, lead, recheck != NULL);
+    } else {
+        g_queue_remove(&crawl->rechecks, lead);
+        wp_focus_finish(crawl->focus, lead, NULL);
+    }
+    step.next_at = MAX(crawl->not_before, wp_fetcher_next_turn(crawl->fetcher));
+    return step;
+}
