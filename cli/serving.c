@@ -55,7 +55,7 @@ void wp_serving_hold_signals(void) {
     signal(SIGPIPE, SIG_IGN);
 }
 
-static void print_dashboard(const WpCall *call, const char *admin, const WpNewPassword *password) {
+void wp_serving_print_dashboard(const WpCall *call, const char *admin, const WpNewPassword *password) {
     if (password->text && call->settings->is_trial)
         printf("Admin   http://" WP_ADMIN_USER ":%s@%s" WP_SIGN_IN_PATH "  (the dashboard)\n", password->text,
                wp_origin_authority(admin));
@@ -86,17 +86,23 @@ static void print_addresses(const WpCall *call, const WpProxy *proxy, const char
         if (*call->settings->forward.intercept)
             printf("PAC     %s" WP_PAC_PATH "  (or set this, to send only the listed hosts)\n", listen);
         printf("Store   %s\n", store);
-        print_dashboard(call, admin, password);
+        wp_serving_print_dashboard(call, admin, password);
     }
     fflush(stdout);
     clearerr(stdout); /* nobody need be listening to a server */
 }
 
-/* A second signal cuts the wait short. */
-static void drain(WpServer *server, guint seconds) {
+int wp_serving_await_signal(long milliseconds) {
+    sigset_t signals = our_signals();
+    struct timespec patience = {milliseconds / 1000, milliseconds % 1000 * 1000000};
+    int received = sigtimedwait(&signals, NULL, &patience);
+    return MAX(received, 0);
+}
+
+void wp_serving_drain(WpServer *server) {
     sigset_t signals = our_signals();
     sigdelset(&signals, SIGHUP);
-    wp_server_drain(server, seconds);
+    wp_server_drain(server, wp_server_proxy(server)->settings->server.drain);
     while (!wp_server_wait(server, DRAIN_POLL_MS))
         if (sigtimedwait(&signals, NULL, &(struct timespec){0}) > 0)
             wp_server_drain(server, 0);
@@ -117,15 +123,13 @@ gboolean wp_serving_run(const WpCall *call, WpServer *server, const char *page, 
         !wp_probe_connect(call->settings, proxy->origin.origin, &unreachable))
         g_warning("%s", unreachable->message);
 
-    sigset_t signals = our_signals();
     for (;;) {
-        long rest = wp_server_tend(server);
-        int received = sigtimedwait(&signals, NULL, &(struct timespec){rest / 1000, rest % 1000 * 1000000});
+        int received = wp_serving_await_signal(wp_server_tend(server));
         if (received == SIGHUP && !call->settings->is_trial) /* under try, its terminal has gone */
             wp_reload(call, server);
         else if (received > 0)
             break;
     }
-    drain(server, wp_server_proxy(server)->settings->server.drain);
+    wp_serving_drain(server);
     return wp_server_close(server, error);
 }

@@ -24,3 +24,11 @@ void wp_serving_hold_signals(void);
 /* Prints the addresses, serves until SIGTERM or SIGINT, reloading at each SIGHUP, and closes the server.
  * `page` is the path to open first, or NULL for the home page. */
 gboolean wp_serving_run(const WpCall *call, WpServer *server, const char *page, GError **error);
+
+/* The steps of wp_serving_run, for a command that waits for something else too. */
+
+void wp_serving_print_dashboard(const WpCall *call, const char *admin, const WpNewPassword *password);
+/* SIGINT, SIGTERM or SIGHUP; 0 if none has come in this time. */
+int wp_serving_await_signal(long milliseconds);
+/* Returns once the event loops have ended. A second signal cuts the wait short. */
+void wp_serving_drain(WpServer *server);

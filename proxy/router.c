@@ -2,6 +2,8 @@
 
 #include "core/never_stored.h"
 #include "proxy/admission.h"
+#include "proxy/browsing/peer.h"
+#include "proxy/browsing/relaying.h"
 #include "proxy/endpoints/endpoints.h"
 #include "proxy/endpoints/pac.h"
 #include "proxy/relay/connect.h"
@@ -69,7 +71,8 @@ static gboolean names_this_machine(const char *origin) {
 static gboolean name_opened_site(WpExchange *exchange) {
     g_free(exchange->origin);
     exchange->origin = g_strdup(exchange->connection->opened_origin);
-    g_autofree char *named = exchange->host ? origin_from("https", exchange->host) : NULL;
+    g_autofree char *named =
+        exchange->host ? origin_from(g_uri_peek_scheme(exchange->origin), exchange->host) : NULL;
     if (exchange->host && g_strcmp0(named, exchange->origin) != 0)
         wp_exchange_refuse(exchange, 421, "this connection is for %s alone", exchange->origin);
     return !exchange->reply;
@@ -82,7 +85,10 @@ static void route_direct(WpExchange *exchange) {
     exchange->is_own_origin = TRUE;
     gboolean is_own_name = exchange->origin && names_this_machine(exchange->origin);
     gboolean may_have_any_name = exchange->origin && !wp_address_is_loopback(&proxy->listener.address);
-    if (g_str_equal(exchange->path, WP_PAC_PATH) && (is_own_name || may_have_any_name))
+    /* Under browse, a page could have the proxy ask itself. */
+    if (proxy->settings->browsing.hosts)
+        wp_exchange_refuse(exchange, 421, "this proxy is for the browser that wornpath browse has opened");
+    else if (g_str_equal(exchange->path, WP_PAC_PATH) && (is_own_name || may_have_any_name))
         wp_pac_endpoint(exchange);
     else if (!is_own_name || *proxy->settings->forward.credentials)
         wp_exchange_refuse(
@@ -103,9 +109,17 @@ const char *wp_exchange_site_folder(const WpExchange *exchange) {
     return wp_proxy_is_reverse(exchange->proxy) ? exchange->proxy->site_folder : "/";
 }
 
+/* Every user of this machine can connect to loopback, and browse holds one person's history. */
+static gboolean check_user(WpExchange *exchange) {
+    if (exchange->proxy->settings->browsing.hosts && !wp_peer_is_this_user(exchange->connection->fd))
+        wp_exchange_refuse(exchange, 403, "this proxy is for the user who ran wornpath browse");
+    return !exchange->reply;
+}
+
 void wp_route(WpExchange *exchange) {
     gboolean is_reverse = wp_proxy_is_reverse(exchange->proxy);
-    if (!is_reverse && !exchange->connection->opened_origin && !wp_admission_check_address(exchange))
+    if (!is_reverse && !exchange->connection->opened_origin &&
+        !(wp_admission_check_address(exchange) && check_user(exchange)))
         return;
     if (wp_request_method_is(&exchange->request, "CONNECT")) {
         if (is_reverse || exchange->connection->opened_origin)
@@ -126,6 +140,9 @@ void wp_route(WpExchange *exchange) {
 
     const char *folder = wp_exchange_site_folder(exchange);
     const char *in_folder = g_str_has_prefix(exchange->path, folder) ? exchange->path + strlen(folder) : "";
+    if (g_str_has_prefix(in_folder, WP_ENDPOINT_FOLDER) && !exchange->is_own_origin &&
+        wp_browsing_ignores(exchange->proxy, exchange->origin))
+        in_folder = "";
     if (g_str_has_prefix(in_folder, WP_ENDPOINT_FOLDER "search?"))
         wp_meter_add(&exchange->loop->meter, WP_METER_SEARCHES, 1);
     if (g_str_has_prefix(in_folder, WP_ENDPOINT_FOLDER))
@@ -149,7 +166,8 @@ static gboolean parse_address(const WpExchange *exchange, const char *text, WpUr
 gboolean wp_exchange_referrer_url(const WpExchange *exchange, const char *text, WpUrl *url) {
     const WpProxy *proxy = exchange->proxy;
     g_auto(WpUrl) parsed = {0};
-    if (!text || !parse_address(exchange, text, &parsed) || wp_path_is_never_stored(parsed.path))
+    if (!text || !parse_address(exchange, text, &parsed) || wp_path_is_never_stored(parsed.path) ||
+        wp_browsing_ignores(proxy, parsed.origin))
         return FALSE;
     if (wp_proxy_is_reverse(proxy) && !g_str_equal(parsed.origin, proxy->site.origin)) {
         gboolean is_alias =

@@ -24,6 +24,9 @@ typedef enum {
     WP_CRAWL_VIA_ORIGIN,
 } WpCrawlVia;
 
+typedef struct WpHosts WpHosts;
+typedef struct WpHostChanges WpHostChanges;
+
 typedef struct {
     struct {
         char *listen, *admin, *origin, *site, *access_log;
@@ -45,6 +48,10 @@ typedef struct {
         char *credentials, *ca;
         char **intercept;
     } forward;
+    struct {
+        WpHosts *hosts;
+        WpHostChanges *changes;
+    } browsing; /* no keys: browse owns these, and they are NULL under any other command */
     struct {
         char *certificate, *key;
     } tls;

@@ -93,9 +93,11 @@ WpAssets *wp_assets_new(const WpWording *wording) {
     WpAssets *assets = g_new0(WpAssets, 1);
     WpAsset *all = assets->all;
     g_autoptr(GString) results_css = wp_source_compact("results/results.css");
+    g_autoptr(GString) start_css = wp_source_compact("start/start.css");
+    GString *page_css = g_string_append(wp_source_compact("page.css"), results_css->str);
     all[ASSET_PANEL_CSS] = asset_from(css, load_important("panel/panel.css"));
     all[ASSET_PANEL_JS] = asset_from(js, join_panel_script(wording, all[ASSET_PANEL_CSS].bytes));
-    all[ASSET_PAGE_CSS] = asset_from(css, g_string_append(wp_source_compact("page.css"), results_css->str));
+    all[ASSET_PAGE_CSS] = asset_from(css, g_string_append(page_css, start_css->str));
     all[ASSET_FRAME_JS] = asset_from(js, load("panel/frame.js"));
     all[ASSET_RESULTS_JS] = asset_from(js, load("results/results.js"));
 

@@ -114,6 +114,10 @@ const WpAsset *wp_templates_asset(const WpTemplates *templates, const char *name
     return wp_assets_find(templates->assets, name);
 }
 
+const char *wp_templates_version(const WpTemplates *templates) {
+    return wp_assets_version(templates->assets);
+}
+
 const WpResultsTemplates *wp_templates_results(const WpTemplates *templates) {
     return templates->results;
 }

@@ -52,6 +52,9 @@ void wp_render_listing(const WpTemplates *templates, GString *out, const char *f
  * the query, so it may be cached for good. */
 const WpAsset *wp_templates_asset(const WpTemplates *templates, const char *name);
 
+/* That fingerprint. */
+const char *wp_templates_version(const WpTemplates *templates);
+
 const WpResultsTemplates *wp_templates_results(const WpTemplates *templates);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpTemplates, wp_templates_free)

@@ -12,7 +12,8 @@ typedef struct {
 
 typedef struct {
     const char *endpoints;
-    const char *home_url; /* where "back to the site" leads; NULL on the proxy's own origin */
+    const char *home_url;  /* where "back to the site" leads; NULL on the proxy's own origin */
+    const char *start_url; /* there, under browse: the start page; else NULL */
     const char *query;
     const char *from_url; /* the page that the search started on, or "" */
     const char *method;   /* as the reader named it, or NULL */

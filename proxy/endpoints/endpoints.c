@@ -5,6 +5,7 @@
 #include "proxy/endpoints/params.h"
 #include "proxy/endpoints/results_page.h"
 #include "proxy/endpoints/search.h"
+#include "proxy/endpoints/start_page.h"
 #include "proxy/endpoints/suggest.h"
 #include "proxy/http/reply.h"
 
@@ -49,8 +50,16 @@ void wp_endpoints_begin(WpExchange *exchange, const char *rest) {
 }
 
 void wp_endpoints_begin_own(WpExchange *exchange) {
-    if (g_str_equal(exchange->path, "/"))
+    const char *path = exchange->path;
+    if (exchange->proxy->settings->browsing.hosts &&
+        (g_str_equal(path, "/") || g_str_has_prefix(path, "/?"))) {
+        if (wp_request_method_is(&exchange->request, "POST"))
+            wp_start_page_take_form(exchange);
+        else if (takes_method(exchange, FALSE))
+            wp_start_page_endpoint(exchange, path + strspn(path, "/?"));
+    } else if (g_str_equal(path, "/")) {
         wp_endpoints_begin(exchange, "search");
-    else
+    } else {
         wp_exchange_refuse(exchange, 404, "there is no such page on the proxy itself");
+    }
 }

@@ -39,6 +39,7 @@ struct MHD_Response *wp_results_page(const WpExchange *exchange, const GPtrArray
                      &(WpSearchView){
                          .endpoints = endpoints,
                          .home_url = exchange->is_own_origin ? NULL : home,
+                         .start_url = exchange->is_own_origin && proxy->settings->browsing.hosts ? "/" : NULL,
                          .query = query->words,
                          .from_url = has_from ? address_of(query, &from, texts) : "",
                          .method = wp_params_get(params, "method"),

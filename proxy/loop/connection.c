@@ -1,5 +1,6 @@
 #include "proxy/loop/connection.h"
 
+#include <errno.h>
 #include <netinet/in.h>
 #include <unistd.h>
 
@@ -11,6 +12,7 @@
 #define SLOW_MS 200
 #define FAIR_PROGRESS_BYTES 4096
 #define REQUESTS_BETWEEN_SHEDDING 64
+#define TLS_HANDSHAKE 22 /* the type of a client's first record */
 
 static void move_to(WpConnection *connection, GQueue *queue) {
     if (connection->queue)
@@ -31,7 +33,15 @@ void wp_connection_note_progress(WpConnection *connection, gsize bytes) {
         connection->hung_up_at = wp_events_now(connection->loop->events);
 }
 
+static void connection_free(WpConnection *connection);
+
 static void abort_connection(WpConnection *connection) {
+    if (!connection->mhd) {
+        wp_events_unwatch(connection->loop->events, connection->fd);
+        close(connection->fd);
+        connection_free(connection);
+        return;
+    }
     connection->is_aborted = TRUE;
     shutdown(connection->fd, SHUT_RDWR);
     if (connection->queue == &connection->loop->idle)
@@ -195,13 +205,42 @@ static void adopt(WpConnection from) {
     loop->daemon_has_work = TRUE;
 }
 
-void wp_connection_open_tunnel(const WpConnection *outer, int fd, const char *origin,
+/* Browsers ask for a tunnel for ws:// too, and then speak plain HTTP in it. */
+static void on_first_byte(int fd, G_GNUC_UNUSED guint32 ready, void *data) {
+    WpConnection *waiting = data;
+    guint8 first = 0;
+    ssize_t length = recv(fd, &first, 1, MSG_PEEK);
+    if (length < 0 && errno == EAGAIN)
+        return;
+    g_auto(WpUrl) site = {0};
+    g_autofree char *address =
+        g_strconcat(first == TLS_HANDSHAKE ? "https://" : "http://", waiting->opened_origin, NULL);
+    if (length <= 0 || !wp_url_parse(&site, NULL, address)) {
+        abort_connection(waiting);
+        return;
+    }
+    wp_events_unwatch(waiting->loop->events, fd);
+    adopt(
+        (WpConnection){.loop = waiting->loop,
+                       .fd = fd,
+                       .peer = waiting->peer,
+                       .certificate = first == TLS_HANDSHAKE ? g_steal_pointer(&waiting->certificate) : NULL,
+                       .opened_origin = g_steal_pointer(&site.origin),
+                       .is_outdated = waiting->is_outdated});
+    connection_free(waiting);
+}
+
+void wp_connection_open_tunnel(const WpConnection *outer, int fd, const char *target,
                                WpCertificate *certificate) {
-    adopt((WpConnection){.loop = outer->loop,
-                         .fd = fd,
-                         .peer = outer->peer,
-                         .certificate = certificate,
-                         .opened_origin = g_strdup(origin)});
+    WpConnection *waiting = g_new(WpConnection, 1);
+    *waiting = (WpConnection){.loop = outer->loop,
+                              .fd = fd,
+                              .peer = outer->peer,
+                              .certificate = certificate,
+                              .opened_origin = g_strdup(target),
+                              .in_queue.data = waiting};
+    move_to(waiting, &outer->loop->idle);
+    wp_events_watch(outer->loop->events, fd, EPOLLIN, on_first_byte, waiting);
 }
 
 void wp_connection_admit(WpLoop *loop, int fd, const struct sockaddr *peer) {
@@ -233,6 +272,20 @@ static void outdate(const GQueue *queue, gboolean all) {
 void wp_connections_outdate(WpLoop *loop, gboolean all) {
     outdate(&loop->idle, all);
     outdate(&loop->busy, all);
+}
+
+void wp_connections_end_opened(WpLoop *loop, WpOriginTest is_meant, const void *data) {
+    for (const GList *item = loop->idle.head; item;) {
+        WpConnection *connection = item->data;
+        item = item->next;
+        if (connection->opened_origin && (!is_meant || is_meant(connection->opened_origin, data)))
+            abort_connection(connection);
+    }
+    for (const GList *item = loop->busy.head; item; item = item->next) {
+        WpConnection *connection = item->data;
+        connection->is_outdated |=
+            connection->opened_origin && (!is_meant || is_meant(connection->opened_origin, data));
+    }
 }
 
 void wp_connections_tick(WpLoop *loop) {

@@ -4,10 +4,12 @@
 #include "proxy/loop/loop.h"
 
 typedef struct WpExchange WpExchange;
+/* It is given an origin, or a HOST:PORT. */
+typedef gboolean (*WpOriginTest)(const char *origin, const void *data);
 
 struct WpConnection {
     WpLoop *loop;
-    struct MHD_Connection *mhd;
+    struct MHD_Connection *mhd; /* NULL until an opened tunnel's first byte has come */
     int fd;
     WpAddress peer;
     WpCertificate *certificate; /* NULL without TLS */
@@ -29,9 +31,9 @@ struct MHD_Daemon *wp_connections_start_daemon(WpLoop *loop, WpDaemonKind kind);
  */
 void wp_connection_admit(WpLoop *loop, int fd, const struct sockaddr *peer);
 
-/* Answers, as `origin` and with its certificate, the TLS that comes next on a copy of `outer`'s socket.
- * Takes the copy and the certificate. Not from inside a TLS connection's callbacks. */
-void wp_connection_open_tunnel(const WpConnection *outer, int fd, const char *origin,
+/* Answers, as the HOST:PORT in `target`, what comes next on a copy of `outer`'s socket: TLS, with that
+ * certificate, or else plain HTTP. Takes the copy and the certificate. */
+void wp_connection_open_tunnel(const WpConnection *outer, int fd, const char *target,
                                WpCertificate *certificate);
 
 /* Notes bytes of a body moved to or from the client. */
@@ -43,6 +45,9 @@ void wp_connection_give_to_tunnel(WpConnection *connection);
 /* At a reload. An opened tunnel, or a connection with its own way to the origin, was let in once and for all,
  * so its client must ask again. With `all`, so must every client. */
 void wp_connections_outdate(WpLoop *loop, gboolean all);
+
+/* Closes the opened tunnels to these origins, or to all if the test is NULL. A busy one answers first. */
+void wp_connections_end_opened(WpLoop *loop, WpOriginTest is_meant, const void *data);
 
 /* Enforces the deadlines. */
 void wp_connections_tick(WpLoop *loop);

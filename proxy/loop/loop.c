@@ -129,6 +129,7 @@ static void stop_daemons(WpLoop *loop) {
             wp_events_unwatch(loop->events, epoll_of(loop->daemons[kind]));
         g_clear_pointer(&loop->daemons[kind], MHD_stop_daemon);
     }
+    wp_connections_end_opened(loop, NULL, NULL); /* those that no daemon had yet */
     loop->has_ended = TRUE;
 }
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 
+#include "proxy/browsing/hosts.h"
 #include "proxy/relay/outbound.h"
 #include "proxy/relay/tunnel.h"
 
@@ -11,19 +12,29 @@
 typedef struct {
     WpTransfer *transfer;
     gboolean is_connected;
-    /* Instead, for a host that is opened. */
-    WpCertificate *certificate;
-    WpUrl site;
+    WpCertificate *certificate; /* instead, for a host that is opened */
+    WpUrl site;                 /* empty for a target that no page could have */
 } Connect;
+
+static void note_address(const WpExchange *exchange, const Connect *connect) {
+    WpHosts *hosts = exchange->proxy->settings->browsing.hosts;
+    const char *remote = NULL;
+    WpAddress address;
+    curl_easy_getinfo(connect->transfer->easy, CURLINFO_PRIMARY_IP, &remote);
+    if (hosts && connect->site.origin && remote && wp_address_parse(&address, remote))
+        wp_hosts_note_address(hosts, connect->site.origin, &address);
+}
 
 static void on_connected(void *data, CURLcode result) {
     WpExchange *exchange = data;
     Connect *connect = exchange->state;
     connect->is_connected = result == CURLE_OK;
-    if (connect->is_connected)
-        wp_exchange_wake(exchange);
-    else
+    if (!connect->is_connected) {
         wp_outbound_refuse(exchange, connect->transfer, result);
+        return;
+    }
+    note_address(exchange, connect);
+    wp_exchange_wake(exchange);
 }
 
 /* libmicrohttpd cannot upgrade with a 200, so the tunnel takes a copy of the socket and the original is
@@ -41,14 +52,15 @@ static void answer(WpExchange *exchange) {
     if (connect->certificate) {
         /* If even this does not fit the socket, the client is not reading, and its handshake times out. */
         send(client, ESTABLISHED, strlen(ESTABLISHED), MSG_NOSIGNAL);
-        wp_connection_open_tunnel(exchange->connection, client, connect->site.origin,
+        wp_connection_open_tunnel(exchange->connection, client, exchange->request.target,
                                   g_steal_pointer(&connect->certificate));
         return;
     }
     wp_tunnel_open(exchange->loop, &(WpTunnelPlan){.client = client,
                                                    .upstream = g_steal_pointer(&connect->transfer),
                                                    .to_client = ESTABLISHED,
-                                                   .to_client_length = strlen(ESTABLISHED)});
+                                                   .to_client_length = strlen(ESTABLISHED),
+                                                   .origin = connect->site.origin});
 }
 
 static void connect_free(void *state) {
@@ -61,6 +73,8 @@ static void connect_free(void *state) {
 
 static gboolean port_is_allowed(WpExchange *exchange, int port) {
     const GArray *ports = exchange->proxy->settings->forward.connect_ports;
+    if (ports->len == 0 && exchange->proxy->settings->browsing.hosts)
+        return TRUE;
     for (guint i = 0; i < ports->len; i++)
         if (g_array_index(ports, guint, i) == (guint)port)
             return TRUE;
@@ -69,6 +83,11 @@ static gboolean port_is_allowed(WpExchange *exchange, int port) {
                        "(and a private address to forward.allow_destinations)",
                        port);
     return FALSE;
+}
+
+static gboolean is_to_be_opened(const WpProxy *proxy, const char *host, const char *origin) {
+    WpHosts *hosts = proxy->settings->browsing.hosts;
+    return wp_tls_opens(proxy->tls, host) && !(hosts && origin && wp_hosts_tunnels(hosts, origin));
 }
 
 void wp_connect_begin(WpExchange *exchange) {
@@ -86,10 +105,11 @@ void wp_connect_begin(WpExchange *exchange) {
         return;
     Connect *connect = g_new0(Connect, 1);
     wp_exchange_assign(exchange, &job, connect);
-    if (wp_tls_opens(exchange->proxy->tls, host)) {
-        g_autofree char *site = g_strconcat("https://", exchange->request.target, NULL);
-        if (!wp_url_parse(&connect->site, NULL, site) ||
-            !(connect->certificate = wp_tls_issue(exchange->proxy->tls, host)))
+    g_autofree char *site = g_strconcat("https://", exchange->request.target, NULL);
+    if (!wp_url_parse(&connect->site, NULL, site))
+        connect->site = (WpUrl){0};
+    if (is_to_be_opened(exchange->proxy, host, connect->site.origin)) {
+        if (!connect->site.origin || !(connect->certificate = wp_tls_issue(exchange->proxy->tls, host)))
             wp_exchange_refuse(exchange, 400, "no certificate can be made for this host");
         return;
     }

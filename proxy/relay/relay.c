@@ -1,5 +1,6 @@
 #include "proxy/relay/relay.h"
 
+#include "proxy/browsing/relaying.h"
 #include "proxy/relay/inbound.h"
 #include "proxy/relay/outbound.h"
 #include "proxy/relay/pipe.h"
@@ -20,6 +21,7 @@ typedef struct {
     WpResponse response;
     WpPipe upload, download;
     guint attempts;
+    const char *refusal; /* why the request was not sent where it had led */
     gint64 last_heard;
     gboolean upload_has_ended, upload_is_cut, upload_is_paused, download_is_paused;
     gboolean is_streaming, is_broken;
@@ -120,12 +122,26 @@ static int allow_attempt(void *data, G_GNUC_UNUSED char *remote, G_GNUC_UNUSED c
     static const char *const idempotent[] = {"GET", "HEAD", "OPTIONS", "TRACE", "PUT", "DELETE", NULL};
     Relay *relay = data;
     const WpRequest *request = &relay->exchange->request;
+    if ((relay->refusal = wp_browsing_refusal(relay->exchange, relay->transfer)))
+        return CURL_PREREQFUNC_ABORT;
+    /* Only now is it known where the name leads. */
+    if (relay->page && wp_browsing_ignores(relay->exchange->proxy, relay->exchange->origin))
+        g_clear_pointer(&relay->page, wp_page_relay_free);
     if (relay->attempts++ == 0)
         return CURL_PREREQFUNC_OK;
     relay->transfer->is_spoiled = TRUE; /* libcurl never resets a handle's count of retries */
     return g_strv_contains(idempotent, request->method) && !wp_request_has_body(request)
                ? CURL_PREREQFUNC_OK
                : CURL_PREREQFUNC_ABORT;
+}
+
+static void answer_failure(const Relay *relay, CURLcode result) {
+    WpExchange *exchange = relay->exchange;
+    if (relay->refusal)
+        wp_exchange_refuse(exchange, 403, "%s", relay->refusal);
+    else if (relay->attempts > 0 || !wp_browsing_hand_back(exchange, relay->transfer, result))
+        wp_outbound_refuse(exchange, relay->transfer,
+                           result && result != CURLE_ABORTED_BY_CALLBACK ? result : CURLE_GOT_NOTHING);
 }
 
 static void end_transfer(void *data, CURLcode result) {
@@ -138,8 +154,7 @@ static void end_transfer(void *data, CURLcode result) {
     if (relay->response.fault)
         wp_exchange_refuse(exchange, 502, "the site's answer cannot be passed on: %s", relay->response.fault);
     else if (!relay->response.is_complete)
-        wp_outbound_refuse(exchange, relay->transfer,
-                           result && result != CURLE_ABORTED_BY_CALLBACK ? result : CURLE_GOT_NOTHING);
+        answer_failure(relay, result);
     else if (relay->page)
         wp_page_relay_finish(relay->page, !relay->is_broken, relay->download.bytes);
     g_clear_pointer(&relay->transfer, wp_transfer_free);
@@ -312,7 +327,7 @@ void wp_relay_begin(WpExchange *exchange) {
     relay->exchange = exchange;
     relay->upload.room = relay->download.room =
         CLAMP(PIECES_BUDGET / (exchange->loop->busy.length + 1), SMALL_PIECE_BYTES, LARGE_PIECE_BYTES);
-    relay->page = wp_page_relay_new(exchange);
+    relay->page = wp_browsing_ignores(exchange->proxy, exchange->origin) ? NULL : wp_page_relay_new(exchange);
     wp_exchange_assign(exchange, &job, relay);
     start_transfer(relay);
 }

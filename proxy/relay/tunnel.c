@@ -8,7 +8,7 @@
 #define PIECE_BYTES (64 * 1024)
 #define PIECES_A_WAKE 8
 /* Browsers keep idle tunnels open, and these must not hold up a shutdown. */
-#define QUIET_WHILE_DRAINING_MS 1000
+#define QUIET_WHILE_ENDING_MS 1000
 
 #define WOULD_BLOCK (-1)
 #define FAILED (-2)
@@ -26,6 +26,8 @@ typedef struct {
     End ends[2];
     GList in_queue;
     gint64 last_moved;
+    char *origin;
+    gboolean is_ending;
 } Tunnel;
 
 int wp_transfer_socket(const WpTransfer *transfer) {
@@ -107,6 +109,7 @@ static void tunnel_close(Tunnel *tunnel) {
     else
         close(tunnel->plan.client);
     tunnel->loop->daemon_has_work = TRUE;
+    g_free(tunnel->origin);
     g_free(tunnel);
 }
 
@@ -132,6 +135,7 @@ void wp_tunnel_open(WpLoop *loop, const WpTunnelPlan *plan) {
     Tunnel *tunnel = g_new0(Tunnel, 1);
     tunnel->loop = loop;
     tunnel->plan = *plan;
+    tunnel->origin = g_strdup(plan->origin);
     tunnel->ends[0] = (End){.fd = plan->client};
     tunnel->ends[1] = (End){.fd = wp_transfer_socket(plan->upstream), .easy = plan->upstream->easy};
     keep_unsent(&tunnel->ends[0], plan->to_client, plan->to_client_length);
@@ -143,15 +147,23 @@ void wp_tunnel_open(WpLoop *loop, const WpTunnelPlan *plan) {
     on_ready(plan->client, 0, tunnel);
 }
 
+void wp_tunnels_end(WpLoop *loop, WpOriginTest is_meant, const void *data) {
+    for (const GList *item = loop->tunnels.head; item; item = item->next) {
+        Tunnel *tunnel = item->data;
+        tunnel->is_ending |= tunnel->origin && is_meant(tunnel->origin, data);
+    }
+}
+
 void wp_tunnels_tick(WpLoop *loop) {
     gint64 now = wp_events_now(loop->events);
     gint64 most_quiet = (gint64)loop->shift->proxy->settings->limits.quiet_stream * 1000;
     if (loop->drain_until)
-        most_quiet = now >= loop->drain_until ? 0 : QUIET_WHILE_DRAINING_MS;
+        most_quiet = now >= loop->drain_until ? 0 : QUIET_WHILE_ENDING_MS;
     for (const GList *item = loop->tunnels.head; item;) {
         Tunnel *tunnel = item->data;
         item = item->next;
-        if (now - tunnel->last_moved >= most_quiet)
+        if (now - tunnel->last_moved >=
+            (tunnel->is_ending ? MIN(most_quiet, QUIET_WHILE_ENDING_MS) : most_quiet))
             tunnel_close(tunnel);
     }
 }
