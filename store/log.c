@@ -83,12 +83,13 @@ void wp_sighting_sign(WpSighting *sighting, const WpVisitorKeys *keys) {
     gboolean was_yesterday = wp_day_of(event->time) == keys->yesterday.day;
     const WpVisitorKey *key = was_yesterday ? &keys->yesterday : &keys->today;
     event->visitor = wp_pseudonym(client->is_named ? &keys->names : key, client->browser);
-    event->address = client->address ? wp_pseudonym(key, client->address) : 0;
+    guint64 address = client->is_named ? client->browser : client->address;
+    event->address = address ? wp_pseudonym(key, address) : 0;
     if (keys->yesterday.day && !was_yesterday && !client->is_named)
         event->former_visitor = wp_pseudonym(&keys->yesterday, client->browser);
 }
 
-guint wp_log_append(WpStore *store, const WpMap *map, WpNewcomers *newcomers, const WpSighting *sightings,
+guint wp_log_append(WpStore *store, const WpMap *map, WpAllowance *new_pages, const WpSighting *sightings,
                     guint count) {
     if (count == 0)
         return 0;
@@ -102,7 +103,7 @@ guint wp_log_append(WpStore *store, const WpMap *map, WpNewcomers *newcomers, co
             continue;
         }
         if (sighting->proves_page && is_unheard_of(store, map, &sighting->page) &&
-            !wp_newcomers_admit(newcomers, &sighting->page, event.time)) {
+            !wp_allowance_take(new_pages, &event)) {
             over_limit++;
             continue;
         }

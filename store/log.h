@@ -1,12 +1,14 @@
 /* store/log.h: appending to the event log, and the daily keys that make visitors' pseudonyms. */
 #pragma once
-#include "core/learn/newcomers.h"
+#include "core/learn/allowance.h"
 #include "core/learn/sighting.h"
 #include "core/map/map.h"
 #include "store/store.h"
 
 /* Yesterday's key lives this far into today, so that trails cross midnight. */
 #define WP_KEY_OVERLAP_MS ((gint64)30 * 60 * 1000)
+/* Anyone can make up addresses that nothing links to, so each client makes only so many pages of them. */
+#define WP_NEW_PAGES_A_DAY 5000
 
 typedef struct {
     WpVisitorKey today;
@@ -28,6 +30,6 @@ void wp_sighting_sign(WpSighting *sighting, const WpVisitorKeys *keys);
 
 /* Appends the signed sightings, but for searches, inside a writing transaction; `map` saves most look-ups.
  * One that names no known or admitted page is left out. Gives the number that would have made a page too
- * many, in all or for the day. */
-guint wp_log_append(WpStore *store, const WpMap *map, WpNewcomers *newcomers, const WpSighting *sightings,
+ * many, in all or for its client's day. */
+guint wp_log_append(WpStore *store, const WpMap *map, WpAllowance *new_pages, const WpSighting *sightings,
                     guint count);

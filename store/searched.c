@@ -30,7 +30,7 @@ GArray *wp_store_search_counts(WpStore *store, WpSiteId site, gint64 first_day, 
     g_array_set_clear_func(counts, clear_count);
     WpRows *rows =
         wp_sql(store,
-               "SELECT day, site, query, searched, unanswered, followed FROM search_count"
+               "SELECT day, site, query, searched, unanswered, followed, addresses FROM search_count"
                " WHERE day BETWEEN ?1 AND ?2 AND ?3 IN (0, site) ORDER BY day, searched DESC, query, site",
                wp_sql_int(first_day), wp_sql_int(last_day), wp_sql_int(site));
     while (wp_sql_row(store, rows)) {
@@ -39,7 +39,8 @@ GArray *wp_store_search_counts(WpStore *store, WpSiteId site, gint64 first_day, 
                                .query = wp_sql_copy_text(rows, 2),
                                .searched = (guint)wp_sql_get_int(rows, 3),
                                .unanswered = (guint)wp_sql_get_int(rows, 4),
-                               .followed = (guint)wp_sql_get_int(rows, 5)};
+                               .followed = (guint)wp_sql_get_int(rows, 5),
+                               .addresses = (guint)wp_sql_get_int(rows, 6)};
         g_array_append_val(counts, count);
     }
     return wp_sql_succeeded(store, error) ? g_steal_pointer(&counts) : NULL;
@@ -66,16 +67,19 @@ static gboolean add_counts(WpStore *store, Room *room, const WpSearchChange *cha
         !take_room(store, room, change->day))
         return FALSE;
     wp_sql_run(store,
-               "INSERT INTO search_count SELECT ?1, ?2, ?3, ?4, ?5, ?6"
+               "INSERT INTO search_count SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7"
                " WHERE ?2 = 0 OR EXISTS (SELECT 1 FROM site WHERE id = ?2)"
                " ON CONFLICT (day, site, query) DO UPDATE SET searched = search_count.searched + ?4,"
-               " unanswered = search_count.unanswered + ?5, followed = search_count.followed + ?6",
+               " unanswered = search_count.unanswered + ?5, followed = search_count.followed + ?6,"
+               " addresses = search_count.addresses + ?7",
                wp_sql_int(change->day), wp_sql_int(change->site), wp_sql_text(change->query),
-               wp_sql_int(change->searched), wp_sql_int(change->unanswered), wp_sql_int(change->followed));
+               wp_sql_int(change->searched), wp_sql_int(change->unanswered), wp_sql_int(change->followed),
+               wp_sql_int(change->is_new_searcher));
     return TRUE;
 }
 
-static void add_choice(WpStore *store, const WpSearchChange *change, gboolean takes_new_words) {
+static void add_choice(WpStore *store, const WpSearchChange *change, gboolean takes_new_words,
+                       guint min_visitors) {
     gint64 site = wp_sql_run(store, "SELECT site FROM page WHERE id = ?1", wp_sql_int(change->page));
     if (!site) /* it was forgotten while the choice waited */
         return;
@@ -85,19 +89,27 @@ static void add_choice(WpStore *store, const WpSearchChange *change, gboolean ta
         !takes_new_words)
         return;
     wp_sql_run(store,
-               "INSERT INTO choice VALUES (?1, ?2, ?3, ?4, 1, ?5)"
-               " ON CONFLICT (words, page)"
-               " DO UPDATE SET weight = choice.weight + ?4, visitors = choice.visitors + 1",
+               "INSERT INTO choice VALUES (?1, ?2, ?3, ?4, 1, ?5, ?6)"
+               " ON CONFLICT (words, page) DO UPDATE SET weight = choice.weight + ?4",
                wp_sql_int(change->words), wp_sql_int(change->page), wp_sql_int(site),
-               wp_sql_real(change->weight), wp_sql_int(change->day));
+               wp_sql_real(change->weight), wp_sql_int(change->day), wp_sql_int(change->chooser));
+    /* A server that has just started, or become the head, takes every address for new. */
+    if (change->is_new_chooser)
+        wp_sql_run(store,
+                   "UPDATE choice SET visitors = visitors + 1, choosers = choosers % 4294967296 * 65536 + ?3"
+                   " WHERE words = ?1 AND page = ?2"
+                   " AND ?3 NOT IN (choosers % 65536, choosers / 65536 % 65536, choosers / 4294967296)",
+                   wp_sql_int(change->words), wp_sql_int(change->page), wp_sql_int(change->chooser));
     wp_sql_run(store,
                "DELETE FROM choice WHERE words = ?1 AND site = ?2 AND page NOT IN (SELECT page FROM choice"
-               " WHERE words = ?1 AND site = ?2 ORDER BY weight DESC, page LIMIT ?3)",
-               wp_sql_int(change->words), wp_sql_int(site), wp_sql_int(WP_MOST_CHOICES));
+               " WHERE words = ?1 AND site = ?2 ORDER BY visitors >= ?4 DESC, weight DESC, page LIMIT ?3)",
+               wp_sql_int(change->words), wp_sql_int(site), wp_sql_int(WP_MOST_CHOICES),
+               wp_sql_int(min_visitors));
 }
 
-void wp_searches_change(WpStore *store, const WpSearchChange *changes, guint count, guint most_queries) {
-    Room room = {.most_queries = most_queries, .day = -1};
+void wp_searches_change(WpStore *store, const WpSearchChange *changes, guint count,
+                        const WpLearnSettings *settings) {
+    Room room = {.most_queries = settings->most_queries, .day = -1};
     for (const WpSearchChange *change = changes; count && change < changes + count; change++) {
         if (!change->query) {
             wp_sql_run(store,
@@ -108,7 +120,7 @@ void wp_searches_change(WpStore *store, const WpSearchChange *changes, guint cou
         }
         gboolean is_kept = add_counts(store, &room, change);
         if (change->page)
-            add_choice(store, change, is_kept);
+            add_choice(store, change, is_kept, settings->min_visitors);
     }
 }
 

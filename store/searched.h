@@ -15,6 +15,7 @@ typedef struct {
     WpSiteId site; /* 0: a forward proxy's search over all sites */
     char *query;   /* the array's */
     guint searched, unanswered, followed;
+    guint addresses; /* that searched */
 } WpSearchCount;
 
 /* As WpSearchCount, by day and then the most searched first. Both days are included, and site 0 is all. */
@@ -22,7 +23,8 @@ GArray *wp_store_search_counts(WpStore *store, WpSiteId site, gint64 first_day, 
                                GError **error);
 
 /* Inside a writing transaction. Once a day has `most_queries`, new ones are passed over. */
-void wp_searches_change(WpStore *store, const WpSearchChange *changes, guint count, guint most_queries);
+void wp_searches_change(WpStore *store, const WpSearchChange *changes, guint count,
+                        const WpLearnSettings *settings);
 
 /* Deletes the queries that may be older than this, and the choices of that age which nobody repeated. */
 gboolean wp_store_expire_searches(WpStore *store, guint retention_seconds, GError **error);

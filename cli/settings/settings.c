@@ -25,6 +25,7 @@ gboolean wp_settings_set(WpSettings *settings, const char *name, const char *val
         return FALSE;
     }
     settings->rank.bonuses = settings->learn.bonuses;
+    settings->learn.min_visitors = settings->rank.min_visitors;
     settings->rules.exclude = settings->crawl.rounds.exclude;
     settings->crawl.reading.links = settings->learn.most_links;
     return TRUE;

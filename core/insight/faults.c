@@ -163,12 +163,12 @@ GArray *wp_find_orphans(const WpTraffic *traffic, guint most) {
     return faults;
 }
 
-static int by_link_and_visitor(const void *left, const void *right) {
+static int by_link_and_voter(const void *left, const void *right) {
     const WpPastMiss *a = left;
     const WpPastMiss *b = right;
     if (a->from != b->from || a->address != b->address)
         return a->from != b->from ? by_number(&a->from, &b->from) : by_number(&a->address, &b->address);
-    return (a->visitor > b->visitor) - (a->visitor < b->visitor);
+    return (a->voter > b->voter) - (a->voter < b->voter);
 }
 
 GArray *wp_find_broken_links(const WpTraffic *traffic, guint most) {
@@ -181,7 +181,7 @@ GArray *wp_find_broken_links(const WpTraffic *traffic, guint most) {
         if (page)
             g_array_append_val(misses, miss);
     }
-    g_array_sort(misses, by_link_and_visitor);
+    g_array_sort(misses, by_link_and_voter);
     GArray *faults = faults_new();
     for (guint i = 0; i < misses->len; i++) {
         const WpPastMiss *miss = &g_array_index(misses, WpPastMiss, i);
@@ -190,7 +190,7 @@ GArray *wp_find_broken_links(const WpTraffic *traffic, guint most) {
             add(faults, (WpFlaw){.page = miss->from, .other = miss->address});
         WpFlaw *fault = &g_array_index(faults, WpFlaw, faults->len - 1);
         fault->count++;
-        fault->out_of += !is_same_link || miss[-1].visitor != miss->visitor;
+        fault->out_of += !is_same_link || miss[-1].voter != miss->voter;
         fault->saves = CLICKS_A_DETOUR * fault->out_of;
     }
     return worst(faults, most);
@@ -205,7 +205,9 @@ GArray *wp_find_unused_links(const WpTraffic *traffic, guint most) {
     GArray *faults = faults_new();
     for (WpPageId id = 1; id < traffic->map->pages->len; id++) {
         guint32 departures = traffic->pages[id].clicks_out;
-        const WpPage *page = departures >= FEWEST_DEPARTURES ? existing_page(traffic, id) : NULL;
+        gboolean is_tried =
+            departures >= FEWEST_DEPARTURES && traffic->pages[id].leavers >= traffic->map->min_visitors;
+        const WpPage *page = is_tried ? existing_page(traffic, id) : NULL;
         WpFlaw fault = {.page = id};
         for (guint i = 0; page && i < page->facts.written_count; i++) {
             fault.out_of += page->facts.written[i].in_main && target_of(traffic, page, i);

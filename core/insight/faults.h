@@ -28,7 +28,7 @@ GArray *wp_find_dead_ends(const WpTraffic *traffic, guint most);
  * links are known. */
 GArray *wp_find_orphans(const WpTraffic *traffic, guint most);
 
-/* Links on `page` to the missing address numbered `other`, hit `count` times by `out_of` visitors. */
+/* Links on `page` to the missing address numbered `other`, hit `count` times from `out_of` addresses. */
 GArray *wp_find_broken_links(const WpTraffic *traffic, guint most);
 
 /* Pages with `count` of `out_of` links in their main content unclicked, though readers left often enough to

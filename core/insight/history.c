@@ -58,7 +58,7 @@ static void let_older_half_go(WpHistory *history) {
 static void hear_miss(WpHistory *history, const WpEvent *event) {
     if (history->misses->len == WP_MOST_PAST_VIEWS)
         g_array_remove_range(history->misses, 0, WP_MOST_PAST_VIEWS / 2);
-    WpPastMiss miss = {event->time, event->visitor, event->page, event->value};
+    WpPastMiss miss = {event->time, wp_event_voter(event), event->page, event->value};
     g_array_append_val(history->misses, miss);
 }
 
@@ -95,6 +95,7 @@ void wp_history_hear(const WpEvent *event, const WpViewNews *news, void *data) {
         WpPastView view = {.id = event->id,
                            .time = event->time,
                            .visitor = event->visitor,
+                           .voter = wp_event_short_voter(event),
                            .is_return = goes_on_with_visit(history, event, news) || news->is_return};
         g_array_append_val(history->views, view);
     }

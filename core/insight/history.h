@@ -11,6 +11,7 @@ typedef struct {
     gint64 id;   /* of the event that first told of it */
     gint64 time; /* Unix milliseconds */
     guint64 visitor;
+    guint32 voter;
     WpPageId page;           /* 0: it was no view after all */
     WpPageId from;           /* 0 where a visit starts */
     guint32 parent;          /* the index of the earlier view of `from`, plus one; 0 if that was never seen */
@@ -23,7 +24,7 @@ typedef struct {
 /* A click on a link to a page that was not there. */
 typedef struct {
     gint64 time;
-    guint64 visitor;
+    guint64 voter;
     WpPageId from;
     guint32 address; /* the store's number for it */
 } WpPastMiss;

@@ -1,14 +1,14 @@
 #include "core/insight/journeys.h"
 
 typedef struct {
-    gint64 time;
+    guint32 voter;
     guint view;
 } Start;
 
-static int by_time(const void *left, const void *right) {
+static int by_voter(const void *left, const void *right) {
     const Start *a = left;
     const Start *b = right;
-    return (a->time > b->time) - (a->time < b->time);
+    return (a->voter > b->voter) - (a->voter < b->voter);
 }
 
 static GArray *find_starts(const WpTraffic *traffic) {
@@ -20,15 +20,20 @@ static GArray *find_starts(const WpTraffic *traffic) {
         if (!traffic->views[i].page || has_begun[view->visit])
             continue;
         has_begun[view->visit] = TRUE;
-        g_array_append_vals(starts, &(Start){view->time, i}, 1);
+        g_array_append_vals(starts, &(Start){traffic->views[i].voter, i}, 1);
     }
-    g_array_sort(starts, by_time);
+    g_array_sort(starts, by_voter);
     return starts;
 }
 
-GPtrArray *wp_journeys_new(const WpTraffic *traffic) {
+static void clear_journey(void *journey) {
+    g_array_unref(((WpJourney *)journey)->pages);
+}
+
+GArray *wp_journeys_new(const WpTraffic *traffic) {
     g_autoptr(GArray) starts = find_starts(traffic);
-    GPtrArray *journeys = g_ptr_array_new_full(starts->len, (GDestroyNotify)g_array_unref);
+    GArray *journeys = g_array_sized_new(FALSE, FALSE, sizeof(WpJourney), starts->len);
+    g_array_set_clear_func(journeys, clear_journey);
     g_autofree guint *last_journey = g_new0(guint, traffic->map->pages->len + 1); /* by page, from 1 */
     for (guint number = 1; number <= starts->len; number++) {
         GArray *pages = g_array_new(FALSE, FALSE, sizeof(WpPageId));
@@ -42,7 +47,7 @@ GPtrArray *wp_journeys_new(const WpTraffic *traffic) {
             }
             next = view->next;
         }
-        g_ptr_array_add(journeys, pages);
+        g_array_append_vals(journeys, &(WpJourney){g_array_index(starts, Start, number - 1).voter, pages}, 1);
     }
     return journeys;
 }

@@ -2,6 +2,11 @@
 #pragma once
 #include "core/insight/traffic.h"
 
-/* A GArray of WpPageId for each visit, in the order in which the visits began. A visit has its pages as they
- * are now, in the order in which it first opened them; so it has at least one, and none twice. */
-GPtrArray *wp_journeys_new(const WpTraffic *traffic);
+typedef struct {
+    guint32 voter;
+    GArray *pages; /* of WpPageId, as they are now, in the order of their first opening: at least one, none
+                      twice */
+} WpJourney;
+
+/* Of WpJourney, by voter. */
+GArray *wp_journeys_new(const WpTraffic *traffic);

@@ -13,7 +13,8 @@
 typedef struct {
     WpPageId from, to;
     guint32 saves;
-    GArray *ends; /* guint32: the views whose ways it would shorten */
+    GArray *ends; /* guint32: the views whose ways it would shorten, one for each voter */
+    guint32 last_voter;
 } Candidate;
 
 /* The way to one view: pages[0] is its own, and views[k] the click that led to pages[k]. */
@@ -21,6 +22,7 @@ typedef struct {
     WpPageId pages[WP_AHEAD_CLICKS + 1];
     guint32 views[WP_AHEAD_CLICKS];
     guint clicks;
+    guint32 voter;
     gboolean is_by_panel;
 } Way;
 
@@ -38,7 +40,9 @@ gboolean wp_traffic_has_link(const WpTraffic *traffic, WpPageId from, WpPageId t
 /* Loops are left out: in a log without referrers, each Back looks like a click. A way that has been at its
  * goal before is such a loop, and has no clicks. */
 static inline Way way_to(const WpTraffic *traffic, guint32 index) {
-    Way way = {.pages = {traffic->views[index].page}, .is_by_panel = traffic->views[index].by_panel};
+    Way way = {.pages = {traffic->views[index].page},
+               .voter = traffic->views[index].voter,
+               .is_by_panel = traffic->views[index].by_panel};
     for (guint32 number = index + 1, steps = 0; number && steps < MOST_STEPS;
          number = traffic->views[number - 1].parent, steps++) {
         WpPageId from = traffic->views[number - 1].from;
@@ -88,7 +92,7 @@ static guint32 keep_best(GArray *candidates, guint most) {
 static GArray *list_candidates(const WpTraffic *traffic, guint min_visitors, guint most) {
     GArray *candidates = g_array_new(FALSE, FALSE, sizeof(Candidate));
     g_autofree struct {
-        guint32 saves, ways;
+        guint32 saves, ways, last_voter;
     } *sums = g_malloc0_n(traffic->map->pages->len + 1, sizeof *sums);
     g_autoptr(GArray) touched = g_array_new(FALSE, FALSE, sizeof(WpPageId));
     guint32 bar = 0;
@@ -99,20 +103,22 @@ static GArray *list_candidates(const WpTraffic *traffic, guint min_visitors, gui
             Way way = way_to_arrival(traffic, i);
             for (guint back = 1; back <= way.clicks; back++) {
                 guint saved = saved_by(&way, back);
-                if (saved && sums[way.pages[back]].ways++ == 0)
+                if (!saved || !wp_is_next_voter(&sums[way.pages[back]].last_voter, way.voter))
+                    continue;
+                if (sums[way.pages[back]].ways++ == 0)
                     g_array_append_val(touched, way.pages[back]);
                 sums[way.pages[back]].saves += saved;
             }
         }
         for (guint i = 0; i < touched->len; i++) {
             WpPageId from = g_array_index(touched, WpPageId, i);
-            Candidate candidate = {from, to, sums[from].saves, NULL};
+            Candidate candidate = {.from = from, .to = to, .saves = sums[from].saves};
             if (candidate.saves > bar && sums[from].ways >= min_visitors &&
                 wp_may_show_id(traffic->map, from, &WP_AUDIENCE_OWNER) &&
                 !wp_traffic_has_link(traffic, from, to) &&
                 g_array_append_val(candidates, candidate)->len == 2 * most)
                 bar = keep_best(candidates, most);
-            sums[from].saves = sums[from].ways = 0;
+            sums[from].saves = sums[from].ways = sums[from].last_voter = 0;
         }
         g_array_set_size(touched, 0);
     }
@@ -140,7 +146,8 @@ static void find_ends(const WpTraffic *traffic, GArray *candidates) {
             Way way = way_to_arrival(traffic, i);
             for (guint back = 1; back <= way.clicks; back++) {
                 Candidate *candidate = leaving[way.pages[back]];
-                if (candidate && candidate->to == first->to && saved_by(&way, back))
+                if (candidate && candidate->to == first->to && saved_by(&way, back) &&
+                    wp_is_next_voter(&candidate->last_voter, way.voter))
                     g_array_append_val(candidate->ends, traffic->arrivals[i]);
             }
         }

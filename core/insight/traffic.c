@@ -57,13 +57,56 @@ static void credit_returns(WpTraffic *traffic) {
     }
 }
 
-static void sum_pages(WpTraffic *traffic) {
-    for (guint i = 0; i < traffic->history->views->len; i++) {
-        const WpPastView *view = wp_history_view(traffic->history, i);
+static guint32 voter_of(const WpTraffic *traffic, guint32 index) {
+    return traffic->views[index].voter;
+}
+
+/* A radix sort, which keeps each voter's views in their order. */
+static void sort_by_voter(const WpTraffic *traffic, GArray *indexes) {
+    g_autofree guint32 *spare = g_new(guint32, indexes->len + 1);
+    guint32 *const buffers[] = {(guint32 *)(void *)indexes->data, spare};
+    for (guint half = 0; half < 2; half++) {
+        const guint32 *source = buffers[half];
+        g_autofree guint32 *next = g_new0(guint32, G_MAXUINT16 + 2);
+        for (guint i = 0; i < indexes->len; i++)
+            next[(guint16)(voter_of(traffic, source[i]) >> 16 * half) + 1]++;
+        for (guint digit = 0; digit < G_MAXUINT16; digit++)
+            next[digit + 1] += next[digit];
+        for (guint i = 0; i < indexes->len; i++)
+            buffers[1 - half][next[(guint16)(voter_of(traffic, source[i]) >> 16 * half)]++] = source[i];
+    }
+}
+
+/* The indexes of the views that count, by voter. */
+static GArray *list_views(WpTraffic *traffic, gboolean counts_repeats) {
+    GArray *indexes = g_array_new(FALSE, FALSE, sizeof(guint32));
+    for (guint32 i = 0; i < traffic->history->views->len; i++) {
         WpViewFacts *facts = &traffic->views[i];
-        if (!facts->page || view->is_return)
+        facts->voter = counts_repeats ? i + 1 : wp_history_view(traffic->history, i)->voter;
+        if (!facts->page || facts->is_return)
             continue;
         facts->bounced = !!is_bounce(traffic, i);
+        g_array_append_val(indexes, i);
+    }
+    if (!counts_repeats)
+        sort_by_voter(traffic, indexes);
+    return indexes;
+}
+
+static void sum_pages(WpTraffic *traffic, const GArray *indexes) {
+    g_autofree struct {
+        guint32 entering, arriving, leaving;
+    } *last_voter = g_malloc0_n(traffic->map->pages->len + 1, sizeof *last_voter);
+    for (guint i = 0; i < indexes->len; i++) {
+        guint32 index = g_array_index(indexes, guint32, i);
+        const WpViewFacts *facts = &traffic->views[index];
+        if (facts->from && wp_is_next_voter(&last_voter[facts->from].leaving, facts->voter))
+            traffic->pages[facts->from].leavers++;
+        if (!wp_is_next_voter(facts->from ? &last_voter[facts->page].arriving
+                                          : &last_voter[facts->page].entering,
+                              facts->voter))
+            continue;
+        const WpPastView *view = wp_history_view(traffic->history, index);
         WpPageTraffic *page = &traffic->pages[facts->page];
         page->views++;
         page->entries += !facts->from;
@@ -71,28 +114,43 @@ static void sum_pages(WpTraffic *traffic) {
         page->bounces += facts->bounced;
         page->timed_views += view->reading_ms > 0;
         page->reading_ms += view->reading_ms;
-        if (facts->from) {
-            traffic->pages[facts->from].clicks_out++;
-            traffic->clicks++;
-            traffic->bounces += facts->bounced;
-        }
     }
 }
 
-static gboolean is_click(const WpTraffic *traffic, guint index) {
-    return traffic->views[index].from && !traffic->views[index].is_return;
+static void sort_arrivals(WpTraffic *traffic, const GArray *indexes) {
+    guint pages = traffic->map->pages->len;
+    for (guint i = 0; i < indexes->len; i++) {
+        const WpViewFacts *facts = &traffic->views[g_array_index(indexes, guint32, i)];
+        traffic->first_arrival[facts->page + 1] += facts->from != 0;
+    }
+    for (WpPageId id = 0; id < pages; id++)
+        traffic->first_arrival[id + 1] += traffic->first_arrival[id];
+    traffic->arrivals = g_new0(guint32, traffic->first_arrival[pages] + 1);
+    g_autofree guint32 *next = g_memdup2(traffic->first_arrival, (pages + 1) * sizeof(guint32));
+    for (guint i = 0; i < indexes->len; i++) {
+        guint32 index = g_array_index(indexes, guint32, i);
+        if (traffic->views[index].from)
+            traffic->arrivals[next[traffic->views[index].page]++] = index;
+    }
 }
 
-static void sort_arrivals(WpTraffic *traffic) {
+/* Keeps each voter's first click on a link among the arrivals, and counts those. */
+static void sum_clicks(WpTraffic *traffic) {
     guint pages = traffic->map->pages->len;
-    for (WpPageId id = 0; id < pages; id++)
-        traffic->first_arrival[id + 1] =
-            traffic->first_arrival[id] + traffic->pages[id].views - traffic->pages[id].entries;
-    traffic->arrivals = g_new(guint32, traffic->clicks + 1);
-    g_autofree guint32 *next = g_memdup2(traffic->first_arrival, (pages + 1) * sizeof(guint32));
-    for (guint i = 0; i < traffic->history->views->len; i++)
-        if (is_click(traffic, i))
-            traffic->arrivals[next[traffic->views[i].page]++] = i;
+    g_autofree WpViewFacts *last_click = g_new0(WpViewFacts, pages + 1); /* by the page that it left */
+    guint32 next = 0;
+    for (WpPageId id = 0; id < pages; id++) {
+        for (; next < traffic->first_arrival[id + 1]; next++) {
+            const WpViewFacts *facts = &traffic->views[traffic->arrivals[next]];
+            if (last_click[facts->from].page == id && last_click[facts->from].voter == facts->voter)
+                continue;
+            last_click[facts->from] = *facts;
+            traffic->arrivals[traffic->clicks++] = traffic->arrivals[next];
+            traffic->pages[facts->from].clicks_out++;
+            traffic->bounces += facts->bounced;
+        }
+        traffic->first_arrival[id + 1] = traffic->clicks;
+    }
 }
 
 /* Dealing the arrivals out by the page that they left keeps them in the order of the page that they reached.
@@ -122,7 +180,8 @@ static void sum_passages(WpTraffic *traffic) {
         traffic->first_passage[id + 1] += traffic->first_passage[id];
 }
 
-WpTraffic *wp_traffic_new(const WpMap *map, const WpHistory *history, WpPeriod period) {
+static WpTraffic *sum_traffic(const WpMap *map, const WpHistory *history, WpPeriod period,
+                              gboolean counts_repeats) {
     WpTraffic *traffic = g_new(WpTraffic, 1);
     *traffic = (WpTraffic){.map = map,
                            .history = history,
@@ -134,10 +193,20 @@ WpTraffic *wp_traffic_new(const WpMap *map, const WpHistory *history, WpPeriod p
                            .first_arrival = g_new0(guint32, map->pages->len + 1)};
     select_views(traffic);
     credit_returns(traffic);
-    sum_pages(traffic);
-    sort_arrivals(traffic);
+    g_autoptr(GArray) indexes = list_views(traffic, counts_repeats);
+    sum_pages(traffic, indexes);
+    sort_arrivals(traffic, indexes);
+    sum_clicks(traffic);
     sum_passages(traffic);
     return traffic;
+}
+
+WpTraffic *wp_traffic_new(const WpMap *map, const WpHistory *history, WpPeriod period) {
+    return sum_traffic(map, history, period, TRUE);
+}
+
+WpTraffic *wp_traffic_new_by_address(const WpMap *map, const WpHistory *history, WpPeriod period) {
+    return sum_traffic(map, history, period, wp_map_counts_repeats(map));
 }
 
 void wp_traffic_free(WpTraffic *traffic) {

@@ -19,6 +19,7 @@ typedef struct {
     guint32 stops;   /* views from which the reader clicked nothing new */
     guint32 bounces; /* of those, the ones who went straight back */
     guint32 clicks_out;
+    guint32 leavers; /* the voters who made those */
     guint32 timed_views;
     guint64 reading_ms;
 } WpPageTraffic;
@@ -37,6 +38,7 @@ typedef struct {
     guint32 next : 30; /* the index, plus one, of the visit's next view; or 0 */
     guint32 went_on : 1;
     guint32 bounced : 1;
+    guint32 voter; /* never 0. Where repeats count, each view has one of its own. */
 } WpViewFacts;
 
 typedef struct {
@@ -47,18 +49,28 @@ typedef struct {
     WpPageTraffic *pages;   /* by id */
     GArray *passages;       /* of WpPassage, by `from` and then `to` */
     guint32 *first_passage; /* by id, with one more at the end */
-    guint32 *arrivals;      /* the indexes of the clicks, by the page that they led to */
+    guint32 *arrivals;      /* the indexes of the clicks, by the page that they led to, and then by voter */
     guint32 *first_arrival; /* by id, with one more at the end */
     guint32 clicks, bounces;
 } WpTraffic;
 
 WpTraffic *wp_traffic_new(const WpMap *map, const WpHistory *history, WpPeriod period);
+/* For advice, which nobody should steer by repeating themselves. Unless the map counts repeats, an address
+ * counts once a day: for each link, and for each page as an entry and as a click. */
+WpTraffic *wp_traffic_new_by_address(const WpMap *map, const WpHistory *history, WpPeriod period);
 void wp_traffic_free(WpTraffic *traffic);
 
 /* The page that an id stands for now, if it is on the period's site. */
 const WpPage *wp_traffic_page(const WpTraffic *traffic, WpPageId id);
 /* NULL if nobody clicked from the one to the other. */
 const WpPassage *wp_traffic_passage(const WpTraffic *traffic, WpPageId from, WpPageId to);
+
+/* For going through things by voter: whether this is another than the last, which it then becomes. */
+static inline gboolean wp_is_next_voter(guint32 *last, guint32 voter) {
+    gboolean is_next = *last != voter;
+    *last = voter;
+    return is_next;
+}
 
 static inline gboolean wp_period_has(const WpPeriod *period, gint64 time) {
     return time >= period->first && time < period->end;

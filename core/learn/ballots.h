@@ -7,7 +7,7 @@
 
 typedef struct WpBallots WpBallots;
 
-/* It has room for the votes of at least four clicks for each of so many visitors, in each generation. */
+/* It has room for the votes of at least three clicks for each of so many visitors, in each generation. */
 WpBallots *wp_ballots_new(guint visitors);
 void wp_ballots_free(WpBallots *ballots);
 

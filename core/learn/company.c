@@ -14,12 +14,14 @@ static void add_to(float *weight, double amount) {
 }
 
 /* Only a gain may bring a page into a row. */
-static WpCompanion *companion_for(const WpPoll *poll, WpPage *page, const WpPage *other, gboolean gains) {
+static WpCompanion *companion_for(const WpPoll *poll, const WpStep *step, WpPage *page, const WpPage *other,
+                                  gboolean gains) {
     wp_map_mark_unsaved(poll->map, page);
     if (!gains)
         return wp_companions_find(&page->links.companions, other->facts.id);
-    WpCompanion *companion = wp_companions_ensure(&page->links.companions, other->facts.id);
-    wp_companion_note_voter(companion, poll->event->visitor);
+    WpCompanion *companion =
+        wp_companions_ensure(&page->links.companions, other->facts.id, poll->map->min_visitors);
+    wp_companion_note_voter(companion, wp_event_voter(poll->event), step->is_first_listing);
     return companion;
 }
 
@@ -46,15 +48,16 @@ static void update_ahead(const WpPoll *poll, WpStep *step, const WpPage *page) {
         if (is_first)
             *clicks_then = (guint16)from->links.clicks;
         double left = wp_votes_left(poll, (guint16)(from->links.clicks - *clicks_then));
-        WpCompanion *companion = poll->map_has_it ? NULL : companion_for(poll, from, page, is_first);
+        WpCompanion *companion = poll->map_has_it ? NULL : companion_for(poll, step, from, page, is_first);
         if (companion)
             add_to(&companion->ahead,
                    change * (1 + WORTH_A_CLICK * (float)(clicks - 2)) * left * from->links.scale);
     }
 }
 
-static void pair(const WpPoll *poll, WpPage *from, const WpPage *to, double amount, gboolean gains) {
-    WpCompanion *companion = companion_for(poll, from, to, gains);
+static void pair(const WpPoll *poll, const WpStep *step, WpPage *from, const WpPage *to, double amount,
+                 gboolean gains) {
+    WpCompanion *companion = companion_for(poll, step, from, to, gains);
     if (companion)
         add_to(&companion->together, amount * from->links.scale);
 }
@@ -76,8 +79,8 @@ static void update_together(const WpPoll *poll, WpStep *step, WpPage *page) {
                             : NULL;
         if (!other || other == page)
             continue;
-        pair(poll, page, other, change * mate->listed_worth, is_first);
-        pair(poll, other, page, change * mate->listed_worth, is_first);
+        pair(poll, step, page, other, change * mate->listed_worth, is_first);
+        pair(poll, step, other, page, change * mate->listed_worth, is_first);
         room--;
     }
 }
@@ -95,7 +98,15 @@ void wp_company_join(const WpPoll *poll, WpStep *step) {
          mate = wp_visitor_step(poll->visitor, mate->number - 1))
         if (mate->is_listed && mate->visit == step->visit && mate->page == step->page)
             return;
+    const WpPage *page = wp_map_resolve(poll->map, step->page);
+    if (!page)
+        return;
+    WpPageBallot ballot = wp_page_ballot(poll, page);
     step->is_listed = TRUE;
+    step->is_first_listing = !ballot.has_listed && !poll->is_flood;
+    ballot.has_listed = TRUE;
+    wp_page_ballot_set(poll, page, ballot);
     if (poll->map->visits)
-        wp_visits_add(poll->map->visits, step->visit, step->page);
+        wp_visits_add(poll->map->visits, step->visit, wp_event_short_voter(poll->event), step->page,
+                      !step->is_first_listing && !wp_map_counts_repeats(poll->map));
 }

@@ -38,11 +38,22 @@ typedef struct {
     gint64 time;            /* Unix milliseconds */
     guint64 visitor;        /* a keyed hash, as the next two */
     guint64 former_visitor; /* the same visitor under yesterday's key, just after midnight; else 0 */
-    guint64 address;        /* 0 when unknown */
+    guint64 address;        /* 0 when unknown; a named user has one of their own */
     WpEventKind kind;
     WpPageId page, referrer;
     guint32 value;
 } WpEvent;
+
+/* Who counts once towards learn.min_visitors. Anyone can change their User-Agent, so it is the address. */
+static inline guint64 wp_event_voter(const WpEvent *event) {
+    return event->address ? event->address : event->visitor;
+}
+
+/* For records that there are millions of. Never 0. */
+static inline guint32 wp_event_short_voter(const WpEvent *event) {
+    guint64 voter = wp_event_voter(event);
+    return MAX((guint32)(voter ^ voter >> 32), 1);
+}
 
 #define WP_SECONDS_A_DAY 86400
 /* Where no referrer names the page that a reader left, their last view stands in for this long. */

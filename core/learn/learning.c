@@ -1,5 +1,6 @@
 #include "core/learn/learning.h"
 
+#include "core/learn/allowance.h"
 #include "core/learn/company.h"
 #include "core/map/visibility.h"
 
@@ -7,12 +8,15 @@
 #define SHARE_A_PLACE 0.05F
 /* A click's announcement and the request that it starts reach us in either order, this close together. */
 #define ANNOUNCEMENT_MS 10000
+/* Far too few to push an address's own ballots out, after which it would pass for a new visitor. */
+#define EVENTS_AN_ADDRESS 20000
 
 struct WpLearning {
     WpMap *map;
     const WpLearnSettings *settings;
     WpTrails *trails;
     WpBallots *ballots;
+    WpAllowance *events;
     guint32 visits;
 };
 
@@ -20,6 +24,8 @@ WpLearning *wp_learning_new(WpMap *map, const WpLearnSettings *settings) {
     WpLearning *learning = g_new0(WpLearning, 1);
     learning->map = map;
     learning->settings = settings;
+    map->min_visitors = settings->min_visitors;
+    learning->events = wp_allowance_new(EVENTS_AN_ADDRESS);
     learning->trails = wp_trails_new(settings->most_visitors);
     learning->ballots = wp_ballots_new(settings->most_visitors);
     return learning;
@@ -28,6 +34,7 @@ WpLearning *wp_learning_new(WpMap *map, const WpLearnSettings *settings) {
 void wp_learning_free(WpLearning *learning) {
     wp_trails_free(learning->trails);
     wp_ballots_free(learning->ballots);
+    wp_allowance_free(learning->events);
     g_free(learning);
 }
 
@@ -232,7 +239,9 @@ WpViewNews wp_learning_apply(WpLearning *learning, const WpEvent *event, gboolea
         return (WpViewNews){0};
     wp_ballots_begin_event(learning->ballots, event);
     WpVisitor *visitor = wp_trails_touch(learning->trails, event->visitor, event->former_visitor);
-    WpPoll poll = {learning->map, learning->ballots, learning->settings, event, visitor, map_has_it};
+    gboolean is_flood = event->address && !wp_allowance_take(learning->events, event);
+    WpPoll poll = {learning->map, learning->ballots, learning->settings, event, visitor,
+                   map_has_it,    is_flood};
     if (event->kind == WP_EVENT_VIEW)
         return apply_view(learning, &poll, page);
     if (event->kind == WP_EVENT_LISTED)

@@ -16,6 +16,7 @@ typedef struct {
     gboolean is_click, is_return; /* what this event was, rather than the view */
 } WpViewNews;
 
+/* The map takes the settings' `min_visitors`, so it has learned nothing yet. */
 WpLearning *wp_learning_new(WpMap *map, const WpLearnSettings *settings);
 void wp_learning_free(WpLearning *learning);
 

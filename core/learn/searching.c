@@ -16,6 +16,7 @@ typedef enum {
     BALLOT_QUOTA,    /* of an address, for any */
     BALLOT_CHOICE,   /* of a visitor, for one page */
     BALLOT_CHOICES,  /* of an address; of nobody, everyone's modulo 256 */
+    BALLOT_CHOOSER,  /* of an address, for one page */
 } Ballot;
 
 typedef enum {
@@ -152,13 +153,15 @@ static gboolean count_search(const Turn *turn, WpSearchChange *change, Progress 
     guint64 query = (guint64)g_str_hash(change->query) << 32 ^ change->words;
     guint64 key = todays_key(turn, BALLOT_SEARCH, turn->visitor, query, change->site);
     Progress before = wp_ballots_get(ballots, key);
+    guint64 address_key = todays_key(turn, BALLOT_SEARCHES, turn->address, query, change->site);
+    gboolean is_new = wp_ballots_get(ballots, address_key) == 0;
     if (before == PROGRESS_NONE &&
-        !(take(turn, todays_key(turn, BALLOT_SEARCHES, turn->address, query, change->site),
-               WP_VOTES_AN_ADDRESS) &&
+        !(take(turn, address_key, WP_VOTES_AN_ADDRESS) &&
           take(turn, todays_key(turn, BALLOT_QUOTA, turn->address, (query >> 32) % QUOTA_BALLOTS, 0),
                SEARCHES_A_BALLOT)))
         return FALSE;
     change->searched = before == PROGRESS_NONE;
+    change->is_new_searcher = change->searched && is_new;
     change->unanswered = change->searched && turn->sighting->search->found_nothing;
     change->followed = progress == PROGRESS_FOLLOWED && before != PROGRESS_FOLLOWED;
     wp_ballots_set(ballots, key, MAX(before, progress));
@@ -177,6 +180,9 @@ static void count_choice(const Turn *turn, WpSearchChange *change, const WpPage 
         return;
     change->page = page;
     change->weight = 1;
+    change->chooser = MAX((guint16)(turn->address >> 32), 1);
+    change->is_new_chooser =
+        take(turn, todays_key(turn, BALLOT_CHOOSER, turn->address, change->words, page), 1);
     guint8 number = wp_ballots_get(ballots, everyones_key(change->words, site)) + 1;
     wp_ballots_set(ballots, everyones_key(change->words, site), number);
 
@@ -231,8 +237,8 @@ static Reader *slot_of(WpSearching *searching, const WpEvent *event) {
 void wp_searching_apply(WpSearching *searching, const WpMap *map, const WpSighting *sighting,
                         GArray *changes) {
     const WpEvent *event = &sighting->event;
-    Turn turn = {searching,      map,           sighting, slot_of(searching, event), changes,
-                 event->visitor, event->address};
+    Turn turn = {
+        searching, map, sighting, slot_of(searching, event), changes, event->visitor, wp_event_voter(event)};
     if (sighting->search)
         note_search(&turn);
     else if (turn.reader->visitor == turn.visitor)

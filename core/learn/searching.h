@@ -14,6 +14,8 @@ typedef struct {
     WpSiteId site;
     char *query; /* owned; NULL where only a weight is amended */
     guint8 searched, unanswered, followed;
+    guint8 is_new_searcher, is_new_chooser; /* its address had not done the same today */
+    guint16 chooser;                        /* a few bits of its pseudonym; never 0 */
     guint64 words;
     WpPageId page; /* 0: no choice */
     double weight; /* to add */

@@ -22,14 +22,15 @@ typedef struct {
     float share;                                  /* less for a click on a prominent place in the panel */
     float votes_worth, ahead_worth, listed_worth; /* what the map now holds of it */
     guint8 voted;                                 /* a bit for each rule that cast a vote */
-    guint8 first_voted; /* and for each vote that was this visitor's first for its link */
-    guint8 flags;       /* WpViewFlags */
+    guint8 flags;                                 /* WpViewFlags */
     guint8 has_child : 1;
     guint8 went_on : 1;   /* to a page other than the one before it */
     guint8 is_listed : 1; /* it stands for its page among its visit's */
     guint8 was_timed : 1;
-    guint8 was_offered : 1; /* the click was in the panel */
-    guint8 is_arrival : 1;  /* it counts among its page's arrivals */
+    guint8 was_offered : 1;      /* the click was in the panel */
+    guint8 is_arrival : 1;       /* it counts among its page's arrivals */
+    guint8 is_first_arrival : 1; /* and among their visitors */
+    guint8 is_first_listing : 1; /* no other visit of its voter's day had listed the page */
 } WpStep;
 
 typedef struct WpVisitor WpVisitor;

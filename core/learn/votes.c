@@ -11,6 +11,30 @@ typedef struct {
     guint64 address_key; /* its entry counts this rule's votes from the address */
 } Vote;
 
+typedef union {
+    WpPageBallot ballot;
+    guint8 byte;
+} PackedBallot;
+
+static guint64 todays_key(const WpPoll *poll, guint64 voter, const WpPage *from, const WpPage *to,
+                          guint kind) {
+    return wp_ballot_key(voter, from->facts.id, to->facts.id,
+                         (guint64)wp_day_of(poll->event->time) << 8 | kind);
+}
+
+/* No vote is for a link from a page to itself, so that key is free. */
+static guint64 page_key(const WpPoll *poll, const WpPage *page) {
+    return todays_key(poll, wp_event_voter(poll->event), page, page, 0);
+}
+
+WpPageBallot wp_page_ballot(const WpPoll *poll, const WpPage *page) {
+    return (PackedBallot){.byte = wp_ballots_get(poll->ballots, page_key(poll, page))}.ballot;
+}
+
+void wp_page_ballot_set(const WpPoll *poll, const WpPage *page, WpPageBallot ballot) {
+    wp_ballots_set(poll->ballots, page_key(poll, page), (PackedBallot){ballot}.byte);
+}
+
 static gboolean find_vote(const WpPoll *poll, const WpStep *step, WpRule rule, Vote *vote) {
     const WpPageId ends[WP_RULE_COUNT][2] = {
         [WP_RULE_FREQUENCY] = {step->from, step->page},
@@ -21,19 +45,38 @@ static gboolean find_vote(const WpPoll *poll, const WpStep *step, WpRule rule, V
     vote->to = wp_map_resolve(poll->map, ends[rule][1]);
     if (!vote->from || !vote->to || vote->from == vote->to)
         return FALSE;
-    guint64 day = (guint64)wp_day_of(poll->event->time) << 8;
-    WpPageId from = vote->from->facts.id;
-    WpPageId to = vote->to->facts.id;
-    vote->visitor_key = wp_ballot_key(poll->event->visitor, from, to, day | WP_RULE_COUNT);
-    vote->address_key = wp_ballot_key(poll->event->address, from, to, day | rule);
+    vote->visitor_key = todays_key(poll, poll->event->visitor, vote->from, vote->to, WP_RULE_COUNT);
+    vote->address_key = todays_key(poll, poll->event->address, vote->from, vote->to, rule);
     return TRUE;
 }
 
-static void count(const WpPoll *poll, const Vote *vote, WpRule rule, gboolean is_first) {
+/* Whether the event's voter has a vote for the link today, by any rule. */
+static gboolean has_voted(const WpPoll *poll, const Vote *vote) {
+    if (!poll->event->address)
+        return wp_ballots_get(poll->ballots, vote->visitor_key) != 0;
+    for (WpRule rule = 0; rule < WP_RULE_COUNT; rule++)
+        if (wp_ballots_get(poll->ballots, todays_key(poll, poll->event->address, vote->from, vote->to, rule)))
+            return TRUE;
+    return FALSE;
+}
+
+/* Without a limit, one address could wear a page's votes away by leaving it for every other page. */
+static gboolean take_departure(const WpPoll *poll, const WpPage *page) {
+    if (!poll->event->address || wp_map_counts_repeats(poll->map))
+        return TRUE;
+    WpPageBallot ballot = wp_page_ballot(poll, page);
+    if (ballot.departures == WP_VOTES_AN_ADDRESS)
+        return FALSE;
+    ballot.departures++;
+    wp_page_ballot_set(poll, page, ballot);
+    return TRUE;
+}
+
+static void count(const WpPoll *poll, const Vote *vote, WpRule rule, gboolean is_first, gboolean evaporates) {
     WpLinks *links = &vote->from->links;
     if (links->count >= poll->settings->most_links && !wp_links_find(links, vote->to->facts.id))
-        wp_links_remove_weakest(links, &poll->settings->bonuses);
-    if (rule == WP_RULE_FREQUENCY)
+        wp_links_remove_weakest(links, &poll->settings->bonuses, poll->map->min_visitors);
+    if (evaporates)
         wp_links_evaporate(links, poll->settings->half_life);
     WpLink *link = wp_map_link(poll->map, vote->from, vote->to->facts.id);
     link->strength[rule] += (float)links->scale;
@@ -52,15 +95,16 @@ void wp_votes_cast(const WpPoll *poll, WpStep *step) {
         guint8 from_address = wp_ballots_get(poll->ballots, vote.address_key);
         if (voted_by & bit || from_address >= WP_VOTES_AN_ADDRESS)
             continue;
+        gboolean is_first = !poll->is_flood && !has_voted(poll, &vote);
+        gboolean evaporates = rule == WP_RULE_FREQUENCY && take_departure(poll, vote.from);
         wp_ballots_set(poll->ballots, vote.visitor_key, voted_by | bit);
         if (poll->event->address)
             wp_ballots_set(poll->ballots, vote.address_key, from_address + 1);
         if (!poll->map_has_it)
-            count(poll, &vote, rule, voted_by == 0);
+            count(poll, &vote, rule, is_first, evaporates);
         else /* only differences of this count matter, and they must be as they were the first time */
-            vote.from->links.clicks += rule == WP_RULE_FREQUENCY;
+            vote.from->links.clicks += evaporates;
         step->voted |= bit;
-        step->first_voted |= voted_by == 0 ? bit : 0;
         step->clicks_then[rule] = vote.from->links.clicks;
     }
 }
@@ -83,6 +127,16 @@ double wp_votes_left(const WpPoll *poll, guint32 clicks_since) {
     return half_life && clicks_since ? exp2(-(double)clicks_since / half_life) : 1;
 }
 
+/* Returns the change in the visitors who have arrived at the page. */
+static int update_arrival_ballot(const WpPoll *poll, WpStep *step, const WpPage *page) {
+    WpPageBallot ballot = wp_page_ballot(poll, page);
+    if (step->is_arrival ? ballot.has_arrived || poll->is_flood : !step->is_first_arrival)
+        return 0;
+    ballot.has_arrived = step->is_first_arrival = step->is_arrival;
+    wp_page_ballot_set(poll, page, ballot);
+    return step->is_arrival ? 1 : -1;
+}
+
 /* A popular page is offered everywhere. If clicks on those offers made it more popular still, a few pages
  * would take over every panel. */
 static void update_arrivals(const WpPoll *poll, WpStep *step) {
@@ -90,10 +144,14 @@ static void update_arrivals(const WpPoll *poll, WpStep *step) {
     if (is_arrival == step->is_arrival)
         return;
     step->is_arrival = is_arrival;
-    WpPage *page = poll->map_has_it ? NULL : wp_map_resolve(poll->map, step->page);
-    if (!page || (!is_arrival && page->arrivals == 0))
+    WpPage *page = wp_map_resolve(poll->map, step->page);
+    if (!page)
         return;
-    wp_map_set_arrivals(poll->map, page, is_arrival ? page->arrivals + 1 : page->arrivals - 1);
+    gint64 visitors = (gint64)page->arrival_visitors + update_arrival_ballot(poll, step, page);
+    if (poll->map_has_it || (!is_arrival && page->arrivals == 0))
+        return;
+    wp_map_set_arrivals(poll->map, page, is_arrival ? page->arrivals + 1 : page->arrivals - 1,
+                        (guint32)MAX(visitors, 0));
     wp_map_mark_unsaved(poll->map, page);
 }
 
@@ -128,7 +186,7 @@ void wp_votes_withdraw(const WpPoll *poll, WpStep *step) {
         WpLink *link = link_voted_for(poll, step, rule, &vote);
         if (!link || link->votes[rule] == 0)
             continue;
-        link->visitors -= step->first_voted & bit && link->visitors > 1;
+        link->visitors -= !poll->is_flood && !has_voted(poll, &vote) && link->visitors > 1;
         if (--link->votes[rule] == 0)
             link->strength[rule] = 0;
         if (!(link->votes[WP_RULE_FREQUENCY] | link->votes[WP_RULE_TRANSITIVITY] |

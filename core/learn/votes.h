@@ -10,6 +10,7 @@ typedef struct {
     WpBonuses bonuses;
     guint half_life; /* in clicks leaving a page; 0 keeps everything */
     gboolean dwell;
+    guint min_visitors;
     guint most_links;
     guint most_visitors;
     guint most_queries; /* distinct ones kept a day */
@@ -22,7 +23,18 @@ typedef struct {
     const WpEvent *event;
     WpVisitor *visitor;
     gboolean map_has_it; /* the event lies before the checkpoint: keep the books, leave the map */
+    gboolean is_flood;   /* its address has sent so much today that its ballots may have been dropped */
 } WpPoll;
+
+/* What an event's voter has done today on one page. */
+typedef struct {
+    guint8 has_arrived : 1;
+    guint8 has_listed : 1;
+    guint8 departures : 6; /* that evaporated its votes */
+} WpPageBallot;
+
+WpPageBallot wp_page_ballot(const WpPoll *poll, const WpPage *page);
+void wp_page_ballot_set(const WpPoll *poll, const WpPage *page, WpPageBallot ballot);
 
 /* Casts the votes for the click that led to `step`: one for each visitor, link, rule and day. */
 void wp_votes_cast(const WpPoll *poll, WpStep *step);

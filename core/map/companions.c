@@ -1,5 +1,6 @@
 #include "core/map/companions.h"
 
+#include <float.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -24,10 +25,16 @@ static int weakest_first(const void *left, const void *right) {
     return (*(const float *)left > *(const float *)right) - (*(const float *)left < *(const float *)right);
 }
 
-static void drop_weakest(WpCompanions *row) {
+/* Rises with the weight, but is negative while the visitors are too few. */
+static float standing(const WpCompanion *companion, guint min_visitors) {
+    float weight = companion->ahead + companion->together;
+    return companion->visitors >= min_visitors ? weight : -1 / (weight + FLT_EPSILON);
+}
+
+static void drop_weakest(WpCompanions *row, guint min_visitors) {
     float weights[KEPT + ON_TRIAL];
     for (guint i = 0; i < row->count; i++)
-        weights[i] = row->items[i].ahead + row->items[i].together;
+        weights[i] = standing(&row->items[i], min_visitors);
     qsort(weights, row->count, sizeof *weights, weakest_first);
     float bar = weights[ON_TRIAL - 1];
     guint ties_to_drop = 0;
@@ -35,7 +42,7 @@ static void drop_weakest(WpCompanions *row) {
         ties_to_drop += weights[i] == bar;
     guint kept = 0;
     for (guint i = 0; i < row->count; i++) {
-        float weight = row->items[i].ahead + row->items[i].together;
+        float weight = standing(&row->items[i], min_visitors);
         if (weight == bar && ties_to_drop > 0)
             ties_to_drop--;
         else if (weight >= bar)
@@ -44,12 +51,12 @@ static void drop_weakest(WpCompanions *row) {
     row->count = (guint16)kept;
 }
 
-WpCompanion *wp_companions_ensure(WpCompanions *row, WpPageId to) {
+WpCompanion *wp_companions_ensure(WpCompanions *row, WpPageId to, guint min_visitors) {
     guint place = place_of(row, to);
     if (place < row->count && row->items[place].to == to)
         return &row->items[place];
     if (row->count == KEPT + ON_TRIAL) {
-        drop_weakest(row);
+        drop_weakest(row, min_visitors);
         place = place_of(row, to);
     }
     if (row->count == row->capacity) {
@@ -62,14 +69,15 @@ WpCompanion *wp_companions_ensure(WpCompanions *row, WpPageId to) {
     return companion;
 }
 
-void wp_companion_note_voter(WpCompanion *companion, guint64 visitor) {
-    guint16 tag = (guint16)(visitor ^ visitor >> 32);
+void wp_companion_note_voter(WpCompanion *companion, guint64 voter, gboolean is_known_new) {
+    guint16 tag = (guint16)(voter ^ voter >> 32);
     tag += tag == 0;
     for (int i = 0; i < WP_REMEMBERED_VOTERS; i++)
         if (companion->voters[i] == tag)
             return;
-    memmove(companion->voters + 1, companion->voters, sizeof companion->voters - sizeof tag);
-    companion->voters[0] = tag;
+    if (companion->visitors >= WP_REMEMBERED_VOTERS && !is_known_new)
+        return;
+    companion->voters[MIN(companion->visitors, WP_REMEMBERED_VOTERS - 1)] = tag;
     companion->visitors += companion->visitors < G_MAXUINT16;
 }
 

@@ -11,7 +11,8 @@ typedef struct {
     float ahead; /* reached two to ten clicks later: more when far on, and most when the visit ends there */
     float together; /* visits or bookmark folders that hold both, weighted by reading time */
     guint16 visitors;
-    guint16 voters[WP_REMEMBERED_VOTERS]; /* a few bits of the latest, so that each counts once */
+    guint16 voters[WP_REMEMBERED_VOTERS]; /* a few bits of the first two and the latest, so that each counts
+                                             once */
 } WpCompanion;
 
 typedef struct {
@@ -22,7 +23,9 @@ typedef struct {
 
 /* A pointer to a companion lasts until the row next gains one. */
 WpCompanion *wp_companions_find(const WpCompanions *row, WpPageId to);
-WpCompanion *wp_companions_ensure(WpCompanions *row, WpPageId to);
+/* In a full row, those with fewer than `min_visitors` give way first. */
+WpCompanion *wp_companions_ensure(WpCompanions *row, WpPageId to, guint min_visitors);
 
-void wp_companion_note_voter(WpCompanion *companion, guint64 visitor);
+/* Once it has had to forget voters, only one who is known to be new counts. */
+void wp_companion_note_voter(WpCompanion *companion, guint64 voter, gboolean is_known_new);
 void wp_companions_divide(WpCompanions *row, float divisor);

@@ -41,18 +41,19 @@ void wp_links_remove(WpLinks *links, WpLink *link) {
     memmove(link, link + 1, (gsize)(links->items + links->count - link) * sizeof *link);
 }
 
-void wp_links_remove_weakest(WpLinks *links, const WpBonuses *bonuses) {
-    WpLink *weakest = NULL;
-    double lowest = INFINITY;
+void wp_links_remove_weakest(WpLinks *links, const WpBonuses *bonuses, guint min_visitors) {
+    WpLink *weakest[2] = {NULL, NULL}; /* by whether it has enough visitors */
+    double lowest[2] = {INFINITY, INFINITY};
     for (guint i = 0; i < links->count; i++) {
         double weight = wp_link_weight(links, &links->items[i], bonuses);
-        if (weight < lowest) {
-            lowest = weight;
-            weakest = &links->items[i];
+        int counts = links->items[i].visitors >= min_visitors;
+        if (weight < lowest[counts]) {
+            lowest[counts] = weight;
+            weakest[counts] = &links->items[i];
         }
     }
-    if (weakest)
-        wp_links_remove(links, weakest);
+    if (weakest[0] || weakest[1])
+        wp_links_remove(links, weakest[0] ? weakest[0] : weakest[1]);
 }
 
 void wp_links_clear(WpLinks *links) {

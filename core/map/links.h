@@ -16,15 +16,15 @@ typedef struct {
     WpPageId to;
     float strength[WP_RULE_COUNT]; /* votes after evaporation and reading time, times the row's scale */
     guint32 votes[WP_RULE_COUNT];  /* plain counts */
-    guint32 visitors : 30;
-    guint32 written : 1; /* the page's authors wrote this link too */
-    guint32 in_main : 1; /* and in its main content */
+    guint32 visitors : 30;         /* an address is one a day */
+    guint32 written : 1;           /* the page's authors wrote this link too */
+    guint32 in_main : 1;           /* and in its main content */
 } WpLink;
 
 typedef struct {
     WpLink *items; /* ordered by `to` */
     guint32 count, capacity;
-    guint32 clicks; /* rises with each that leaves the page */
+    guint32 clicks; /* rises with each that evaporates the page's votes */
     double scale;
     WpCompanions companions;
 } WpLinks;
@@ -37,7 +37,8 @@ typedef struct {
 WpLink *wp_links_find(const WpLinks *links, WpPageId to);
 WpLink *wp_links_insert(WpLinks *links, WpPageId to);
 void wp_links_remove(WpLinks *links, WpLink *link);
-void wp_links_remove_weakest(WpLinks *links, const WpBonuses *bonuses);
+/* Of those with fewer than `min_visitors`, if there are any. */
+void wp_links_remove_weakest(WpLinks *links, const WpBonuses *bonuses, guint min_visitors);
 void wp_links_clear(WpLinks *links);
 
 /* Counts one click leaving the page. A half-life of 0 keeps everything. */

@@ -176,7 +176,7 @@ void wp_map_remove_page(WpMap *map, WpPageId id) {
     if (!page)
         return;
     map->holds -= page->holds;
-    wp_map_set_arrivals(map, page, 0);
+    wp_map_set_arrivals(map, page, 0, 0);
     wp_map_site(map, page->facts.site)->imprints[page->imprint_secrecy] -= page->imprint;
     GHashTable *by_path = wp_map_site(map, page->facts.site)->pages;
     if (g_hash_table_lookup(by_path, page->facts.path) == page) /* it may have come back under a new id */
@@ -272,28 +272,38 @@ void wp_map_mark_written(const WpMap *map, WpPage *page) {
     }
 }
 
-static guint32 arrivals_of(const WpMap *map, WpPageId id) {
-    return wp_map_page(map, id) ? wp_map_page(map, id)->arrivals : 0;
+static guint32 popularity_of(const WpMap *map, WpPageId id) {
+    return wp_map_page(map, id) ? wp_map_page(map, id)->popularity : 0;
 }
 
-void wp_map_set_arrivals(WpMap *map, WpPage *page, guint32 arrivals) {
-    WpSite *site = wp_map_site(map, page->facts.site);
-    site->arrivals[page->secrecy] += (guint64)arrivals - page->arrivals;
-    page->arrivals = arrivals;
+static void set_popularity(WpMap *map, WpSite *site, WpPage *page, guint32 popularity) {
+    site->popularity[page->secrecy] += (guint64)popularity - page->popularity;
+    page->popularity = popularity;
     if (page->is_popular)
-        site->popular_bar = MIN(site->popular_bar, arrivals);
-    if (page->is_popular || arrivals <= site->popular_bar)
+        site->popular_bar = MIN(site->popular_bar, popularity);
+    if (page->is_popular || popularity <= site->popular_bar)
         return;
     WpPageId *least = site->popular;
     for (WpPageId *id = site->popular; id < site->popular + WP_POPULAR_PAGES; id++)
-        least = arrivals_of(map, *id) < arrivals_of(map, *least) ? id : least;
-    site->popular_bar = arrivals_of(map, *least);
-    if (arrivals <= site->popular_bar)
+        least = popularity_of(map, *id) < popularity_of(map, *least) ? id : least;
+    site->popular_bar = popularity_of(map, *least);
+    if (popularity <= site->popular_bar)
         return;
     if (wp_map_page(map, *least))
         wp_map_page(map, *least)->is_popular = FALSE;
     *least = page->facts.id;
     page->is_popular = TRUE;
+}
+
+void wp_map_set_arrivals(WpMap *map, WpPage *page, guint32 arrivals, guint32 visitors) {
+    WpSite *site = wp_map_site(map, page->facts.site);
+    site->arrivals[page->secrecy] += (guint64)arrivals - page->arrivals;
+    page->arrivals = arrivals;
+    page->arrival_visitors = visitors;
+    if (wp_map_counts_repeats(map))
+        set_popularity(map, site, page, arrivals);
+    else
+        set_popularity(map, site, page, visitors >= map->min_visitors ? visitors : 0);
 }
 
 void wp_map_mark_unsaved(WpMap *map, WpPage *page) {

@@ -33,8 +33,9 @@ typedef struct {
     GHashTable *pages; /* by path */
     guint public_pages, member_pages;
     guint64 arrivals[WP_SECRECIES];     /* of its pages, by their secrecy */
+    guint64 popularity[WP_SECRECIES];   /* likewise */
     WpPageId popular[WP_POPULAR_PAGES]; /* those with the most, in no order */
-    guint32 popular_bar;                /* none of them has fewer */
+    guint32 popular_bar;                /* none of them has less */
     guint64 imprints[WP_SECRECIES];     /* the sums of its pages' */
     WpStudy *studies[WP_CIRCLES];       /* either may be NULL */
     WpControls *controls;               /* NULL while the owner has set none */
@@ -68,7 +69,7 @@ typedef struct {
 
 typedef struct {
     /* Ranking reads the fields up to the facts' site for thousands of pages a list, so they lie together. */
-    guint32 arrivals;        /* clicks that led here, other than in the panel */
+    guint32 popularity;      /* what ranking makes of its arrivals: see wp_map_set_arrivals */
     WpPageId merged_into;    /* found by a survey, as are `linked`, `is_everywhere` and `cited_by` */
     guint8 secrecy;          /* the clearance needed to see it: see core/map/visibility.h */
     guint linked : 1;        /* a stranger can get here from the home page, the sitemap or an open prefix */
@@ -83,6 +84,8 @@ typedef struct {
     _Atomic guint16 holds; /* see wp_map_withhold */
     WpPageFacts facts;
     WpLinks links;
+    guint32 arrivals;         /* clicks that led here, other than in the panel */
+    guint32 arrival_visitors; /* who made them; an address is one a day */
     /* Of the pages whose main content links here, those with the fewest links. */
     WpPageId cited_by[WP_REMEMBERED_CITERS];
     guint32 imprint; /* of all that a study takes from it, but for learned links */
@@ -112,6 +115,7 @@ typedef struct {
     _Atomic gint64 version, restrictions; /* as in WpMapStamp */
     _Atomic guint holds;                  /* the sum of its pages' */
     guint forgotten;                      /* pages that the store has lost since this map was loaded */
+    guint min_visitors; /* learn.min_visitors; it is set before anything is learned or loaded */
     gboolean needs_survey;
     gboolean has_lost_pages; /* learned links may lead nowhere until the next survey */
 } WpMap;
@@ -195,7 +199,13 @@ WpLink *wp_map_link(WpMap *map, WpPage *from, WpPageId to);
 /* Sets `written` on the page's learned links afresh. */
 void wp_map_mark_written(const WpMap *map, WpPage *page);
 
-void wp_map_set_arrivals(WpMap *map, WpPage *page, guint32 arrivals);
+/* Where one visitor is enough to teach the map, as under `try`, their repeats count too. */
+static inline gboolean wp_map_counts_repeats(const WpMap *map) {
+    return map->min_visitors <= 1;
+}
+
+/* The page's popularity is then its visitors, once they are enough; or its arrivals, if repeats count. */
+void wp_map_set_arrivals(WpMap *map, WpPage *page, guint32 arrivals, guint32 visitors);
 
 void wp_map_mark_unsaved(WpMap *map, WpPage *page);
 void wp_map_mark_all_saved(WpMap *map);

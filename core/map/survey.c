@@ -213,10 +213,14 @@ static void pour_companions(const WpMap *map, const WpLinks *row, WpPage *owner)
         const WpPage *to = wp_map_resolve(map, old->to);
         if (!to || to == owner)
             continue;
-        WpCompanion *companion = wp_companions_ensure(&owner->links.companions, to->facts.id);
+        WpCompanion *companion =
+            wp_companions_ensure(&owner->links.companions, to->facts.id, map->min_visitors);
         companion->ahead += old->ahead * rescale;
         companion->together += old->together * rescale;
-        companion->visitors = MAX(companion->visitors, old->visitors);
+        if (old->visitors > companion->visitors) {
+            companion->visitors = old->visitors;
+            memcpy(companion->voters, old->voters, sizeof old->voters);
+        }
     }
 }
 
@@ -230,8 +234,13 @@ static void move_votes(WpMap *map, WpPage *page) {
     pour_companions(map, &row, owner);
     wp_links_clear(&row);
     guint32 arrivals = page->arrivals;
-    wp_map_set_arrivals(map, page, 0);
-    wp_map_set_arrivals(map, owner, owner->arrivals + arrivals);
+    guint32 visitors = page->arrival_visitors;
+    wp_map_set_arrivals(map, page, 0, 0);
+    /* Too few on each address may be the same people. */
+    visitors = MAX(visitors, owner->arrival_visitors) < map->min_visitors
+                   ? MAX(visitors, owner->arrival_visitors)
+                   : visitors + owner->arrival_visitors;
+    wp_map_set_arrivals(map, owner, owner->arrivals + arrivals, visitors);
     wp_map_mark_unsaved(map, page);
     wp_map_mark_unsaved(map, owner);
 }

@@ -53,20 +53,30 @@ void wp_page_classify(WpMap *map, WpPage *page) {
     gboolean exists = kind == WP_COPY_PAGE || (page->facts.visited && kind != WP_COPY_GONE);
     WpSite *site = wp_map_site(map, page->facts.site);
     site->arrivals[page->secrecy] -= page->arrivals;
+    site->popularity[page->secrecy] -= page->popularity;
     page->secrecy =
         exists && !page->merged_into ? (guint8)wp_visibility_of(page) : WP_VISIBILITY_UNLISTED + 1;
     site->arrivals[page->secrecy] += page->arrivals;
+    site->popularity[page->secrecy] += page->popularity;
     WpGate *gate = &g_array_index(map->gates, WpGate, page->facts.id);
     map->restrictions += gate->site && gate->secrecy < page->secrecy;
     *gate = (WpGate){page->facts.site, (page->marks & WP_MARK_EXCLUDED) != 0, page->secrecy};
     renew_imprint(site, page);
 }
 
-guint64 wp_site_arrivals(const WpSite *site, WpVisibility clearance) {
-    guint64 arrivals = 0;
+static guint64 sum_within(const guint64 by_secrecy[WP_SECRECIES], WpVisibility clearance) {
+    guint64 sum = 0;
     for (guint secrecy = 0; secrecy <= clearance; secrecy++)
-        arrivals += site->arrivals[secrecy];
-    return arrivals;
+        sum += by_secrecy[secrecy];
+    return sum;
+}
+
+guint64 wp_site_arrivals(const WpSite *site, WpVisibility clearance) {
+    return sum_within(site->arrivals, clearance);
+}
+
+guint64 wp_site_popularity(const WpSite *site, WpVisibility clearance) {
+    return sum_within(site->popularity, clearance);
 }
 
 guint64 wp_site_imprint(const WpSite *site, WpVisibility clearance) {

@@ -49,6 +49,7 @@ void wp_page_classify(WpMap *map, WpPage *page);
 
 /* The clicks that have led to the site's pages of this class and the more open ones. */
 guint64 wp_site_arrivals(const WpSite *site, WpVisibility clearance);
+guint64 wp_site_popularity(const WpSite *site, WpVisibility clearance);
 
 /* Differs whenever those pages, their text or their written links do. 0 if they need no study of their own.
  */

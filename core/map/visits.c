@@ -23,13 +23,15 @@ void wp_visits_free(WpVisits *visits) {
     g_free(visits);
 }
 
-void wp_visits_add(WpVisits *visits, guint32 number, WpPageId page) {
+void wp_visits_add(WpVisits *visits, guint32 number, guint32 voter, WpPageId page, gboolean is_repeat) {
     WpVisit *visit = &visits->ring[number % KEPT_VISITS];
     if (visit->number < number)
-        *visit = (WpVisit){.number = number};
+        *visit = (WpVisit){.number = number, .voter = voter};
     if (visit->number != number || visit->count == WP_VISIT_PAGES)
         return;
     visit->pages[visit->count++] = page;
+    if (is_repeat)
+        return;
     Holders *holders = g_hash_table_lookup(visits->holders, GUINT_TO_POINTER(page));
     if (!holders)
         g_hash_table_insert(visits->holders, GUINT_TO_POINTER(page), holders = g_new0(Holders, 1));

@@ -25,10 +25,10 @@ static inline const WpPage *written_target(const WpAsking *asking, const WpPage 
 }
 
 static float appeal(const WpPage *to, gboolean in_main) {
-    return (to->is_everywhere ? 0.1F : in_main ? 1 : 0.5F) * sqrtf((float)to->arrivals + 1);
+    return (to->is_everywhere ? 0.1F : in_main ? 1 : 0.5F) * sqrtf((float)to->popularity + 1);
 }
 
-void wp_likely_next(const WpAsking *asking, const WpPage *page, WpLeaders *likely) {
+static void find_likely(const WpAsking *asking, const WpPage *page, gboolean takes_early, WpLeaders *likely) {
     float appeals = 0;
     float strongest_appeal = 0;
     for (guint i = 0; i < page->facts.written_count; i++) {
@@ -48,12 +48,13 @@ void wp_likely_next(const WpAsking *asking, const WpPage *page, WpLeaders *likel
     float total = prior_clicks;
     for (guint i = 0; i < links->count; i++) {
         const WpLink *link = &links->items[i];
-        if (!wp_link_counts(link, asking->settings) ||
+        gboolean counts = wp_link_counts(link, asking->settings);
+        if (!(counts || (takes_early && wp_link_is_early(link, asking->settings))) ||
             !wp_may_show_id(asking->map, link->to, &asking->audience))
             continue;
         float weight = per_click * link->strength[WP_RULE_FREQUENCY] +
                        per_jump * link->strength[WP_RULE_TRANSITIVITY] +
-                       per_return * link->strength[WP_RULE_SYMMETRY];
+                       (counts ? per_return * link->strength[WP_RULE_SYMMETRY] : 0);
         total += weight;
         if (!wp_leaders_would_take(likely, weight + (float)link->written * per_appeal * strongest_appeal))
             continue;
@@ -78,9 +79,26 @@ void wp_likely_next(const WpAsking *asking, const WpPage *page, WpLeaders *likel
         likely->items[i].score /= total;
 }
 
+void wp_likely_next(const WpAsking *asking, const WpPage *page, WpLeaders *likely) {
+    find_likely(asking, page, FALSE, likely);
+}
+
+gboolean wp_has_early_votes(const WpAsking *asking) {
+    const WpLinks *links = &asking->trail[0]->links;
+    for (guint i = 0; i < links->count; i++)
+        if (wp_link_is_early(&links->items[i], asking->settings) &&
+            wp_may_show_id(asking->map, links->items[i].to, &asking->audience))
+            return TRUE;
+    return FALSE;
+}
+
+void wp_likely_next_early(const WpAsking *asking, WpLeaders *likely) {
+    find_likely(asking, asking->trail[0], TRUE, likely);
+}
+
 gboolean wp_explain_link(const WpAsking *asking, const WpPage *to, gboolean is_written, WpRanked *entry) {
     const WpLink *link = wp_links_find(&asking->trail[0]->links, to->facts.id);
-    if (link && !wp_link_counts(link, asking->settings))
+    if (link && !link->written && !wp_link_counts(link, asking->settings))
         link = NULL;
     entry->page = to;
     entry->group = WP_GROUP_NEXT;

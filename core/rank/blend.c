@@ -87,14 +87,12 @@ static double tally_companions(const WpAsking *asking, guint back, double weight
     double prior = asking->weights[WP_WEIGHT_AHEAD_PRIOR] * links->scale;
     double ahead = prior;
     for (guint i = 0; i < row->count; i++)
-        ahead += wp_asking_page(asking, row->items[i].to) ? row->items[i].ahead : 0;
+        ahead += wp_companion_page(asking, &row->items[i]) ? row->items[i].ahead : 0;
     gboolean is_entry = asking->has_whole_trail && back == asking->length - 1;
     double per_ahead = weight * (is_entry ? asking->weights[WP_WEIGHT_ENTRY_PAGE] : 1) / ahead;
     double per_together = weight / (row->presence + TOGETHER_PRIOR * links->scale);
     for (const WpCompanion *companion = row->items; companion < row->items + row->count; companion++) {
-        const WpPage *page = companion->visitors >= asking->settings->min_visitors
-                                 ? wp_asking_page(asking, companion->to)
-                                 : NULL;
+        const WpPage *page = wp_companion_page(asking, companion);
         if (!page)
             continue;
         float *sums = wp_tally_of(tally, page)->sums;
@@ -143,7 +141,7 @@ static gboolean is_related(const WpTallied *item) {
 
 static gboolean is_clicked(const WpAsking *asking, const WpPage *page) {
     const WpLink *link = wp_links_find(&asking->trail[0]->links, page->facts.id);
-    return link && link->votes[WP_RULE_FREQUENCY];
+    return link && link->votes[WP_RULE_FREQUENCY] && wp_link_counts(link, asking->settings);
 }
 
 static void explain_kinship(const WpTallied *item, WpRanked *entry) {
@@ -194,18 +192,49 @@ static void explain(const WpAsking *asking, WpTally *tally, WpRanked *entry) {
         *entry = (WpRanked){entry->page, entry->score, "Often read or saved together", WP_GROUP_RELATED};
 }
 
+/* Where a link that the page has, or that its readers click, waits for a place. */
+typedef enum {
+    POOL_NEXT,
+    POOL_FURNITURE, /* it stands on every page, but is clicked or in the main content here */
+    POOL_MENUS,
+    LINK_POOLS,
+} LinkPool;
+
 typedef struct {
-    WpLeaders next, shortcuts, furniture, menus;
+    WpLeaders links[LINK_POOLS];
+    WpLeaders shortcuts;   /* these have WP_GROUP_SHORTCUT until they are explained, and the links do not */
     WpRanked best_trodden; /* the shortcut that this page's own readers have most reached */
 } Pools;
+
+static double kinship_as_link(const WpTallied *item) {
+    return is_related(item) ? 0 : item->sums[KINSHIP];
+}
+
+static LinkPool pool_of(const WpAsking *asking, const WpTallied *item) {
+    if (!(item->marks & IS_WRITTEN) || !item->page->is_everywhere || kinship_as_link(item) > 0)
+        return POOL_NEXT;
+    return item->marks & IS_IN_MAIN || is_clicked(asking, item->page) ? POOL_FURNITURE : POOL_MENUS;
+}
+
+static WpRanked as_next(const WpAsking *asking, const WpTallied *item) {
+    const float *sums = item->sums;
+    double ahead = sums[AHEAD_OF_PAGE] + sums[AHEAD_OF_TRAIL];
+    return (WpRanked){.page = item->page,
+                      .score = sums[ONE_STEP] + asking->weights[WP_WEIGHT_NEXT_BY_AHEAD] * ahead +
+                               NEXT_BY_KIN * kinship_as_link(item)};
+}
+
+static WpRanked as_shortcut(const WpTallied *item, double score) {
+    return (WpRanked){.page = item->page, .score = score, .group = WP_GROUP_SHORTCUT};
+}
 
 static void fill_pools(const WpAsking *asking, const WpTally *tally, double open_share, double by_guess,
                        Pools *pools) {
     const WpPage *current = asking->trail[0];
-    double arrivals = 1 + (double)wp_site_arrivals(wp_map_site(asking->map, current->facts.site),
-                                                   asking->audience.clearance);
+    double popularity = 1 + (double)wp_site_popularity(wp_map_site(asking->map, current->facts.site),
+                                                       asking->audience.clearance);
     const double *by = asking->weights;
-    double per_arrival = by[WP_WEIGHT_POPULARITY] * open_share / arrivals;
+    double per_arrival = by[WP_WEIGHT_POPULARITY] * open_share / popularity;
     float most_ahead = 0;
     /* Where a page's written links are unknown, a likely next page may well be one that it lacks. */
     double by_one_step = by[current->facts.written_count ? WP_WEIGHT_ONE_STEP : WP_WEIGHT_ONE_STEP_UNREAD];
@@ -215,33 +244,27 @@ static void fill_pools(const WpAsking *asking, const WpTally *tally, double open
             continue;
         double ahead = sums[AHEAD_OF_PAGE] + sums[AHEAD_OF_TRAIL];
         double as_related = is_related(item) ? sums[KINSHIP] : 0;
-        double as_link = sums[KINSHIP] - as_related;
-        WpRanked as_next = {.page = item->page,
-                            .score =
-                                sums[ONE_STEP] + by[WP_WEIGHT_NEXT_BY_AHEAD] * ahead + NEXT_BY_KIN * as_link};
         if (item->marks & IS_WRITTEN && item->page->is_everywhere) {
             if (as_related > 0)
-                wp_leaders_offer(&pools->shortcuts,
-                                 (WpRanked){.page = item->page, .score = BY_KIN * as_related});
-            gboolean is_used = item->marks & IS_IN_MAIN || is_clicked(asking, item->page);
-            WpLeaders *spare = is_used ? &pools->furniture : &pools->menus;
-            wp_leaders_offer(as_link > 0 ? &pools->next : spare, as_next);
+                wp_leaders_offer(&pools->shortcuts, as_shortcut(item, BY_KIN * as_related));
+            wp_leaders_offer(&pools->links[pool_of(asking, item)], as_next(asking, item));
             continue;
         }
-        if (sums[ONE_STEP] + as_link > 0 && (item->marks & IS_WRITTEN || is_clicked(asking, item->page)))
-            wp_leaders_offer(&pools->next, as_next);
+        if (sums[ONE_STEP] + kinship_as_link(item) > 0 &&
+            (item->marks & IS_WRITTEN || is_clicked(asking, item->page)))
+            wp_leaders_offer(&pools->links[POOL_NEXT], as_next(asking, item));
         /* A guess at the reader's group may be wrong, so it raises pages here and lowers none. */
         double one_step =
             by_one_step * MAX(sums[ONE_STEP], sums[SHARED_STEP]) * (item->marks & IS_WRITTEN ? by_guess : 1);
         double evidence = ahead + by_guess * by[WP_WEIGHT_TWO_STEPS] * sums[TWO_STEPS] + one_step +
                           by[WP_WEIGHT_TOGETHER] * sums[TOGETHER] + BY_KIN * as_related;
-        double score = evidence + per_arrival * item->page->arrivals;
+        double score = evidence + per_arrival * item->page->popularity;
         if (sums[AHEAD_OF_PAGE] > most_ahead && !(item->marks & IS_WRITTEN)) {
             most_ahead = sums[AHEAD_OF_PAGE];
-            pools->best_trodden = (WpRanked){.page = item->page, .score = score};
+            pools->best_trodden = as_shortcut(item, score);
         }
         if (evidence > 0 && !(item->marks & IS_IN_MAIN) && wp_leaders_would_take(&pools->shortcuts, score))
-            wp_leaders_offer(&pools->shortcuts, (WpRanked){.page = item->page, .score = score});
+            wp_leaders_offer(&pools->shortcuts, as_shortcut(item, score));
     }
 }
 
@@ -260,6 +283,42 @@ static void secure_place(WpLeaders *list, WpRanked entry) {
         return;
     memmove(&list->items[last_steady + 1], &list->items[last_steady], (place - last_steady) * sizeof entry);
     list->items[last_steady] = entry;
+}
+
+static void tally_early_steps(const WpAsking *asking, WpTally *tally) {
+    WpLeaders likely;
+    wp_leaders_begin(&likely, WP_MOST_LEADERS);
+    wp_likely_next_early(asking, &likely);
+    lean_to_group(asking, asking->trail[0], &likely);
+    for (guint i = 0; i < likely.count; i++)
+        wp_tally_of(tally, likely.items[i].page)->sums[ONE_STEP] = (float)likely.items[i].score;
+    mark_written(asking, tally);
+}
+
+/* The places that written links hold as such are given out again, by early votes too. Nothing else moves. */
+static void apply_early_votes(const WpAsking *asking, WpTally *tally, WpLeaders *list) {
+    tally_early_steps(asking, tally);
+    WpLeaders staying;
+    wp_leaders_begin(&staying, WP_LIST_LENGTH);
+    for (guint i = 0; i < list->count; i++)
+        if (list->items[i].group != WP_GROUP_NEXT || wp_place_is_lent(asking, i) ||
+            !(wp_tally_of(tally, list->items[i].page)->marks & IS_WRITTEN))
+            wp_leaders_append(&staying, list->items[i]);
+    WpLeaders pools[LINK_POOLS];
+    for (LinkPool pool = 0; pool < LINK_POOLS; pool++)
+        wp_leaders_begin(&pools[pool], WP_LIST_LENGTH);
+    for (const WpTallied *item = tally->items; item < tally->items + tally->count; item++)
+        if (item->marks & IS_WRITTEN && !wp_leaders_have(&staying, item->page) &&
+            (item->page->is_everywhere || item->sums[ONE_STEP] + kinship_as_link(item) > 0) &&
+            wp_asking_may_offer(asking, item->page, WP_TRAIL_LENGTH))
+            wp_leaders_offer(&pools[pool_of(asking, item)], as_next(asking, item));
+    guint taken[LINK_POOLS] = {0};
+    for (WpRanked *entry = list->items; entry < list->items + list->count; entry++) {
+        if (wp_leaders_have(&staying, entry->page))
+            continue;
+        LinkPool pool = pool_of(asking, wp_tally_of(tally, entry->page));
+        *entry = pools[pool].items[taken[pool]++]; /* the pool has at least those who held its places */
+    }
 }
 
 static void order_by_group(WpLeaders *list) {
@@ -285,20 +344,22 @@ void wp_rank_blend(const WpAsking *asking, WpLeaders *list) {
 
     Pools pools;
     pools.best_trodden.page = NULL;
-    wp_leaders_begin(&pools.next, WP_LIST_LENGTH + WP_NEAR_MISSES);
+    wp_leaders_begin(&pools.links[POOL_NEXT], WP_LIST_LENGTH + WP_NEAR_MISSES);
     wp_leaders_begin(&pools.shortcuts, WP_LIST_LENGTH + WP_NEAR_MISSES);
-    wp_leaders_begin(&pools.furniture, WP_LIST_LENGTH);
-    wp_leaders_begin(&pools.menus, WP_LIST_LENGTH);
+    wp_leaders_begin(&pools.links[POOL_FURNITURE], WP_LIST_LENGTH);
+    wp_leaders_begin(&pools.links[POOL_MENUS], WP_LIST_LENGTH);
     fill_pools(asking, &tally, open_share, by_guess, &pools);
     wp_leaders_begin(list, WP_LIST_LENGTH + WP_NEAR_MISSES);
-    append_some(list, &pools.next, NEXT_PLACES);
+    append_some(list, &pools.links[POOL_NEXT], NEXT_PLACES);
     append_some(list, &pools.shortcuts, G_MAXUINT);
-    append_some(list, &pools.next, G_MAXUINT);
+    append_some(list, &pools.links[POOL_NEXT], G_MAXUINT);
     secure_place(list, pools.best_trodden);
     wp_leaders_rotate(list, asking->turn);
     /* Links that stand on every page get only the places that nothing particular to this one wants. */
-    append_some(list, &pools.furniture, G_MAXUINT);
-    append_some(list, &pools.menus, list->count == 0 ? G_MAXUINT : 0);
+    append_some(list, &pools.links[POOL_FURNITURE], G_MAXUINT);
+    append_some(list, &pools.links[POOL_MENUS], list->count == 0 ? G_MAXUINT : 0);
+    if (wp_has_early_votes(asking))
+        apply_early_votes(asking, &tally, list);
     for (guint i = 0; i < list->count; i++)
         explain(asking, &tally, &list->items[i]);
     if (!wp_studied_page(asking->map, asking->trail[0], &asking->audience))

@@ -9,6 +9,30 @@
 #define SPREAD_WIDTH 12
 #define SPREAD_DECAY 0.7
 
+/* Links with early votes take spare places, and those of weaker written links. */
+static void add_early_links(const WpAsking *asking, const WpBonuses *bonuses, WpLeaders *list) {
+    const WpLinks *links = &asking->trail[0]->links;
+    const WpLeaders counted = *list;
+    WpLeaders written;
+    wp_leaders_begin(&written, WP_LIST_LENGTH);
+    wp_leaders_begin(list, WP_LIST_LENGTH);
+    for (guint i = 0; i < counted.count; i++) {
+        gboolean stays =
+            wp_place_is_lent(asking, i) || !wp_links_find(links, counted.items[i].page->facts.id)->written;
+        wp_leaders_offer(stays ? list : &written, counted.items[i]);
+    }
+    WpBonuses early = *bonuses;
+    early.of[WP_RULE_SYMMETRY] = 0;
+    for (const WpLink *link = links->items; link < links->items + links->count; link++) {
+        double weight = wp_link_is_early(link, asking->settings) ? wp_link_weight(links, link, &early) : 0;
+        const WpPage *page = weight > 0 ? wp_asking_page(asking, link->to) : NULL;
+        if (page && wp_asking_may_offer(asking, page, 1))
+            wp_leaders_offer(&written, (WpRanked){.page = page, .score = weight});
+    }
+    for (guint i = 0; i < written.count && list->count < list->room; i++)
+        wp_leaders_offer(list, written.items[i]);
+}
+
 void wp_rank_by_rules(const WpAsking *asking, WpLeaders *list) {
     static const WpBonuses clicks_alone = {{[WP_RULE_FREQUENCY] = 1}};
     const WpBonuses *bonuses =
@@ -24,6 +48,8 @@ void wp_rank_by_rules(const WpAsking *asking, WpLeaders *list) {
             wp_leaders_offer(list, (WpRanked){.page = page, .score = weight});
     }
     wp_leaders_rotate(list, asking->turn);
+    if (wp_has_early_votes(asking))
+        add_early_links(asking, bonuses, list);
     for (guint i = 0; i < list->count; i++)
         wp_explain_link(asking, list->items[i].page, FALSE, &list->items[i]);
 }
@@ -45,9 +71,7 @@ void wp_rank_by_cooccurrence(const WpAsking *asking, WpLeaders *list) {
     for (guint i = 0; i < pages; i++) {
         const WpCompanions *row = asking->trail[i] ? &asking->trail[i]->links.companions : NULL;
         for (guint j = 0; row && row->presence > 0 && j < row->count; j++) {
-            const WpPage *page = row->items[j].visitors >= asking->settings->min_visitors
-                                     ? wp_asking_page(asking, row->items[j].to)
-                                     : NULL;
+            const WpPage *page = wp_companion_page(asking, &row->items[j]);
             if (page)
                 wp_tally_of(&tally, page)->sums[0] += row->items[j].together / row->presence / (float)pages;
         }
@@ -91,6 +115,13 @@ static double correlation(const WpAsking *asking, const WpVisit *visit) {
                : 0;
 }
 
+static gboolean has_voter(const guint32 *voters, guint count, guint32 voter) {
+    for (guint i = 0; i < count; i++)
+        if (voters[i] == voter)
+            return TRUE;
+    return FALSE;
+}
+
 void wp_rank_by_neighbours(const WpAsking *asking, WpLeaders *list) {
     g_autoptr(GArray) neighbours = g_array_new(FALSE, FALSE, sizeof(Neighbour));
     for (guint i = 0; asking->map->visits && i < asking->length; i++) {
@@ -107,11 +138,13 @@ void wp_rank_by_neighbours(const WpAsking *asking, WpLeaders *list) {
     WpTally tally;
     wp_tally_begin(&tally);
     double total = 0;
+    guint32 voters[NEAREST_READERS];
     for (guint i = 0, taken = 0; i < neighbours->len && taken < NEAREST_READERS; i++) {
         const Neighbour *neighbour = &g_array_index(neighbours, Neighbour, i);
-        if (i > 0 && neighbour->visit == neighbour[-1].visit)
+        if ((i > 0 && neighbour->visit == neighbour[-1].visit) ||
+            (!wp_map_counts_repeats(asking->map) && has_voter(voters, taken, neighbour->visit->voter)))
             continue;
-        taken++;
+        voters[taken++] = neighbour->visit->voter;
         total += neighbour->correlation;
         for (guint j = 0; j < neighbour->visit->count; j++) {
             const WpPage *page = wp_map_resolve(asking->map, neighbour->visit->pages[j]);
@@ -162,9 +195,8 @@ void wp_rank_by_popularity(const WpAsking *asking, WpLeaders *list) {
     const WpSite *site = wp_map_site(asking->map, asking->trail[0]->facts.site);
     for (int i = 0; i < WP_POPULAR_PAGES; i++) {
         const WpPage *page = wp_asking_page(asking, site->popular[i]);
-        if (page && page->arrivals >= asking->settings->min_visitors &&
-            wp_asking_may_offer(asking, page, WP_TRAIL_LENGTH))
+        if (page && page->popularity > 0 && wp_asking_may_offer(asking, page, WP_TRAIL_LENGTH))
             wp_leaders_offer(list,
-                             (WpRanked){page, page->arrivals, "Much read on this site", WP_GROUP_RELATED});
+                             (WpRanked){page, page->popularity, "Much read on this site", WP_GROUP_RELATED});
     }
 }

@@ -26,6 +26,14 @@ WpRankSettings wp_rank_settings_for(const WpRankSettings *settings, const WpSite
     return tuned;
 }
 
+guint64 wp_shared_turn(const WpPage *page, const WpRankSettings *settings) {
+    guint64 clicks = 0;
+    for (guint i = 0; i < page->links.count; i++)
+        if (wp_link_counts(&page->links.items[i], settings))
+            clicks += page->links.items[i].votes[WP_RULE_FREQUENCY];
+    return clicks;
+}
+
 /* It takes a click between two pages that the reader may see, so a page's HTML never depends on groups. */
 static void join_groups(WpAsking *asking, const WpGroups *groups) {
     if (!groups || groups->clearance > asking->audience.clearance)

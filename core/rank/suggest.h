@@ -32,8 +32,18 @@ WpRankSettings wp_rank_settings_for(const WpRankSettings *settings, const WpSite
 
 /* Whether a link's votes affect ranking yet. */
 static inline gboolean wp_link_counts(const WpLink *link, const WpRankSettings *settings) {
-    return link->written || link->visitors >= settings->min_visitors;
+    return link->visitors >= settings->min_visitors;
 }
+
+/* Until then, a written link's votes are early ones: they reorder the written links in its own page's list,
+ * and do nothing else. Those by symmetry wait, since nobody has left the page by them. */
+static inline gboolean wp_link_is_early(const WpLink *link, const WpRankSettings *settings) {
+    return link->written && !wp_link_counts(link, settings) &&
+           (link->votes[WP_RULE_FREQUENCY] || link->votes[WP_RULE_TRANSITIVITY]);
+}
+
+/* The turn for a list that all readers share. It moves on with each click that counts. */
+guint64 wp_shared_turn(const WpPage *page, const WpRankSettings *settings);
 
 typedef struct {
     const WpPageId *trail; /* oldest first, ending at the current page */

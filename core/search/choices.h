@@ -5,7 +5,7 @@
 typedef struct {
     WpPageId page;  /* as it was when chosen: it may since have been merged or hidden */
     double weight;  /* 1 for a fresh choice that the reader stayed on, 0.1 for a bounce */
-    guint visitors; /* one person counts once a day */
+    guint visitors; /* an address counts once a day */
 } WpChoice;
 
 /* `found` (WpFound) is best first, before and after. A choice of a page that is not there has no effect. */

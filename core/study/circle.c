@@ -91,7 +91,10 @@ static void take_learned(const WpCircle *circle, const WpLinks *links, const WpR
                          Outgoing *outgoing) {
     for (guint i = 0; i < links->count; i++) {
         const WpLink *link = &links->items[i];
-        int target = wp_link_counts(link, settings) ? wp_circle_find(circle, link->to) : -1;
+        /* The owner's ranks reach no reader, so votes for a written link need not wait there. */
+        gboolean is_taken = wp_link_counts(link, settings) ||
+                            (link->written && circle->audience.clearance == WP_VISIBILITY_UNLISTED);
+        int target = is_taken ? wp_circle_find(circle, link->to) : -1;
         float weight = log2f(1 + (float)wp_link_weight(links, link, &settings->bonuses));
         if (target >= 0 && weight > 0)
             *weight_of(outgoing, target) += weight;

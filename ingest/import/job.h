@@ -64,6 +64,7 @@ typedef struct {
 typedef struct {
     guint64 first_address;
     gboolean has_several;
+    gboolean has_public;
     gboolean has_direct_view; /* from a public address, or with none forwarded */
 } WpPeers;
 

@@ -69,7 +69,7 @@ static void sort_candidates(WpImportJob *job, WpSpool *sorted) {
             view.referrer = NULL;
         if (view.forwarded.browser && (!peers->has_several || !peers->has_direct_view)) {
             view.client = view.forwarded;
-        } else if (view.file->is_log && !peers->has_several) {
+        } else if (view.file->is_log && !peers->has_several && !peers->has_public) {
             view.client.address = 0;
             without_address += !view.is_miss;
         }

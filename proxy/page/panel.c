@@ -24,7 +24,7 @@ static int place_to_prefetch(const WpLeaders *leaders, const WpPage *page, const
         const WpRanked *entry = &leaders->items[i];
         const WpLink *link = wp_links_find(&page->links, entry->page->facts.id);
         if (entry->group == WP_GROUP_NEXT && link && link->votes[WP_RULE_FREQUENCY] &&
-            wp_link_counts(link, settings))
+            (link->written || wp_link_counts(link, settings)))
             return wp_may_show(entry->page, &anyone) ? (int)i : -1;
     }
     return -1;
@@ -61,8 +61,8 @@ static const char *list_shared_links(WpListing *listing, const WpExchange *excha
         return NULL;
     WpAudience audience = wp_exchange_audience(exchange, map);
     WpLeaders leaders;
-    /* The rotating place moves on with each click that leaves the page. */
-    wp_suggest(&leaders, map, settings, &audience, &(WpReader){&page->facts.id, 1, page->links.clicks});
+    wp_suggest(&leaders, map, settings, &audience,
+               &(WpReader){&page->facts.id, 1, wp_shared_turn(page, settings)});
     wp_listing_for(listing, exchange, map, &leaders);
     int place = prefetches ? place_to_prefetch(&leaders, page, settings) : -1;
     return place < 0 ? NULL : listing->items[place].url;

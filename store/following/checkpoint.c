@@ -50,7 +50,7 @@ static void pack_companions(const WpCompanions *row, GByteArray *blob) {
 
 static void unpack_companions(WpCompanions *row, const void *blob, gsize bytes) {
     for (gsize word = 0; word + WORDS_A_COMPANION <= bytes / sizeof(guint32); word += WORDS_A_COMPANION) {
-        WpCompanion *item = wp_companions_ensure(row, wp_sql_word(blob, word));
+        WpCompanion *item = wp_companions_ensure(row, wp_sql_word(blob, word), 0);
         item->visitors = (guint16)wp_sql_word(blob, word + 1);
         item->voters[0] = (guint16)(wp_sql_word(blob, word + 1) >> 16);
         item->voters[1] = (guint16)wp_sql_word(blob, word + 4);
@@ -61,16 +61,16 @@ static void unpack_companions(WpCompanions *row, const void *blob, gsize bytes) 
 }
 
 WpCheckpoint wp_checkpoint_load(WpStore *store, WpMap *map) {
-    WpRows *rows = wp_sql(
-        store,
-        "SELECT page, scale, clicks, arrivals, links, presence, companions FROM learned ORDER BY page");
+    WpRows *rows =
+        wp_sql(store, "SELECT page, scale, clicks, arrivals, links, presence, companions, arrival_visitors"
+                      " FROM learned ORDER BY page");
     while (wp_sql_row(store, rows)) {
         WpPage *page = wp_map_page(map, (WpPageId)wp_sql_get_int(rows, 0));
         if (!page)
             continue;
         page->links.scale = wp_sql_get_real(rows, 1);
         page->links.clicks = (guint32)wp_sql_get_int(rows, 2);
-        wp_map_set_arrivals(map, page, (guint32)wp_sql_get_int(rows, 3));
+        wp_map_set_arrivals(map, page, (guint32)wp_sql_get_int(rows, 3), (guint32)wp_sql_get_int(rows, 7));
         const void *blob = wp_sql_get_blob(rows, 4);
         unpack_links(&page->links, blob, wp_sql_get_size(rows, 4));
         page->links.companions.presence = (float)wp_sql_get_real(rows, 5);
@@ -105,11 +105,13 @@ gboolean wp_checkpoint_save(WpStore *store, const WpMap *map, WpCheckpoint check
         pack_links(&page->links, blob);
         pack_companions(&page->links.companions, companions);
         wp_sql_run(store,
-                   "INSERT INTO learned VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (page) DO UPDATE"
-                   " SET scale = ?2, clicks = ?3, arrivals = ?4, presence = ?5, links = ?6, companions = ?7",
+                   "INSERT INTO learned VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT (page) DO UPDATE"
+                   " SET scale = ?2, clicks = ?3, arrivals = ?4, presence = ?5, links = ?6, companions = ?7,"
+                   " arrival_visitors = ?8",
                    wp_sql_int(page->facts.id), wp_sql_real(page->links.scale), wp_sql_int(page->links.clicks),
                    wp_sql_int(page->arrivals), wp_sql_real(page->links.companions.presence),
-                   wp_sql_blob(blob->data, blob->len), wp_sql_blob(companions->data, companions->len));
+                   wp_sql_blob(blob->data, blob->len), wp_sql_blob(companions->data, companions->len),
+                   wp_sql_int(page->arrival_visitors));
     }
     return wp_sql_end(store, error);
 }

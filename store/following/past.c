@@ -3,7 +3,7 @@
 typedef struct {
     gint64 id, time, parent_view;
     WpPageId page, from;
-    guint32 visit;
+    guint32 visit, voter;
 } View;
 
 /* An event that says more of a view: another witness, or its reading time. */
@@ -43,7 +43,8 @@ static void hear(const WpEvent *event, const WpViewNews *news, void *data) {
     WpPast *past = data;
     if (news->visit >= past->visits->len)
         g_array_set_size(past->visits, news->visit + 1);
-    View told = {news->view, event->time, news->parent_view, news->page, news->from, news->visit};
+    View told = {news->view, event->time, news->parent_view,          news->page,
+                 news->from, news->visit, wp_event_short_voter(event)};
     View *view = news->view == event->id ? NULL : find_view(past, news->view);
     if (news->view == event->id)
         g_array_append_val(past->views, told);
@@ -121,6 +122,18 @@ void wp_past_free(WpPast *past) {
     g_ptr_array_unref(past->clicked);
     g_array_unref(past->seen_as);
     g_free(past);
+}
+
+void wp_past_drop_repeats(WpPast *past) {
+    g_autoptr(GHashTable) voters = g_hash_table_new(NULL, NULL);
+    guint kept = 0;
+    for (guint i = 0; i < past->clicked->len; i++) {
+        Visit *visit = past->clicked->pdata[i];
+        if (g_hash_table_add(voters,
+                             GUINT_TO_POINTER(g_array_index(past->views, View, visit->last_view).voter)))
+            past->clicked->pdata[kept++] = visit;
+    }
+    g_ptr_array_set_size(past->clicked, (gint)kept);
 }
 
 guint wp_past_count(const WpPast *past) {

@@ -14,6 +14,9 @@ WpPast *wp_past_read(WpStore *store, WpFollowPlan plan, WpPeriod period, const W
                      GError **error);
 void wp_past_free(WpPast *past);
 
+/* Keeps only each address's first visit of a day. Call it before learning. */
+void wp_past_drop_repeats(WpPast *past);
+
 guint wp_past_count(const WpPast *past);
 
 /* A GArray of WpPageId for each of the visits from `first` up to `end`: the trail of its last view, or the

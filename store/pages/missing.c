@@ -41,6 +41,7 @@ void wp_missing_append(WpStore *store, WpEvent event, WpPageId from, const WpUrl
     event = (WpEvent){.kind = WP_EVENT_MISSED,
                       .time = event.time,
                       .visitor = event.visitor,
+                      .address = event.address,
                       .page = from,
                       .value = (guint32)number_of(store, site, address->path)};
     wp_rows_append_event(store, &event);

@@ -27,7 +27,7 @@ struct WpRecorder {
     gint64 earliest_staged; /* monotonic, or G_MAXINT64 */
 
     /* Only the head uses these, so they see every replica's sightings. */
-    WpNewcomers *newcomers;
+    WpAllowance *new_pages;
     WpSearching *searching;
     GArray *search_changes; /* not yet stored */
 };
@@ -39,7 +39,7 @@ WpRecorder *wp_recorder_new(WpStore *store, const WpLearnSettings *settings, con
                              .roster = wp_roster_new(self),
                              .turn.moved = wp_sightings_new(),
                              .earliest_staged = G_MAXINT64,
-                             .newcomers = wp_newcomers_new(),
+                             .new_pages = wp_allowance_new(WP_NEW_PAGES_A_DAY),
                              .searching = wp_searching_new(settings),
                              .search_changes = wp_search_changes_new()};
     return recorder;
@@ -48,7 +48,7 @@ WpRecorder *wp_recorder_new(WpStore *store, const WpLearnSettings *settings, con
 void wp_recorder_free(WpRecorder *recorder) {
     wp_roster_free(recorder->roster);
     g_array_unref(recorder->turn.moved);
-    wp_newcomers_free(recorder->newcomers);
+    wp_allowance_free(recorder->new_pages);
     wp_searching_free(recorder->searching);
     g_array_unref(recorder->search_changes);
     g_free(recorder);
@@ -85,7 +85,7 @@ static void write_turn(WpRecorder *recorder, const WpMap *map, const GArray *sig
     turn->own = MIN(sightings->len, MOST_A_TURN);
     turn->search_changes = MIN(recorder->search_changes->len, MOST_A_TURN);
     wp_searches_change(store, (WpSearchChange *)(void *)recorder->search_changes->data, turn->search_changes,
-                       recorder->settings->most_queries);
+                       recorder->settings);
 
     gint64 offset = wp_roster_clock_offset(roster);
     if (turn->own < sightings->len)
@@ -94,7 +94,7 @@ static void write_turn(WpRecorder *recorder, const WpMap *map, const GArray *sig
     WpRole role = wp_roster_role(roster);
     turn->staged = role.replicas > 1 || wp_roster_earliest_staged(roster) != G_MAXINT64;
     if (!turn->staged) {
-        turn->over_limit = wp_log_append(store, map, recorder->newcomers, first_of(sightings), turn->own);
+        turn->over_limit = wp_log_append(store, map, recorder->new_pages, first_of(sightings), turn->own);
         return;
     }
     wp_staging_put(store, first_of(sightings), turn->own, offset);
@@ -103,7 +103,7 @@ static void write_turn(WpRecorder *recorder, const WpMap *map, const GArray *sig
         turn->has_more_to_move = wp_staging_take(store, role.replicas > 1 ? all_through : G_MAXINT64,
                                                  g_get_monotonic_time() + offset, turn->moved);
         turn->over_limit =
-            wp_log_append(store, map, recorder->newcomers, first_of(turn->moved), turn->moved->len);
+            wp_log_append(store, map, recorder->new_pages, first_of(turn->moved), turn->moved->len);
     }
 }
 

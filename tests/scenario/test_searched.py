@@ -62,7 +62,7 @@ def test_a_choice_counts_once_however_it_is_spelled_or_reported(wornpath, proxy)
     for reader in range(25):
         choose(proxy.at("127.0.0.2"), "skein", "/yarn0", reader)
     proxy.stop()
-    assert choices(wornpath) == {"/silk": 2, "/yarn0": 20}
+    assert choices(wornpath) == {"/silk": 2, "/yarn0": 1}
     assert choices(wornpath, "weight")["/yarn0"] == pytest.approx(sum(2 ** (-n / 100) for n in range(20)))
 
 

@@ -57,7 +57,8 @@ static void vote(WpMap *map, WpPageId from, WpPageId to, WpRule rule, guint read
 static void click(WpMap *map, WpPageId from, WpPageId to, guint readers) {
     vote(map, from, to, WP_RULE_FREQUENCY, readers);
     vote(map, to, from, WP_RULE_SYMMETRY, readers);
-    wp_map_set_arrivals(map, wp_map_page(map, to), wp_map_page(map, to)->arrivals + readers);
+    wp_map_set_arrivals(map, wp_map_page(map, to), wp_map_page(map, to)->arrivals + readers,
+                        wp_map_page(map, to)->arrival_visitors + readers);
 }
 
 /* Each match scores `ratio` of the one before. */
@@ -223,7 +224,7 @@ static WpMap *random_map(guint32 seed, gboolean has_hidden) {
         if (from == to || !(has_hidden || (from % 5 && to % 5)))
             continue;
         click(map, from, to, readers);
-        WpCompanion *mate = wp_companions_ensure(&wp_map_page(map, from)->links.companions, to);
+        WpCompanion *mate = wp_companions_ensure(&wp_map_page(map, from)->links.companions, to, 0);
         mate->ahead = mate->together = (float)readers;
         mate->visitors = (guint16)readers;
     }

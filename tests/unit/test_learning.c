@@ -1,7 +1,7 @@
 #include <math.h>
 
+#include "core/learn/allowance.h"
 #include "core/learn/learning.h"
-#include "core/learn/newcomers.h"
 #include "core/map/survey.h"
 #include "core/rank/suggest.h"
 
@@ -269,24 +269,22 @@ TEST(test_a_flood_of_voters_does_not_repeat_a_recent_vote) {
     g_assert_cmpuint(votes(world, D, E, WP_RULE_FREQUENCY), ==, 500000 - 10);
 }
 
-static void test_past_the_days_allowance_an_address_needs_a_second_sight(void) {
-    WpNewcomers *newcomers = wp_newcomers_new();
-    guint admitted = 0;
-    for (guint i = 0; i < 4 * WP_NEWCOMERS_A_DAY; i++) {
-        g_autofree char *path = g_strdup_printf("/%u", i);
-        admitted += wp_newcomers_admit(newcomers, &(WpUrl){"http://a", path, NULL}, NOON);
-    }
-    g_assert_cmpuint(admitted, ==, WP_NEWCOMERS_A_DAY);
-    g_assert_false(wp_newcomers_admit(newcomers, &(WpUrl){"http://a", "/late", NULL}, NOON));
-    g_assert_false(wp_newcomers_admit(newcomers, &(WpUrl){"http://b", "/late", NULL}, NOON));
-    g_assert_true(wp_newcomers_admit(newcomers, &(WpUrl){"http://a", "/late", NULL}, NOON));
-    g_assert_true(wp_newcomers_admit(newcomers, &(WpUrl){"http://a", "/next", NULL}, NOON + 86400000));
-    wp_newcomers_free(newcomers);
+static void test_each_address_has_an_allowance_of_its_own(void) {
+    g_autoptr(WpAllowance) allowance = wp_allowance_new(100);
+    const WpEvent flood = {.time = NOON, .visitor = 1, .address = 7};
+    guint taken = 0;
+    for (guint i = 0; i < 300; i++)
+        taken += (guint)wp_allowance_take(allowance, &(WpEvent){.time = NOON, .visitor = i, .address = 7});
+    g_assert_cmpuint(taken, ==, 100);
+    for (guint64 address = 8; address < 500000; address++) /* far more than it has room for */
+        g_assert_true(wp_allowance_take(allowance, &(WpEvent){.time = NOON, .address = address}));
+    g_assert_false(wp_allowance_take(allowance, &flood));
+    g_assert_true(wp_allowance_take(allowance, &(WpEvent){.time = NOON + 86400000, .address = 7}));
 }
 
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
-    g_test_add_func("/learning/newcomers", test_past_the_days_allowance_an_address_needs_a_second_sight);
+    g_test_add_func("/learning/allowance", test_each_address_has_an_allowance_of_its_own);
 #define ADD(test) g_test_add("/learning/" #test, World, NULL, set_up, test, tear_down)
     ADD(test_a_walk_earns_the_three_bonuses);
     ADD(test_a_half_life_of_clicks_halves_older_votes);

@@ -242,9 +242,9 @@ static void test_a_study_is_due_after_changes_and_many_clicks(void) {
     const WpSite *in_map = wp_map_site(site.map, 1);
     add_page(&site, "secret", TRUE, NULL, 0);
     wp_survey_apply(wp_survey_make(site.map), site.map);
-    wp_map_set_arrivals(site.map, wp_map_page(site.map, 3), 1000);
+    wp_map_set_arrivals(site.map, wp_map_page(site.map, 3), 1000, 1000);
     g_assert_false(wp_study_is_due(in_map, WP_VISIBILITY_PUBLIC, then + 1000000));
-    wp_map_set_arrivals(site.map, wp_map_page(site.map, 1), 1000);
+    wp_map_set_arrivals(site.map, wp_map_page(site.map, 1), 1000, 1000);
     g_assert_false(wp_study_is_due(in_map, WP_VISIBILITY_PUBLIC, then + 3599));
     g_assert_true(wp_study_is_due(in_map, WP_VISIBILITY_PUBLIC, then + 3600));
     wp_map_remove_page(site.map, 2);

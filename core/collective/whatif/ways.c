@@ -48,15 +48,20 @@ static int heaviest_first(const void *left, const void *right) {
 }
 
 /* Those that lie most often on the way to a goal, and then the most visited. */
-static void choose_pages(WpWays *ways, const WpMap *map, const GPtrArray *journeys) {
+static void choose_pages(WpWays *ways, const WpMap *map, const GArray *journeys) {
     g_autofree guint32 *on_the_way = g_new0(guint32, map->pages->len + 1);
+    g_autofree struct {
+        guint32 visiting, on_the_way;
+    } *last_voter = g_malloc0_n(map->pages->len + 1, sizeof *last_voter);
     for (guint i = 0; i < journeys->len; i++) {
-        const GArray *journey = journeys->pdata[i];
+        const GArray *journey = g_array_index(journeys, WpJourney, i).pages;
+        guint32 voter = g_array_index(journeys, WpJourney, i).voter;
         guint length = length_to_last_goal(ways, journey);
         ways->goal_visits += length > 0;
         for (guint step = 0; step < journey->len; step++) {
-            ways->page_visits[g_array_index(journey, WpPageId, step)]++;
-            on_the_way[g_array_index(journey, WpPageId, step)] += step < length;
+            WpPageId id = g_array_index(journey, WpPageId, step);
+            ways->page_visits[id] += (guint32)wp_is_next_voter(&last_voter[id].visiting, voter);
+            on_the_way[id] += step < length && wp_is_next_voter(&last_voter[id].on_the_way, voter);
         }
     }
     g_autoptr(GArray) visited = g_array_new(FALSE, FALSE, sizeof(Weighed));
@@ -72,12 +77,12 @@ static void choose_pages(WpWays *ways, const WpMap *map, const GPtrArray *journe
         take_in(ways, g_array_index(visited, Weighed, i).page);
 }
 
-static void follow(WpWays *ways, const GArray *journey) {
+static void follow(WpWays *ways, const GArray *journey, guint32 voter) {
     for (guint end = length_to_last_goal(ways, journey); end-- > 0;) {
         guint32 to = ways->places[g_array_index(journey, WpPageId, end)];
         for (guint clicks = 1; to && clicks <= MIN(end, LONGEST_WAY); clicks++) {
             guint32 from = ways->places[g_array_index(journey, WpPageId, end - clicks)];
-            if (!from)
+            if (!from || !wp_is_next_voter(&wp_way(ways, from - 1, to - 1)->last_voter, voter))
                 continue;
             /* With no link between them, one step was by the panel or by way of a page seen before. */
             wp_way(ways, from - 1, to - 1)->pull += (float)CLAMP((int)clicks - 1, 1, MOST_CLICKS_SAVED);
@@ -115,7 +120,7 @@ static void read_passages(WpWays *ways, const WpTraffic *traffic, guint from) {
 
 WpWays *wp_ways_new(const WpWhatIf *question) {
     const WpMap *map = question->traffic->map;
-    g_autoptr(GPtrArray) journeys = wp_journeys_new(question->traffic);
+    g_autoptr(GArray) journeys = wp_journeys_new(question->traffic);
     WpWays *ways = g_new(WpWays, 1);
     *ways = (WpWays){.goal_count = question->goals->len,
                      .pages = g_new0(const WpPage *, WP_MOST_MAPPED_PAGES),
@@ -132,7 +137,8 @@ WpWays *wp_ways_new(const WpWhatIf *question) {
 
     ways->ways = g_new0(WpWay, (gsize)ways->count * ways->count + 1);
     for (guint i = 0; i < journeys->len; i++)
-        follow(ways, journeys->pdata[i]);
+        follow(ways, g_array_index(journeys, WpJourney, i).pages,
+               g_array_index(journeys, WpJourney, i).voter);
     for (guint from = 0; from < ways->count; from++) {
         read_passages(ways, question->traffic, from);
         for (guint to = 0; to < ways->count; to++)

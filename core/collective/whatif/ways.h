@@ -8,6 +8,7 @@ typedef struct {
     guint32 readers; /* as in WpNewLink */
     float pull;      /* what a link would be worth: the clicks that it would have saved them, and a guess */
     float share;     /* of the first page's readers who click on to the second; 0 if that is negligible */
+    guint32 last_voter;
 } WpWay;
 
 typedef struct {

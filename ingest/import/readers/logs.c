@@ -61,6 +61,7 @@ static void identify(Log *log, const WpLogLine *line, WpCandidate *view) {
         view->forwarded = wp_client_of(&forwarded, line->agent);
     peers->first_address = peers->first_address ? peers->first_address : view->client.address;
     peers->has_several |= view->client.address != peers->first_address;
+    peers->has_public |= !wp_address_is_internal(&peer);
     peers->has_direct_view |= !view->forwarded.browser || !wp_address_is_internal(&peer);
     if (view->forwarded.browser && trusted && wp_networks_contain(trusted, &peer))
         view->client = view->forwarded;

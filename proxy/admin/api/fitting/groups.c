@@ -101,6 +101,9 @@ static gboolean look(WpFitting *fitting, WpGroups **groups, Verdict *verdict, js
                      GError **error) {
     if (fitting->applies && fitting->call->settings->rank.method != WP_RANK_BLEND)
         return wp_refuse(error, "only the blend serves groups; set rank.method = blend");
+    if (!wp_map_counts_repeats(fitting->call->map)) /* or one client could pass for an audience */
+        wp_past_drop_repeats(fitting->past);
+    fitting->visits = wp_past_count(fitting->past);
     guint learned = (guint)(fitting->visits * WP_LEARNING_SHARE);
     g_autoptr(GPtrArray) earlier = wp_past_paths(fitting->past, 0, learned);
     g_autoptr(GPtrArray) latest = wp_past_paths(fitting->past, learned, fitting->visits);

@@ -153,7 +153,7 @@ json_t *wp_api_whatif(const WpApiCall *call, GError **error) {
         !read_goals(call, &site, goals, error) || !read_links(call, site, proposals, error))
         return NULL;
     WpPeriod period = {site->id, call->period.first, call->period.end};
-    g_autoptr(WpTraffic) traffic = wp_traffic_new(call->map, call->history, period);
+    g_autoptr(WpTraffic) traffic = wp_traffic_new_by_address(call->map, call->history, period);
     g_autoptr(WpAdvice) advice =
         wp_advise(&(WpWhatIf){traffic, goals, proposals, call->settings->rank.min_visitors,
                               call->settings->privacy.single_user, (guint32)seed, call->watch});

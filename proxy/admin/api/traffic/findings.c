@@ -157,9 +157,17 @@ static guint failures_of(const WpSearchCount *count) {
     return count->searched - MIN(count->followed, count->searched);
 }
 
+/* An address's searches share one say. */
+static double failed_addresses(const WpSearchCount *count) {
+    return (double)failures_of(count) * count->addresses / MAX(count->searched, 1);
+}
+
 static int most_failed_first(const void *left, const void *right) {
     const WpSearchCount *a = *(const WpSearchCount *const *)left;
     const WpSearchCount *b = *(const WpSearchCount *const *)right;
+    double lead = failed_addresses(a) - failed_addresses(b);
+    if (lead != 0)
+        return lead < 0 ? 1 : -1;
     return failures_of(a) != failures_of(b) ? (int)failures_of(b) - (int)failures_of(a)
                                             : (int)b->unanswered - (int)a->unanswered;
 }
@@ -179,6 +187,7 @@ static json_t *failed_searches(const Asking *asking, guint most) {
             sum->searched += day->searched;
             sum->unanswered += day->unanswered;
             sum->followed += day->followed;
+            sum->addresses += day->addresses;
         } else {
             g_hash_table_insert(by_query, day->query, day);
             g_ptr_array_add(sums, day);
@@ -200,7 +209,7 @@ json_t *wp_api_findings(const WpApiCall *call, GError **error) {
     guint most = 0;
     if (!wp_api_read_count(call, "limit", USUAL_ROWS, MOST_ROWS, &most, error))
         return NULL;
-    g_autoptr(WpTraffic) traffic = wp_traffic_new(call->map, call->history, call->period);
+    g_autoptr(WpTraffic) traffic = wp_traffic_new_by_address(call->map, call->history, call->period);
     GError *failure = NULL;
     const Asking asking = {call, traffic, &failure};
     guint min_visitors = call->settings->rank.min_visitors;
