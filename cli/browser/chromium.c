@@ -10,10 +10,18 @@
 #include "core/error.h"
 #include "core/url.h"
 
+#define NEVER_PRELOAD 2
+
 static json_t *section(json_t *preferences, const char *name) {
     if (!json_is_object(json_object_get(preferences, name)))
         json_object_set_new(preferences, name, json_object());
     return json_object_get(preferences, name);
+}
+
+/* A page that was preloaded is opened unseen by the proxy. */
+static json_t *first_preferences(const WpProfile *profile) {
+    return json_pack("{ss sb s{sb} s{si}}", "homepage", profile->start_page, "homepage_is_newtabpage", FALSE,
+                     "browser", "show_home_button", TRUE, "net", "network_prediction_options", NEVER_PRELOAD);
 }
 
 static gboolean prepare(const WpProfile *profile, GError **error) {
@@ -25,11 +33,9 @@ static gboolean prepare(const WpProfile *profile, GError **error) {
     if (g_mkdir_with_parents(folder, 0700) != 0)
         return wp_fail(error, "cannot make %s: %s; check its folder", folder, g_strerror(errno));
     json_error_t fault = {.text = "not an object"};
-    json_auto_t *preferences =
-        g_file_test(file, G_FILE_TEST_EXISTS)
-            ? json_load_file(file, JSON_ALLOW_NUL, &fault)
-            : json_pack("{ss sb s{sb}}", "homepage", profile->start_page, "homepage_is_newtabpage", FALSE,
-                        "browser", "show_home_button", TRUE);
+    json_auto_t *preferences = g_file_test(file, G_FILE_TEST_EXISTS)
+                                   ? json_load_file(file, JSON_ALLOW_NUL, &fault)
+                                   : first_preferences(profile);
     if (!json_is_object(preferences))
         return wp_fail(error, "cannot read the browser's settings in %s (%s); remove that file", file,
                        fault.text);

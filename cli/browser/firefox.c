@@ -40,6 +40,8 @@ static gboolean trust(const WpProfile *profile, GError **error) {
 static json_t *preferences_for(const WpProfile *profile, gboolean is_new) {
     static const char *const off[] = {
         "network.proxy.failover_direct", "browser.shell.checkDefaultBrowser", "browser.aboutwelcome.enabled",
+        /* A page that was fetched ahead is opened unseen by the proxy. */
+        "network.prefetch-next",
         /* The browser's own background requests. */
         "app.normandy.enabled", "browser.newtabpage.activity-stream.feeds.section.topstories",
         "browser.newtabpage.activity-stream.showSponsoredTopSites", "browser.region.update.enabled",
