@@ -54,6 +54,7 @@ const WpCommand wp_ca_command = {
     .name = "ca",
     .arguments = "",
     .summary = "Makes the local authority that opens HTTPS hosts, and says how to trust it.",
-    .details = "It lies in the folder forward.ca. One that exists is kept.\n",
+    .details = "It lies in the folder forward.ca. One that exists is kept. browse needs none of this: it\n"
+               "has an authority of its own, which only its own browser profile trusts.\n",
     .run = run,
 };
