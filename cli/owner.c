@@ -1,6 +1,7 @@
 #include "cli/owner.h"
 
 #include "core/error.h"
+#include "store/pages/declaring.h"
 #include "store/transfer/transfer.h"
 
 gboolean wp_owner_open(WpOwner *owner, const WpSettings *settings, GError **error) {
@@ -19,7 +20,12 @@ gboolean wp_owner_open(WpOwner *owner, const WpSettings *settings, GError **erro
     if (!named.origin || owner->map->sites->len == 0)
         return TRUE;
     const WpSite *site = wp_map_find_site(owner->map, named.origin);
-    site = site ? site : wp_map_only_site(owner->map);
+    WpSiteId continued = 0;
+    if (!site && !wp_store_site_to_continue(owner->store, named.origin, &continued, error))
+        return FALSE;
+    site = site ? site : wp_map_site(owner->map, continued);
+    if (!site && owner->may_lack_site)
+        return TRUE;
     if (!site)
         return wp_fail(error, "%s holds no site %s; wornpath export pages shows what it holds",
                        wp_store_name(owner->store), named.origin);

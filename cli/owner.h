@@ -6,8 +6,9 @@
 #include "store/following/follower.h"
 
 typedef struct {
-    WpHistory *history; /* if the caller sets it, it hears the whole log */
-    gboolean writes;    /* the caller sets it if it will change the store */
+    WpHistory *history;     /* if the caller sets it, it hears the whole log */
+    gboolean writes;        /* the caller sets it if it will change the store */
+    gboolean may_lack_site; /* and this, if --site may name one that the store does not hold yet */
     WpStore *store;
     WpFollower *follower;
     const WpMap *map;

@@ -2,6 +2,7 @@
 
 #include "proxy/endpoints/searches.h"
 #include "proxy/loop/upstream.h"
+#include "store/pages/declaring.h"
 #include "store/pages/sites.h"
 #include "store/study/student.h"
 #include "store/threads.h"
@@ -47,16 +48,19 @@ static gboolean open_stores(WpBackground *background, GError **error) {
             wp_store_keep_small_cache(*store);
         wp_store_limit_pages(*store, proxy->settings->limits.pages);
     }
+    WpStore *store = background->stores[LEARNER_STORE];
+    const WpServedSite served = {wp_proxy_is_reverse(proxy) ? &proxy->site : NULL, proxy->origin.origin,
+                                 proxy->settings->is_trial, proxy->started};
+    if (!wp_store_serve_site(store, &served, &background->site, error))
+        return FALSE;
     if (!wp_proxy_is_reverse(proxy))
         return TRUE;
-    WpStore *store = background->stores[LEARNER_STORE];
     /* Where the site's address is our own socket, nothing stands in front that the origin would not show. */
     g_autofree char *own = wp_listener_origin(&proxy->listener, g_uri_peek_scheme(proxy->site.origin));
     gboolean is_direct =
         proxy->settings->crawl.via == WP_CRAWL_VIA_ORIGIN || g_str_equal(own, proxy->site.origin);
     const char *vantage = is_direct ? "" : proxy->site.origin;
-    return wp_store_declare_site(store, &proxy->site, TRUE, &background->site, error) &&
-           (!proxy->settings->crawl.enabled || wp_store_set_vantage(store, background->site, vantage, error));
+    return !proxy->settings->crawl.enabled || wp_store_set_vantage(store, background->site, vantage, error);
 }
 
 static void *crawl(void *crawler) {

@@ -27,6 +27,11 @@ void wp_rows_announce_controls(WpStore *store, WpSiteId site) {
     wp_rows_append_event(store, &(WpEvent){.kind = WP_EVENT_CONTROLS, .value = site});
 }
 
+void wp_rows_announce_rewrite(WpStore *store) {
+    wp_rows_announce_site(store, 0);
+    wp_sql_run(store, "UPDATE state SET rewritten_at = (SELECT max(id) FROM event)");
+}
+
 WpSelector wp_rows_selector(WpRows *row, int column) {
     const char *text = wp_sql_get_text(row, column);
     return wp_selector_make(text ? text : "", wp_sql_get_int(row, column + 1) != 0);

@@ -9,6 +9,8 @@ void wp_rows_append_event(WpStore *store, const WpEvent *event);
 void wp_rows_announce_page(WpStore *store, WpPageId page);
 void wp_rows_announce_site(WpStore *store, WpSiteId site);
 void wp_rows_announce_controls(WpStore *store, WpSiteId site);
+/* For a change that no map can follow, such as of a page's path: each is then loaded again. */
+void wp_rows_announce_rewrite(WpStore *store);
 
 /* Each reads two columns: a text and whether it is a pattern; a percent and a seed. */
 WpSelector wp_rows_selector(WpRows *row, int column);

@@ -76,7 +76,7 @@ void wp_sql_append_word(GByteArray *blob, guint32 word) {
 }
 
 void wp_sql_begin_reading(WpStore *store) {
-    if (!store->failure)
+    if (store->depth++ == 0 && !store->failure)
         store->driver->begin(store, FALSE);
 }
 
@@ -85,8 +85,12 @@ void wp_sql_begin_writing(WpStore *store) {
         g_set_error(&store->failure, WP_ERROR, WP_ERROR_FAILED,
                     "%s has an earlier format, and was opened only to be read; let serve migrate it",
                     store->location);
-    if (!store->failure)
-        store->driver->begin(store, TRUE);
+    if (store->depth++ > 0 || store->failure)
+        return;
+    store->driver->begin(store, TRUE);
+    if (store->may_write && !store->may_write(store->may_write_data) && !store->failure)
+        g_set_error(&store->failure, WP_ERROR, WP_ERROR_STORE_TROUBLE,
+                    "another command has rewritten %s; try again", store->location);
 }
 
 gboolean wp_sql_succeeded(WpStore *store, GError **error) {
@@ -97,6 +101,8 @@ gboolean wp_sql_succeeded(WpStore *store, GError **error) {
 }
 
 gboolean wp_sql_end(WpStore *store, GError **error) {
+    if (--store->depth > 0)
+        return wp_sql_succeeded(store, error);
     if (store->before_commit)
         store->before_commit(store);
     store->before_commit = NULL;
@@ -111,6 +117,15 @@ gboolean wp_sql_take_turn(WpStore *store, GError **error) {
 
 void wp_sql_end_turn(WpStore *store) {
     store->driver->end_turn(store);
+}
+
+void wp_sql_hold(WpStore *store, guint32 number, guint32 holder) {
+    if (!store->failure)
+        store->driver->hold(store, (gint64)number << 32 | holder);
+}
+
+gboolean wp_sql_is_held(WpStore *store, guint32 number, guint32 but_by) {
+    return !store->failure && store->driver->is_held(store, number, but_by);
 }
 
 void wp_sql_set_patient(WpStore *store, gboolean is_patient) {

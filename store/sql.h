@@ -29,6 +29,9 @@ struct WpStore {
     int format;
     gboolean is_snapshot; /* a temporary copy: see wp_store_open_to_read */
     GError *failure;
+    guint depth; /* of transactions */
+    gboolean (*may_write)(void *data);
+    void *may_write_data;
     void (*before_commit)(WpStore *store); /* called once, by wp_sql_end */
     gint64 pages, stored_pages;            /* see wp_rows_count_pages */
     guint most_pages;
@@ -89,7 +92,9 @@ char *wp_sql_copy_text(WpRows *rows, int column);
 guint32 wp_sql_word(const void *blob, gsize index);
 void wp_sql_append_word(GByteArray *blob, guint32 word);
 
-/* A reading transaction sees one snapshot. Writing ones take turns, across all processes. */
+/* A reading transaction sees one snapshot. Writing ones take turns, across all processes.
+ * One begun inside a writing one is part of that. A failure that its end reports must be put back in
+ * store->failure. */
 void wp_sql_begin_reading(WpStore *store);
 void wp_sql_begin_writing(WpStore *store);
 G_GNUC_WARN_UNUSED_RESULT gboolean wp_sql_end(WpStore *store, GError **error);
@@ -100,6 +105,11 @@ G_GNUC_WARN_UNUSED_RESULT gboolean wp_sql_succeeded(WpStore *store, GError **err
  * too. */
 gboolean wp_sql_take_turn(WpStore *store, GError **error);
 void wp_sql_end_turn(WpStore *store);
+
+/* Marks a number as held by `holder`, from 1 to 2^31 - 1, until the connection is closed or its process ends.
+ * Any number of connections may hold one, and each holds at most one. */
+void wp_sql_hold(WpStore *store, guint32 number, guint32 holder);
+gboolean wp_sql_is_held(WpStore *store, guint32 number, guint32 but_by);
 
 /* While patient, a statement may take any time. Otherwise PostgreSQL is given up after ten silent seconds. */
 void wp_sql_set_patient(WpStore *store, gboolean is_patient);

@@ -145,6 +145,11 @@ gboolean wp_store_check(WpStore *store, GError **error) {
     return TRUE;
 }
 
+void wp_store_guard_writes(WpStore *store, gboolean (*may_write)(void *data), void *data) {
+    store->may_write = may_write;
+    store->may_write_data = data;
+}
+
 void wp_store_limit_pages(WpStore *store, guint pages) {
     store->most_pages = pages;
 }

@@ -36,6 +36,9 @@ gboolean wp_store_check(WpStore *store, GError **error);
  */
 void wp_store_keep_small_cache(WpStore *store);
 
+/* Each writing transaction first asks `may_write`, which may run statements, and fails if it says no. */
+void wp_store_guard_writes(WpStore *store, gboolean (*may_write)(void *data), void *data);
+
 /* Pages past this number are neither stored nor learned from. */
 void wp_store_limit_pages(WpStore *store, guint pages);
 

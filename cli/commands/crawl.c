@@ -6,6 +6,7 @@
 #include "cli/output.h"
 #include "core/error.h"
 #include "proxy/vetting.h"
+#include "store/pages/declaring.h"
 #include "store/pages/sites.h"
 #include "store/study/run.h"
 #include "store/threads.h"

@@ -2,9 +2,7 @@
  * Ownership: a place lasts as long as the collection. */
 #pragma once
 #include "store/import/appending.h"
-
-/* The origin of bare paths until the site is known, and of a site whose address nothing tells. */
-#define WP_UNNAMED_ORIGIN "http://site.invalid"
+#include "store/pages/declaring.h"
 
 typedef enum {
     WP_PLACE_FOUND,

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "core/error.h"
-#include "store/pages/sites.h"
+#include "store/pages/declaring.h"
 
 #define RECENT_VIEWS 65536
 /* Search engines' referrers name "/", which some readers have just seen, so a few votes go astray. */
@@ -11,10 +11,11 @@
 
 struct WpSiteChoice {
     WpStore *store;
-    GArray *known;    /* of WpKnownOrigin */
-    WpUrl home;       /* empty until it is known */
-    WpSiteId id;      /* 0 until the store has it */
-    GPtrArray *names; /* the origins that it has, had or was named by */
+    GArray *known;       /* of WpKnownOrigin */
+    WpUrl home;          /* empty until it is known */
+    WpSiteId id;         /* 0 until the store has it */
+    WpSiteId local_copy; /* of the named site, such as one that was crawled on this machine; or 0 */
+    GPtrArray *names;    /* the origins that it has, had or was named by */
     gboolean is_named, has_referrers;
     /* Counts by origin: of virtual hosts, and of referrers that name a path which the visitor had viewed. */
     GHashTable *hosts, *referrers;
@@ -55,10 +56,10 @@ static const WpKnownOrigin *find_known(const WpSiteChoice *choice, const char *o
 /* Without a `path`, the site keeps the folder that it has in the store. */
 static void choose(WpSiteChoice *choice, const char *origin, const char *path) {
     const WpKnownOrigin *known = find_known(choice, origin);
-    const WpKnownOrigin *only = only_site(choice);
-    /* A copy that was crawled on this machine is the same site as the one whose logs these are. */
-    if (!known && choice->is_named && only && wp_origin_is_loopback(only->home.origin))
-        known = only;
+    for (guint i = 0; !known && i < choice->known->len; i++) {
+        const WpKnownOrigin *copy = &g_array_index(choice->known, WpKnownOrigin, i);
+        known = copy->id == choice->local_copy && wp_origin_is_loopback(copy->home.origin) ? copy : NULL;
+    }
     choice->id = known ? known->id : 0;
     choice->home.origin = g_strdup(known ? known->home.origin : origin);
     choice->home.path = g_strdup(path ? path : known ? known->home.path : "/");
@@ -69,12 +70,16 @@ static void choose(WpSiteChoice *choice, const char *origin, const char *path) {
 }
 
 WpSiteChoice *wp_site_choice_new(WpStore *store, const WpUrl *named, GError **error) {
+    WpSiteId local_copy = 0;
+    if (named && !wp_store_site_to_continue(store, named->origin, &local_copy, error))
+        return NULL;
     GArray *known = wp_store_origins(store, error);
     if (!known)
         return NULL;
     WpSiteChoice *choice = g_new0(WpSiteChoice, 1);
     choice->store = store;
     choice->known = known;
+    choice->local_copy = local_copy;
     choice->is_named = named != NULL;
     choice->names = g_ptr_array_new_with_free_func(g_free);
     choice->hosts = g_hash_table_new(g_str_hash, g_str_equal);
@@ -194,7 +199,7 @@ static gboolean add_to_store(WpSiteChoice *choice, GError **error) {
     if (choice->id)
         return find_known(choice, origin) || wp_store_add_origin(choice->store, choice->id, origin, error);
     const WpKnownOrigin *only = only_site(choice);
-    gboolean continues = only && g_str_equal(only->home.origin, WP_UNNAMED_ORIGIN);
+    gboolean continues = choice->is_named || (only && g_str_equal(only->home.origin, WP_UNNAMED_ORIGIN));
     return wp_store_declare_site(choice->store, &choice->home, continues, &choice->id, error);
 }
 

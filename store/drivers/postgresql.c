@@ -33,6 +33,7 @@ typedef struct {
     Statement *arriving;    /* the last of them, if its rows have been asked for */
     gboolean is_in_transaction, was_locked_out;
     gboolean has_turn;
+    gint64 held; /* or 0 */
 } Connection;
 
 static void drop_rows(Statement *statement) {
@@ -138,6 +139,13 @@ static gboolean empty_pipeline(WpStore *store) {
            (!connection->unanswered || (ask_for_answers(store) && skip_answers(store, 0)));
 }
 
+static gboolean renew_hold(WpStore *store) {
+    Connection *connection = store->connection;
+    g_autofree char *lock = g_strdup_printf(
+        "SELECT pg_advisory_lock_shared(CAST(%" G_GINT64_FORMAT " AS BIGINT))", connection->held);
+    return !connection->held || wp_session_run_script(&connection->session, lock, &store->failure);
+}
+
 /* Outside a transaction, nothing is lost by a new session, but for a turn. */
 static gboolean ensure_session(WpStore *store) {
     Connection *connection = store->connection;
@@ -148,7 +156,8 @@ static gboolean ensure_session(WpStore *store) {
         return TRUE;
     hang_up(connection);
     if (!connection->is_in_transaction && !connection->has_turn)
-        return wp_session_open(session, connection->url, &store->failure) || hang_up(connection);
+        return (wp_session_open(session, connection->url, &store->failure) && renew_hold(store)) ||
+               hang_up(connection);
     g_set_error(&store->failure, WP_ERROR, WP_ERROR_STORE_TROUBLE,
                 "cannot use %s: the connection was lost; try again", store->location);
     return FALSE;
@@ -324,6 +333,22 @@ static void end_turn(WpStore *store) {
     hang_up(connection);
 }
 
+static void hold(WpStore *store, gint64 key) {
+    Connection *connection = store->connection;
+    connection->held = key;
+    if (ensure_session(store) && empty_pipeline(store) && !renew_hold(store))
+        hang_up(connection);
+}
+
+/* pg_locks shows a 64-bit key in two halves, and with objsubid 1. */
+static gboolean is_held(WpStore *store, guint32 number, guint32 but_by) {
+    return wp_sql_run(store,
+                      "SELECT count(*) FROM pg_locks JOIN pg_database ON pg_database.oid = database"
+                      " WHERE locktype = 'advisory' AND datname = current_database() AND objsubid = 1"
+                      " AND CAST(classid AS BIGINT) = ?1 AND CAST(objid AS BIGINT) != ?2",
+                      wp_sql_int(number), wp_sql_int(but_by)) != 0;
+}
+
 static void set_patient(WpStore *store, gboolean is_patient) {
     ((Connection *)store->connection)->session.is_patient = is_patient;
     wp_sql_script(store, wp_session_patience(&((Connection *)store->connection)->session));
@@ -361,6 +386,8 @@ gboolean wp_postgresql_connect(WpStore *store, const char *url, GError **error) 
         .is_null = is_null,
         .take_turn = take_turn,
         .end_turn = end_turn,
+        .hold = hold,
+        .is_held = is_held,
         .set_patient = set_patient,
         .purge_journal = purge_journal,
     };

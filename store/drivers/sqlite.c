@@ -13,7 +13,8 @@
 typedef struct {
     sqlite3 *db;
     GHashTable *statements; /* by the address of their text */
-    int turn;               /* a locked file, or -1 */
+    int turn, hold;         /* locked files, or -1 */
+    gint64 held;            /* or 0 */
 } Connection;
 
 typedef struct {
@@ -169,14 +170,52 @@ static gboolean is_null(WpRows *rows, int column) {
 
 /* The write-ahead log lasts while we are connected, and SQLite holds no lock on it that closing would drop.
  */
+static int open_journal(WpStore *store) {
+    script(store, "SELECT pages FROM state");
+    return open(sqlite3_filename_wal(sqlite3_db_filename(wp_sqlite_handle(store), "main")),
+                O_RDONLY | O_CLOEXEC);
+}
+
+static void fail_to_lock(WpStore *store) {
+    if (!store->failure)
+        g_set_error(&store->failure, WP_ERROR, WP_ERROR_FAILED,
+                    "cannot lock %s-wal: %s; keep the store on a local disk", store->location,
+                    g_strerror(errno));
+}
+
 static void take_turn(WpStore *store) {
     Connection *connection = store->connection;
-    const char *journal = sqlite3_filename_wal(sqlite3_db_filename(connection->db, "main"));
-    wp_sql_run(store, "SELECT pages FROM state");
-    connection->turn = open(journal, O_RDONLY | O_CLOEXEC);
-    if ((connection->turn < 0 || flock(connection->turn, LOCK_EX) != 0) && !store->failure)
-        g_set_error(&store->failure, WP_ERROR, WP_ERROR_FAILED,
-                    "cannot lock %s: %s; keep the store on a local disk", journal, g_strerror(errno));
+    connection->turn = open_journal(store);
+    if (connection->turn < 0 || flock(connection->turn, LOCK_EX) != 0)
+        fail_to_lock(store);
+}
+
+/* The key is the place of a byte, which need not exist to be locked. */
+static void hold(WpStore *store, gint64 key) {
+    Connection *connection = store->connection;
+    if (connection->hold >= 0)
+        close(connection->hold);
+    connection->held = key;
+    connection->hold = open_journal(store);
+    if (fcntl(connection->hold, F_OFD_SETLK,
+              &(struct flock){.l_type = F_RDLCK, .l_start = key, .l_len = 1}) != 0)
+        fail_to_lock(store);
+}
+
+static gboolean is_locked(int file, gint64 first, gint64 end) {
+    struct flock lock = {.l_type = F_WRLCK, .l_start = first, .l_len = end - first};
+    return first < end && fcntl(file, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+}
+
+static gboolean is_held(WpStore *store, guint32 number, guint32 but_by) {
+    int journal = open_journal(store);
+    if (journal < 0) /* no server has opened it yet */
+        return FALSE;
+    gint64 first = (gint64)number << 32;
+    gboolean is_held = is_locked(journal, first, first + but_by) ||
+                       is_locked(journal, first + but_by + 1, first + G_MAXUINT32);
+    close(journal);
+    return is_held;
 }
 
 static void end_turn(WpStore *store) {
@@ -194,6 +233,8 @@ static void purge_journal(WpStore *store) {
 static void disconnect(WpStore *store) {
     Connection *connection = store->connection;
     g_hash_table_unref(connection->statements);
+    if (connection->hold >= 0)
+        close(connection->hold);
     sqlite3_close(connection->db);
     g_free(connection);
 }
@@ -215,11 +256,13 @@ gboolean wp_sqlite_connect(WpStore *store, const char *path, GError **error) {
         .is_null = is_null,
         .take_turn = take_turn,
         .end_turn = end_turn,
+        .hold = hold,
+        .is_held = is_held,
         .purge_journal = purge_journal,
     };
     Connection *connection = g_new0(Connection, 1);
     connection->statements = g_hash_table_new_full(NULL, NULL, NULL, free_statement);
-    connection->turn = -1;
+    connection->turn = connection->hold = -1;
     store->driver = &driver;
     store->connection = connection;
     /* Absolute, so that SQLite takes no name for ":memory:" or a URI. */

@@ -71,14 +71,30 @@ static void entry_clear(void *data) {
         g_clear_pointer(&entry->studies[i], wp_study_free);
 }
 
+/* The log ends before the map does if the store was restored from a backup. */
+#define HAS_PARTED                                                                                           \
+    "rewritten_at > ?2 OR (expired_through < ?1 AND coalesce((SELECT max(id) FROM event), 0) < ?1)"
+
+gboolean wp_follower_fits_store(WpFollower *follower) {
+    gboolean has_parted =
+        wp_sql_run(follower->store, "SELECT " HAS_PARTED " FROM state", wp_sql_int(follower->position),
+                   wp_sql_int(follower->facts_through)) != 0;
+    follower->has_gap |= has_parted;
+    return !has_parted;
+}
+
 static gboolean read_entries(WpFollower *follower, GArray *entries, GError **error) {
     WpStore *store = follower->store;
     g_autoptr(GHashTable) controlled_sites = g_hash_table_new(NULL, NULL);
     /* Mostly there is no news, and then one statement is enough. */
-    if (!wp_sql_run(store, "SELECT expired_through > ?1 OR (SELECT max(id) FROM event) > ?1 FROM state",
-                    wp_sql_int(follower->position)))
+    if (!wp_sql_run(store,
+                    "SELECT expired_through > ?1 OR (SELECT max(id) FROM event) > ?1 OR " HAS_PARTED
+                    " FROM state",
+                    wp_sql_int(follower->position), wp_sql_int(follower->facts_through)))
         return wp_sql_succeeded(store, error);
     wp_sql_begin_reading(store);
+    if (!wp_follower_fits_store(follower))
+        return wp_sql_end(store, error);
     follower->has_gap |= wp_sql_run(store, "SELECT expired_through FROM state") >
                          MAX(follower->position, follower->saved_through);
     WpRows *rows = wp_sql(store,
@@ -193,7 +209,8 @@ WpFollower *wp_follower_load(WpStore *store, const WpFollowPlan *plan, GError **
     wp_facts_load_all(store, follower->map);
     WpCheckpoint checkpoint =
         plan->learns_from ? (WpCheckpoint){0} : wp_checkpoint_load(store, follower->map);
-    follower->facts_through = wp_sql_run(store, "SELECT max(id) FROM event");
+    follower->facts_through =
+        wp_sql_run(store, "SELECT coalesce((SELECT max(id) FROM event), expired_through) FROM state");
     if (!wp_sql_end(store, error))
         return NULL;
     follower->saved_through = checkpoint.saved_through;

@@ -47,7 +47,11 @@ gboolean wp_follower_advance(WpFollower *follower, gboolean *has_more, GError **
 /* Applies all that wait. */
 gboolean wp_follower_catch_up(WpFollower *follower, GError **error);
 
-/* Whether retention deleted events before this follower read them, so that it must be loaded again. */
+/* In a transaction: FALSE, and a gap, if the store was rewritten or restored since the map was loaded. The
+ * map's ids may then name other pages, or none. */
+gboolean wp_follower_fits_store(WpFollower *follower);
+
+/* Whether it must be loaded again: for that reason, or as retention deleted events before it read them. */
 gboolean wp_follower_has_gap(const WpFollower *follower);
 
 /* Writes a checkpoint if this process may, and keeps the lease for `lease_seconds`. */

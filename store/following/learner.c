@@ -61,6 +61,15 @@ static gboolean load(WpLearner *learner, GError **error) {
     return follower != NULL;
 }
 
+static gboolean has_gap(const WpLearner *learner) {
+    return learner->follower && wp_follower_has_gap(learner->follower);
+}
+
+static gboolean map_fits_store(void *data) {
+    WpLearner *learner = data;
+    return !learner->follower || wp_follower_fits_store(learner->follower);
+}
+
 static gboolean renew_keys(WpLearner *learner, GError **error) {
     gint64 now = g_get_real_time() / 1000;
     if (wp_visitor_keys_are_current(&learner->keys, now))
@@ -205,6 +214,10 @@ static void *run(void *data) {
             if (follow(learner, &has_more, stored ? &error : NULL) && stored && save_if_due(learner, &error))
                 expire_if_due(learner, &error);
         }
+        if (has_gap(learner)) { /* what it refused to write is written after the next load */
+            has_more = TRUE;
+            continue;
+        }
         report(learner, error);
         if (!error && !has_more && !wp_follower_map(learner->follower)->needs_survey &&
             !wp_recorder_is_behind(learner->recorder, learner->round_began)) {
@@ -234,6 +247,7 @@ WpLearner *wp_learner_new(const WpFollowPlan *plan, guint retention_seconds) {
 
 void wp_learner_start(WpLearner *learner, WpStore *store, const WpReplica *self) {
     learner->store = store;
+    wp_store_guard_writes(store, map_fits_store, learner);
     learner->recorder = wp_recorder_new(store, learner->plan.learn, self);
     learner->has_store = TRUE;
     wp_thread_start(&learner->thread, "learner", run, learner);
@@ -250,10 +264,21 @@ static guint count_unstored(const WpLearner *learner) {
            (learner->recorder ? wp_recorder_state(learner->recorder).unstored : 0);
 }
 
+static gboolean load_and_store(WpLearner *learner, GError **error) {
+    while (load(learner, error)) {
+        if (store_waiting(learner, error))
+            return TRUE;
+        if (!has_gap(learner))
+            break;
+        g_clear_error(error);
+    }
+    return FALSE;
+}
+
 static gboolean store_the_rest(WpLearner *learner, GError **error) {
     if (count_unstored(learner) == 0)
         return TRUE;
-    if (learner->has_store ? load(learner, error) && store_waiting(learner, error)
+    if (learner->has_store ? load_and_store(learner, error)
                            : wp_fail(error, "the store never opened; see the warning above")) {
         learner->is_failing = FALSE;
         return TRUE;
@@ -278,6 +303,8 @@ gboolean wp_learner_stop(WpLearner *learner, GError **error) {
     if (ok && learner->follower && follow(learner, &has_more, NULL))
         wp_follower_save(learner->follower, 0, NULL);
 
+    if (learner->has_store)
+        wp_store_guard_writes(learner->store, NULL, NULL);
     g_clear_pointer(&learner->follower, wp_follower_free);
     wp_map_free(learner->empty_map);
     g_clear_pointer(&learner->recorder, wp_recorder_free);

@@ -84,6 +84,8 @@ static void forget_empty_site(WpStore *store, WpSiteId id) {
     wp_sql_run(store, "DELETE FROM search_count WHERE site = ?1", site);
     wp_sql_run(store, "DELETE FROM study WHERE site = ?1", site);
     wp_sql_run(store, "DELETE FROM site_origin WHERE site = ?1", site);
+    wp_sql_run(store, "DELETE FROM recheck WHERE site = ?1", site);
+    wp_rows_announce_rewrite(store);
 }
 
 static void wipe_remains(WpStore *store) {

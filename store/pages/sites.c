@@ -19,27 +19,6 @@ gboolean wp_store_ensure_site(WpStore *store, const char *origin, WpSiteId *site
     return wp_sql_end(store, error);
 }
 
-gboolean wp_store_declare_site(WpStore *store, const WpUrl *home, gboolean continue_only_site, WpSiteId *site,
-                               GError **error) {
-    /* A restart at the same address writes nothing, so it works on a locked or full store. */
-    *site =
-        (WpSiteId)wp_sql_run(store, "SELECT id FROM site WHERE origin = ?1 AND home = ?2 AND declared != 0",
-                             wp_sql_text(home->origin), wp_sql_text(home->path));
-    if (*site)
-        return wp_sql_succeeded(store, error);
-    wp_sql_begin_writing(store);
-    if (continue_only_site)
-        wp_sql_run(store,
-                   "INSERT INTO site_origin SELECT ?1, id FROM site WHERE (SELECT count(*) FROM site) = 1"
-                   " ON CONFLICT DO NOTHING",
-                   wp_sql_text(home->origin));
-    *site = wp_rows_ensure_site(store, home->origin);
-    wp_sql_run(store, "UPDATE site SET origin = ?2, home = ?3, declared = 1 WHERE id = ?1", wp_sql_int(*site),
-               wp_sql_text(home->origin), wp_sql_text(home->path));
-    wp_rows_announce_site(store, *site);
-    return wp_sql_end(store, error);
-}
-
 gboolean wp_store_set_vantage(WpStore *store, WpSiteId site, const char *origin, GError **error) {
     if (wp_sql_run(store, "SELECT read_through = ?2 FROM site WHERE id = ?1", wp_sql_int(site),
                    wp_sql_text(origin)))

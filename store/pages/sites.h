@@ -11,11 +11,6 @@ gboolean wp_store_ensure_site(WpStore *store, const char *origin, WpSiteId *site
 /* *site is 0 if there is none. */
 gboolean wp_store_find_site(WpStore *store, const char *origin, WpSiteId *site, GError **error);
 
-/* As wp_store_ensure_site, and makes `home` the site's present address and home page. With
- * `continue_only_site`, a store that holds one site under another origin gives that one. */
-gboolean wp_store_declare_site(WpStore *store, const WpUrl *home, gboolean continue_only_site, WpSiteId *site,
-                               GError **error);
-
 /* Notes the address through which the crawler reads; "" is the origin itself, which the owner has vouched
  * for. What was read through another may be refused at this one, so it is doubted until it has been read
  * again. */

@@ -8,6 +8,7 @@
 #include "proxy/folder.h"
 #include "proxy/http/reply.h"
 #include "store/pages/copies.h"
+#include "store/pages/declaring.h"
 #include "store/pages/sites.h"
 #include "templates/nouns/page.h"
 

@@ -1,0 +1,196 @@
+#include "store/pages/moving.h"
+
+#include <string.h>
+
+#include "core/error.h"
+#include "store/pages/declaring.h"
+#include "store/pages/merging.h"
+#include "store/rows.h"
+
+/* With a Move's three folders as ?1 to ?3. */
+#define MOVES(path)                                                                                          \
+    "(substr(" path ", 1, length(?1)) = ?1 AND (?3 = '' OR substr(" path ", 1, length(?3)) != ?3))"
+#define MOVED(path) "CASE WHEN " MOVES(path) " THEN ?2 || substr(" path ", length(?1) + 1) ELSE " path " END"
+#define FOLDERS(move) wp_sql_text((move)->from), wp_sql_text((move)->to), wp_sql_text((move)->settled)
+
+typedef struct {
+    WpSiteId site, heir; /* the same unless the new address has a site already */
+    char *from, *to;     /* folders; equal if the paths stay */
+    const char *settled; /* a folder within `from` that was served at its new address already, or "" */
+    char *home;
+} Move;
+
+static void move_clear(Move *move) {
+    g_free(move->from);
+    g_free(move->to);
+    g_free(move->home);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Move, move_clear)
+
+static char *folder_of(const char *path) {
+    return g_strndup(path, wp_path_folder_length(path));
+}
+
+static char *home_of(WpStore *store, WpSiteId site) {
+    WpRows *row = wp_sql(store, "SELECT home FROM site WHERE id = ?1", wp_sql_int(site));
+    char *home = wp_sql_row(store, row) ? wp_sql_copy_text(row, 0) : g_strdup("/");
+    wp_sql_stop(row);
+    return home;
+}
+
+static gboolean plan_move(WpStore *store, const WpUrl *from, const WpUrl *to, Move *move, GError **error) {
+    move->site = wp_rows_find_site(store, from->origin);
+    if (!move->site)
+        return wp_fail(error, "%s holds no site %s; wornpath export pages shows what it holds",
+                       store->location, from->origin);
+    move->heir = wp_rows_find_site(store, to->origin);
+    gboolean has_new_origin = move->heir == move->site;
+    move->heir = move->heir ? move->heir : move->site;
+    move->from = folder_of(from->path);
+    move->to = folder_of(to->path);
+    move->settled = "";
+    g_autofree char *home = home_of(store, move->site);
+    g_autofree char *folder = folder_of(home);
+    gboolean changes_paths = !g_str_equal(move->from, move->to);
+    gboolean is_there = changes_paths && has_new_origin && g_str_equal(folder, move->to);
+    if (changes_paths && !is_there && !g_str_equal(folder, move->from))
+        return wp_refuse(error, "the site's address is %s%s; give that as the old one", from->origin, folder);
+    if (is_there && g_str_has_prefix(move->to, move->from))
+        move->settled = move->to;
+    move->home = move->heir != move->site     ? home_of(store, move->heir)
+                 : changes_paths && !is_there ? g_strconcat(move->to, home + strlen(move->from), NULL)
+                                              : g_strdup(home);
+    /* Its crawler would go on filling a site or a folder that is no more. */
+    if ((move->heir != move->site || (changes_paths && !is_there)) && wp_site_is_held(store, move->site))
+        return wp_fail(
+            error,
+            "a server is still running for %s%s; stop it, or reload it with the new address, and then move",
+            from->origin, folder);
+    if (wp_sql_run(store, "SELECT count(*) FROM comparison WHERE site IN (?1, ?2) AND stopped_at IS NULL",
+                   wp_sql_int(move->site), wp_sql_int(move->heir)) > 1)
+        return wp_fail(error,
+                       "both sites have a running comparison; stop one in the dashboard, and then move");
+    return TRUE;
+}
+
+/* Of two pages at one address, the one that stays is the new one, unless the old one is better known. */
+static void find_twins(WpStore *store, const Move *move, WpMoveCounts *counts) {
+    wp_sql_script(store, "CREATE TEMP TABLE moved(id INTEGER PRIMARY KEY, path TEXT, is_known INTEGER);"
+                         "CREATE TEMP TABLE merged(id INTEGER PRIMARY KEY, heir INTEGER);"
+                         "CREATE TEMP TABLE merged_missing(id INTEGER PRIMARY KEY, heir INTEGER)");
+    wp_sql_run(
+        store,
+        "INSERT INTO moved SELECT id, " MOVED("path") ", CAST(visited + kind != 0 AS INTEGER) FROM page"
+                                                      " WHERE site = ?4 AND (?4 != ?5 OR " MOVES("path") ")",
+        FOLDERS(move), wp_sql_int(move->site), wp_sql_int(move->heir));
+    wp_sql_run(
+        store,
+        "INSERT INTO merged SELECT CASE keeps WHEN 1 THEN twin ELSE id END, CASE keeps WHEN 1 THEN id ELSE "
+        "twin END"
+        " FROM (SELECT moved.id, page.id AS twin, CAST(page.kind = 0 AND is_known = 1 AS INTEGER) AS keeps"
+        " FROM moved JOIN page ON page.site = ?1 AND page.path = moved.path"
+        " WHERE NOT EXISTS (SELECT 1 FROM moved AS leaving WHERE leaving.id = page.id)) AS twins",
+        wp_sql_int(move->heir));
+    counts->pages = (guint)wp_sql_run(store, "SELECT count(*) FROM moved WHERE is_known = 1");
+    counts->merged = (guint)wp_sql_run(
+        store, "SELECT count(*) FROM merged JOIN page USING (id) WHERE visited + kind != 0");
+}
+
+static void move_pages(WpStore *store, const Move *move) {
+    WpSqlValue heir = wp_sql_int(move->heir);
+    /* The new address may refuse strangers what the old one gave them: see wp_store_set_vantage. */
+    wp_sql_run(store,
+               "UPDATE page SET kind = ?4, digest = NULL WHERE site = ?1 AND kind = ?3 AND (SELECT "
+               "read_through FROM site WHERE id = ?2)"
+               " NOT IN ('', (SELECT read_through FROM site WHERE id = ?1))",
+               wp_sql_int(move->site), heir, wp_sql_int(WP_COPY_PAGE), wp_sql_int(WP_COPY_DOUBTED));
+    /* In two steps, since one page's new path may be another's old one. */
+    wp_sql_run(store, "UPDATE page SET site = -1 - site WHERE id IN (SELECT id FROM moved)");
+    wp_sql_run(store, "UPDATE page SET path = ' ' || id WHERE site < 0");
+    wp_sql_run(
+        store,
+        "UPDATE page SET site = ?4, path = (SELECT path FROM moved WHERE moved.id = page.id),"
+        " spelling = " MOVED("spelling") ", linked_as = " MOVED(
+            "linked_as") ","
+                         " digest = NULL, etag = NULL, last_modified = NULL, read_at = 0 WHERE site < 0",
+        FOLDERS(move), heir);
+}
+
+static void move_missing(WpStore *store, const Move *move) {
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(gint64));
+    WpRows *rows = wp_sql(store,
+                          "UPDATE missing SET site = -1 WHERE site = ?4 AND (?4 != ?5 OR " MOVES(
+                              "path") ") RETURNING id, " MOVED("path"),
+                          FOLDERS(move), wp_sql_int(move->site), wp_sql_int(move->heir));
+    while (wp_sql_row(store, rows)) {
+        g_array_append_vals(ids, &(gint64){wp_sql_get_int(rows, 0)}, 1);
+        g_ptr_array_add(paths, wp_sql_copy_text(rows, 1));
+    }
+    for (guint i = 0; i < ids->len; i++)
+        wp_merge_missing(store, g_array_index(ids, gint64, i), move->heir, paths->pdata[i]);
+    wp_sql_run(store,
+               "UPDATE event SET value = (SELECT heir FROM merged_missing WHERE merged_missing.id = value)"
+               " WHERE kind = ?1 AND value IN (SELECT id FROM merged_missing)",
+               wp_sql_int(WP_EVENT_MISSED));
+}
+
+static void move_rules(WpStore *store, const Move *move) {
+    WpSqlValue site = wp_sql_int(move->site);
+    wp_sql_run(store,
+               "UPDATE control SET pages = " MOVED("pages") ", target = " MOVED("target") " WHERE site = ?4",
+               FOLDERS(move), site);
+    wp_sql_run(store,
+               "UPDATE comparison_goal SET pages = " MOVED(
+                   "pages") " WHERE comparison IN (SELECT id FROM comparison WHERE site = ?4)",
+               FOLDERS(move), site);
+}
+
+static void drop_repeated_rules(WpStore *store, WpSiteId site) {
+    wp_sql_run(
+        store,
+        "DELETE FROM control WHERE site = ?1 AND id NOT IN (SELECT min(id) FROM control WHERE site = ?1"
+        " GROUP BY kind, pages, pages_is_pattern, target, target_is_pattern)",
+        wp_sql_int(site));
+}
+
+static void rewrite(WpStore *store, const Move *move, WpFollower *follower, WpMoveCounts *counts) {
+    find_twins(store, move, counts);
+    if (move->site != move->heir || !g_str_equal(move->from, move->to)) {
+        wp_merge_pages(store, follower);
+        move_pages(store, move);
+        move_missing(store, move);
+        move_rules(store, move);
+        if (move->site != move->heir)
+            wp_merge_sites(store, move->site, move->heir);
+        drop_repeated_rules(store, move->heir);
+        wp_rows_announce_rewrite(store);
+    }
+    wp_sql_script(store, "DROP TABLE moved; DROP TABLE merged; DROP TABLE merged_missing");
+}
+
+gboolean wp_store_move_site(WpStore *store, const WpUrl *from, const WpUrl *to, const WpFollowPlan *plan,
+                            WpMoveCounts *counts, GError **error) {
+    g_autoptr(WpFollower) follower = wp_follower_load(store, plan, error); /* before servers must wait */
+    if (!follower)
+        return FALSE;
+    g_auto(Move) move = {0};
+    g_autoptr(GError) refusal = NULL;
+    wp_sql_set_patient(store, TRUE);
+    wp_sql_begin_writing(store);
+    if (wp_follower_catch_up(follower, &refusal) &&
+        (!wp_follower_has_gap(follower) ||
+         wp_fail(&refusal, "another command changed the store meanwhile; try again")) &&
+        plan_move(store, from, to, &move, &refusal)) {
+        rewrite(store, &move, follower, counts);
+        wp_sql_run(store, "INSERT INTO site_origin VALUES (?1, ?2) ON CONFLICT DO NOTHING",
+                   wp_sql_text(to->origin), wp_sql_int(move.heir));
+        wp_sql_run(store, "UPDATE site SET origin = ?2, home = ?3, declared = 1, tried = '' WHERE id = ?1",
+                   wp_sql_int(move.heir), wp_sql_text(to->origin), wp_sql_text(move.home));
+        wp_rows_announce_site(store, move.heir);
+    } else if (!store->failure) {
+        store->failure = g_steal_pointer(&refusal);
+    }
+    return wp_sql_end(store, error);
+}

@@ -1,0 +1,15 @@
+/* store/pages/moving.h: giving a site another address, also while a server has the store open. */
+#pragma once
+#include "core/url.h"
+#include "store/following/follower.h"
+
+typedef struct {
+    guint pages;  /* that were visited or read at the old address */
+    guint merged; /* of those, the ones that the new address had too */
+} WpMoveCounts;
+
+/* The pages in the folder of `from` get that of `to`. What the store has at `to` already is merged with them:
+ * views, votes, searches and rules add up, and where both have a page's text, the new one stays. The old
+ * origin remains an alias. `plan` is for the map whose votes are merged. */
+gboolean wp_store_move_site(WpStore *store, const WpUrl *from, const WpUrl *to, const WpFollowPlan *plan,
+                            WpMoveCounts *counts, GError **error);
