@@ -68,7 +68,8 @@ def test_a_wrong_call_gets_one_line_and_makes_no_store(wornpath, arguments, name
 def test_a_taken_port_is_named_with_its_option(wornpath, option):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         address = f"127.0.0.1:{taken.getsockname()[1]}"
-        line = failure(wornpath, 1, "serve", *FREE_PORTS, option, address)
+        other = "--admin" if option == "--listen" else "--listen"
+        line = failure(wornpath, 1, "serve", other, "127.0.0.1:0", option, address)
     assert address in line and option in line
 
 
