@@ -7,6 +7,7 @@
 #include "cli/probe.h"
 #include "cli/reloading.h"
 #include "proxy/admin/admin.h"
+#include "proxy/admin/health/vitals.h"
 #include "proxy/endpoints/pac.h"
 #include "store/location.h"
 
@@ -67,6 +68,14 @@ void wp_serving_print_dashboard(const WpCall *call, const char *admin, const WpN
                                  : "for this run only");
 }
 
+void wp_serving_ask_about_address_rules(const WpSettings *settings, guint waiting_pages) {
+    if (settings->rules.address_rules != WP_ADDRESS_RULES_NONE && !settings->privacy.single_user)
+        printf(WP_ADDRESS_RULES_QUESTION
+               "\nOtherwise, once outsiders come, a page is hidden until one of them has "
+               "been served it without cookies. %u %s now.\n",
+               waiting_pages, waiting_pages == 1 ? "page waits" : "pages wait");
+}
+
 static void print_addresses(const WpCall *call, const WpProxy *proxy, const char *page,
                             const WpNewPassword *password) {
     g_autofree char *listen =
@@ -75,9 +84,10 @@ static void print_addresses(const WpCall *call, const WpProxy *proxy, const char
     g_autofree char *store = wp_location_shown(call->settings->store.db);
     gboolean is_reverse = wp_proxy_is_reverse(proxy);
     g_autofree char *open = wp_proxy_address_to_open(proxy, page);
+    guint waiting_pages = wp_vitals_of(proxy).waiting_pages;
     if (call->wants_json) {
-        wp_print_json(json_pack("{ss ss ss ss ss*}", "open", open, "listen", listen, "admin", admin, "db",
-                                store, "password", password->text));
+        wp_print_json(json_pack("{ss ss ss ss ss* si}", "open", open, "listen", listen, "admin", admin, "db",
+                                store, "password", password->text, "waiting_pages", waiting_pages));
     } else {
         if (is_reverse)
             printf("Open    %s\nProxy   %s\n", open, listen);
@@ -87,6 +97,8 @@ static void print_addresses(const WpCall *call, const WpProxy *proxy, const char
             printf("PAC     %s" WP_PAC_PATH "  (or set this, to send only the listed hosts)\n", listen);
         printf("Store   %s\n", store);
         wp_serving_print_dashboard(call, admin, password);
+        if (is_reverse && (waiting_pages || !wp_origin_is_loopback(proxy->site.origin)))
+            wp_serving_ask_about_address_rules(call->settings, waiting_pages);
     }
     fflush(stdout);
     clearerr(stdout); /* nobody need be listening to a server */

@@ -18,6 +18,9 @@ gboolean wp_serving_read_call(WpCall *call, gboolean takes_origin, const char *c
 gboolean wp_serving_aim_at(WpSettings *settings, const WpServer *server, const char *origin, const char *home,
                            GError **error);
 
+/* Prints the question of privacy.address_rules, unless it has been answered. */
+void wp_serving_ask_about_address_rules(const WpSettings *settings, guint waiting_pages);
+
 /* Before any thread starts, so that only wp_serving_run hears the signals. */
 void wp_serving_hold_signals(void);
 

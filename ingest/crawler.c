@@ -208,6 +208,9 @@ static gboolean work_through(WpCrawler *crawler, GError **error) {
 
 static gboolean run_round(WpCrawler *crawler, gint64 fresh_since, GError **error) {
     g_autoptr(GError) failure = NULL;
+    const WpCrawlPlan *plan = crawler->tools.plan;
+    if (plan->learner && !plan->via)
+        wp_fetcher_set_token(crawler->tools.fetcher, wp_learner_token(plan->learner));
     WpRound *round = wp_round_begin(&crawler->tools, fresh_since, &failure);
     if (round) {
         wp_round_free(crawler->round);

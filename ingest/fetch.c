@@ -23,6 +23,7 @@ struct WpFetcher {
     gint64 interval, last_start, not_before; /* monotonic microseconds */
     const WpFetchRequest *request;           /* the one under way */
     gboolean site_is_internal;
+    char token[17];
 };
 
 typedef struct {
@@ -150,6 +151,10 @@ void wp_fetcher_keep_pace(WpFetcher *fetcher, double rate, const WpRobots *robot
     fetcher->interval = (gint64)(MAX(1 / rate, delay) * G_USEC_PER_SEC);
 }
 
+void wp_fetcher_set_token(WpFetcher *fetcher, guint64 token) {
+    g_snprintf(fetcher->token, sizeof fetcher->token, "%.0" G_GINT64_MODIFIER "x", token);
+}
+
 gint64 wp_fetcher_next_turn(const WpFetcher *fetcher) {
     return MAX(fetcher->not_before, fetcher->last_start ? fetcher->last_start + fetcher->interval : 0);
 }
@@ -160,13 +165,15 @@ static void add_header(struct curl_slist **headers, const char *name, const char
         *headers = curl_slist_append(*headers, line);
 }
 
-static struct curl_slist *request_headers(const WpFetchPlan *plan, const WpFetchRequest *request) {
+static struct curl_slist *request_headers(const WpFetcher *fetcher, const WpFetchRequest *request) {
+    const WpFetchPlan *plan = &fetcher->plan;
     struct curl_slist *headers = NULL;
     add_header(&headers, "Accept", request->html_only ? "text/html,application/xhtml+xml,*/*;q=0.1" : "*/*");
     add_header(&headers, "If-None-Match", request->etag);
     add_header(&headers, "If-Modified-Since", request->last_modified);
     if (request->other_origin)
         return headers;
+    add_header(&headers, WP_CRAWLER_TOKEN_HEADER, fetcher->token);
     if (wp_path_has_any_prefix(request->path, plan->signed_in_prefixes))
         headers = curl_slist_append(headers, plan->credential);
     if (plan->via && plan->via_keeps_host) {
@@ -232,7 +239,7 @@ static WpFetched *fetch_once(WpFetcher *fetcher, const WpFetchRequest *request) 
     g_autofree char *url =
         g_strconcat(request->other_origin ? request->other_origin : origin, request->path, NULL);
     fetcher->request = request;
-    struct curl_slist *headers = request_headers(&fetcher->plan, request);
+    struct curl_slist *headers = request_headers(fetcher, request);
     Transfer transfer = {.easy = easy, .request = request};
     curl_easy_setopt(easy, CURLOPT_URL, url);
     curl_easy_setopt(easy, CURLOPT_HTTPHEADER, headers);

@@ -12,6 +12,9 @@
 /* A longer Retry-After is obeyed too, but the request that met it is not tried again. */
 #define WP_FETCH_PATIENCE_SECONDS 60
 
+/* By this, a proxy knows its own crawler. It is not passed on. */
+#define WP_CRAWLER_TOKEN_HEADER "Wornpath-Crawler"
+
 typedef struct {
     const char *via; /* these two as in WpCrawlPlan */
     gboolean via_keeps_host;
@@ -53,6 +56,9 @@ void wp_fetcher_free(WpFetcher *fetcher);
 
 /* Keeps to `rate` requests a second, or to the Crawl-delay of `robots` (or NULL) if that is slower. */
 void wp_fetcher_keep_pace(WpFetcher *fetcher, double rate, const WpRobots *robots);
+
+/* Sent to the site from now on, unless it is 0. */
+void wp_fetcher_set_token(WpFetcher *fetcher, guint64 token);
 
 /* When the next request may start, in monotonic microseconds. */
 gint64 wp_fetcher_next_turn(const WpFetcher *fetcher);

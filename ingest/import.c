@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "ingest/import/formats.h"
+#include "ingest/import/proofs.h"
 #include "ingest/import/readers/lists.h"
 #include "ingest/import/views.h"
 
@@ -37,7 +38,7 @@ static gboolean choose_site(WpImportJob *job, GError **error) {
 static gboolean store_all(WpImportJob *job, GError **error) {
     g_autoptr(WpImportRun) run = wp_import_run_begin(job->store, error);
     /* Lists come first, because a referrer counts only if it names a page that is known. */
-    if (!run || !wp_store_lists(job, error))
+    if (!run || !wp_store_lists(job, error) || !wp_store_proofs(job, error))
         return FALSE;
     g_autoptr(WpFollower) follower = NULL;
     if (job->plan->follow && !(follower = wp_follower_load(job->store, job->plan->follow, error)))

@@ -1,6 +1,7 @@
 #include "ingest/passing.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 #include "core/error.h"
 #include "ingest/passing/inbox.h"
@@ -24,6 +25,7 @@ struct WpPassing {
     WpFetcher *fetcher;
     WpJudge *judge;
     gint64 last_failure;
+    atomic_bool has_told_of_outsider;
 
     pthread_mutex_t lock; /* held while an answer is judged; guards the next */
     GHashTable *dropped;  /* host to the monotonic time (gint64 *) of its dropping */
@@ -81,7 +83,7 @@ static void note_failure(WpPassing *passing, const GError *error) {
 
 static gboolean is_dropped_with(void *host, void *time, void *data) {
     const WpPassingAnswer *answer = data;
-    return answer->offered_at <= *(const gint64 *)time && wp_url_has_host(answer->url, host);
+    return answer->url && answer->offered_at <= *(const gint64 *)time && wp_url_has_host(answer->url, host);
 }
 
 static gboolean judge_once(WpPassing *passing, WpPassingAnswer *answer, GError **error) {
@@ -170,6 +172,16 @@ gboolean wp_passing_offer(WpPassing *passing, WpPassingAnswer *answer) {
     if (!accepted)
         wp_passing_answer_free(answer);
     return accepted;
+}
+
+void wp_passing_note_outsider(WpPassing *passing) {
+    if (!passing || passing->has_told_of_outsider)
+        return;
+    WpPassingAnswer *news = g_new0(WpPassingAnswer, 1);
+    if (wp_inbox_put(passing->unjudged, news))
+        passing->has_told_of_outsider = TRUE;
+    else
+        wp_passing_answer_free(news);
 }
 
 void wp_passing_note_view(WpPassing *passing, const WpUrl *page, const WpUrl *referrer) {

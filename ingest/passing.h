@@ -10,9 +10,11 @@
 #include "ingest/forward_crawler.h"
 
 typedef struct {
-    char *url; /* absolute, at the address that readers use; never a never-stored one */
+    /* Absolute, at the address that readers use; never a never-stored one. NULL only tells of an outsider. */
+    char *url;
     guint status;
-    gboolean anonymous; /* the request had no cookie or credentials */
+    gboolean anonymous;   /* the request had no cookie or credentials */
+    gboolean to_outsider; /* see proxy/outsiders.h */
     char *content_type, *robots_tag, *referrer_policy, *location; /* header values, or NULL */
     GByteArray *body; /* decompressed HTML of an anonymous 200, perhaps cut at the limit; else NULL */
 
@@ -21,6 +23,7 @@ typedef struct {
     struct {
         gboolean is_listable;
         gboolean has_changed; /* since it last passed */
+        guint title;          /* its g_str_hash */
         WpCopy *copy;         /* NULL if it needed no reading */
     } page;                   /* what the body holds */
     gboolean was_public;
@@ -34,6 +37,7 @@ typedef struct {
     WpForwardCrawler *forward_crawler; /* forward mode's; may be NULL */
     const char *const *aliases;        /* as in WpDocument */
     const char *const *exclude;        /* as in WpCrawlSettings */
+    WpAddressRules address_rules;
     const WpReadingSettings *reading;
     WpFetchPlan fetching; /* whom to trust and where to connect, for a site's robots.txt in forward mode */
 } WpPassingPlan;
@@ -48,6 +52,9 @@ void wp_passing_stop(WpPassing *passing);
  * `passing` is NULL, and it is dropped. */
 gboolean wp_passing_offer(WpPassing *passing, WpPassingAnswer *answer);
 void wp_passing_answer_free(WpPassingAnswer *answer);
+
+/* Has the store note that reverse mode's site has outsiders. Cheap to repeat. `passing` may be NULL. */
+void wp_passing_note_outsider(WpPassing *passing);
 
 /* As wp_forward_crawler_note_view, if there is such a crawler. `passing` may be NULL. */
 void wp_passing_note_view(WpPassing *passing, const WpUrl *page, const WpUrl *referrer);

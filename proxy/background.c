@@ -2,6 +2,7 @@
 
 #include "proxy/endpoints/searches.h"
 #include "proxy/loop/upstream.h"
+#include "proxy/outsiders.h"
 #include "store/pages/declaring.h"
 #include "store/pages/sites.h"
 #include "store/study/student.h"
@@ -76,6 +77,10 @@ static WpCrawlDuty crawl_duty(void *learner) {
     return role.replicas > 1 ? WP_CRAWL_FOR_ALL : WP_CRAWL_ALONE;
 }
 
+static void note_crawl_progress(G_GNUC_UNUSED const WpCrawlCounts *counts, void *outsiders) {
+    wp_outsiders_stop_awaiting_crawler(outsiders);
+}
+
 static void start_crawler(WpBackground *background) {
     const WpProxy *proxy = background->proxy;
     WpCrawlPlan *plan = &background->crawl_plan;
@@ -85,6 +90,8 @@ static void start_crawler(WpBackground *background) {
     plan->via = proxy->settings->crawl.via == WP_CRAWL_VIA_ORIGIN ? proxy->origin.origin : NULL;
     plan->remote_origin = !wp_origin_is_loopback(proxy->origin.origin);
     plan->learner = proxy->learner;
+    plan->on_progress = note_crawl_progress;
+    plan->progress_data = proxy->outsiders;
     plan->duty = crawl_duty;
     plan->duty_data = proxy->learner;
     background->crawler = wp_crawler_new(plan, background->stores[CRAWLER_STORE]);
@@ -132,6 +139,7 @@ gboolean wp_background_start(WpBackground *background, GError **error) {
         .forward_crawler = background->forward_crawler,
         .aliases = background->aliases,
         .exclude = (const char *const *)settings->crawl.rounds.exclude,
+        .address_rules = settings->rules.address_rules,
         .reading = &settings->crawl.reading,
         .fetching = background->crawl_plan.fetching,
     };

@@ -14,6 +14,7 @@
 typedef struct WpAccessLog WpAccessLog;
 typedef struct WpIntake WpIntake;
 typedef struct WpOutcomes WpOutcomes;
+typedef struct WpOutsiders WpOutsiders;
 typedef struct WpSearches WpSearches;
 typedef struct WpSigns WpSigns;
 
@@ -24,6 +25,7 @@ typedef struct {
     WpUrl origin;
     WpUrl site;
     char *site_folder;
+    gboolean has_public_front_proxy; /* see wp_outsiders_pass_front_proxy */
 
     WpLearner *learner;
     WpTemplates *templates;
@@ -43,6 +45,7 @@ typedef struct {
     GPtrArray *meters; /* each loop's WpMeter */
     WpSigns *signs;
     WpOutcomes *outcomes;
+    WpOutsiders *outsiders;
 } WpProxy;
 
 static inline gboolean wp_proxy_is_reverse(const WpProxy *proxy) {

@@ -6,6 +6,7 @@
 #include "proxy/browsing/relaying.h"
 #include "proxy/endpoints/endpoints.h"
 #include "proxy/endpoints/pac.h"
+#include "proxy/outsiders.h"
 #include "proxy/relay/connect.h"
 #include "proxy/relay/relay.h"
 #include "proxy/relay/websocket.h"
@@ -207,7 +208,7 @@ WpAudience wp_exchange_audience(const WpExchange *exchange, const WpMap *map) {
     if (!exchange->is_own_origin) {
         const WpSite *site =
             wp_map_find_site(map, wp_proxy_is_reverse(proxy) ? proxy->site.origin : exchange->origin);
-        audience.site = site ? site->id : NO_SUCH_SITE;
+        audience.site = site && wp_outsiders_may_see(exchange, site) ? site->id : NO_SUCH_SITE;
     }
     return audience;
 }

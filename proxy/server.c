@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "proxy/admin/admin.h"
 #include "proxy/loop/loop.h"
+#include "proxy/outsiders.h"
 #include "proxy/reload/generation.h"
 #include "proxy/reload/intake.h"
 #include "proxy/watch/access_log.h"
@@ -37,7 +38,8 @@ WpServer *wp_server_open(const WpSettings *settings, GError **error) {
                                 .started = g_get_real_time() / 1000,
                                 .meters = g_ptr_array_new(),
                                 .signs = wp_signs_new(),
-                                .outcomes = wp_outcomes_new()};
+                                .outcomes = wp_outcomes_new(),
+                                .outsiders = wp_outsiders_new()};
     server->generations = g_ptr_array_new_with_free_func((GDestroyNotify)wp_generation_free);
     server->changes = g_string_new("");
     server->loops = g_ptr_array_new_with_free_func((GDestroyNotify)wp_loop_free);
@@ -279,6 +281,7 @@ gboolean wp_server_close(WpServer *server, GError **error) {
     g_ptr_array_unref(server->lasting.meters);
     wp_signs_free(server->lasting.signs);
     wp_outcomes_free(server->lasting.outcomes);
+    wp_outsiders_free(server->lasting.outsiders);
     g_free(server);
     return stored;
 }

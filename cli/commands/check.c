@@ -13,7 +13,7 @@
 
 typedef struct {
     gboolean store_exists;
-    guint pages, public_pages;
+    guint pages, public_pages, waiting_pages;
     guint64 links;
 } Findings;
 
@@ -37,6 +37,8 @@ static gboolean check_store(const WpSettings *settings, Findings *findings, GErr
         findings->public_pages += wp_visibility_of(page) == WP_VISIBILITY_PUBLIC;
         findings->links += page->links.count;
     }
+    for (WpSiteId id = 1; id < owner.map->sites->len; id++)
+        findings->waiting_pages += wp_map_site(owner.map, id) ? wp_map_site(owner.map, id)->waiting_pages : 0;
     return TRUE;
 }
 
@@ -54,8 +56,9 @@ static gboolean check_members(const WpSettings *settings, WpTrust *trust, GError
 
 static void print_findings(const WpCall *call, const Findings *findings) {
     if (call->wants_json) {
-        wp_print_json(json_pack("{sb sb si si sI}", "ok", TRUE, "store_exists", findings->store_exists,
-                                "pages", findings->pages, "public_pages", findings->public_pages, "links",
+        wp_print_json(json_pack("{sb sb si si si sI}", "ok", TRUE, "store_exists", findings->store_exists,
+                                "pages", findings->pages, "public_pages", findings->public_pages,
+                                "waiting_pages", findings->waiting_pages, "links",
                                 (json_int_t)findings->links));
         return;
     }
@@ -71,6 +74,8 @@ static void print_findings(const WpCall *call, const Findings *findings) {
     else
         printf("%s %s; serve or crawl will make it.\n", store,
                wp_location_is_url(store) ? "holds no store yet" : "does not exist yet");
+    if (*call->settings->server.origin || findings->waiting_pages)
+        wp_serving_ask_about_address_rules(call->settings, findings->waiting_pages);
 }
 
 static gboolean run(WpCall *call, GError **error) {

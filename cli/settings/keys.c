@@ -69,6 +69,7 @@ const WpKey *wp_keys(void) {
         KEY("crawl.main_element", crawl.reading.main_element, TEXT),
         KEY("privacy.single_user", privacy.single_user, SWITCH),
         KEY("privacy.open_prefixes", rules.open_prefixes, PATHS),
+        KEY("privacy.address_rules", rules.address_rules, CHOICE, .words = "possible|none"),
         KEY("privacy.retention", privacy.retention, SECONDS, RANGE(1, YEARS(100)), .words = "off"),
         KEY("privacy.user_header", privacy.user_header, TEXT),
         KEY("limits.pages", limits.pages, COUNT, RANGE(1, 1e9)),

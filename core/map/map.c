@@ -70,7 +70,18 @@ static void apply_bars(WpMap *map, const WpSite *site, WpPage *page) {
     page->barred = !site->robots || wp_path_is_barred(facts->path, site->robots, exclude) ||
                    wp_path_is_barred(facts->spelling, site->robots, exclude) ||
                    wp_path_is_barred(linked_as, site->robots, exclude);
+    page->awaits_outsider = site->has_outsiders && map->rules->address_rules != WP_ADDRESS_RULES_NONE &&
+                            !facts->served_outside &&
+                            (facts->kind == WP_COPY_PAGE || facts->kind == WP_COPY_DOUBTED);
     wp_page_classify(map, page);
+}
+
+static void apply_all_bars(WpMap *map, const WpSite *site) {
+    GHashTableIter pages;
+    void *page;
+    for (g_hash_table_iter_init(&pages, site->pages); g_hash_table_iter_next(&pages, NULL, &page);)
+        apply_bars(map, site, page);
+    map->needs_survey = TRUE;
 }
 
 void wp_map_put_site(WpMap *map, WpSiteId id, const char *origin, const char *home, WpRobots *robots) {
@@ -90,12 +101,15 @@ void wp_map_put_site(WpMap *map, WpSiteId id, const char *origin, const char *ho
     site->robots = robots;
     map->restrictions++;
     wp_map_add_origin(map, id, origin);
+    apply_all_bars(map, site);
+}
 
-    GHashTableIter pages;
-    void *page;
-    for (g_hash_table_iter_init(&pages, site->pages); g_hash_table_iter_next(&pages, NULL, &page);)
-        apply_bars(map, site, page);
-    map->needs_survey = TRUE;
+void wp_map_note_outsiders(WpMap *map, WpSiteId id) {
+    WpSite *site = wp_map_site(map, id);
+    if (site->has_outsiders)
+        return;
+    site->has_outsiders = TRUE;
+    apply_all_bars(map, site);
 }
 
 void wp_map_add_origin(WpMap *map, WpSiteId id, const char *origin) {

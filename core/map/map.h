@@ -32,6 +32,8 @@ typedef struct {
     WpRobots *robots;  /* NULL until robots.txt has been read */
     GHashTable *pages; /* by path */
     guint public_pages, member_pages;
+    guint waiting_pages;                /* hidden only because no outsider has been served them */
+    gboolean has_outsiders;             /* a client from the public internet has asked it for something */
     guint64 arrivals[WP_SECRECIES];     /* of its pages, by their secrecy */
     guint64 popularity[WP_SECRECIES];   /* likewise */
     WpPageId popular[WP_POPULAR_PAGES]; /* those with the most, in no order */
@@ -65,16 +67,18 @@ typedef struct {
     guint noindex : 1;
     guint for_members : 1;
     guint shortens_referrer : 1;
+    guint served_outside : 1; /* to an outsider without cookies or credentials */
 } WpPageFacts;
 
 typedef struct {
     /* Ranking reads the fields up to the facts' site for thousands of pages a list, so they lie together. */
-    guint32 popularity;      /* what ranking makes of its arrivals: see wp_map_set_arrivals */
-    WpPageId merged_into;    /* found by a survey, as are `linked`, `is_everywhere` and `cited_by` */
-    guint8 secrecy;          /* the clearance needed to see it: see core/map/visibility.h */
-    guint linked : 1;        /* a stranger can get here from the home page, the sitemap or an open prefix */
-    guint is_everywhere : 1; /* so many pages link to it that it is part of the site's furniture */
-    guint barred : 1;        /* by the owner or robots.txt, or for want of one */
+    guint32 popularity;        /* what ranking makes of its arrivals: see wp_map_set_arrivals */
+    WpPageId merged_into;      /* found by a survey, as are `linked`, `is_everywhere` and `cited_by` */
+    guint8 secrecy;            /* the clearance needed to see it: see core/map/visibility.h */
+    guint linked : 1;          /* a stranger can get here from the home page, the sitemap or an open prefix */
+    guint is_everywhere : 1;   /* so many pages link to it that it is part of the site's furniture */
+    guint barred : 1;          /* by the owner or robots.txt, or for want of one */
+    guint awaits_outsider : 1; /* the crawler may have been let in by its address */
     guint among_members : 1;
     guint is_popular : 1;
     guint unsaved : 1;
@@ -126,6 +130,7 @@ void wp_map_free(WpMap *map);
 
 /* Adds or updates a site; `robots` is taken. */
 void wp_map_put_site(WpMap *map, WpSiteId id, const char *origin, const char *home, WpRobots *robots);
+void wp_map_note_outsiders(WpMap *map, WpSiteId id);
 void wp_map_add_origin(WpMap *map, WpSiteId id, const char *origin);
 
 /* Takes the fit's groups, for a site that the map has. */

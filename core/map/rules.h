@@ -3,11 +3,23 @@
 #pragma once
 #include "core/robots.h"
 
+/* Whether a rule by client address may guard a page, and let the crawler in. */
+typedef enum {
+    WP_ADDRESS_RULES_POSSIBLE,
+    WP_ADDRESS_RULES_NONE,
+} WpAddressRules;
+
+/* Wherever the owner is asked. */
+#define WP_ADDRESS_RULES_QUESTION                                                                            \
+    "Is any page guarded by a rule on client addresses, such as nginx's allow and deny? If none is, set "    \
+    "privacy.address_rules = none."
+
 typedef struct {
     char **open_prefixes;   /* pages here need no link to them to be public */
     char **member_prefixes; /* pages here may be read by everyone who is signed in, and by nobody else */
     char **scopes;          /* patterns over the start of a path; a star stays within one segment */
     char **exclude;         /* patterns of pages that are shown to no reader */
+    WpAddressRules address_rules;
 } WpOwnerRules;
 
 /* A pattern goes over path and query. It may have * and ?, may leave out leading folders, and if it names a

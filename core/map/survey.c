@@ -17,10 +17,10 @@ typedef struct {
 } Standing;
 
 struct WpSurvey {
-    Standing *standings;                /* by page id */
-    GArray *changed;                    /* ids of pages whose standing is new */
-    GArray *to_mend;                    /* ids of pages with a link that now ends elsewhere */
-    guint *public_pages, *member_pages; /* by site id */
+    Standing *standings;                                /* by page id */
+    GArray *changed;                                    /* ids of pages whose standing is new */
+    GArray *to_mend;                                    /* ids of pages with a link that now ends elsewhere */
+    guint *public_pages, *member_pages, *waiting_pages; /* by site id */
 };
 
 /* A canonical link is believed once its target has answered too: until then the copy in hand is the
@@ -159,11 +159,18 @@ static gboolean needs_mending(const WpSurvey *survey, const WpMap *map, const Wp
     return FALSE;
 }
 
+static gboolean is_waiting(const WpSurvey *survey, const WpPage *page) {
+    return page->awaits_outsider && page->facts.kind == WP_COPY_PAGE && !page->facts.noindex &&
+           !page->barred && !page->among_members && !page->facts.for_members &&
+           !(page->marks & WP_MARK_EXCLUDED) && !survey->standings[page->facts.id].merged_into;
+}
+
 WpSurvey *wp_survey_make(const WpMap *map) {
     WpSurvey *survey = g_new0(WpSurvey, 1);
     survey->standings = g_new0(Standing, map->pages->len + 1);
     survey->public_pages = g_new0(guint, map->sites->len + 1);
     survey->member_pages = g_new0(guint, map->sites->len + 1);
+    survey->waiting_pages = g_new0(guint, map->sites->len + 1);
     survey->changed = g_array_new(FALSE, FALSE, sizeof(WpPageId));
     survey->to_mend = g_array_new(FALSE, FALSE, sizeof(WpPageId));
 
@@ -185,6 +192,8 @@ WpSurvey *wp_survey_make(const WpMap *map) {
             g_array_append_val(survey->to_mend, id);
         if (page && wp_visibility_of(page) == WP_VISIBILITY_MEMBERS)
             survey->member_pages[page->facts.site]++;
+        if (page && is_waiting(survey, page))
+            survey->waiting_pages[page->facts.site]++;
     }
     return survey;
 }
@@ -263,6 +272,7 @@ void wp_survey_apply(WpSurvey *survey, WpMap *map) {
         if (wp_map_site(map, id)) {
             wp_map_site(map, id)->public_pages = survey->public_pages[id];
             wp_map_site(map, id)->member_pages = survey->member_pages[id];
+            wp_map_site(map, id)->waiting_pages = survey->waiting_pages[id];
         }
     map->needs_survey = map->has_lost_pages = FALSE;
     map->version++;
@@ -270,6 +280,7 @@ void wp_survey_apply(WpSurvey *survey, WpMap *map) {
     g_free(survey->standings);
     g_free(survey->public_pages);
     g_free(survey->member_pages);
+    g_free(survey->waiting_pages);
     g_array_unref(survey->changed);
     g_array_unref(survey->to_mend);
     g_free(survey);

@@ -3,7 +3,8 @@
 gboolean wp_page_is_open_to_strangers(const WpPage *page) {
     WpCopyKind kind = page->facts.kind;
     return kind != WP_COPY_NONE && kind != WP_COPY_CLOSED && kind != WP_COPY_GONE &&
-           !page->facts.for_members && !page->among_members && !page->facts.noindex && !page->barred;
+           !page->facts.for_members && !page->among_members && !page->facts.noindex && !page->barred &&
+           !page->awaits_outsider;
 }
 
 static WpVisibility class_by_access(const WpPage *page) {

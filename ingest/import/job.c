@@ -28,6 +28,7 @@ void wp_job_init(WpImportJob *job, WpStore *store, const WpImportPlan *plan, WpI
         .hashes = wp_spool_new(sizeof(guint64), NULL),
         .candidates = wp_spool_new(sizeof(WpCandidate), NULL),
         .entries = g_array_new(FALSE, FALSE, sizeof(WpListEntry)),
+        .crawler_addresses = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
         .total_bytes = size_of_all(plan->files),
     };
     job->files = g_new0(WpSourceFile, job->file_count);
@@ -43,6 +44,7 @@ void wp_job_clear(WpImportJob *job) {
     g_clear_pointer(&job->hashes, wp_spool_free);
     g_clear_pointer(&job->candidates, wp_spool_free);
     g_clear_pointer(&job->entries, g_array_unref);
+    g_clear_pointer(&job->crawler_addresses, g_hash_table_unref);
     g_free(job->files);
 }
 

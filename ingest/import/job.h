@@ -81,6 +81,7 @@ typedef struct {
     GArray *entries;     /* of WpListEntry */
     guint folders;
     WpPeers peers;
+    GHashTable *crawler_addresses; /* guint64 *, as in WpClient */
     WpImportSkips skips[WP_SKIPPED_REASONS];
     guint64 total_bytes, done_bytes;
 } WpImportJob;

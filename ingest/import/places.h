@@ -17,6 +17,9 @@ typedef struct {
     WpImportedPage page;
     gboolean is_bare;
     gboolean looks_like_asset;
+    /* The last time that it was served to a robot from outside, and refused to an outsider. */
+    gint64 served_at, refused_at;
+    guint64 served_to; /* that robot's address, as in WpClient */
     /* Once the site is chosen. */
     gboolean is_on_site, is_in_folder;
 } WpPlace;

@@ -2,6 +2,7 @@
 
 #include "ingest/passing/screen.h"
 #include "store/pages/copies.h"
+#include "store/pages/proofs.h"
 #include "store/pages/sites.h"
 
 #define REMEMBERED_SITES 4096
@@ -131,6 +132,31 @@ static gboolean judge_case(WpJudge *judge, const Case *c, GError **error) {
     return TRUE;
 }
 
+/* Some sites turn an outsider away with status 200, so the page must be the one that the crawler was given.
+ */
+static WpProof proof_of(const Case *c) {
+    const WpPassingAnswer *answer = c->answer;
+    const WpCopy *stored = c->stored ? c->stored : &(WpCopy){.spelling = c->url.spelling};
+    if (wp_answer_withdrawal(answer, &c->url, stored) ||
+        (!answer->anonymous && (answer->status == 401 || answer->status == 403)))
+        return WP_PROOF_REFUSED;
+    gboolean is_same_page =
+        !answer->body || !stored->title || g_str_hash(stored->title) == answer->page.title;
+    return answer->anonymous && (answer->status == 200 || answer->status == 304) && is_same_page
+               ? WP_PROOF_SERVED
+               : WP_PROOF_NONE;
+}
+
+static gboolean note_outsiders(WpJudge *judge, GError **error) {
+    gboolean is_first = FALSE;
+    if (!wp_store_note_outsiders(judge->store, judge->plan->site, &is_first, error))
+        return FALSE;
+    if (is_first && judge->plan->address_rules != WP_ADDRESS_RULES_NONE)
+        g_message("the first outsider has come, so a page is now shown only once an outsider has been served "
+                  "it. " WP_ADDRESS_RULES_QUESTION);
+    return TRUE;
+}
+
 /* A site's name is stored only together with a page of it. */
 static gboolean find_site(WpJudge *judge, Case *c, GError **error) {
     gboolean brings_copy =
@@ -141,6 +167,8 @@ static gboolean find_site(WpJudge *judge, Case *c, GError **error) {
 
 gboolean wp_judge_answer(WpJudge *judge, WpPassingAnswer *answer, GError **error) {
     g_auto(WpUrl) url = {0};
+    if (!answer->url)
+        return note_outsiders(judge, error);
     if (!wp_url_parse(&url, NULL, answer->url))
         return TRUE;
     Case c = {
@@ -154,5 +182,8 @@ gboolean wp_judge_answer(WpJudge *judge, WpPassingAnswer *answer, GError **error
         !wp_store_get_copy(judge->store, c.site, url.path, &stored, error))
         return FALSE;
     c.stored = stored;
+    WpProof proof = answer->to_outsider ? proof_of(&c) : WP_PROOF_NONE;
+    if (proof && !wp_store_put_proof(judge->store, c.site, url.path, proof, error))
+        return FALSE;
     return !c.site || judge_case(judge, &c, error);
 }

@@ -8,6 +8,7 @@
 /* How a page looked when it last passed. A newcomer to a slot costs its owner one more parse. */
 typedef struct {
     guint64 page, bytes, content;
+    guint title;
     gboolean is_listable;
 } Look;
 
@@ -61,11 +62,13 @@ static void look_at_body(WpScreen *screen, WpPassingAnswer *answer, const WpUrl 
     if (last->page != now.page || last->bytes != now.bytes) {
         WpCopy *copy = answer->page.copy = wp_answer_read(answer, screen->plan);
         now.is_listable = wp_copy_is_listable(copy);
+        now.title = g_str_hash(copy->title ? copy->title : "");
         now.content = digest_content(copy);
         answer->page.has_changed = last->page != now.page || last->content != now.content;
         *last = now;
     }
     answer->page.is_listable = last->is_listable;
+    answer->page.title = last->title;
 }
 
 /* "/dir/" and "/dir/index.html" are one page, yet a server may well answer to only one of them. */
@@ -123,5 +126,5 @@ gboolean wp_screen_answer(WpScreen *screen, WpPassingAnswer *answer) {
         if (plan->forward_crawler)
             wp_forward_crawler_recheck(plan->forward_crawler, &url);
     }
-    return answer->body || answer->status != 200 || plan->crawler || withdraws;
+    return answer->body || answer->status != 200 || plan->crawler || withdraws || answer->to_outsider;
 }

@@ -2,6 +2,7 @@
 
 #include "proxy/admission.h"
 #include "proxy/http/reply.h"
+#include "proxy/outsiders.h"
 #include "proxy/router.h"
 #include "proxy/watch/notes.h"
 
@@ -105,6 +106,7 @@ enum MHD_Result wp_exchange_begin(WpExchange *exchange, const char *method, cons
     MHD_get_connection_values(exchange->connection->mhd, MHD_HEADER_KIND, collect_header, &request->headers);
     WpFault fault = check_head(exchange, target);
     wp_admission_identify(exchange);
+    wp_outsiders_identify(exchange);
     if (fault.status)
         wp_exchange_refuse(exchange, fault.status, "%s", fault.cause);
     else

@@ -16,6 +16,13 @@ typedef struct {
     void (*free)(void *state);
 } WpJob;
 
+/* See proxy/outsiders.h. */
+typedef enum {
+    WP_FROM_INSIDE,
+    WP_FROM_UNKNOWN, /* treated as an outsider, but proves nothing */
+    WP_FROM_OUTSIDE,
+} WpWhence;
+
 struct WpExchange {
     WpConnection *connection;
     WpLoop *loop;
@@ -28,6 +35,7 @@ struct WpExchange {
     char *host;       /* the authority that the request names; may be NULL */
     char *path;       /* the target in origin form, byte for byte */
     WpAddress client; /* behind any trusted front proxies */
+    WpWhence whence;
     gboolean is_from_trusted_proxy;
     gboolean is_own_origin; /* forward mode: addressed to the proxy itself */
     gboolean names_site;    /* Host is the site's, or this machine's */

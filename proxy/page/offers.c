@@ -5,7 +5,7 @@
 
 #include "proxy/rate.h"
 
-#define SLOTS 8192
+#define SLOTS 16384
 #define TURN_MS 1000
 #define TURNS_AT_ONCE 5
 /* A page that differs on every request would be read without end, so such pages share an allowance. */
@@ -40,9 +40,9 @@ static guint32 fold_in(guint32 hash, const char *text) {
 }
 
 gboolean wp_offers_want(WpOffers *offers, const WpUrl *url, const WpResponse *response, gboolean is_anonymous,
-                        gint64 now, WpOfferKey *key) {
+                        gboolean is_to_outsider, gint64 now, WpOfferKey *key) {
     static const char *const telling[] = {"ETag", "Last-Modified", "X-Robots-Tag", "Location"};
-    key->page = fold_in(g_str_hash(url->origin), url->path) * 2 + !is_anonymous;
+    key->page = fold_in(g_str_hash(url->origin), url->path) * 4 + (is_to_outsider ? 2 : 0) + !is_anonymous;
     key->version = response->status + (guint32)response->body_length * 1000;
     for (gsize i = 0; i < G_N_ELEMENTS(telling); i++)
         key->version = fold_in(key->version, wp_response_header(response, telling[i]));

@@ -18,7 +18,7 @@ void wp_offers_free(WpOffers *offers);
 /* TRUE if the answer may differ from the last one offered for this page, and the page has not used up its
  * turns. `now` is in milliseconds. */
 gboolean wp_offers_want(WpOffers *offers, const WpUrl *url, const WpResponse *response, gboolean is_anonymous,
-                        gint64 now, WpOfferKey *key);
+                        gboolean is_to_outsider, gint64 now, WpOfferKey *key);
 /* Asked after wp_offers_want, once the body is whole. FALSE if there is no time for a page that is as it was,
  * or that never is. One that may have turned `noindex` is always wanted. */
 gboolean wp_offers_want_body(WpOffers *offers, const GByteArray *body, gint64 now, WpOfferKey *key);

@@ -91,6 +91,10 @@ static gboolean asks_plainly(const WpPageRelay *page) {
            g_str_equal(exchange->path, page->url.spelling ? page->url.spelling : page->url.path);
 }
 
+static gboolean is_to_outsider(const WpPageRelay *page) {
+    return page->exchange->whence == WP_FROM_OUTSIDE;
+}
+
 static gboolean wants_offer(WpPageRelay *page) {
     const WpExchange *exchange = page->exchange;
     const WpRequest *request = &exchange->request;
@@ -103,7 +107,7 @@ static gboolean wants_offer(WpPageRelay *page) {
     page->is_anonymous = !declines && !exchange->connection->own_upstream &&
                          !wp_request_has_credentials(request) && asks_plainly(page);
     return wp_offers_want(exchange->loop->offers, &page->url, page->response, page->is_anonymous,
-                          wp_events_now(exchange->loop->events), &page->offer);
+                          is_to_outsider(page), wp_events_now(exchange->loop->events), &page->offer);
 }
 
 /* Takes `body`. */
@@ -117,6 +121,7 @@ static void offer(const WpPageRelay *page, GByteArray *body) {
         .url = g_strconcat(page->url.origin, page->url.spelling ? page->url.spelling : page->url.path, NULL),
         .status = asks_plainly(page) ? page->response->status : 200,
         .anonymous = page->is_anonymous,
+        .to_outsider = is_to_outsider(page),
         .content_type = wp_headers_join(headers, "Content-Type"),
         .robots_tag = wp_headers_join(headers, "X-Robots-Tag"),
         .referrer_policy = wp_headers_join(headers, "Referrer-Policy"),
@@ -165,6 +170,8 @@ static void plan_page(WpPageRelay *page, WpSkip skip) {
     if (skip == WP_SKIP_ENCODING) {
         note_outcome(page, skip);
         report_view(page);
+        if (is_to_outsider(page) && wants_offer(page))
+            offer(page, NULL);
         return;
     }
     page->knows_change = FALSE;
@@ -200,7 +207,7 @@ void wp_page_relay_take_head(WpPageRelay *page, const WpResponse *response) {
         report_broken_link(page);
     if (response->status == 304)
         report_view(page);
-    else if (wants_offer(page))
+    if ((response->status != 304 || is_to_outsider(page)) && wants_offer(page))
         offer(page, NULL);
 }
 

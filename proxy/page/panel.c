@@ -125,9 +125,16 @@ static WpPanel render(const WpExchange *exchange, const WpMap *map, const WpUrl 
 
 static char *key_for(const WpExchange *exchange, const WpUrl *url, const WpAllowed *allowed,
                      gboolean prefetches) {
-    const gboolean facts[] = {allowed->script,      allowed->linked_style,  allowed->inline_style,
-                              allowed->form,        allowed->foreign_frame, prefetches,
-                              exchange->names_site, exchange->is_member,    !url->path};
+    const gboolean facts[] = {allowed->script,
+                              allowed->linked_style,
+                              allowed->inline_style,
+                              allowed->form,
+                              allowed->foreign_frame,
+                              prefetches,
+                              exchange->names_site,
+                              exchange->is_member,
+                              !url->path,
+                              exchange->whence == WP_FROM_INSIDE};
     char marks[G_N_ELEMENTS(facts) + 1] = "";
     for (gsize i = 0; i < G_N_ELEMENTS(facts); i++)
         marks[i] = facts[i] ? '1' : '0';

@@ -26,6 +26,7 @@ static gboolean is_forwarding_field(const WpHeader *header) {
 
 static gboolean is_passed_on(const WpExchange *exchange, const WpHeader *header) {
     if (wp_header_is(header, "Host") || wp_header_is(header, "Content-Length") ||
+        wp_header_is(header, WP_CRAWLER_TOKEN_HEADER) ||
         wp_header_is_hop_by_hop(&exchange->request.headers, header))
         return FALSE;
     if (wp_header_is(header, "Expect")) /* libmicrohttpd has met this one expectation already */

@@ -1,5 +1,6 @@
 #include "proxy/reload/generation.h"
 
+#include "proxy/outsiders.h"
 #include "proxy/vetting.h"
 #include "proxy/watch/access_log.h"
 
@@ -68,8 +69,10 @@ gboolean wp_generation_prepare(WpGeneration *generation, GError **error) {
     if (*settings->server.access_log &&
         !(proxy->access_log = wp_access_log_open(settings->server.access_log, error)))
         return FALSE;
-    if (wp_proxy_is_reverse(proxy))
+    if (wp_proxy_is_reverse(proxy)) {
         proxy->site_folder = g_strndup(proxy->site.path, wp_path_folder_length(proxy->site.path));
+        proxy->has_public_front_proxy = wp_outsiders_pass_front_proxy(proxy);
+    }
     proxy->templates = wp_templates_new(&settings->panel.wording);
     generation->background = wp_background_new(proxy);
     generation->for_loops = *proxy;

@@ -2,20 +2,23 @@
 
 #include "store/owner/controls.h"
 #include "store/owner/fits.h"
+#include "store/pages/proofs.h"
 #include "store/study/records.h"
 
 #define SELECT_PAGES                                                                                         \
     "SELECT id, site, path, spelling, title, target, kind, visited, in_sitemap, noindex, for_members,"       \
-    " shortens_referrer, links, words, language, digest, linked_as FROM page"
+    " shortens_referrer, links, words, language, digest, linked_as, served_outside FROM page"
 
 WpSiteFacts wp_facts_read_site(WpStore *store, WpSiteId id) {
     WpSiteFacts facts = {0};
-    WpRows *row = wp_sql(store, "SELECT origin, home, robots FROM site WHERE id = ?1", wp_sql_int(id));
+    WpRows *row =
+        wp_sql(store, "SELECT origin, home, robots, has_outsiders FROM site WHERE id = ?1", wp_sql_int(id));
     if (!wp_sql_row(store, row))
         return facts;
     facts.id = id;
     facts.origin = wp_sql_copy_text(row, 0);
     facts.home = wp_sql_copy_text(row, 1);
+    facts.has_outsiders = wp_sql_get_int(row, 3) != 0;
     if (!wp_sql_is_null(row, 2)) {
         const char *text = wp_sql_get_text(row, 2);
         facts.robots = wp_robots_parse(text, wp_sql_get_size(row, 2));
@@ -41,6 +44,8 @@ void wp_facts_put_site(WpMap *map, WpSiteFacts *facts) {
     if (!facts->id)
         return;
     wp_map_put_site(map, facts->id, facts->origin, facts->home, g_steal_pointer(&facts->robots));
+    if (facts->has_outsiders)
+        wp_map_note_outsiders(map, facts->id);
     wp_map_put_fit(map, facts->id, &facts->fit);
     for (guint i = 0; i < facts->origins->len; i++)
         wp_map_add_origin(map, facts->id, facts->origins->pdata[i]);
@@ -63,6 +68,7 @@ static WpPageFacts page_from_row(WpRows *row) {
         .noindex = wp_sql_get_int(row, 9) != 0,
         .for_members = wp_sql_get_int(row, 10) != 0,
         .shortens_referrer = wp_sql_get_int(row, 11) != 0,
+        .served_outside = wp_sql_get_int(row, 17) == WP_PROOF_SERVED,
         .written = g_new(WpWrittenLink, count),
         .written_count = count,
         .words = (guint32)wp_sql_get_int(row, 13),

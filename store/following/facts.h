@@ -9,6 +9,7 @@ typedef struct {
     char *origin, *home;
     GPtrArray *origins;
     WpRobots *robots;
+    gboolean has_outsiders;
     WpFit fit;
 } WpSiteFacts;
 

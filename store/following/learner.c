@@ -371,6 +371,13 @@ guint64 wp_learner_pseudonym(const WpLearner *learner, const WpClient *client) {
     return wp_visitor_today(&learner->keys, client);
 }
 
+guint64 wp_learner_token(WpLearner *learner) {
+    wp_learner_lock(learner);
+    guint64 token = learner->keys.names.day ? wp_pseudonym(&learner->keys.names, 0) : 0;
+    wp_learner_unlock(learner);
+    return token;
+}
+
 WpPageId wp_learner_withhold(WpLearner *learner, const char *origin, const char *path) {
     const WpMap *map = wp_learner_lock(learner);
     const WpPage *page = wp_map_find_exact(map, &(WpUrl){.origin = (char *)origin, .path = (char *)path});

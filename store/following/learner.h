@@ -39,6 +39,9 @@ const WpVisitor *wp_learner_visitor(const WpLearner *learner, const WpClient *cl
 /* Under the lock: the pseudonym that the client's views get now. */
 guint64 wp_learner_pseudonym(const WpLearner *learner, const WpClient *client);
 
+/* A secret that the servers of one store share; 0 until the store has been read. */
+guint64 wp_learner_token(WpLearner *learner);
+
 /* Hides the page at once, whatever state the store is in. Gives 0 unless it was a page that may be shown. */
 WpPageId wp_learner_withhold(WpLearner *learner, const char *origin, const char *path);
 /* Call once the store has the verdict. The hold ends when the map has it too. Does nothing for 0. */

@@ -84,7 +84,7 @@ def test_metrics_and_health_count_what_passed(wornpath, origin):
 
 def test_a_sound_site_has_no_problem_and_each_fault_of_a_front_proxy_comes_and_goes(wornpath, origin):
     build(origin)
-    proxy = wornpath.reverse(origin, BEHIND_FRONT)
+    proxy = wornpath.reverse(origin, BEHIND_FRONT | {"privacy.address_rules": "none"})
     while not (health := proxy.api("health"))["crawl"]["rounds"] or health["public_pages"] < len(CHAIN):
         assert health["problems"] == []
     assert metrics(proxy)["crawl_addresses", "read"] == len(CHAIN)

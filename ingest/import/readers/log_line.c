@@ -76,6 +76,7 @@ static gboolean read_parties(char *text, WpLogLine *line) {
     line->is_plain_http = line->host && g_str_has_suffix(line->host, ":80");
     line->has_inner_port = TRUE;
     line->client = words[has_host];
+    line->has_credentials = *or_empty(words[has_host + 2]) != '\0';
     return words[2] != NULL;
 }
 
@@ -164,6 +165,7 @@ gboolean wp_log_parse_caddy(char *text, WpLogLine *line) {
         !destination || g_str_equal(destination, "document") ||
         (g_str_equal(destination, "empty") && g_strcmp0(header(headers, "Sec-Fetch-Mode"), "navigate") == 0);
     line->is_background = !navigates || header(headers, "Sec-Purpose") || header(headers, "Purpose");
+    line->has_credentials = json_object_get(headers, "Cookie") || json_object_get(headers, "Authorization");
     line->opts_out = g_strcmp0(header(headers, "Sec-Gpc"), "1") == 0;
     line->is_reload = g_strcmp0(header(headers, "Cache-Control"), "max-age=0") == 0;
     return TRUE;

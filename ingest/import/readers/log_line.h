@@ -18,6 +18,7 @@ typedef struct {
     gboolean is_background;  /* a script's request, a frame or a prefetch */
     gboolean opts_out;       /* Sec-GPC */
     gboolean is_reload;
+    gboolean has_credentials; /* as far as the line shows */
     json_t *document;
 } WpLogLine;
 

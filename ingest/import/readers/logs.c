@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/learn/readers.h"
+#include "ingest/import/proofs.h"
 
 #define MOST_AGENTS 4096
 
@@ -135,6 +136,8 @@ static void take(Log *log, const WpLogLine *line, guint64 number) {
 
     WpSkipReason reason = reason_to_skip(log, line);
     if (reason != WP_SKIPPED_REASONS) {
+        if (line->agent)
+            wp_note_proof(job, line, address_asked_for(log, line), reason == WP_SKIPPED_ROBOT);
         wp_job_skip(job, reason, log->file, number);
         if (line->status == 404 || line->status == 410)
             take_miss(log, line, &view);

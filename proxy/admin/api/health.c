@@ -24,7 +24,7 @@ static json_t *health(const WpApiCall *call, G_GNUC_UNUSED GError **error) {
                                 json_integer((json_int_t)totals[WP_METER_PAGES + skip]));
     g_autofree char *open = wp_proxy_address_to_open(proxy, NULL);
     // clang-format off
-    return json_pack("{ss ss so sb sI sI si si sI sI so sI so so}",
+    return json_pack("{ss ss so sb sI sI si si si sI sI so sI so so}",
                      "mode", wp_proxy_is_reverse(proxy) ? "reverse" : "forward",
                      "open", open,
                      "started", wp_api_time(proxy->started),
@@ -33,6 +33,7 @@ static json_t *health(const WpApiCall *call, G_GNUC_UNUSED GError **error) {
                      "views_dropped", (json_int_t)vitals.learner.dropped,
                      "pages", vitals.pages,
                      "public_pages", vitals.public_pages,
+                     "waiting_pages", vitals.waiting_pages,
                      "requests", (json_int_t)requests,
                      "panels", (json_int_t)totals[WP_METER_PAGES + WP_SKIP_NONE],
                      "skipped", skipped,

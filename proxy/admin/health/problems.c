@@ -4,6 +4,7 @@
 
 #include "proxy/admin/health/skips.h"
 #include "proxy/members_check.h"
+#include "proxy/outsiders.h"
 #include "proxy/watch/signs.h"
 #include "store/location.h"
 
@@ -134,6 +135,28 @@ static void check_requests(Checkup *checkup) {
             runs->bare_clicks + runs->bare_views);
 }
 
+static void check_outsiders(Checkup *checkup) {
+    const WpVitals *vitals = checkup->vitals;
+    if (checkup->proxy->settings->rules.address_rules == WP_ADDRESS_RULES_NONE)
+        return;
+    if (vitals->waiting_pages)
+        add(checkup, "address_rules", vitals->public_pages ? "warning" : "error",
+            "Pages wait for an outsider",
+            "%u %s left out of panels and search until someone on the public internet has been served %s "
+            "without "
+            "cookies. " WP_ADDRESS_RULES_QUESTION
+            " Otherwise, import an access log: what search engines were "
+            "served counts too.",
+            vitals->waiting_pages, vitals->waiting_pages == 1 ? "page is" : "pages are",
+            vitals->waiting_pages == 1 ? "it" : "them");
+    else if (!vitals->has_outsiders && wp_outsiders_unplaced(checkup->proxy->outsiders) >= FEW)
+        add(checkup, "address_rules", "error", "Outsiders cannot be told from insiders",
+            "So readers who may be outsiders are shown none of the %u public pages. Have the front proxy "
+            "send "
+            "X-Forwarded-For, and add it to server.trusted_proxies. " WP_ADDRESS_RULES_QUESTION,
+            vitals->public_pages);
+}
+
 /* A sound wiki hides most addresses that have a query, so only plain ones are counted as hidden. */
 static Census take_census(const WpProxy *proxy) {
     const WpMap *map = wp_learner_lock(proxy->learner);
@@ -184,12 +207,13 @@ static void check_pages(Checkup *checkup) {
                   "or "
                   "address it to search engines by name."
                 : "robots.txt bars them. Allow them there for \"User-agent: wornpath\".");
-    else if (!census.shown && vitals->has_crawler && census.read)
+    else if (!census.shown && vitals->has_crawler && census.read && !vitals->waiting_pages)
         add(checkup, "no_public_page", "error", "The crawler finds no public page",
             "Panels and search stay empty. A page must load for a stranger, and be linked from the home page "
             "or "
             "listed in the sitemap. Ask Why about the home page.");
-    else if (!census.shown && !settings->crawl.enabled && vitals->learner.stored >= SEVERAL)
+    else if (!census.shown && !settings->crawl.enabled && !vitals->waiting_pages &&
+             vitals->learner.stored >= SEVERAL)
         add(checkup, "no_public_page", "warning", "No page is public",
             "Panels and search stay empty until the site has been read. Set crawl.enabled = on, or run "
             "wornpath crawl.");
@@ -216,6 +240,7 @@ json_t *wp_problems_of(const WpProxy *proxy, const WpVitals *vitals) {
     check_panels(&checkup);
     if (wp_proxy_is_reverse(proxy)) {
         check_pages(&checkup);
+        check_outsiders(&checkup);
         check_members(&checkup);
         check_addresses(&checkup);
         check_requests(&checkup);

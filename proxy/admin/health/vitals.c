@@ -21,6 +21,8 @@ WpVitals wp_vitals_of(const WpProxy *proxy) {
         vitals.public_pages =
             wp_pages_shown_to(map, &(WpAudience){.clearance = WP_VISIBILITY_PUBLIC, .site = site});
     }
+    vitals.waiting_pages = own ? own->waiting_pages : 0;
+    vitals.has_outsiders = own && own->has_outsiders;
     wp_learner_unlock(proxy->learner);
     return vitals;
 }

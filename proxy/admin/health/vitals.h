@@ -9,6 +9,8 @@ typedef struct {
     WpLearnerHealth learner;
     gboolean store_works;
     guint pages, public_pages; /* a reverse proxy's are those of its own site */
+    guint waiting_pages;       /* these two as in WpSite */
+    gboolean has_outsiders;
     gboolean has_crawler;
     WpCrawlState crawl;
     guint64 dropped_lines; /* of the access log */

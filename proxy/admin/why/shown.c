@@ -61,6 +61,9 @@ static void check_copy(const Inquiry *inquiry) {
 }
 
 static void check_reach(const Inquiry *inquiry) {
+    if (inquiry->page->awaits_outsider && !inquiry->page->among_members)
+        wp_check(inquiry->list, "address_rules", inquiry->hides, WP_ADDRESS_RULES_QUESTION,
+                 "No outsider has been served it without cookies, so a rule by client address may guard it.");
     if (inquiry->page->among_members)
         wp_check(inquiry->list, "members", WP_CHECK_NOTE, NULL,
                  "It lies under members.prefixes, so only readers who are signed in are shown it.");

@@ -1,0 +1,168 @@
+#include "proxy/outsiders.h"
+
+#include <stdatomic.h>
+#include <xxhash.h>
+
+#include "core/learn/readers.h"
+
+#define OWN_ADDRESSES 16
+/* The crawler may be another replica's, and never come here. */
+#define CRAWLER_PATIENCE_MS 30000
+
+struct WpOutsiders {
+    _Atomic guint64 own[OWN_ADDRESSES]; /* digests of the addresses that the crawler has come from */
+    atomic_uint own_count, unplaced;
+    atomic_bool knows_crawler;
+    atomic_bool crawler_had_no_chain; /* so any such header is a client's own */
+};
+
+/* What the forwarding headers say, whoever wrote them. Trusted proxies are left out. */
+typedef struct {
+    gboolean is_given, has_own, has_public;
+} Chain;
+
+WpOutsiders *wp_outsiders_new(void) {
+    return g_new0(WpOutsiders, 1);
+}
+
+void wp_outsiders_free(WpOutsiders *outsiders) {
+    g_free(outsiders);
+}
+
+void wp_outsiders_stop_awaiting_crawler(WpOutsiders *outsiders) {
+    outsiders->knows_crawler = TRUE;
+}
+
+guint wp_outsiders_unplaced(const WpOutsiders *outsiders) {
+    return outsiders->unplaced;
+}
+
+static gboolean is_public_name(const char *host) {
+    /* RFC 2606, 6762 with its appendix G, and 8375. */
+    static const char *const inside[] = {".test",     ".localhost", ".invalid",  ".local",
+                                         ".intranet", ".internal",  ".private",  ".corp",
+                                         ".home",     ".lan",       ".home.arpa"};
+    WpAddress address;
+    if (wp_address_parse(&address, host))
+        return !wp_address_is_internal(&address);
+    for (gsize i = 0; i < G_N_ELEMENTS(inside); i++)
+        if (g_str_has_suffix(host, inside[i]))
+            return FALSE;
+    return strchr(host, '.') != NULL;
+}
+
+static gboolean crawler_comes_through_site(const WpSettings *settings) {
+    return settings->crawl.enabled && settings->crawl.via == WP_CRAWL_VIA_SITE;
+}
+
+gboolean wp_outsiders_pass_front_proxy(const WpProxy *proxy) {
+    g_autoptr(GUri) site =
+        g_uri_parse(proxy->site.origin, G_URI_FLAGS_ENCODED | G_URI_FLAGS_SCHEME_NORMALIZE, NULL);
+    return site && is_public_name(g_uri_get_host(site)) && g_uri_get_port(site) != proxy->listener.port;
+}
+
+static guint64 digest_of(const WpAddress *address) {
+    return XXH3_64bits(address->bytes, sizeof address->bytes);
+}
+
+static gboolean is_own(const WpOutsiders *outsiders, const WpAddress *address) {
+    guint64 digest = digest_of(address);
+    for (guint i = 0; i < MIN(outsiders->own_count, OWN_ADDRESSES); i++)
+        if (outsiders->own[i] == digest)
+            return TRUE;
+    return FALSE;
+}
+
+static void add_own(WpOutsiders *outsiders, const WpAddress *address) {
+    if (!is_own(outsiders, address))
+        outsiders->own[outsiders->own_count++ % OWN_ADDRESSES] = digest_of(address);
+}
+
+/* A list of addresses, or Forwarded's list of parameters. */
+static void add_to_chain(Chain *chain, const WpProxy *proxy, const char *value, gboolean is_crawler) {
+    for (const char *item = value; *(item += strspn(item, ",; \t")); item += strcspn(item, ",;")) {
+        const char *start = item + (g_ascii_strncasecmp(item, "for=", 4) == 0 ? 4 : 0);
+        start += *start == '"';
+        char text[WP_ADDRESS_TEXT_SIZE + 8];
+        g_strlcpy(text, start, MIN(sizeof text, strcspn(start, ",;\" \t") + 1));
+        WpAddress address;
+        if (!wp_address_parse(&address, text))
+            continue;
+        chain->is_given = TRUE;
+        if (wp_address_is_internal(&address) ||
+            wp_networks_contain(proxy->settings->server.trusted_proxies, &address))
+            continue;
+        if (is_crawler)
+            add_own(proxy->outsiders, &address);
+        *(is_own(proxy->outsiders, &address) ? &chain->has_own : &chain->has_public) = TRUE;
+    }
+}
+
+static Chain read_chain(const WpExchange *exchange, gboolean is_crawler) {
+    Chain chain = {0};
+    const WpHeaders *headers = &exchange->request.headers;
+    for (const WpHeader *header = headers->items; header < headers->items + headers->count; header++)
+        if (wp_header_is(header, "X-Forwarded-For") || wp_header_is(header, "X-Real-IP") ||
+            wp_header_is(header, "Forwarded"))
+            add_to_chain(&chain, exchange->proxy, header->value, is_crawler);
+    return chain;
+}
+
+/* Anyone can send its User-Agent. */
+static gboolean bears_crawlers_token(const WpExchange *exchange) {
+    const char *given = wp_request_header(&exchange->request, WP_CRAWLER_TOKEN_HEADER);
+    guint64 token = given ? wp_learner_token(exchange->proxy->learner) : 0;
+    return token && g_ascii_strtoull(given, NULL, 16) == token;
+}
+
+static gboolean awaits_crawler(const WpProxy *proxy) {
+    return !proxy->outsiders->knows_crawler && crawler_comes_through_site(proxy->settings) &&
+           g_get_real_time() / 1000 - proxy->started < CRAWLER_PATIENCE_MS;
+}
+
+/* Whether the client is only the front proxy, which has not said for whom it asks. */
+static gboolean is_hidden(const WpExchange *exchange, const Chain *chain) {
+    const WpProxy *proxy = exchange->proxy;
+    return (!chain->is_given || proxy->outsiders->crawler_had_no_chain) && proxy->has_public_front_proxy &&
+           crawler_comes_through_site(proxy->settings) &&
+           (wp_address_is_loopback(&exchange->client) || exchange->is_from_trusted_proxy ||
+            is_own(proxy->outsiders, &exchange->client));
+}
+
+void wp_outsiders_identify(WpExchange *exchange) {
+    const WpProxy *proxy = exchange->proxy;
+    WpOutsiders *outsiders = proxy->outsiders;
+    if (!wp_proxy_is_reverse(proxy) || proxy->settings->privacy.single_user)
+        return;
+    gboolean is_crawler = bears_crawlers_token(exchange);
+    Chain chain = read_chain(exchange, is_crawler);
+    if (is_crawler) {
+        add_own(outsiders, &exchange->client);
+        outsiders->crawler_had_no_chain = !chain.is_given;
+        outsiders->knows_crawler = TRUE;
+        return;
+    }
+    gboolean has_public_address =
+        !wp_address_is_internal(&exchange->client) && !is_own(outsiders, &exchange->client);
+    /* An insider may be behind an untrusted proxy's public address, but anyone can claim that. */
+    gboolean is_public = has_public_address && !chain.has_own;
+    gboolean is_unplaced =
+        !is_public && (has_public_address || chain.has_public || is_hidden(exchange, &chain));
+    if (is_unplaced)
+        outsiders->unplaced++;
+    else if (outsiders->unplaced)
+        outsiders->unplaced = 0;
+    /* The crawl command has no token. */
+    if (is_public && !awaits_crawler(proxy) &&
+        !wp_agent_is_our_crawler(wp_request_header(&exchange->request, "User-Agent"))) {
+        exchange->whence = WP_FROM_OUTSIDE;
+        wp_passing_note_outsider(proxy->passing);
+    } else if (is_public || is_unplaced) {
+        exchange->whence = WP_FROM_UNKNOWN;
+    }
+}
+
+gboolean wp_outsiders_may_see(const WpExchange *exchange, const WpSite *site) {
+    return exchange->whence == WP_FROM_INSIDE || site->has_outsiders ||
+           exchange->proxy->settings->rules.address_rules == WP_ADDRESS_RULES_NONE;
+}
