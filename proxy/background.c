@@ -1,5 +1,6 @@
 #include "proxy/background.h"
 
+#include "proxy/browsing/hosts.h"
 #include "proxy/endpoints/searches.h"
 #include "proxy/loop/upstream.h"
 #include "proxy/outsiders.h"
@@ -107,9 +108,11 @@ static void start_forward_crawler(WpBackground *background) {
         wp_forward_crawler_start(&background->forward_plan, background->stores[CRAWLER_STORE]);
 }
 
-static gboolean may_connect(const struct sockaddr *address, G_GNUC_UNUSED const char *origin,
-                            const void *proxy) {
-    return wp_destination_refusal(proxy, address) == NULL;
+static gboolean may_connect(const struct sockaddr *address, const char *origin, const void *data) {
+    const WpProxy *proxy = data;
+    WpHosts *hosts = proxy->settings->browsing.hosts;
+    WpAddress host = wp_address_from_socket(address);
+    return !wp_destination_refusal(proxy, address) && (!hosts || wp_hosts_may_crawl(hosts, origin, &host));
 }
 
 gboolean wp_background_start(WpBackground *background, GError **error) {

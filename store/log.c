@@ -112,6 +112,8 @@ guint wp_log_append(WpStore *store, const WpMap *map, WpAllowance *new_pages, co
             over_limit += sighting->proves_page != FALSE;
             continue;
         }
+        if (!event.kind) /* it only proves its page */
+            continue;
         const WpUrl *referrer = &sighting->referrer;
         if (event.value & WP_VIEW_SERVED && referrer->origin && g_str_equal(referrer->path, "/") &&
             !g_str_equal(referrer->origin, sighting->page.origin)) {

@@ -8,6 +8,7 @@
 /* Past these, only the readers' own pages and their links are added. */
 #define MOST_LEADS 20000
 #define MOST_SITEMAP_LEADS 2000
+#define MOST_ODD_QUERIES 10
 
 typedef enum {
     NEARNESS_ODD_QUERY, /* more parameters than the readers' pages have: edit, sort, print */
@@ -28,7 +29,7 @@ typedef struct {
 } Entry;
 
 struct WpFocus {
-    guint most_depth, sitemap_leads;
+    guint most_depth, sitemap_leads, odd_queries_read;
     GPtrArray *entries;  /* in the order in which they were met */
     GHashTable *by_path; /* to Entry */
     GArray *in_sitemap;  /* guint64 digests, since a sitemap is too large to keep */
@@ -83,7 +84,8 @@ static void weigh(const WpFocus *focus, Entry *entry) {
         entry->shared_folders = MAX(entry->shared_folders, count_of(path, shared_length(path, page), "/"));
         most_parameters = MAX(most_parameters, parameters_of(page));
     }
-    entry->nearness = parameters_of(path) > most_parameters ? NEARNESS_ODD_QUERY : nearness;
+    entry->nearness =
+        nearness < NEARNESS_INDEX && parameters_of(path) > most_parameters ? NEARNESS_ODD_QUERY : nearness;
 }
 
 static gboolean is_opened(const WpFocus *focus, const char *path) {
@@ -185,6 +187,7 @@ gboolean wp_focus_lacks_opened_page(const WpFocus *focus) {
 void wp_focus_finish(WpFocus *focus, WpLead *lead, const WpCopy *copy) {
     Entry *entry = (Entry *)lead;
     entry->waits = lead->may_have_changed = FALSE;
+    focus->odd_queries_read += copy && entry->nearness == NEARNESS_ODD_QUERY;
     if (!copy || copy->noindex)
         return;
     gboolean is_readers = is_opened(focus, lead->path);
@@ -212,6 +215,11 @@ WpLead *wp_focus_next(const WpFocus *focus, gboolean *is_on_the_way) {
         if (entry->waits && (!nearest || is_nearer(entry, nearest)))
             nearest = entry;
     }
+    /* These cost a site most and are seldom for reading, so a few are tried only as a last way to a reader's
+     * page. */
+    if (nearest && nearest->nearness == NEARNESS_ODD_QUERY &&
+        (focus->odd_queries_read >= MOST_ODD_QUERIES || !wp_focus_lacks_opened_page(focus)))
+        nearest = NULL;
     *is_on_the_way = nearest && nearest->nearness >= NEARNESS_INDEX;
     return nearest ? &nearest->lead : NULL;
 }

@@ -59,9 +59,24 @@ static void report_broken_link(const WpPageRelay *page) {
     wp_reader_report(exchange, &sighting);
 }
 
+/* Only the script can tell whether it is shown, and a beacon creates no page. A reverse proxy's crawler knows
+ * the page already; a forward proxy's may not have begun. */
+static void report_prefetch(const WpPageRelay *page) {
+    const WpExchange *exchange = page->exchange;
+    if (wp_proxy_is_reverse(exchange->proxy) || !page->url.path || page->response->status != 200 ||
+        !wp_reader_is_counted(exchange))
+        return;
+    WpSighting sighting = {
+        .page = {g_strdup(page->url.origin), g_strdup(page->url.path), g_strdup(page->url.spelling)},
+        .proves_page = TRUE};
+    wp_reader_report(exchange, &sighting);
+}
+
 static void report_view(WpPageRelay *page) {
     const WpExchange *exchange = page->exchange;
     const WpRequest *request = &exchange->request;
+    if (wp_request_is_speculative(request))
+        report_prefetch(page);
     if (!is_opened_by_reader(page))
         return;
     wp_note_view(exchange);
@@ -76,7 +91,6 @@ static void report_view(WpPageRelay *page) {
         sighting.event.value |= WP_VIEW_RETURN;
     if (wp_referrer_policy_shortens(wp_response_header(page->response, "Referrer-Policy")))
         sighting.event.value |= WP_VIEW_SHORTENS;
-    wp_passing_note_view(exchange->proxy->passing, &sighting.page, &sighting.referrer);
     wp_reader_report(exchange, &sighting);
     wp_searcher_report_arrival(exchange, &page->url);
 }

@@ -25,6 +25,8 @@ WpClient wp_reader_client(const WpExchange *exchange) {
 }
 
 void wp_reader_report(const WpExchange *exchange, WpSighting *sighting) {
+    if (sighting->event.kind == WP_EVENT_VIEW)
+        wp_passing_note_view(exchange->proxy->passing, &sighting->page, &sighting->referrer);
     sighting->event.time = g_get_real_time() / 1000;
     sighting->client = wp_reader_client(exchange);
     wp_intake_offer(exchange->proxy->intake, sighting);

@@ -2,11 +2,13 @@
 
 import random
 import time
+from urllib.parse import urlencode
 
 import pytest
 
+from support.client import user_agent
 from support.origin import html_page
-from support.site import catch_up, found, public, suggested
+from support.site import catch_up, clicks, found, public, suggested
 from support.waiting import eventually
 
 COOKIE = [("Cookie", "_ga=GA1.2.3")]
@@ -148,6 +150,30 @@ def test_a_sitemap_leads_to_a_page_that_no_link_does(wornpath, site):
     eventually(lambda: {"/pt/2997", "/pt/2998"} <= public(wornpath))
     walk(proxy, site, ["/pt/2999"])
     eventually(lambda: "/pt/2999" in public(wornpath))
+
+
+def test_a_wikis_edit_and_history_links_are_left_alone(wornpath, origin, make_origin):
+    pages = [f"/w?title={name}" for name in "ABCD"]
+    origin.serve("/", status=302, headers=[("Location", "/w?title=Main&skin=plain")])
+    origin.page("/w", "Page", links=pages + [f"{page}&action=edit" for page in pages])
+    proxy = wornpath.forward(FAST)
+    walk(proxy, origin, pages[:3])
+    eventually(lambda: set(pages) <= public(wornpath))
+    read_another_site(wornpath, proxy, make_origin)
+    assert not [target for target in crawled(origin) if "action" in target]
+
+
+def test_pages_that_the_browser_prefetches_count_once_they_are_shown(wornpath, site):
+    proxy = wornpath.trial(settings=FAST | {"forward.allow_destinations": "127.0.0.0/8"})
+    walk(proxy, site, ["/a"])
+    for referrer, path in ("/a", "/b"), ("/b", "/c"):
+        proxy.navigate(site.url + path, referrer=referrer, headers=COOKIE + [("X-Moz", "prefetch")])
+        catch_up(proxy)
+        assert (referrer, path) not in clicks(wornpath)
+        shown = urlencode({"kind": "view", "url": site.url + path, "referrer": site.url + referrer})
+        proxy.request("POST", site.url + "/_wornpath/beacon", {"User-Agent": user_agent("reader")}, shown)
+    eventually(lambda: clicks(wornpath) == {("/a", "/b"): 1, ("/b", "/c"): 1})
+    eventually(lambda: "/d" in public(wornpath))
 
 
 def test_it_keeps_to_the_crawl_delay(wornpath, site):
