@@ -5,8 +5,8 @@ import os
 import tempfile
 from pathlib import Path
 
-from bench import (clues, cold_start, cpu, crowd, dashboard, fitting, importing, replicas, scale, search,
-                   search_postgresql, strain, streaming, whatif)
+from bench import (clues, cold_start, cpu, crowd, dashboard, fitting, https, importing, replicas, scale,
+                   search, search_postgresql, strain, streaming, whatif)
 
 MEASURES = {
     "cpu": cpu.measure,
@@ -17,6 +17,7 @@ MEASURES = {
     "scale": scale.measure,
     "streaming": streaming.measure,
     "crowd": crowd.measure,
+    "https": https.measure,
     "importing": importing.measure,
     "replicas": replicas.measure,
     "search": search.measure,
