@@ -52,8 +52,9 @@ static void begin_member(WpGzipAppend *stream) {
                                         : inflateInit2(&stream->inflater, GZIP_WINDOW);
     stream->stage = result != Z_OK ? DAMAGED : stream->members ? IN_LATER_HEADER : IN_BLOCKS;
     stream->members++;
-    /* The origin's checksum is extended, not replaced, so a wrong one stays wrong without our checking it. */
-    inflateValidate(&stream->inflater, 0);
+    /* The origin's checksum is extended, not replaced, so a wrong one stays wrong without our checking it.
+     * That of a header which is left out must be checked here. */
+    inflateValidate(&stream->inflater, stream->stage == IN_LATER_HEADER);
 }
 
 void wp_gzip_append_free(WpGzipAppend *stream) {
@@ -153,6 +154,7 @@ static gsize feed_later_header(WpGzipAppend *stream, const guint8 *bytes, gsize 
     if (inflate(inflater, Z_BLOCK) != Z_OK) {
         stream->stage = IN_PADDING;
     } else if (inflater->data_type & BETWEEN_BLOCKS) {
+        inflateValidate(inflater, 0);
         append_stored(stream, NULL, 0, FALSE, out);
         stream->header_is_next = TRUE;
         stream->stage = IN_BLOCKS;
@@ -178,7 +180,7 @@ static gsize feed_trailer(WpGzipAppend *stream, const guint8 *bytes, gsize lengt
 void wp_gzip_append_feed(WpGzipAppend *stream, const guint8 *bytes, gsize length, GByteArray *out) {
     while (length > 0) {
         gsize taken = length;
-        if (stream->stage == BEFORE_MEMBER) {
+        if (stream->stage == BEFORE_MEMBER || (stream->stage == AFTER_MEMBER && *bytes == GZIP_FIRST_BYTE)) {
             begin_member(stream);
             taken = 0;
         } else if (stream->stage == IN_LATER_HEADER) {
@@ -187,9 +189,6 @@ void wp_gzip_append_feed(WpGzipAppend *stream, const guint8 *bytes, gsize length
             taken = feed_blocks(stream, bytes, length, out);
         } else if (stream->stage == IN_TRAILER) {
             taken = feed_trailer(stream, bytes, length);
-        } else if (stream->stage == AFTER_MEMBER && *bytes == GZIP_FIRST_BYTE) {
-            begin_member(stream);
-            taken = 0;
         } else if (stream->stage == DAMAGED) {
             g_byte_array_append(out, bytes, (guint)length);
         } else {
