@@ -75,9 +75,10 @@ gboolean wp_trust_renew(WpTrust *trust, GError **error) {
     if (!is_loaded)
         return FALSE;
     pthread_mutex_lock(&trust->mutex);
-    g_autoptr(X509_STORE) old = trust->store; /* open connections hold references of their own */
+    X509_STORE *old = trust->store;
     trust->store = g_steal_pointer(&store);
     pthread_mutex_unlock(&trust->mutex);
+    X509_STORE_free(old); /* open connections hold references of their own */
     return TRUE;
 }
 

@@ -118,7 +118,7 @@ gboolean wp_experiment_run(const WpExperiment *experiment, WpCall *call, GError 
         return FALSE;
     trial.html = html;
 
-    g_autoptr(GRand) random = trial.random = g_rand_new_with_seed(trial.seed);
+    G_GNUC_UNUSED g_autoptr(GRand) random = trial.random = g_rand_new_with_seed(trial.seed);
     gboolean ok = experiment->run(&trial, error);
     json_auto_t *result = trial.result;
     wp_progress_clear(&progress);

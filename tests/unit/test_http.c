@@ -33,7 +33,7 @@ static void test_request_check(void) {
     static const struct {
         const char *method, *target, *version, *fields;
         guint status;
-        gint64 length;
+        int length;
         gboolean is_chunked;
     } rows[] = {
         {"GET", "/\xc3\xa9?%", "HTTP/1.1", "host=[::1]:80 |X-A=\tcaf\xe9", 0, -1, FALSE},
@@ -58,7 +58,7 @@ static void test_request_check(void) {
     for (gsize i = 0; i < G_N_ELEMENTS(rows); i++) {
         WpRequest request = {
             .method = rows[i].method, .version = rows[i].version, .target = (char *)rows[i].target};
-        g_auto(GStrv) text = add_fields(&request.headers, rows[i].fields);
+        G_GNUC_UNUSED g_auto(GStrv) text = add_fields(&request.headers, rows[i].fields);
         guint status = wp_request_check(&request).status;
         if (status != rows[i].status ||
             (!status && (request.body_length != rows[i].length || request.is_chunked != rows[i].is_chunked)))
@@ -208,7 +208,7 @@ static void test_purpose(void) {
     };
     for (gsize i = 0; i < G_N_ELEMENTS(rows); i++) {
         WpRequest request = {.method = rows[i].method};
-        g_auto(GStrv) text = add_fields(&request.headers, rows[i].fields);
+        G_GNUC_UNUSED g_auto(GStrv) text = add_fields(&request.headers, rows[i].fields);
         if (wp_request_purpose(&request) != rows[i].purpose)
             g_test_fail_printf("row: %s %s", rows[i].method, rows[i].fields);
         wp_headers_clear(&request.headers);
