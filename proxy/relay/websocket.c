@@ -1,5 +1,6 @@
 #include "proxy/relay/websocket.h"
 
+#include "proxy/browsing/relaying.h"
 #include "proxy/relay/inbound.h"
 #include "proxy/relay/relay.h"
 #include "proxy/relay/tunnel.h"
@@ -91,10 +92,17 @@ static void on_ready(int fd, G_GNUC_UNUSED guint32 ready, void *data) {
 
 static void on_connected(void *data, CURLcode result) {
     Handshake *handshake = data;
-    if (result == CURLE_OK)
-        on_ready(wp_transfer_socket(handshake->transfer), 0, handshake);
-    else
+    if (result != CURLE_OK) {
         fail(handshake, result);
+        return;
+    }
+    const char *refusal = wp_browsing_refusal(handshake->exchange, handshake->transfer);
+    if (refusal) {
+        wp_exchange_refuse(handshake->exchange, 403, "%s", refusal);
+        g_clear_pointer(&handshake->transfer, wp_transfer_free);
+    } else {
+        on_ready(wp_transfer_socket(handshake->transfer), 0, handshake);
+    }
 }
 
 static void close_upgraded(void *upgrade) {
