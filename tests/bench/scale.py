@@ -63,7 +63,9 @@ def write_store(program: Wornpath, origin: Nginx, pages: int) -> None:
                 "INSERT INTO page(id, site, path, title, links, kind, visited) VALUES (?, 1, ?, ?, ?, 1, 1)",
                 facts,
             )
-            store.executemany("INSERT OR REPLACE INTO learned VALUES (?, 1, 300, 300, 300, ?, ?)", learned)
+            store.executemany(
+                "INSERT OR REPLACE INTO learned VALUES (?, 1, 300, 300, 300, ?, ?, 300)", learned
+            )
         store.execute("UPDATE page SET in_sitemap = 1 WHERE id = 1")
 
 
