@@ -22,6 +22,9 @@ from support.program import Wornpath  # noqa: E402
 for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
     del os.environ[name]
 
+# The program's background work runs at nice 10. At a higher priority, other tests would starve it.
+os.nice(max(0, 10 - os.nice(0)))
+
 hypothesis.settings.register_profile(
     "seeded",
     derandomize=True,

@@ -3,10 +3,10 @@
 import time
 
 
-def eventually(condition, timeout=90):
+def eventually(condition, timeout=50):
     """Calls `condition` until it returns something true without an AssertionError, and returns that.
 
-    The timeout allows for the proxy's background threads, which give way to every other test's work.
+    The timeout stays short of the program's one-minute timers, which could bring about what a test waits for.
     """
     deadline = time.monotonic() + timeout
     pause = 0.005
