@@ -1,7 +1,6 @@
 #include "proxy/browsing/relaying.h"
 
 #include "proxy/browsing/private_network.h"
-#include "proxy/http/reply.h"
 #include "proxy/relay/tunnel.h"
 
 #define UNVERIFIED_SECONDS 600
@@ -29,6 +28,10 @@ const char *wp_browsing_refusal(const WpExchange *exchange, const WpTransfer *tr
     return wp_private_network_refusal(hosts, &exchange->request, exchange->origin, &address);
 }
 
+static gboolean opens_page(const WpRequest *request) {
+    return wp_value_is(wp_request_header(request, "Sec-Fetch-Dest"), "document");
+}
+
 /* A tunnel hides who asks, so none is opened to a port where something else than HTTPS may listen. */
 static guint seconds_to_tunnel(const WpExchange *exchange, const WpTransfer *transfer, CURLcode result) {
     if (result == CURLE_PEER_FAILED_VERIFICATION)
@@ -39,8 +42,19 @@ static guint seconds_to_tunnel(const WpExchange *exchange, const WpTransfer *tra
     if (result == CURLE_SSL_CONNECT_ERROR)
         return wp_browsing_refusal(exchange, transfer) ? 0 : UNREACHED_SECONDS;
     /* The browser may have chosen HTTPS itself, and falls back only after a failure of its own. */
-    gboolean opens_page = wp_value_is(wp_request_header(&exchange->request, "Sec-Fetch-Dest"), "document");
-    return result == CURLE_COULDNT_CONNECT && opens_page ? UNREACHED_SECONDS : 0;
+    return result == CURLE_COULDNT_CONNECT && opens_page(&exchange->request) ? UNREACHED_SECONDS : 0;
+}
+
+/* After a redirect, Firefox no longer falls back to HTTP; after a 502 it does, and Chromium does not. */
+static void have_it_asked_again(WpExchange *exchange) {
+    const WpRequest *request = &exchange->request;
+    const char *agent = wp_request_header(request, "User-Agent");
+    gboolean reloads =
+        agent && strstr(agent, "Firefox/") && opens_page(request) && wp_request_method_is(request, "GET");
+    g_autofree char *again = g_strconcat(exchange->origin, exchange->path, NULL);
+    wp_exchange_refuse(exchange, reloads ? 502 : 307,
+                       "this site cannot be opened; reload, and it is tunnelled");
+    MHD_add_response_header(exchange->reply, reloads ? "Refresh" : "Location", reloads ? "0" : again);
 }
 
 gboolean wp_browsing_hand_back(WpExchange *exchange, const WpTransfer *transfer, CURLcode result) {
@@ -58,9 +72,7 @@ gboolean wp_browsing_hand_back(WpExchange *exchange, const WpTransfer *transfer,
     if (host)
         wp_browsing_reconnect(exchange->loop, host, TRUE);
     exchange->connection->is_outdated = TRUE;
-    g_autofree char *again = g_strconcat(exchange->origin, exchange->path, NULL);
-    wp_exchange_reply(exchange, 307, wp_reply_line("wornpath: ask again, and the site is tunnelled"));
-    MHD_add_response_header(exchange->reply, "Location", again);
+    have_it_asked_again(exchange);
     return TRUE;
 }
 

@@ -328,13 +328,15 @@ def test_tunnel_in_which_nothing_is_said_does_not_hold_up_the_end(start):
         assert read_to_end(silent) == b""
 
 
-def test_site_that_cannot_be_verified_is_left_to_the_browser(wornpath, start, tmp_path):
+@pytest.mark.parametrize("agent", ["Chrome/150.0", "Firefox/150.0"])
+def test_site_that_cannot_be_verified_is_left_to_the_browser(wornpath, start, tmp_path, agent):
     unknown = Authority(tmp_path)
     with Origin(unknown.issue(["docs.test"])) as docs:
         build(docs)
         browse, page = start(), f"https://docs.test:{docs.port}/a?b=c"
-        answer = browse.navigate(page)
-        assert (answer.status, answer.headers["Location"]) == (307, page)
+        answer = browse.navigate(page, headers={"User-Agent": agent})
+        again = (answer.status, answer.headers["Location"], answer.headers["Refresh"])
+        assert again == ((502, None, "0") if "Firefox" in agent else (307, page, None))
         assert answer.headers["Connection"] == "close"
         with pytest.raises(ssl.SSLCertVerificationError):
             browse.navigate(page)
