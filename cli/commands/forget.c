@@ -27,7 +27,7 @@ static gboolean run(WpCall *call, GError **error) {
     gboolean only_it =
         prefix.spelling || strchr(text, '#') || (strchr(text, '?') && !strchr(prefix.path, '?'));
     guint pages = 0;
-    if (!wp_store_forget(owner.store, site->id, prefix.path, only_it, &pages, error))
+    if (!wp_store_forget_within(owner.store, owner.map, site->id, prefix.path, only_it, &pages, error))
         return FALSE;
     if (call->wants_json)
         wp_print_json(json_pack("{si}", "pages", pages));

@@ -6,7 +6,8 @@
 #include "store/study/records.h"
 
 #define SELECT_PAGES                                                                                         \
-    "SELECT id, site, path, spelling, title, target, kind, visited, in_sitemap, noindex, for_members,"       \
+    "SELECT id, site, path, spelling, title, target, kind, visited, in_sitemap + orphaned, noindex, "        \
+    "for_members,"                                                                                           \
     " shortens_referrer, links, words, language, digest, linked_as, served_outside FROM page"
 
 WpSiteFacts wp_facts_read_site(WpStore *store, WpSiteId id) {

@@ -1,6 +1,6 @@
 #include "store/pages/forgetting.h"
 
-#include "core/copy.h"
+#include "core/map/visibility.h"
 #include "store/owner/fits.h"
 #include "store/replicas/staging.h"
 #include "store/rows.h"
@@ -26,11 +26,26 @@ static void unlink_forgotten(WpStore *store, WpSiteId site, GHashTable *forgotte
             if (!g_hash_table_contains(forgotten, GUINT_TO_POINTER(wp_sql_word(words, i) >> 1)))
                 wp_sql_append_word(kept, wp_sql_word(words, i));
         if (kept->len < bytes)
-            wp_sql_run(
-                store,
-                "UPDATE page SET links = ?2, digest = NULL, etag = NULL, last_modified = NULL WHERE id = ?1",
-                wp_sql_int(page), wp_sql_blob(kept->data, kept->len));
+            wp_sql_run(store,
+                       "UPDATE page SET links = ?2, digest = NULL, etag = NULL, last_modified = NULL, "
+                       "read_at = 0 WHERE id = ?1",
+                       wp_sql_int(page), wp_sql_blob(kept->data, kept->len));
     }
+}
+
+static void keep_linked(WpStore *store, WpPageId page) {
+    if (wp_sql_run(store, "UPDATE page SET orphaned = 1 WHERE id = ?1 RETURNING visited + kind",
+                   wp_sql_int(page)))
+        wp_rows_announce_page(store, page);
+}
+
+/* Only where strangers came through it: forgetting a hidden page must show nothing. */
+static void keep_pages_behind(WpStore *store, const WpPage *page) {
+    if (!page || !page->linked || !wp_page_is_open_to_strangers(page))
+        return;
+    keep_linked(store, page->facts.target);
+    for (guint i = 0; i < page->facts.written_count; i++)
+        keep_linked(store, page->facts.written[i].to);
 }
 
 /* An exclusion stays, or the next crawl would show the page again. */
@@ -99,8 +114,8 @@ static void wipe_remains(WpStore *store) {
     wp_sql_purge_journal(store);
 }
 
-gboolean wp_store_forget(WpStore *store, WpSiteId site, const char *path, gboolean only_it, guint *pages,
-                         GError **error) {
+gboolean wp_store_forget_within(WpStore *store, const WpMap *map, WpSiteId site, const char *path,
+                                gboolean only_it, guint *pages, GError **error) {
     g_autoptr(GHashTable) forgotten = g_hash_table_new(NULL, NULL);
     wp_sql_set_patient(store, TRUE);
     wp_sql_begin_writing(store);
@@ -123,9 +138,13 @@ gboolean wp_store_forget(WpStore *store, WpSiteId site, const char *path, gboole
     while (wp_sql_row(store, ids)) {
         wp_index_remove(indexing, (WpPageId)wp_sql_get_int(ids, 0));
         g_hash_table_add(forgotten, GINT_TO_POINTER(wp_sql_get_int(ids, 0)));
-        wp_rows_announce_page(store, (WpPageId)wp_sql_get_int(ids, 0));
+        if (map)
+            keep_pages_behind(store, wp_map_page(map, (WpPageId)wp_sql_get_int(ids, 0)));
     }
     wp_indexing_end(indexing);
+    /* Last, so that a map which has followed only a part of this hides no other page. */
+    for (ids = wp_sql(store, "SELECT id FROM forgotten ORDER BY id"); wp_sql_row(store, ids);)
+        wp_rows_announce_page(store, (WpPageId)wp_sql_get_int(ids, 0));
     unlink_forgotten(store, site, forgotten);
     wp_staging_forget(store, site, path, only_it);
     forget_empty_site(store, site);
@@ -135,4 +154,21 @@ gboolean wp_store_forget(WpStore *store, WpSiteId site, const char *path, gboole
         wipe_remains(store);
     wp_sql_set_patient(store, FALSE);
     return wp_sql_succeeded(store, ok ? error : NULL) && ok;
+}
+
+gboolean wp_store_forget(WpStore *store, WpSiteId site, const char *path, gboolean only_it, guint *pages,
+                         GError **error) {
+    return wp_store_forget_within(store, NULL, site, path, only_it, pages, error);
+}
+
+gboolean wp_store_drop_orphans(WpStore *store, WpSiteId site, GError **error) {
+    wp_sql_begin_writing(store);
+    WpRows *pages = wp_sql(store,
+                           "UPDATE page SET orphaned = 0 WHERE site = ?1 AND orphaned != 0 AND orphaned = 2 "
+                           "RETURNING id, visited + kind",
+                           wp_sql_int(site));
+    while (wp_sql_row(store, pages))
+        if (wp_sql_get_int(pages, 1))
+            wp_rows_announce_page(store, (WpPageId)wp_sql_get_int(pages, 0));
+    return wp_sql_end(store, error);
 }

@@ -37,7 +37,9 @@ gboolean wp_store_set_vantage(WpStore *store, WpSiteId site, const char *origin,
 
 gboolean wp_store_put_robots(WpStore *store, WpSiteId site, const char *text, gsize length, GError **error) {
     wp_sql_begin_writing(store);
-    /* A round begins here. What was read while the clock was ahead would pass for fresh until that date. */
+    /* A round begins here: see wp_store_drop_orphans. */
+    wp_sql_run(store, "UPDATE page SET orphaned = 2 WHERE site = ?1 AND orphaned != 0", wp_sql_int(site));
+    /* What was read while the clock was ahead would pass for fresh until that date. */
     wp_sql_run(store, "UPDATE page SET read_at = 0 WHERE site = ?1 AND read_at > ?2", wp_sql_int(site),
                wp_sql_int(g_get_real_time() / G_USEC_PER_SEC + WP_CLOCK_SLACK_SECONDS));
     if (wp_sql_run(store,

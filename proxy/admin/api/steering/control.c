@@ -147,7 +147,8 @@ static json_t *forget(const WpApiCall *call, GError **error) {
         return NULL;
     const WpPage *page = wp_api_read_page(call, text_of(call, "url"), error);
     guint pages = 0;
-    if (!page || !wp_store_forget(call->store, page->facts.site, page->facts.path, TRUE, &pages, error))
+    if (!page || !wp_store_forget_within(call->store, call->map, page->facts.site, page->facts.path, TRUE,
+                                         &pages, error))
         return NULL;
     return wp_api_once_in_effect(call, json_pack("{si}", "pages", pages));
 }
