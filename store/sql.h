@@ -29,6 +29,8 @@ struct WpStore {
     int format;
     gboolean is_snapshot; /* a temporary copy: see wp_store_open_to_read */
     GError *failure;
+    guint rescues; /* see store/following/rescue.h */
+    gboolean is_displaced;
     guint depth; /* of transactions */
     gboolean (*may_write)(void *data);
     void *may_write_data;

@@ -56,8 +56,7 @@ static gboolean open_file(WpStore *store, const char *path, int new_format, GErr
     sqlite3_db_config(wp_sqlite_handle(store), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
     if (new_format)
         wp_sql_script(store, "PRAGMA journal_mode = WAL");
-    wp_sql_script(store, "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;"
-                         "PRAGMA journal_size_limit = 16777216");
+    wp_sqlite_configure(store);
     return wp_sql_succeeded(store, error);
 }
 
@@ -90,6 +89,8 @@ WpStore *wp_store_create(const char *location, int format, GError **error) {
 WpStore *wp_store_open(const char *location, WpStoreOpening opening, GError **error) {
     g_autoptr(WpStore) store =
         wp_store_create(location, opening == WP_STORE_CREATE ? WP_STORE_FORMAT : 0, error);
+    if (store && !wp_sql_is_postgresql(store))
+        wp_sqlite_watch_place(store);
     if (!store || opening == WP_STORE_AS_IT_IS || store->format == WP_STORE_FORMAT)
         return g_steal_pointer(&store);
     if (!wp_schema_migrate(store, error))

@@ -44,9 +44,13 @@ typedef struct {
 static WpAdminReply liveness(const WpProxy *proxy) {
     WpLearnerHealth learner = wp_intake_health(proxy->intake);
     GString *text = g_string_new("ok\n");
-    g_string_append_printf(
-        text, "store: %s\nstored: %" PRIu64 "\ndropped: %" PRIu64 "\nrounds: %" PRIu64 "\n",
-        learner.store_is_failing ? "failing" : "working", learner.stored, learner.dropped, learner.rounds);
+    g_string_append_printf(text,
+                           "store: %s\nstored: %" PRIu64 "\ndropped: %" PRIu64 "\nrounds: %" PRIu64 "\n",
+                           learner.store_is_failing     ? "failing"
+                           : learner.store_is_displaced ? "displaced"
+                                                        : "working",
+                           learner.stored, learner.dropped, learner.rounds);
+    g_string_append_printf(text, "rescues: %u\n", learner.rescues);
     g_string_append_printf(text, "replicas: %u\n", wp_learner_role(proxy->learner).replicas);
     g_string_append_printf(text, "unstudied: %u\n", wp_count_unstudied(proxy->learner));
     return (WpAdminReply){200, wp_reply_new("text/plain; charset=utf-8", WP_NO_STORE, text)};

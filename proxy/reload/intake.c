@@ -51,6 +51,7 @@ static WpLearnerHealth sum_up(const WpIntake *intake) {
     WpLearnerHealth health = wp_learner_health(intake->learner);
     health.stored += intake->earlier.stored;
     health.dropped += intake->earlier.dropped;
+    health.rescues += intake->earlier.rescues;
     /* Nothing has caught up while sightings are held. */
     health.rounds = intake->earlier.rounds + (intake->next ? intake->last_fed_round : health.rounds);
     return health;

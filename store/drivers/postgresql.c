@@ -10,6 +10,7 @@
 /* The two halves of an advisory lock's key. */
 #define WRITERS_LOCK G_STRINGIFY(WP_APPLICATION_ID) ", 1"
 #define TURN_LOCK G_STRINGIFY(WP_APPLICATION_ID) ", 2"
+#define UNDEFINED_TABLE "42P01"
 #define FROZEN_AFTER "'10s'"
 
 typedef struct {
@@ -65,6 +66,8 @@ static gboolean hang_up(Connection *connection) {
 static gboolean fail(WpStore *store, const PGresult *result) {
     Connection *connection = store->connection;
     connection->was_locked_out = wp_session_was_locked_out(result);
+    connection->session.lacks_table =
+        g_strcmp0(PQresultErrorField(result, PG_DIAG_SQLSTATE), UNDEFINED_TABLE) == 0;
     wp_session_fail(&connection->session, result, &store->failure);
     return hang_up(connection);
 }
@@ -358,6 +361,15 @@ static void set_patient(WpStore *store, gboolean is_patient) {
 static void purge_journal(WpStore *store) {
     wp_sql_script(store, "VACUUM (FULL, SKIP_LOCKED) visitor_key, import_key");
     g_clear_error(&store->failure);
+}
+
+gboolean wp_postgresql_lacks_database(const WpStore *store) {
+    return ((const Connection *)store->connection)->session.lacks_database;
+}
+
+gboolean wp_postgresql_lacks_something(const WpStore *store) {
+    return wp_postgresql_lacks_database(store) ||
+           ((const Connection *)store->connection)->session.lacks_table;
 }
 
 static void disconnect(WpStore *store) {

@@ -6,3 +6,7 @@
 
 /* Makes `store` a connection to the database, whatever that holds. */
 gboolean wp_postgresql_connect(WpStore *store, const char *url, GError **error);
+
+/* Whether the last failure came from a missing database; or from that or a missing table. */
+gboolean wp_postgresql_lacks_database(const WpStore *store);
+gboolean wp_postgresql_lacks_something(const WpStore *store);

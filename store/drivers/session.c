@@ -98,12 +98,14 @@ static gboolean connect_to(WpSession *session, const char *url, GError **error) 
     gint64 start = g_get_monotonic_time();
     session->conn = PQconnectdbParams(names, values, TRUE);
     PQsetNoticeProcessor(session->conn, ignore_notice, NULL);
+    session->lacks_database = FALSE;
     if (PQstatus(session->conn) == CONNECTION_OK)
         return TRUE;
     g_autofree char *message = g_strdup(PQerrorMessage(session->conn));
     gboolean was_answered = g_get_monotonic_time() - start < (gint64)CONNECT_SECONDS * G_USEC_PER_SEC / 2;
-    return fail(session, was_answered && !session->has_opened ? reason_for_refusal(session->conn) : "08",
-                message, error);
+    const char *reason = was_answered ? reason_for_refusal(session->conn) : "08";
+    session->lacks_database = g_str_equal(reason, "3D000");
+    return fail(session, session->has_opened ? "08" : reason, message, error);
 }
 
 const char *wp_session_patience(const WpSession *session) {

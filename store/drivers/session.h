@@ -8,7 +8,8 @@ typedef struct {
     PGconn *conn;      /* NULL while closed; else non-blocking and in pipeline mode */
     const char *shown; /* the URL without its password */
     gboolean has_opened;
-    gboolean is_patient; /* a statement may take any time */
+    gboolean is_patient;                  /* a statement may take any time */
+    gboolean lacks_database, lacks_table; /* as of the last failure */
 } WpSession;
 
 /* A refusal of the user or the database is WP_ERROR_FAILED the first time. All else is trouble. */

@@ -7,14 +7,19 @@
 
 #include "core/error.h"
 #include "store/drivers/driver.h"
+#include "store/drivers/sqlite_files.h"
 
 #define LOCK_PATIENCE_MS 5000
+/* A reader looks this often whether the file is still there; a writer, every time. */
+#define WATCH_INTERVAL (50 * G_TIME_SPAN_MILLISECOND)
 
 typedef struct {
     sqlite3 *db;
     GHashTable *statements; /* by the address of their text */
     int turn, hold;         /* locked files, or -1 */
     gint64 held;            /* or 0 */
+    WpSqliteFiles *files;   /* NULL unless they are watched */
+    gint64 next_look;       /* monotonic */
 } Connection;
 
 typedef struct {
@@ -95,8 +100,21 @@ static void free_statement(void *statement) {
     g_free(statement);
 }
 
+static gboolean is_lost(const Connection *connection) {
+    return connection->files && !wp_sqlite_files_are_in_place(connection->files);
+}
+
+static gboolean go_over_to_copy(WpStore *store);
+
 static WpRows *bind_values(WpStore *store, const char *text, const WpSqlValue *values) {
     Connection *connection = store->connection;
+    if (sqlite3_get_autocommit(connection->db) &&
+        sqlite3_txn_state(connection->db, NULL) == SQLITE_TXN_NONE &&
+        g_get_monotonic_time() >= connection->next_look) {
+        connection->next_look = g_get_monotonic_time() + WATCH_INTERVAL;
+        if (is_lost(connection))
+            go_over_to_copy(store);
+    }
     Statement *statement = g_hash_table_lookup(connection->statements, text);
     if (!statement && !(statement = prepare(store, text)))
         return NULL;
@@ -128,6 +146,12 @@ static void script(WpStore *store, const char *text) {
 
 static void begin(WpStore *store, gboolean for_writing) {
     wp_sql_finish(store, for_writing ? wp_sql(store, "BEGIN IMMEDIATE") : wp_sql(store, "BEGIN"));
+    /* Only now, with the lock, since a copy may have been made while this waited for it. */
+    while (for_writing && !store->failure && is_lost(store->connection)) {
+        script(store, "ROLLBACK");
+        wp_sqlite_check_place(store);
+        wp_sql_run(store, "BEGIN IMMEDIATE");
+    }
 }
 
 static void end(WpStore *store) {
@@ -230,12 +254,90 @@ static void purge_journal(WpStore *store) {
     sqlite3_wal_checkpoint_v2(wp_sqlite_handle(store), NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
 }
 
+void wp_sqlite_configure(WpStore *store) {
+    wp_sql_script(
+        store,
+        "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 16777216");
+}
+
+void wp_sqlite_watch_place(WpStore *store) {
+    Connection *connection = store->connection;
+    g_clear_pointer(&connection->files, wp_sqlite_files_free);
+    connection->files = wp_sqlite_files_new(connection->db);
+}
+
+static int open_file(const char *path, sqlite3 **db) {
+    int code = sqlite3_open_v2(path, db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
+    return code == SQLITE_OK ? sqlite3_busy_timeout(*db, LOCK_PATIENCE_MS) : code;
+}
+
+/* Closing it must not touch the log, which may be another file's by now. */
+static void close_file(Connection *connection) {
+    g_hash_table_remove_all(connection->statements);
+    if (is_lost(connection))
+        sqlite3_db_config(connection->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    sqlite3_close(connection->db);
+}
+
+static gboolean go_over_to_copy(WpStore *store) {
+    Connection *connection = store->connection;
+    g_autofree char *path = wp_sqlite_files_find_copy(connection->db);
+    sqlite3 *copy = NULL;
+    if (!path || open_file(path, &copy) != SQLITE_OK) {
+        sqlite3_close(copy);
+        return FALSE;
+    }
+    if (!g_str_equal(path, sqlite3_db_filename(connection->db, "main"))) {
+        store->is_displaced = TRUE;
+        g_free(store->location);
+        store->location = g_utf8_make_valid(path, -1);
+    }
+    store->rescues++;
+    store->has_text_functions = FALSE;
+    close_file(connection);
+    connection->db = copy;
+    wp_sqlite_configure(store);
+    wp_sqlite_watch_place(store);
+    if (connection->held)
+        hold(store, connection->held);
+    return TRUE;
+}
+
+void wp_sqlite_check_place(WpStore *store) {
+    if (is_lost(store->connection) && !go_over_to_copy(store) && !store->failure)
+        g_set_error(&store->failure, WP_ERROR, WP_ERROR_STORE_TROUBLE,
+                    "%s was deleted, renamed or replaced while it was in use; a running server saves it "
+                    "within a second",
+                    store->location);
+}
+
+gboolean wp_sqlite_rescue(WpStore *store, GError **error) {
+    Connection *connection = store->connection;
+    if (!is_lost(connection) || go_over_to_copy(store))
+        return wp_sql_succeeded(store, error);
+    g_autofree char *lost = g_strdup(store->location);
+    if (!wp_sqlite_files_save(connection->files, connection->db, error))
+        return FALSE;
+    wp_sqlite_check_place(store);
+    if (g_str_equal(lost, store->location))
+        g_warning(
+            "%s was deleted or renamed, and is saved there again; to start afresh, stop the server first",
+            lost);
+    else
+        g_warning(
+            "another file has replaced %s; the server's own store is saved in %s, and views go there until a "
+            "reload or restart",
+            lost, store->location);
+    return wp_sql_succeeded(store, error);
+}
+
 static void disconnect(WpStore *store) {
     Connection *connection = store->connection;
+    close_file(connection);
+    g_clear_pointer(&connection->files, wp_sqlite_files_free);
     g_hash_table_unref(connection->statements);
     if (connection->hold >= 0)
         close(connection->hold);
-    sqlite3_close(connection->db);
     g_free(connection);
 }
 
@@ -267,10 +369,8 @@ gboolean wp_sqlite_connect(WpStore *store, const char *path, GError **error) {
     store->connection = connection;
     /* Absolute, so that SQLite takes no name for ":memory:" or a URI. */
     g_autofree char *absolute = path ? g_canonicalize_filename(path, NULL) : g_strdup("");
-    if (sqlite3_open_v2(absolute, &connection->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) !=
-        SQLITE_OK)
+    if (open_file(absolute, &connection->db) != SQLITE_OK)
         return wp_fail(error, "cannot open %s: %s; check its owner and mode", store->location,
                        g_strerror(sqlite3_system_errno(connection->db)));
-    sqlite3_busy_timeout(connection->db, LOCK_PATIENCE_MS);
     return TRUE;
 }

@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 
 #include "core/error.h"
+#include "store/following/rescue.h"
 #include "store/log.h"
 #include "store/replicas/recorder.h"
 #include "store/threads.h"
@@ -46,7 +47,8 @@ struct WpLearner {
     guint retention;
     gint64 last_save, next_expiry;
     atomic_uint_fast64_t stored, dropped, over_limit, rounds;
-    atomic_bool has_store, is_failing;
+    atomic_uint rescues;
+    atomic_bool has_store, is_failing, is_displaced;
 };
 
 static gboolean load(WpLearner *learner, GError **error) {
@@ -59,6 +61,15 @@ static gboolean load(WpLearner *learner, GError **error) {
     wp_sharing_publish(&learner->sharing, follower ? wp_follower_map(follower) : learner->empty_map);
     g_clear_pointer(&stale, wp_follower_free);
     return follower != NULL;
+}
+
+/* A lost store is saved one round after it was missed, when whatever removed its files has done. */
+static gboolean keep_store(WpLearner *learner, GError **error) {
+    gboolean ok = (!learner->is_failing || wp_store_rescue(learner->store, learner->follower, error)) &&
+                  wp_store_check_place(learner->store, error);
+    learner->rescues = wp_store_rescues(learner->store).count;
+    learner->is_displaced = wp_store_rescues(learner->store).is_displaced;
+    return ok;
 }
 
 static gboolean has_gap(const WpLearner *learner) {
@@ -208,13 +219,14 @@ static void *run(void *data) {
     gboolean has_more = FALSE;
     do {
         g_autoptr(GError) error = NULL;
-        if (load(learner, &error)) {
+        gboolean was_loaded = keep_store(learner, &error) && load(learner, &error);
+        if (was_loaded) {
             /* A store that takes no writes may still bring news, such as a page that turned private. */
             gboolean stored = store_waiting(learner, &error);
             if (follow(learner, &has_more, stored ? &error : NULL) && stored && save_if_due(learner, &error))
                 expire_if_due(learner, &error);
         }
-        if (has_gap(learner)) { /* what it refused to write is written after the next load */
+        if (has_gap(learner) && was_loaded) { /* what it refused to write is written after the next load */
             has_more = TRUE;
             continue;
         }
@@ -275,6 +287,14 @@ static gboolean load_and_store(WpLearner *learner, GError **error) {
     return FALSE;
 }
 
+/* A database that was dropped a moment ago is missed only when it is used. */
+static gboolean rescue_at_last(WpLearner *learner, GError **error) {
+    gboolean has_more = FALSE;
+    if (learner->follower && !learner->is_failing)
+        wp_follower_advance(learner->follower, &has_more, NULL);
+    return wp_store_rescue(learner->store, learner->follower, error);
+}
+
 static gboolean store_the_rest(WpLearner *learner, GError **error) {
     if (count_unstored(learner) == 0)
         return TRUE;
@@ -296,7 +316,7 @@ gboolean wp_learner_stop(WpLearner *learner, GError **error) {
         pthread_join(learner->thread, NULL);
 
     gboolean has_more = FALSE;
-    gboolean ok = store_the_rest(learner, error);
+    gboolean ok = (!learner->has_store || rescue_at_last(learner, error)) && store_the_rest(learner, error);
     if (ok && learner->follower && !learner->is_failing)
         wp_recorder_leave(learner->recorder, wp_follower_map(learner->follower));
     /* The log holds everything by now: a checkpoint that fails only makes the next start slower. */
@@ -419,6 +439,7 @@ WpRole wp_learner_role(WpLearner *learner) {
 }
 
 WpLearnerHealth wp_learner_health(WpLearner *learner) {
-    return (WpLearnerHealth){learner->stored, learner->dropped + learner->over_limit, learner->rounds,
-                             learner->is_failing || !learner->has_store};
+    return (WpLearnerHealth){learner->stored,  learner->dropped + learner->over_limit,
+                             learner->rounds,  learner->is_failing || !learner->has_store,
+                             learner->rescues, learner->is_displaced};
 }

@@ -14,6 +14,8 @@ typedef struct {
     guint64 stored, dropped;
     guint64 rounds; /* times that the map has caught up with the queue and the log */
     gboolean store_is_failing;
+    guint rescues; /* see store/following/rescue.h */
+    gboolean store_is_displaced;
 } WpLearnerHealth;
 
 /* It queues sightings from here on, and has an empty map. Events are kept for `retention_seconds`; 0 is for

@@ -71,8 +71,9 @@ static void merge_rows(WpStore *store) {
                       "link_words.rowid - id + heir);"
                       "DELETE FROM link_words WHERE rowid & 4294967295 IN " MERGED ";"
                       /* The visitors may be the same people. */
-                      "INSERT INTO choice(words, page, site, weight, visitors, day)"
-                      " SELECT words, heir, site, weight, visitors, day FROM choice JOIN merged ON id = page "
+                      "INSERT INTO choice(words, page, site, weight, visitors, day, choosers)"
+                      " SELECT words, heir, site, weight, visitors, day, choosers FROM choice JOIN merged ON "
+                      "id = page "
                       "WHERE TRUE"
                       " ON CONFLICT (words, page) DO UPDATE SET weight = choice.weight + excluded.weight, "
                       "visitors ="
@@ -153,11 +154,13 @@ void wp_merge_sites(WpStore *store, WpSiteId site_id, WpSiteId heir_id) {
     merge_fits(store, site, heir);
     wp_sql_run(
         store,
-        "INSERT INTO search_count(day, site, query, searched, unanswered, followed)"
-        " SELECT day, ?2, query, searched, unanswered, followed FROM search_count WHERE site = ?1"
+        "INSERT INTO search_count(day, site, query, searched, unanswered, followed, addresses)"
+        " SELECT day, ?2, query, searched, unanswered, followed, addresses FROM search_count WHERE site = ?1"
         " ON CONFLICT (day, site, query) DO UPDATE SET searched = search_count.searched + excluded.searched,"
         " unanswered = search_count.unanswered + excluded.unanswered,"
-        " followed = search_count.followed + excluded.followed",
+        " followed = search_count.followed + excluded.followed, addresses = CASE"
+        " WHEN search_count.addresses > excluded.addresses THEN search_count.addresses ELSE "
+        "excluded.addresses END",
         site, heir);
     wp_sql_run(store, "DELETE FROM search_count WHERE site = ?1", site);
     wp_sql_run(store, "DELETE FROM recheck WHERE site = ?1", site);

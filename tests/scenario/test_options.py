@@ -17,7 +17,8 @@ def test_every_option_of_every_command_is_refused_a_second_time(wornpath):
     commands = re.findall(r"^  (\w+) ", wornpath.run("--help").stdout, re.MULTILINE)
     tried = set()
     experiments = refusal(wornpath, "simulate").split()[-1].split("|")
-    for command in [[name] for name in commands if name != "simulate"] + [["simulate", e] for e in experiments]:
+    calls = [[name] for name in commands if name != "simulate"] + [["simulate", e] for e in experiments]
+    for command in calls:
         usage = wornpath.run(*command, "--help").stdout
         options = re.findall(r"^ +(?:-\w, )?--([\w-]+)=", usage, re.MULTILINE)
         for option in sorted(set(options) - REPEATABLE - (tried - {"site"})):
@@ -28,12 +29,14 @@ def test_every_option_of_every_command_is_refused_a_second_time(wornpath):
 
 
 def test_one_may_stand_before_the_command(wornpath):
-    assert "--site is given" in refusal(wornpath, "--site", "http://a.test", "check", "--site", "http://b.test")
+    message = refusal(wornpath, "--site", "http://a.test", "check", "--site", "http://b.test")
+    assert "--site is given" in message
 
 
 @pytest.mark.parametrize("key, value", [("server.site", "http://a.test"), ("crawl.exclude", "/drafts/*")])
 def test_a_second_site_or_list_does_not_silently_replace_the_first(wornpath, key, value):
-    assert f"names {key} more" in refusal(wornpath, "check", "--set", f"{key}={value}", "--set", f"{key} = {value}")
+    message = refusal(wornpath, "check", "--set", f"{key}={value}", "--set", f"{key} = {value}")
+    assert f"names {key} more" in message
     section, name = key.split(".")
     (wornpath.folder / "twice.conf").write_text(f"[{section}]\n{name} = {value}\n" * 2)
     assert f"twice.conf:4: {key} is set twice" in refusal(wornpath, "check", "--config", "twice.conf")

@@ -18,7 +18,8 @@ NO_CRAWL = {"crawl.enabled": "off"}
 
 
 def all_clicks(wornpath):
-    return {(row["from"], row["to"]): row["frequency"] for row in wornpath.export("links") if row["frequency"]}
+    rows = wornpath.export("links")
+    return {(row["from"], row["to"]): row["frequency"] for row in rows if row["frequency"]}
 
 
 def use(wornpath, origin, site, walk, reader="reader", settings=NO_CRAWL):
@@ -34,7 +35,8 @@ def load(wornpath, site, walks, start=1_700_000_000):
         f"{start}-{number},{start + 60 * step},{path}\n"
         for number, walk in enumerate(walks) for step, path in enumerate(walk)
     ]
-    return wornpath.run("import", "-", *(["--site", site] if site else []), stdin="visitor,time,url\n" + "".join(rows))
+    options = ["--site", site] if site else []
+    return wornpath.run("import", "-", *options, stdin="visitor,time,url\n" + "".join(rows))
 
 
 def sites(wornpath):
@@ -55,7 +57,8 @@ def test_another_address_is_another_site_for_every_command(wornpath, origin):
         assert f"holds no site {B}" in refusal(wornpath, *command, "--site", B)
     assert f"wornpath move {A}/ {B}/" in use(wornpath, origin, B, ["/b", "/c"]).log()
     crawl = wornpath.run("crawl", origin.url, "--site", "http://c.test", "--set", "crawl.via=origin")
-    assert "wornpath move" in crawl.stderr and "wornpath move" in load(wornpath, "http://d.test", [["/c"]]).stderr
+    assert "wornpath move" in crawl.stderr
+    assert "wornpath move" in load(wornpath, "http://d.test", [["/c"]]).stderr
     trial = wornpath.trial(origin)
     trial.stop()
     assert sites(wornpath) == {f"http://{name}.test/" for name in "abcd"} | {trial.url + "/"}
@@ -149,6 +152,7 @@ def test_a_move_after_the_new_address_was_served_loses_nothing(wornpath, origin,
     old.navigate(found(old, "title of b")[0], referrer="/_wornpath/search?q=title+of+b")
     settings = DIRECT if crawls_first else DIRECT | NO_CRAWL
     new = wornpath.reverse(origin, settings, site=B)
+    catch_up(old)  # it counts the searches of both
     eventually(lambda: not crawls_first or len(found(new, "title")) == 5)
     new.walk(["/a", "/d", "/unlinked", "/gone"], "second")
     found(new, "title of b")
@@ -156,6 +160,7 @@ def test_a_move_after_the_new_address_was_served_loses_nothing(wornpath, origin,
     assert "still running" in refusal(wornpath, "move", A, B)
     old.stop()
     views = len(wornpath.json("export", "trails"))
+    assert query(wornpath.db, "SELECT searched FROM search_count WHERE query = 'title of b'") == [(1,), (1,)]
 
     wornpath.run("move", A, B)
     new.walk(["/a", "/d"], "third")  # perhaps before its map is loaded again
