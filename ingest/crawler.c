@@ -267,7 +267,8 @@ static void crawl_while_on_duty(WpCrawler *crawler) {
             retry_pause = FIRST_RETRY_PAUSE;
             /* However long a round takes, the site gets some rest after it. */
             gint64 now = g_get_real_time() / G_USEC_PER_SEC;
-            gint64 rest = MAX(wp_round_oldest_reading(crawler->round) + refresh - now, refresh / 10 + 1);
+            gint64 age = MAX(now - wp_round_oldest_reading(crawler->round), 0); /* the clock may go back */
+            gint64 rest = MAX(refresh - age, refresh / 10 + 1);
             if (idle_until(crawler, g_get_monotonic_time() + rest * G_TIME_SPAN_SECOND, TRUE, &error)) {
                 fresh_since = g_get_real_time() / G_USEC_PER_SEC;
                 continue;

@@ -26,7 +26,7 @@ static gboolean check_store(const WpSettings *settings, Findings *findings, GErr
                wp_fail(error, "%s cannot be made in %s; name a place that this user can write with --db",
                        settings->store.db, folder);
     }
-    g_auto(WpOwner) owner = {0};
+    g_auto(WpOwner) owner = {.may_lack_site = TRUE};
     if (!wp_owner_open(&owner, settings, error) || !wp_store_check(owner.store, error))
         return FALSE;
     for (WpPageId id = 1; id < owner.map->pages->len; id++) {

@@ -8,6 +8,7 @@
 #include "ingest/crawl/frontier.h"
 #include "ingest/crawl/page_fetch.h"
 #include "ingest/crawl/sitemap.h"
+#include "store/pages/forgetting.h"
 #include "store/pages/sites.h"
 
 #define MAX_SITEMAP_FILES 1000
@@ -333,7 +334,8 @@ static gboolean sweep_unreached_pages(WpRound *round, GError **error) {
     for (guint i = 0; paths && i < paths->len; i++)
         if (!wp_frontier_has(round->frontier, paths->pdata[i]))
             wp_batch_put(round->tools->batch, wp_copy_new(paths->pdata[i], WP_COPY_CLOSED));
-    return paths != NULL;
+    wp_batch_flush(round->tools->batch);
+    return paths && wp_store_drop_orphans(round->tools->store, round->plan->site, error);
 }
 
 /* The round */

@@ -46,3 +46,12 @@ def test_forgetting_a_hidden_page_shows_nothing_behind_it(wornpath, origin):
     assert "/a" in wornpath.pages()
     wornpath.run("forget", "/xqz/")
     assert public(wornpath) == {"/", "/about"}
+
+
+def test_they_leave_if_the_page_comes_back_hidden(wornpath, origin):
+    build(origin, LINKS)
+    wornpath.run("crawl", origin.url)
+    wornpath.run("forget", "/xqz/")
+    origin.page("/xqz/", "Index", links=["/a"], head="<meta name=robots content=noindex>")
+    wornpath.run("crawl", origin.url)
+    assert public(wornpath) == {"/", "/about"}

@@ -34,6 +34,7 @@ def go_on(proxy):
     eventually(lambda: counter(proxy, "rescues") == 1)
     proxy.walk(["/c", "/d"], "after")
     catch_up(proxy)
+    assert "store_lost" in [problem["kind"] for problem in proxy.api("health")["problems"]]
 
 
 LOSSES = {

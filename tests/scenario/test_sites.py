@@ -53,6 +53,7 @@ def refusal(wornpath, *arguments):
 def test_another_address_is_another_site_for_every_command(wornpath, origin):
     build(origin)
     assert "wornpath move" not in use(wornpath, origin, A, ["/a", "/b"]).log()
+    wornpath.run("check", "--site", B)
     for command in [["export", "links"], ["forget", "/"], ["suggest", "/a"]]:
         assert f"holds no site {B}" in refusal(wornpath, *command, "--site", B)
     assert f"wornpath move {A}/ {B}/" in use(wornpath, origin, B, ["/b", "/c"]).log()

@@ -55,6 +55,16 @@ static void check_store(Checkup *checkup) {
             "whether "
             "another program holds it locked. The server's log has the cause.",
             store);
+    if (vitals->learner.store_is_displaced)
+        add(checkup, "store_lost", "error", "The store was replaced or dropped",
+            "What was learned is saved in another file than %s, and new views go there too. The server's "
+            "log names it.",
+            store);
+    else if (vitals->learner.rescues)
+        add(checkup, "store_lost", "warning", "The store's file was deleted or renamed",
+            "The server has saved %s again. Find out what removed it. To start afresh, stop the server "
+            "first.",
+            store);
     if (vitals->learner.dropped)
         add(checkup, "views_dropped", "warning", "Some views were dropped",
             "%" PRIu64
