@@ -117,8 +117,7 @@ static void redirect(WpExchange *exchange, const char *address) {
 /* It names no host, since the browser's history would keep the address. */
 static const char *notice_for(const char *done) {
     static const char *const notices[] = {
-        [WP_HOST_LEAVE_ALONE] = "The host is left alone from now on. What is stored of it stays until you "
-                                "forget it.",
+        [WP_HOST_LEAVE_ALONE] = "The host is now left alone. What is stored of it stays until you forget it.",
         [WP_HOST_READ_AGAIN] = "The host is read again, from the next page that you open there.",
         [WP_HOST_FORGET] = "The host is forgotten. Unless it is left alone, opening it starts a new record.",
     };

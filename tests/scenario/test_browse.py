@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from support.browsing import START, Browse, ask, loopback_names, stand_in, write_program
+from support.browsing import START, Browse, ask, stand_in, write_program
 from support.certificates import Authority
 from support.origin import Origin
 from support.program import BINARY
@@ -22,7 +22,6 @@ from support.wire import read_answer, read_exactly, read_to_end, read_until
 
 pytestmark = pytest.mark.sqlite
 
-HOSTS = ["docs.test", "bank.test"]
 SWITCHED = b"HTTP/1.1 101 Switching Protocols\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n\r\n"
 
 
@@ -33,7 +32,7 @@ def programs(tmp_path):
 
 @pytest.fixture
 def start(wornpath, programs, authority):
-    env = loopback_names(wornpath, HOSTS) | {"PATH": f"{programs}:{os.environ['PATH']}"}
+    env = {"PATH": f"{programs}:{os.environ['PATH']}"}
     return lambda *arguments: Browse(
         wornpath, *arguments, "--set", f"origin.ca_file={authority.ca_file}", env=env)
 
@@ -128,7 +127,7 @@ def test_second_call_opens_its_address_in_the_running_browser(wornpath, start, p
 
 
 def test_ends_when_the_browser_closes_and_keeps_what_it_learned(start, make_site):
-    docs, browse = make_site("docs.test"), start()
+    docs, browse = make_site("docs.localhost"), start()
     walk(browse, docs, "/", "/a", "/b")
     eventually(lambda: found(browse, "docsword"))
     certificate = browse.ca_file.read_text()
@@ -177,9 +176,9 @@ def test_authority_is_its_own_and_a_spoiled_one_is_replaced(wornpath, start):
 
 
 def test_start_page_shows_worn_paths_and_hosts_as_text(start, make_site):
-    docs, browse = make_site("docs.test"), start()
+    docs, browse = make_site("docs.localhost"), start()
     docs.page("/a", "<b>Bold</b> & more", links=["/b"])
-    assert "docs.test" not in start_page(browse)
+    assert "docs.localhost" not in start_page(browse)
     walk(browse, docs, "/", "/a", "/b")
     steps = r'<li><a href="([^"]*)" dir="auto">([^<]*)</a>'
     expected = [("/", "Title of /"), ("/a", "&#60;b&#62;Bold&#60;/b&#62; &amp; more"), ("/b", "Title of /b")]
@@ -190,16 +189,17 @@ def test_start_page_shows_worn_paths_and_hosts_as_text(start, make_site):
 
 
 def test_host_left_alone_is_tunnelled_and_unrecorded_until_read_again(wornpath, start, make_site, authority):
-    bank, plain, docs = make_site("bank.test"), make_site("bank.test", tls=False), make_site("docs.test")
+    bank, plain = make_site("bank.localhost"), make_site("bank.localhost", tls=False)
+    docs = make_site("docs.localhost")
     browse = start()
     with browse.tunnel(bank.site) as open_before:
         assert ask(open_before, "/").panel is not None
-        assert browse.choose("leave", " HTTPS://Bank.Test./sign-in ").status == 303
+        assert browse.choose("leave", " HTTPS://Bank.Localhost./sign-in ").status == 303
         assert read_to_end(open_before.sock) == b""
     browse.stop()
 
     browse = start()
-    assert "Read again: bank.test" in start_page(browse)
+    assert "Read again: bank.localhost" in start_page(browse)
     known = wornpath.export("pages")
     bank.requests.clear()
     assert [answer.panel for answer in walk(browse, plain, "/", "/a", "/b", "/c")] == [None] * 4
@@ -213,20 +213,21 @@ def test_host_left_alone_is_tunnelled_and_unrecorded_until_read_again(wornpath, 
         assert wornpath.export("links") == []
         assert (len(bank.requests), len(plain.requests)) == (3, 5)
 
-        assert browse.choose("read", "bank.test").status == 303
+        assert browse.choose("read", "bank.localhost").status == 303
         assert tunnel.sock.recv(1) == b""
     assert browse.navigate(bank.site + "/a").panel is not None
 
 
 def test_forgetting_takes_every_origin_of_one_host(start, make_site):
-    bank, plain, docs = make_site("bank.test"), make_site("bank.test", tls=False), make_site("docs.test")
+    bank, plain = make_site("bank.localhost"), make_site("bank.localhost", tls=False)
+    docs = make_site("docs.localhost")
     browse = start()
     for origin in [docs, bank, plain]:
         walk(browse, origin, "/", "/a", "/b")
         eventually(lambda: origin.site + "/b" in found(browse, origin.site.split("/")[2][:4] + "word"))
     browse.navigate(bank.site + "/c", referrer=docs.site + "/b")  # it is still queued
-    assert browse.choose("forget", "bank.test").status == 303
-    assert "bank.test" not in start_page(browse) and "docs.test" in start_page(browse)
+    assert browse.choose("forget", "bank.localhost").status == 303
+    assert "bank.localhost" not in start_page(browse) and "docs.localhost" in start_page(browse)
     assert not found(browse, "bankword") and found(browse, "docsword")
     browse.stop()
     assert b"docsword" in browse.stored_bytes()
@@ -235,10 +236,10 @@ def test_forgetting_takes_every_origin_of_one_host(start, make_site):
 
 def test_only_the_start_page_changes_anything(wornpath, start):
     browse = start()
-    for sender in [None, "null", "https://docs.test", "http://wornpath.internal", START + ".docs.test"]:
-        assert browse.choose("leave", "bank.test", {"Origin": sender} if sender else {}).status == 403
-    assert browse.navigate(START + "/?action=leave&host=bank.test").status == 200
-    for host in [f"127.0.0.1:{browse.port}", "docs.test", "wornpath.internal"]:
+    for sender in [None, "null", "https://docs.localhost", "http://wornpath.internal", START + ".test"]:
+        assert browse.choose("leave", "bank.localhost", {"Origin": sender} if sender else {}).status == 403
+    assert browse.navigate(START + "/?action=leave&host=bank.localhost").status == 200
+    for host in [f"127.0.0.1:{browse.port}", "docs.localhost", "wornpath.internal"]:
         assert browse.request("GET", "/_wornpath/search?q=a", {"Host": host}).status == 421
     assert browse.navigate(browse.url + "/").status == 421
     assert browse.navigate(browse.admin.url + "/healthz").status == 403
@@ -246,7 +247,7 @@ def test_only_the_start_page_changes_anything(wornpath, start):
         answer = browse.choose(action, host)
         assert answer.status == 400 and "<b>" not in answer.text
     assert not (browse.folder / "left-alone.txt").exists()
-    form, trial = "action=leave&host=bank.test", wornpath.trial()
+    form, trial = "action=leave&host=bank.localhost", wornpath.trial()
     assert trial.request("POST", "http://wornpath.internal/", {"Origin": START}, form).status == 405
 
 
@@ -254,11 +255,11 @@ def test_list_that_cannot_be_written_or_read_is_an_error(wornpath, start, progra
     browse = start()
     file = browse.folder / "left-alone.txt"
     file.mkdir()
-    answer = browse.choose("leave", "bank.test")
+    answer = browse.choose("leave", "bank.localhost")
     assert answer.status == 500 and "left-alone.txt" in answer.text and "Read again" not in answer.text
     browse.stop()
     file.rmdir()
-    file.write_text("bank.test\nnot a host\n")
+    file.write_text("bank.localhost\nnot a host\n")
     assert "left-alone.txt:2" in run(wornpath, PATH=str(programs)).stderr
 
 
@@ -272,7 +273,7 @@ def test_other_users_of_the_machine_are_refused(start, target):
 
 
 def test_private_sites_are_for_the_user_and_not_for_other_sites_pages(start, make_site):
-    docs, router = make_site("docs.test"), make_site("bank.test", tls=False)
+    docs, router = make_site("docs.localhost"), make_site("bank.localhost", tls=False)
     browse = start()
     browser = {"User-Agent": "Mozilla/5.0"}
     assert browse.request("GET", router.site + "/", browser).status == 403
@@ -299,16 +300,17 @@ def test_websocket_passes_through_connect_unless_a_public_page_asks(start, make_
         handler.wfile.write(handler.rfile.read(4))
         handler.close_connection = True
 
-    docs, browse = make_site("docs.test", tls), start()
+    docs, browse = make_site("docs.localhost", tls), start()
     docs.handle("/socket", echo)
+    host, target = "docs.localhost", f"docs.localhost:{docs.port}"
     browse.navigate(docs.site + "/")
     for sender, status in [("https://public.test", 403), (docs.site, 101)]:
         with browse.connect() as connection:
-            connection.sendall(f"CONNECT docs.test:{docs.port} HTTP/1.1\r\nHost: docs.test\r\n\r\n".encode())
+            connection.sendall(f"CONNECT {target} HTTP/1.1\r\nHost: {target}\r\n\r\n".encode())
             read_until(connection, b"\r\n\r\n")
             context = ssl.create_default_context(cafile=browse.ca_file)
-            with context.wrap_socket(connection, server_hostname="docs.test") if tls else connection as inner:
-                inner.sendall(f"GET /socket HTTP/1.1\r\nHost: docs.test:{docs.port}\r\nOrigin: {sender}\r\n"
+            with context.wrap_socket(connection, server_hostname=host) if tls else connection as inner:
+                inner.sendall(f"GET /socket HTTP/1.1\r\nHost: {target}\r\nOrigin: {sender}\r\n"
                               "Connection: Upgrade\r\nUpgrade: websocket\r\n\r\n".encode())
                 assert read_answer(inner).status == status
                 if status == 101:
@@ -320,7 +322,7 @@ def test_tunnel_in_which_nothing_is_said_does_not_hold_up_the_end(start):
     browse = start()
     with browse.connect() as silent, browse.connect() as gone:
         for connection in [silent, gone]:
-            connection.sendall(b"CONNECT docs.test:443 HTTP/1.1\r\nHost: docs.test\r\n\r\n")
+            connection.sendall(b"CONNECT docs.localhost:443 HTTP/1.1\r\nHost: docs.localhost\r\n\r\n")
             read_until(connection, b"\r\n\r\n")
         gone.shutdown(socket.SHUT_WR)
         assert read_to_end(gone) == b""
@@ -331,9 +333,9 @@ def test_tunnel_in_which_nothing_is_said_does_not_hold_up_the_end(start):
 @pytest.mark.parametrize("agent", ["Chrome/150.0", "Firefox/150.0"])
 def test_site_that_cannot_be_verified_is_left_to_the_browser(wornpath, start, tmp_path, agent):
     unknown = Authority(tmp_path)
-    with Origin(unknown.issue(["docs.test"])) as docs:
+    with Origin(unknown.issue(["docs.localhost"])) as docs:
         build(docs)
-        browse, page = start(), f"https://docs.test:{docs.port}/a?b=c"
+        browse, page = start(), f"https://docs.localhost:{docs.port}/a?b=c"
         answer = browse.navigate(page, headers={"User-Agent": agent})
         again = (answer.status, answer.headers["Location"], answer.headers["Refresh"])
         assert again == ((502, None, "0") if "Firefox" in agent else (307, page, None))

@@ -45,6 +45,26 @@ static gboolean may_crawl(WpHosts *hosts, const char *origin, const char *where)
     return wp_hosts_may_crawl(hosts, origin, &address);
 }
 
+static gboolean may_fetch(WpHosts *hosts, const char *referrer) {
+    WpRequest request = {.method = "GET"};
+    wp_headers_add(&request.headers, "Referer", referrer);
+    WpAddress address = address_of("10.0.0.2");
+    gboolean may = !wp_private_network_refusal(hosts, &request, "http://files.test", &address);
+    wp_headers_clear(&request.headers);
+    return may;
+}
+
+static void test_private_senders(void) {
+    g_autoptr(WpHosts) hosts = wp_hosts_open("/nonexistent", NULL);
+    g_assert_false(may_fetch(hosts, "http://wiki.test/a"));
+    g_assert_true(may_open(hosts, "http://wiki.test", "10.0.0.1"));
+    g_assert_true(may_open(hosts, "http://news.test", "203.0.113.7"));
+    g_assert_true(may_fetch(hosts, "http://wiki.test/a"));
+    g_assert_true(may_fetch(hosts, "moz-extension://abc/"));
+    g_assert_false(may_fetch(hosts, "http://news.test/moz-extension://"));
+    g_assert_false(may_fetch(hosts, "http://wiki.test.news.test/"));
+}
+
 static void test_rebinding(void) {
     static const char *const public = "203.0.113.7", *const private = "192.168.1.1";
     g_autoptr(WpHosts) hosts = wp_hosts_open("/nonexistent", NULL);
@@ -117,6 +137,7 @@ static void test_worn_paths(void) {
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/browsing/host-names", test_host_names);
+    g_test_add_func("/browsing/private-senders", test_private_senders);
     g_test_add_func("/browsing/rebinding", test_rebinding);
     g_test_add_func("/browsing/worn-paths", test_worn_paths);
     return g_test_run();
