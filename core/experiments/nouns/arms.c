@@ -14,7 +14,7 @@ WpNounSettings wp_noun_arm_settings(WpNounArm arm, const WpLearnSettings *learn,
     if (arm <= WP_NOUNS_SYMMETRY) {
         settings.learn.half_life = 0;
         settings.learn.dwell = FALSE;
-        settings.rank.min_visitors = 1;
+        settings.learn.min_visitors = settings.rank.min_visitors = 1;
     }
     if (arm < WP_NOUNS_SYMMETRY)
         settings.learn.bonuses.of[WP_RULE_SYMMETRY] = 0;
