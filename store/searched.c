@@ -123,11 +123,3 @@ void wp_searches_change(WpStore *store, const WpSearchChange *changes, guint cou
             add_choice(store, change, is_kept, settings->min_visitors);
     }
 }
-
-gboolean wp_store_expire_searches(WpStore *store, guint retention_seconds, GError **error) {
-    gint64 day = wp_day_of(g_get_real_time() / 1000 - (gint64)retention_seconds * 1000);
-    wp_sql_begin_writing(store);
-    wp_sql_run(store, "DELETE FROM search_count WHERE day <= ?1", wp_sql_int(day));
-    wp_sql_run(store, "DELETE FROM choice WHERE visitors = 1 AND day < ?1", wp_sql_int(day));
-    return wp_sql_end(store, error);
-}

@@ -25,6 +25,3 @@ GArray *wp_store_search_counts(WpStore *store, WpSiteId site, gint64 first_day, 
 /* Inside a writing transaction. Once a day has `most_queries`, new ones are passed over. */
 void wp_searches_change(WpStore *store, const WpSearchChange *changes, guint count,
                         const WpLearnSettings *settings);
-
-/* Deletes the queries that may be older than this, and the choices of that age which nobody repeated. */
-gboolean wp_store_expire_searches(WpStore *store, guint retention_seconds, GError **error);

@@ -125,7 +125,7 @@ void wp_map_put_fit(WpMap *map, WpSiteId id, WpFit *fit) {
 
 void wp_map_put_study(WpMap *map, WpSiteId id, guint circle, WpStudy *study) {
     WpSite *site = wp_map_site(map, id);
-    g_autoptr(WpStudy) unused = site ? site->studies[circle] : study;
+    G_GNUC_UNUSED g_autoptr(WpStudy) unused = site ? site->studies[circle] : study;
     if (site)
         site->studies[circle] = study;
 }

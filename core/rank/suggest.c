@@ -84,7 +84,7 @@ void wp_suggest(WpLeaders *list, const WpMap *map, const WpRankSettings *setting
     asking.weights = site->fit.weights.of;
     asking.audience.scope = latest_scope(&asking, site->id);
     join_groups(&asking, site->fit.groups);
-    g_autoptr(GPtrArray) blocks = asking.blocks = wp_find_blocks(&asking);
+    G_GNUC_UNUSED g_autoptr(GPtrArray) blocks = asking.blocks = wp_find_blocks(&asking);
     methods[settings->method](&asking, list);
     wp_place_pins(&asking, list);
 }

@@ -161,7 +161,7 @@ static void test_a_word_finds_its_synonym_and_no_other_topic(void) {
         "write to us and we answer the letter within a week",
     };
     static const struct {
-        guint pages;
+        gsize pages;
         const char *word;
         guint near;
     } rows[] = {
@@ -176,7 +176,7 @@ static void test_a_word_finds_its_synonym_and_no_other_topic(void) {
         guint near = near_to(&site, rows[i].word, 10);
         guint nearest = near_to(&site, rows[i].word, 1);
         if (near != rows[i].near || (nearest & ~near) || __builtin_popcount(nearest) != (near != 0))
-            g_test_fail_printf("row: %s among %u pages gave %#x", rows[i].word, rows[i].pages, near);
+            g_test_fail_printf("row: %s among %zu pages gave %#x", rows[i].word, rows[i].pages, near);
     }
 }
 

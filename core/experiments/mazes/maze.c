@@ -72,7 +72,7 @@ guint wp_maze_distances(const WpMaze *maze, guint from, guint *distances) {
 }
 
 WpWalk wp_maze_walk(const WpMaze *maze, const double *weights, WpChoice choose, GRand *random, guint *path) {
-    g_autofree guint *own_path = path ? NULL : (path = g_new0(guint, maze->nodes));
+    G_GNUC_UNUSED g_autofree guint *own_path = path ? NULL : (path = g_new0(guint, maze->nodes));
     g_autofree guint8 *is_visited = g_new0(guint8, maze->nodes);
     g_autofree guint *open = g_new0(guint, maze->links);
     g_autofree double *open_weights = g_new(double, maze->links);

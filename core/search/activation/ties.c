@@ -9,9 +9,9 @@
 
 /* What each kind of evidence is worth beside a click. Those of the rules multiply their bonuses. */
 typedef struct {
-    gboolean has_written;
     double rules[WP_RULE_COUNT], ahead, together;
     float least_share;
+    gboolean has_written;
 } Mix;
 
 #define ALL_EVIDENCE .has_written = TRUE, .rules = {1, 0.6, 0.7}, .ahead = 0.01, .together = 0.01
