@@ -13,6 +13,7 @@ import shlex
 import socket
 
 from selenium import webdriver
+from selenium.common.exceptions import WebDriverException
 from selenium.webdriver.chrome.service import Service
 
 from browser.chromium import FLAGS, Chromium, program
@@ -85,7 +86,8 @@ class AttachedChromium(Chromium):
         return len(self.window_handles)
 
     def close_browser(self):
-        self.execute_cdp_cmd("Browser.close", {})
+        with contextlib.suppress(WebDriverException):  # it may be gone before it answers
+            self.execute_cdp_cmd("Browser.close", {})
 
     def detach(self):
         self.service.stop()
