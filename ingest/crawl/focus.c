@@ -88,7 +88,7 @@ static void weigh(const WpFocus *focus, Entry *entry) {
         nearness < NEARNESS_INDEX && parameters_of(path) > most_parameters ? NEARNESS_ODD_QUERY : nearness;
 }
 
-static gboolean is_opened(const WpFocus *focus, const char *path) {
+gboolean wp_focus_is_opened(const WpFocus *focus, const char *path) {
     return g_queue_find_custom((GQueue *)&focus->opened, path, (GCompareFunc)strcmp) != NULL;
 }
 
@@ -96,7 +96,7 @@ static gboolean is_opened(const WpFocus *focus, const char *path) {
 static Entry *add(WpFocus *focus, const char *path, const char *spelling, guint depth, Nearness by_link) {
     Entry *entry = g_hash_table_lookup(focus->by_path, path);
     if (!entry) {
-        gboolean is_near = by_link > NEARNESS_ELSEWHERE || is_opened(focus, path);
+        gboolean is_near = by_link > NEARNESS_ELSEWHERE || wp_focus_is_opened(focus, path);
         if (depth > focus->most_depth || (focus->entries->len >= MOST_LEADS && !is_near))
             return NULL;
         entry = g_new(Entry, 1);
@@ -147,7 +147,7 @@ static void add_from_sitemap(WpFocus *focus, const char *path, const char *spell
 void wp_focus_add_sitemap_entry(WpFocus *focus, const char *path, const char *spelling) {
     guint64 digest = digest_of(path);
     g_array_append_val(focus->in_sitemap, digest);
-    if (is_opened(focus, path) || focus->sitemap_leads++ < MOST_SITEMAP_LEADS)
+    if (wp_focus_is_opened(focus, path) || focus->sitemap_leads++ < MOST_SITEMAP_LEADS)
         add_from_sitemap(focus, path, spelling);
 }
 
@@ -160,7 +160,7 @@ static gboolean is_in_sitemap(const WpFocus *focus, const char *path) {
 }
 
 void wp_focus_note_opened(WpFocus *focus, const char *path, const char *referrer) {
-    if (!is_opened(focus, path))
+    if (!wp_focus_is_opened(focus, path))
         g_queue_push_head(&focus->opened, g_strdup(path));
     if (focus->opened.length > WP_FOCUS_MOST_OPENED)
         g_free(g_queue_pop_tail(&focus->opened));
@@ -190,7 +190,7 @@ void wp_focus_finish(WpFocus *focus, WpLead *lead, const WpCopy *copy) {
     focus->odd_queries_read += copy && entry->nearness == NEARNESS_ODD_QUERY;
     if (!copy || copy->noindex)
         return;
-    gboolean is_readers = is_opened(focus, lead->path);
+    gboolean is_readers = wp_focus_is_opened(focus, lead->path);
     if (copy->target) /* it stands for this page */
         add(focus, copy->target, copy->target_spelling, entry->depth + 1, entry->nearness);
     for (guint i = 0; i < copy->links->len; i++) {

@@ -25,6 +25,8 @@ void wp_focus_free(WpFocus *focus);
 /* `referrer` is a path on the same site, or NULL. */
 void wp_focus_note_opened(WpFocus *focus, const char *path, const char *referrer);
 
+gboolean wp_focus_is_opened(const WpFocus *focus, const char *path);
+
 /* Whether a reader has opened a page to which nothing leads yet. */
 gboolean wp_focus_lacks_opened_page(const WpFocus *focus);
 

@@ -216,6 +216,11 @@ static gboolean visit(WpFocusedCrawl *crawl, WpLead *lead, gboolean is_recheck) 
     if (result.answer->trouble && ++lead->failures < TRIES)
         return TRUE;
     g_queue_remove(&crawl->rechecks, lead);
+    /* It could only fill the one user's search with pages that they have never seen. */
+    if (result.copy && result.copy->noindex && !wp_focus_is_opened(crawl->focus, lead->path)) {
+        wp_copy_free(result.copy);
+        result.copy = wp_copy_new(lead->path, WP_COPY_CLOSED);
+    }
     wp_focus_finish(crawl->focus, lead, result.copy ? result.copy : stored);
     store_result(crawl, lead, g_steal_pointer(&result.copy), stored && !result.answer->trouble);
     return TRUE;

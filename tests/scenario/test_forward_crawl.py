@@ -152,6 +152,16 @@ def test_a_sitemap_leads_to_a_page_that_no_link_does(wornpath, site):
     eventually(lambda: "/pt/2999" in public(wornpath))
 
 
+def test_a_noindex_page_is_kept_only_if_a_reader_opened_it(wornpath, site, make_origin):
+    for path in "/c", "/d":
+        site.page(path, "Hidden", "quince", head="<meta name=robots content=noindex>")
+    proxy = wornpath.forward(FAST)
+    walk(proxy, site, ["/a", "/b", "/c"])
+    eventually(lambda: "/d" in crawled(site))
+    read_another_site(wornpath, proxy, make_origin)
+    assert [result["url"] for result in wornpath.json("search", "quince")["results"]] == [site.url + "/c"]
+
+
 def test_a_wikis_edit_and_history_links_are_left_alone(wornpath, origin, make_origin):
     pages = [f"/w?title={name}" for name in "ABCD"]
     origin.serve("/", status=302, headers=[("Location", "/w?title=Main&skin=plain")])
