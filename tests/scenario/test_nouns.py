@@ -46,7 +46,7 @@ def test_each_rule_and_then_care_organise_the_web_further(wornpath):
 
 def test_a_result_follows_from_the_seed_and_the_options(wornpath):
     usual = nouns(wornpath, *BRIEF)["quality"]
-    assert nouns(wornpath, *BRIEF, "--arms", "care", "--stages", "0,200")["quality"] == usual
+    assert nouns(wornpath, *BRIEF[:-2], "--arms", "care", "--stages", "0,200")["quality"] == usual
     for option in ["seed=2", "walk=2", "curiosity=1", "choosiness=0", "start-weight=5", "start-links=12",
                    "transitivity=0", "symmetry=0", "show=care", "set=learn.symmetry=0"]:
         assert nouns(wornpath, *BRIEF, f"--{option}")["quality"] != usual, option
