@@ -14,9 +14,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(X509_STORE, X509_STORE_free)
 struct WpTrust {
     char *path;
     gboolean is_folder;
+    pthread_mutex_t mutex; /* guards the rest; OpenSSL guards what is in the store */
     struct stat as_read;
-    pthread_mutex_t mutex; /* guards the pointer; OpenSSL guards what is in the store */
-    X509_STORE *store;
+    X509_STORE *store; /* NULL while deferred */
 };
 
 static char *system_folder(void) {
@@ -54,15 +54,17 @@ static struct stat state_of(const char *path) {
     return stat(path, &state) == 0 ? state : (struct stat){0};
 }
 
-gboolean wp_trust_is_stale(const WpTrust *trust) {
+gboolean wp_trust_is_stale(WpTrust *trust) {
     struct stat now = state_of(trust->path);
-    const struct stat *then = &trust->as_read;
-    return now.st_ino != then->st_ino || now.st_size != then->st_size ||
-           now.st_ctim.tv_sec != then->st_ctim.tv_sec || now.st_ctim.tv_nsec != then->st_ctim.tv_nsec;
+    pthread_mutex_lock(&trust->mutex);
+    struct stat then = trust->store ? trust->as_read : now;
+    pthread_mutex_unlock(&trust->mutex);
+    return now.st_ino != then.st_ino || now.st_size != then.st_size ||
+           now.st_ctim.tv_sec != then.st_ctim.tv_sec || now.st_ctim.tv_nsec != then.st_ctim.tv_nsec;
 }
 
 gboolean wp_trust_renew(WpTrust *trust, GError **error) {
-    trust->as_read = state_of(trust->path); /* first, so that a write during the reading is noticed */
+    struct stat state = state_of(trust->path); /* first, so that a write during the reading is noticed */
     g_autoptr(X509_STORE) store = X509_STORE_new();
     if (!store)
         g_error("out of memory");
@@ -72,21 +74,26 @@ gboolean wp_trust_renew(WpTrust *trust, GError **error) {
         load_folder(store, trust->path);
     gboolean is_loaded = trust->is_folder || load_file(store, trust->path, error);
     ERR_clear_error();
-    if (!is_loaded)
-        return FALSE;
     pthread_mutex_lock(&trust->mutex);
-    X509_STORE *old = trust->store;
-    trust->store = g_steal_pointer(&store);
+    trust->as_read = state;
+    X509_STORE *old = is_loaded ? trust->store : NULL;
+    if (is_loaded)
+        trust->store = g_steal_pointer(&store);
     pthread_mutex_unlock(&trust->mutex);
     X509_STORE_free(old); /* open connections hold references of their own */
-    return TRUE;
+    return is_loaded;
 }
 
-WpTrust *wp_trust_new(const char *ca_file, GError **error) {
-    g_autoptr(WpTrust) trust = g_new0(WpTrust, 1);
+WpTrust *wp_trust_new_deferred(const char *ca_file) {
+    WpTrust *trust = g_new0(WpTrust, 1);
     pthread_mutex_init(&trust->mutex, NULL);
     trust->is_folder = !ca_file || !*ca_file;
     trust->path = trust->is_folder ? system_folder() : g_strdup(ca_file);
+    return trust;
+}
+
+WpTrust *wp_trust_new(const char *ca_file, GError **error) {
+    g_autoptr(WpTrust) trust = wp_trust_new_deferred(ca_file);
     return wp_trust_renew(trust, error) ? g_steal_pointer(&trust) : NULL;
 }
 
@@ -99,12 +106,18 @@ void wp_trust_free(WpTrust *trust) {
 
 /* libcurl 7.88 fills or replaces the context's own store after this call. A verify store goes before that
  * one, and libcurl leaves it alone. */
+static gboolean lend_store(WpTrust *trust, SSL_CTX *context) {
+    pthread_mutex_lock(&trust->mutex);
+    gboolean is_set = trust->store && SSL_CTX_set1_verify_cert_store(context, trust->store);
+    pthread_mutex_unlock(&trust->mutex);
+    return is_set;
+}
+
 CURLcode wp_trust_prepare_context(WpTrust *trust, void *context) {
     /* A tunnel repeats a blocked write from a copy of its bytes. */
     SSL_CTX_set_mode(context, SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER);
-    pthread_mutex_lock(&trust->mutex);
-    long is_set = SSL_CTX_set1_verify_cert_store(context, trust->store);
-    pthread_mutex_unlock(&trust->mutex);
+    gboolean is_set =
+        lend_store(trust, context) || (wp_trust_renew(trust, NULL) && lend_store(trust, context));
     return is_set ? CURLE_OK : CURLE_SSL_CACERT_BADFILE;
 }
 

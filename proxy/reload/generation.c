@@ -58,13 +58,20 @@ void wp_generation_stop_listening(WpGeneration *generation) {
     wp_listener_close(&generation->proxy.admin);
 }
 
+/* On a site without HTTPS only the crawler can meet it, in a redirect to another host. */
+static WpTrust *make_trust(const WpProxy *proxy, GError **error) {
+    const char *ca_file = proxy->settings->origin.ca_file;
+    gboolean is_plain = wp_proxy_is_reverse(proxy) && g_str_has_prefix(proxy->origin.origin, "http:") &&
+                        g_str_has_prefix(proxy->site.origin, "http:");
+    return is_plain ? wp_trust_new_deferred(ca_file) : wp_trust_new(ca_file, error);
+}
+
 gboolean wp_generation_prepare(WpGeneration *generation, GError **error) {
     WpProxy *proxy = &generation->proxy;
     const WpSettings *settings = proxy->settings;
     if (!wp_vet_settings(settings, error) ||
         !wp_vet_addresses(settings, &proxy->origin, &proxy->site, error) ||
-        !(proxy->tls = wp_tls_new(settings, error)) ||
-        !(proxy->trust = wp_trust_new(settings->origin.ca_file, error)))
+        !(proxy->tls = wp_tls_new(settings, error)) || !(proxy->trust = make_trust(proxy, error)))
         return FALSE;
     if (*settings->server.access_log &&
         !(proxy->access_log = wp_access_log_open(settings->server.access_log, error)))

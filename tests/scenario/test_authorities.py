@@ -136,3 +136,18 @@ def test_a_file_without_a_certificate_is_refused_at_the_start(wornpath, tmp_path
     result = wornpath.run(command, "--listen", "127.0.0.1:0", "--admin", "127.0.0.1:0",
                           "--set", f"origin.ca_file={tmp_path}/notes", check=False)
     assert result.returncode == 2 and "holds no certificate" in result.stderr
+
+
+def test_a_plain_site_reads_the_authorities_only_when_its_crawler_meets_https(wornpath, origin, make_origin):
+    secure = make_origin(tls=True)
+    secure.serve("/robots.txt", "User-agent: *\nDisallow: /b", content_type="text/plain")
+    build(origin)
+    settings = {"origin.ca_file": secure.ca_file, "forward.allow_destinations": "127.0.0.1"}
+    with counting_opens(Path(secure.ca_file)) as opens:
+        route = Route.start("reverse", wornpath, origin, settings)
+        assert route.request("GET", "/a").status == 200 and opens() == 0
+        route.proxy.stop()
+        origin.serve("/robots.txt", status=301, headers={"Location": secure.url + "/robots.txt"})
+        wornpath.reverse(origin, settings)
+        eventually(lambda: public(wornpath) == {"/", "/a"})
+        assert opens() == 1
