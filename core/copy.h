@@ -16,6 +16,15 @@ typedef enum {
     WP_COPY_DOUBTED = 6,
 } WpCopyKind;
 
+/* What outsiders have got of a page. The store holds these numbers. */
+typedef enum {
+    WP_PROOF_NONE = 0,
+    WP_PROOF_SERVED = 1, /* without cookies or credentials */
+    WP_PROOF_REFUSED = 2,
+    /* Served, and refused since. As with a doubted copy, its links stand. */
+    WP_PROOF_WITHDRAWN = 3,
+} WpProof;
+
 typedef struct {
     char *path;
     char *spelling;   /* as in WpUrl; may be NULL */

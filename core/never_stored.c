@@ -62,17 +62,17 @@ static gboolean is_secret_name(const char *name) {
         name);
 }
 
-static gboolean is_secret_or_action(const char *parameter, gsize length) {
+static gboolean is_secret_or_action(const char *parameter, gsize length, gboolean secrets_count) {
     gsize name_length = MIN(length, strcspn(parameter, "="));
     gsize value_length = name_length < length ? length - name_length - 1 : 0;
     char name[WORD_SIZE];
     char value[WORD_SIZE];
     fold(parameter, name_length, name);
     fold(parameter + length - value_length, value_length, value);
-    if (is_secret_name(name) || is_action(name))
+    if ((secrets_count && is_secret_name(name)) || is_action(name))
         return TRUE;
     if (g_str_equal(name, "code")) /* a sign-in code is long, a product's or a country's is not */
-        return value_length >= 16;
+        return secrets_count && value_length >= 16;
     if (g_str_equal(name, "title"))
         return strchr(value, ':') && is_action(value);
     /* "account/logout" and "user.logout" end in what they do. */
@@ -83,7 +83,7 @@ static gboolean is_secret_or_action(const char *parameter, gsize length) {
            (is_action(verb) || is_cart_action(verb));
 }
 
-gboolean wp_path_is_never_stored(const char *path) {
+static gboolean has_listed_part(const char *path, gboolean secrets_count) {
     gboolean in_query = FALSE;
     gboolean is_in_cart = FALSE;
     for (const char *part = path; *part;) {
@@ -96,10 +96,18 @@ gboolean wp_path_is_never_stored(const char *path) {
             if (is_action_segment(word) || (is_in_cart && is_cart_action(word)))
                 return TRUE;
             is_in_cart = is_listed(" cart basket ", word);
-        } else if (is_secret_or_action(part, length)) {
+        } else if (is_secret_or_action(part, length, secrets_count)) {
             return TRUE;
         }
         part += length;
     }
     return FALSE;
+}
+
+gboolean wp_path_is_never_stored(const char *path) {
+    return has_listed_part(path, TRUE);
+}
+
+gboolean wp_path_acts(const char *path) {
+    return has_listed_part(path, FALSE);
 }

@@ -4,3 +4,6 @@
 
 /* `path` is a WpUrl's. Goes by whole segments and parameters, which docs/privacy.md lists. */
 gboolean wp_path_is_never_stored(const char *path);
+
+/* The part of that for addresses that sign in or act, and do not merely hold a secret. */
+gboolean wp_path_acts(const char *path);

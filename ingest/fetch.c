@@ -294,11 +294,6 @@ WpFetched *wp_fetch_file(WpFetcher *fetcher, const WpSiteNames *site, const char
     }
 }
 
-/* A site that sends strangers to its sign-in shows them no robots.txt, as if by a 401. */
-static gboolean is_sign_in(const WpUrl *url) {
-    return wp_path_is_never_stored(url->path) && !strstr(url->path, "/robots.txt?");
-}
-
 static WpFetched *follow_to_robots(WpFetcher *fetcher, const WpSiteNames *site) {
     g_auto(WpUrl) url = {g_strdup(site->origin), g_strdup("/robots.txt"), NULL};
     for (guint redirects = 0;; redirects++) {
@@ -320,7 +315,8 @@ static WpFetched *follow_to_robots(WpFetcher *fetcher, const WpSiteNames *site) 
             fetched->trouble = g_strdup("it redirects to an address that is not http(s)");
         else if (redirects == MAX_FILE_REDIRECTS)
             fetched->trouble = g_strdup_printf("it redirects more than %d times", MAX_FILE_REDIRECTS);
-        if (fetched->trouble || is_sign_in(&url))
+        /* A site that sends strangers to its sign-in shows them no robots.txt, as if by a 401. */
+        if (fetched->trouble || wp_path_acts(url.path))
             return fetched;
         wp_fetched_free(fetched);
     }

@@ -16,7 +16,7 @@
 #define REQUEST_TIMEOUT_SECONDS 20
 #define MOST_SITES 2048
 #define MOST_CRAWLS 64
-#define MOST_RECHECKS 64
+#define MOST_RECHECKS 1024
 #define IDLE_MS 60000
 
 typedef struct {
@@ -31,8 +31,8 @@ typedef struct {
     GQueue rechecks; /* of char * */
     guint pages_opened;
     guint allowance, spent_today;
-    gint64 used_at, day_began, crawl_began, next_at; /* monotonic */
-    WpFocusedCrawl *crawl;                           /* may be NULL */
+    gint64 used_at, day_began, granted_at, crawl_began, next_at, next_recheck_at; /* monotonic */
+    WpFocusedCrawl *crawl;                                                        /* may be NULL */
     gboolean has_work;
     gboolean is_resting; /* its last step left nothing undone */
     gboolean is_busy;    /* a worker has its crawl */
@@ -73,14 +73,16 @@ static void site_free(void *data) {
     g_free(site);
 }
 
-/* Of those that no worker has; NULL if there is none. */
+/* Of those that can be ended without loss; NULL if there is none. */
 static Site *least_recently_used(const WpForwardCrawler *crawler, gboolean with_crawl) {
     Site *least = NULL;
     GHashTableIter sites;
     g_hash_table_iter_init(&sites, crawler->sites);
     for (void *value = NULL; g_hash_table_iter_next(&sites, NULL, &value);) {
         Site *site = value;
-        if (!site->is_busy && (site->crawl || !with_crawl) && (!least || site->used_at < least->used_at))
+        gboolean may_end =
+            !site->is_busy && (site->crawl ? !wp_focused_crawl_has_unstored(site->crawl) : !with_crawl);
+        if (may_end && (!least || site->used_at < least->used_at))
             least = site;
     }
     return least;
@@ -90,8 +92,10 @@ static Site *use_site(WpForwardCrawler *crawler, const char *origin) {
     gint64 now = g_get_monotonic_time();
     Site *site = g_hash_table_lookup(crawler->sites, origin);
     if (!site) {
-        if (g_hash_table_size(crawler->sites) >= MOST_SITES)
-            g_hash_table_remove(crawler->sites, least_recently_used(crawler, FALSE)->origin);
+        const Site *least =
+            g_hash_table_size(crawler->sites) >= MOST_SITES ? least_recently_used(crawler, FALSE) : NULL;
+        if (least)
+            g_hash_table_remove(crawler->sites, least->origin);
         site = g_new(Site, 1);
         *site = (Site){.crawler = crawler, .origin = g_strdup(origin), .day_began = now};
         g_hash_table_insert(crawler->sites, site->origin, site);
@@ -120,8 +124,8 @@ static void ready_crawl(Site *site) {
         end_crawl(site);
     if (site->crawl)
         return;
-    if (crawler->crawls >= MOST_CRAWLS) {
-        Site *least = least_recently_used(crawler, TRUE);
+    Site *least = crawler->crawls >= MOST_CRAWLS ? least_recently_used(crawler, TRUE) : NULL;
+    if (least) {
         end_crawl(least);
         least->has_work = FALSE;
     }
@@ -199,7 +203,9 @@ static void *work(void *data) {
         site->is_busy = FALSE;
         site->is_resting = step.is_done;
         site->has_work |= !step.is_done;
-        site->next_at = MAX(step.next_at, g_get_monotonic_time());
+        site->next_recheck_at = step.next_recheck_at;
+        site->next_at =
+            MAX(site->rechecks.length ? step.next_recheck_at : step.next_at, g_get_monotonic_time());
         site->allowance -= MIN(site->allowance, step.requests);
         site->spent_today += step.requests;
         if (site->is_dropped) {
@@ -260,9 +266,7 @@ static void add_view(Site *site, const char *path, const char *referrer) {
     g_queue_push_tail(&site->views, view);
     if (site->views.length > WP_FOCUS_MOST_OPENED)
         view_free(g_queue_pop_head(&site->views));
-    if (++site->pages_opened == PAGES_BEFORE_READING)
-        site->allowance = FIRST_ALLOWANCE;
-    else if (site->pages_opened > PAGES_BEFORE_READING)
+    if (++site->pages_opened > PAGES_BEFORE_READING)
         site->allowance = MIN(site->allowance + ALLOWANCE_A_PAGE, MOST_A_DAY);
 }
 
@@ -274,6 +278,12 @@ void wp_forward_crawler_note_view(WpForwardCrawler *crawler, const WpUrl *page, 
         ((View *)known->data)->is_new = TRUE; /* its copy may have grown old */
     else
         add_view(site, page->path, g_strcmp0(referrer->origin, page->origin) == 0 ? referrer->path : NULL);
+    gboolean is_due = !site->granted_at || site->used_at - site->granted_at >=
+                                               crawler->plan->settings->refresh * G_TIME_SPAN_SECOND;
+    if (site->pages_opened >= PAGES_BEFORE_READING && is_due) {
+        site->allowance = MAX(site->allowance, FIRST_ALLOWANCE);
+        site->granted_at = site->used_at;
+    }
     if (site->allowance > 0)
         wake(site);
     pthread_mutex_unlock(&crawler->lock);
@@ -284,6 +294,7 @@ void wp_forward_crawler_recheck(WpForwardCrawler *crawler, const WpUrl *page) {
     Site *site = use_site(crawler, page->origin);
     if (site->rechecks.length < MOST_RECHECKS)
         g_queue_push_tail(&site->rechecks, g_strdup(page->path));
+    site->next_at = MIN(site->next_at, site->next_recheck_at);
     wake(site);
     pthread_mutex_unlock(&crawler->lock);
 }

@@ -27,6 +27,7 @@ typedef struct {
         WpCopy *copy;         /* NULL if it needed no reading */
     } page;                   /* what the body holds */
     gboolean was_public;
+    gboolean refuses_outsider; /* in a way that a rule by client address might */
     WpPageId withheld;
 } WpPassingAnswer;
 
@@ -37,6 +38,7 @@ typedef struct {
     WpForwardCrawler *forward_crawler; /* forward mode's; may be NULL */
     const char *const *aliases;        /* as in WpDocument */
     const char *const *exclude;        /* as in WpCrawlSettings */
+    guint refresh;                     /* likewise */
     WpAddressRules address_rules;
     const WpReadingSettings *reading;
     WpFetchPlan fetching; /* whom to trust and where to connect, for a site's robots.txt in forward mode */

@@ -142,6 +142,7 @@ gboolean wp_background_start(WpBackground *background, GError **error) {
         .forward_crawler = background->forward_crawler,
         .aliases = background->aliases,
         .exclude = (const char *const *)settings->crawl.rounds.exclude,
+        .refresh = settings->crawl.rounds.refresh,
         .address_rules = settings->rules.address_rules,
         .reading = &settings->crawl.reading,
         .fetching = background->crawl_plan.fetching,

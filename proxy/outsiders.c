@@ -162,6 +162,11 @@ void wp_outsiders_identify(WpExchange *exchange) {
     }
 }
 
+gboolean wp_outsiders_can_prove(const WpExchange *exchange) {
+    return exchange->whence == WP_FROM_OUTSIDE &&
+           exchange->proxy->settings->rules.address_rules != WP_ADDRESS_RULES_NONE;
+}
+
 gboolean wp_outsiders_may_see(const WpExchange *exchange, const WpSite *site) {
     return exchange->whence == WP_FROM_INSIDE || site->has_outsiders ||
            exchange->proxy->settings->rules.address_rules == WP_ADDRESS_RULES_NONE;

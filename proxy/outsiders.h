@@ -13,6 +13,9 @@ gboolean wp_outsiders_pass_front_proxy(const WpProxy *proxy);
 /* Sets the exchange's `whence`, once it has its client. */
 void wp_outsiders_identify(WpExchange *exchange);
 
+/* Whether what this exchange gets proves anything that is needed. */
+gboolean wp_outsiders_can_prove(const WpExchange *exchange);
+
 /* Whether the exchange may be shown the site's public pages, which is not so for a possible outsider until
  * the map demands proof of them. Under the map's lock. */
 gboolean wp_outsiders_may_see(const WpExchange *exchange, const WpSite *site);

@@ -71,7 +71,7 @@ static void apply_bars(WpMap *map, const WpSite *site, WpPage *page) {
                    wp_path_is_barred(facts->spelling, site->robots, exclude) ||
                    wp_path_is_barred(linked_as, site->robots, exclude);
     page->awaits_outsider = site->has_outsiders && map->rules->address_rules != WP_ADDRESS_RULES_NONE &&
-                            !facts->served_outside &&
+                            facts->proof != WP_PROOF_SERVED &&
                             (facts->kind == WP_COPY_PAGE || facts->kind == WP_COPY_DOUBTED);
     wp_page_classify(map, page);
 }

@@ -67,7 +67,7 @@ typedef struct {
     guint noindex : 1;
     guint for_members : 1;
     guint shortens_referrer : 1;
-    guint served_outside : 1; /* to an outsider without cookies or credentials */
+    WpProof proof : 2;
 } WpPageFacts;
 
 typedef struct {

@@ -70,13 +70,13 @@ static void find_linked(WpSurvey *survey, const WpMap *map) {
     }
     for (guint next = 0; next < queue->len; next++) {
         const WpPage *page = wp_map_page(map, g_array_index(queue, WpPageId, next));
-        if (!wp_page_is_open_to_strangers(page))
+        if (!wp_page_passes_on_links(page))
             continue;
         reach(survey, map, page->facts.target, queue);
         for (guint i = 0; i < page->facts.written_count; i++)
             reach(survey, map, page->facts.written[i].to, queue);
-        if (page->facts.kind == WP_COPY_PAGE && !survey->standings[page->facts.id].merged_into &&
-            !(page->marks & WP_MARK_EXCLUDED))
+        if (page->facts.kind == WP_COPY_PAGE && !page->awaits_outsider &&
+            !survey->standings[page->facts.id].merged_into && !(page->marks & WP_MARK_EXCLUDED))
             survey->public_pages[page->facts.site]++;
     }
 }

@@ -1,10 +1,14 @@
 #include "core/map/visibility.h"
 
-gboolean wp_page_is_open_to_strangers(const WpPage *page) {
+gboolean wp_page_passes_on_links(const WpPage *page) {
     WpCopyKind kind = page->facts.kind;
     return kind != WP_COPY_NONE && kind != WP_COPY_CLOSED && kind != WP_COPY_GONE &&
            !page->facts.for_members && !page->among_members && !page->facts.noindex && !page->barred &&
-           !page->awaits_outsider;
+           (!page->awaits_outsider || page->facts.proof == WP_PROOF_WITHDRAWN);
+}
+
+gboolean wp_page_is_open_to_strangers(const WpPage *page) {
+    return wp_page_passes_on_links(page) && !page->awaits_outsider;
 }
 
 static WpVisibility class_by_access(const WpPage *page) {

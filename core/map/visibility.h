@@ -60,3 +60,5 @@ guint wp_pages_shown_to(const WpMap *map, const WpAudience *audience);
 
 /* Whether a stranger is given this page or redirect, and may pass on what it says. */
 gboolean wp_page_is_open_to_strangers(const WpPage *page);
+/* Whether its links make pages reachable. One refusal of the home page must not hide a whole site. */
+gboolean wp_page_passes_on_links(const WpPage *page);

@@ -28,12 +28,14 @@ struct WpFocusedCrawl {
     GByteArray *robots_text; /* NULL until it has been read, as is the next */
     WpRobots *robots;
     WpSiteId site;
+    gboolean has_stored_robots;
     WpBatch *batch;
     GPtrArray *sitemaps; /* paths that wait */
     guint sitemaps_read;
     GQueue rechecks; /* of WpLead */
     guint failures;  /* in a row */
-    gint64 pause, not_before;
+    gint64 pause;
+    gint64 not_before, no_exploring_before; /* monotonic */
 };
 
 WpFocusedCrawl *wp_focused_crawl_new(const WpFocusedTools *tools, const char *origin,
@@ -72,26 +74,33 @@ void wp_focused_crawl_recheck(WpFocusedCrawl *crawl, const char *path) {
         g_queue_push_tail(&crawl->rechecks, lead);
 }
 
-/* The site */
-
-static void wait_for(WpFocusedCrawl *crawl, gint64 microseconds) {
-    crawl->not_before = MAX(crawl->not_before, g_get_monotonic_time() + microseconds);
+gboolean wp_focused_crawl_has_unstored(const WpFocusedCrawl *crawl) {
+    return crawl->batch && !wp_batch_is_empty(crawl->batch);
 }
 
-static void back_off(WpFocusedCrawl *crawl) {
-    wait_for(crawl, crawl->pause);
+/* The site */
+
+static void put_off(gint64 *time, gint64 microseconds) {
+    *time = MAX(*time, g_get_monotonic_time() + microseconds);
+}
+
+static void back_off(WpFocusedCrawl *crawl, gint64 *time) {
+    put_off(time, crawl->pause);
     crawl->pause = MIN(crawl->pause * 4, LONGEST_PAUSE);
     crawl->failures = 0;
 }
 
-/* A site that turns robots away is left in peace, like one that is in trouble. */
+/* A site that turns robots away is explored no further, like one that is in trouble. Rechecks go on, since a
+ * refusal is what they look for. */
 static void note_answer(WpFocusedCrawl *crawl, const WpFetched *answer) {
-    wait_for(crawl, answer->retry_after * G_TIME_SPAN_SECOND);
+    put_off(&crawl->not_before, answer->retry_after * G_TIME_SPAN_SECOND);
     if (!answer->trouble && answer->status != 403) {
         crawl->failures = 0;
         crawl->pause = FIRST_PAUSE;
-    } else if (++crawl->failures == FAILURES_BEFORE_PAUSE || answer->status == 429) {
-        back_off(crawl);
+    } else if (answer->status == 429) {
+        back_off(crawl, &crawl->not_before);
+    } else if (++crawl->failures == FAILURES_BEFORE_PAUSE) {
+        back_off(crawl, &crawl->no_exploring_before);
     }
 }
 
@@ -114,8 +123,8 @@ static void add_sitemap(WpFocusedCrawl *crawl, const char *address) {
 static void read_robots(WpFocusedCrawl *crawl) {
     g_autoptr(WpFetched) answer = wp_fetch_robots(crawl->fetcher, &crawl->names);
     if (answer->trouble) {
-        wait_for(crawl, answer->retry_after * G_TIME_SPAN_SECOND);
-        back_off(crawl);
+        put_off(&crawl->not_before, answer->retry_after * G_TIME_SPAN_SECOND);
+        back_off(crawl, &crawl->not_before);
         return;
     }
     crawl->robots_text = g_steal_pointer(&answer->body);
@@ -160,13 +169,19 @@ static void read_sitemap(WpFocusedCrawl *crawl) {
 static void find_site(WpFocusedCrawl *crawl) {
     const WpFocusedTools *tools = crawl->tools;
     WpSiteId site = 0;
-    if (!wp_store_ensure_site(tools->store, crawl->origin, &site, NULL) || !site || site == crawl->site ||
-        !wp_store_put_robots(tools->store, site, (const char *)crawl->robots_text->data,
-                             crawl->robots_text->len, NULL))
+    if (!wp_store_ensure_site(tools->store, crawl->origin, &site, NULL) || !site || site == crawl->site)
         return;
     crawl->site = site;
+    crawl->has_stored_robots = FALSE;
     g_clear_pointer(&crawl->batch, wp_batch_free);
     crawl->batch = wp_batch_new(tools->store, site, crawl->origin, tools->learner);
+}
+
+static void store_robots(WpFocusedCrawl *crawl) {
+    if (crawl->site && !crawl->has_stored_robots)
+        crawl->has_stored_robots =
+            wp_store_put_robots(crawl->tools->store, crawl->site, (const char *)crawl->robots_text->data,
+                                crawl->robots_text->len, NULL);
 }
 
 /* FALSE after a failure. Takes `copy`; without one, notes that the stored copy of `lead` is still right. */
@@ -177,12 +192,14 @@ static gboolean store_result(WpFocusedCrawl *crawl, const WpLead *lead, WpCopy *
     else if (is_confirmed)
         wp_batch_confirm(crawl->batch, lead->path);
     wp_batch_flush(crawl->batch);
+    if (!wp_batch_has_failed(crawl->batch))
+        store_robots(crawl);
     gboolean stored = wp_batch_take_failure(crawl->batch, NULL) &&
                       (!lead || !lead->in_sitemap ||
                        wp_store_add_to_sitemap(crawl->tools->store, crawl->site, lead->path, NULL));
     pthread_mutex_unlock(crawl->tools->store_lock);
     if (!stored)
-        wait_for(crawl, STORE_PAUSE);
+        put_off(&crawl->not_before, STORE_PAUSE);
     return stored;
 }
 
@@ -198,11 +215,13 @@ static gboolean will_do(const WpFocusedCrawl *crawl, const WpLead *lead, const W
 static gboolean visit(WpFocusedCrawl *crawl, WpLead *lead, gboolean is_recheck) {
     pthread_mutex_lock(crawl->tools->store_lock);
     find_site(crawl);
+    if (!is_recheck) /* which must not wait for a write */
+        store_robots(crawl);
     g_autoptr(WpCopy) stored = crawl->batch ? wp_batch_get(crawl->batch, lead->path) : NULL;
     gboolean store_works = crawl->batch && wp_batch_take_failure(crawl->batch, NULL);
     pthread_mutex_unlock(crawl->tools->store_lock);
-    if (!crawl->batch || (!store_works && !is_recheck)) {
-        back_off(crawl);
+    if (!crawl->batch || (!is_recheck && !(store_works && crawl->has_stored_robots))) {
+        put_off(&crawl->not_before, STORE_PAUSE);
         return FALSE;
     }
     if (!is_recheck && will_do(crawl, lead, stored)) {
@@ -233,13 +252,16 @@ static gboolean wants_sitemap(const WpFocusedCrawl *crawl) {
 
 WpFocusedStep wp_focused_crawl_step(WpFocusedCrawl *crawl, gboolean may_explore) {
     WpFocusedStep step = {0};
+    gboolean must_pause = may_explore && g_get_monotonic_time() < crawl->no_exploring_before;
+    may_explore &= !must_pause;
     WpLead *recheck = g_queue_peek_head(&crawl->rechecks);
     gboolean is_on_the_way = FALSE;
     WpLead *lead = recheck || !may_explore ? recheck : wp_focus_next(crawl->focus, &is_on_the_way);
     gboolean reads_sitemap = !recheck && may_explore && !is_on_the_way && wants_sitemap(crawl);
     if (!lead && !reads_sitemap) {
-        step.is_done =
-            !crawl->batch || wp_batch_is_empty(crawl->batch) || store_result(crawl, NULL, NULL, FALSE);
+        if (wp_focused_crawl_has_unstored(crawl))
+            store_result(crawl, NULL, NULL, FALSE);
+        step.is_done = !must_pause && !wp_focused_crawl_has_unstored(crawl);
     } else if (!crawl->robots || reads_sitemap) {
         (crawl->robots ? read_sitemap : read_robots)(crawl);
         step.requests = 1;
@@ -249,6 +271,8 @@ WpFocusedStep wp_focused_crawl_step(WpFocusedCrawl *crawl, gboolean may_explore)
         g_queue_remove(&crawl->rechecks, lead);
         wp_focus_finish(crawl->focus, lead, NULL);
     }
-    step.next_at = MAX(crawl->not_before, wp_fetcher_next_turn(crawl->fetcher));
+    step.next_recheck_at = step.next_at = MAX(crawl->not_before, wp_fetcher_next_turn(crawl->fetcher));
+    if (crawl->rechecks.length == 0 && !wp_focused_crawl_has_unstored(crawl))
+        step.next_at = MAX(step.next_at, crawl->no_exploring_before);
     return step;
 }

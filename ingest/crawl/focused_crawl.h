@@ -17,9 +17,9 @@ typedef struct {
 } WpFocusedTools;
 
 typedef struct {
-    guint requests;   /* the addresses that it asked the site for */
-    gint64 next_at;   /* monotonic microseconds */
-    gboolean is_done; /* until a reader opens another page */
+    guint requests;                  /* the addresses that it asked the site for */
+    gint64 next_at, next_recheck_at; /* monotonic microseconds */
+    gboolean is_done;                /* until a reader opens another page */
 } WpFocusedStep;
 
 typedef struct WpFocusedCrawl WpFocusedCrawl;
@@ -33,6 +33,9 @@ void wp_focused_crawl_note_opened(WpFocusedCrawl *crawl, const char *path, const
 
 /* Has a public page read again, before all else. */
 void wp_focused_crawl_recheck(WpFocusedCrawl *crawl, const char *path);
+
+/* Whether it hides a page whose withdrawal the store has not taken yet. */
+gboolean wp_focused_crawl_has_unstored(const WpFocusedCrawl *crawl);
 
 /* Does the next thing. Without `may_explore`, that can only be a recheck. */
 WpFocusedStep wp_focused_crawl_step(WpFocusedCrawl *crawl, gboolean may_explore);

@@ -32,8 +32,16 @@ static gboolean comes_from_outside(const WpImportJob *job, const WpLogLine *line
     return has_client;
 }
 
+/* A reader may be sent on for being signed in, and anyone from http to https for good. */
+static gboolean is_refusal(const WpLogLine *line, gboolean is_robot) {
+    guint status = line->status;
+    return status == 403 || status == 404 || status == 410 || status == 444 || status == 451 ||
+           (status == 401 && !line->has_credentials) ||
+           (is_robot && (status == 302 || status == 303 || status == 307));
+}
+
 void wp_note_proof(WpImportJob *job, const WpLogLine *line, const char *address, gboolean is_robot) {
-    gboolean is_refused = line->status == 401 || line->status == 403;
+    gboolean is_refused = is_refusal(line, is_robot);
     gboolean is_served =
         (line->status == 200 || line->status == 304) && is_robot && *line->agent && !line->has_credentials;
     WpAddress client = {0};
@@ -50,28 +58,36 @@ void wp_note_proof(WpImportJob *job, const WpLogLine *line, const char *address,
         wp_places_find(job->places, address, TRUE, &place) != WP_PLACE_FOUND)
         return;
     const WpUrl *url = &place->page.url;
+    /* A rule may not have known a contrived spelling, and a server may answer to one spelling alone. */
+    if (!g_str_equal(line->target, url->path) && (is_refused || g_strcmp0(line->target, url->spelling) != 0))
+        return;
     if (is_refused) {
         place->refused_at = MAX(place->refused_at, line->time);
-    } else if (line->time >= place->served_at && /* a rule may not have known a contrived spelling */
-               (g_str_equal(line->target, url->path) || g_strcmp0(line->target, url->spelling) == 0)) {
+    } else if (line->time >= place->served_at) {
         place->served_at = line->time;
         place->served_to = digest;
     }
 }
 
-gboolean wp_store_proofs(WpImportJob *job, GError **error) {
+static gboolean store_some(WpImportJob *job, gboolean are_served, GError **error) {
     const GPtrArray *places = wp_places_all(job->places);
     g_autoptr(GPtrArray) paths = g_ptr_array_new();
     for (guint i = 0; i < places->len; i++) {
         const WpPlace *place = places->pdata[i];
-        if (place->is_on_site && place->is_in_folder && place->served_at > place->refused_at &&
-            !g_hash_table_contains(job->crawler_addresses, &place->served_to))
+        gboolean is_refused = place->refused_at && place->refused_at >= place->served_at;
+        gboolean is_served = place->served_at && !is_refused &&
+                             !g_hash_table_contains(job->crawler_addresses, &place->served_to);
+        if (place->is_on_site && place->is_in_folder && (are_served ? is_served : is_refused))
             g_ptr_array_add(paths, place->page.url.path);
     }
     for (guint first = 0; first < paths->len; first += PATHS_A_TRANSACTION)
         if (!wp_store_import_proofs(job->store, wp_site_choice_id(job->site),
                                     (const char *const *)paths->pdata + first,
-                                    MIN(PATHS_A_TRANSACTION, paths->len - first), error))
+                                    MIN(PATHS_A_TRANSACTION, paths->len - first), are_served, error))
             return FALSE;
     return TRUE;
+}
+
+gboolean wp_store_proofs(WpImportJob *job, GError **error) {
+    return store_some(job, FALSE, error) && store_some(job, TRUE, error);
 }

@@ -54,6 +54,11 @@ static void recheck(const WpJudge *judge, const Case *c) {
         wp_crawler_recheck(judge->plan->crawler, c->url.path, FALSE);
 }
 
+static void recheck_if_public(const WpJudge *judge, const Case *c) {
+    if (judge->plan->forward_crawler && c->answer->was_public)
+        wp_forward_crawler_recheck(judge->plan->forward_crawler, &c->url);
+}
+
 /* The recheck comes second, or this copy could overwrite its result. */
 static gboolean withdraw(WpJudge *judge, const Case *c, WpCopyKind kind, GError **error) {
     g_autoptr(WpCopy) copy = wp_copy_new(c->url.path, kind);
@@ -61,8 +66,8 @@ static gboolean withdraw(WpJudge *judge, const Case *c, WpCopyKind kind, GError 
     gboolean done = judge->plan->crawler ? wp_store_doubt_copy(judge->store, c->site, c->url.path, error)
                                          : put(judge, c, copy, error);
     recheck(judge, c);
-    if (done && judge->plan->forward_crawler && c->answer->was_public)
-        wp_forward_crawler_recheck(judge->plan->forward_crawler, &c->url);
+    if (done)
+        recheck_if_public(judge, c);
     return done;
 }
 
@@ -129,22 +134,18 @@ static gboolean judge_case(WpJudge *judge, const Case *c, GError **error) {
         return withdraw(judge, c, kind, error);
     if (is_news(c))
         recheck(judge, c);
+    /* A forward proxy makes no whole rounds, and a signed-in reader would never meet a refusal. */
+    if (stored && g_get_real_time() / G_USEC_PER_SEC - stored->read_at >= judge->plan->refresh)
+        recheck_if_public(judge, c);
     return TRUE;
 }
 
 /* Some sites turn an outsider away with status 200, so the page must be the one that the crawler was given.
  */
-static WpProof proof_of(const Case *c) {
+static gboolean is_proof(const Case *c) {
     const WpPassingAnswer *answer = c->answer;
-    const WpCopy *stored = c->stored ? c->stored : &(WpCopy){.spelling = c->url.spelling};
-    if (wp_answer_withdrawal(answer, &c->url, stored) ||
-        (!answer->anonymous && (answer->status == 401 || answer->status == 403)))
-        return WP_PROOF_REFUSED;
-    gboolean is_same_page =
-        !answer->body || !stored->title || g_str_hash(stored->title) == answer->page.title;
-    return answer->anonymous && (answer->status == 200 || answer->status == 304) && is_same_page
-               ? WP_PROOF_SERVED
-               : WP_PROOF_NONE;
+    return answer->to_outsider && answer->body && c->stored && c->stored->title &&
+           g_str_hash(c->stored->title) == answer->page.title;
 }
 
 static gboolean note_outsiders(WpJudge *judge, GError **error) {
@@ -182,8 +183,8 @@ gboolean wp_judge_answer(WpJudge *judge, WpPassingAnswer *answer, GError **error
         !wp_store_get_copy(judge->store, c.site, url.path, &stored, error))
         return FALSE;
     c.stored = stored;
-    WpProof proof = answer->to_outsider ? proof_of(&c) : WP_PROOF_NONE;
-    if (proof && !wp_store_put_proof(judge->store, c.site, url.path, proof, error))
+    if ((answer->refuses_outsider || is_proof(&c)) &&
+        !wp_store_put_proof(judge->store, c.site, url.path, !answer->refuses_outsider, error))
         return FALSE;
     return !c.site || judge_case(judge, &c, error);
 }

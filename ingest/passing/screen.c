@@ -99,6 +99,19 @@ WpCopyKind wp_answer_withdrawal(const WpPassingAnswer *answer, const WpUrl *url,
     return closes ? WP_COPY_CLOSED : WP_COPY_NONE;
 }
 
+/* The crawler cannot check this, so a reader with cookies counts too; but not for a wrong password, nor for a
+ * redirect to another of the site's pages, as from a home page to the reader's own. */
+static gboolean refuses_outsider(const WpScreen *screen, const WpPassingAnswer *answer, const WpUrl *url,
+                                 const WpCopy *stored) {
+    if (!answer->to_outsider || stored->for_members || misses_by_spelling(answer, url, stored))
+        return FALSE;
+    g_auto(WpUrl) target = {0};
+    return wp_answer_withdrawal(answer, url, stored) || answer->status == 403 || answer->status == 451 ||
+           (wp_status_is_redirect(answer->status) && answer->location &&
+            !wp_site_resolve(&(WpSiteNames){url->origin, screen->plan->aliases}, &target, answer->url,
+                             answer->location));
+}
+
 gboolean wp_screen_answer(WpScreen *screen, WpPassingAnswer *answer) {
     const WpPassingPlan *plan = screen->plan;
     g_auto(WpUrl) url = {0};
@@ -108,17 +121,18 @@ gboolean wp_screen_answer(WpScreen *screen, WpPassingAnswer *answer) {
         look_at_body(screen, answer, &url);
 
     const WpPage *page = wp_map_find_exact(wp_learner_lock(plan->learner), &url);
-    gboolean withdraws = page && wp_answer_withdrawal(answer, &url,
-                                                      &(WpCopy){.spelling = page->facts.spelling,
-                                                                .for_members = page->facts.for_members});
+    const WpCopy stored = {.spelling = page ? page->facts.spelling : url.spelling,
+                           .for_members = page && page->facts.for_members};
+    gboolean withdraws = page && wp_answer_withdrawal(answer, &url, &stored);
+    answer->refuses_outsider = refuses_outsider(screen, answer, &url, &stored);
     WpVisibility visibility = page ? wp_visibility_of(page) : WP_VISIBILITY_UNLISTED;
     wp_learner_unlock(plan->learner);
     answer->was_public = visibility == WP_VISIBILITY_PUBLIC;
-    if (withdraws)
+    if (withdraws || answer->refuses_outsider)
         answer->withheld = wp_learner_withhold(plan->learner, url.origin, url.path);
 
     /* Most readers have a cookie of some kind, so their refusals are mostly the first sign. */
-    gboolean is_refusal = answer->status != 200 && answer->status != 304;
+    gboolean is_refusal = answer->status != 200;
     gboolean is_expected = visibility == WP_VISIBILITY_MEMBERS && answer->anonymous;
     if (is_refusal && !withdraws && !is_expected && visibility != WP_VISIBILITY_UNLISTED) {
         if (plan->crawler)
@@ -126,5 +140,5 @@ gboolean wp_screen_answer(WpScreen *screen, WpPassingAnswer *answer) {
         if (plan->forward_crawler)
             wp_forward_crawler_recheck(plan->forward_crawler, &url);
     }
-    return answer->body || answer->status != 200 || plan->crawler || withdraws || answer->to_outsider;
+    return answer->body || answer->status != 200 || plan->crawler || withdraws || answer->was_public;
 }

@@ -14,6 +14,8 @@
 #define REPEATS_A_SECOND 2
 #define REPEATS_AT_ONCE 30
 #define REMEMBERED_MS ((gint64)10 * 60 * 1000)
+/* A proof may have come before the crawler, or have been taken back since. */
+#define PROOF_REMEMBERED_MS 5000
 
 typedef struct {
     WpOfferKey key;
@@ -52,7 +54,7 @@ gboolean wp_offers_want(WpOffers *offers, const WpUrl *url, const WpResponse *re
                             wp_response_header(response, "Last-Modified");
     Slot *slot = &offers->slots[key->page % SLOTS];
     if (header_tells && slot->key.page == key->page && slot->key.version == key->version &&
-        now - slot->made_at < REMEMBERED_MS)
+        now - slot->made_at < (is_to_outsider && is_anonymous ? PROOF_REMEMBERED_MS : REMEMBERED_MS))
         return FALSE;
     key->is_urgent = header_tells || wp_response_header(response, "X-Robots-Tag");
     return wp_rate_take(&slot->turns, now * 1000, (gint64)TURN_MS * 1000, TURNS_AT_ONCE);

@@ -2,6 +2,7 @@
 
 #include "core/learn/readers.h"
 #include "proxy/http/csp.h"
+#include "proxy/outsiders.h"
 #include "proxy/page/filter.h"
 #include "proxy/page/offers.h"
 #include "proxy/page/panel.h"
@@ -106,7 +107,7 @@ static gboolean asks_plainly(const WpPageRelay *page) {
 }
 
 static gboolean is_to_outsider(const WpPageRelay *page) {
-    return page->exchange->whence == WP_FROM_OUTSIDE;
+    return wp_outsiders_can_prove(page->exchange);
 }
 
 static gboolean wants_offer(WpPageRelay *page) {
@@ -184,8 +185,6 @@ static void plan_page(WpPageRelay *page, WpSkip skip) {
     if (skip == WP_SKIP_ENCODING) {
         note_outcome(page, skip);
         report_view(page);
-        if (is_to_outsider(page) && wants_offer(page))
-            offer(page, NULL);
         return;
     }
     page->knows_change = FALSE;
@@ -221,7 +220,7 @@ void wp_page_relay_take_head(WpPageRelay *page, const WpResponse *response) {
         report_broken_link(page);
     if (response->status == 304)
         report_view(page);
-    if ((response->status != 304 || is_to_outsider(page)) && wants_offer(page))
+    else if (wants_offer(page))
         offer(page, NULL);
 }
 

@@ -1,6 +1,7 @@
 #include "proxy/relay/outbound.h"
 
 #include "core/version.h"
+#include "proxy/outsiders.h"
 #include "proxy/relay/addresses.h"
 #include "proxy/relay/etag.h"
 #include "proxy/watch/notes.h"
@@ -93,7 +94,9 @@ void wp_outbound_fields(const WpExchange *exchange, gboolean may_be_page, WpOnFi
     const char *host =
         exchange->host && *exchange->host ? exchange->host : wp_origin_authority(exchange->origin);
     on_field("Host", keeps_host(exchange) ? host : wp_origin_authority(wp_outbound_origin(exchange)), data);
-    may_be_page = may_be_page && exchange->proxy->settings->panel.mode != WP_PANEL_OFF;
+    /* With no panel, only a proof needs a body that we can read. */
+    may_be_page = may_be_page &&
+                  (exchange->proxy->settings->panel.mode != WP_PANEL_OFF || wp_outsiders_can_prove(exchange));
     for (guint i = 0; i < request->headers.count; i++) {
         const WpHeader *header = &request->headers.items[i];
         if (!is_passed_on(exchange, header))

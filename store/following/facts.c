@@ -2,7 +2,6 @@
 
 #include "store/owner/controls.h"
 #include "store/owner/fits.h"
-#include "store/pages/proofs.h"
 #include "store/study/records.h"
 
 #define SELECT_PAGES                                                                                         \
@@ -69,7 +68,7 @@ static WpPageFacts page_from_row(WpRows *row) {
         .noindex = wp_sql_get_int(row, 9) != 0,
         .for_members = wp_sql_get_int(row, 10) != 0,
         .shortens_referrer = wp_sql_get_int(row, 11) != 0,
-        .served_outside = wp_sql_get_int(row, 17) == WP_PROOF_SERVED,
+        .proof = wp_sql_get_int(row, 17),
         .written = g_new(WpWrittenLink, count),
         .written_count = count,
         .words = (guint32)wp_sql_get_int(row, 13),

@@ -21,12 +21,13 @@ static void digest_copy(const WpCopy *copy, guint8 digest[DIGEST_BYTES]) {
     const guint8 marks[] = {(guint8)copy->kind, !!copy->noindex, !!copy->for_members,
                             !!copy->shortens_referrer};
     crypto_generichash_update(&state, marks, sizeof marks);
-    const char *const texts[] = {copy->spelling, copy->target, copy->title, copy->language, copy->text};
+    const char *const texts[] = {copy->spelling, copy->target_spelling ? copy->target_spelling : copy->target,
+                                 copy->title, copy->language, copy->text};
     for (gsize i = 0; i < G_N_ELEMENTS(texts); i++)
         digest_text(&state, texts[i]);
     for (guint i = 0; i < copy->links->len; i++) {
         const WpCopyLink *link = &g_array_index(copy->links, WpCopyLink, i);
-        digest_text(&state, link->path);
+        digest_text(&state, link->spelling ? link->spelling : link->path);
         digest_text(&state, link->in_main ? "main" : "");
         for (guint text = 0; link->texts && text < link->texts->len; text++)
             digest_text(&state, link->texts->pdata[text]);
@@ -48,23 +49,31 @@ static WpPageId *ensure_targets(WpStore *store, WpSiteId site, const WpCopy *cop
     return wp_rows_ensure_pages(store, site, paths, copy->links->len);
 }
 
-static void note_spelling(WpStore *store, WpPageId page, const char *spelling) {
-    if (page && spelling &&
-        wp_sql_run(
-            store,
-            "UPDATE page SET linked_as = ?2 WHERE id = ?1 AND linked_as IS NULL RETURNING visited + kind",
-            wp_sql_int(page), wp_sql_text(spelling)))
-        wp_rows_announce_page(store, page); /* robots.txt may bar it by that name */
+/* robots.txt may bar a page by the index.html in a link to it, until that link is mended. */
+static void note_spelling(WpStore *store, WpPageId from, WpPageId page, const char *path,
+                          const char *spelling) {
+    if (!page || (!spelling && path[strcspn(path, "?") - 1] != '/'))
+        return;
+    if (spelling ? wp_sql_run(
+                       store,
+                       "UPDATE page SET linked_as = ?3, linked_as_by = ?2 WHERE id = ?1 AND linked_as IS NULL"
+                       " RETURNING visited + kind",
+                       wp_sql_int(page), wp_sql_int(from), wp_sql_text(spelling))
+                 : wp_sql_run(store,
+                              "UPDATE page SET linked_as = NULL WHERE id = ?1 AND linked_as IS NOT NULL"
+                              " AND coalesce(linked_as_by, ?2) = ?2 RETURNING visited + kind",
+                              wp_sql_int(page), wp_sql_int(from)))
+        wp_rows_announce_page(store, page);
 }
 
-static GByteArray *pack_links(WpStore *store, const WpCopy *copy, const WpPageId *targets) {
+static GByteArray *pack_links(WpStore *store, WpPageId from, const WpCopy *copy, const WpPageId *targets) {
     GByteArray *packed = g_byte_array_new();
     for (guint i = 0; i < copy->links->len; i++) {
         const WpCopyLink *link = &g_array_index(copy->links, WpCopyLink, i);
         WpPageId page = targets[i];
         if (page)
             wp_sql_append_word(packed, page << 1 | !!link->in_main);
-        note_spelling(store, page, link->spelling);
+        note_spelling(store, from, page, link->path, link->spelling);
     }
     return packed;
 }
@@ -79,11 +88,11 @@ static void put_copy(WpStore *store, WpIndexing *indexing, WpSiteId site, WpPage
                    wp_sql_int(copy->read_at), wp_sql_blob(digest, sizeof digest)))
         return;
     g_autofree WpPageId *targets = ensure_targets(store, site, copy);
-    g_autoptr(GByteArray) links = pack_links(store, copy, targets);
+    g_autoptr(GByteArray) links = pack_links(store, page, copy, targets);
     wp_index_remove(indexing, page);
     guint words = copy->kind == WP_COPY_PAGE ? wp_index_add(indexing, page, copy, targets) : 0;
     WpPageId target = copy->target ? wp_rows_ensure_page(store, site, copy->target, store->most_pages) : 0;
-    note_spelling(store, target, copy->target_spelling);
+    note_spelling(store, page, target, copy->target, copy->target_spelling);
     if (target && (copy->kind == WP_COPY_PAGE || copy->kind == WP_COPY_MOVED))
         wp_controls_follow_page(store, site, page, target);
     wp_sql_run(store,

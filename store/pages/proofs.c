@@ -13,6 +13,22 @@ gboolean wp_store_note_outsiders(WpStore *store, WpSiteId site, gboolean *is_fir
     return wp_sql_end(store, error);
 }
 
+/* Gives the page's id, or 0 if nothing would change. */
+static WpPageId weigh(WpStore *store, WpSiteId site, const char *path, gboolean is_served, WpProof *proof) {
+    WpRows *row = wp_sql(store, "SELECT id, served_outside FROM page WHERE site = ?1 AND path = ?2",
+                         wp_sql_int(site), wp_sql_text(path));
+    WpPageId page = 0;
+    while (wp_sql_row(store, row)) {
+        WpProof was = wp_sql_get_int(row, 1);
+        *proof = is_served                ? WP_PROOF_SERVED
+                 : was == WP_PROOF_SERVED ? WP_PROOF_WITHDRAWN
+                 : was == WP_PROOF_NONE   ? WP_PROOF_REFUSED
+                                          : was;
+        page = *proof == was ? 0 : (WpPageId)wp_sql_get_int(row, 0);
+    }
+    return page;
+}
+
 /* Only pages that were visited or read are in maps. */
 static void change_proof(WpStore *store, WpPageId page, WpProof proof, gboolean only_if_none) {
     if (wp_sql_run(store,
@@ -22,23 +38,27 @@ static void change_proof(WpStore *store, WpPageId page, WpProof proof, gboolean 
         wp_rows_announce_page(store, page);
 }
 
-gboolean wp_store_put_proof(WpStore *store, WpSiteId site, const char *path, WpProof proof, GError **error) {
-    gint64 page =
-        wp_sql_run(store, "SELECT id FROM page WHERE site = ?1 AND path = ?2 AND served_outside != ?3",
-                   wp_sql_int(site), wp_sql_text(path), wp_sql_int(proof));
+gboolean wp_store_put_proof(WpStore *store, WpSiteId site, const char *path, gboolean is_served,
+                            GError **error) {
+    WpProof proof = WP_PROOF_NONE;
+    WpPageId page = weigh(store, site, path, is_served, &proof);
     if (!page)
         return wp_sql_succeeded(store, error);
     wp_sql_begin_writing(store);
-    change_proof(store, (WpPageId)page, proof, FALSE);
+    change_proof(store, page, proof, FALSE);
     return wp_sql_end(store, error);
 }
 
 gboolean wp_store_import_proofs(WpStore *store, WpSiteId site, const char *const *paths, guint count,
-                                GError **error) {
+                                gboolean are_served, GError **error) {
     wp_sql_begin_writing(store);
-    /* Robots ask for addresses without end, so half of the room is kept for readers and the crawler. */
-    for (guint i = 0; i < count; i++)
-        change_proof(store, wp_rows_ensure_page(store, site, paths[i], store->most_pages / 2),
-                     WP_PROOF_SERVED, TRUE);
+    for (guint i = 0; i < count; i++) {
+        WpProof proof = WP_PROOF_SERVED;
+        /* Robots ask for addresses without end, so half of the room is kept for readers and the crawler. */
+        WpPageId page = are_served ? wp_rows_ensure_page(store, site, paths[i], store->most_pages / 2)
+                                   : weigh(store, site, paths[i], FALSE, &proof);
+        if (page)
+            change_proof(store, page, proof, are_served);
+    }
     return wp_sql_end(store, error);
 }

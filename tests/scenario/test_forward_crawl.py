@@ -224,3 +224,33 @@ def test_a_restart_does_not_ask_for_the_same_pages_again(wornpath, site, make_or
     walk(proxy, site, ["/a", "/b", "/c"])
     read_another_site(wornpath, proxy, make_origin)
     assert crawled(site) == ["/robots.txt"]
+
+
+def test_an_old_copy_is_rechecked_when_a_signed_in_reader_opens_its_page(wornpath, site):
+    def only_for_the_signed_in(request, handler):
+        handler.respond(html_page("X"), status=200 if "Cookie" in request.headers else 403,
+                        headers={"ETag": f'"{len(site.requests)}"'})
+
+    site.serve("/sitemap.xml", site.url + "/x", content_type="text/plain")
+    site.page("/x", "X")
+    proxy = wornpath.forward(FAST | {"crawl.refresh": "1s", "crawl.pages": 8})
+    walk(proxy, site, ["/a", "/b", "/x"])
+    eventually(lambda: "/x" in public(wornpath))
+    site.serve("/sitemap.xml", status=404)
+    site.handle("/x", only_for_the_signed_in)
+    eventually(lambda: walk(proxy, site, ["/x"]) or "/x" not in public(wornpath))
+
+
+def test_rechecks_do_not_wait_for_a_site_that_refuses_many_pages(wornpath, origin):
+    paths = [f"/{number}" for number in range(40)]
+    origin.page("/", "Home", links=paths)
+    for path in paths:
+        origin.page(path, "Page")
+    proxy = wornpath.forward(FAST)
+    walk(proxy, origin, paths[:3])
+    eventually(lambda: len(public(wornpath)) == 41)
+    catch_up(proxy)
+    for path in paths:
+        origin.serve(path, status=403)
+    walk(proxy, origin, paths)
+    eventually(lambda: public(wornpath) == {"/"})

@@ -162,18 +162,59 @@ def test_only_a_plain_answer_to_a_stranger_from_outside_is_proof(wornpath, site,
 
 
 @pytest.mark.parametrize("headers", [(), COOKIE], ids=["stranger", "cookie"])
-def test_a_rule_in_the_origin_takes_the_proof_back(wornpath, site, deploy, headers):
+@pytest.mark.parametrize("refusal", [{"status": 403}, {"status": 302, "headers": [("Location", "/login")]}],
+                         ids=["403", "sign-in"])
+def test_a_rule_in_the_origin_takes_the_proof_back(wornpath, site, deploy, headers, refusal):
     def guarded(request, handler):
         is_outside = OUTSIDER in request.headers["X-Forwarded-For"]
-        handler.respond(html_page("Read from inside"), status=403 if is_outside else 200)
+        handler.respond(html_page("Read from inside"), **(refusal if is_outside else {}))
 
     front, proxy = deploy()
     outsider = Visitor(front, OUTSIDER)
     outsider.open("/", "/a")
-    eventually(lambda: public(wornpath) == {"/", "/a"})
-    site.handle("/a", guarded)
-    outsider.open("/a", headers=headers)
-    eventually(lambda: wornpath.pages()["/a"]["title"] == "Read from inside")
+    eventually(lambda: found(outsider, "quince") == ["/a"])
+    with locked(wornpath.db):
+        site.handle("/a", guarded)
+        outsider.open("/a", headers=headers)
+        eventually(lambda: found(outsider, "quince") == [])
+    eventually(lambda: outsider.open("/a", headers=headers) and wornpath.pages()["/a"]["title"] != "A")
+    eventually(lambda: public(wornpath) == {"/"})
+
+
+def test_one_refusal_of_the_home_page_hides_no_other_and_the_next_outsider_mends_it(wornpath, site, deploy):
+    def choosy(request, handler):
+        status = 401 if "Authorization" in request.headers else 403 if "bad" in request.headers else 200
+        handler.respond(html_page("Home", links=["/a"]), status=status, headers={"ETag": '"1"'})
+
+    site.page("/a", "A", "quince", links=["/b"])
+    site.handle("/", choosy)
+    front, proxy = deploy()
+    outsider = Visitor(front, OUTSIDER)
+    outsider.open("/", "/a")
+    outsider.open("/", headers=[("Authorization", "Basic YTpi")])
+    outsider.open("/b")
+    eventually(lambda: public(wornpath) == OPEN and proxy.api("health")["waiting_pages"] == 0)
+    outsider.open("/", headers=[("bad", "robot"), *COOKIE])
+    eventually(lambda: public(wornpath) == {"/a", "/b"})
+    eventually(lambda: outsider.open("/") and public(wornpath) == OPEN)
+
+
+def test_a_denial_with_status_200_is_no_proof_in_any_form(wornpath, site, deploy):
+    def deny(**how):
+        def answer(request, handler):
+            is_outside = OUTSIDER in request.headers["X-Forwarded-For"]
+            handler.respond(**(how if is_outside else {"body": html_page("Inside")}))
+
+        return answer
+
+    site.handle("/a", deny(status=304))
+    site.handle("/b", deny(body=b"members only", headers={"Content-Encoding": "br"}))
+    site.serve("/share", status=404)
+    front, proxy = deploy()
+    site.handle("/share", deny(body=html_page("Members only")))
+    site.page("/", "Home", links=["/a", "/b", "/share"])
+    Visitor(front, OUTSIDER).open("/a", "/b", "/share", "/")
+    eventually(lambda: wornpath.pages().get("/share", {}).get("title") == "Inside")
     eventually(lambda: public(wornpath) == {"/"})
 
 
@@ -231,6 +272,8 @@ def test_a_log_proves_what_robots_outside_were_served(wornpath, site, tmp_path):
         "/reader": [log_line(OUTSIDER, "/reader", agent="Mozilla/5.0 Firefox/130.0")],
         "/signed-in": [log_line(OUTSIDER, "/signed-in", user="ann")],
         "/refused": [log_line(OUTSIDER, "/refused"), log_line(OUTSIDER, "/refused", 403, second=5)],
+        "/missing": [log_line(OUTSIDER, "/missing"), log_line(OUTSIDER, "/missing", 404, second=5)],
+        "/sent-on": [log_line(OUTSIDER, "/sent-on"), log_line(OUTSIDER, "/sent-on", 302, second=5)],
         "/ours": [log_line(OFFICE, "/ours", agent="wornpath/0.1.0 (crawler)")],
         "/monitor": [log_line(OFFICE, "/monitor", agent="curl/8")],
         "/contrived": [log_line(OUTSIDER, "/x/../contrived")],
@@ -254,3 +297,8 @@ def test_a_log_proves_what_robots_outside_were_served(wornpath, site, tmp_path):
     eventually(lambda: public(wornpath) >= set(unproven))
     proxy.request("GET", "/favicon.ico", {"X-Forwarded-For": OUTSIDER})
     eventually(lambda: public(wornpath) == OPEN | {"/caddy"})
+
+    (tmp_path / "next.log").write_text(log_line(OUTSIDER, "/a", 403, second=30))
+    for log in "next.log", "access.log":
+        wornpath.run("import", tmp_path / log)
+        assert public(wornpath) == {"/", "/b", "/caddy"}

@@ -36,10 +36,11 @@ def test_redirects_are_followed_to_another_host(wornpath, site, make_origin, red
     assert public(wornpath) == {"/", "/open"}
 
 
-def test_a_signed_address_of_robots_txt_is_followed(wornpath, site, make_origin):
+@pytest.mark.parametrize("target", ["/robots.txt?Signature=abc", "/files/42?token=abc"])
+def test_a_signed_address_of_robots_txt_is_followed(wornpath, site, make_origin, target):
     other = make_origin()
-    redirect(site, "/robots.txt", other.url + "/robots.txt?Signature=abc")
-    other.serve("/robots.txt", RULES, content_type="text/plain")
+    redirect(site, "/robots.txt", other.url + target)
+    other.serve(target, RULES, content_type="text/plain")
     wornpath.run("crawl", site.url)
     assert public(wornpath) == {"/", "/open"}
 
@@ -112,3 +113,13 @@ def test_a_bar_on_index_html_leaves_the_home_page_and_folders_that_are_linked_as
     origin.page("/docs/", "Docs", links=["/index.html"])
     wornpath.run("crawl", origin.url)
     assert public(wornpath) == {"/", "/docs/"}
+
+
+@pytest.mark.both_stores
+def test_a_page_comes_back_once_the_link_that_barred_it_is_mended(wornpath, origin):
+    origin.serve("/robots.txt", "User-agent: *\nDisallow: /*index.html", content_type="text/plain")
+    origin.page("/docs/", "Docs")
+    for link, expected in ("/docs/index.html", {"/"}), ("/docs/", {"/", "/docs/"}):
+        origin.page("/", "Home", links=[link])
+        wornpath.run("crawl", origin.url)
+        assert public(wornpath) == expected

@@ -87,6 +87,18 @@ def test_a_page_leaves_while_the_store_is_locked_and_stays_away(wornpath, origin
     eventually(lambda: reader.open("/a") and reader.sees() == {"/a", "/b"})
 
 
+def test_a_forward_proxy_that_has_just_started_hides_a_page_while_the_store_is_locked(wornpath, origin):
+    reader = Reader(wornpath, origin, "forward")
+    reader.proxy.stop()
+    reader.proxy = wornpath.forward()
+    eventually(lambda: reader.finds() == {"/a", "/b"})
+    with locked(wornpath.db):
+        origin.serve("/a", **REFUSALS["sign-in"])
+        reader.open("/a", COOKIE)
+        eventually(lambda: reader.finds() == {"/b"})
+    eventually(lambda: "/a" not in public(wornpath))
+
+
 @pytest.mark.postgresql
 def test_a_page_leaves_while_the_database_is_down(wornpath, origin, postgres):
     reader = Reader(wornpath, origin, "reverse")

@@ -137,7 +137,7 @@ static void take(Log *log, const WpLogLine *line, guint64 number) {
     WpSkipReason reason = reason_to_skip(log, line);
     if (reason != WP_SKIPPED_REASONS) {
         if (line->agent)
-            wp_note_proof(job, line, address_asked_for(log, line), reason == WP_SKIPPED_ROBOT);
+            wp_note_proof(job, line, address_asked_for(log, line), !is_reader(log, line->agent));
         wp_job_skip(job, reason, log->file, number);
         if (line->status == 404 || line->status == 410)
             take_miss(log, line, &view);
