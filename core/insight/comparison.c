@@ -4,6 +4,7 @@
  * would cut visits short in one arm only. */
 typedef struct {
     guint64 id;
+    guint32 voter; /* of the first view, since a named user's changes daily */
     gint64 last_time;
     guint visits;
     guint in_visit[WP_MEASURES], total[WP_MEASURES];
@@ -50,6 +51,7 @@ static Visitor *visitor_of(GHashTable *visitors, const WpPastView *view) {
     if (!visitor) {
         visitor = g_new0(Visitor, 1);
         visitor->id = view->visitor;
+        visitor->voter = view->voter;
         g_hash_table_add(visitors, visitor);
     }
     if (!visitor->visits || view->time - visitor->last_time >= WP_VISIT_PAUSE_MS) {
@@ -68,6 +70,28 @@ static void add_to_arm(WpArmSums *arm, const Visitor *visitor) {
         arm->total[measure] += mean;
         arm->squares[measure] += mean * mean;
     }
+}
+
+/* Anyone can change their User-Agent, so those that an address has in one arm count as one visitor. */
+static void fill_arm(WpArmSums *arm, GHashTable *visitors, const WpSplit *split, WpArm which) {
+    g_autoptr(GHashTable) by_voter = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    GHashTableIter each;
+    void *item;
+    for (g_hash_table_iter_init(&each, visitors); g_hash_table_iter_next(&each, &item, NULL);) {
+        const Visitor *visitor = item;
+        if ((wp_split_withholds(split, visitor->id) ? WP_ARM_WITHHELD : WP_ARM_SHOWN) != which)
+            continue;
+        Visitor *all = g_hash_table_lookup(by_voter, GUINT_TO_POINTER(visitor->voter));
+        if (!all) {
+            all = g_new0(Visitor, 1);
+            g_hash_table_insert(by_voter, GUINT_TO_POINTER(visitor->voter), all);
+        }
+        all->visits += visitor->visits;
+        for (int measure = 0; measure < WP_MEASURES; measure++)
+            all->total[measure] += visitor->total[measure];
+    }
+    for (g_hash_table_iter_init(&each, by_voter); g_hash_table_iter_next(&each, NULL, &item);)
+        add_to_arm(arm, item);
 }
 
 WpComparisonSums wp_comparison_sum(const WpComparison *comparison, const WpMap *map, const WpHistory *history,
@@ -91,12 +115,7 @@ WpComparisonSums wp_comparison_sum(const WpComparison *comparison, const WpMap *
     }
 
     WpComparisonSums sums = {.has_goals = comparison->goals->len > 0};
-    GHashTableIter each;
-    void *key;
-    for (g_hash_table_iter_init(&each, visitors); g_hash_table_iter_next(&each, &key, NULL);) {
-        const Visitor *visitor = key;
-        gboolean is_withheld = wp_split_withholds(&comparison->split, visitor->id);
-        add_to_arm(&sums.arms[is_withheld ? WP_ARM_WITHHELD : WP_ARM_SHOWN], visitor);
-    }
+    for (int arm = 0; arm < WP_ARMS; arm++)
+        fill_arm(&sums.arms[arm], visitors, &comparison->split, arm);
     return sums;
 }

@@ -202,3 +202,15 @@ def test_each_address_has_its_own_allowance_of_new_pages(wornpath, tmp_path):
         assert counter(proxy, "dropped") == 200
         proxy.stop()
     assert set(wornpath.pages()) == {"/new", "/?page=5050", *(f"/?page={number}" for number in range(5000))}
+
+
+def test_one_address_is_one_visitor_in_each_group_of_a_comparison(wornpath, origin):
+    build(origin, SITE)
+    proxy = serve_crawled(wornpath, origin, SITE)
+    proxy.api("comparison/start", body={"percent": 50})
+    for reader in range(60):
+        proxy.at("127.0.0.7").navigate("/a", reader)
+    for reader in "xyz":
+        proxy.navigate("/a", reader)
+    catch_up(proxy)
+    assert sum(proxy.api("comparison")["comparisons"][0]["visitors"].values()) == 2 + 3
