@@ -28,6 +28,10 @@ typedef enum {
     WP_VIEW_TRUSTED = 1 << 7,   /* from the one user, whose script may speak of hidden pages too */
 } WpViewFlags;
 
+/* A listing's `value`: the list has grown, and this page is named again only to be paired with the new ones.
+ */
+#define WP_LISTED_BEFORE 1
+
 /* Above the flags, a click in the panel has the link's place, from 1. */
 #define WP_VIEW_PLACE_SHIFT 8
 

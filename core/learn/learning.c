@@ -226,11 +226,16 @@ static WpViewNews apply_view(WpLearning *learning, const WpPoll *poll, const WpP
 /* A list is a visit without clicks. */
 static void apply_listing(WpLearning *learning, const WpPoll *poll, const WpPage *page) {
     const WpStep *last = wp_visitor_newest(poll->visitor);
-    guint32 visit = last ? last->visit : ++learning->visits;
+    gboolean was_listed = poll->event->value == WP_LISTED_BEFORE;
+    gboolean starts_again = was_listed && last && last->flags != WP_LISTED_BEFORE;
+    guint32 visit = last && !starts_again ? last->visit : ++learning->visits;
     WpStep *step = wp_visitor_add_step(poll->visitor, page->facts.id);
     step->visit = visit;
-    wp_company_join(poll, step);
-    wp_company_update(poll, step);
+    step->flags = (guint8)poll->event->value;
+    WpPoll listing = *poll;
+    listing.map_has_it |= was_listed;
+    wp_company_join(&listing, step);
+    wp_company_update(&listing, step);
 }
 
 WpViewNews wp_learning_apply(WpLearning *learning, const WpEvent *event, gboolean map_has_it) {

@@ -132,19 +132,55 @@ static gint64 find_folder(WpStore *store, guint64 name, GHashTable *ids) {
     return 0;
 }
 
-static WpListOutcome put_folder(WpStore *store, const WpImportedList *list, GHashTable *ids) {
+/* Adds the pages that it lacks, and gives those that it had. */
+static GHashTable *extend_folder(WpStore *store, gint64 folder, const GByteArray *packed,
+                                 gboolean *has_grown) {
+    GHashTable *held = g_hash_table_new(NULL, NULL);
+    g_autoptr(GByteArray) all = g_byte_array_new();
+    WpRows *row = wp_sql(store, "SELECT pages FROM import_folder WHERE id = ?1", wp_sql_int(folder));
+    while (wp_sql_row(store, row))
+        g_byte_array_append(all, wp_sql_get_blob(row, 0), (guint)wp_sql_get_size(row, 0));
+    guint old_size = all->len;
+    for (guint i = 0; i < old_size / sizeof(guint32); i++)
+        g_hash_table_add(held, GUINT_TO_POINTER(wp_sql_word(all->data, i)));
+    for (guint i = 0; i < packed->len / sizeof(guint32); i++)
+        if (!g_hash_table_contains(held, GUINT_TO_POINTER(wp_sql_word(packed->data, i))))
+            wp_sql_append_word(all, wp_sql_word(packed->data, i));
+    *has_grown = all->len > old_size;
+    if (*has_grown)
+        wp_sql_run(store, "UPDATE import_folder SET pages = ?2 WHERE id = ?1", wp_sql_int(folder),
+                   wp_sql_blob(all->data, all->len));
+    return held;
+}
+
+/* Those of the pages that the folder held before, or else the others. */
+static void append_listings(WpStore *store, gint64 folder, const GByteArray *packed, GHashTable *held,
+                            gboolean were_held) {
+    WpEvent event = {.kind = WP_EVENT_LISTED,
+                     .time = g_get_real_time() / 1000,
+                     .visitor = (guint64)folder,
+                     .value = were_held ? WP_LISTED_BEFORE : 0};
+    for (guint i = 0; i < packed->len / sizeof(guint32); i++) {
+        event.page = wp_sql_word(packed->data, i);
+        if ((held && g_hash_table_contains(held, GUINT_TO_POINTER(event.page))) == were_held)
+            wp_rows_append_event(store, &event);
+    }
+}
+
+static WpListOutcome put_folder(WpStore *store, WpImportedList *list, GHashTable *ids) {
     g_autoptr(GByteArray) packed = pack_pages(store, list, ids);
     if (packed->len == 0)
         return WP_LIST_NO_ROOM;
+    gboolean has_news = TRUE;
     gint64 folder = find_folder(store, list->name, ids);
     if (folder)
-        return WP_LIST_KNOWN;
-    folder = wp_sql_run(store, "INSERT INTO import_folder(name, pages) VALUES (?1, ?2) RETURNING id",
-                        wp_sql_int(list->name), wp_sql_blob(packed->data, packed->len));
-    WpEvent event = {.kind = WP_EVENT_LISTED, .time = g_get_real_time() / 1000, .visitor = (guint64)folder};
-    for (guint i = 0; i < packed->len / sizeof(guint32); i++) {
-        event.page = wp_sql_word(packed->data, i);
-        wp_rows_append_event(store, &event);
+        list->held_before = extend_folder(store, folder, packed, &has_news);
+    else
+        folder = wp_sql_run(store, "INSERT INTO import_folder(name, pages) VALUES (?1, ?2) RETURNING id",
+                            wp_sql_int(list->name), wp_sql_blob(packed->data, packed->len));
+    if (has_news) {
+        append_listings(store, folder, packed, list->held_before, TRUE);
+        append_listings(store, folder, packed, list->held_before, FALSE);
     }
     return WP_LIST_STORED;
 }
@@ -153,7 +189,8 @@ gboolean wp_store_import_lists(WpStore *store, WpImportedList *const *lists, gui
     wp_sql_begin_writing(store);
     for (guint i = 0; i < count; i++) {
         g_autoptr(GHashTable) ids = g_hash_table_new(NULL, NULL);
-        lists[i]->outcome = (lists[i]->from ? put_links : put_folder)(store, lists[i], ids);
+        lists[i]->outcome =
+            lists[i]->from ? put_links(store, lists[i], ids) : put_folder(store, lists[i], ids);
     }
     return wp_sql_end(store, error);
 }

@@ -30,7 +30,7 @@ gboolean wp_store_import_views(WpStore *store, const WpImportRun *run, const WpI
 
 typedef enum {
     WP_LIST_STORED,
-    WP_LIST_KNOWN, /* a crawled copy has the page's links; the folder was imported before */
+    WP_LIST_KNOWN, /* a crawled copy has the page's links */
     WP_LIST_NO_ROOM,
 } WpListOutcome;
 
@@ -40,6 +40,8 @@ typedef struct {
     guint64 name;         /* a folder's digest */
     GPtrArray *pages;     /* of WpImportedPage, each once */
     WpListOutcome outcome;
+    GHashTable
+        *held_before; /* the ids of a folder that was imported before, else NULL; the caller's to free */
 } WpImportedList;
 
 gboolean wp_store_import_lists(WpStore *store, WpImportedList *const *lists, guint count, GError **error);

@@ -440,7 +440,7 @@ def test_each_bookmark_folder_is_one_list_and_counts_once(importer, wornpath):
     summary = load(("Work", work), "/e", "https://other.org/", "/f")
     assert (summary["bookmarks"], summary["skipped"]) == (6, {"bad_address": 1, "other_site": 1})
     assert lists() == [["/a", "/d"], ["/b", "/c?x=1&y=2"], ["/e", "/f"]]
-    assert load(("Work", [*work, "/g"]))["bookmarks"] == 0
+    assert load(("Work", work))["bookmarks"] == 0
     assert load(("Work", ["/x", "/y"]))["bookmarks"] == 2
     assert len(lists()) == 4
     many = [(f"Folder {number}", [f"/{number}"]) for number in range(1000)]
@@ -448,6 +448,28 @@ def test_each_bookmark_folder_is_one_list_and_counts_once(importer, wornpath):
         many = [("Deep", many)]
     assert load(*many)["bookmarks"] == 1000
     assert "nested" in importer.refusal(["<DT><A HREF=/a>a</A><DL></b>"] * 100_000)
+
+
+@pytest.mark.both_stores
+def test_a_bookmark_folder_that_grows_teaches_what_the_whole_one_does(importer, wornpath):
+    def load(*pages):
+        folders = [("Work", pages), ("Home", ["/a", "/x"]), ("Play", ["/b", "/c", "/x"])]
+        return importer.load(["<!DOCTYPE NETSCAPE-Bookmark-file-1>", *bookmarks(folders)])["bookmarks"]
+
+    def together():
+        how = ["--set", "rank.method=cooccurrence", "--set", "learn.min_visitors=1"]
+        return {
+            (page, row["url"]): row["score"]
+            for page in ["/a", "/b", "/c", "/d"]
+            for row in wornpath.json("suggest", page, *how)["suggestions"]
+        }
+
+    whole = ["/d", "/a", "/c", "/b"]
+    assert [load("/a", "/b"), load("/a", "/c", "/b"), load(*whole), load(*whole)] == [7, 1, 1, 0]
+    grown = together()
+    wornpath.db = wornpath.folder / "at-once.db"
+    load(*whole)
+    assert ("/d", SITE + "/b") in grown and grown == pytest.approx(together())
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/pts/ptmx"), reason="/dev/pts is not mounted")

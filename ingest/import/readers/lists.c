@@ -10,6 +10,7 @@ typedef struct {
 static void list_free(void *data) {
     List *list = data;
     g_ptr_array_unref(list->stored.pages);
+    g_clear_pointer(&list->stored.held_before, g_hash_table_unref);
     g_ptr_array_unref(list->entries);
     g_free(list);
 }
@@ -46,9 +47,9 @@ static GPtrArray *gather(WpImportJob *job) {
         List *list = g_hash_table_lookup(by_key, key);
         if (!list) {
             list = g_new(List, 1);
-            *list =
-                (List){{entry->from ? &entry->from->page : NULL, entry->folder_name, g_ptr_array_new(), 0},
-                       g_ptr_array_new()};
+            *list = (List){
+                {entry->from ? &entry->from->page : NULL, entry->folder_name, g_ptr_array_new(), 0, NULL},
+                g_ptr_array_new()};
             g_ptr_array_add(lists, list);
             g_hash_table_insert(by_key, g_steal_pointer(&key), list);
         }
@@ -73,11 +74,13 @@ static void drop_repeats(WpImportJob *job, List *list) {
 }
 
 static void count(WpImportJob *job, const List *list) {
+    GHashTable *held = list->stored.held_before;
     for (guint i = 0; i < list->entries->len; i++) {
         const WpListEntry *entry = list->entries->pdata[i];
         if (list->stored.outcome == WP_LIST_KNOWN)
-            wp_job_skip(job, entry->from ? WP_SKIPPED_CRAWLED : WP_SKIPPED_IMPORTED, entry->file,
-                        entry->line);
+            wp_job_skip(job, WP_SKIPPED_CRAWLED, entry->file, entry->line);
+        else if (held && g_hash_table_contains(held, GUINT_TO_POINTER(entry->to->page.id)))
+            wp_job_skip(job, WP_SKIPPED_IMPORTED, entry->file, entry->line);
         else if (list->stored.outcome == WP_LIST_NO_ROOM || !entry->to->page.is_visited)
             wp_job_skip(job, WP_SKIPPED_NO_ROOM, entry->file, entry->line);
         else if (entry->from)
