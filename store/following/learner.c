@@ -1,10 +1,12 @@
 #include "store/following/learner.h"
 
+#include <sodium.h>
 #include <stdatomic.h>
 
 #include "core/error.h"
 #include "store/following/rescue.h"
 #include "store/log.h"
+#include "store/replicas/handover.h"
 #include "store/replicas/recorder.h"
 #include "store/threads.h"
 #include "store/upkeep.h"
@@ -45,7 +47,7 @@ struct WpLearner {
     gint64
         round_began; /* the round ends once all that was seen before this is in the map; 0 between rounds */
     guint retention;
-    gint64 last_save, next_expiry;
+    gint64 last_save, next_expiry, next_handover;
     atomic_uint_fast64_t stored, dropped, over_limit, rounds;
     atomic_uint rescues;
     atomic_bool has_store, is_failing, is_displaced;
@@ -128,6 +130,15 @@ static gboolean store_waiting(WpLearner *learner, GError **error) {
     learner->in_hand = taken;
     learner->round_began = learner->round_began ? learner->round_began : learner->taken_at;
     return store_in_hand(learner, error);
+}
+
+/* A server that shares the store, or that a reload replaced, may have stopped since the start. */
+static gboolean take_over_if_due(WpLearner *learner, GError **error) {
+    gint64 now = g_get_monotonic_time() / G_USEC_PER_SEC;
+    if (now < learner->next_handover && !learner->is_failing)
+        return TRUE;
+    learner->next_handover = now + CHECKPOINT_SECONDS;
+    return wp_handover_take(learner->store, error);
 }
 
 static guint count_releases(WpLearner *learner) {
@@ -222,7 +233,7 @@ static void *run(void *data) {
         gboolean was_loaded = keep_store(learner, &error) && load(learner, &error);
         if (was_loaded) {
             /* A store that takes no writes may still bring news, such as a page that turned private. */
-            gboolean stored = store_waiting(learner, &error);
+            gboolean stored = take_over_if_due(learner, &error) && store_waiting(learner, &error);
             if (follow(learner, &has_more, stored ? &error : NULL) && stored && save_if_due(learner, &error))
                 expire_if_due(learner, &error);
         }
@@ -298,13 +309,41 @@ static gboolean rescue_at_last(WpLearner *learner, GError **error) {
 static gboolean store_the_rest(WpLearner *learner, GError **error) {
     if (count_unstored(learner) == 0)
         return TRUE;
-    if (learner->has_store ? load_and_store(learner, error)
-                           : wp_fail(error, "the store never opened; see the warning above")) {
-        learner->is_failing = FALSE;
-        return TRUE;
+    if (!learner->has_store)
+        return wp_fail(error, "the store never opened; see the warning above");
+    if (!load_and_store(learner, error))
+        return FALSE;
+    learner->is_failing = FALSE;
+    return TRUE;
+}
+
+/* For sightings that the store has refused with `error`. TRUE, and no error, if nothing is lost. */
+static gboolean hand_over(WpLearner *learner, GError **error) {
+    GArray *all = learner->in_hand;
+    g_array_append_vals(all, learner->waiting->data, learner->waiting->len);
+    g_array_set_clear_func(learner->waiting, NULL);
+    g_array_set_size(learner->waiting, 0);
+    if (!learner->keys.names.day) { /* the store's were never read, and no client may be written unkeyed */
+        randombytes_buf(learner->keys.today.bytes, sizeof learner->keys.today.bytes);
+        randombytes_buf(learner->keys.names.bytes, sizeof learner->keys.names.bytes);
     }
-    g_prefix_error(error, "%u views could not be stored: ", count_unstored(learner));
-    return FALSE;
+    for (guint i = 0; i < all->len; i++)
+        wp_sighting_sign(&g_array_index(all, WpSighting, i), &learner->keys);
+    g_autoptr(GError) unwritten = NULL;
+    g_autofree char *path = all->len > 0 && learner->has_store
+                                ? wp_handover_leave(wp_store_name(learner->store), all, &unwritten)
+                                : NULL;
+    if (unwritten)
+        g_warning("%s", unwritten->message);
+    if (path) {
+        g_warning("the store takes no writes, so %u views wait in %s for the next server", all->len, path);
+        g_array_set_size(all, 0);
+    }
+    if (count_unstored(learner) > 0)
+        g_prefix_error(error, "%u views could not be stored: ", count_unstored(learner));
+    else if (path)
+        g_clear_error(error);
+    return path && count_unstored(learner) == 0;
 }
 
 gboolean wp_learner_stop(WpLearner *learner, GError **error) {
@@ -322,6 +361,7 @@ gboolean wp_learner_stop(WpLearner *learner, GError **error) {
     /* The log holds everything by now: a checkpoint that fails only makes the next start slower. */
     if (ok && learner->follower && follow(learner, &has_more, NULL))
         wp_follower_save(learner->follower, 0, NULL);
+    ok = ok || hand_over(learner, error);
 
     if (learner->has_store)
         wp_store_guard_writes(learner->store, NULL, NULL);

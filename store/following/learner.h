@@ -23,7 +23,8 @@ typedef struct {
 WpLearner *wp_learner_new(const WpFollowPlan *plan, guint retention_seconds);
 /* Returns once the map is loaded, or after a moment if it is large. */
 void wp_learner_start(WpLearner *learner, WpStore *store, const WpReplica *self);
-/* Writes out what is queued, and a last checkpoint, and frees the learner. */
+/* Writes out what is queued, and a last checkpoint, and frees the learner. What the store refuses goes to
+ * store/replicas/handover.h. */
 gboolean wp_learner_stop(WpLearner *learner, GError **error);
 
 /* Takes the sighting's addresses and search. */

@@ -2,6 +2,7 @@
 
 #include "core/map/visibility.h"
 #include "store/owner/fits.h"
+#include "store/replicas/handover.h"
 #include "store/replicas/staging.h"
 #include "store/rows.h"
 #include "store/text/index.h"
@@ -116,6 +117,8 @@ static void wipe_remains(WpStore *store) {
 
 gboolean wp_store_forget_within(WpStore *store, const WpMap *map, WpSiteId site, const char *path,
                                 gboolean only_it, guint *pages, GError **error) {
+    if (!wp_handover_take(store, error)) /* views that wait in a file would bring the page back */
+        return FALSE;
     g_autoptr(GHashTable) forgotten = g_hash_table_new(NULL, NULL);
     wp_sql_set_patient(store, TRUE);
     wp_sql_begin_writing(store);

@@ -58,17 +58,32 @@ static gboolean unpack_next(GVariantIter *run, WpSighting *sighting) {
     return TRUE;
 }
 
+GBytes *wp_sightings_pack(const WpSighting *sightings, guint count, gint64 clock_offset) {
+    GVariantBuilder builder;
+    g_variant_builder_init(&builder, RUN_TYPE);
+    for (guint i = 0; i < count; i++)
+        pack(&builder, &sightings[i], clock_offset);
+    g_autoptr(GVariant) native = g_variant_ref_sink(g_variant_builder_end(&builder));
+    g_autoptr(GVariant) run = little_endian(native);
+    return g_variant_get_data_as_bytes(run);
+}
+
+void wp_sightings_unpack(GBytes *bytes, GArray *sightings) {
+    g_autoptr(GVariant) stored = g_variant_ref_sink(g_variant_new_from_bytes(RUN_TYPE, bytes, FALSE));
+    g_autoptr(GVariant) run = little_endian(stored);
+    GVariantIter iter;
+    g_variant_iter_init(&iter, run);
+    for (WpSighting sighting; unpack_next(&iter, &sighting);)
+        g_array_append_val(sightings, sighting);
+}
+
 void wp_staging_put(WpStore *store, const WpSighting *sightings, guint count, gint64 clock_offset) {
     for (guint first = 0; first < count; first += SIGHTINGS_A_ROW) {
-        GVariantBuilder builder;
-        g_variant_builder_init(&builder, RUN_TYPE);
-        for (guint i = first; i < MIN(first + SIGHTINGS_A_ROW, count); i++)
-            pack(&builder, &sightings[i], clock_offset);
-        g_autoptr(GVariant) native = g_variant_ref_sink(g_variant_builder_end(&builder));
-        g_autoptr(GVariant) run = little_endian(native);
+        g_autoptr(GBytes) run =
+            wp_sightings_pack(sightings + first, MIN(SIGHTINGS_A_ROW, count - first), clock_offset);
         wp_sql_run(store, "INSERT INTO staged(earliest, sightings) VALUES (?1, ?2)",
                    wp_sql_int(sightings[first].stamp + clock_offset),
-                   wp_sql_blob(g_variant_get_data(run), g_variant_get_size(run)));
+                   wp_sql_blob(g_bytes_get_data(run, NULL), g_bytes_get_size(run)));
     }
 }
 
@@ -78,12 +93,7 @@ static GArray *take_row(WpStore *store, gint64 id) {
     WpRows *row = wp_sql(store, "DELETE FROM staged WHERE id = ?1 RETURNING sightings", wp_sql_int(id));
     while (wp_sql_row(store, row)) {
         g_autoptr(GBytes) bytes = g_bytes_new(wp_sql_get_blob(row, 0), wp_sql_get_size(row, 0));
-        g_autoptr(GVariant) stored = g_variant_ref_sink(g_variant_new_from_bytes(RUN_TYPE, bytes, FALSE));
-        g_autoptr(GVariant) run = little_endian(stored);
-        GVariantIter iter;
-        g_variant_iter_init(&iter, run);
-        for (WpSighting sighting; unpack_next(&iter, &sighting);)
-            g_array_append_val(sightings, sighting);
+        wp_sightings_unpack(bytes, sightings);
     }
     return sightings;
 }

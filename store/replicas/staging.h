@@ -5,6 +5,10 @@
 #include "core/learn/sighting.h"
 #include "store/sql.h"
 
+/* As they are staged; these two need no transaction. */
+GBytes *wp_sightings_pack(const WpSighting *sightings, guint count, gint64 clock_offset);
+void wp_sightings_unpack(GBytes *bytes, GArray *sightings);
+
 /* The sightings are signed, and in the order of their stamps. Their clients are left out. */
 void wp_staging_put(WpStore *store, const WpSighting *sightings, guint count, gint64 clock_offset);
 
