@@ -4,6 +4,8 @@
 
 #include "store/rows.h"
 
+#define MOST_MENTIONED 5
+
 typedef struct {
     const WpUrl *home;
     gboolean may_continue;
@@ -104,8 +106,8 @@ static void vacate(WpStore *store, WpSiteId id, const char *origin) {
 static void mention_move(WpStore *store, const WpUrl *home, WpSiteId site) {
     WpRows *others = wp_sql(
         store,
-        "SELECT id, origin || home FROM site WHERE id != ?1 AND declared != 0 ORDER BY id DESC LIMIT 1",
-        wp_sql_int(site));
+        "SELECT id, origin || home FROM site WHERE id != ?1 AND declared != 0 ORDER BY id DESC LIMIT ?2",
+        wp_sql_int(site), wp_sql_int(MOST_MENTIONED));
     while (wp_sql_row(store, others))
         g_message("the store also holds the site %s, which is kept apart from %s%s; if they are one site, "
                   "run: wornpath move %s %s%s",

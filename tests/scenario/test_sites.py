@@ -58,7 +58,7 @@ def test_another_address_is_another_site_for_every_command(wornpath, origin):
         assert f"holds no site {B}" in refusal(wornpath, *command, "--site", B)
     assert f"wornpath move {A}/ {B}/" in use(wornpath, origin, B, ["/b", "/c"]).log()
     crawl = wornpath.run("crawl", origin.url, "--site", "http://c.test", "--set", "crawl.via=origin")
-    assert "wornpath move" in crawl.stderr
+    assert f"wornpath move {A}/ " in crawl.stderr and f"wornpath move {B}/ " in crawl.stderr
     assert "wornpath move" in load(wornpath, "http://d.test", [["/c"]]).stderr
     trial = wornpath.trial(origin)
     trial.stop()
