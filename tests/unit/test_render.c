@@ -225,7 +225,7 @@ static char *everything_filled_with(const WpTemplates *templates, const char *te
                          .total = 30,
                          .corrected = text};
     const WpClueView clues[] = {{text, text}, {text, NULL}};
-    WpSearchView search = {text, text, text, text, text, clues, 2, 10, TRUE, &results};
+    WpSearchView search = {text, text, text, text, text, text, clues, 2, 10, TRUE, &results};
     wp_render_search(wp_templates_results(templates), out, &search);
     results.count = results.total = 0;
     wp_render_search(wp_templates_results(templates), out, &search);
