@@ -106,6 +106,7 @@ def test_many_user_agents_at_one_address_are_one_visitor_across_restarts(wornpat
 def test_who_counts_as_a_visitor_behind_a_trusted_proxy(wornpath, origin, headers, visitors):
     build(origin, SITE)
     settings = {"server.trusted_proxies": "127.0.0.1", "privacy.user_header": "X-User"}
+    settings["privacy.address_rules"] = "none"  # or no page is shown until an outsider has been served it
     proxy = serve_crawled(wornpath, origin, SITE, settings)
     for number in range(5):
         proxy.navigate("/t0", number, "/a", headers(number))
