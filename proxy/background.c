@@ -37,7 +37,8 @@ WpBackground *wp_background_new(WpProxy *proxy) {
     background->proxy = proxy;
     background->aliases[0] = proxy->origin.origin;
     WpFollowPlan following = wp_settings_follow_plan(proxy->settings);
-    proxy->learner = wp_learner_new(&following, proxy->settings->privacy.retention);
+    proxy->learner =
+        wp_learner_new(proxy->settings->store.db, &following, proxy->settings->privacy.retention);
     return background;
 }
 

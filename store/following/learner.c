@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "store/following/rescue.h"
+#include "store/location.h"
 #include "store/log.h"
 #include "store/replicas/handover.h"
 #include "store/replicas/recorder.h"
@@ -25,6 +26,7 @@
 
 struct WpLearner {
     WpStore *store;
+    char *location; /* as it is shown; the store may never open */
     WpFollowPlan plan;
     pthread_t thread;
 
@@ -251,8 +253,9 @@ static void *run(void *data) {
     return NULL;
 }
 
-WpLearner *wp_learner_new(const WpFollowPlan *plan, guint retention_seconds) {
+WpLearner *wp_learner_new(const char *location, const WpFollowPlan *plan, guint retention_seconds) {
     WpLearner *learner = g_new0(WpLearner, 1);
+    learner->location = wp_location_shown(location);
     learner->retention = retention_seconds;
     learner->plan = *plan;
     learner->plan.sharing = &learner->sharing;
@@ -330,9 +333,8 @@ static gboolean hand_over(WpLearner *learner, GError **error) {
     for (guint i = 0; i < all->len; i++)
         wp_sighting_sign(&g_array_index(all, WpSighting, i), &learner->keys);
     g_autoptr(GError) unwritten = NULL;
-    g_autofree char *path = all->len > 0 && learner->has_store
-                                ? wp_handover_leave(wp_store_name(learner->store), all, &unwritten)
-                                : NULL;
+    const char *location = learner->has_store ? wp_store_name(learner->store) : learner->location;
+    g_autofree char *path = all->len > 0 ? wp_handover_leave(location, all, &unwritten) : NULL;
     if (unwritten)
         g_warning("%s", unwritten->message);
     if (path) {
@@ -374,6 +376,7 @@ gboolean wp_learner_stop(WpLearner *learner, GError **error) {
     pthread_rwlock_destroy(&learner->sharing.lock);
     pthread_cond_destroy(&learner->changed);
     pthread_mutex_destroy(&learner->mutex);
+    g_free(learner->location);
     g_free(learner);
     return ok;
 }

@@ -20,7 +20,7 @@ typedef struct {
 
 /* It queues sightings from here on, and has an empty map. Events are kept for `retention_seconds`; 0 is for
  * good. */
-WpLearner *wp_learner_new(const WpFollowPlan *plan, guint retention_seconds);
+WpLearner *wp_learner_new(const char *location, const WpFollowPlan *plan, guint retention_seconds);
 /* Returns once the map is loaded, or after a moment if it is large. */
 void wp_learner_start(WpLearner *learner, WpStore *store, const WpReplica *self);
 /* Writes out what is queued, and a last checkpoint, and frees the learner. What the store refuses goes to

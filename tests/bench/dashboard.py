@@ -76,7 +76,7 @@ def measure(folder: Path, options: argparse.Namespace) -> None:
     with running_nginx(folder / "origin", directives) as origin, Wornpath(folder) as wornpath:
         del wornpath.env["G_SLICE"]
         wornpath.run("import", *files)
-        proxy = wornpath.reverse(origin, {"crawl.enabled": "off"})
+        proxy = wornpath.reverse(origin, {"crawl.enabled": "off"}, site="https://wikispeedia.example")
         time.sleep(2)
         first = milliseconds(proxy, "overview")
         times = {name: [milliseconds(proxy, name) for _ in range(options.rounds)] for name in CALLS}

@@ -172,7 +172,7 @@ def test_profile_lasts_takes_more_tabs_and_checks_certificates(start, make_origi
         with contextlib.suppress(WebDriverException, AssertionError):
             browser.get(f"https://docs.test:{forged.port}/a")
         error = {"chromium": "ERR_CERT_AUTHORITY_INVALID", "firefox": "about:certerror"}[name]
-        settled(lambda: error in browser.js("document.documentURI + document.body.textContent"))
+        settled(lambda: error in (browser.js("document.documentURI + document.body?.textContent") or ""))
         assert forged.requests == []
 
     subprocess.run([BINARY, "browse", local.url + "/b"], env=wornpath.env, check=True, timeout=120)

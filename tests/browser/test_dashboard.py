@@ -4,6 +4,7 @@ import csv
 import io
 import os
 from pathlib import Path
+from urllib.parse import urljoin
 
 import pytest
 from selenium.webdriver import ActionChains, Keys
@@ -278,7 +279,7 @@ def test_one_of_several_sites_can_be_chosen(browser, wornpath):
 )
 def test_every_view_works_on_real_readers(browser, wornpath, origin, files):
     wornpath.run("import", *(Path(os.environ["WORNPATH_DATA"], file) for file in files))
-    proxy = wornpath.reverse(origin, NO_CRAWL)
+    proxy = wornpath.reverse(origin, NO_CRAWL, site=urljoin(wornpath.export("pages")[0]["url"], "/")[:-1])
     top = proxy.api("overview")["top_pages"][0]["page"]
     dashboard = Dashboard(browser, proxy)
     parameters = dict.fromkeys(["page", "why"], {"url": top["url"]})

@@ -42,3 +42,14 @@ def test_forget_reaches_them(wornpath, origin, port):
     assert not waiting(wornpath)
     catch_up(wornpath.reverse(origin, port=port))
     assert votes(wornpath)["/b", "/c"] == (1, 0, 0) and b"xqz" not in stored_bytes(wornpath.db)
+
+
+def test_a_server_whose_store_never_opened_leaves_its_views_too(wornpath, origin):
+    build(origin)
+    wornpath.run("crawl", origin.url)
+    with locked(wornpath.db):
+        proxy = wornpath.reverse(origin)
+        proxy.walk(["/a", "/b", "/c"])
+        proxy.stop()
+    catch_up(wornpath.reverse(origin, port=proxy.port))
+    assert votes(wornpath)["/a", "/c"] == (0, 1, 0) and not waiting(wornpath)

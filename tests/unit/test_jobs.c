@@ -38,7 +38,7 @@ static void set_up(Server *server, G_GNUC_UNUSED const void *data) {
     g_assert_true(wp_settings_set(server->settings, "store.db", db, NULL));
     server->proxy.settings = server->settings;
     WpFollowPlan plan = wp_settings_follow_plan(server->settings);
-    server->proxy.learner = wp_learner_new(&plan, 0);
+    server->proxy.learner = wp_learner_new("never-opened.db", &plan, 0);
     server->jobs = wp_jobs_new(&server->proxy);
 }
 
