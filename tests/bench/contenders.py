@@ -145,7 +145,8 @@ class Squid(ForwardPeer):
     def configure(self, folder: Path, port: int) -> list[str]:
         settings = [
             f"http_port 127.0.0.1:{port}",
-            "http_access allow localhost to_localhost",
+            "acl readers src 127.0.0.0/8",
+            "http_access allow readers to_localhost",
             "http_access deny all",
             "cache deny all",
             "cache_mem 0 MB",
