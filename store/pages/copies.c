@@ -50,20 +50,20 @@ static WpPageId *ensure_targets(WpStore *store, WpSiteId site, const WpCopy *cop
 }
 
 /* robots.txt may bar a page by the index.html in a link to it, until that link is mended. */
-static void note_spelling(WpStore *store, WpPageId from, WpPageId page, const char *path,
+static void note_spelling(WpStore *store, WpPageId from, WpPageId target, const char *path,
                           const char *spelling) {
-    if (!page || (!spelling && path[strcspn(path, "?") - 1] != '/'))
+    if (!target || (!spelling && path[strcspn(path, "?") - 1] != '/'))
         return;
     if (spelling ? wp_sql_run(
                        store,
                        "UPDATE page SET linked_as = ?3, linked_as_by = ?2 WHERE id = ?1 AND linked_as IS NULL"
                        " RETURNING visited + kind",
-                       wp_sql_int(page), wp_sql_int(from), wp_sql_text(spelling))
+                       wp_sql_int(target), wp_sql_int(from), wp_sql_text(spelling))
                  : wp_sql_run(store,
                               "UPDATE page SET linked_as = NULL WHERE id = ?1 AND linked_as IS NOT NULL"
                               " AND coalesce(linked_as_by, ?2) = ?2 RETURNING visited + kind",
-                              wp_sql_int(page), wp_sql_int(from)))
-        wp_rows_announce_page(store, page);
+                              wp_sql_int(target), wp_sql_int(from)))
+        wp_rows_announce_page(store, target);
 }
 
 static GByteArray *pack_links(WpStore *store, WpPageId from, const WpCopy *copy, const WpPageId *targets) {
