@@ -126,8 +126,11 @@ gboolean wp_browser_start(WpBrowser *browser, const char *proxy, const char *adm
     if (g_mkdir_with_parents(browser->profile, 0700) != 0)
         return wp_fail(error, "cannot make %s: %s; check its folder", browser->profile, g_strerror(errno));
     signal(SIGCHLD, SIG_DFL); /* were it ignored, no status would be kept */
-    return browser->kind->prepare(&profile, error) &&
-           spawn(browser, &profile, url, TRUE, &browser->group, error);
+    if (!browser->kind->prepare(&profile, error) ||
+        !spawn(browser, &profile, url, TRUE, &browser->group, error))
+        return FALSE;
+    browser->last_seen = g_get_monotonic_time(); /* a script may exit before the first look */
+    return TRUE;
 }
 
 static gboolean check_status(const WpBrowser *browser, int status, GError **error) {

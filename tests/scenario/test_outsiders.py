@@ -6,6 +6,7 @@ and writes X-Forwarded-For by that.
 
 import contextlib
 import json
+import subprocess
 
 import pytest
 
@@ -249,10 +250,16 @@ def test_a_front_proxy_that_is_not_trusted_still_gives_outsiders_away(wornpath, 
 
 
 @pytest.mark.parametrize("host, shows", [("wiki.example.org", False), ("wiki.lan", True)])
-def test_if_a_front_proxy_names_no_client_the_sites_name_decides(wornpath, deploy, tmp_path, host, shows):
-    (tmp_path / "hosts").write_text(f"127.0.0.1 {host}\n")
-    wornpath.env |= {"LD_PRELOAD": "libnss_wrapper.so", "NSS_WRAPPER_HOSTS": str(tmp_path / "hosts"),
-                     "NSS_WRAPPER_DISABLE_DEEPBIND": "1", "ASAN_OPTIONS": "verify_asan_link_order=0"}
+def test_if_a_front_proxy_names_no_client_the_sites_name_decides(
+    wornpath, deploy, tmp_path, monkeypatch, host, shows
+):
+    hosts = tmp_path / "hosts"
+    hosts.write_text(f"127.0.0.1 {host}\n")
+    naming = ["unshare", "-rm", "sh", "-c", 'mount --bind "$0" /etc/hosts && exec "$@"', hosts]
+    if subprocess.run([*naming, "true"]).returncode:
+        pytest.skip("this user may not make a mount namespace")
+    command = wornpath._command
+    monkeypatch.setattr(wornpath, "_command", lambda arguments: naming + command(arguments))
     front, proxy = deploy({}, forwarding="", host=host)
     outsider = Visitor(front, OUTSIDER, proxy.site)
     for claim in (), [("X-Forwarded-For", INSIDER)]:
