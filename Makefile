@@ -15,7 +15,7 @@
 
 comma := ,
 BUILD ?= build$(if $(SANITIZE),/$(subst $(comma),-,$(SANITIZE)))
-FOLDERS := core store ingest proxy cli templates
+FOLDERS := core templates store ingest site proxy admin lab cli
 PYTHON := /usr/bin/python3
 JOBS := $(shell nproc)
 MAKEFLAGS += --no-print-directory

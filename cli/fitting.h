@@ -1,7 +1,7 @@
 /* cli/fitting.h: what the commands tune and groups share. */
 #pragma once
+#include "admin/api/fitting/fitting.h"
 #include "cli/call.h"
-#include "proxy/admin/api/fitting/fitting.h"
 
 /* FALSE, with an error of usage, if both --apply and --reset are given. */
 gboolean wp_vet_apply_and_reset(gboolean applies, gboolean resets, GError **error);

@@ -1,7 +1,7 @@
 /* cli/inquiry.h: puts one of the API's questions to a store, with no server. */
 #pragma once
+#include "admin/api/call.h"
 #include "cli/owner.h"
-#include "proxy/admin/api/call.h"
 
 typedef struct {
     WpOwner owner;

@@ -8,7 +8,7 @@
 #include "cli/output.h"
 #include "core/error.h"
 #include "core/version.h"
-#include "ingest/page_reader.h"
+#include "ingest/page_parser.h"
 
 /* For jemalloc: threads share one arena, a connection's buffers stay in the thread's cache, and freed memory
  * goes back to the system within a second. */

@@ -3,8 +3,8 @@
 #pragma once
 #include <jansson.h>
 
+#include "admin/csv.h"
 #include "core/rank/listing.h"
-#include "proxy/admin/csv.h"
 
 /* Both take their argument. */
 void wp_print_string(GString *text);

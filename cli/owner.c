@@ -19,7 +19,7 @@ gboolean wp_owner_open(WpOwner *owner, const WpSettings *settings, GError **erro
     owner->audience = WP_AUDIENCE_OWNER;
     if (!named.origin || owner->map->sites->len == 0)
         return TRUE;
-    const WpSite *site = wp_map_find_site(owner->map, named.origin);
+    const WpMapSite *site = wp_map_find_site(owner->map, named.origin);
     WpSiteId continued = 0;
     if (!site && !wp_store_site_to_continue(owner->store, named.origin, &continued, error))
         return FALSE;
@@ -41,7 +41,7 @@ void wp_owner_close(WpOwner *owner) {
 }
 
 gboolean wp_owner_parse_url(const WpOwner *owner, const char *text, WpUrl *url, GError **error) {
-    const WpSite *site =
+    const WpMapSite *site =
         owner->audience.site ? wp_map_site(owner->map, owner->audience.site) : wp_map_only_site(owner->map);
     g_autofree char *home = site ? g_strconcat(site->origin, site->home, NULL) : NULL;
     if (!wp_url_parse(url, home, text))

@@ -2,7 +2,7 @@
 #pragma once
 #include "core/insight/history.h"
 #include "core/map/visibility.h"
-#include "proxy/settings.h"
+#include "site/settings.h"
 #include "store/following/follower.h"
 
 typedef struct {

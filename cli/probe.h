@@ -1,6 +1,6 @@
 /* cli/probe.h: finds out early whether an origin answers. */
 #pragma once
-#include "proxy/settings.h"
+#include "site/settings.h"
 
 /* Connects, with TLS if the origin has it, and sends nothing. */
 gboolean wp_probe_connect(const WpSettings *settings, const char *origin, GError **error);

@@ -3,11 +3,11 @@
 #include <signal.h>
 #include <stdio.h>
 
+#include "admin/admin.h"
+#include "admin/health/vitals.h"
 #include "cli/output.h"
 #include "cli/probe.h"
 #include "cli/reloading.h"
-#include "proxy/admin/admin.h"
-#include "proxy/admin/health/vitals.h"
 #include "proxy/endpoints/pac.h"
 #include "store/location.h"
 

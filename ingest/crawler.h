@@ -6,8 +6,8 @@
 #include "core/ids.h"
 #include "core/url.h"
 #include "ingest/fetch.h"
-#include "ingest/page_reader.h"
-#include "store/following/learner.h"
+#include "ingest/page_parser.h"
+#include "site/learner.h"
 
 typedef struct {
     char **exclude; /* glob patterns over path and query */
@@ -48,7 +48,7 @@ typedef struct {
     WpMemberAccess members;
     WpLearner *learner; /* the server's; NULL in a command */
     const WpCrawlSettings *settings;
-    const WpReadingSettings *reading;
+    const WpParseSettings *reading;
     void (*on_progress)(const WpCrawlCounts *counts, void *data); /* may be NULL */
     void *progress_data;
     WpCrawlDuty (*duty)(void *data); /* asked often; NULL for WP_CRAWL_ALONE */

@@ -4,7 +4,7 @@
 
 #include "ingest/crawl/focus.h"
 #include "ingest/crawl/focused_crawl.h"
-#include "store/threads.h"
+#include "ingest/threads.h"
 
 /* The budget of one site, in addresses. */
 #define PAGES_BEFORE_READING 3

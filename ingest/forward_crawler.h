@@ -9,7 +9,7 @@
 typedef struct {
     WpLearner *learner;
     const WpCrawlSettings *settings;
-    const WpReadingSettings *reading;
+    const WpParseSettings *reading;
     WpFetchPlan fetching; /* whom to trust, and where to connect */
 } WpForwardCrawlPlan;
 

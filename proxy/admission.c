@@ -52,7 +52,6 @@ gboolean wp_admission_check_password(WpExchange *exchange) {
     if (given && is_same_secret(given, length, expected))
         return TRUE;
     wp_exchange_refuse(exchange, 407, "this proxy needs its user name and password");
-    MHD_add_response_header(exchange->reply, "Proxy-Authenticate",
-                            "Basic realm=\"wornpath\", charset=\"UTF-8\"");
+    wp_reply_add_header(exchange->reply, "Proxy-Authenticate", "Basic realm=\"wornpath\", charset=\"UTF-8\"");
     return FALSE;
 }

@@ -1,13 +1,13 @@
 #include "proxy/background.h"
 
+#include "ingest/threads.h"
 #include "proxy/browsing/hosts.h"
-#include "proxy/endpoints/searches.h"
 #include "proxy/loop/upstream.h"
 #include "proxy/outsiders.h"
+#include "site/search_thread.h"
+#include "site/study_thread.h"
 #include "store/pages/declaring.h"
 #include "store/pages/sites.h"
-#include "store/study/student.h"
-#include "store/threads.h"
 
 enum {
     LEARNER_STORE,
@@ -24,12 +24,12 @@ struct WpBackground {
     WpSiteId site;
     const char *aliases[2];
     WpCrawlPlan crawl_plan;
-    WpPassingPlan passing_plan;
+    WpInspectorPlan passing_plan;
     WpForwardCrawlPlan forward_plan;
     WpForwardCrawler *forward_crawler;
     WpCrawler *crawler;
     pthread_t crawler_thread;
-    WpStudent *student;
+    WpStudyThread *student;
 };
 
 WpBackground *wp_background_new(WpProxy *proxy) {
@@ -127,16 +127,16 @@ gboolean wp_background_start(WpBackground *background, GError **error) {
     g_autofree char *name = g_strconcat(g_get_host_name(), " ", address, NULL);
     const WpReplica self = {name, proxy->started, settings->crawl.enabled ? background->site : 0};
     wp_learner_start(proxy->learner, background->stores[LEARNER_STORE], &self);
-    proxy->searches = wp_searches_start(background->stores[SEARCH_STORE], proxy->learner, settings);
+    proxy->searches = wp_search_thread_start(background->stores[SEARCH_STORE], proxy->learner, settings);
     background->student =
-        wp_student_start(background->stores[STUDENT_STORE], proxy->learner, &settings->rank);
+        wp_study_thread_start(background->stores[STUDENT_STORE], proxy->learner, &settings->rank);
     background->crawl_plan = wp_settings_crawl_plan(settings);
     background->crawl_plan.fetching =
         (WpFetchPlan){.trust = proxy->trust, .may_connect = may_connect, .may_connect_data = proxy};
     if (settings->crawl.enabled)
         (wp_proxy_is_reverse(proxy) ? start_crawler : start_forward_crawler)(background);
     proxy->crawler = background->crawler;
-    background->passing_plan = (WpPassingPlan){
+    background->passing_plan = (WpInspectorPlan){
         .site = background->site,
         .learner = proxy->learner,
         .crawler = background->crawler,
@@ -148,7 +148,7 @@ gboolean wp_background_start(WpBackground *background, GError **error) {
         .reading = &settings->crawl.reading,
         .fetching = background->crawl_plan.fetching,
     };
-    proxy->passing = wp_passing_start(&background->passing_plan, background->stores[PASSING_STORE]);
+    proxy->passing = wp_inspector_start(&background->passing_plan, background->stores[PASSING_STORE]);
     return TRUE;
 }
 
@@ -162,12 +162,12 @@ void wp_background_stop_crawling(WpBackground *background) {
 gboolean wp_background_free(WpBackground *background, GError **error) {
     WpProxy *proxy = background->proxy;
     wp_background_stop_crawling(background);
-    g_clear_pointer(&background->student, wp_student_stop);
+    g_clear_pointer(&background->student, wp_study_thread_stop);
     if (background->crawler)
         pthread_join(background->crawler_thread, NULL);
     if (proxy->passing) {
-        wp_searches_stop(proxy->searches);
-        wp_passing_stop(proxy->passing);
+        wp_search_thread_stop(proxy->searches);
+        wp_inspector_stop(proxy->passing);
     }
     g_clear_pointer(&background->forward_crawler, wp_forward_crawler_free);
     proxy->crawler = NULL;

@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "core/error.h"
+#include "proxy/http/listener.h"
 #include "proxy/http/reply.h"
-#include "proxy/listener.h"
 
 struct WpFolder {
     char *root;
@@ -38,11 +38,11 @@ static enum MHD_Result send_file(struct MHD_Connection *connection, const char *
     int fd = stat(file, &status) == 0 && S_ISREG(status.st_mode) ? open(file, O_RDONLY | O_CLOEXEC) : -1;
     if (fd < 0)
         return wp_reply_send(connection, 404, wp_reply_line("There is no such file in this folder."));
-    struct MHD_Response *response = MHD_create_response_from_fd64((guint64)status.st_size, fd);
+    WpReply *response = MHD_create_response_from_fd64((guint64)status.st_size, fd);
     g_autofree char *type = media_type_of(file);
     g_autofree char *modified = http_date(status.st_mtime);
-    MHD_add_response_header(response, "Content-Type", type);
-    MHD_add_response_header(response, "Last-Modified", modified);
+    wp_reply_add_header(response, "Content-Type", type);
+    wp_reply_add_header(response, "Last-Modified", modified);
     const char *held = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "If-Modified-Since");
     return wp_reply_send(connection, held && curl_getdate(held, NULL) == status.st_mtime ? 304 : 200,
                          response);
@@ -75,8 +75,8 @@ static enum MHD_Result send_listing(const WpFolder *folder, struct MHD_Connectio
 static enum MHD_Result send_to_slash(struct MHD_Connection *connection, const char *path) {
     g_autofree char *name = g_uri_escape_string(strrchr(path, '/') + 1, NULL, FALSE);
     g_autofree char *location = g_strconcat(name, "/", NULL);
-    struct MHD_Response *response = wp_reply_line("This is a folder.");
-    MHD_add_response_header(response, "Location", location);
+    WpReply *response = wp_reply_line("This is a folder.");
+    wp_reply_add_header(response, "Location", location);
     return wp_reply_send(connection, 301, response);
 }
 

@@ -1,7 +1,7 @@
 /* proxy/folder.h: a site on a private loopback port, for a proxy to stand in front of: the files of a folder,
  * or pages that are made on demand. */
 #pragma once
-#include <microhttpd.h>
+#include "proxy/http/reply.h"
 
 #include "templates/render.h"
 

@@ -2,7 +2,7 @@
  * Threads: any. */
 #pragma once
 #include "ingest/trust.h"
-#include "proxy/settings.h"
+#include "site/settings.h"
 
 typedef struct {
     const WpSettings *settings;

@@ -3,7 +3,7 @@
 #include <stdatomic.h>
 #include <xxhash.h>
 
-#include "core/learn/readers.h"
+#include "core/learn/user_agents.h"
 
 #define OWN_ADDRESSES 16
 /* The crawler may be another replica's, and never come here. */
@@ -156,7 +156,7 @@ void wp_outsiders_identify(WpExchange *exchange) {
     if (is_public && !awaits_crawler(proxy) &&
         !wp_agent_is_our_crawler(wp_request_header(&exchange->request, "User-Agent"))) {
         exchange->whence = WP_FROM_OUTSIDE;
-        wp_passing_note_outsider(proxy->passing);
+        wp_inspector_note_outsider(proxy->passing);
     } else if (is_public || is_unplaced) {
         exchange->whence = WP_FROM_UNKNOWN;
     }
@@ -167,7 +167,7 @@ gboolean wp_outsiders_can_prove(const WpExchange *exchange) {
            exchange->proxy->settings->rules.address_rules != WP_ADDRESS_RULES_NONE;
 }
 
-gboolean wp_outsiders_may_see(const WpExchange *exchange, const WpSite *site) {
+gboolean wp_outsiders_may_see(const WpExchange *exchange, const WpMapSite *site) {
     return exchange->whence == WP_FROM_INSIDE || site->has_outsiders ||
            exchange->proxy->settings->rules.address_rules == WP_ADDRESS_RULES_NONE;
 }

@@ -18,7 +18,7 @@ gboolean wp_outsiders_can_prove(const WpExchange *exchange);
 
 /* Whether the exchange may be shown the site's public pages, which is not so for a possible outsider until
  * the map demands proof of them. Under the map's lock. */
-gboolean wp_outsiders_may_see(const WpExchange *exchange, const WpSite *site);
+gboolean wp_outsiders_may_see(const WpExchange *exchange, const WpMapSite *site);
 
 /* The crawler has had an answer, so its address is known, or it does not come through this server. */
 void wp_outsiders_stop_awaiting_crawler(WpOutsiders *outsiders);

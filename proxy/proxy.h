@@ -1,12 +1,12 @@
 /* proxy/proxy.h: what the event loops of one server share, under one set of settings.
  * Threads: read-only while the loops run; the parts that it points to say how they may be used. */
 #pragma once
-#include "ingest/passing.h"
+#include "ingest/inspector.h"
 #include "ingest/trust.h"
-#include "proxy/listener.h"
-#include "proxy/settings.h"
+#include "proxy/http/listener.h"
 #include "proxy/tls/tls.h"
-#include "store/following/learner.h"
+#include "site/learner.h"
+#include "site/settings.h"
 
 /* The proxy's own origin in forward mode. The proxy answers it, so no site can take it over through DNS. */
 #define WP_OWN_HOST "wornpath.internal"
@@ -15,7 +15,7 @@ typedef struct WpAccessLog WpAccessLog;
 typedef struct WpIntake WpIntake;
 typedef struct WpOutcomes WpOutcomes;
 typedef struct WpOutsiders WpOutsiders;
-typedef struct WpSearches WpSearches;
+typedef struct WpSearchThread WpSearchThread;
 typedef struct WpSigns WpSigns;
 
 typedef struct {
@@ -32,8 +32,8 @@ typedef struct {
     WpTls *tls;
     WpTrust *trust;
     /* NULL until the store has opened. */
-    _Atomic(WpPassing *) passing;
-    _Atomic(WpSearches *) searches;
+    _Atomic(WpInspector *) passing;
+    _Atomic(WpSearchThread *) searches;
     _Atomic(WpCrawler *) crawler; /* or for good, if nothing is crawled */
 
     WpAccessLog *access_log; /* NULL unless one is kept */

@@ -206,7 +206,7 @@ WpAudience wp_exchange_audience(const WpExchange *exchange, const WpMap *map) {
                                         : exchange->is_member ? WP_VISIBILITY_MEMBERS
                                                               : WP_VISIBILITY_PUBLIC};
     if (!exchange->is_own_origin) {
-        const WpSite *site =
+        const WpMapSite *site =
             wp_map_find_site(map, wp_proxy_is_reverse(proxy) ? proxy->site.origin : exchange->origin);
         audience.site = site && wp_outsiders_may_see(exchange, site) ? site->id : NO_SUCH_SITE;
     }

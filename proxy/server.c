@@ -2,8 +2,8 @@
 
 #include <sys/resource.h>
 
+#include "admin/admin.h"
 #include "core/error.h"
-#include "proxy/admin/admin.h"
 #include "proxy/loop/loop.h"
 #include "proxy/outsiders.h"
 #include "proxy/reload/generation.h"

@@ -1,8 +1,8 @@
 #include "proxy/vetting.h"
 
 #include "core/error.h"
-#include "proxy/http/headers.h"
-#include "proxy/listener.h"
+#include "proxy/http/listener.h"
+#include "proxy/http/message.h"
 #include "proxy/tls/tls.h"
 
 gboolean wp_vet_addresses(const WpSettings *settings, WpUrl *origin, WpUrl *site, GError **error) {

@@ -1,7 +1,7 @@
 /* proxy/vetting.h: whether the settings make a server that is safe to start, as far as that shows without
  * starting it. */
 #pragma once
-#include "proxy/settings.h"
+#include "site/settings.h"
 
 gboolean wp_vet_settings(const WpSettings *settings, GError **error);
 

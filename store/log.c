@@ -77,9 +77,9 @@ static WpPageId visit_page(WpStore *store, const WpMap *map, const WpUrl *url) {
     return known && known->facts.visited ? known->facts.id : wp_rows_visit_page(store, url);
 }
 
-void wp_sighting_sign(WpSighting *sighting, const WpVisitorKeys *keys) {
-    WpEvent *event = &sighting->event;
-    const WpClient *client = &sighting->client;
+void wp_action_sign(WpAction *action, const WpVisitorKeys *keys) {
+    WpEvent *event = &action->event;
+    const WpClient *client = &action->client;
     gboolean was_yesterday = wp_day_of(event->time) == keys->yesterday.day;
     const WpVisitorKey *key = was_yesterday ? &keys->yesterday : &keys->today;
     event->visitor = wp_pseudonym(client->is_named ? &keys->names : key, client->browser);
@@ -89,34 +89,34 @@ void wp_sighting_sign(WpSighting *sighting, const WpVisitorKeys *keys) {
         event->former_visitor = wp_pseudonym(&keys->yesterday, client->browser);
 }
 
-guint wp_log_append(WpStore *store, const WpMap *map, WpAllowance *new_pages, const WpSighting *sightings,
+guint wp_log_append(WpStore *store, const WpMap *map, WpAllowance *new_pages, const WpAction *actions,
                     guint count) {
     if (count == 0)
         return 0;
     guint over_limit = 0;
-    for (const WpSighting *sighting = sightings; sighting < sightings + count; sighting++) {
-        WpEvent event = sighting->event;
-        if (sighting->search)
+    for (const WpAction *action = actions; action < actions + count; action++) {
+        WpEvent event = action->event;
+        if (action->search)
             continue;
         if (event.kind == WP_EVENT_MISSED) {
-            wp_missing_append(store, event, find_page(store, map, &sighting->referrer), &sighting->page);
+            wp_missing_append(store, event, find_page(store, map, &action->referrer), &action->page);
             continue;
         }
-        if (sighting->proves_page && is_unheard_of(store, map, &sighting->page) &&
+        if (action->proves_page && is_unheard_of(store, map, &action->page) &&
             !wp_allowance_take(new_pages, &event)) {
             over_limit++;
             continue;
         }
-        event.page = (sighting->proves_page ? visit_page : find_page)(store, map, &sighting->page);
+        event.page = (action->proves_page ? visit_page : find_page)(store, map, &action->page);
         if (!event.page) {
-            over_limit += sighting->proves_page != FALSE;
+            over_limit += action->proves_page != FALSE;
             continue;
         }
         if (!event.kind) /* it only proves its page */
             continue;
-        const WpUrl *referrer = &sighting->referrer;
+        const WpUrl *referrer = &action->referrer;
         if (event.value & WP_VIEW_SERVED && referrer->origin && g_str_equal(referrer->path, "/") &&
-            !g_str_equal(referrer->origin, sighting->page.origin)) {
+            !g_str_equal(referrer->origin, action->page.origin)) {
             event.referrer = wp_rows_find_site(store, referrer->origin);
             event.value |= WP_VIEW_FROM_SITE;
         } else {
@@ -124,6 +124,6 @@ guint wp_log_append(WpStore *store, const WpMap *map, WpAllowance *new_pages, co
         }
         wp_rows_append_event(store, &event);
     }
-    wp_live_periods_extend(store, sightings, count);
+    wp_live_periods_extend(store, actions, count);
     return over_limit;
 }

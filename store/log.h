@@ -1,7 +1,7 @@
 /* store/log.h: appending to the event log, and the daily keys that make visitors' pseudonyms. */
 #pragma once
+#include "core/learn/action.h"
 #include "core/learn/allowance.h"
-#include "core/learn/sighting.h"
 #include "core/map/map.h"
 #include "store/store.h"
 
@@ -25,11 +25,11 @@ gboolean wp_visitor_keys_are_current(const WpVisitorKeys *keys, gint64 time);
 /* Loads the keys for `time`, making today's if need be, and destroys those that have expired. */
 gboolean wp_store_renew_keys(WpStore *store, gint64 time, WpVisitorKeys *keys, GError **error);
 
-/* Gives the sighting's event its pseudonyms. */
-void wp_sighting_sign(WpSighting *sighting, const WpVisitorKeys *keys);
+/* Gives the action's event its pseudonyms. */
+void wp_action_sign(WpAction *action, const WpVisitorKeys *keys);
 
-/* Appends the signed sightings, but for searches, inside a writing transaction; `map` saves most look-ups.
+/* Appends the signed actions, but for searches, inside a writing transaction; `map` saves most look-ups.
  * One that names no known or admitted page is left out. Gives the number that would have made a page too
  * many, in all or for its client's day. */
-guint wp_log_append(WpStore *store, const WpMap *map, WpAllowance *new_pages, const WpSighting *sightings,
+guint wp_log_append(WpStore *store, const WpMap *map, WpAllowance *new_pages, const WpAction *actions,
                     guint count);

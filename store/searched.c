@@ -107,8 +107,8 @@ static void add_choice(WpStore *store, const WpSearchChange *change, gboolean ta
                wp_sql_int(min_visitors));
 }
 
-void wp_searches_change(WpStore *store, const WpSearchChange *changes, guint count,
-                        const WpLearnSettings *settings) {
+void wp_search_thread_change(WpStore *store, const WpSearchChange *changes, guint count,
+                             const WpLearnSettings *settings) {
     Room room = {.most_queries = settings->most_queries, .day = -1};
     for (const WpSearchChange *change = changes; count && change < changes + count; change++) {
         if (!change->query) {

@@ -23,5 +23,5 @@ GArray *wp_store_search_counts(WpStore *store, WpSiteId site, gint64 first_day, 
                                GError **error);
 
 /* Inside a writing transaction. Once a day has `most_queries`, new ones are passed over. */
-void wp_searches_change(WpStore *store, const WpSearchChange *changes, guint count,
-                        const WpLearnSettings *settings);
+void wp_search_thread_change(WpStore *store, const WpSearchChange *changes, guint count,
+                             const WpLearnSettings *settings);

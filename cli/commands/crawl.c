@@ -5,11 +5,11 @@
 #include "cli/commands/commands.h"
 #include "cli/output.h"
 #include "core/error.h"
+#include "ingest/threads.h"
 #include "proxy/vetting.h"
 #include "store/pages/declaring.h"
 #include "store/pages/sites.h"
 #include "store/study/run.h"
-#include "store/threads.h"
 
 static void show_progress(const WpCrawlCounts *counts, G_GNUC_UNUSED void *data) {
     fprintf(stderr, "\r%u pages read, %u waiting\033[K", counts->pages + counts->unchanged, counts->waiting);

@@ -36,7 +36,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Scratch, scratch_clear)
 static gboolean read_files(Scratch *scratch, const WpCall *call, const char *format, const WpOwner *owner,
                            GError **error) {
     const WpSettings *settings = call->settings;
-    const WpSite *known = owner->map ? wp_map_only_site(owner->map) : NULL;
+    const WpMapSite *known = owner->map ? wp_map_only_site(owner->map) : NULL;
     g_autofree char *known_home = known ? g_strconcat(known->origin, known->home, NULL) : NULL;
     const char *address = *settings->server.site ? settings->server.site : known_home;
     g_auto(WpUrl) site = {0};

@@ -1,6 +1,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "admin/graphml.h"
 #include "cli/commands/commands.h"
 #include "cli/inquiry.h"
 #include "cli/output.h"
@@ -8,7 +9,6 @@
 #include "core/error.h"
 #include "core/study/authority.h"
 #include "core/study/circle.h"
-#include "proxy/admin/graphml.h"
 #include "proxy/page/panel.h"
 #include "store/following/views.h"
 #include "store/searched.h"
@@ -135,7 +135,7 @@ static gboolean export_searches(Export *export, GError **error) {
         wp_store_search_counts(owner->store, owner->audience.site, 0, G_MAXINT32, error);
     for (guint i = 0; counts && i < counts->len; i++) {
         const WpSearchCount *count = &g_array_index(counts, WpSearchCount, i);
-        const WpSite *site = wp_map_site(owner->map, count->site);
+        const WpMapSite *site = wp_map_site(owner->map, count->site);
         g_autoptr(GDateTime) time = g_date_time_new_from_unix_utc(count->day * WP_SECONDS_A_DAY);
         g_autofree char *day = g_date_time_format(time, "%F");
         wp_table_add(&export->table, json_pack("[sssiii]", day, site ? site->origin : "", count->query,
@@ -156,7 +156,7 @@ static json_t *suggestions_for(const Export *export, const WpPage *page, const W
                                  page->facts.path))
         return json_array();
     wp_suggest(&ten, export->owner->map, &export->settings->rank, audience,
-               &(WpReader){.trail = &page->facts.id, .length = 1});
+               &(WpRankTrail){.trail = &page->facts.id, .length = 1});
     json_t *list = json_array();
     for (const WpRanked *entry = ten.items; entry < ten.items + ten.count; entry++) {
         json_t *item = describe(export, entry->page);

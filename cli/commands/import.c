@@ -1,5 +1,5 @@
 #include "ingest/import.h"
-#include "store/threads.h"
+#include "ingest/threads.h"
 
 #include <stdio.h>
 

@@ -1,8 +1,8 @@
 #include <stdio.h>
 
+#include "admin/access/password.h"
 #include "cli/commands/commands.h"
 #include "cli/output.h"
-#include "proxy/admin/access/password.h"
 
 static gboolean run(WpCall *call, GError **error) {
     if (!wp_call_read(call, NULL, NULL, error))

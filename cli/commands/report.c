@@ -1,12 +1,12 @@
 #include <stdio.h>
 
+#include "admin/api/steering/comparison.h"
+#include "admin/api/traffic/traffic.h"
 #include "cli/commands/commands.h"
 #include "cli/inquiry.h"
 #include "cli/output.h"
 #include "cli/report/wording.h"
 #include "core/error.h"
-#include "proxy/admin/api/steering/comparison.h"
-#include "proxy/admin/api/traffic/traffic.h"
 
 typedef struct {
     char *from, *to, *limit, *html;
@@ -64,7 +64,7 @@ static gboolean write_page(const WpReport *report, const WpSettings *settings, c
 }
 
 static const char *name_of_site(const WpApiCall *call) {
-    const WpSite *site =
+    const WpMapSite *site =
         call->period.site ? wp_map_site(call->map, call->period.site) : wp_map_only_site(call->map);
     return call->origin ? wp_origin_authority(call->origin)
            : site       ? wp_origin_authority(site->origin)

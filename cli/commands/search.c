@@ -6,7 +6,7 @@
 #include "cli/settings/values.h"
 #include "core/error.h"
 #include "proxy/endpoints/json.h"
-#include "store/search.h"
+#include "site/search.h"
 
 #define CLUE_PREFIX "page:"
 

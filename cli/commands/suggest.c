@@ -23,7 +23,7 @@ static gboolean suggest(const Asking *asking, char **addresses, WpListing *listi
     }
     WpLeaders leaders;
     wp_suggest(&leaders, owner->map, &asking->call->settings->rank, &owner->audience,
-               &(WpReader){.trail = (const WpPageId *)(void *)trail->data, .length = trail->len});
+               &(WpRankTrail){.trail = (const WpPageId *)(void *)trail->data, .length = trail->len});
     wp_listing_init(listing, owner->map, &leaders, owner->origin);
     return TRUE;
 }

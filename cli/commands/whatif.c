@@ -1,4 +1,4 @@
-#include "proxy/admin/api/fitting/whatif.h"
+#include "admin/api/fitting/whatif.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 /* cli/settings/changes.h: how two sets of settings differ. */
 #pragma once
-#include "proxy/settings.h"
+#include "site/settings.h"
 
 /* The names of the keys that differ, separated by commas; "" if none does. Values may be secret. */
 char *wp_settings_changes(const WpSettings *old, const WpSettings *fresh);

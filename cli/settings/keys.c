@@ -4,7 +4,7 @@
 
 #include "core/error.h"
 #include "core/text/distance.h"
-#include "proxy/settings.h"
+#include "site/settings.h"
 
 #define KEY(name, field, ...)                                                                                \
     {                                                                                                        \

@@ -1,6 +1,6 @@
 /* cli/settings/settings.h: fills WpSettings from the defaults, a configuration file and single keys. */
 #pragma once
-#include "proxy/settings.h"
+#include "site/settings.h"
 
 /* With every default. */
 WpSettings *wp_settings_new(void);

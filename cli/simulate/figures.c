@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "proxy/admin/csv.h"
+#include "admin/csv.h"
 
 #define NOTE_WIDTH 100
 #define MOST_POINTS 200

@@ -24,7 +24,7 @@ typedef struct {
 
 typedef struct {
     WpTrial trial;
-    WpSite *site;
+    WpMapSite *site;
     guint dimensions;
     double present_next;
     GArray *tries;
@@ -37,7 +37,7 @@ guint wp_weights_used_by(WpRankMethod method) {
                                       : 0;
 }
 
-GArray *wp_try_weights(const WpTrial *trial, WpSite *site, const WpWeights *weights) {
+GArray *wp_try_weights(const WpTrial *trial, WpMapSite *site, const WpWeights *weights) {
     const WpWeights present = site->fit.weights;
     site->fit.weights = *weights;
     GArray *outcomes = wp_trial_run(trial);
@@ -122,7 +122,7 @@ static WpWeights mean_of_best(const Tuning *tuning, guint count) {
     return weights_at(tuning, position);
 }
 
-WpWeights wp_tune(const WpTrial *trial, WpSite *site, WpWeightSearch search, guint32 seed) {
+WpWeights wp_tune(const WpTrial *trial, WpMapSite *site, WpWeightSearch search, guint32 seed) {
     g_autoptr(GArray) tries = g_array_new(FALSE, FALSE, sizeof(Try));
     g_autoptr(GPtrArray) few = wp_paths_sample(trial->paths, CLICKS_A_TRY);
     g_autoptr(GPtrArray) many = wp_paths_sample(trial->paths, CLICKS_A_FINAL);

@@ -15,10 +15,10 @@ typedef enum {
 guint wp_weights_used_by(WpRankMethod method);
 
 /* `site` is of the trial's map. Gives its present weights if none do better on the trial's paths. */
-WpWeights wp_tune(const WpTrial *trial, WpSite *site, WpWeightSearch search, guint32 seed);
+WpWeights wp_tune(const WpTrial *trial, WpMapSite *site, WpWeightSearch search, guint32 seed);
 
 /* As wp_trial_run, were these the site's weights. */
-GArray *wp_try_weights(const WpTrial *trial, WpSite *site, const WpWeights *weights);
+GArray *wp_try_weights(const WpTrial *trial, WpMapSite *site, const WpWeights *weights);
 
 typedef enum {
     WP_TUNING_BETTER,

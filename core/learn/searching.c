@@ -48,11 +48,11 @@ struct WpSearching {
     Reader readers[READER_SLOTS];
 };
 
-/* One sighting being applied. */
+/* One action being applied. */
 typedef struct {
     WpSearching *searching;
     const WpMap *map;
-    const WpSighting *sighting;
+    const WpAction *action;
     Reader *reader;
     GArray *changes;
     guint64 visitor, address;
@@ -81,7 +81,7 @@ GArray *wp_search_changes_new(void) {
 }
 
 static guint64 todays_key(const Turn *turn, Ballot ballot, guint64 voter, guint64 words, guint32 detail) {
-    return wp_ballot_key(voter, (guint32)wp_day_of(turn->sighting->event.time) << 3 | ballot, detail, words);
+    return wp_ballot_key(voter, (guint32)wp_day_of(turn->action->event.time) << 3 | ballot, detail, words);
 }
 
 static guint64 everyones_key(guint64 words, WpSiteId site) {
@@ -120,26 +120,26 @@ static void note_reading(const Turn *turn, Choice *choice, gint64 milliseconds) 
 static void note_return(const Turn *turn) {
     Choice *last = &turn->reader->choices[0];
     if (turn->reader->visitor == turn->visitor && last->page && !last->was_timed)
-        note_reading(turn, last, turn->sighting->event.time - last->time);
+        note_reading(turn, last, turn->action->event.time - last->time);
 }
 
 static Choice *open_choice(const Turn *turn, const WpUrl *url) {
     const WpPage *page = wp_map_find(turn->map, url);
     for (Choice *choice = turn->reader->choices; page && choice < turn->reader->choices + OPEN_CHOICES;
          choice++)
-        if (choice->page == page->facts.id && turn->sighting->event.time - choice->time < WP_VISIT_PAUSE_MS)
+        if (choice->page == page->facts.id && turn->action->event.time - choice->time < WP_VISIT_PAUSE_MS)
             return choice;
     return NULL;
 }
 
 static void note_browsing(const Turn *turn) {
-    const WpSighting *sighting = turn->sighting;
-    Choice *shown = open_choice(turn, &sighting->page);
-    if (sighting->event.kind == WP_EVENT_READING && shown)
-        note_reading(turn, shown, sighting->event.value);
-    if (sighting->event.kind != WP_EVENT_VIEW || sighting->event.value & WP_VIEW_RETURN)
+    const WpAction *action = turn->action;
+    Choice *shown = open_choice(turn, &action->page);
+    if (action->event.kind == WP_EVENT_READING && shown)
+        note_reading(turn, shown, action->event.value);
+    if (action->event.kind != WP_EVENT_VIEW || action->event.value & WP_VIEW_RETURN)
         return;
-    Choice *left = open_choice(turn, &sighting->referrer);
+    Choice *left = open_choice(turn, &action->referrer);
     if (left && left != shown) {
         set_credit(turn, left, 1);
         left->went_on = TRUE;
@@ -162,7 +162,7 @@ static gboolean count_search(const Turn *turn, WpSearchChange *change, Progress 
         return FALSE;
     change->searched = before == PROGRESS_NONE;
     change->is_new_searcher = change->searched && is_new;
-    change->unanswered = change->searched && turn->sighting->search->found_nothing;
+    change->unanswered = change->searched && turn->action->search->found_nothing;
     change->followed = progress == PROGRESS_FOLLOWED && before != PROGRESS_FOLLOWED;
     wp_ballots_set(ballots, key, MAX(before, progress));
     return TRUE;
@@ -191,7 +191,7 @@ static void count_choice(const Turn *turn, WpSearchChange *change, const WpPage 
         *reader = (Reader){.visitor = turn->visitor};
     memmove(reader->choices + 1, reader->choices, (OPEN_CHOICES - 1) * sizeof(Choice));
     reader->choices[0] = (Choice){.words = change->words,
-                                  .time = turn->sighting->event.time,
+                                  .time = turn->action->event.time,
                                   .page = page,
                                   .site = site,
                                   .credit = 1,
@@ -199,17 +199,17 @@ static void count_choice(const Turn *turn, WpSearchChange *change, const WpPage 
 }
 
 static void note_search(const Turn *turn) {
-    const WpSearchSighting *search = turn->sighting->search;
-    const WpSite *site = search->origin ? wp_map_find_site(turn->map, search->origin) : NULL;
+    const WpSearchAction *search = turn->action->search;
+    const WpMapSite *site = search->origin ? wp_map_find_site(turn->map, search->origin) : NULL;
     const WpAudience audience = {.clearance = search->clearance, .site = site ? site->id : 0};
-    const WpPage *chosen = wp_map_find(turn->map, &turn->sighting->page);
+    const WpPage *chosen = wp_map_find(turn->map, &turn->action->page);
     /* A hidden page has no more effect than an unknown one. */
-    if ((search->origin && !site) || (turn->sighting->page.path && !wp_may_show(chosen, &audience)))
+    if ((search->origin && !site) || (turn->action->page.path && !wp_may_show(chosen, &audience)))
         return;
-    wp_ballots_begin_event(turn->searching->ballots, &turn->sighting->event);
+    wp_ballots_begin_event(turn->searching->ballots, &turn->action->event);
     if (!chosen)
         note_return(turn);
-    WpSearchChange change = {.day = wp_day_of(turn->sighting->event.time),
+    WpSearchChange change = {.day = wp_day_of(turn->action->event.time),
                              .site = audience.site,
                              .query = wp_query_as_kept(search->query),
                              .words = wp_query_digest(search->query)};
@@ -234,12 +234,11 @@ static Reader *slot_of(WpSearching *searching, const WpEvent *event) {
     return slot;
 }
 
-void wp_searching_apply(WpSearching *searching, const WpMap *map, const WpSighting *sighting,
-                        GArray *changes) {
-    const WpEvent *event = &sighting->event;
+void wp_searching_apply(WpSearching *searching, const WpMap *map, const WpAction *action, GArray *changes) {
+    const WpEvent *event = &action->event;
     Turn turn = {
-        searching, map, sighting, slot_of(searching, event), changes, event->visitor, wp_event_voter(event)};
-    if (sighting->search)
+        searching, map, action, slot_of(searching, event), changes, event->visitor, wp_event_voter(event)};
+    if (action->search)
         note_search(&turn);
     else if (turn.reader->visitor == turn.visitor)
         note_browsing(&turn);

@@ -3,7 +3,7 @@
  * Ownership: the settings outlive it.
  * Threads:   one at a time. */
 #pragma once
-#include "core/learn/sighting.h"
+#include "core/learn/action.h"
 #include "core/learn/votes.h"
 
 /* Newer choices for the same words that halve an older one. */
@@ -29,8 +29,7 @@ void wp_searching_free(WpSearching *searching);
 /* An array of WpSearchChange that frees their queries. */
 GArray *wp_search_changes_new(void);
 
-/* Takes every sighting, signed and in order, since views and reading times tell how a choice turned out. */
-void wp_searching_apply(WpSearching *searching, const WpMap *map, const WpSighting *sighting,
-                        GArray *changes);
+/* Takes every action, signed and in order, since views and reading times tell how a choice turned out. */
+void wp_searching_apply(WpSearching *searching, const WpMap *map, const WpAction *action, GArray *changes);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpSearching, wp_searching_free)

@@ -3,7 +3,7 @@
 #include "core/map/visibility.h"
 
 static void site_free(void *data) {
-    WpSite *site = data;
+    WpMapSite *site = data;
     if (!site)
         return;
     g_free(site->origin);
@@ -62,7 +62,7 @@ static void put_at(GPtrArray *array, guint index, void *item) {
     array->pdata[index] = item;
 }
 
-static void apply_bars(WpMap *map, const WpSite *site, WpPage *page) {
+static void apply_bars(WpMap *map, const WpMapSite *site, WpPage *page) {
     const WpPageFacts *facts = &page->facts;
     const char *const *exclude = (const char *const *)map->rules->exclude;
     /* Sites bar "/index.html" only to have their home page listed once. */
@@ -76,7 +76,7 @@ static void apply_bars(WpMap *map, const WpSite *site, WpPage *page) {
     wp_page_classify(map, page);
 }
 
-static void apply_all_bars(WpMap *map, const WpSite *site) {
+static void apply_all_bars(WpMap *map, const WpMapSite *site) {
     GHashTableIter pages;
     void *page;
     for (g_hash_table_iter_init(&pages, site->pages); g_hash_table_iter_next(&pages, NULL, &page);)
@@ -85,9 +85,9 @@ static void apply_all_bars(WpMap *map, const WpSite *site) {
 }
 
 void wp_map_put_site(WpMap *map, WpSiteId id, const char *origin, const char *home, WpRobots *robots) {
-    WpSite *site = wp_map_site(map, id);
+    WpMapSite *site = wp_map_site(map, id);
     if (!site) {
-        site = g_new0(WpSite, 1);
+        site = g_new0(WpMapSite, 1);
         site->id = id;
         site->fit.weights = wp_usual_weights();
         site->pages = g_hash_table_new(g_str_hash, g_str_equal);
@@ -105,7 +105,7 @@ void wp_map_put_site(WpMap *map, WpSiteId id, const char *origin, const char *ho
 }
 
 void wp_map_note_outsiders(WpMap *map, WpSiteId id) {
-    WpSite *site = wp_map_site(map, id);
+    WpMapSite *site = wp_map_site(map, id);
     if (site->has_outsiders)
         return;
     site->has_outsiders = TRUE;
@@ -117,14 +117,14 @@ void wp_map_add_origin(WpMap *map, WpSiteId id, const char *origin) {
 }
 
 void wp_map_put_fit(WpMap *map, WpSiteId id, WpFit *fit) {
-    WpSite *site = wp_map_site(map, id);
+    WpMapSite *site = wp_map_site(map, id);
     g_clear_pointer(&site->fit.groups, wp_groups_free);
     site->fit = *fit;
     fit->groups = NULL;
 }
 
 void wp_map_put_study(WpMap *map, WpSiteId id, guint circle, WpStudy *study) {
-    WpSite *site = wp_map_site(map, id);
+    WpMapSite *site = wp_map_site(map, id);
     G_GNUC_UNUSED g_autoptr(WpStudy) unused = site ? site->studies[circle] : study;
     if (site)
         site->studies[circle] = study;
@@ -142,7 +142,7 @@ guint8 *wp_map_match_controls(const WpMap *map, WpSiteId id, const WpControls *c
 }
 
 void wp_map_put_controls(WpMap *map, WpSiteId id, WpControls *controls, guint8 *marks) {
-    WpSite *site = wp_map_site(map, id);
+    WpMapSite *site = wp_map_site(map, id);
     g_clear_pointer(&site->controls, wp_controls_free);
     site->controls = controls;
     for (WpPageId i = 1; i < map->pages->len; i++) {
@@ -159,7 +159,7 @@ void wp_map_put_controls(WpMap *map, WpSiteId id, WpControls *controls, guint8 *
 }
 
 WpPage *wp_map_put_page(WpMap *map, WpPageFacts *facts) {
-    WpSite *site = wp_map_site(map, facts->site);
+    WpMapSite *site = wp_map_site(map, facts->site);
     WpPage *page = wp_map_page(map, facts->id);
     if (!page) {
         page = g_new0(WpPage, 1);
@@ -218,8 +218,8 @@ void wp_map_release(const WpMap *map, WpPageId id) {
     shared->version++;
 }
 
-WpSite *wp_map_only_site(const WpMap *map) {
-    WpSite *found = NULL;
+WpMapSite *wp_map_only_site(const WpMap *map) {
+    WpMapSite *found = NULL;
     for (WpSiteId id = 1; id < map->sites->len; id++) {
         if (found && wp_map_site(map, id))
             return NULL;
@@ -228,12 +228,12 @@ WpSite *wp_map_only_site(const WpMap *map) {
     return found;
 }
 
-WpSite *wp_map_find_site(const WpMap *map, const char *origin) {
+WpMapSite *wp_map_find_site(const WpMap *map, const char *origin) {
     return g_hash_table_lookup(map->origins, origin);
 }
 
 WpPage *wp_map_find_exact(const WpMap *map, const WpUrl *url) {
-    const WpSite *site = url->origin ? wp_map_find_site(map, url->origin) : NULL;
+    const WpMapSite *site = url->origin ? wp_map_find_site(map, url->origin) : NULL;
     return site ? g_hash_table_lookup(site->pages, url->path) : NULL;
 }
 
@@ -290,7 +290,7 @@ static guint32 popularity_of(const WpMap *map, WpPageId id) {
     return wp_map_page(map, id) ? wp_map_page(map, id)->popularity : 0;
 }
 
-static void set_popularity(WpMap *map, WpSite *site, WpPage *page, guint32 popularity) {
+static void set_popularity(WpMap *map, WpMapSite *site, WpPage *page, guint32 popularity) {
     site->popularity[page->secrecy] += (guint64)popularity - page->popularity;
     page->popularity = popularity;
     if (page->is_popular)
@@ -310,7 +310,7 @@ static void set_popularity(WpMap *map, WpSite *site, WpPage *page, guint32 popul
 }
 
 void wp_map_set_arrivals(WpMap *map, WpPage *page, guint32 arrivals, guint32 visitors) {
-    WpSite *site = wp_map_site(map, page->facts.site);
+    WpMapSite *site = wp_map_site(map, page->facts.site);
     site->arrivals[page->secrecy] += (guint64)arrivals - page->arrivals;
     page->arrivals = arrivals;
     page->arrival_visitors = visitors;

@@ -42,7 +42,7 @@ typedef struct {
     WpStudy *studies[WP_CIRCLES];       /* either may be NULL */
     WpControls *controls;               /* NULL while the owner has set none */
     WpFit fit;
-} WpSite;
+} WpMapSite;
 
 typedef struct {
     guint32 to : 31;
@@ -159,7 +159,7 @@ static inline WpMapStamp wp_map_stamp(const WpMap *map) {
     return (WpMapStamp){map->version, map->restrictions};
 }
 
-static inline WpSite *wp_map_site(const WpMap *map, WpSiteId id) {
+static inline WpMapSite *wp_map_site(const WpMap *map, WpSiteId id) {
     return id < map->sites->len ? map->sites->pdata[id] : NULL;
 }
 
@@ -188,8 +188,8 @@ static inline WpPage *wp_map_destination(const WpMap *map, WpPageId id) {
 }
 
 /* NULL unless there is exactly one. */
-WpSite *wp_map_only_site(const WpMap *map);
-WpSite *wp_map_find_site(const WpMap *map, const char *origin);
+WpMapSite *wp_map_only_site(const WpMap *map);
+WpMapSite *wp_map_find_site(const WpMap *map, const char *origin);
 /* The page at this very address, before merging. */
 WpPage *wp_map_find_exact(const WpMap *map, const WpUrl *url);
 WpPage *wp_map_find(const WpMap *map, const WpUrl *url);

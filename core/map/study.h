@@ -40,7 +40,7 @@ static inline double wp_meanings_cosine(const WpMeaning *left, const WpMeaning *
 }
 
 typedef struct {
-    guint64 imprint;  /* of the pages that were studied: see wp_site_imprint */
+    guint64 imprint;  /* of the pages that were studied: see wp_map_site_fingerprint */
     guint64 arrivals; /* the clicks that had led to them */
     gint64 made_at;   /* Unix seconds */
     guint count;

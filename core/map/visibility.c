@@ -37,7 +37,7 @@ const char *wp_visibility_name(WpVisibility visibility) {
     return names[visibility];
 }
 
-static void renew_imprint(WpSite *site, WpPage *page) {
+static void renew_imprint(WpMapSite *site, WpPage *page) {
     const WpPageFacts *facts = &page->facts;
     site->imprints[page->imprint_secrecy] -= page->imprint;
     const guint32 parts[] = {facts->id, facts->digest, facts->written_count, page->is_everywhere,
@@ -56,7 +56,7 @@ void wp_page_classify(WpMap *map, WpPage *page) {
     /* A page that strangers are refused or sent away from is still a page to whoever was served it. */
     WpCopyKind kind = page->facts.kind;
     gboolean exists = kind == WP_COPY_PAGE || (page->facts.visited && kind != WP_COPY_GONE);
-    WpSite *site = wp_map_site(map, page->facts.site);
+    WpMapSite *site = wp_map_site(map, page->facts.site);
     site->arrivals[page->secrecy] -= page->arrivals;
     site->popularity[page->secrecy] -= page->popularity;
     page->secrecy =
@@ -76,15 +76,15 @@ static guint64 sum_within(const guint64 by_secrecy[WP_SECRECIES], WpVisibility c
     return sum;
 }
 
-guint64 wp_site_arrivals(const WpSite *site, WpVisibility clearance) {
+guint64 wp_map_site_arrivals(const WpMapSite *site, WpVisibility clearance) {
     return sum_within(site->arrivals, clearance);
 }
 
-guint64 wp_site_popularity(const WpSite *site, WpVisibility clearance) {
+guint64 wp_map_site_popularity(const WpMapSite *site, WpVisibility clearance) {
     return sum_within(site->popularity, clearance);
 }
 
-guint64 wp_site_imprint(const WpSite *site, WpVisibility clearance) {
+guint64 wp_map_site_fingerprint(const WpMapSite *site, WpVisibility clearance) {
     guint64 open = site->imprints[WP_VISIBILITY_PUBLIC];
     guint64 for_members = site->imprints[WP_VISIBILITY_MEMBERS];
     if (clearance == WP_VISIBILITY_PUBLIC)
@@ -95,7 +95,7 @@ guint64 wp_site_imprint(const WpSite *site, WpVisibility clearance) {
 guint wp_pages_shown_to(const WpMap *map, const WpAudience *audience) {
     guint pages = 0;
     for (WpSiteId id = 1; id < map->sites->len; id++) {
-        const WpSite *site = wp_map_site(map, id);
+        const WpMapSite *site = wp_map_site(map, id);
         if (!site || (audience->site && audience->site != id))
             continue;
         if (audience->clearance == WP_VISIBILITY_UNLISTED)

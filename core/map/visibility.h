@@ -48,12 +48,12 @@ gboolean wp_may_list_from(const WpPage *page, const WpAudience *audience);
 void wp_page_classify(WpMap *map, WpPage *page);
 
 /* The clicks that have led to the site's pages of this class and the more open ones. */
-guint64 wp_site_arrivals(const WpSite *site, WpVisibility clearance);
-guint64 wp_site_popularity(const WpSite *site, WpVisibility clearance);
+guint64 wp_map_site_arrivals(const WpMapSite *site, WpVisibility clearance);
+guint64 wp_map_site_popularity(const WpMapSite *site, WpVisibility clearance);
 
 /* Differs whenever those pages, their text or their written links do. 0 if they need no study of their own.
  */
-guint64 wp_site_imprint(const WpSite *site, WpVisibility clearance);
+guint64 wp_map_site_fingerprint(const WpMapSite *site, WpVisibility clearance);
 
 /* How many pages the audience may see, as of the last survey, whatever the scope. */
 guint wp_pages_shown_to(const WpMap *map, const WpAudience *audience);

@@ -231,8 +231,8 @@ static WpRanked as_shortcut(const WpTallied *item, double score) {
 static void fill_pools(const WpAsking *asking, const WpTally *tally, double open_share, double by_guess,
                        Pools *pools) {
     const WpPage *current = asking->trail[0];
-    double popularity = 1 + (double)wp_site_popularity(wp_map_site(asking->map, current->facts.site),
-                                                       asking->audience.clearance);
+    double popularity = 1 + (double)wp_map_site_popularity(wp_map_site(asking->map, current->facts.site),
+                                                           asking->audience.clearance);
     const double *by = asking->weights;
     double per_arrival = by[WP_WEIGHT_POPULARITY] * open_share / popularity;
     float most_ahead = 0;

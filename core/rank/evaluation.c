@@ -31,7 +31,7 @@ typedef struct {
     guint64 lists;
 } Timing;
 
-static void make_list(WpLeaders *list, const WpTrial *trial, const WpReader *reader, Timing *timing) {
+static void make_list(WpLeaders *list, const WpTrial *trial, const WpRankTrail *reader, Timing *timing) {
     gint64 start = timing ? timing->clock() : 0;
     wp_suggest(list, trial->map, trial->settings, &trial->audience, reader);
     if (!timing)
@@ -51,7 +51,7 @@ static WpVisitOutcome walk(const WpTrial *trial, const WpPageId *path, guint len
     guint jumps = 0;
     for (guint step = 0, ideal_reader = 0; step + 1 < length; step++) {
         WpLeaders list;
-        make_list(&list, trial, &(WpReader){.trail = path, .length = step + 1}, timing);
+        make_list(&list, trial, &(WpRankTrail){.trail = path, .length = step + 1}, timing);
         guint furthest = step + 1;
         for (guint i = 0; i < list.count; i++) {
             guint place = GPOINTER_TO_UINT(g_hash_table_lookup(last_place, list.items[i].page));

@@ -192,7 +192,7 @@ void wp_rank_by_spreading(const WpAsking *asking, WpLeaders *list) {
 }
 
 void wp_rank_by_popularity(const WpAsking *asking, WpLeaders *list) {
-    const WpSite *site = wp_map_site(asking->map, asking->trail[0]->facts.site);
+    const WpMapSite *site = wp_map_site(asking->map, asking->trail[0]->facts.site);
     for (int i = 0; i < WP_POPULAR_PAGES; i++) {
         const WpPage *page = wp_asking_page(asking, site->popular[i]);
         if (page && page->popularity > 0 && wp_asking_may_offer(asking, page, WP_TRAIL_LENGTH))

@@ -1,6 +1,6 @@
 #include "core/rank/overruling.h"
 
-static const WpSite *current_site(const WpAsking *asking) {
+static const WpMapSite *current_site(const WpAsking *asking) {
     return wp_map_site(asking->map, asking->trail[0]->facts.site);
 }
 

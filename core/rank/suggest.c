@@ -17,7 +17,7 @@ static WpScope latest_scope(const WpAsking *asking, WpSiteId site) {
     return (WpScope){0};
 }
 
-WpRankSettings wp_rank_settings_for(const WpRankSettings *settings, const WpSite *site) {
+WpRankSettings wp_rank_settings_for(const WpRankSettings *settings, const WpMapSite *site) {
     WpRankSettings tuned = *settings;
     if (site) {
         tuned.bonuses.of[WP_RULE_TRANSITIVITY] *= site->fit.weights.of[WP_WEIGHT_TRANSITIVITY];
@@ -53,7 +53,7 @@ static void join_groups(WpAsking *asking, const WpGroups *groups) {
 }
 
 void wp_suggest(WpLeaders *list, const WpMap *map, const WpRankSettings *settings, const WpAudience *audience,
-                const WpReader *reader) {
+                const WpRankTrail *reader) {
     static void (*const methods[WP_RANK_METHOD_COUNT])(const WpAsking *, WpLeaders *) = {
         [WP_RANK_BLEND] = wp_rank_blend,
         [WP_RANK_RULES] = wp_rank_by_rules,
@@ -78,7 +78,7 @@ void wp_suggest(WpLeaders *list, const WpMap *map, const WpRankSettings *setting
     wp_leaders_begin(list, WP_LIST_LENGTH);
     if (!asking.trail[0])
         return;
-    const WpSite *site = wp_map_site(map, asking.trail[0]->facts.site);
+    const WpMapSite *site = wp_map_site(map, asking.trail[0]->facts.site);
     const WpRankSettings tuned = wp_rank_settings_for(settings, site);
     asking.settings = &tuned;
     asking.weights = site->fit.weights.of;

@@ -28,7 +28,7 @@ typedef struct {
 } WpRankSettings;
 
 /* The settings with the bonuses as tuned for the site, which may be NULL. */
-WpRankSettings wp_rank_settings_for(const WpRankSettings *settings, const WpSite *site);
+WpRankSettings wp_rank_settings_for(const WpRankSettings *settings, const WpMapSite *site);
 
 /* Whether a link's votes affect ranking yet. */
 static inline gboolean wp_link_counts(const WpLink *link, const WpRankSettings *settings) {
@@ -49,10 +49,10 @@ typedef struct {
     const WpPageId *trail; /* oldest first, ending at the current page */
     guint length;
     guint64 turn; /* picks the near miss that gets the rotating place; 0 rotates nothing */
-} WpReader;
+} WpRankTrail;
 
 /* A current page that the audience may not see gets no suggestions, as an unknown one does. */
 void wp_suggest(WpLeaders *list, const WpMap *map, const WpRankSettings *settings, const WpAudience *audience,
-                const WpReader *reader);
+                const WpRankTrail *reader);
 
 const char *wp_group_name(WpGroup group);

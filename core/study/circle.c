@@ -11,17 +11,18 @@ static int by_path(const void *left, const void *right) {
     return strcmp(((const WpCirclePage *)left)->scope.path, ((const WpCirclePage *)right)->scope.path);
 }
 
-guint64 wp_circle_imprint(const WpSite *site, WpVisibility clearance) {
-    return site->public_pages + site->member_pages > WP_CIRCLE_MOST_PAGES ? 0
-                                                                          : wp_site_imprint(site, clearance);
+guint64 wp_circle_imprint(const WpMapSite *site, WpVisibility clearance) {
+    return site->public_pages + site->member_pages > WP_CIRCLE_MOST_PAGES
+               ? 0
+               : wp_map_site_fingerprint(site, clearance);
 }
 
 WpCircle *wp_circle_new(const WpMap *map, WpSiteId site_id, WpVisibility clearance) {
-    const WpSite *site = wp_map_site(map, site_id);
+    const WpMapSite *site = wp_map_site(map, site_id);
     WpCircle *circle = g_new0(WpCircle, 1);
     circle->audience = (WpAudience){.clearance = clearance, .site = site_id};
     circle->imprint = wp_circle_imprint(site, clearance);
-    circle->arrivals = wp_site_arrivals(site, clearance);
+    circle->arrivals = wp_map_site_arrivals(site, clearance);
     circle->pages = g_new0(WpCirclePage, g_hash_table_size(site->pages) + 1);
     circle->paths = g_string_chunk_new(4096);
     GHashTableIter pages;

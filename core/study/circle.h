@@ -28,7 +28,7 @@ typedef struct {
 #define WP_CIRCLE_MOST_PAGES 250000
 
 /* What wp_circle_new would give as `imprint`; 0 where there is nothing to study. */
-guint64 wp_circle_imprint(const WpSite *site, WpVisibility clearance);
+guint64 wp_circle_imprint(const WpMapSite *site, WpVisibility clearance);
 
 /* Takes the pages alone. The site is one that the map has. */
 WpCircle *wp_circle_new(const WpMap *map, WpSiteId site, WpVisibility clearance);

@@ -12,7 +12,7 @@
 #define SHORTEST_QUERY 0.7
 
 static const WpStudy *study_for(const WpMap *map, const WpPage *page, const WpAudience *audience) {
-    const WpSite *site = map->sites->pdata[page->facts.site];
+    const WpMapSite *site = map->sites->pdata[page->facts.site];
     WpStudy *const *studies = site->studies;
     return audience->clearance >= WP_VISIBILITY_MEMBERS && studies[WP_VISIBILITY_MEMBERS]
                ? studies[WP_VISIBILITY_MEMBERS]

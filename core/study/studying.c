@@ -56,16 +56,16 @@ WpStudy *wp_study_circle(const WpCircle *circle, const WpSparse *terms, const Wp
     return study;
 }
 
-gboolean wp_study_is_outdated(const WpSite *site, WpVisibility clearance) {
+gboolean wp_study_is_outdated(const WpMapSite *site, WpVisibility clearance) {
     const WpStudy *study = site->studies[clearance];
     return wp_circle_imprint(site, clearance) != (study ? study->imprint : 0);
 }
 
-gboolean wp_study_is_due(const WpSite *site, WpVisibility clearance, gint64 now) {
+gboolean wp_study_is_due(const WpMapSite *site, WpVisibility clearance, gint64 now) {
     const WpStudy *study = site->studies[clearance];
     if (wp_study_is_outdated(site, clearance))
         return TRUE;
-    guint64 arrivals = wp_site_arrivals(site, clearance);
+    guint64 arrivals = wp_map_site_arrivals(site, clearance);
     if (!study || !study->imprint || arrivals < study->arrivals + FEWEST_CLICKS)
         return FALSE;
     return now - study->made_at >= (arrivals - study->arrivals >= study->arrivals / 4 ? HOUR : DAY);

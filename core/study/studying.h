@@ -8,7 +8,7 @@
 WpStudy *wp_study_circle(const WpCircle *circle, const WpSparse *terms, const WpStop *stop);
 
 /* Whether the pages, or who may see them, have changed since the site's study. */
-gboolean wp_study_is_outdated(const WpSite *site, WpVisibility clearance);
+gboolean wp_study_is_outdated(const WpMapSite *site, WpVisibility clearance);
 
 /* That, or readers have taught enough since to move the ranks. `now` is in Unix seconds. */
-gboolean wp_study_is_due(const WpSite *site, WpVisibility clearance, gint64 now);
+gboolean wp_study_is_due(const WpMapSite *site, WpVisibility clearance, gint64 now);

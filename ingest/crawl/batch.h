@@ -2,7 +2,7 @@
  * Threads: those of the store.
  * Errors:  the first failure is kept, and later calls do nothing until it is taken. */
 #pragma once
-#include "store/following/learner.h"
+#include "site/learner.h"
 #include "store/pages/copies.h"
 
 typedef struct WpBatch WpBatch;

@@ -13,7 +13,7 @@ typedef struct {
     pthread_mutex_t *store_lock;
     WpLearner *learner;
     const WpCrawlSettings *settings;
-    const WpReadingSettings *reading;
+    const WpParseSettings *reading;
 } WpFocusedTools;
 
 typedef struct {

@@ -3,13 +3,13 @@
 #pragma once
 #include "core/robots.h"
 #include "ingest/fetch.h"
-#include "ingest/page_reader.h"
+#include "ingest/page_parser.h"
 
 typedef struct {
     WpFetcher *fetcher;
     const WpSiteNames *site;
     const WpRobots *robots;
-    const WpReadingSettings *reading;
+    const WpParseSettings *reading;
 } WpPageSource;
 
 typedef struct {

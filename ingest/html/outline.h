@@ -20,7 +20,7 @@ typedef struct {
     char *base, *canonical, *referrer_policy, *refresh; /* as written, or NULL */
 } WpOutline;
 
-/* `html` is as wp_html_decode gives it; `main_element` as in WpReadingSettings. */
+/* `html` is as wp_html_decode gives it; `main_element` as in WpParseSettings. */
 WpOutline *wp_outline_read(const GString *html, const char *main_element);
 void wp_outline_free(WpOutline *outline);
 

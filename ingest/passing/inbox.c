@@ -1,6 +1,6 @@
 #include "ingest/passing/inbox.h"
 
-#include "store/threads.h"
+#include "ingest/threads.h"
 
 struct WpInbox {
     pthread_mutex_t lock;
@@ -19,17 +19,17 @@ WpInbox *wp_inbox_new(void) {
 
 void wp_inbox_free(WpInbox *inbox) {
     while (inbox->answers.length > 0)
-        wp_passing_answer_free(g_queue_pop_head(&inbox->answers));
+        wp_relayed_free(g_queue_pop_head(&inbox->answers));
     pthread_cond_destroy(&inbox->changed);
     pthread_mutex_destroy(&inbox->lock);
     g_free(inbox);
 }
 
-static gsize body_size(const WpPassingAnswer *answer) {
+static gsize body_size(const WpRelayed *answer) {
     return answer && answer->body ? answer->body->len : 0;
 }
 
-static gboolean has_room(const WpInbox *inbox, const WpPassingAnswer *answer) {
+static gboolean has_room(const WpInbox *inbox, const WpRelayed *answer) {
     if (answer->withheld) /* its page stays hidden until this is judged */
         return TRUE;
     if (!answer->body)
@@ -38,7 +38,7 @@ static gboolean has_room(const WpInbox *inbox, const WpPassingAnswer *answer) {
            (inbox->body_bytes == 0 || inbox->body_bytes + body_size(answer) <= WP_INBOX_MAX_BODY_BYTES);
 }
 
-gboolean wp_inbox_put(WpInbox *inbox, WpPassingAnswer *answer) {
+gboolean wp_inbox_put(WpInbox *inbox, WpRelayed *answer) {
     pthread_mutex_lock(&inbox->lock);
     gboolean accepted = !inbox->closed_at && has_room(inbox, answer);
     if (accepted) {
@@ -50,11 +50,11 @@ gboolean wp_inbox_put(WpInbox *inbox, WpPassingAnswer *answer) {
     return accepted;
 }
 
-WpPassingAnswer *wp_inbox_take(WpInbox *inbox) {
+WpRelayed *wp_inbox_take(WpInbox *inbox) {
     pthread_mutex_lock(&inbox->lock);
     while (!inbox->closed_at && inbox->answers.length == 0)
         pthread_cond_wait(&inbox->changed, &inbox->lock);
-    WpPassingAnswer *answer = g_queue_pop_head(&inbox->answers);
+    WpRelayed *answer = g_queue_pop_head(&inbox->answers);
     inbox->body_bytes -= body_size(answer);
     pthread_mutex_unlock(&inbox->lock);
     return answer;

@@ -1,7 +1,7 @@
 /* ingest/passing/inbox.h: the bounded queue before each of the threads that read passing answers.
  * Threads: any put and close; one takes and pauses. */
 #pragma once
-#include "ingest/passing.h"
+#include "ingest/inspector.h"
 
 #define WP_INBOX_MAX_ANSWERS 4096
 /* Bodies stop earlier, which keeps room for the answers that withdraw a page. */
@@ -14,10 +14,10 @@ WpInbox *wp_inbox_new(void);
 void wp_inbox_free(WpInbox *inbox);
 
 /* Takes the answer only when it gives TRUE. */
-gboolean wp_inbox_put(WpInbox *inbox, WpPassingAnswer *answer);
+gboolean wp_inbox_put(WpInbox *inbox, WpRelayed *answer);
 
 /* Waits for an answer; NULL once the inbox is closed and empty. */
-WpPassingAnswer *wp_inbox_take(WpInbox *inbox);
+WpRelayed *wp_inbox_take(WpInbox *inbox);
 
 /* Waits that long, or until the inbox is closed. */
 void wp_inbox_pause(WpInbox *inbox, gint64 microseconds);

@@ -10,14 +10,14 @@
 #define ROBOTS_RETRY G_TIME_SPAN_HOUR
 
 struct WpJudge {
-    const WpPassingPlan *plan;
+    const WpInspectorPlan *plan;
     WpStore *store;
     WpFetcher *fetcher;
     GHashTable *robots_due; /* site id to the monotonic time (gint64 *) of its next robots.txt */
 };
 
 typedef struct {
-    WpPassingAnswer *answer;
+    WpRelayed *answer;
     WpUrl url;
     WpSiteNames names;
     WpSiteId site;
@@ -25,7 +25,7 @@ typedef struct {
     const WpCopy *stored; /* or NULL */
 } Case;
 
-WpJudge *wp_judge_new(const WpPassingPlan *plan, WpStore *store, WpFetcher *fetcher) {
+WpJudge *wp_judge_new(const WpInspectorPlan *plan, WpStore *store, WpFetcher *fetcher) {
     WpJudge *judge = g_new(WpJudge, 1);
     *judge = (WpJudge){plan, store, fetcher, g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     return judge;
@@ -92,7 +92,7 @@ static gboolean refresh_robots(WpJudge *judge, const Case *c, GError **error) {
 
 /* Whether the store lacks what this answer says. */
 static gboolean is_news(const Case *c) {
-    const WpPassingAnswer *answer = c->answer;
+    const WpRelayed *answer = c->answer;
     const WpCopy *stored = c->stored;
     if (c->redirect)
         return !stored || stored->kind != c->redirect->kind ||
@@ -107,7 +107,7 @@ static gboolean is_news(const Case *c) {
 }
 
 static gboolean keep_copy(WpJudge *judge, const Case *c, GError **error) {
-    WpPassingAnswer *answer = c->answer;
+    WpRelayed *answer = c->answer;
     if (is_news(c)) {
         if (!c->redirect && !answer->page.copy)
             answer->page.copy = wp_answer_read(answer, judge->plan);
@@ -118,7 +118,7 @@ static gboolean keep_copy(WpJudge *judge, const Case *c, GError **error) {
 }
 
 static gboolean judge_case(WpJudge *judge, const Case *c, GError **error) {
-    const WpPassingAnswer *answer = c->answer;
+    const WpRelayed *answer = c->answer;
     const WpCopy *stored = c->stored;
     if (wp_path_matches_any(c->url.path, judge->plan->exclude))
         return !stored || stored->kind != WP_COPY_PAGE || withdraw(judge, c, WP_COPY_CLOSED, error);
@@ -143,7 +143,7 @@ static gboolean judge_case(WpJudge *judge, const Case *c, GError **error) {
 /* Some sites turn an outsider away with status 200, so the page must be the one that the crawler was given.
  */
 static gboolean is_proof(const Case *c) {
-    const WpPassingAnswer *answer = c->answer;
+    const WpRelayed *answer = c->answer;
     return answer->to_outsider && answer->body && c->stored && c->stored->title &&
            g_str_hash(c->stored->title) == answer->page.title;
 }
@@ -166,7 +166,7 @@ static gboolean find_site(WpJudge *judge, Case *c, GError **error) {
                                                                      error);
 }
 
-gboolean wp_judge_answer(WpJudge *judge, WpPassingAnswer *answer, GError **error) {
+gboolean wp_judge_answer(WpJudge *judge, WpRelayed *answer, GError **error) {
     g_auto(WpUrl) url = {0};
     if (!answer->url)
         return note_outsiders(judge, error);

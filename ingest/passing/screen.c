@@ -13,11 +13,11 @@ typedef struct {
 } Look;
 
 struct WpScreen {
-    const WpPassingPlan *plan;
+    const WpInspectorPlan *plan;
     Look looks[REMEMBERED_PAGES];
 };
 
-WpScreen *wp_screen_new(const WpPassingPlan *plan) {
+WpScreen *wp_screen_new(const WpInspectorPlan *plan) {
     WpScreen *screen = g_new0(WpScreen, 1);
     screen->plan = plan;
     return screen;
@@ -27,7 +27,7 @@ void wp_screen_free(WpScreen *screen) {
     g_free(screen);
 }
 
-WpCopy *wp_answer_read(const WpPassingAnswer *answer, const WpPassingPlan *plan) {
+WpCopy *wp_answer_read(const WpRelayed *answer, const WpInspectorPlan *plan) {
     WpDocument document = {.url = answer->url,
                            .aliases = plan->aliases,
                            .content_type = answer->content_type,
@@ -42,7 +42,7 @@ static guint64 mix(guint64 digest, const char *text) {
     return XXH3_64bits_withSeed(text, text ? strlen(text) : 0, digest);
 }
 
-static guint64 digest_bytes(const WpPassingAnswer *answer) {
+static guint64 digest_bytes(const WpRelayed *answer) {
     guint64 head = mix(mix(mix(0, answer->content_type), answer->robots_tag), answer->referrer_policy);
     return XXH3_64bits_withSeed(answer->body->data, answer->body->len, head);
 }
@@ -56,7 +56,7 @@ static guint64 digest_content(const WpCopy *copy) {
     return digest;
 }
 
-static void look_at_body(WpScreen *screen, WpPassingAnswer *answer, const WpUrl *url) {
+static void look_at_body(WpScreen *screen, WpRelayed *answer, const WpUrl *url) {
     Look now = {.page = mix(mix(0, url->origin), url->path), .bytes = digest_bytes(answer)};
     Look *last = &screen->looks[now.page % REMEMBERED_PAGES];
     if (last->page != now.page || last->bytes != now.bytes) {
@@ -72,7 +72,7 @@ static void look_at_body(WpScreen *screen, WpPassingAnswer *answer, const WpUrl 
 }
 
 /* "/dir/" and "/dir/index.html" are one page, yet a server may well answer to only one of them. */
-static gboolean misses_by_spelling(const WpPassingAnswer *answer, const WpUrl *url, const WpCopy *stored) {
+static gboolean misses_by_spelling(const WpRelayed *answer, const WpUrl *url, const WpCopy *stored) {
     g_auto(WpUrl) target = {0};
     if (wp_status_is_redirect(answer->status))
         return answer->location && wp_url_parse(&target, answer->url, answer->location) &&
@@ -83,7 +83,7 @@ static gboolean misses_by_spelling(const WpPassingAnswer *answer, const WpUrl *u
 
 /* What a signed-in reader is refused, or where one is sent, says nothing about what a stranger gets. But a
  * members' page that refuses one may no longer be for all of them. */
-WpCopyKind wp_answer_withdrawal(const WpPassingAnswer *answer, const WpUrl *url, const WpCopy *stored) {
+WpCopyKind wp_answer_withdrawal(const WpRelayed *answer, const WpUrl *url, const WpCopy *stored) {
     guint status = answer->status;
     if ((stored->for_members && answer->anonymous) || misses_by_spelling(answer, url, stored))
         return WP_COPY_NONE;
@@ -101,7 +101,7 @@ WpCopyKind wp_answer_withdrawal(const WpPassingAnswer *answer, const WpUrl *url,
 
 /* The crawler cannot check this, so a reader with cookies counts too; but not for a wrong password, nor for a
  * redirect to another of the site's pages, as from a home page to the reader's own. */
-static gboolean refuses_outsider(const WpScreen *screen, const WpPassingAnswer *answer, const WpUrl *url,
+static gboolean refuses_outsider(const WpScreen *screen, const WpRelayed *answer, const WpUrl *url,
                                  const WpCopy *stored) {
     if (!answer->to_outsider || stored->for_members || misses_by_spelling(answer, url, stored))
         return FALSE;
@@ -112,8 +112,8 @@ static gboolean refuses_outsider(const WpScreen *screen, const WpPassingAnswer *
                              answer->location));
 }
 
-gboolean wp_screen_answer(WpScreen *screen, WpPassingAnswer *answer) {
-    const WpPassingPlan *plan = screen->plan;
+gboolean wp_screen_answer(WpScreen *screen, WpRelayed *answer) {
+    const WpInspectorPlan *plan = screen->plan;
     g_auto(WpUrl) url = {0};
     if (!wp_url_parse(&url, NULL, answer->url))
         return FALSE;

@@ -1,10 +1,10 @@
 #include "proxy/browsing/changes.h"
 
 #include "core/error.h"
+#include "ingest/threads.h"
 #include "proxy/browsing/hosts.h"
 #include "proxy/browsing/relaying.h"
 #include "store/pages/forgetting.h"
-#include "store/threads.h"
 
 #define MOST_WAITING 64
 #define LEARNER_PATIENCE (30 * G_TIME_SPAN_SECOND)
@@ -34,7 +34,7 @@ static GArray *sites_of(WpLearner *learner, const char *host) {
     GArray *sites = g_array_new(FALSE, FALSE, sizeof(WpSiteId));
     const WpMap *map = wp_learner_lock(learner);
     for (WpSiteId id = 1; id < map->sites->len; id++) {
-        const WpSite *site = wp_map_site(map, id);
+        const WpMapSite *site = wp_map_site(map, id);
         g_autofree char *its_host = site ? wp_host_of(site->origin) : NULL;
         if (g_strcmp0(its_host, host) == 0)
             g_array_append_val(sites, id);
@@ -44,12 +44,12 @@ static GArray *sites_of(WpLearner *learner, const char *host) {
 }
 
 static void stop_reading(const WpHostChange *change) {
-    WpPassing *passing = change->proxy->passing;
+    WpInspector *passing = change->proxy->passing;
     if (!passing)
         return;
     g_autofree char *rooted = g_strconcat(change->host, ".", NULL); /* the same host, to wp_host_of */
-    wp_passing_drop_host(passing, change->host);
-    wp_passing_drop_host(passing, rooted);
+    wp_inspector_drop_host(passing, change->host);
+    wp_inspector_drop_host(passing, rooted);
 }
 
 /* Views that are still queued would bring their pages back, so they are stored first. */
@@ -94,7 +94,7 @@ static void *run(void *data) {
         if (!change)
             return NULL;
         carry_out(change);
-        wp_events_post(change->loop->events, change->on_done, change);
+        wp_poller_post(change->loop->events, change->on_done, change);
     }
 }
 

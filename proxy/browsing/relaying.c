@@ -54,7 +54,7 @@ static void have_it_asked_again(WpExchange *exchange) {
     g_autofree char *again = g_strconcat(exchange->origin, exchange->path, NULL);
     wp_exchange_refuse(exchange, reloads ? 502 : 307,
                        "this site cannot be opened; reload, and it is tunnelled");
-    MHD_add_response_header(exchange->reply, reloads ? "Refresh" : "Location", reloads ? "0" : again);
+    wp_reply_add_header(exchange->reply, reloads ? "Refresh" : "Location", reloads ? "0" : again);
 }
 
 gboolean wp_browsing_hand_back(WpExchange *exchange, const WpTransfer *transfer, CURLcode result) {
@@ -91,6 +91,6 @@ static void reconnect(void *data) {
 void wp_browsing_reconnect(const WpLoop *loop, const char *host, gboolean is_now_tunnelled) {
     for (guint i = 0; i < loop->team->len; i++) {
         Reconnection order = {loop->team->pdata[i], g_strdup(host), is_now_tunnelled};
-        wp_events_post(order.loop->events, reconnect, g_memdup2(&order, sizeof order));
+        wp_poller_post(order.loop->events, reconnect, g_memdup2(&order, sizeof order));
     }
 }

@@ -1,7 +1,7 @@
 #include "proxy/endpoints/beacon.h"
 
 #include "proxy/endpoints/members.h"
-#include "proxy/endpoints/params.h"
+#include "proxy/http/params.h"
 #include "proxy/page/reader.h"
 #include "proxy/page/searcher.h"
 #include "proxy/router.h"
@@ -79,20 +79,20 @@ static void answer(WpExchange *exchange) {
             acknowledge(exchange);
         return;
     }
-    WpSighting sighting = {0};
-    if (!wp_beacon_read(params, &sighting.event)) {
+    WpAction action = {0};
+    if (!wp_beacon_read(params, &action.event)) {
         wp_exchange_refuse(exchange, 400,
                            "a beacon needs url, and kind=view, read or frame, or kind=choice and q");
         return;
     }
-    if (counts && wp_exchange_page_url(exchange, wp_params_get(params, "url"), &sighting.page)) {
+    if (counts && wp_exchange_page_url(exchange, wp_params_get(params, "url"), &action.page)) {
         /* Were another site's page accepted, its effect on the trail would tell whether it has been visited.
          */
-        if (!wp_exchange_page_url(exchange, wp_params_get(params, "referrer"), &sighting.referrer))
-            sighting.referrer = (WpUrl){0};
-        if (sighting.event.kind == WP_EVENT_VIEW && exchange->proxy->settings->privacy.single_user)
-            sighting.event.value |= WP_VIEW_TRUSTED;
-        wp_reader_report(exchange, &sighting);
+        if (!wp_exchange_page_url(exchange, wp_params_get(params, "referrer"), &action.referrer))
+            action.referrer = (WpUrl){0};
+        if (action.event.kind == WP_EVENT_VIEW && exchange->proxy->settings->privacy.single_user)
+            action.event.value |= WP_VIEW_TRUSTED;
+        wp_reader_report(exchange, &action);
     }
     acknowledge(exchange);
 }

@@ -2,11 +2,11 @@
 
 #include "proxy/endpoints/beacon.h"
 #include "proxy/endpoints/members.h"
-#include "proxy/endpoints/params.h"
 #include "proxy/endpoints/results_page.h"
 #include "proxy/endpoints/search.h"
 #include "proxy/endpoints/start_page.h"
 #include "proxy/endpoints/suggest.h"
+#include "proxy/http/params.h"
 #include "proxy/http/reply.h"
 
 static void send_asset(WpExchange *exchange, const WpAsset *asset, gboolean has_fingerprint) {
@@ -21,7 +21,7 @@ static gboolean takes_method(WpExchange *exchange, gboolean takes_post) {
                    : wp_request_method_is(request, "GET") || wp_request_method_is(request, "HEAD"))
         return TRUE;
     wp_exchange_refuse(exchange, 405, "this address does not take that method");
-    MHD_add_response_header(exchange->reply, "Allow", takes_post ? "POST" : "GET, HEAD");
+    wp_reply_add_header(exchange->reply, "Allow", takes_post ? "POST" : "GET, HEAD");
     return FALSE;
 }
 

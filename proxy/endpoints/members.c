@@ -58,7 +58,7 @@ static void on_stranger_checked(void *data, G_GNUC_UNUSED CURLcode result) {
     long status = take_status(check);
     check->exchange->is_member = wp_members_check_refuses(status);
     if (check->exchange->is_member)
-        check->exchange->shift->check_is_sound_until = wp_events_now(loop->events) + CONTROL_LIFE_MS;
+        check->exchange->shift->check_is_sound_until = wp_poller_now(loop->events) + CONTROL_LIFE_MS;
     else
         wp_loop_complain(loop,
                          "members.check answers a stranger with status %ld, so nobody counts as a member; "
@@ -74,7 +74,7 @@ static void on_reader_checked(void *data, G_GNUC_UNUSED CURLcode result) {
     const WpLoop *loop = check->exchange->loop;
     long status = take_status(check);
     gboolean passed = wp_members_check_admits(status);
-    if (passed && wp_events_now(loop->events) >= check->exchange->shift->check_is_sound_until) {
+    if (passed && wp_poller_now(loop->events) >= check->exchange->shift->check_is_sound_until) {
         ask_site(check, FALSE, on_stranger_checked);
         return;
     }

@@ -1,6 +1,6 @@
 #include "proxy/endpoints/results_page.h"
 
-#include "proxy/endpoints/params.h"
+#include "proxy/http/params.h"
 #include "proxy/http/reply.h"
 #include "proxy/page/panel.h"
 #include "proxy/router.h"
@@ -23,8 +23,8 @@ static void describe_clues(const WpExchange *exchange, const WpQuery *query, WpC
     wp_learner_unlock(exchange->proxy->learner);
 }
 
-struct MHD_Response *wp_results_page(const WpExchange *exchange, const GPtrArray *params,
-                                     const WpQuery *query, const WpResults *results) {
+WpReply *wp_results_page(const WpExchange *exchange, const GPtrArray *params, const WpQuery *query,
+                         const WpResults *results) {
     const WpProxy *proxy = exchange->proxy;
     GStringChunk *texts = g_string_chunk_new(512);
     WpClueView clues[WP_QUERY_CLUES];

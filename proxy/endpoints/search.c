@@ -1,13 +1,13 @@
 #include "proxy/endpoints/search.h"
 
 #include "proxy/endpoints/json.h"
-#include "proxy/endpoints/params.h"
 #include "proxy/endpoints/results_page.h"
-#include "proxy/endpoints/searches.h"
+#include "proxy/http/params.h"
 #include "proxy/http/reply.h"
 #include "proxy/page/reader.h"
 #include "proxy/page/searcher.h"
 #include "proxy/router.h"
+#include "site/search_thread.h"
 
 #define OUT_OF_ORDER "search is out of order for now; the server's log says why"
 
@@ -60,7 +60,7 @@ static void answer(WpExchange *exchange) {
     const WpResults *results = &search->task.results;
     if (!query->is_typing && query->first == 0)
         wp_searcher_report_search(exchange, query->words, results->total == 0 || results->missing);
-    struct MHD_Response *reply =
+    WpReply *reply =
         has_format(search, "json") ? wp_reply_new("application/json", WP_NO_STORE, wp_json_results(results))
         : has_format(search, "suggestions") ? wp_reply_new("application/x-suggestions+json", WP_NO_STORE,
                                                            wp_json_completions(query->words, results))
@@ -134,7 +134,7 @@ void wp_search_endpoint(WpExchange *exchange, GPtrArray *params) {
                                   .events = exchange->loop->events,
                                   .on_done = on_done};
     wp_exchange_assign(exchange, &job, search);
-    WpSearchAdmission admission = wp_searches_submit(exchange->proxy->searches, &search->task);
+    WpSearchAdmission admission = wp_search_thread_submit(exchange->proxy->searches, &search->task);
     search->is_running = admission == WP_SEARCH_ACCEPTED;
     if (admission == WP_SEARCH_TOO_OFTEN)
         wp_exchange_refuse(exchange, 429,
@@ -142,5 +142,5 @@ void wp_search_endpoint(WpExchange *exchange, GPtrArray *params) {
     if (admission == WP_SEARCH_TOO_BUSY)
         wp_exchange_refuse(exchange, 503, "too many searches are waiting; try again in a moment");
     if (!search->is_running)
-        MHD_add_response_header(exchange->reply, "Retry-After", "1");
+        wp_reply_add_header(exchange->reply, "Retry-After", "1");
 }

@@ -2,7 +2,7 @@
 
 #include "proxy/browsing/changes.h"
 #include "proxy/browsing/hosts.h"
-#include "proxy/endpoints/params.h"
+#include "proxy/http/params.h"
 #include "proxy/http/reply.h"
 #include "proxy/router.h"
 #include "templates/start.h"
@@ -104,14 +104,14 @@ static void send_page(WpExchange *exchange, guint status, const char *notice) {
     wp_render_start(page, &(WpStartView){wp_templates_version(proxy->templates), contents.paths,
                                          contents.path_count, (const WpHostView *)contents.hosts->data,
                                          contents.hosts->len, notice, status != 200});
-    struct MHD_Response *reply = wp_reply_page(page, FALSE);
-    MHD_add_response_header(reply, "Cross-Origin-Opener-Policy", "same-origin");
+    WpReply *reply = wp_reply_page(page, FALSE);
+    wp_reply_add_header(reply, "Cross-Origin-Opener-Policy", "same-origin");
     wp_exchange_reply(exchange, status, reply);
 }
 
 static void redirect(WpExchange *exchange, const char *address) {
     wp_exchange_reply(exchange, 303, wp_reply_line(address));
-    MHD_add_response_header(exchange->reply, "Location", address);
+    wp_reply_add_header(exchange->reply, "Location", address);
 }
 
 /* It names no host, since the browser's history would keep the address. */

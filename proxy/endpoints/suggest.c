@@ -1,7 +1,7 @@
 #include "proxy/endpoints/suggest.h"
 
 #include "proxy/endpoints/json.h"
-#include "proxy/endpoints/params.h"
+#include "proxy/http/params.h"
 #include "proxy/http/reply.h"
 #include "proxy/page/panel.h"
 #include "proxy/page/reader.h"
@@ -22,8 +22,8 @@ static void list_for_reader(WpListing *listing, const WpExchange *exchange, cons
         const WpAudience site = {.clearance = WP_VISIBILITY_PUBLIC, .site = page->facts.site};
         audience.has_been_shown = for_frame && wp_may_show(page, &site) ? &site : NULL;
         /* Each reader gets a near miss of their own, which holds still while they stay on the page. */
-        WpReader reader = {trail, length,
-                           has_trail ? client.browser / 2 + page->facts.id : page->links.clicks};
+        WpRankTrail reader = {trail, length,
+                              has_trail ? client.browser / 2 + page->facts.id : page->links.clicks};
         WpLeaders leaders;
         wp_suggest(&leaders, map, &exchange->proxy->settings->rank, &audience, &reader);
         wp_listing_for(listing, exchange, map, &leaders);

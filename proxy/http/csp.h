@@ -1,6 +1,6 @@
 /* proxy/http/csp.h: what a page's Content-Security-Policy lets us add. In doubt, nothing. */
 #pragma once
-#include "proxy/http/headers.h"
+#include "proxy/http/message.h"
 
 typedef struct {
     gboolean script; /* from the page's origin, with requests to it */

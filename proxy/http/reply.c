@@ -1,34 +1,68 @@
 #include "proxy/http/reply.h"
 
+#include <microhttpd.h>
+
 #define OWN_PAGE_POLICY                                                                                      \
     "default-src 'none'; style-src 'self'; script-src 'self'; connect-src 'self'; img-src data:; "           \
     "form-action 'self'; base-uri 'none'"
 
-struct MHD_Response *wp_reply_new(const char *content_type, const char *cache_control, GString *body) {
+WpReply *wp_reply_new(const char *content_type, const char *cache_control, GString *body) {
     gsize length = body->len;
-    struct MHD_Response *response =
+    WpReply *response =
         MHD_create_response_from_buffer_with_free_callback(length, g_string_free(body, FALSE), g_free);
-    MHD_add_response_header(response, "Content-Type", content_type);
-    MHD_add_response_header(response, "Cache-Control", cache_control);
-    MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
+    wp_reply_add_header(response, "Content-Type", content_type);
+    wp_reply_add_header(response, "Cache-Control", cache_control);
+    wp_reply_add_header(response, "X-Content-Type-Options", "nosniff");
     return response;
 }
 
-struct MHD_Response *wp_reply_line(const char *text) {
+WpReply *wp_reply_line(const char *text) {
     return wp_reply_new("text/plain; charset=utf-8", WP_NO_STORE,
                         g_string_append_c(g_string_new(text), '\n'));
 }
 
-struct MHD_Response *wp_reply_page(GString *body, gboolean may_be_framed) {
-    struct MHD_Response *response = wp_reply_new("text/html; charset=utf-8", WP_NO_STORE, body);
-    MHD_add_response_header(response, "Content-Security-Policy",
-                            may_be_framed ? OWN_PAGE_POLICY : OWN_PAGE_POLICY "; frame-ancestors 'none'");
+WpReply *wp_reply_page(GString *body, gboolean may_be_framed) {
+    WpReply *response = wp_reply_new("text/html; charset=utf-8", WP_NO_STORE, body);
+    wp_reply_add_header(response, "Content-Security-Policy",
+                        may_be_framed ? OWN_PAGE_POLICY : OWN_PAGE_POLICY "; frame-ancestors 'none'");
     return response;
 }
 
-enum MHD_Result wp_reply_send(struct MHD_Connection *connection, guint status,
-                              struct MHD_Response *response) {
-    enum MHD_Result result = MHD_queue_response(connection, status, response);
-    MHD_destroy_response(response);
+G_STATIC_ASSERT(WP_BODY_ENDED == MHD_CONTENT_READER_END_OF_STREAM &&
+                WP_BODY_BROKEN == MHD_CONTENT_READER_END_WITH_ERROR);
+
+WpReply *wp_reply_of_bytes(const void *bytes, gsize length) {
+    return MHD_create_response_from_buffer(length, (void *)bytes, MHD_RESPMEM_PERSISTENT);
+}
+
+WpReply *wp_reply_of_stream(gint64 length, gsize piece_bytes, WpBodyReader read, void *data) {
+    return MHD_create_response_from_callback(length < 0 ? MHD_SIZE_UNKNOWN : (guint64)length, piece_bytes,
+                                             read, data, NULL);
+}
+
+static gssize read_nothing(G_GNUC_UNUSED void *data, G_GNUC_UNUSED guint64 position,
+                           G_GNUC_UNUSED char *buffer, G_GNUC_UNUSED gsize room) {
+    return WP_BODY_ENDED;
+}
+
+WpReply *wp_reply_without_body(gint64 length) {
+    WpReply *reply = wp_reply_of_stream(length, 1, read_nothing, NULL);
+    /* libmicrohttpd would follow the headers with a stray last chunk, or else claim a length of 0. */
+    if (length < 0)
+        MHD_set_response_options(reply, MHD_RF_HTTP_1_0_COMPATIBLE_STRICT, MHD_RO_END);
+    return reply;
+}
+
+void wp_reply_add_header(WpReply *reply, const char *name, const char *value) {
+    MHD_add_response_header(reply, name, *value ? value : " "); /* it refuses an empty one */
+}
+
+void wp_reply_free(WpReply *reply) {
+    MHD_destroy_response(reply);
+}
+
+enum MHD_Result wp_reply_send(struct MHD_Connection *connection, guint status, WpReply *reply) {
+    enum MHD_Result result = MHD_queue_response(connection, status, reply);
+    wp_reply_free(reply);
     return result;
 }

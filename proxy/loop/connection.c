@@ -18,7 +18,7 @@ static void move_to(WpConnection *connection, GQueue *queue) {
     if (connection->queue)
         g_queue_unlink(connection->queue, &connection->in_queue);
     connection->queue = queue;
-    connection->since = wp_events_now(connection->loop->events);
+    connection->since = wp_poller_now(connection->loop->events);
     if (queue)
         g_queue_push_tail_link(queue, &connection->in_queue);
 }
@@ -30,14 +30,14 @@ void wp_connection_note_progress(WpConnection *connection, gsize bytes) {
         move_to(connection, connection->queue);
     }
     if (connection->hung_up_at)
-        connection->hung_up_at = wp_events_now(connection->loop->events);
+        connection->hung_up_at = wp_poller_now(connection->loop->events);
 }
 
 static void connection_free(WpConnection *connection);
 
 static void abort_connection(WpConnection *connection) {
     if (!connection->mhd) {
-        wp_events_unwatch(connection->loop->events, connection->fd);
+        wp_poller_unwatch(connection->loop->events, connection->fd);
         close(connection->fd);
         connection_free(connection);
         return;
@@ -51,7 +51,7 @@ static void abort_connection(WpConnection *connection) {
 }
 
 void wp_connection_give_to_tunnel(WpConnection *connection) {
-    wp_events_unwatch(connection->loop->events, connection->fd);
+    wp_poller_unwatch(connection->loop->events, connection->fd);
     move_to(connection, NULL);
 }
 
@@ -68,7 +68,7 @@ static void shed_slow_clients(WpLoop *loop) {
     if (loop->busy.length <= most)
         return;
     guint kept = 0;
-    gint64 now = wp_events_now(loop->events);
+    gint64 now = wp_poller_now(loop->events);
     for (const GList *item = loop->busy.tail; item; item = item->prev) {
         WpConnection *connection = item->data;
         if (waits_for_client(connection, now) && ++kept > most) {
@@ -81,7 +81,7 @@ static void shed_slow_clients(WpLoop *loop) {
 
 static void on_hang_up(G_GNUC_UNUSED int fd, guint32 ready, void *data) {
     WpConnection *connection = data;
-    connection->hung_up_at = wp_events_now(connection->loop->events);
+    connection->hung_up_at = wp_poller_now(connection->loop->events);
     if (ready & (EPOLLERR | EPOLLHUP) && connection->exchange && connection->exchange->is_suspended)
         abort_connection(connection);
 }
@@ -105,10 +105,10 @@ static void on_connection(void *data, struct MHD_Connection *mhd, void **context
         connection->mhd = mhd;
         move_to(connection, &loop->idle);
         /* libmicrohttpd does not watch a suspended connection, so it would never see the client leave. */
-        wp_events_watch(loop->events, connection->fd, EPOLLRDHUP | EPOLLET, on_hang_up, connection);
+        wp_poller_watch(loop->events, connection->fd, EPOLLRDHUP | EPOLLET, on_hang_up, connection);
     } else {
         WpConnection *connection = *context;
-        wp_events_unwatch(loop->events, connection->fd);
+        wp_poller_unwatch(loop->events, connection->fd);
         connection_free(connection);
     }
 }
@@ -219,7 +219,7 @@ static void on_first_byte(int fd, G_GNUC_UNUSED guint32 ready, void *data) {
         abort_connection(waiting);
         return;
     }
-    wp_events_unwatch(waiting->loop->events, fd);
+    wp_poller_unwatch(waiting->loop->events, fd);
     adopt(
         (WpConnection){.loop = waiting->loop,
                        .fd = fd,
@@ -240,7 +240,7 @@ void wp_connection_open_tunnel(const WpConnection *outer, int fd, const char *ta
                               .opened_origin = g_strdup(target),
                               .in_queue.data = waiting};
     move_to(waiting, &outer->loop->idle);
-    wp_events_watch(outer->loop->events, fd, EPOLLIN, on_first_byte, waiting);
+    wp_poller_watch(outer->loop->events, fd, EPOLLIN, on_first_byte, waiting);
 }
 
 void wp_connection_admit(WpLoop *loop, int fd, const struct sockaddr *peer) {
@@ -289,7 +289,7 @@ void wp_connections_end_opened(WpLoop *loop, WpOriginTest is_meant, const void *
 }
 
 void wp_connections_tick(WpLoop *loop) {
-    gint64 now = wp_events_now(loop->events);
+    gint64 now = wp_poller_now(loop->events);
     /* A whole head must arrive in this time, however steadily it dribbles. */
     gint64 idle_ms = (gint64)loop->shift->proxy->settings->limits.idle * 1000;
     while (loop->idle.head && now - ((WpConnection *)loop->idle.head->data)->since >= idle_ms)

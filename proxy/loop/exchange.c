@@ -32,7 +32,7 @@ void wp_exchange_assign(WpExchange *exchange, const WpJob *job, void *state) {
 
 void wp_exchange_free(WpExchange *exchange) {
     wp_note_end(exchange);
-    g_clear_pointer(&exchange->reply, MHD_destroy_response);
+    g_clear_pointer(&exchange->reply, wp_reply_free);
     wp_exchange_assign(exchange, NULL, NULL);
     wp_headers_clear(&exchange->request.headers);
     g_free(exchange->request.target);
@@ -52,13 +52,13 @@ void wp_exchange_wake(WpExchange *exchange) {
     if (!exchange->is_suspended)
         return;
     exchange->is_suspended = FALSE;
-    exchange->woken_at = wp_events_now(exchange->loop->events);
+    exchange->woken_at = wp_poller_now(exchange->loop->events);
     exchange->loop->daemon_has_work = TRUE;
     MHD_resume_connection(exchange->connection->mhd);
 }
 
-void wp_exchange_reply(WpExchange *exchange, guint status, struct MHD_Response *response) {
-    g_clear_pointer(&exchange->reply, MHD_destroy_response);
+void wp_exchange_reply(WpExchange *exchange, guint status, WpReply *response) {
+    g_clear_pointer(&exchange->reply, wp_reply_free);
     exchange->status = status;
     exchange->reply = response;
     wp_exchange_wake(exchange);
@@ -76,8 +76,10 @@ void wp_exchange_refuse(WpExchange *exchange, guint status, const char *format, 
 static enum MHD_Result send_reply(WpExchange *exchange) {
     gboolean is_last = exchange->loop->drain_until || exchange->connection->is_outdated;
     if (is_last && exchange->status != MHD_HTTP_SWITCHING_PROTOCOLS)
-        MHD_add_response_header(exchange->reply, "Connection", "close");
-    return wp_reply_send(exchange->connection->mhd, exchange->status, g_steal_pointer(&exchange->reply));
+        wp_reply_add_header(exchange->reply, "Connection", "close");
+    enum MHD_Result result = MHD_queue_response(exchange->connection->mhd, exchange->status, exchange->reply);
+    g_clear_pointer(&exchange->reply, wp_reply_free);
+    return result;
 }
 
 static enum MHD_Result collect_header(void *headers, G_GNUC_UNUSED enum MHD_ValueKind kind, const char *name,

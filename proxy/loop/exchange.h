@@ -2,7 +2,7 @@
  * can; meanwhile the connection is suspended.
  * Threads: the loop's own. */
 #pragma once
-#include "proxy/http/request.h"
+#include "proxy/http/message.h"
 #include "proxy/loop/connection.h"
 #include "proxy/watch/access_line.h"
 
@@ -45,7 +45,7 @@ struct WpExchange {
     void *state;
 
     guint status;
-    struct MHD_Response *reply;
+    WpReply *reply;
     gboolean is_suspended;
     gint64 woken_at;
     gboolean is_handed_over; /* the job has a copy of the socket, and libmicrohttpd is to let go */
@@ -68,7 +68,7 @@ void wp_exchange_tick(WpExchange *exchange, gint64 now);
 void wp_exchange_assign(WpExchange *exchange, const WpJob *job, void *state);
 
 /* Takes the response, and wakes the exchange. */
-void wp_exchange_reply(WpExchange *exchange, guint status, struct MHD_Response *response);
+void wp_exchange_reply(WpExchange *exchange, guint status, WpReply *response);
 G_GNUC_PRINTF(3, 4) void wp_exchange_refuse(WpExchange *exchange, guint status, const char *format, ...);
 
 /* Only from inside one of libmicrohttpd's callbacks. */

@@ -4,11 +4,11 @@
 #include <unistd.h>
 
 #include "core/error.h"
+#include "ingest/threads.h"
 #include "proxy/loop/connection.h"
 #include "proxy/page/gzip_memo.h"
 #include "proxy/page/offers.h"
 #include "proxy/relay/tunnel.h"
-#include "store/threads.h"
 
 #define TICK_MS 250
 #define ACCEPTS_A_WAKE 64
@@ -30,7 +30,7 @@ guint wp_loop_share(const WpLoop *loop, guint limit) {
 }
 
 void wp_loop_complain(WpLoop *loop, const char *format, ...) {
-    gint64 now = wp_events_now(loop->events);
+    gint64 now = wp_poller_now(loop->events);
     if (loop->last_complaint && now - loop->last_complaint < COMPLAINT_MS)
         return;
     loop->last_complaint = now;
@@ -60,7 +60,7 @@ static void accept_connections(int listener, G_GNUC_UNUSED guint32 ready, void *
             if (errno == EMFILE || errno == ENFILE || errno == ENOBUFS || errno == ENOMEM) {
                 wp_loop_complain(loop, "cannot accept connections: %s; raise the limit on open files",
                                  g_strerror(errno));
-                wp_events_unwatch(loop->events, listener); /* until the next tick */
+                wp_poller_unwatch(loop->events, listener); /* until the next tick */
             }
             return;
         }
@@ -68,7 +68,7 @@ static void accept_connections(int listener, G_GNUC_UNUSED guint32 ready, void *
         if (arrival.loop == loop)
             admit(g_memdup2(&arrival, sizeof arrival));
         else
-            wp_events_post(arrival.loop->events, admit, g_memdup2(&arrival, sizeof arrival));
+            wp_poller_post(arrival.loop->events, admit, g_memdup2(&arrival, sizeof arrival));
     }
 }
 
@@ -84,7 +84,7 @@ static void end_idle_shifts(WpLoop *loop) {
 
 static void tick(WpLoop *loop) {
     if (is_acceptor(loop) && !loop->drain_until)
-        wp_events_watch(loop->events, loop->shift->proxy->listener.fd, EPOLLIN, accept_connections, loop);
+        wp_poller_watch(loop->events, loop->shift->proxy->listener.fd, EPOLLIN, accept_connections, loop);
     wp_connections_tick(loop);
     wp_tunnels_tick(loop);
     end_idle_shifts(loop);
@@ -119,14 +119,14 @@ static gboolean start_daemon(WpLoop *loop, WpDaemonKind kind) {
         return TRUE;
     loop->daemons[kind] = wp_connections_start_daemon(loop, kind);
     if (loop->daemons[kind])
-        wp_events_watch(loop->events, epoll_of(loop->daemons[kind]), EPOLLIN, note_daemon_ready, loop);
+        wp_poller_watch(loop->events, epoll_of(loop->daemons[kind]), EPOLLIN, note_daemon_ready, loop);
     return loop->daemons[kind] != NULL;
 }
 
 static void stop_daemons(WpLoop *loop) {
     for (int kind = 0; kind < WP_DAEMON_COUNT; kind++) {
         if (loop->daemons[kind])
-            wp_events_unwatch(loop->events, epoll_of(loop->daemons[kind]));
+            wp_poller_unwatch(loop->events, epoll_of(loop->daemons[kind]));
         g_clear_pointer(&loop->daemons[kind], MHD_stop_daemon);
     }
     wp_connections_end_opened(loop, NULL, NULL); /* those that no daemon had yet */
@@ -135,7 +135,7 @@ static void stop_daemons(WpLoop *loop) {
 
 /* A connection that has only just opened is about to bring a request. */
 static gboolean expects_request(const WpLoop *loop) {
-    gint64 now = wp_events_now(loop->events);
+    gint64 now = wp_poller_now(loop->events);
     const WpConnection *newest = loop->idle.tail ? loop->idle.tail->data : NULL;
     return newest && now < loop->drain_until && now - newest->since < TICK_MS;
 }
@@ -159,12 +159,12 @@ static void *run(void *data) {
     WpLoop *loop = data;
     gint64 next_tick = 0;
     while (!has_drained(loop)) {
-        gint64 now = wp_events_now(loop->events);
+        gint64 now = wp_poller_now(loop->events);
         if (now >= next_tick) {
             tick(loop);
             next_tick = now + TICK_MS;
         }
-        wp_events_dispatch(loop->events, patience(loop, (int)(next_tick - now)));
+        wp_poller_dispatch(loop->events, patience(loop, (int)(next_tick - now)));
         run_upstreams(loop);
         run_daemon(loop);
         run_upstreams(loop); /* sends the requests that have just come, before the next wait */
@@ -190,7 +190,7 @@ static void add_shift(WpLoop *loop, WpProxy *proxy) {
 }
 
 WpLoop *wp_loop_new(WpProxy *proxy, const GPtrArray *team, GError **error) {
-    WpEvents *events = wp_events_new(error);
+    WpPoller *events = wp_poller_new(error);
     if (!events)
         return NULL;
     WpLoop *loop = g_new0(WpLoop, 1);
@@ -211,7 +211,7 @@ static void wait_out_pause(void *barrier) {
 }
 
 void wp_loop_pause(WpLoop *loop, pthread_barrier_t *barrier) {
-    wp_events_post(loop->events, wait_out_pause, barrier);
+    wp_poller_post(loop->events, wait_out_pause, barrier);
 }
 
 void wp_loop_begin_shift(WpLoop *loop, WpProxy *proxy) {
@@ -220,8 +220,8 @@ void wp_loop_begin_shift(WpLoop *loop, WpProxy *proxy) {
     if (is_acceptor(loop)) {
         if (has_moved)
             accept_connections(old->listener.fd, EPOLLIN, loop);
-        wp_events_unwatch(loop->events, old->listener.fd);
-        wp_events_watch(loop->events, proxy->listener.fd, EPOLLIN, accept_connections, loop);
+        wp_poller_unwatch(loop->events, old->listener.fd);
+        wp_poller_watch(loop->events, proxy->listener.fd, EPOLLIN, accept_connections, loop);
     }
     wp_connections_outdate(loop, has_moved ||
                                      !*old->settings->tls.certificate != !*proxy->settings->tls.certificate);
@@ -240,16 +240,16 @@ static void begin_draining(void *data) {
         return;
     if (is_acceptor(loop) && !loop->drain_until) {
         accept_connections(loop->shift->proxy->listener.fd, EPOLLIN, loop);
-        wp_events_unwatch(loop->events, loop->shift->proxy->listener.fd);
+        wp_poller_unwatch(loop->events, loop->shift->proxy->listener.fd);
         /* Refuses newcomers, who would otherwise wait in vain. */
         shutdown(loop->shift->proxy->listener.fd, SHUT_RDWR);
     }
-    loop->drain_until = wp_events_now(loop->events) + (gint64)order->seconds * 1000;
+    loop->drain_until = wp_poller_now(loop->events) + (gint64)order->seconds * 1000;
     loop->daemon_has_work = TRUE;
 }
 
 void wp_loop_drain(WpLoop *loop, guint seconds) {
-    wp_events_post(loop->events, begin_draining, g_memdup2(&(DrainOrder){loop, seconds}, sizeof(DrainOrder)));
+    wp_poller_post(loop->events, begin_draining, g_memdup2(&(DrainOrder){loop, seconds}, sizeof(DrainOrder)));
 }
 
 gboolean wp_loop_join(WpLoop *loop, gint64 milliseconds) {
@@ -261,7 +261,7 @@ gboolean wp_loop_join(WpLoop *loop, gint64 milliseconds) {
 void wp_loop_free(WpLoop *loop) {
     stop_daemons(loop);
     g_ptr_array_unref(loop->shifts);
-    wp_events_free(loop->events);
+    wp_poller_free(loop->events);
     wp_offers_free(loop->offers);
     wp_gzip_memo_free(loop->gzip_memo);
     g_free(loop);

@@ -3,6 +3,7 @@
 #pragma once
 #include <microhttpd.h>
 
+#include "proxy/http/reply.h"
 #include "proxy/loop/shift.h"
 #include "proxy/watch/meter.h"
 
@@ -20,7 +21,7 @@ typedef enum {
 struct WpLoop {
     WpShift *shift;    /* for requests that begin now */
     GPtrArray *shifts; /* oldest first, ending with that one */
-    WpEvents *events;
+    WpPoller *events;
     WpOffers *offers;
     WpGzipMemo *gzip_memo;
     WpMeter meter;

@@ -2,7 +2,7 @@
 
 #include "proxy/page/panels.h"
 
-WpShift *wp_shift_new(WpProxy *proxy, WpEvents *events) {
+WpShift *wp_shift_new(WpProxy *proxy, WpPoller *events) {
     WpShift *shift = g_new0(WpShift, 1);
     shift->proxy = proxy;
     shift->upstream = wp_upstream_new(proxy, events);

@@ -16,7 +16,7 @@ typedef struct {
 } WpShift;
 
 /* It is counted in proxy->shifts until it is freed. */
-WpShift *wp_shift_new(WpProxy *proxy, WpEvents *events);
+WpShift *wp_shift_new(WpProxy *proxy, WpPoller *events);
 void wp_shift_free(WpShift *shift);
 
 gboolean wp_shift_is_idle(const WpShift *shift);

@@ -8,7 +8,7 @@
 
 struct WpUpstream {
     const WpProxy *proxy;
-    WpEvents *events;
+    WpPoller *events;
     CURLM *multi;
     GPtrArray *idle; /* of WpTransfer */
     gint64 due;
@@ -50,9 +50,9 @@ static int watch_socket(G_GNUC_UNUSED CURL *easy, curl_socket_t fd, int what, vo
                         G_GNUC_UNUSED void *mark) {
     WpUpstream *upstream = data;
     if (what == CURL_POLL_REMOVE || what == CURL_POLL_NONE)
-        wp_events_unwatch(upstream->events, fd);
+        wp_poller_unwatch(upstream->events, fd);
     else
-        wp_events_watch(upstream->events, fd,
+        wp_poller_watch(upstream->events, fd,
                         (what & CURL_POLL_IN ? EPOLLIN : 0) | (what & CURL_POLL_OUT ? EPOLLOUT : 0),
                         on_socket_ready, upstream);
     return 0;
@@ -67,7 +67,7 @@ static int set_timer(G_GNUC_UNUSED CURLM *multi, long milliseconds, void *data) 
     return 0;
 }
 
-WpUpstream *wp_upstream_new(const WpProxy *proxy, WpEvents *events) {
+WpUpstream *wp_upstream_new(const WpProxy *proxy, WpPoller *events) {
     WpUpstream *upstream = g_new0(WpUpstream, 1);
     *upstream = (WpUpstream){proxy, events, curl_multi_init(), g_ptr_array_new(), NEVER, 0};
     curl_multi_setopt(upstream->multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
@@ -98,7 +98,7 @@ gboolean wp_upstream_is_idle(const WpUpstream *upstream) {
 
 void wp_upstream_run(WpUpstream *upstream) {
     int count;
-    if (upstream->due <= wp_events_now(upstream->events)) {
+    if (upstream->due <= wp_poller_now(upstream->events)) {
         upstream->due = NEVER;
         curl_multi_socket_action(upstream->multi, CURL_SOCKET_TIMEOUT, 0, &count);
     }
@@ -111,7 +111,7 @@ void wp_upstream_run(WpUpstream *upstream) {
 }
 
 int wp_upstream_patience(const WpUpstream *upstream, int most) {
-    return (int)CLAMP(upstream->due - wp_events_now(upstream->events), 0, most);
+    return (int)CLAMP(upstream->due - wp_poller_now(upstream->events), 0, most);
 }
 
 /* libcurl counts the handshake as connecting. But an origin that has accepted is there, and in a rush its

@@ -4,7 +4,7 @@
 #pragma once
 #include <curl/curl.h>
 
-#include "proxy/loop/events.h"
+#include "proxy/http/poller.h"
 #include "proxy/proxy.h"
 
 typedef struct WpUpstream WpUpstream;
@@ -21,7 +21,7 @@ struct WpTransfer {
     char error[CURL_ERROR_SIZE];
 };
 
-WpUpstream *wp_upstream_new(const WpProxy *proxy, WpEvents *events);
+WpUpstream *wp_upstream_new(const WpProxy *proxy, WpPoller *events);
 void wp_upstream_free(WpUpstream *upstream);
 
 /* Whether every transfer has been freed. */

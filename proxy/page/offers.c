@@ -3,7 +3,7 @@
 #include <string.h>
 #include <xxhash.h>
 
-#include "proxy/rate.h"
+#include "core/rate.h"
 
 #define SLOTS 16384
 #define TURN_MS 1000

@@ -3,7 +3,7 @@
  * Threads: the loop's own. */
 #pragma once
 #include "core/url.h"
-#include "proxy/http/response.h"
+#include "proxy/http/message.h"
 
 typedef struct WpOffers WpOffers;
 

@@ -1,6 +1,6 @@
 #include "proxy/page/page.h"
 
-#include "core/learn/readers.h"
+#include "core/learn/user_agents.h"
 #include "proxy/http/csp.h"
 #include "proxy/outsiders.h"
 #include "proxy/page/filter.h"
@@ -50,14 +50,13 @@ static gboolean is_opened_by_reader(const WpPageRelay *page) {
 /* Under try, any client is a reader. */
 static void report_broken_link(const WpPageRelay *page) {
     const WpExchange *exchange = page->exchange;
-    WpSighting sighting = {.event.kind = WP_EVENT_MISSED};
+    WpAction action = {.event.kind = WP_EVENT_MISSED};
     if ((page->purpose != WP_PURPOSE_NAVIGATION && !exchange->proxy->settings->is_trial) ||
         !is_opened_by_reader(page) ||
-        !wp_exchange_page_url(exchange, wp_request_header(&exchange->request, "Referer"), &sighting.referrer))
+        !wp_exchange_page_url(exchange, wp_request_header(&exchange->request, "Referer"), &action.referrer))
         return;
-    sighting.page =
-        (WpUrl){g_strdup(page->url.origin), g_strdup(page->url.path), g_strdup(page->url.spelling)};
-    wp_reader_report(exchange, &sighting);
+    action.page = (WpUrl){g_strdup(page->url.origin), g_strdup(page->url.path), g_strdup(page->url.spelling)};
+    wp_reader_report(exchange, &action);
 }
 
 /* Only the script can tell whether it is shown, and a beacon creates no page. A reverse proxy's crawler knows
@@ -67,10 +66,10 @@ static void report_prefetch(const WpPageRelay *page) {
     if (wp_proxy_is_reverse(exchange->proxy) || !page->url.path || page->response->status != 200 ||
         !wp_reader_is_counted(exchange))
         return;
-    WpSighting sighting = {
+    WpAction action = {
         .page = {g_strdup(page->url.origin), g_strdup(page->url.path), g_strdup(page->url.spelling)},
         .proves_page = TRUE};
-    wp_reader_report(exchange, &sighting);
+    wp_reader_report(exchange, &action);
 }
 
 static void report_view(WpPageRelay *page) {
@@ -81,18 +80,18 @@ static void report_view(WpPageRelay *page) {
     if (!is_opened_by_reader(page))
         return;
     wp_note_view(exchange);
-    WpSighting sighting = {
+    WpAction action = {
         .event = {.kind = WP_EVENT_VIEW, .value = WP_VIEW_SERVED},
         .page = {g_strdup(page->url.origin), g_strdup(page->url.path), g_strdup(page->url.spelling)},
         .proves_page = page->response->status == 200, /* a 304 does not say what it is of */
     };
-    if (!wp_exchange_referrer_url(exchange, wp_request_header(request, "Referer"), &sighting.referrer))
-        sighting.referrer = (WpUrl){0};
+    if (!wp_exchange_referrer_url(exchange, wp_request_header(request, "Referer"), &action.referrer))
+        action.referrer = (WpUrl){0};
     if (g_strcmp0(wp_request_header(request, "Cache-Control"), "max-age=0") == 0) /* a browser's reload */
-        sighting.event.value |= WP_VIEW_RETURN;
+        action.event.value |= WP_VIEW_RETURN;
     if (wp_referrer_policy_shortens(wp_response_header(page->response, "Referrer-Policy")))
-        sighting.event.value |= WP_VIEW_SHORTENS;
-    wp_reader_report(exchange, &sighting);
+        action.event.value |= WP_VIEW_SHORTENS;
+    wp_reader_report(exchange, &action);
     wp_searcher_report_arrival(exchange, &page->url);
 }
 
@@ -122,7 +121,7 @@ static gboolean wants_offer(WpPageRelay *page) {
     page->is_anonymous = !declines && !exchange->connection->own_upstream &&
                          !wp_request_has_credentials(request) && asks_plainly(page);
     return wp_offers_want(exchange->loop->offers, &page->url, page->response, page->is_anonymous,
-                          is_to_outsider(page), wp_events_now(exchange->loop->events), &page->offer);
+                          is_to_outsider(page), wp_poller_now(exchange->loop->events), &page->offer);
 }
 
 /* Takes `body`. */
@@ -131,8 +130,8 @@ static void offer(const WpPageRelay *page, GByteArray *body) {
     const WpHeaders *headers = &page->response->headers;
     const char *location = wp_headers_get(headers, "Location");
     char *moved = location ? wp_addresses_for_reader(exchange, "Location", location, page->url.origin) : NULL;
-    WpPassingAnswer *answer = g_new0(WpPassingAnswer, 1);
-    *answer = (WpPassingAnswer){
+    WpRelayed *answer = g_new0(WpRelayed, 1);
+    *answer = (WpRelayed){
         .url = g_strconcat(page->url.origin, page->url.spelling ? page->url.spelling : page->url.path, NULL),
         .status = asks_plainly(page) ? page->response->status : 200,
         .anonymous = page->is_anonymous,
@@ -143,8 +142,8 @@ static void offer(const WpPageRelay *page, GByteArray *body) {
         .location = moved ? moved : g_strdup(location),
         .body = body,
     };
-    if (wp_passing_offer(exchange->proxy->passing, answer))
-        wp_offers_note_made(exchange->loop->offers, page->offer, wp_events_now(exchange->loop->events));
+    if (wp_inspector_offer(exchange->proxy->passing, answer))
+        wp_offers_note_made(exchange->loop->offers, page->offer, wp_poller_now(exchange->loop->events));
 }
 
 /* Any redirect or refusal, but for those that are about the one request: its time, range or rate. */
@@ -258,7 +257,7 @@ void wp_page_relay_finish(WpPageRelay *page, gboolean is_whole, GByteArray *out)
         return;
     const WpLoop *loop = page->exchange->loop;
     g_autoptr(GByteArray) copy = wp_filter_steal_copy(page->filter);
-    if (wp_offers_want_body(loop->offers, copy, wp_events_now(loop->events), &page->offer))
+    if (wp_offers_want_body(loop->offers, copy, wp_poller_now(loop->events), &page->offer))
         offer(page, g_steal_pointer(&copy));
 }
 

@@ -2,7 +2,7 @@
  * learner hears of the view, and the page reader is offered a copy.
  * Ownership: the exchange and the response outlive it. */
 #pragma once
-#include "proxy/http/response.h"
+#include "proxy/http/message.h"
 #include "proxy/loop/exchange.h"
 
 typedef struct WpPageRelay WpPageRelay;

@@ -39,7 +39,7 @@ static gboolean may_prefetch(const WpExchange *exchange, const WpAllowed *allowe
 
 const WpControls *wp_controls_for(const WpExchange *exchange, const WpMap *map) {
     const WpProxy *proxy = exchange->proxy;
-    const WpSite *site =
+    const WpMapSite *site =
         wp_map_find_site(map, wp_proxy_is_reverse(proxy) ? proxy->site.origin : exchange->origin);
     return site ? site->controls : NULL;
 }
@@ -62,7 +62,7 @@ static const char *list_shared_links(WpListing *listing, const WpExchange *excha
     WpAudience audience = wp_exchange_audience(exchange, map);
     WpLeaders leaders;
     wp_suggest(&leaders, map, settings, &audience,
-               &(WpReader){&page->facts.id, 1, wp_shared_turn(page, settings)});
+               &(WpRankTrail){&page->facts.id, 1, wp_shared_turn(page, settings)});
     wp_listing_for(listing, exchange, map, &leaders);
     int place = prefetches ? place_to_prefetch(&leaders, page, settings) : -1;
     return place < 0 ? NULL : listing->items[place].url;
@@ -151,7 +151,7 @@ const WpPanel *wp_panel_for(const WpExchange *exchange, const WpUrl *url, const 
 
     gboolean prefetches = may_prefetch(exchange, &allowed);
     g_autofree char *key = key_for(exchange, url, &allowed, prefetches);
-    gint64 now = wp_events_now(exchange->loop->events);
+    gint64 now = wp_poller_now(exchange->loop->events);
     const WpPanel *kept = NULL;
     WpPanelAge age = wp_panels_find(exchange->shift->panels, key, wp_learner_stamp(learner), now, &kept);
     /* An earlier list may stand in while the learner is busy, but not the empty one that the crawler got. */

@@ -1,7 +1,7 @@
 /* proxy/page/panel.h: the panel for one page, from the map in memory. */
 #pragma once
 #include "core/rank/listing.h"
-#include "proxy/http/response.h"
+#include "proxy/http/message.h"
 #include "proxy/loop/exchange.h"
 #include "proxy/page/panels.h"
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "proxy/rate.h"
+#include "core/rate.h"
 
 #define MOST_BYTES ((gsize)6 * 1024 * 1024)
 #define FRESH_PANELS_A_SECOND 30

@@ -1,7 +1,6 @@
 /* proxy/page/purpose.h: what a request is for, and why an answer gets no panel. */
 #pragma once
-#include "proxy/http/request.h"
-#include "proxy/http/response.h"
+#include "proxy/http/message.h"
 
 typedef enum {
     WP_PURPOSE_OTHER,      /* an asset, a frame, a script's fetch, or another method */

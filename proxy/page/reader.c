@@ -1,6 +1,6 @@
 #include "proxy/page/reader.h"
 
-#include "core/learn/readers.h"
+#include "core/learn/user_agents.h"
 #include "proxy/reload/intake.h"
 
 gboolean wp_reader_declines(const WpExchange *exchange) {
@@ -24,10 +24,10 @@ WpClient wp_reader_client(const WpExchange *exchange) {
     return wp_client_of(&exchange->client, wp_request_header(&exchange->request, "User-Agent"));
 }
 
-void wp_reader_report(const WpExchange *exchange, WpSighting *sighting) {
-    if (sighting->event.kind == WP_EVENT_VIEW)
-        wp_passing_note_view(exchange->proxy->passing, &sighting->page, &sighting->referrer);
-    sighting->event.time = g_get_real_time() / 1000;
-    sighting->client = wp_reader_client(exchange);
-    wp_intake_offer(exchange->proxy->intake, sighting);
+void wp_reader_report(const WpExchange *exchange, WpAction *action) {
+    if (action->event.kind == WP_EVENT_VIEW)
+        wp_inspector_note_view(exchange->proxy->passing, &action->page, &action->referrer);
+    action->event.time = g_get_real_time() / 1000;
+    action->client = wp_reader_client(exchange);
+    wp_intake_offer(exchange->proxy->intake, action);
 }

@@ -9,5 +9,5 @@ gboolean wp_reader_declines(const WpExchange *exchange);
 
 WpClient wp_reader_client(const WpExchange *exchange);
 
-/* Gives the learner a sighting of this reader, now. Takes its addresses. */
-void wp_reader_report(const WpExchange *exchange, WpSighting *sighting);
+/* Gives the learner an action of this reader, now. Takes its addresses. */
+void wp_reader_report(const WpExchange *exchange, WpAction *action);

@@ -1,10 +1,10 @@
 #include "proxy/page/searcher.h"
 
-#include "proxy/endpoints/params.h"
+#include "proxy/http/params.h"
 #include "proxy/page/purpose.h"
 #include "proxy/page/reader.h"
 #include "proxy/router.h"
-#include "store/search.h"
+#include "site/search.h"
 
 #define RESULTS_PAGE WP_ENDPOINT_FOLDER "search?"
 
@@ -13,16 +13,16 @@ static void report(const WpExchange *exchange, const char *query, gboolean found
     if (!query || !*query || strlen(query) > WP_QUERY_MAX_BYTES)
         return;
     const char *origin = wp_proxy_is_reverse(proxy) ? proxy->site.origin : exchange->origin;
-    WpSighting sighting = {.page = {g_strdup(page->origin), g_strdup(page->path), NULL},
-                           .search = g_new(WpSearchSighting, 1)};
-    *sighting.search = (WpSearchSighting){
+    WpAction action = {.page = {g_strdup(page->origin), g_strdup(page->path), NULL},
+                       .search = g_new(WpSearchAction, 1)};
+    *action.search = (WpSearchAction){
         .query = g_strdup(query),
         .origin = exchange->is_own_origin ? NULL : g_strdup(origin),
         .clearance = wp_exchange_audience(exchange, wp_learner_lock(proxy->learner)).clearance,
         .found_nothing = found_nothing,
     };
     wp_learner_unlock(proxy->learner);
-    wp_reader_report(exchange, &sighting);
+    wp_reader_report(exchange, &action);
 }
 
 static gboolean comes_from_elsewhere(const WpRequest *request) {

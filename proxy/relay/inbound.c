@@ -29,7 +29,7 @@ static void note_origin_software(const WpExchange *exchange, const WpResponse *r
 }
 
 void wp_inbound_fields(const WpExchange *exchange, const WpResponse *response, const WpPageChange *change,
-                       struct MHD_Response *reply) {
+                       WpReply *reply) {
     note_origin_software(exchange, response);
     gboolean is_changed = change->has_panel || revalidates_changed_page(exchange, response);
     for (guint i = 0; i < response->headers.count; i++) {
@@ -45,11 +45,11 @@ void wp_inbound_fields(const WpExchange *exchange, const WpResponse *response, c
                 ? wp_etag_weaken(header->value)
                 : wp_addresses_for_reader(exchange, header->name, header->value, exchange->origin);
         const char *value = changed ? changed : header->value;
-        MHD_add_response_header(reply, header->name, *value ? value : " "); /* it refuses an empty one */
+        wp_reply_add_header(reply, header->name, *value ? value : " "); /* it refuses an empty one */
     }
     if (change->varies)
-        MHD_add_response_header(reply, "Vary", "Accept");
+        wp_reply_add_header(reply, "Vary", "Accept");
     if (!wp_proxy_is_reverse(exchange->proxy))
-        MHD_add_response_header(reply, "Via",
-                                response->is_http_1_0 ? "1.0 " WP_AGENT_NAME : "1.1 " WP_AGENT_NAME);
+        wp_reply_add_header(reply, "Via",
+                            response->is_http_1_0 ? "1.0 " WP_AGENT_NAME : "1.1 " WP_AGENT_NAME);
 }

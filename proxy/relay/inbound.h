@@ -4,4 +4,4 @@
 
 /* Every end-to-end field but Content-Length, which libmicrohttpd writes. */
 void wp_inbound_fields(const WpExchange *exchange, const WpResponse *response, const WpPageChange *change,
-                       struct MHD_Response *reply);
+                       WpReply *reply);

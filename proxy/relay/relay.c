@@ -28,7 +28,7 @@ typedef struct {
 } Relay;
 
 static void note_activity(Relay *relay) {
-    relay->last_heard = wp_events_now(relay->exchange->loop->events);
+    relay->last_heard = wp_poller_now(relay->exchange->loop->events);
 }
 
 static void count_download(const Relay *relay, gsize length) {
@@ -255,7 +255,7 @@ static ssize_t give_download(void *data, G_GNUC_UNUSED uint64_t position, char *
     return MHD_CONTENT_READER_END_WITH_ERROR;
 }
 
-static struct MHD_Response *make_body(Relay *relay, const WpPageChange *change) {
+static WpReply *make_body(Relay *relay, const WpPageChange *change) {
     const WpResponse *response = &relay->response;
     gboolean has_body = !wp_request_method_is(&relay->exchange->request, "HEAD") && response->status != 304;
     if (has_body && !relay->transfer && !relay->is_broken) { /* all here: head and body go in one write */
@@ -268,8 +268,8 @@ static struct MHD_Response *make_body(Relay *relay, const WpPageChange *change) 
     if (response->status == 304) /* the origin's length is not that of a page with a panel */
         knows_length = knows_length && !relay->page && response->body_length > 0;
     guint64 length = knows_length ? (guint64)(response->body_length + change->added_bytes) : MHD_SIZE_UNKNOWN;
-    struct MHD_Response *reply = MHD_create_response_from_callback(
-        length, has_body ? relay->download.room / 2 : 1, give_download, relay, NULL);
+    WpReply *reply = MHD_create_response_from_callback(length, has_body ? relay->download.room / 2 : 1,
+                                                       give_download, relay, NULL);
     /* libmicrohttpd would follow such a head with a stray last chunk, or else claim a length of 0. */
     if (!has_body && !knows_length)
         MHD_set_response_options(reply, MHD_RF_HTTP_1_0_COMPATIBLE_STRICT, MHD_RO_END);
@@ -285,7 +285,7 @@ static void answer(WpExchange *exchange) {
     WpPageChange change = {0};
     if (!relay->download.bytes || (relay->page && !wp_page_relay_knows_change(relay->page, &change)))
         return;
-    struct MHD_Response *reply = make_body(relay, &change);
+    WpReply *reply = make_body(relay, &change);
     wp_inbound_fields(exchange, &relay->response, &change, reply);
     relay->is_streaming = TRUE;
     wp_exchange_reply(exchange, relay->response.status, reply);

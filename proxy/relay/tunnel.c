@@ -85,7 +85,7 @@ static gboolean pump(Tunnel *tunnel, End *from, End *to) {
         gssize length = end_read(from, piece, sizeof piece);
         if (length < 0)
             return length == WOULD_BLOCK;
-        tunnel->last_moved = wp_events_now(tunnel->loop->events);
+        tunnel->last_moved = wp_poller_now(tunnel->loop->events);
         wp_meter_add(&tunnel->loop->meter, from->easy ? WP_METER_BYTES_DOWN : WP_METER_BYTES_UP,
                      (guint64)length);
         from->has_finished = length == 0;
@@ -100,7 +100,7 @@ static gboolean pump(Tunnel *tunnel, End *from, End *to) {
 static void tunnel_close(Tunnel *tunnel) {
     g_queue_unlink(&tunnel->loop->tunnels, &tunnel->in_queue);
     for (int i = 0; i < 2; i++) {
-        wp_events_unwatch(tunnel->loop->events, tunnel->ends[i].fd);
+        wp_poller_unwatch(tunnel->loop->events, tunnel->ends[i].fd);
         g_clear_pointer(&tunnel->ends[i].unsent, g_byte_array_unref);
     }
     wp_transfer_free(tunnel->plan.upstream);
@@ -125,9 +125,9 @@ static void on_ready(G_GNUC_UNUSED int fd, G_GNUC_UNUSED guint32 ready, void *da
         guint32 wanted =
             (ends[i].unsent ? EPOLLOUT : 0) | (ends[i].has_finished || ends[1 - i].unsent ? 0 : EPOLLIN);
         if (wanted)
-            wp_events_watch(tunnel->loop->events, ends[i].fd, wanted, on_ready, tunnel);
+            wp_poller_watch(tunnel->loop->events, ends[i].fd, wanted, on_ready, tunnel);
         else /* epoll would report a hang-up again and again */
-            wp_events_unwatch(tunnel->loop->events, ends[i].fd);
+            wp_poller_unwatch(tunnel->loop->events, ends[i].fd);
     }
 }
 
@@ -141,7 +141,7 @@ void wp_tunnel_open(WpLoop *loop, const WpTunnelPlan *plan) {
     keep_unsent(&tunnel->ends[0], plan->to_client, plan->to_client_length);
     keep_unsent(&tunnel->ends[1], plan->from_client, plan->from_client_length);
     setsockopt(plan->client, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-    tunnel->last_moved = wp_events_now(loop->events);
+    tunnel->last_moved = wp_poller_now(loop->events);
     tunnel->in_queue.data = tunnel;
     g_queue_push_tail_link(&loop->tunnels, &tunnel->in_queue);
     on_ready(plan->client, 0, tunnel);
@@ -155,7 +155,7 @@ void wp_tunnels_end(WpLoop *loop, WpOriginTest is_meant, const void *data) {
 }
 
 void wp_tunnels_tick(WpLoop *loop) {
-    gint64 now = wp_events_now(loop->events);
+    gint64 now = wp_poller_now(loop->events);
     gint64 most_quiet = (gint64)loop->shift->proxy->settings->limits.quiet_stream * 1000;
     if (loop->drain_until)
         most_quiet = now >= loop->drain_until ? 0 : QUIET_WHILE_ENDING_MS;

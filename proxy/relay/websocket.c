@@ -31,7 +31,7 @@ void wp_websocket_fields(WpOnField on_field, void *data) {
 
 static void stop_watching(Handshake *handshake) {
     if (handshake->fd >= 0)
-        wp_events_unwatch(handshake->exchange->loop->events, handshake->fd);
+        wp_poller_unwatch(handshake->exchange->loop->events, handshake->fd);
     handshake->fd = -1;
 }
 
@@ -80,7 +80,7 @@ static void on_ready(int fd, G_GNUC_UNUSED guint32 ready, void *data) {
         result = receive_head(handshake);
     if (result == CURLE_AGAIN) {
         handshake->fd = fd;
-        wp_events_watch(handshake->exchange->loop->events, fd, handshake->unsent->len ? EPOLLOUT : EPOLLIN,
+        wp_poller_watch(handshake->exchange->loop->events, fd, handshake->unsent->len ? EPOLLOUT : EPOLLIN,
                         on_ready, handshake);
     } else if (result == CURLE_OK) {
         stop_watching(handshake);
@@ -140,8 +140,8 @@ static void answer(WpExchange *exchange) {
         wp_exchange_refuse(exchange, 502, "the site switches to another protocol than WebSocket");
         return;
     }
-    struct MHD_Response *reply = MHD_create_response_for_upgrade(on_upgraded, handshake);
-    MHD_add_response_header(reply, "Upgrade", "websocket");
+    WpReply *reply = MHD_create_response_for_upgrade(on_upgraded, handshake);
+    wp_reply_add_header(reply, "Upgrade", "websocket");
     wp_inbound_fields(exchange, &handshake->response, &(WpPageChange){0}, reply);
     wp_exchange_reply(exchange, MHD_HTTP_SWITCHING_PROTOCOLS, reply);
 }
@@ -176,7 +176,7 @@ void wp_websocket_begin(WpExchange *exchange) {
                              .fd = -1,
                              .unsent = g_string_new(""),
                              .received = g_string_new(""),
-                             .begun_at = wp_events_now(exchange->loop->events)};
+                             .begun_at = wp_poller_now(exchange->loop->events)};
     g_string_printf(handshake->unsent, "GET %s HTTP/1.1\r\n", exchange->path);
     wp_outbound_fields(exchange, FALSE, write_field, handshake->unsent);
     wp_websocket_fields(write_field, handshake->unsent);

@@ -6,7 +6,7 @@ struct WpIntake {
     pthread_mutex_t mutex; /* guards the rest */
     WpLearner *learner;
     WpLearnerHealth earlier; /* the sums of those before it */
-    /* While sightings are held back. */
+    /* While actions are held back. */
     WpLearner *next;
     GArray *held;
     gboolean has_replicas; /* then the store orders them, and holding ours back would upset that */
@@ -23,7 +23,7 @@ static void pass_on(WpIntake *intake) {
     g_autoptr(GArray) held = g_steal_pointer(&intake->held);
     intake->learner = g_steal_pointer(&intake->next);
     for (guint i = 0; i < held->len; i++)
-        wp_learner_offer(intake->learner, &g_array_index(held, WpSighting, i));
+        wp_learner_offer(intake->learner, &g_array_index(held, WpAction, i));
 }
 
 void wp_intake_free(WpIntake *intake) {
@@ -33,18 +33,18 @@ void wp_intake_free(WpIntake *intake) {
     g_free(intake);
 }
 
-void wp_intake_offer(WpIntake *intake, WpSighting *sighting) {
+void wp_intake_offer(WpIntake *intake, WpAction *action) {
     pthread_mutex_lock(&intake->mutex);
     if (!intake->next || intake->has_replicas) {
-        wp_learner_offer(intake->next ? intake->next : intake->learner, sighting);
+        wp_learner_offer(intake->next ? intake->next : intake->learner, action);
     } else if (intake->held->len < MOST_HELD) {
-        g_array_append_val(intake->held, *sighting);
+        g_array_append_val(intake->held, *action);
     } else {
-        wp_sighting_clear(sighting);
+        wp_action_clear(action);
         intake->earlier.dropped++;
     }
     pthread_mutex_unlock(&intake->mutex);
-    *sighting = (WpSighting){0};
+    *action = (WpAction){0};
 }
 
 static WpLearnerHealth sum_up(const WpIntake *intake) {
@@ -52,7 +52,7 @@ static WpLearnerHealth sum_up(const WpIntake *intake) {
     health.stored += intake->earlier.stored;
     health.dropped += intake->earlier.dropped;
     health.rescues += intake->earlier.rescues;
-    /* Nothing has caught up while sightings are held. */
+    /* Nothing has caught up while actions are held. */
     health.rounds = intake->earlier.rounds + (intake->next ? intake->last_fed_round : health.rounds);
     return health;
 }
@@ -69,7 +69,7 @@ void wp_intake_lead_to(WpIntake *intake, WpLearner *learner) {
     if (intake->learner && !intake->next) {
         intake->last_fed_round = wp_learner_health(intake->learner).rounds;
         intake->has_replicas = wp_learner_role(learner).replicas > 2; /* two are ours */
-        intake->held = g_array_new(FALSE, FALSE, sizeof(WpSighting));
+        intake->held = g_array_new(FALSE, FALSE, sizeof(WpAction));
     }
     *(intake->learner ? &intake->next : &intake->learner) = learner;
     pthread_mutex_unlock(&intake->mutex);

@@ -1,8 +1,8 @@
 /* proxy/tls/tls.h: which certificate a client connection is given.
  * Threads: any. */
 #pragma once
-#include "proxy/settings.h"
 #include "proxy/tls/certificate.h"
+#include "site/settings.h"
 
 typedef struct WpTls WpTls;
 

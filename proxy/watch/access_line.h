@@ -1,7 +1,7 @@
 /* proxy/watch/access_line.h: one request as a line of Combined Log Format. */
 #pragma once
 #include "core/network.h"
-#include "proxy/http/request.h"
+#include "proxy/http/message.h"
 
 /* One block of memory, for g_free. */
 typedef struct {

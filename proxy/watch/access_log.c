@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "core/error.h"
-#include "store/threads.h"
+#include "ingest/threads.h"
 
 #define MOST_QUEUED_BYTES ((gsize)8 * 1024 * 1024)
 #define PAUSE_MS 100

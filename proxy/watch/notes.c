@@ -1,6 +1,6 @@
 #include "proxy/watch/notes.h"
 
-#include "core/learn/readers.h"
+#include "core/learn/user_agents.h"
 #include "proxy/http/csp.h"
 #include "proxy/page/reader.h"
 #include "proxy/watch/access_log.h"
@@ -42,7 +42,7 @@ void wp_note_origin(const WpExchange *exchange, guint status) {
 static void remember(const WpExchange *exchange, const char *path, const WpResponse *response, WpSkip skip,
                      gboolean is_crawler) {
     WpOutcomes *outcomes = exchange->proxy->outcomes;
-    gint64 now = wp_events_now(exchange->loop->events);
+    gint64 now = wp_poller_now(exchange->loop->events);
     guint64 key =
         wp_outcomes_key(outcomes, wp_proxy_is_reverse(exchange->proxy) ? NULL : exchange->origin, path);
     WpOutcome last;

@@ -2,7 +2,7 @@
  * Threads: the loop's own. */
 #pragma once
 #include "core/url.h"
-#include "proxy/http/response.h"
+#include "proxy/http/message.h"
 #include "proxy/loop/exchange.h"
 
 /* Once the request is routed, and once it has ended. */

@@ -7,13 +7,13 @@
 #include "store/following/past.h"
 
 /* A store with one site is taken to be about the same one, whatever it is called there. */
-static WpSite *site_counterpart(const WpMap *map, const WpMap *crawled, const WpSite *site) {
-    WpSite *found = wp_map_find_site(map, site->origin);
+static WpMapSite *site_counterpart(const WpMap *map, const WpMap *crawled, const WpMapSite *site) {
+    WpMapSite *found = wp_map_find_site(map, site->origin);
     return found || !wp_map_only_site(crawled) ? found : wp_map_only_site(map);
 }
 
 static WpPage *counterpart(const WpMap *map, const WpMap *crawled, const WpPage *page) {
-    const WpSite *site = site_counterpart(map, crawled, wp_map_site(crawled, page->facts.site));
+    const WpMapSite *site = site_counterpart(map, crawled, wp_map_site(crawled, page->facts.site));
     return site ? g_hash_table_lookup(site->pages, page->facts.path) : NULL;
 }
 
@@ -59,7 +59,7 @@ static void lend_related_pages(WpMap *map, const WpMap *crawled) {
             lent[page->facts.id] = wp_studied_page(crawled, read, &WP_AUDIENCE_OWNER);
     }
     for (WpPageId id = 1; id < map->pages->len; id++) {
-        WpSite *site = lent[id] ? wp_map_site(map, wp_map_page(map, id)->facts.site) : NULL;
+        WpMapSite *site = lent[id] ? wp_map_site(map, wp_map_page(map, id)->facts.site) : NULL;
         if (!site)
             continue;
         WpStudy **study = &site->studies[WP_VISIBILITY_PUBLIC];
@@ -74,8 +74,8 @@ static void lend_related_pages(WpMap *map, const WpMap *crawled) {
 
 static void lend_weights(WpMap *map, const WpMap *crawled) {
     for (WpSiteId id = 1; id < crawled->sites->len; id++) {
-        const WpSite *tuned = wp_map_site(crawled, id);
-        WpSite *site = tuned ? site_counterpart(map, crawled, tuned) : NULL;
+        const WpMapSite *tuned = wp_map_site(crawled, id);
+        WpMapSite *site = tuned ? site_counterpart(map, crawled, tuned) : NULL;
         if (site)
             site->fit.weights = tuned->fit.weights;
     }

@@ -22,7 +22,7 @@ WpRescues wp_store_rescues(const WpStore *store) {
 }
 
 /* With no robots.txt, nothing is public until the crawler has been, and that brings the text back too. */
-static void write_site(WpStore *store, const WpSite *site) {
+static void write_site(WpStore *store, const WpMapSite *site) {
     wp_sql_run(store, "INSERT INTO site(id, origin, home, has_outsiders) VALUES (?1, ?2, ?3, ?4)",
                wp_sql_int(site->id), wp_sql_text(site->origin), wp_sql_text(site->home),
                wp_sql_int(site->has_outsiders));
@@ -75,7 +75,7 @@ static gboolean write_map(WpStore *store, const WpMap *map, gint64 position, GEr
     void *site;
     for (g_hash_table_iter_init(&origins, map->origins); g_hash_table_iter_next(&origins, &origin, &site);)
         wp_sql_run(store, "INSERT INTO site_origin VALUES (?1, ?2)", wp_sql_text(origin),
-                   wp_sql_int(((WpSite *)site)->id));
+                   wp_sql_int(((WpMapSite *)site)->id));
     g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(WpPageId));
     WpPageId highest = 0;
     for (WpPageId id = 1; id < map->pages->len; id++) {

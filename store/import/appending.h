@@ -1,7 +1,7 @@
 /* store/import/appending.h: what an import adds to the store. Each call is one transaction.
  * Errors: after a failure the pages that were passed may hold ids that were rolled back. */
 #pragma once
-#include "core/learn/sighting.h"
+#include "core/learn/action.h"
 #include "store/import/runs.h"
 
 /* An address, with what the store has said of it, so that it is looked up once. */

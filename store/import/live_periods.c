@@ -25,18 +25,18 @@ static void extend(WpStore *store, const char *origin, WpLivePeriod period) {
                    wp_sql_int(period.first), wp_sql_int(period.last));
 }
 
-void wp_live_periods_extend(WpStore *store, const WpSighting *sightings, guint count) {
+void wp_live_periods_extend(WpStore *store, const WpAction *actions, guint count) {
     const char *origin = NULL;
     WpLivePeriod period = {0};
-    for (const WpSighting *sighting = sightings; sighting < sightings + count; sighting++) {
-        gint64 time = sighting->event.time;
-        if (sighting->event.kind != WP_EVENT_VIEW || !(sighting->event.value & WP_VIEW_SERVED))
+    for (const WpAction *action = actions; action < actions + count; action++) {
+        gint64 time = action->event.time;
+        if (action->event.kind != WP_EVENT_VIEW || !(action->event.value & WP_VIEW_SERVED))
             continue;
         /* The clock may have been set between two of them. */
-        if (g_strcmp0(origin, sighting->page.origin) != 0 || ABS(time - period.last) > WP_VISIT_PAUSE_MS) {
+        if (g_strcmp0(origin, action->page.origin) != 0 || ABS(time - period.last) > WP_VISIT_PAUSE_MS) {
             if (origin)
                 extend(store, origin, period);
-            origin = sighting->page.origin;
+            origin = action->page.origin;
             period = (WpLivePeriod){time, time};
         }
         period = (WpLivePeriod){MIN(period.first, time), MAX(period.last, time)};

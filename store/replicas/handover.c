@@ -20,13 +20,13 @@ static char *prefix_for(const char *location) {
     return g_strdup_printf("%s/wornpath/waiting-%.16s-", g_get_user_data_dir(), digest);
 }
 
-char *wp_handover_leave(const char *location, const GArray *sightings, GError **error) {
+char *wp_handover_leave(const char *location, const GArray *actions, GError **error) {
     g_autofree char *prefix = prefix_for(location);
     g_autofree char *folder = g_path_get_dirname(prefix);
     g_autofree char *unique = g_uuid_string_random();
     g_autofree char *path = g_strconcat(prefix, unique, ENDING, NULL);
-    g_autoptr(GBytes) packed = wp_sightings_pack((const WpSighting *)(void *)sightings->data, sightings->len,
-                                                 g_get_real_time() - g_get_monotonic_time());
+    g_autoptr(GBytes) packed = wp_actions_pack((const WpAction *)(void *)actions->data, actions->len,
+                                               g_get_real_time() - g_get_monotonic_time());
     g_mkdir_with_parents(folder, 0700); /* if that fails, so does the next */
     return g_file_set_contents_full(path, g_bytes_get_data(packed, NULL), (gssize)g_bytes_get_size(packed),
                                     G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE, 0600, error)
@@ -47,13 +47,13 @@ static gboolean stage(WpStore *store, const char *path, GError **error) {
     if (!g_file_get_contents(path, &contents, &size, error))
         return FALSE;
     g_autoptr(GBytes) packed = g_bytes_new_take(contents, size);
-    g_autoptr(GArray) sightings = wp_sightings_new();
-    wp_sightings_unpack(packed, sightings);
+    g_autoptr(GArray) actions = wp_actions_new();
+    wp_actions_unpack(packed, actions);
     wp_sql_begin_writing(store);
-    wp_staging_put(store, (const WpSighting *)(void *)sightings->data, sightings->len, 0);
+    wp_staging_put(store, (const WpAction *)(void *)actions->data, actions->len, 0);
     if (!wp_sql_end(store, error))
         return FALSE;
-    g_message("%u views that waited in %s are stored", sightings->len, path);
+    g_message("%u views that waited in %s are stored", actions->len, path);
     return unlink(path) == 0 || wp_fail(error, "cannot delete %s: %s; delete it", path, g_strerror(errno));
 }
 

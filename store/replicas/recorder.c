@@ -11,7 +11,7 @@
 /* What a transaction did, kept until it is known whether it was committed. */
 typedef struct {
     gint64 number;   /* 0: none */
-    guint own;       /* the sightings that it took from the front */
+    guint own;       /* the actions that it took from the front */
     gboolean staged; /* them, and did not append them */
     guint search_changes, over_limit;
     GArray *moved; /* from staging to the log */
@@ -26,7 +26,7 @@ struct WpRecorder {
     WpRecorderState state;
     gint64 earliest_staged; /* monotonic, or G_MAXINT64 */
 
-    /* Only the head uses these, so they see every replica's sightings. */
+    /* Only the head uses these, so they see every replica's actions. */
     WpAllowance *new_pages;
     WpSearching *searching;
     GArray *search_changes; /* not yet stored */
@@ -37,7 +37,7 @@ WpRecorder *wp_recorder_new(WpStore *store, const WpLearnSettings *settings, con
     *recorder = (WpRecorder){.store = store,
                              .settings = settings,
                              .roster = wp_roster_new(self),
-                             .turn.moved = wp_sightings_new(),
+                             .turn.moved = wp_actions_new(),
                              .earliest_staged = G_MAXINT64,
                              .new_pages = wp_allowance_new(WP_NEW_PAGES_A_DAY),
                              .searching = wp_searching_new(settings),
@@ -54,52 +54,52 @@ void wp_recorder_free(WpRecorder *recorder) {
     g_free(recorder);
 }
 
-static WpSighting *first_of(const GArray *sightings) {
-    return (WpSighting *)(void *)sightings->data;
+static WpAction *first_of(const GArray *actions) {
+    return (WpAction *)(void *)actions->data;
 }
 
 static void clear_turn(Turn *turn) {
     *turn = (Turn){.moved = g_array_set_size(turn->moved, 0)};
 }
 
-/* Searches are counted only now, since `searching` must see each sighting once. */
-static void settle_turn(WpRecorder *recorder, const WpMap *map, GArray *sightings) {
+/* Searches are counted only now, since `searching` must see each action once. */
+static void settle_turn(WpRecorder *recorder, const WpMap *map, GArray *actions) {
     Turn *turn = &recorder->turn;
     g_array_remove_range(recorder->search_changes, 0, turn->search_changes);
-    const GArray *logged = turn->staged ? turn->moved : sightings;
+    const GArray *logged = turn->staged ? turn->moved : actions;
     for (guint i = 0; i < (turn->staged ? turn->moved->len : turn->own); i++)
         wp_searching_apply(recorder->searching, map, first_of(logged) + i, recorder->search_changes);
     for (guint i = 0; i < turn->own; i++)
-        recorder->state.stored += !first_of(sightings)[i].search;
+        recorder->state.stored += !first_of(actions)[i].search;
     recorder->state.stored -= turn->staged ? 0 : turn->over_limit;
     recorder->state.over_limit += turn->over_limit;
-    g_array_remove_range(sightings, 0, turn->own);
+    g_array_remove_range(actions, 0, turn->own);
     clear_turn(turn);
 }
 
-static void write_turn(WpRecorder *recorder, const WpMap *map, const GArray *sightings, gint64 through) {
+static void write_turn(WpRecorder *recorder, const WpMap *map, const GArray *actions, gint64 through) {
     WpStore *store = recorder->store;
     WpRoster *roster = recorder->roster;
     Turn *turn = &recorder->turn;
     turn->number = wp_roster_turns(roster) + 1;
-    turn->own = MIN(sightings->len, MOST_A_TURN);
+    turn->own = MIN(actions->len, MOST_A_TURN);
     turn->search_changes = MIN(recorder->search_changes->len, MOST_A_TURN);
-    wp_searches_change(store, (WpSearchChange *)(void *)recorder->search_changes->data, turn->search_changes,
-                       recorder->settings);
+    wp_search_thread_change(store, (WpSearchChange *)(void *)recorder->search_changes->data,
+                            turn->search_changes, recorder->settings);
 
     gint64 offset = wp_roster_clock_offset(roster);
-    if (turn->own < sightings->len)
-        through = first_of(sightings)[turn->own - 1].stamp;
+    if (turn->own < actions->len)
+        through = first_of(actions)[turn->own - 1].stamp;
     gint64 all_through = wp_roster_take_turn(roster, store, through + offset);
     WpRole role = wp_roster_role(roster);
     turn->staged = role.replicas > 1 || wp_roster_earliest_staged(roster) != G_MAXINT64;
     if (!turn->staged) {
-        turn->over_limit = wp_log_append(store, map, recorder->new_pages, first_of(sightings), turn->own);
+        turn->over_limit = wp_log_append(store, map, recorder->new_pages, first_of(actions), turn->own);
         return;
     }
-    wp_staging_put(store, first_of(sightings), turn->own, offset);
+    wp_staging_put(store, first_of(actions), turn->own, offset);
     if (role.is_head) {
-        /* Left alone, it must empty the stage, or a steady stream of sightings could keep it in use. */
+        /* Left alone, it must empty the stage, or a steady stream of actions could keep it in use. */
         turn->has_more_to_move = wp_staging_take(store, role.replicas > 1 ? all_through : G_MAXINT64,
                                                  g_get_monotonic_time() + offset, turn->moved);
         turn->over_limit =
@@ -108,21 +108,21 @@ static void write_turn(WpRecorder *recorder, const WpMap *map, const GArray *sig
 }
 
 /* Writers take turns, so once this one has begun, an earlier COMMIT is either done or never will be. */
-static gboolean take_turn(WpRecorder *recorder, const WpMap *map, GArray *sightings, gint64 through,
+static gboolean take_turn(WpRecorder *recorder, const WpMap *map, GArray *actions, gint64 through,
                           gboolean *has_more, GError **error) {
     Turn *turn = &recorder->turn;
     wp_sql_begin_writing(recorder->store);
     if (wp_roster_read(recorder->roster, recorder->store)) {
         if (turn->number && turn->number == wp_roster_turns(recorder->roster))
-            settle_turn(recorder, map, sightings);
+            settle_turn(recorder, map, actions);
         clear_turn(turn);
-        write_turn(recorder, map, sightings, through);
+        write_turn(recorder, map, actions, through);
     }
     if (!wp_sql_end(recorder->store, error))
         return FALSE;
     *has_more = turn->has_more_to_move;
-    settle_turn(recorder, map, sightings);
-    *has_more |= sightings->len > 0 || recorder->search_changes->len > 0;
+    settle_turn(recorder, map, actions);
+    *has_more |= actions->len > 0 || recorder->search_changes->len > 0;
     return TRUE;
 }
 
@@ -131,16 +131,16 @@ static gboolean look(WpRecorder *recorder, GError **error) {
     return wp_sql_succeeded(recorder->store, error);
 }
 
-static gboolean take_turns(WpRecorder *recorder, const WpMap *map, GArray *sightings, gint64 through,
+static gboolean take_turns(WpRecorder *recorder, const WpMap *map, GArray *actions, gint64 through,
                            GError **error) {
-    if (sightings->len == 0 && recorder->search_changes->len == 0 && !recorder->turn.number) {
+    if (actions->len == 0 && recorder->search_changes->len == 0 && !recorder->turn.number) {
         if (!look(recorder, error))
             return FALSE;
         if (!wp_roster_wants_turn(recorder->roster))
             return TRUE;
     }
     for (gboolean has_more = TRUE; has_more;)
-        if (!take_turn(recorder, map, sightings, through, &has_more, error))
+        if (!take_turn(recorder, map, actions, through, &has_more, error))
             return FALSE;
     /* What the turns have left staged. */
     const WpRoster *roster = recorder->roster;
@@ -148,9 +148,9 @@ static gboolean take_turns(WpRecorder *recorder, const WpMap *map, GArray *sight
            look(recorder, error);
 }
 
-gboolean wp_recorder_record(WpRecorder *recorder, const WpMap *map, GArray *sightings, gint64 through,
+gboolean wp_recorder_record(WpRecorder *recorder, const WpMap *map, GArray *actions, gint64 through,
                             GError **error) {
-    if (!take_turns(recorder, map, sightings, through, error)) {
+    if (!take_turns(recorder, map, actions, through, error)) {
         wp_roster_give_grace(recorder->roster);
         return FALSE;
     }
@@ -172,7 +172,7 @@ WpRecorderState wp_recorder_state(const WpRecorder *recorder) {
 }
 
 void wp_recorder_leave(WpRecorder *recorder, const WpMap *map) {
-    g_autoptr(GArray) none = wp_sightings_new();
+    g_autoptr(GArray) none = wp_actions_new();
     gint64 start = g_get_monotonic_time();
     while (wp_recorder_is_behind(recorder, start) && g_get_monotonic_time() < start + LEAVING_PATIENCE) {
         g_usleep(LEAVING_PAUSE);

@@ -1,19 +1,19 @@
-/* store/replicas/recorder.h: brings one server's sightings into the log and the search counts, once each, and
+/* store/replicas/recorder.h: brings one server's actions into the log and the search counts, once each, and
  * in the order in which they happened on all replicas. A lone server appends them. Several stage them, and
  * the head moves them on. Each transaction is a numbered turn, so one whose COMMIT got no answer can be
  * looked up.
  * Ownership: the store and the settings outlive it.
  * Threads:   one at a time.
- * Errors:    after a failure, call again with the sightings that are left still at the front. */
+ * Errors:    after a failure, call again with the actions that are left still at the front. */
 #pragma once
-#include "core/learn/sighting.h"
+#include "core/learn/action.h"
 #include "core/learn/votes.h"
 #include "store/replicas/roster.h"
 
 typedef struct WpRecorder WpRecorder;
 
 typedef struct {
-    guint64 stored;     /* of this server's sightings */
+    guint64 stored;     /* of this server's actions */
     guint64 over_limit; /* left out of the log by this server, whoever saw them */
     guint unstored;     /* search counts that it still holds */
     WpRole role;
@@ -22,9 +22,9 @@ typedef struct {
 WpRecorder *wp_recorder_new(WpStore *store, const WpLearnSettings *settings, const WpReplica *self);
 void wp_recorder_free(WpRecorder *recorder);
 
-/* Stores and removes the signed sightings, which are all that remain of those up to the monotonic time
+/* Stores and removes the signed actions, which are all that remain of those up to the monotonic time
  * `through`. Call it several times a second, even with none: other replicas wait for that. */
-gboolean wp_recorder_record(WpRecorder *recorder, const WpMap *map, GArray *sightings, gint64 through,
+gboolean wp_recorder_record(WpRecorder *recorder, const WpMap *map, GArray *actions, gint64 through,
                             GError **error);
 
 /* Whether something up to this monotonic time was still staged at the last call. */

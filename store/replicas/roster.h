@@ -39,7 +39,7 @@ gint64 wp_roster_turns(const WpRoster *roster);
 gboolean wp_roster_wants_turn(const WpRoster *roster);
 /* What to add to a monotonic time to have the database's. */
 gint64 wp_roster_clock_offset(const WpRoster *roster);
-/* The time of the earliest staged sighting; G_MAXINT64 with none. */
+/* The time of the earliest staged action; G_MAXINT64 with none. */
 gint64 wp_roster_earliest_staged(const WpRoster *roster);
 
 /* After a reading in the same writing transaction: joins if need be, gives up on the silent, and says that

@@ -3,7 +3,7 @@
 #include "store/replicas/roster.h"
 #include "store/rows.h"
 
-/* A row holds a run of one replica's sightings, as a little-endian GVariant. */
+/* A row holds a run of one replica's actions, as a little-endian GVariant. */
 #define SIGHTINGS_A_ROW 128
 #define ROWS_A_TRANSACTION 32
 /* Stamp, three pseudonyms, kind, value, proof; page, referrer; and the search, whose query is empty if there
@@ -24,82 +24,78 @@ static GVariant *little_endian(GVariant *run) {
     return G_BYTE_ORDER == G_LITTLE_ENDIAN ? g_variant_ref(run) : g_variant_byteswap(run);
 }
 
-static void pack(GVariantBuilder *run, const WpSighting *sighting, gint64 clock_offset) {
-    const WpEvent *event = &sighting->event;
-    const WpSearchSighting search = sighting->search ? *sighting->search : (WpSearchSighting){0};
-    g_variant_builder_add(
-        run, SIGHTING_FORMAT, sighting->stamp + clock_offset, event->visitor, event->former_visitor,
-        event->address, event->kind, event->value, sighting->proves_page, or_empty(sighting->page.origin),
-        or_empty(sighting->page.path), or_empty(sighting->page.spelling), or_empty(sighting->referrer.origin),
-        or_empty(sighting->referrer.path), or_empty(search.query), or_empty(search.origin), search.clearance,
-        search.found_nothing);
+static void pack(GVariantBuilder *run, const WpAction *action, gint64 clock_offset) {
+    const WpEvent *event = &action->event;
+    const WpSearchAction search = action->search ? *action->search : (WpSearchAction){0};
+    g_variant_builder_add(run, SIGHTING_FORMAT, action->stamp + clock_offset, event->visitor,
+                          event->former_visitor, event->address, event->kind, event->value,
+                          action->proves_page, or_empty(action->page.origin), or_empty(action->page.path),
+                          or_empty(action->page.spelling), or_empty(action->referrer.origin),
+                          or_empty(action->referrer.path), or_empty(search.query), or_empty(search.origin),
+                          search.clearance, search.found_nothing);
 }
 
-static gboolean unpack_next(GVariantIter *run, WpSighting *sighting) {
-    *sighting = (WpSighting){0};
-    WpEvent *event = &sighting->event;
-    WpSearchSighting search = {0};
-    char **texts[] = {&sighting->page.origin,
-                      &sighting->page.path,
-                      &sighting->page.spelling,
-                      &sighting->referrer.origin,
-                      &sighting->referrer.path,
-                      &search.query,
-                      &search.origin};
-    if (!g_variant_iter_next(run, SIGHTING_FORMAT, &sighting->stamp, &event->visitor, &event->former_visitor,
-                             &event->address, &event->kind, &event->value, &sighting->proves_page, texts[0],
+static gboolean unpack_next(GVariantIter *run, WpAction *action) {
+    *action = (WpAction){0};
+    WpEvent *event = &action->event;
+    WpSearchAction search = {0};
+    char **texts[] = {
+        &action->page.origin,   &action->page.path, &action->page.spelling, &action->referrer.origin,
+        &action->referrer.path, &search.query,      &search.origin};
+    if (!g_variant_iter_next(run, SIGHTING_FORMAT, &action->stamp, &event->visitor, &event->former_visitor,
+                             &event->address, &event->kind, &event->value, &action->proves_page, texts[0],
                              texts[1], texts[2], texts[3], texts[4], texts[5], texts[6], &search.clearance,
                              &search.found_nothing))
         return FALSE;
     for (gsize i = 0; i < G_N_ELEMENTS(texts); i++)
         empty_to_null(texts[i]);
-    event->time = sighting->stamp / 1000;
-    sighting->search = search.query ? g_memdup2(&search, sizeof search) : NULL;
+    event->time = action->stamp / 1000;
+    action->search = search.query ? g_memdup2(&search, sizeof search) : NULL;
     return TRUE;
 }
 
-GBytes *wp_sightings_pack(const WpSighting *sightings, guint count, gint64 clock_offset) {
+GBytes *wp_actions_pack(const WpAction *actions, guint count, gint64 clock_offset) {
     GVariantBuilder builder;
     g_variant_builder_init(&builder, RUN_TYPE);
     for (guint i = 0; i < count; i++)
-        pack(&builder, &sightings[i], clock_offset);
+        pack(&builder, &actions[i], clock_offset);
     g_autoptr(GVariant) native = g_variant_ref_sink(g_variant_builder_end(&builder));
     g_autoptr(GVariant) run = little_endian(native);
     return g_variant_get_data_as_bytes(run);
 }
 
-void wp_sightings_unpack(GBytes *bytes, GArray *sightings) {
+void wp_actions_unpack(GBytes *bytes, GArray *actions) {
     g_autoptr(GVariant) stored = g_variant_ref_sink(g_variant_new_from_bytes(RUN_TYPE, bytes, FALSE));
     g_autoptr(GVariant) run = little_endian(stored);
     GVariantIter iter;
     g_variant_iter_init(&iter, run);
-    for (WpSighting sighting; unpack_next(&iter, &sighting);)
-        g_array_append_val(sightings, sighting);
+    for (WpAction action; unpack_next(&iter, &action);)
+        g_array_append_val(actions, action);
 }
 
-void wp_staging_put(WpStore *store, const WpSighting *sightings, guint count, gint64 clock_offset) {
+void wp_staging_put(WpStore *store, const WpAction *actions, guint count, gint64 clock_offset) {
     for (guint first = 0; first < count; first += SIGHTINGS_A_ROW) {
         g_autoptr(GBytes) run =
-            wp_sightings_pack(sightings + first, MIN(SIGHTINGS_A_ROW, count - first), clock_offset);
+            wp_actions_pack(actions + first, MIN(SIGHTINGS_A_ROW, count - first), clock_offset);
         wp_sql_run(store, "INSERT INTO staged(earliest, sightings) VALUES (?1, ?2)",
-                   wp_sql_int(sightings[first].stamp + clock_offset),
+                   wp_sql_int(actions[first].stamp + clock_offset),
                    wp_sql_blob(g_bytes_get_data(run, NULL), g_bytes_get_size(run)));
     }
 }
 
-/* Deletes the row, and gives its sightings. */
+/* Deletes the row, and gives its actions. */
 static GArray *take_row(WpStore *store, gint64 id) {
-    GArray *sightings = wp_sightings_new();
+    GArray *actions = wp_actions_new();
     WpRows *row = wp_sql(store, "DELETE FROM staged WHERE id = ?1 RETURNING sightings", wp_sql_int(id));
     while (wp_sql_row(store, row)) {
         g_autoptr(GBytes) bytes = g_bytes_new(wp_sql_get_blob(row, 0), wp_sql_get_size(row, 0));
-        wp_sightings_unpack(bytes, sightings);
+        wp_actions_unpack(bytes, actions);
     }
-    return sightings;
+    return actions;
 }
 
 static int by_stamp(const void *left, const void *right) {
-    gint64 difference = ((const WpSighting *)left)->stamp - ((const WpSighting *)right)->stamp;
+    gint64 difference = ((const WpAction *)left)->stamp - ((const WpAction *)right)->stamp;
     return (difference > 0) - (difference < 0);
 }
 
@@ -118,11 +114,11 @@ gboolean wp_staging_take(WpStore *store, gint64 through, gint64 now, GArray *tak
     }
     for (guint i = 0; i < MIN(count, ROWS_A_TRANSACTION); i++) {
         g_autoptr(GArray) run = take_row(store, ids[i]);
-        WpSighting *next = (WpSighting *)(void *)run->data;
+        WpAction *next = (WpAction *)(void *)run->data;
         guint left = run->len;
         for (; left > 0 && (next->stamp <= through || next->stamp > future); left--) {
             g_array_append_val(taken, *next);
-            *next++ = (WpSighting){0};
+            *next++ = (WpAction){0};
         }
         wp_staging_put(store, next, left, 0);
     }
@@ -143,14 +139,14 @@ void wp_staging_forget(WpStore *store, WpSiteId site, const char *path, gboolean
     for (guint i = 0; i < ids->len; i++) {
         g_autoptr(GArray) run = take_row(store, g_array_index(ids, gint64, i));
         for (guint index = run->len; index-- > 0;) {
-            WpSighting *sighting = &g_array_index(run, WpSighting, index);
-            if (is_forgotten(store, &sighting->page, site, path, only_it)) {
+            WpAction *action = &g_array_index(run, WpAction, index);
+            if (is_forgotten(store, &action->page, site, path, only_it)) {
                 g_array_remove_index(run, index);
-            } else if (is_forgotten(store, &sighting->referrer, site, path, only_it)) {
-                wp_url_clear(&sighting->referrer);
+            } else if (is_forgotten(store, &action->referrer, site, path, only_it)) {
+                wp_url_clear(&action->referrer);
             }
         }
-        wp_staging_put(store, (WpSighting *)(void *)run->data, run->len, 0);
+        wp_staging_put(store, (WpAction *)(void *)run->data, run->len, 0);
     }
     wp_sql_run(store, "DELETE FROM recheck WHERE site = ?1 AND substr(path, 1, length(?2)) = ?2",
                wp_sql_int(site), wp_sql_text(path));

@@ -1,6 +1,6 @@
 /* Any bytes read as a page: its text is valid UTF-8, and its links are few, distinct and safe to follow. */
 #include "core/never_stored.h"
-#include "ingest/page_reader.h"
+#include "ingest/page_parser.h"
 #include "tests/fuzz/fuzz.h"
 
 #define MOST_LINKS 8
@@ -21,7 +21,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                            .content_type = types[size % G_N_ELEMENTS(types)],
                            .body = data,
                            .length = size};
-    WpReadingSettings settings = {
+    WpParseSettings settings = {
         .main_element = size % 2 ? "" : ".text", .page_bytes = 3000, .links = MOST_LINKS};
     g_autoptr(WpCopy) copy = wp_page_read(&document, &settings);
     g_assert_true(copy->kind == WP_COPY_PAGE || (copy->kind == WP_COPY_DETOUR && copy->target));

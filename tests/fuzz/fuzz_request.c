@@ -5,7 +5,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "proxy/http/request.h"
+#include "proxy/http/message.h"
 #include "proxy/page/purpose.h"
 #include "tests/fuzz/fuzz.h"
 

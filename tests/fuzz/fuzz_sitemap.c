@@ -3,7 +3,7 @@
 #include <zlib.h>
 
 #include "ingest/crawl/sitemap.h"
-#include "ingest/page_reader.h"
+#include "ingest/page_parser.h"
 #include "tests/fuzz/fuzz.h"
 
 #define GZIP_OVERHEAD 64

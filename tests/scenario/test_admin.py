@@ -18,7 +18,7 @@ from support.waiting import eventually
 
 JSON = {"Content-Type": "application/json"}
 NO_CRAWL = {"crawl.enabled": "off"}
-SOURCES = "".join(file.read_text() for file in (ROOT / "proxy/admin/api").rglob("*.c"))
+SOURCES = "".join(file.read_text() for file in (ROOT / "admin").rglob("*.c"))
 CALLS = re.findall(r'\{"(GET|POST)", "([\w/-]+)",', SOURCES)
 FILES = ["/", "/dashboard/app.js", "/metrics", "/sign-in", "/nothing"]
 ROUTES = [(method, f"/api/{name}") for method, name in CALLS] + [("GET", path) for path in FILES]

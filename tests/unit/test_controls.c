@@ -55,7 +55,7 @@ static gboolean has_rule(const WpControls *controls, WpControlKind kind, const W
 static void check_list(const WpMap *map, const WpControls *controls, WpPageId id) {
     const WpPage *page = wp_map_page(map, id);
     WpLeaders list;
-    wp_suggest(&list, map, &SETTINGS, &STRANGER, &(WpReader){&id, 1, id});
+    wp_suggest(&list, map, &SETTINGS, &STRANGER, &(WpRankTrail){&id, 1, id});
     for (WpPageId other = 1; other <= PAGES; other++) {
         const WpPage *to = wp_map_page(map, other);
         gboolean is_hidden =

@@ -135,7 +135,7 @@ static void describe_list(const World *world, const WpPage *page, const WpRankSe
                           gboolean was_left, GString *out) {
     WpLeaders list;
     wp_suggest(&list, world->map, rank, &stranger,
-               &(WpReader){&page->facts.id, 1, wp_shared_turn(page, rank)});
+               &(WpRankTrail){&page->facts.id, 1, wp_shared_turn(page, rank)});
     g_string_append_printf(out, "\nmethod %d on %u:", (int)rank->method, page->facts.id);
     if (rank->method != WP_RANK_RULES &&
         rank->method != WP_RANK_FREQUENCY) /* these have only links with votes */

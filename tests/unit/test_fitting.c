@@ -170,7 +170,7 @@ static void test_groups_offer_only_what_the_shared_map_may(void) {
                      (float)g_test_rand_int_range(0, 99));
     wp_groups_settle(groups);
     for (WpPageId earlier = 8; earlier <= PAGES; earlier++) {
-        const WpReader reader = {(const WpPageId[]){earlier, 1 + earlier % 2}, 2, 0};
+        const WpRankTrail reader = {(const WpPageId[]){earlier, 1 + earlier % 2}, 2, 0};
         WpLeaders shared;
         WpLeaders own;
         wp_suggest(&shared, map, &settings, &stranger, &reader);

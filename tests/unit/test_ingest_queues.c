@@ -75,10 +75,10 @@ static void test_rechecks_are_bounded(void) {
 
 static guint fill(WpInbox *inbox, GByteArray *body) {
     for (guint count = 0;; count++) {
-        WpPassingAnswer *answer = g_new0(WpPassingAnswer, 1);
+        WpRelayed *answer = g_new0(WpRelayed, 1);
         answer->body = body ? g_byte_array_ref(body) : NULL;
         if (!wp_inbox_put(inbox, answer)) {
-            wp_passing_answer_free(answer);
+            wp_relayed_free(answer);
             return count;
         }
     }
@@ -88,14 +88,14 @@ static void test_an_inbox_full_of_bodies_still_takes_withdrawals(void) {
     g_autoptr(WpInbox) inbox = wp_inbox_new();
     g_autoptr(GByteArray) body = g_byte_array_set_size(g_byte_array_new(), WP_INBOX_MAX_BODY_BYTES / 4);
     g_assert_cmpuint(fill(inbox, body), ==, 4);
-    wp_passing_answer_free(wp_inbox_take(inbox));
+    wp_relayed_free(wp_inbox_take(inbox));
     g_assert_cmpuint(fill(inbox, body), ==, 1);
     g_assert_cmpuint(fill(inbox, NULL), ==, WP_INBOX_MAX_ANSWERS - 4);
 
     wp_inbox_close(inbox);
     guint left = 0;
-    for (WpPassingAnswer *answer = NULL; (answer = wp_inbox_take(inbox)); left++)
-        wp_passing_answer_free(answer);
+    for (WpRelayed *answer = NULL; (answer = wp_inbox_take(inbox)); left++)
+        wp_relayed_free(answer);
     g_assert_cmpuint(left, ==, WP_INBOX_MAX_ANSWERS);
 }
 

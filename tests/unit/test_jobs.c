@@ -1,9 +1,9 @@
 #include <glib/gstdio.h>
 
+#include "admin/jobs.h"
 #include "cli/settings/settings.h"
 #include "core/error.h"
-#include "proxy/admin/jobs.h"
-#include "proxy/endpoints/params.h"
+#include "proxy/http/params.h"
 
 #define PATIENCE (20 * G_TIME_SPAN_SECOND)
 

@@ -1,13 +1,13 @@
 #include <string.h>
 
-#include "ingest/page_reader.h"
+#include "ingest/page_parser.h"
 
 #define PAGE_URL "http://site.test/docs/page.html"
 #define PANEL "<details id=\"wornpath\"><summary>Next</summary><ol><li><a href=\"/p\">P</a></ol></details>"
 
-static const WpReadingSettings defaults = {.main_element = "", .page_bytes = 4 << 20, .links = 5000};
+static const WpParseSettings defaults = {.main_element = "", .page_bytes = 4 << 20, .links = 5000};
 
-static WpCopy *read_with(const char *html, WpDocument document, const WpReadingSettings *settings) {
+static WpCopy *read_with(const char *html, WpDocument document, const WpParseSettings *settings) {
     static const char *const aliases[] = {"http://inner.test:8000", NULL};
     document.url = document.url ? document.url : PAGE_URL;
     document.aliases = aliases;
@@ -132,7 +132,7 @@ static void test_the_owner_may_choose_the_main_element(void) {
     static const char *const rows[][2] = {
         {"#x", "by id"}, {".y", "by class"}, {"ASIDE", "by tag"}, {"#no", "main"}};
     for (gsize i = 0; i < G_N_ELEMENTS(rows); i++) {
-        WpReadingSettings settings = defaults;
+        WpParseSettings settings = defaults;
         settings.main_element = (char *)rows[i][0];
         g_autoptr(WpCopy) copy =
             read_with("<main>main</main><p id=x>by id</p><p class='z y'>by class</p><aside>by tag</aside>",
@@ -180,7 +180,7 @@ static void test_index_html_is_kept_as_a_spelling(void) {
 
 static void test_limits_cut_links_and_text(void) {
     const char *html = "<a href=/a>a</a> <a href=/b>b</a> <a href=/c>c</a> cut";
-    WpReadingSettings settings = {.main_element = "", .page_bytes = strlen(html) - 3, .links = 2};
+    WpParseSettings settings = {.main_element = "", .page_bytes = strlen(html) - 3, .links = 2};
     g_autoptr(WpCopy) copy = read_with(html, (WpDocument){0}, &settings);
     g_autofree char *links = list_links(copy);
     g_assert_cmpstr(links, ==, "/a /b");

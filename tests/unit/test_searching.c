@@ -44,13 +44,13 @@ static WpUrl url_of(WpPageId page) {
     return page ? (WpUrl){g_strdup("http://site"), g_strdup_printf("/%u", page), NULL} : (WpUrl){0};
 }
 
-static void apply(World *world, WpSighting sighting) {
+static void apply(World *world, WpAction action) {
     g_autoptr(GArray) changes = wp_search_changes_new();
-    sighting.event.time = world->time;
-    sighting.event.visitor = wp_pseudonym(&(WpVisitorKey){0}, world->browser);
-    sighting.event.address = wp_pseudonym(&(WpVisitorKey){0}, world->address);
-    wp_searching_apply(world->searching, world->map, &sighting, changes);
-    wp_sighting_clear(&sighting);
+    action.event.time = world->time;
+    action.event.visitor = wp_pseudonym(&(WpVisitorKey){0}, world->browser);
+    action.event.address = wp_pseudonym(&(WpVisitorKey){0}, world->address);
+    wp_searching_apply(world->searching, world->map, &action, changes);
+    wp_action_clear(&action);
     for (guint i = 0; i < changes->len; i++) {
         const WpSearchChange *change = &g_array_index(changes, WpSearchChange, i);
         for (WpPageId page = 1; change->query && change->page && page <= PAGES; page++)
@@ -64,9 +64,9 @@ static void apply(World *world, WpSighting sighting) {
 
 /* Page 0 is the search alone. */
 static void choose_for(World *world, const char *query, WpPageId page) {
-    WpSearchSighting *search = g_new0(WpSearchSighting, 1);
+    WpSearchAction *search = g_new0(WpSearchAction, 1);
     search->query = g_strdup(query);
-    apply(world, (WpSighting){.page = url_of(page), .search = search});
+    apply(world, (WpAction){.page = url_of(page), .search = search});
 }
 
 static void choose(World *world, WpPageId page) {
@@ -75,7 +75,7 @@ static void choose(World *world, WpPageId page) {
 
 static void read_for(World *world, WpPageId page, guint32 milliseconds) {
     apply(world,
-          (WpSighting){.event = {.kind = WP_EVENT_READING, .value = milliseconds}, .page = url_of(page)});
+          (WpAction){.event = {.kind = WP_EVENT_READING, .value = milliseconds}, .page = url_of(page)});
 }
 
 #define assert_weight(world, page, expected)                                                                 \
@@ -96,7 +96,7 @@ static void test_bounces_count_for_little(World *world, G_GNUC_UNUSED const void
 static void test_going_on_counts_in_full(World *world, G_GNUC_UNUSED const void *data) {
     choose(world, 1);
     read_for(world, 1, 0);
-    apply(world, (WpSighting){.event.kind = WP_EVENT_VIEW, .page = url_of(2), .referrer = url_of(1)});
+    apply(world, (WpAction){.event.kind = WP_EVENT_VIEW, .page = url_of(2), .referrer = url_of(1)});
     read_for(world, 1, 10);
     choose(world, 0);
     assert_weight(world, 1, 1);

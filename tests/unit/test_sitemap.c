@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "ingest/crawl/sitemap.h"
-#include "ingest/page_reader.h"
+#include "ingest/page_parser.h"
 
 #define URLSET "<urlset xmlns='http://www.sitemaps.org/schemas/sitemap/0.9'>"
 

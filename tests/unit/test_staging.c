@@ -1,4 +1,4 @@
-/* Staged sightings come out once, in order, and never ahead of the time that they are asked for. */
+/* Staged actions come out once, in order, and never ahead of the time that they are asked for. */
 #include <glib/gstdio.h>
 
 #include "store/replicas/staging.h"
@@ -33,47 +33,47 @@ static void test_backlogs_merge_in_order(World *world, G_GNUC_UNUSED const void 
     g_autoptr(GRand) chance = g_rand_new_with_seed(1);
     GArray *backlogs[REPLICAS];
     for (int i = 0; i < REPLICAS; i++)
-        backlogs[i] = wp_sightings_new();
+        backlogs[i] = wp_actions_new();
     for (gint64 stamp = 1; stamp <= SIGHTINGS; stamp++) {
         int draw = g_rand_int_range(chance, 0, 20); /* the last replica is far the busiest */
-        g_array_append_vals(backlogs[MIN(draw, REPLICAS - 1)], &(WpSighting){.stamp = stamp}, 1);
+        g_array_append_vals(backlogs[MIN(draw, REPLICAS - 1)], &(WpAction){.stamp = stamp}, 1);
     }
     for (int i = 0; i < REPLICAS; i++) {
-        wp_staging_put(world->store, (WpSighting *)(void *)backlogs[i]->data, backlogs[i]->len, 0);
+        wp_staging_put(world->store, (WpAction *)(void *)backlogs[i]->data, backlogs[i]->len, 0);
         g_array_unref(backlogs[i]);
     }
     gint64 last = 0;
     const gint64 limits[] = {0, 1, 700, 701, 10000, SIGHTINGS};
     for (gsize limit = 0; limit < G_N_ELEMENTS(limits); limit++) {
         for (gboolean has_more = TRUE; has_more;) {
-            g_autoptr(GArray) taken = wp_sightings_new();
+            g_autoptr(GArray) taken = wp_actions_new();
             has_more = wp_staging_take(world->store, limits[limit], NOW, taken);
             for (guint i = 0; i < taken->len; i++)
-                g_assert_cmpint(g_array_index(taken, WpSighting, i).stamp, ==, ++last);
+                g_assert_cmpint(g_array_index(taken, WpAction, i).stamp, ==, ++last);
         }
         g_assert_cmpint(last, ==, limits[limit]);
     }
 }
 
 static void test_a_clock_set_back_strands_nothing(World *world, G_GNUC_UNUSED const void *data) {
-    wp_staging_put(world->store, &(WpSighting){.stamp = NOW}, 1, G_TIME_SPAN_MINUTE);
-    g_autoptr(GArray) taken = wp_sightings_new();
+    wp_staging_put(world->store, &(WpAction){.stamp = NOW}, 1, G_TIME_SPAN_MINUTE);
+    g_autoptr(GArray) taken = wp_actions_new();
     wp_staging_take(world->store, NOW, NOW, taken);
     g_assert_cmpuint(taken->len, ==, 1);
 }
 
 static void test_all_but_the_client_is_kept(World *world, G_GNUC_UNUSED const void *data) {
-    WpSearchSighting search = {"café", NULL, WP_VISIBILITY_MEMBERS, TRUE};
-    WpSighting put = {.event = {0, 7, G_MAXUINT64, 2, 3, WP_EVENT_READING, 0, 0, G_MAXUINT32},
-                      .stamp = 7000,
-                      .client = {4, 5, TRUE},
-                      .page = {"http://site", "/a/", "/a/index.html"},
-                      .proves_page = TRUE,
-                      .search = &search};
+    WpSearchAction search = {"café", NULL, WP_VISIBILITY_MEMBERS, TRUE};
+    WpAction put = {.event = {0, 7, G_MAXUINT64, 2, 3, WP_EVENT_READING, 0, 0, G_MAXUINT32},
+                    .stamp = 7000,
+                    .client = {4, 5, TRUE},
+                    .page = {"http://site", "/a/", "/a/index.html"},
+                    .proves_page = TRUE,
+                    .search = &search};
     wp_staging_put(world->store, &put, 1, 0);
-    g_autoptr(GArray) taken = wp_sightings_new();
+    g_autoptr(GArray) taken = wp_actions_new();
     wp_staging_take(world->store, NOW, NOW, taken);
-    const WpSighting *got = &g_array_index(taken, WpSighting, 0);
+    const WpAction *got = &g_array_index(taken, WpAction, 0);
     g_assert_cmpmem(&got->event, sizeof(WpEvent), &put.event, sizeof(WpEvent));
     g_assert_true(!got->client.browser && !got->client.address && got->proves_page);
     g_assert_cmpstr(got->page.spelling, ==, put.page.spelling);

@@ -239,7 +239,7 @@ static void test_a_study_is_due_after_changes_and_many_clicks(void) {
     add_page(&site, "one", FALSE, NULL, 0);
     add_page(&site, "two", FALSE, NULL, 0);
     gint64 then = study_site(&site, NULL)->made_at;
-    const WpSite *in_map = wp_map_site(site.map, 1);
+    const WpMapSite *in_map = wp_map_site(site.map, 1);
     add_page(&site, "secret", TRUE, NULL, 0);
     wp_survey_apply(wp_survey_make(site.map), site.map);
     wp_map_set_arrivals(site.map, wp_map_page(site.map, 3), 1000, 1000);

@@ -1,4 +1,4 @@
-#include "core/learn/readers.h"
+#include "core/learn/user_agents.h"
 #include "core/network.h"
 #include "core/never_stored.h"
 #include "core/url.h"

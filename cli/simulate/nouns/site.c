@@ -48,10 +48,10 @@ static enum MHD_Result send_page(const Site *site, struct MHD_Connection *connec
 }
 
 static enum MHD_Result send_onward(struct MHD_Connection *connection, const char *location) {
-    struct MHD_Response *response = wp_reply_line(location);
-    MHD_add_response_header(response, "Location", location);
+    WpReply *response = wp_reply_line(location);
+    wp_reply_add_header(response, "Location", location);
     /* Where a reader is sent is no choice of theirs, so it must not look like a click. */
-    MHD_add_response_header(response, "Referrer-Policy", "no-referrer");
+    wp_reply_add_header(response, "Referrer-Policy", "no-referrer");
     return wp_reply_send(connection, 302, response);
 }
 

@@ -92,7 +92,7 @@ void wp_noun_web_free(WpNounWeb *web) {
     g_free(web);
 }
 
-static WpNounList suggest(const WpNounWeb *web, const WpReader *reader) {
+static WpNounList suggest(const WpNounWeb *web, const WpRankTrail *reader) {
     WpLeaders ten;
     wp_suggest(&ten, web->map, &web->settings->rank, &WP_AUDIENCE_OWNER, reader);
     WpNounList list = {.count = ten.count};
@@ -125,7 +125,7 @@ static WpNounList list_for_reader(const WpNounWeb *web) {
     const WpPage *page = wp_map_page(web->map, web->view.page);
     WpPageId trail[WP_TRAIL_LENGTH];
     guint length = wp_visitor_trail(visitor, web->map, page, trail, WP_TRAIL_LENGTH);
-    return suggest(web, &(WpReader){trail, length, web->view.visitor / 2 + page->facts.id});
+    return suggest(web, &(WpRankTrail){trail, length, web->view.visitor / 2 + page->facts.id});
 }
 
 /* The place of the link that the reader picks, from 1; 0 if there is none but the way back. */
@@ -168,7 +168,7 @@ void wp_noun_web_click(WpNounWeb *web) {
 }
 
 WpNounList wp_noun_web_links(const WpNounWeb *web, guint noun, guint64 turn) {
-    return suggest(web, &(WpReader){&web->pages[noun]->facts.id, 1, turn});
+    return suggest(web, &(WpRankTrail){&web->pages[noun]->facts.id, 1, turn});
 }
 
 double wp_noun_web_quality(const WpNounWeb *web, gboolean as_shown) {

@@ -42,7 +42,7 @@ typedef struct {
     guint nouns[WP_LIST_LENGTH];
 } WpNounList;
 
-/* A page's ten for a reader who starts there. `turn` is as in WpReader. */
+/* A page's ten for a reader who starts there. `turn` is as in WpRankTrail. */
 WpNounList wp_noun_web_links(const WpNounWeb *web, guint noun, guint64 turn);
 
 /* The summed strength of every page's ten over that of the ideal ten. With `as_shown`, the last place is lent

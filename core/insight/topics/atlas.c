@@ -74,7 +74,7 @@ static GArray *list_links(const WpAtlas *atlas, const WpTraffic *traffic) {
 static void add_similar_texts(GArray *links, const WpAtlas *atlas, const WpMap *map) {
     for (guint32 from = 0; from < atlas->pages->len; from++) {
         const WpPageFacts *facts = &((const WpPage *)atlas->pages->pdata[from])->facts;
-        const WpSite *site = wp_map_site(map, facts->site);
+        const WpMapSite *site = wp_map_site(map, facts->site);
         const WpStudy *study = site->studies[WP_VISIBILITY_MEMBERS] ? site->studies[WP_VISIBILITY_MEMBERS]
                                                                     : site->studies[WP_VISIBILITY_PUBLIC];
         int place = wp_study_find(study, facts->id);

@@ -1,0 +1,216 @@
+#include "admin/api/playground.h"
+
+#include <string.h>
+
+#include "core/error.h"
+#include "core/insight/topics/names.h"
+#include "proxy/http/params.h"
+#include "site/search.h"
+
+#define MOST_NODES 40
+/* Of those, the most that `agent` explored. */
+#define MOST_EXPLORED 32
+
+/* The pages whose part in the trace is shown. */
+typedef struct {
+    const WpPage *pages[MOST_NODES];
+    guint count;
+} Cast;
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WpQuery, wp_query_clear)
+
+/* The first of `words`, which | parts, is the default. */
+static gboolean read_choice(const WpApiCall *call, const char *name, const char *words, guint *choice,
+                            GError **error) {
+    const char *text = wp_params_get(call->params, name);
+    g_auto(GStrv) choices = g_strsplit(words, "|", -1);
+    for (*choice = 0; choices[*choice]; ++*choice)
+        if (!text || g_str_equal(text, choices[*choice]))
+            return TRUE;
+    return wp_refuse(error, "%s: \"%s\" is not known; give one of %s", name, text, words);
+}
+
+static gboolean read_query(const WpApiCall *call, WpQuery *query, json_t *clues, GError **error) {
+    guint method = 0;
+    guint is_stranger = 0;
+    if (!read_choice(call, "method", WP_SEARCH_METHOD_NAMES, &method, error) ||
+        !read_choice(call, "as", "owner|stranger", &is_stranger, error))
+        return FALSE;
+    const char *words = wp_params_get(call->params, "q");
+    *query = (WpQuery){.words = words ? words : "",
+                       .method = (WpSearchMethod)method,
+                       .audience = {.clearance = is_stranger ? WP_VISIBILITY_PUBLIC : WP_VISIBILITY_UNLISTED,
+                                    .site = call->period.site,
+                                    .sees_excluded = !is_stranger},
+                       .origin = call->origin};
+    if (strlen(query->words) > WP_QUERY_MAX_BYTES)
+        return wp_refuse(error, "a query may have at most %d bytes; use fewer words", WP_QUERY_MAX_BYTES);
+    const char *listed = wp_params_get(call->params, "clues");
+    g_auto(GStrv) addresses = g_strsplit(listed ? listed : "", " ", -1);
+    if (g_strv_length(addresses) > WP_QUERY_CLUES)
+        return wp_refuse(error, "a search takes at most %d clue pages; give fewer", WP_QUERY_CLUES);
+    for (const char *address; (address = addresses[query->clue_count]);) {
+        const WpPage *page = wp_api_read_page(call, address, error);
+        if (!page || !wp_api_read_url(call, address, &query->clues[query->clue_count], error))
+            return FALSE;
+        query->clue_count++;
+        json_array_append_new(clues, json_pack("{so sb}", "page", wp_api_page(call, page), "is_visible",
+                                               wp_may_show(page, &query->audience)));
+    }
+    return *query->words || query->clue_count ||
+           wp_refuse(error, "there is nothing to search for; give words as q, or pages as clues");
+}
+
+static int place_of(const Cast *cast, const WpPage *page) {
+    for (guint i = 0; i < cast->count; i++)
+        if (cast->pages[i] == page)
+            return (int)i;
+    return -1;
+}
+
+static json_t *place_json(const Cast *cast, const WpPage *page) {
+    int place = place_of(cast, page);
+    return place < 0 ? json_null() : json_integer(place);
+}
+
+static void enlist(Cast *cast, const WpPage *page, guint room) {
+    if (page && cast->count < room && place_of(cast, page) < 0)
+        cast->pages[cast->count++] = page;
+}
+
+static const WpTraceStep *step_at(const WpTrace *trace, guint index) {
+    return &g_array_index(trace->steps, WpTraceStep, index);
+}
+
+static int most_active_first(const void *left, const void *right) {
+    double a = ((const WpLevel *)left)->activation;
+    double b = ((const WpLevel *)right)->activation;
+    return (a < b) - (a > b);
+}
+
+/* The results, the clues, the pages that led to the results, and then those that did most. */
+static void choose_cast(Cast *cast, const WpTrace *trace, guint results) {
+    for (guint i = 0; i < results; i++)
+        enlist(cast, g_array_index(trace->found, WpFound, i).page, MOST_NODES);
+    for (guint i = 0; i < trace->steps->len; i++)
+        enlist(cast, step_at(trace, i)->clue, MOST_NODES);
+    for (guint i = 0; i < results; i++)
+        enlist(cast, g_array_index(trace->found, WpFound, i).via, MOST_NODES);
+    g_autoptr(GArray) levels = g_array_new(FALSE, FALSE, sizeof(WpLevel));
+    for (guint i = 0; i < trace->steps->len; i++) {
+        const WpTraceStep *step = step_at(trace, i);
+        enlist(cast, step->explored, MOST_EXPLORED);
+        g_array_append_vals(levels, step->levels->data, step->levels->len);
+    }
+    g_array_sort(levels, most_active_first);
+    for (guint i = 0; i < levels->len; i++)
+        enlist(cast, g_array_index(levels, WpLevel, i).page, MOST_NODES);
+    for (guint i = 0; i < trace->matches->len; i++)
+        enlist(cast, g_array_index(trace->matches, WpFound, i).page, MOST_NODES);
+}
+
+/* Its place among the matches of the words, from 1; 0 if it is none. */
+static guint keyword_place(const WpTrace *trace, const WpPage *page) {
+    for (guint i = 0; i < trace->matches->len; i++)
+        if (g_array_index(trace->matches, WpFound, i).page == page)
+            return i + 1;
+    return 0;
+}
+
+static json_t *keyword_score(const WpTrace *trace, const WpPage *page) {
+    guint place = keyword_place(trace, page);
+    return place ? json_real(g_array_index(trace->matches, WpFound, place - 1).score) : json_null();
+}
+
+static json_t *list_nodes(const WpApiCall *call, const Cast *cast, const WpTrace *trace) {
+    WpNamedPage named[MOST_NODES] = {0};
+    for (guint i = 0; i < cast->count; i++)
+        named[i] = (WpNamedPage){.title = cast->pages[i]->facts.title, .path = cast->pages[i]->facts.path};
+    g_autoptr(GPtrArray) labels = wp_label_pages(named, cast->count);
+    json_t *nodes = json_array();
+    for (guint i = 0; i < cast->count; i++)
+        json_array_append_new(nodes, json_pack("{so ss so}", "page", wp_api_page(call, cast->pages[i]),
+                                               "label", labels->pdata[i], "keyword_score",
+                                               keyword_score(trace, cast->pages[i])));
+    return nodes;
+}
+
+/* Two pages may have several ties, which are summed here. */
+static json_t *list_gifts(const Cast *cast, const WpTraceStep *step) {
+    double sums[MOST_NODES][MOST_NODES][2] = {0};
+    for (guint i = 0; i < step->gifts->len; i++) {
+        const WpGift *gift = &g_array_index(step->gifts, WpGift, i);
+        int to = place_of(cast, gift->to);
+        int from = to < 0 ? -1 : place_of(cast, gift->from);
+        if (from >= 0)
+            sums[from][to][gift->kind != WP_TIE_WRITTEN] += gift->amount;
+    }
+    json_t *gifts = json_array();
+    for (guint from = 0; from < cast->count; from++)
+        for (guint to = 0; to < cast->count; to++)
+            if (sums[from][to][0] + sums[from][to][1] > 0)
+                json_array_append_new(gifts, json_pack("{si si sf sf}", "from", from, "to", to, "written",
+                                                       sums[from][to][0], "learned", sums[from][to][1]));
+    return gifts;
+}
+
+static json_t *list_steps(const WpApiCall *call, const Cast *cast, const WpTrace *trace) {
+    json_t *steps = json_array();
+    double activations[MOST_NODES] = {0};
+    for (guint i = 0; i < trace->steps->len; i++) {
+        const WpTraceStep *step = step_at(trace, i);
+        if (step->number == 0)
+            memset(activations, 0, sizeof activations);
+        for (guint j = 0; j < step->levels->len; j++) {
+            const WpLevel *level = &g_array_index(step->levels, WpLevel, j);
+            int place = place_of(cast, level->page);
+            if (place >= 0)
+                activations[place] = level->activation;
+        }
+        json_t *levels = json_array();
+        for (guint j = 0; j < cast->count; j++)
+            json_array_append_new(levels, json_real(activations[j]));
+        json_array_append_new(steps, json_pack("{so si so si so so}", "clue", place_json(cast, step->clue),
+                                               "number", step->number, "explored",
+                                               wp_api_page(call, step->explored), "touched", step->touched,
+                                               "activation", levels, "gifts", list_gifts(cast, step)));
+    }
+    return steps;
+}
+
+static json_t *list_results(const WpApiCall *call, const WpResults *results, const WpTrace *trace) {
+    json_t *rows = json_array();
+    for (guint i = 0; i < results->count; i++) {
+        const WpResult *result = &results->items[i];
+        const WpFound *found = &g_array_index(trace->found, WpFound, i);
+        guint place = keyword_place(trace, found->page);
+        json_array_append_new(
+            rows, json_pack("{so sf so so ss ss so}", "page", wp_api_page(call, found->page), "score",
+                            result->score, "keyword_score", keyword_score(trace, found->page),
+                            "keyword_place", place ? json_integer(place) : json_null(), "snippet",
+                            result->snippet.text, "why", result->why, "via", wp_api_page(call, found->via)));
+    }
+    return rows;
+}
+
+static const WpMap *lend_map(void *map) {
+    return map;
+}
+
+json_t *wp_api_playground(const WpApiCall *call, GError **error) {
+    g_auto(WpQuery) query = {0};
+    json_auto_t *clues = json_array();
+    if (!read_query(call, &query, clues, error))
+        return NULL;
+    g_autoptr(WpTrace) trace = query.trace = wp_trace_new();
+    g_auto(WpResults) results = {.count = 0};
+    if (!wp_search(call->store, &(WpMapLender){.borrow = lend_map, .data = (void *)call->map},
+                   &call->settings->rank, &query, &results, error))
+        return NULL;
+    Cast cast = {0};
+    choose_cast(&cast, trace, results.count);
+    return json_pack("{so si sb ss? si sO so so}", "results", list_results(call, &results, trace), "total",
+                     results.total, "has_more", results.has_more, "corrected", results.corrected, "touched",
+                     results.touched, "clues", clues, "nodes", list_nodes(call, &cast, trace), "steps",
+                     list_steps(call, &cast, trace));
+}

@@ -1,0 +1,137 @@
+#include "ingest/page_parser.h"
+
+#include <string.h>
+
+#include "core/robots.h"
+#include "ingest/html/charset.h"
+#include "ingest/html/content.h"
+#include "ingest/html/outline.h"
+#include "ingest/html/scan.h"
+#include "ingest/site_paths.h"
+
+#define MAX_HREFS_RESOLVED 100000
+#define LINK_TEXT_MAX_CHARACTERS 100
+#define MOST_LINK_TEXTS 64
+
+typedef struct {
+    WpSiteNames site;
+    const char *base;
+    const char *path; /* the page's own */
+} Context;
+
+void wp_page_reader_init(void) {
+    wp_html_scan_init();
+}
+
+/* An address as browsers tidy it, less its fragment. */
+static char *tidy_href(const char *href) {
+    char *tidy = g_strstrip(g_strndup(href, strcspn(href, "#"))), *out = tidy;
+    gboolean in_query = FALSE;
+    for (const char *in = tidy; *in; in++) {
+        in_query |= *in == '?';
+        if (!strchr("\t\r\n", *in))
+            *out++ = *in == '\\' && !in_query ? '/' : *in;
+    }
+    *out = '\0';
+    return tidy;
+}
+
+static gboolean resolve_other_page(const Context *context, WpUrl *url, const char *href) {
+    g_autofree char *tidy = href ? tidy_href(href) : NULL;
+    if (tidy && wp_site_resolve(&context->site, url, context->base, tidy) &&
+        !g_str_equal(url->path, context->path))
+        return TRUE;
+    wp_url_clear(url);
+    return FALSE;
+}
+
+/* The address in a refresh of the form "0; url=...", or NULL. */
+static char *immediate_refresh_href(const char *refresh) {
+    char *rest = NULL;
+    if (!refresh || g_ascii_strtod(refresh, &rest) != 0 || rest == refresh)
+        return NULL;
+    rest += strspn(rest, " \t;,");
+    if (g_ascii_strncasecmp(rest, "url", 3) == 0 && rest[3 + strspn(rest + 3, " \t")] == '=')
+        rest += 3 + strspn(rest + 3, " \t=");
+    if (*rest == '"' || *rest == '\'')
+        return g_strndup(rest + 1, strcspn(rest + 1, *rest == '"' ? "\"" : "'"));
+    return *rest ? g_strdup(rest) : NULL;
+}
+
+static void add_link_text(WpCopyLink *link, const WpOutlineLink *written) {
+    g_autofree char *text =
+        written->in_main ? wp_finish_label(written->text->str, LINK_TEXT_MAX_CHARACTERS) : NULL;
+    if (!text || !*text)
+        return;
+    link->texts = link->texts ? link->texts : g_ptr_array_new_with_free_func(g_free);
+    if (link->texts->len < MOST_LINK_TEXTS &&
+        !g_ptr_array_find_with_equal_func(link->texts, text, g_str_equal, NULL))
+        g_ptr_array_add(link->texts, g_steal_pointer(&text));
+}
+
+static void add_links(WpCopy *copy, const Context *context, const GArray *written, guint limit) {
+    g_autoptr(GHashTable) positions = g_hash_table_new(g_str_hash, g_str_equal); /* path to index + 1 */
+    for (guint i = 0; i < MIN(written->len, MAX(limit, MAX_HREFS_RESOLVED)); i++) {
+        const WpOutlineLink *link = &g_array_index(written, WpOutlineLink, i);
+        g_auto(WpUrl) url = {0};
+        if (!resolve_other_page(context, &url, link->href))
+            continue;
+        guint position = GPOINTER_TO_UINT(g_hash_table_lookup(positions, url.path));
+        if (position > 0) {
+            WpCopyLink *earlier = &g_array_index(copy->links, WpCopyLink, position - 1);
+            earlier->in_main |= link->in_main;
+            add_link_text(earlier, link);
+            if (!earlier->spelling)
+                earlier->spelling = g_steal_pointer(&url.spelling);
+        } else if (copy->links->len < limit) {
+            wp_copy_add_link(copy, url.path, url.spelling, link->in_main);
+            WpCopyLink *added = &g_array_index(copy->links, WpCopyLink, copy->links->len - 1);
+            add_link_text(added, link);
+            g_hash_table_insert(positions, added->path, GUINT_TO_POINTER(copy->links->len));
+        }
+    }
+}
+
+static char *base_address(const char *url, const char *base_href) {
+    g_autofree char *tidy = base_href ? tidy_href(base_href) : NULL;
+    g_auto(WpUrl) base = {0};
+    if (tidy && wp_url_parse(&base, url, tidy))
+        return g_strconcat(base.origin, base.spelling ? base.spelling : base.path, NULL);
+    return g_strdup(url);
+}
+
+WpCopy *wp_page_read(const WpDocument *document, const WpParseSettings *settings) {
+    g_auto(WpUrl) url = {0};
+    if (!wp_url_parse(&url, NULL, document->url))
+        return NULL;
+    g_autoptr(GString) html =
+        wp_html_decode(document->body, MIN(document->length, settings->page_bytes), document->content_type);
+    wp_html_smooth(html);
+    g_autoptr(WpOutline) outline = wp_outline_read(html, settings->main_element);
+    g_autofree char *base = base_address(document->url, outline->base);
+    Context context = {.site = {url.origin, document->aliases}, .base = base, .path = url.path};
+
+    g_autofree char *refresh_href = immediate_refresh_href(outline->refresh);
+    g_auto(WpUrl) target = {0};
+    gboolean detour = resolve_other_page(&context, &target, refresh_href);
+    WpCopy *copy = wp_copy_new(url.path, detour ? WP_COPY_DETOUR : WP_COPY_PAGE);
+    copy->spelling = g_steal_pointer(&url.spelling);
+    if (detour || resolve_other_page(&context, &target, outline->canonical)) {
+        copy->target = g_steal_pointer(&target.path);
+        copy->target_spelling = g_steal_pointer(&target.spelling);
+    }
+    if (detour)
+        return copy;
+
+    copy->title = g_steal_pointer(&outline->title);
+    g_array_unref(copy->sections);
+    copy->sections = g_array_ref(outline->sections);
+    memcpy(copy->language, outline->language, sizeof copy->language);
+    copy->text = g_steal_pointer(&outline->text);
+    copy->noindex = outline->noindex || wp_robots_tag_has(document->robots_tag, "noindex");
+    copy->shortens_referrer = wp_referrer_policy_shortens(
+        outline->referrer_policy ? outline->referrer_policy : document->referrer_policy);
+    if (!outline->nofollow && !wp_robots_tag_has(document->robots_tag, "nofollow"))
+        add_links(copy, &context, outline->links, settings->links);
+    return copy;
+}

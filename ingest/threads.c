@@ -1,0 +1,38 @@
+#include "ingest/threads.h"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+#define LOW_PRIORITY 10
+
+void wp_thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *data) {
+    int failure = pthread_create(thread, NULL, run, data);
+    if (failure)
+        g_error("cannot start the %s thread: %s; raise this user's limit on processes", name,
+                g_strerror(failure));
+    pthread_setname_np(*thread, name);
+}
+
+void wp_thread_give_way(void) {
+    /* Linux keeps a priority for each thread. One that is lower already stays. */
+    if (getpriority(PRIO_PROCESS, (id_t)gettid()) < LOW_PRIORITY)
+        setpriority(PRIO_PROCESS, (id_t)gettid(), LOW_PRIORITY);
+}
+
+void wp_cond_init(pthread_cond_t *cond) {
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(cond, &attributes);
+    pthread_condattr_destroy(&attributes);
+}
+
+struct timespec wp_deadline_in(gint64 milliseconds) {
+    gint64 microseconds = g_get_monotonic_time() + milliseconds * 1000;
+    return (struct timespec){.tv_sec = microseconds / G_USEC_PER_SEC,
+                             .tv_nsec = microseconds % G_USEC_PER_SEC * 1000};
+}
+
+gboolean wp_wait_until(pthread_cond_t *cond, pthread_mutex_t *mutex, const struct timespec *deadline) {
+    return pthread_cond_timedwait(cond, mutex, deadline) == 0;
+}

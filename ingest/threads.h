@@ -1,0 +1,15 @@
+/* ingest/threads.h: named threads, and waits that a change of the wall clock cannot stretch. */
+#pragma once
+#include <glib.h>
+#include <pthread.h>
+
+/* Aborts if the system gives no thread, as GLib does if it gives no memory. */
+void wp_thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *data);
+
+/* The calling thread, and those that it starts, give way to pages when the cores are busy. */
+void wp_thread_give_way(void);
+
+void wp_cond_init(pthread_cond_t *cond);
+struct timespec wp_deadline_in(gint64 milliseconds);
+/* FALSE once the deadline has passed. */
+gboolean wp_wait_until(pthread_cond_t *cond, pthread_mutex_t *mutex, const struct timespec *deadline);

@@ -1,0 +1,210 @@
+#include "site/search.h"
+
+#include <string.h>
+
+#include "core/search/choices.h"
+#include "core/search/keywords.h"
+#include "core/search/snippet.h"
+#include "store/searched.h"
+#include "store/text/look_up.h"
+#include "store/text/passages.h"
+#include "store/text/scan.h"
+
+#define MOST_MATCHES 200
+
+typedef struct {
+    WpStore *store;
+    const WpQuery *query;
+    WpAudience audience;
+    WpQuestion question;
+    WpSight sight;
+    WpStemmer *stemmer;
+    WpTerms *terms;
+    WpMatches *matches;
+    GArray *choices;
+} Search;
+
+static void search_clear(Search *search) {
+    g_free(search->sight.is_visible);
+    g_clear_pointer(&search->choices, g_array_unref);
+    g_clear_pointer(&search->stemmer, wp_stemmer_free);
+    g_clear_pointer(&search->matches, wp_matches_free);
+    g_clear_pointer(&search->terms, wp_terms_free);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Search, search_clear)
+
+static void give_back(const WpMapLender *lender) {
+    if (lender->give_back)
+        lender->give_back(lender->data);
+}
+
+/* That of the page that the reader is on, or else of the home page. */
+static const char *language_of(const Search *search, const WpMap *map) {
+    const WpMapSite *site =
+        search->audience.site ? wp_map_site(map, search->audience.site) : wp_map_only_site(map);
+    const char *const paths[] = {search->query->scope_path, site ? site->home : NULL};
+    for (gsize i = 0; site && i < G_N_ELEMENTS(paths); i++) {
+        const WpPage *named = paths[i] ? g_hash_table_lookup(site->pages, paths[i]) : NULL;
+        const WpPage *page =
+            named && !wp_may_show(named, &search->audience) && wp_page_is_open_to_strangers(named)
+                ? wp_map_destination(map, named->facts.id)
+                : named;
+        if (wp_may_show(page, &search->audience) && *page->facts.language)
+            return page->facts.language;
+    }
+    return "";
+}
+
+/* The narrowest of the clues' scopes, or none if they lie in different versions or languages. */
+static WpScope shared_scope(const WpQuery *query, const WpMap *map) {
+    WpScope narrowest = {0};
+    for (guint i = 0; i < query->clue_count; i++) {
+        WpScope scope = wp_scope_of(map->rules, query->clues[i].path);
+        if (!wp_scopes_agree(scope, narrowest))
+            return (WpScope){0};
+        narrowest = scope.length > narrowest.length ? scope : narrowest;
+    }
+    return narrowest;
+}
+
+static void look_at_map(Search *search, const WpMap *map, gboolean has_words) {
+    const WpQuery *query = search->query;
+    for (guint i = 0; i < query->clue_count; i++) {
+        const WpPage *clue = wp_map_find(map, &query->clues[i]);
+        if (clue)
+            search->question.clues[search->question.clue_count++] = clue->facts.id;
+    }
+    search->audience.scope =
+        query->scope_path ? wp_scope_of(map->rules, query->scope_path) : shared_scope(query, map);
+    search->sight = wp_sight_of(map, &search->audience);
+    search->stemmer = has_words ? wp_stemmer_new(language_of(search, map)) : NULL;
+}
+
+static void match(Search *search, const char *words, WpResults *results) {
+    const WpLookUp look_up = {search->store, &search->sight, search->stemmer, search->query->is_typing,
+                              search->query->is_literal};
+    wp_terms_free(search->terms);
+    search->terms = wp_look_up(&look_up, words, results);
+    search->matches = wp_terms_say_enough(search->terms, search->sight.pages)
+                          ? wp_scan_index(search->store, search->terms, &search->sight)
+                          : wp_matches_new(search->terms, &search->sight);
+}
+
+/* The map hears of a change a moment after the store has it. So a page that has just turned private may still
+ * pass for public, though the index already has its new text. */
+static void hide_newly_private(Search *search) {
+    if (search->audience.clearance == WP_VISIBILITY_UNLISTED)
+        return;
+    WpRows *rows = wp_sql(search->store,
+                          "SELECT id FROM page WHERE (noindex != 0 OR for_members != 0)"
+                          " AND (noindex != 0 OR ?1 != 0)",
+                          wp_sql_int(search->audience.clearance == WP_VISIBILITY_PUBLIC));
+    while (wp_sql_row(search->store, rows))
+        if (wp_sight_has(&search->sight, wp_sql_get_int(rows, 0))) {
+            search->sight.is_visible[wp_sql_get_int(rows, 0)] = FALSE;
+            search->sight.pages--;
+        }
+}
+
+static GArray *rank(Search *search, const WpMap *map, const WpRankSettings *settings, WpResults *results) {
+    g_autoptr(GArray) scores = NULL;
+    if (search->matches) {
+        wp_matches_follow_redirects(search->matches, map);
+        scores = wp_keyword_scores(map, &search->audience, search->matches, MOST_MATCHES);
+        if (search->query->trace)
+            g_array_append_vals(search->query->trace->matches, scores->data, scores->len);
+    }
+    if (search->query->method == WP_SEARCH_KEYWORD)
+        return scores ? g_steal_pointer(&scores) : g_array_new(FALSE, FALSE, sizeof(WpFound));
+    if (scores)
+        wp_add_by_meaning(scores, map, &search->audience);
+    search->question.matches = scores;
+    const WpMapSite *site =
+        search->audience.site ? wp_map_site(map, search->audience.site) : wp_map_only_site(map);
+    const WpRankSettings tuned = wp_rank_settings_for(settings, site);
+    GArray *found = wp_activate(map, &tuned, &search->audience, &search->question, &results->touched);
+    if (search->choices)
+        wp_raise_chosen(found, map, search->choices, settings->min_visitors);
+    return found;
+}
+
+static char *why_found(const WpFound *found) {
+    const char *via = found->via ? wp_page_label(found->via) : NULL;
+    switch (found->how) {
+    case WP_FOUND_BY_LINK_TEXT:
+        return g_strdup("Other pages link to it with your words.");
+    case WP_FOUND_BY_MEANING:
+        return g_strdup("It is on the same subject as pages that have your words.");
+    case WP_FOUND_BY_READERS:
+        return via ? g_strdup_printf("Readers of “%s” also go there.", via) : g_strdup("Readers go there.");
+    case WP_FOUND_BY_WRITTEN_LINK:
+        return via ? g_strdup_printf("Links connect it with “%s”.", via) : g_strdup("Links lead there.");
+    default:
+        return g_strdup("");
+    }
+}
+
+static void list(const Search *search, const WpMap *map, const GArray *found, WpResults *results) {
+    results->total = MIN(found->len, WP_MOST_RESULTS);
+    results->has_more = found->len > WP_MOST_RESULTS;
+    g_autoptr(GString) url = g_string_new("");
+    for (guint i = search->query->first; i < results->total && results->count < WP_LIST_LENGTH; i++) {
+        const WpFound *item = &g_array_index(found, WpFound, i);
+        wp_map_append_url(map, item->page, search->query->origin, g_string_truncate(url, 0));
+        const char *kept_url = g_string_chunk_insert(results->text, url->str);
+        g_autofree char *why = why_found(item);
+        results->items[results->count++] = (WpResult){
+            .page = item->page->facts.id,
+            .score = item->score,
+            .url = kept_url,
+            .title =
+                wp_mark_words(search->terms, g_string_chunk_insert(results->text, wp_page_label(item->page))),
+            .snippet.text = "",
+            .section = "",
+            .section_url = kept_url,
+            .why = g_string_chunk_insert(results->text, why),
+        };
+    }
+}
+
+gboolean wp_search(WpStore *store, const WpMapLender *lender, const WpRankSettings *settings,
+                   const WpQuery *query, WpResults *results, GError **error) {
+    g_autofree char *words = g_utf8_make_valid(query->words, -1);
+    g_auto(Search) search = {.store = store,
+                             .query = query,
+                             .audience = query->audience,
+                             .question = {.method = query->method, .trace = query->trace},
+                             .terms = wp_terms_parse(words, FALSE)};
+    *results = (WpResults){.text = g_string_chunk_new(8192)};
+    gboolean has_words = search.terms->count > 0;
+    look_at_map(&search, lender->borrow(lender->data), has_words);
+    give_back(lender);
+
+    if (has_words && !(search.choices = wp_store_choices(store, query->audience.site, words, error)))
+        return FALSE;
+    wp_sql_begin_reading(store);
+    hide_newly_private(&search);
+    if (has_words)
+        match(&search, words, results);
+    const WpMap *map = lender->borrow(lender->data);
+    g_autoptr(GArray) found = rank(&search, map, settings, results);
+    list(&search, map, found, results);
+    if (query->trace)
+        g_array_append_vals(query->trace->found, found->data, found->len);
+    give_back(lender);
+
+    for (WpResult *result = results->items; result < results->items + results->count; result++)
+        if (wp_sight_has(&search.sight, result->page))
+            wp_add_passage(store, search.terms,
+                           search.matches ? wp_matches_find(search.matches, result->page) : NULL, result,
+                           results->text);
+    return wp_sql_end(store, error);
+}
+
+void wp_query_clear(WpQuery *query) {
+    for (guint i = 0; i < query->clue_count; i++)
+        wp_url_clear(&query->clues[i]);
+    query->clue_count = 0;
+    g_clear_pointer(&query->scope_path, g_free);
+}

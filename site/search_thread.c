@@ -1,0 +1,103 @@
+#include "site/search_thread.h"
+
+#include "core/rate.h"
+#include "ingest/threads.h"
+
+#define CLIENT_SLOTS 4096
+#define MOST_WAITING 512
+#define BURST_SECONDS 10
+
+struct WpSearchThread {
+    WpStore *store;
+    WpLearner *learner;
+    const WpSettings *settings;
+    pthread_t thread;
+    pthread_mutex_t mutex; /* guards the rest */
+    pthread_cond_t changed;
+    GPtrArray *waiting;
+    WpRate rates[CLIENT_SLOTS];
+    gboolean is_stopping;
+};
+
+static WpRate *rate_of(WpSearchThread *searches, const WpSearchTask *task) {
+    return &searches->rates[task->client % CLIENT_SLOTS];
+}
+
+static WpSearchTask *next_task(WpSearchThread *searches) {
+    pthread_mutex_lock(&searches->mutex);
+    GPtrArray *waiting = searches->waiting;
+    while (waiting->len == 0 && !searches->is_stopping)
+        pthread_cond_wait(&searches->changed, &searches->mutex);
+    guint chosen = 0;
+    for (guint i = 1; i < waiting->len; i++)
+        if (rate_of(searches, waiting->pdata[i])->paid_until <
+            rate_of(searches, waiting->pdata[chosen])->paid_until)
+            chosen = i;
+    WpSearchTask *task = waiting->len ? g_ptr_array_steal_index(waiting, chosen) : NULL;
+    pthread_mutex_unlock(&searches->mutex);
+    return task;
+}
+
+static const WpMap *borrow_map(void *learner) {
+    return wp_learner_lock(learner);
+}
+
+static void give_back_map(void *learner) {
+    wp_learner_unlock(learner);
+}
+
+static void *run(void *data) {
+    WpSearchThread *searches = data;
+    wp_thread_give_way();
+    const WpMapLender lender = {borrow_map, give_back_map, searches->learner};
+    for (WpSearchTask *task; (task = next_task(searches));) {
+        if (!task->is_abandoned)
+            wp_search(searches->store, &lender, &searches->settings->rank, &task->query, &task->results,
+                      &task->error);
+        wp_poller_post(task->events, task->on_done, task);
+    }
+    return NULL;
+}
+
+WpSearchThread *wp_search_thread_start(WpStore *store, WpLearner *learner, const WpSettings *settings) {
+    WpSearchThread *searches = g_new0(WpSearchThread, 1);
+    searches->store = store;
+    searches->learner = learner;
+    searches->settings = settings;
+    searches->waiting = g_ptr_array_new();
+    pthread_mutex_init(&searches->mutex, NULL);
+    pthread_cond_init(&searches->changed, NULL);
+    wp_thread_start(&searches->thread, "search", run, searches);
+    return searches;
+}
+
+void wp_search_thread_stop(WpSearchThread *searches) {
+    pthread_mutex_lock(&searches->mutex);
+    searches->is_stopping = TRUE;
+    pthread_cond_signal(&searches->changed);
+    pthread_mutex_unlock(&searches->mutex);
+    pthread_join(searches->thread, NULL);
+    pthread_cond_destroy(&searches->changed);
+    pthread_mutex_destroy(&searches->mutex);
+    g_ptr_array_unref(searches->waiting);
+    g_free(searches);
+}
+
+WpSearchAdmission wp_search_thread_submit(WpSearchThread *searches, WpSearchTask *task) {
+    guint a_second = searches->settings->limits.searches;
+    /* Keystrokes leave half of the burst for the search that they end in. */
+    guint burst = a_second * BURST_SECONDS / (task->query.is_typing ? 2 : 1);
+    WpSearchAdmission admission = WP_SEARCH_ACCEPTED;
+    pthread_mutex_lock(&searches->mutex);
+    if (searches->waiting->len >= MOST_WAITING) {
+        admission = WP_SEARCH_TOO_BUSY;
+    } else if (!wp_rate_take(rate_of(searches, task), g_get_monotonic_time(), G_USEC_PER_SEC / a_second,
+                             burst)) {
+        admission = WP_SEARCH_TOO_OFTEN;
+    } else {
+        g_ptr_array_add(searches->waiting, task);
+        pthread_cond_signal(&searches->changed);
+    }
+    pthread_mutex_unlock(&searches->mutex);
+    return admission;
+}

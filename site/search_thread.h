@@ -1,0 +1,31 @@
+/* site/search_thread.h: the thread that runs readers' searches, off the event loops. The client that
+ * has searched least of late goes first, so one that floods it slows nobody else.
+ * Threads: wp_search_thread_submit is for any. */
+#pragma once
+#include "proxy/http/poller.h"
+#include "proxy/proxy.h"
+#include "site/search.h"
+
+typedef struct {
+    WpQuery query;
+    guint64 client;
+    WpPoller *events; /* on_done runs on the loop that these belong to */
+    void (*on_done)(void *task);
+    _Atomic gboolean is_abandoned; /* its owner may set this at any time */
+    /* The outcome. */
+    WpResults results;
+    GError *error;
+} WpSearchTask;
+
+typedef enum {
+    WP_SEARCH_ACCEPTED,
+    WP_SEARCH_TOO_OFTEN,
+    WP_SEARCH_TOO_BUSY,
+} WpSearchAdmission;
+
+/* The store is the thread's until wp_search_thread_stop, which finishes the tasks that it has accepted. */
+WpSearchThread *wp_search_thread_start(WpStore *store, WpLearner *learner, const WpSettings *settings);
+void wp_search_thread_stop(WpSearchThread *searches);
+
+/* An accepted task must be left alone until its on_done. */
+WpSearchAdmission wp_search_thread_submit(WpSearchThread *searches, WpSearchTask *task);

@@ -1,0 +1,15 @@
+/* site/study_thread.h: the thread that keeps the studies up to date, on the server that is the head.
+ * Ownership: the store is the thread's, and the learner and the settings must last, until
+ * wp_study_thread_stop. Errors:    trouble in the store is logged and tried again. */
+#pragma once
+#include "core/rank/suggest.h"
+#include "site/learner.h"
+
+typedef struct WpStudyThread WpStudyThread;
+
+WpStudyThread *wp_study_thread_start(WpStore *store, WpLearner *learner, const WpRankSettings *settings);
+/* Abandons the study in hand, and frees the student. */
+void wp_study_thread_stop(WpStudyThread *student);
+
+/* How many sites' pages have changed since the studies that the learner's map has. For any thread. */
+guint wp_count_unstudied(WpLearner *learner);
