@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/settings/keys.h"
+#include "cli/keys.h"
 #include "core/error.h"
 
 /* Text options are read as file names, which GLib leaves in their own bytes whatever the locale. */
@@ -96,8 +96,8 @@ static gboolean parse_options(WpCall *call, const GOptionEntry *own_options, Com
         {"config", 0, 0, G_OPTION_ARG_FILENAME, &call->config, "An INI file of keys", "FILE"},
         {"set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &call->assignments, "Overrides one key; repeatable",
          "SECTION.KEY=VALUE"},
-        {"site", 0, 0, G_OPTION_ARG_FILENAME, &common->site, "The address at which readers reach the site",
-         "URL"},
+        {"site", 0, 0, G_OPTION_ARG_FILENAME, &common->site,
+         "The address at which readers reach the site, or its [site NAME]", "URL"},
         {"json", 0, 0, G_OPTION_ARG_NONE, &call->wants_json, "Prints JSON", NULL},
         {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &call->arguments, NULL,
          call->command->arguments},
@@ -141,7 +141,26 @@ gboolean wp_call_set_option(WpCall *call, const char *key, const char *value, GE
         return TRUE;
     g_ptr_array_add(call->keyed_options, g_strdup(key));
     g_ptr_array_add(call->keyed_options, g_strdup(value));
-    return wp_settings_set(call->settings, key, value, error);
+    return wp_settings_set(call->all, key, value, error);
+}
+
+/* By its name or its address, or as the only one. An address that is in no section may still be in the store.
+ */
+static gboolean choose_site(WpCall *call, const char *text, GError **error) {
+    const GPtrArray *sites = call->all->sites;
+    text = text ? text : call->all->server.site;
+    WpSettings *site = *text ? wp_settings_named(call->all, text) : sites->len == 1 ? sites->pdata[0] : NULL;
+    if (!site && *text) {
+        g_auto(WpUrl) url = {0};
+        if (!strstr(text, "://"))
+            return wp_refuse(error, "%s has no [site %s]; give a site's name or its address", call->config,
+                             text);
+        if (!wp_url_parse_site(&url, text, error))
+            return FALSE;
+        site = (WpSettings *)wp_settings_for(call->all, &url);
+    }
+    call->settings = site ? site : call->all;
+    return call->settings->name || wp_call_set_option(call, "server.site", text, error);
 }
 
 gboolean wp_call_read(WpCall *call, const GOptionEntry *own_options, const char *const *own_defaults,
@@ -149,17 +168,20 @@ gboolean wp_call_read(WpCall *call, const GOptionEntry *own_options, const char 
     g_auto(Common) common = {0};
     call->own_defaults = own_defaults;
     call->keyed_options = g_ptr_array_new_with_free_func(g_free);
-    return parse_options(call, own_options, &common, error) &&
-           (call->settings = wp_call_read_settings(call, error)) &&
-           wp_call_set_option(call, "store.db", common.db, error) &&
-           wp_call_set_option(call, "server.site", common.site, error);
+    if (!parse_options(call, own_options, &common, error) ||
+        !(call->settings = call->all = wp_call_read_settings(call, error)) ||
+        !wp_call_set_option(call, "store.db", common.db, error))
+        return FALSE;
+    return call->all->sites->len > 0 && !call->serves
+               ? choose_site(call, common.site, error)
+               : wp_call_set_option(call, "server.site", common.site, error);
 }
 
 void wp_call_clear(WpCall *call) {
     g_clear_pointer(&call->config, g_free);
     g_clear_pointer(&call->assignments, g_strfreev);
     g_clear_pointer(&call->keyed_options, g_ptr_array_unref);
-    g_clear_pointer(&call->settings, wp_settings_free);
+    g_clear_pointer(&call->all, wp_settings_free);
     g_clear_pointer(&call->arguments, g_strfreev);
 }
 

@@ -1,6 +1,6 @@
 /* cli/call.h: one call of a command: its options, arguments and settings. */
 #pragma once
-#include "cli/settings/settings.h"
+#include "cli/config.h"
 
 typedef struct WpCall WpCall;
 
@@ -17,8 +17,10 @@ struct WpCall {
     const WpCommand *command;
     int argc;
     char **argv;
+    gboolean serves; /* then it is for all the sites at once */
     /* After wp_call_read. */
-    WpSettings *settings;
+    WpSettings *all;
+    WpSettings *settings; /* those, or the [site NAME] section that the call is for */
     char **arguments;
     gboolean wants_json;
     /* Where the settings come from, each on top of the last. */

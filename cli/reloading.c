@@ -1,6 +1,6 @@
 #include "cli/reloading.h"
 
-#include "cli/settings/changes.h"
+#include "cli/config.h"
 #include "core/error.h"
 
 static void keep(WpSettings *fresh, const WpSettings *old, const char *name) {

@@ -26,6 +26,7 @@ gboolean wp_serving_read_call(WpCall *call, gboolean takes_origin, const char *c
          "ADDRESS:PORT"},
         G_OPTION_ENTRY_NULL,
     };
+    call->serves = TRUE;
     return wp_call_read(call, options + !takes_origin, own_defaults, error) &&
            wp_call_set_option(call, "server.listen", listen, error) &&
            wp_call_set_option(call, "server.admin", admin, error) &&

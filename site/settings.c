@@ -1,5 +1,81 @@
 #include "site/settings.h"
 
+#include "core/error.h"
+
+WpSettings *wp_settings_named(const WpSettings *settings, const char *name) {
+    const GPtrArray *sites = settings->all->sites;
+    for (guint i = 0; i < sites->len; i++)
+        if (g_ascii_strcasecmp(((WpSettings *)sites->pdata[i])->name, name) == 0)
+            return sites->pdata[i];
+    return NULL;
+}
+
+/* The length of the site's folder if the address lies in it; else 0. */
+static gsize fit_of(const WpSettings *site, const WpUrl *url) {
+    gsize length = wp_path_folder_length(site->home.path);
+    return g_strcmp0(site->home.origin, url->origin) == 0 && strncmp(site->home.path, url->path, length) == 0
+               ? length
+               : 0;
+}
+
+const WpSettings *wp_settings_for(const WpSettings *settings, const WpUrl *url) {
+    const WpSettings *best = settings->all;
+    gsize best_fit = 0;
+    for (guint i = 0; i < settings->all->sites->len; i++) {
+        const WpSettings *site = settings->all->sites->pdata[i];
+        gsize fit = fit_of(site, url);
+        best = fit > best_fit ? site : best;
+        best_fit = MAX(fit, best_fit);
+    }
+    return best;
+}
+
+static gboolean check_partners(const WpSettings *site, GError **error) {
+    for (char **name = site->partners; *name; name++)
+        if (!wp_settings_named(site, *name))
+            return wp_refuse(error, "[site %s] has the partner %s, but there is no [site %s]", site->name,
+                             *name, *name);
+    return g_strv_length(site->partners) <= 16 ||
+           wp_refuse(error, "[site %s] has more than %d partners; name fewer", site->name, 16);
+}
+
+/* A request names a host, but no scheme. */
+static gboolean find_foreign_folders(WpSettings *site, GError **error) {
+    g_autoptr(GStrvBuilder) folders = g_strv_builder_new();
+    for (guint i = 0; i < site->all->sites->len; i++) {
+        const WpSettings *other = site->all->sites->pdata[i];
+        if (other == site ||
+            !g_str_equal(wp_origin_authority(other->home.origin), wp_origin_authority(site->home.origin)))
+            continue;
+        if (!g_str_equal(other->home.origin, site->home.origin))
+            return wp_refuse(error, "[site %s] and [site %s] share a host, so give both https or both http",
+                             site->name, other->name);
+        g_autofree char *folder = g_strndup(other->home.path, wp_path_folder_length(other->home.path));
+        gsize fit = fit_of(site, &other->home);
+        if (fit == strlen(folder))
+            return wp_refuse(
+                error, "[site %s] and [site %s] are both at %s%s; give each a host or a folder of its own",
+                site->name, other->name, site->home.origin, folder);
+        if (fit)
+            g_strv_builder_add(folders, folder);
+    }
+    site->foreign_folders = g_strv_builder_end(folders);
+    return TRUE;
+}
+
+gboolean wp_settings_relate_sites(WpSettings *all, GError **error) {
+    for (guint i = 0; i < all->sites->len; i++) {
+        const WpSettings *site = all->sites->pdata[i];
+        if (!site->home.origin)
+            return wp_refuse(error, "[site %s] needs url, the address that readers use", site->name);
+    }
+    for (guint i = 0; i < all->sites->len; i++)
+        if (!check_partners(all->sites->pdata[i], error) ||
+            !find_foreign_folders(all->sites->pdata[i], error))
+            return FALSE;
+    return TRUE;
+}
+
 WpCrawlPlan wp_settings_crawl_plan(const WpSettings *settings) {
     return (WpCrawlPlan){
         .via_keeps_host = settings->origin.host == WP_HOST_KEEP,

@@ -1,5 +1,6 @@
-/* site/settings.h: all that a server is told. conf/wornpath.conf explains each key.
- * Threads: read-only once the server has started. Text is never NULL; "" means unset. */
+/* site/settings.h: all that a server is told. conf/wornpath.conf explains each key. Each [site NAME] section
+ * has whole settings of its own, in which server.site is its url and server.origin its origin.
+ * Threads: read-only once the server has started. A key's text is never NULL; "" means unset. */
 #pragma once
 #include "core/learn/votes.h"
 #include "core/network.h"
@@ -27,7 +28,9 @@ typedef enum {
 typedef struct WpHosts WpHosts;
 typedef struct WpHostChanges WpHostChanges;
 
-typedef struct {
+typedef struct WpSettings WpSettings;
+
+struct WpSettings {
     struct {
         char *listen, *admin, *origin, *site, *access_log;
         guint threads; /* 0: one per core */
@@ -85,7 +88,24 @@ typedef struct {
         guint pages, header_size, connections, slow_clients, idle, quiet_stream, searches;
     } limits;
     gboolean is_trial; /* every client counts as a reader, and GPC is ignored */
-} WpSettings;
+    GHashTable *texts; /* each key's value as it was written */
+
+    const WpSettings *all; /* the server's, which may be these */
+    GPtrArray *sites;      /* the server's sections, in the file's order */
+    /* The rest is a section's. */
+    char *name;
+    WpUrl home;
+    char **partners;        /* the names of the sites whose public pages its readers may be shown */
+    char **foreign_folders; /* other sites' folders within its own */
+};
+
+/* Checks the sections against each other, and works out what follows from them together. */
+gboolean wp_settings_relate_sites(WpSettings *all, GError **error);
+
+/* NULL if no section has this name. */
+WpSettings *wp_settings_named(const WpSettings *settings, const char *name);
+/* The section that an address belongs to, or else the server's settings. */
+const WpSettings *wp_settings_for(const WpSettings *settings, const WpUrl *url);
 
 /* The parts of these plans that the settings decide. */
 WpCrawlPlan wp_settings_crawl_plan(const WpSettings *settings);

@@ -3,8 +3,8 @@
 #include "cli/commands/commands.h"
 #include "cli/output.h"
 #include "cli/owner.h"
-#include "cli/settings/values.h"
 #include "core/error.h"
+#include "core/values.h"
 #include "proxy/endpoints/json.h"
 #include "site/search.h"
 

@@ -9,9 +9,9 @@
  * Errors:    `run` checks what no single range can, such as wp_within_limit, before it does any work. */
 #pragma once
 #include "cli/call.h"
-#include "cli/settings/values.h"
 #include "cli/simulate/figures.h"
 #include "core/stop.h"
+#include "core/values.h"
 
 typedef struct {
     const char *name;    /* of the option, without its dashes; NULL ends the list */

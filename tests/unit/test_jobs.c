@@ -1,7 +1,7 @@
 #include <glib/gstdio.h>
 
 #include "admin/jobs.h"
-#include "cli/settings/settings.h"
+#include "cli/config.h"
 #include "core/error.h"
 #include "proxy/http/params.h"
 

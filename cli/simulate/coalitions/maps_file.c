@@ -1,7 +1,7 @@
 #include "cli/simulate/coalitions/maps_file.h"
 
-#include "cli/settings/values.h"
 #include "core/error.h"
+#include "core/values.h"
 #include "ingest/import/readers/table.h"
 
 #define LONGEST_NAME 200

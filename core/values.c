@@ -1,4 +1,4 @@
-#include "cli/settings/values.h"
+#include "core/values.h"
 
 #include <math.h>
 #include <string.h>
@@ -6,7 +6,7 @@
 #include "core/error.h"
 #include "core/network.h"
 
-static char **split_list(const char *text) {
+char **wp_split_list(const char *text) {
     g_autoptr(GStrvBuilder) items = g_strv_builder_new();
     g_auto(GStrv) parts = g_strsplit_set(g_ascii_strcasecmp(text, "none") == 0 ? "" : text, ", \t\n", -1);
     for (char **part = parts; *part; part++)
@@ -87,7 +87,7 @@ static gboolean read_host(char **item, GError **error) {
 }
 
 static gboolean read_list(WpValueKind kind, const char *text, void *field, GError **error) {
-    g_auto(GStrv) items = split_list(text);
+    g_auto(GStrv) items = wp_split_list(text);
     if (kind == WP_VALUE_PORTS)
         return read_ports(items, field, error);
     if (kind == WP_VALUE_NETWORKS)
@@ -139,4 +139,28 @@ void wp_value_clear(const WpValueForm *form, void *field) {
         g_clear_pointer((WpNetworks **)field, wp_networks_free);
     else if (form->kind == WP_VALUE_PORTS)
         g_clear_pointer((GArray **)field, g_array_unref);
+}
+
+static gboolean are_same_ports(const GArray *one, const GArray *other) {
+    return one->len == other->len &&
+           (one->len == 0 || memcmp(one->data, other->data, one->len * sizeof(guint)) == 0);
+}
+
+gboolean wp_values_are_same(const WpValueForm *form, const void *one, const void *other) {
+    switch (form->kind) {
+    case WP_VALUE_TEXT:
+        return g_str_equal(*(char *const *)one, *(char *const *)other);
+    case WP_VALUE_LIST:
+    case WP_VALUE_PATHS:
+    case WP_VALUE_HOSTS:
+        return g_strv_equal(*(const char **const *)one, *(const char **const *)other);
+    case WP_VALUE_NETWORKS:
+        return wp_networks_are_same(*(WpNetworks *const *)one, *(WpNetworks *const *)other);
+    case WP_VALUE_PORTS:
+        return are_same_ports(*(GArray *const *)one, *(GArray *const *)other);
+    case WP_VALUE_REAL:
+        return *(const double *)one == *(const double *)other;
+    default:
+        return *(const guint *)one == *(const guint *)other;
+    }
 }

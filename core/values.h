@@ -1,4 +1,4 @@
-/* cli/settings/values.h: the kinds of value that a key can have, and how each is read. */
+/* core/values.h: the kinds of value that a key or an option can have, and how each is read. */
 #pragma once
 #include <glib.h>
 
@@ -26,3 +26,7 @@ typedef struct {
 /* Replaces *field. The error says what is wrong and what would be right. */
 gboolean wp_value_read(const WpValueForm *form, const char *text, void *field, GError **error);
 void wp_value_clear(const WpValueForm *form, void *field);
+gboolean wp_values_are_same(const WpValueForm *form, const void *one, const void *other);
+
+/* The items between spaces and commas; "none" has none. */
+char **wp_split_list(const char *text);

@@ -1,10 +1,11 @@
-/* cli/settings/keys.h: every key, and where it goes in WpSettings. The defaults are conf/wornpath.conf. */
+/* cli/keys.h: every key, and where it goes in WpSettings. The defaults are conf/wornpath.conf. */
 #pragma once
-#include "cli/settings/values.h"
+#include "core/values.h"
 
 typedef struct {
     const char *name;
     gsize offset;
+    gboolean is_per_site; /* it may stand in a [site NAME] section */
     WpValueForm form;
 } WpKey;
 
