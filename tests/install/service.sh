@@ -1,6 +1,6 @@
 #!/bin/bash
 # Runs as root in check.sh's virtual machine, where the package is installed: an owner's steps from
-# docs/install.md, under a real systemd.
+# docs/install.md and docs/operating.md, under a real systemd.
 set -euo pipefail
 [ -e /check/wornpath.deb ] || { echo "This is for the virtual machine of check.sh." >&2 && exit 2; }
 exec >/dev/ttyS0 2>&1 # the journal would lose the last lines at power-off

@@ -193,7 +193,7 @@ def test_likely_slips_in_maps_are_pointed_out(wornpath):
 
 
 def test_the_manuals_maps_give_the_table_that_it_shows(wornpath):
-    manual = (ROOT / "docs/experiments.md").read_text()
+    manual = (ROOT / "docs/research/experiments.md").read_text()
     maps, command, shown = re.search(r"```csv\n(.*?)```.*?\$ wornpath (.*?)\n(.*?)```", manual, re.S).groups()
     (wornpath.folder / "farms.csv").write_text(maps)
     assert wornpath.run(*shlex.split(command), "--cycles", "1").stdout.startswith(shown)

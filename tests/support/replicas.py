@@ -13,7 +13,7 @@ from support.waiting import eventually
 
 SETTINGS = {"server.trusted_proxies": "127.0.0.1", "server.threads": 1}
 NO_CRAWL = {"crawl.enabled": "off"}
-# As in docs/replicas.md, but the readers name their own addresses.
+# As in docs/deploy.md, but the readers name their own addresses.
 UPSTREAM = "upstream wornpath {{ {servers} keepalive 64; }}"
 LOCATION = """
     proxy_http_version 1.1;
