@@ -83,15 +83,15 @@ done
 file 644 "${ZSHDIR:-$data/zsh/site-functions}/_wornpath" fill packaging/completion/wornpath.zsh
 
 # Laid out as in the checkout, so that links between pages, and messages that name one, hold.
-for page in README.md CHANGELOG.md LICENSE conf/wornpath.conf docs/*.*; do
+for page in README.md CHANGELOG.md LICENSE conf/wornpath.conf docs/*.* docs/*/*.*; do
     file 644 "$docs/$page" cat "$page"
 done
 file 644 "$docs/copyright" cat debian/copyright
 
 if [ "$action" = uninstall ]; then
-    for folder in "$docs/docs" "$docs/conf" "$docs" "$data/wornpath" "${config%/*}"; do
+    for folder in "$docs"/{docs/reference,docs/research,docs,conf} "$docs" "$data/wornpath" "${config%/*}"; do
         [ ! -d "$DESTDIR$folder" ] || rmdir --ignore-fail-on-non-empty "$DESTDIR$folder"
     done
 elif [ -z "$DESTDIR" ]; then
-    echo "Installed $bin/wornpath. To run it as a service, see $docs/docs/install.md"
+    echo "Installed $bin/wornpath. To run it as a service, see $docs/docs/deploy.md"
 fi

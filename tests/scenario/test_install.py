@@ -144,7 +144,7 @@ def test_completion_follows_the_words_before_it(prefix):
 
 
 def test_pages_that_messages_name_are_installed(prefix):
-    named = set(re.findall(rb"docs/[a-z]+\.md", BINARY.read_bytes()))
+    named = set(re.findall(rb"docs/[a-z/-]+\.md", BINARY.read_bytes()))
     assert named and {name.decode() for name in named} <= files_in(prefix / "share/doc/wornpath")
 
 
