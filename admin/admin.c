@@ -1,234 +1,315 @@
 #include "admin/admin.h"
 
-#include <fcntl.h>
-#include <inttypes.h>
+#include <gio/gio.h>
 
-#include "admin/access/guard.h"
-#include "admin/access/sign_in.h"
-#include "admin/calls.h"
-#include "admin/files.h"
-#include "admin/health/metrics.h"
-#include "proxy/http/reply.h"
-#include "proxy/reload/intake.h"
-#include "site/study_thread.h"
+#include "admin/access.h"
+#include "admin/analyst.h"
+#include "admin/api/api.h"
+#include "admin/csv.h"
+#include "admin/health.h"
+#include "core/error.h"
+#include "ingest/threads.h"
+#include "proxy/http/params.h"
 
-#define MOST_CONNECTIONS 128U
-#define IDLE_SECONDS 10U
+#define MOST_CONNECTIONS 128
+#define IDLE_SECONDS 10
 #define MOST_BODY_KIB 64
 #define API_FOLDER "/api/"
 #define FILES_FOLDER "/dashboard/"
 
-/* What answers under one set of settings. */
+static const WpApiRoute ROUTES[] = {
+    {"GET", "health", wp_api_health},
+    {"GET", "why", wp_api_why},
+    {"GET", "sites", wp_api_sites},
+    {"GET", "overview", wp_api_overview},
+    {"GET", "pages", wp_api_pages},
+    {"GET", "page", wp_api_page_report},
+    {"GET", "findings", wp_api_findings},
+    {"GET", "map", wp_api_map},
+    {"GET", "playground", wp_api_playground},
+    {"GET", "controls", wp_api_controls},
+    {"GET", "controls/preview", wp_api_preview_control},
+    {"POST", "controls/add", wp_api_add_control},
+    {"POST", "controls/remove", wp_api_remove_control},
+    {"POST", "controls/switch", wp_api_switch_panel},
+    {"POST", "controls/forget", wp_api_forget},
+    {"GET", "comparison", wp_api_comparison},
+    {"POST", "comparison/start", wp_api_start_comparison},
+    {"POST", "comparison/stop", wp_api_stop_comparison},
+    {"GET", "tuning", wp_api_tuning},
+    {WP_API_JOB, "jobs/tune", wp_api_tune},
+    {"POST", "tuning/reset", wp_api_reset_tuning},
+    {"GET", "groups", wp_api_groups},
+    {WP_API_JOB, "jobs/groups", wp_api_find_groups},
+    {"POST", "groups/reset", wp_api_reset_groups},
+    {WP_API_JOB, "jobs/whatif", wp_api_whatif},
+    {"POST", "whatif/apply", wp_api_apply_whatif},
+};
+
+/* What answers under one set of settings. A reload replaces it. */
 typedef struct {
     const WpProxy *proxy;
     WpAnalyst *analyst;
     WpJobs *jobs;
     guint callers;
-} Desk;
+} Service;
 
 struct WpAdmin {
     WpSignIns *sign_ins;
-    struct MHD_Daemon *daemon;
+    WpThreaded *server;
 
-    pthread_mutex_t mutex; /* guards `desk`, and each desk's callers */
-    pthread_cond_t desk_is_free;
-    Desk *desk;
+    pthread_mutex_t mutex; /* guards `service`, and each service's callers */
+    pthread_cond_t service_is_idle;
+    Service *service;
 };
 
-typedef struct {
-    char *query;
-    GString *body; /* NULL until the request is let in */
-} Request;
-
-/* Pages are served whatever ails the store, so the status stays 200 and the body tells. */
-static WpAdminReply liveness(const WpProxy *proxy) {
-    WpLearnerHealth learner = wp_intake_health(proxy->intake);
-    GString *text = g_string_new("ok\n");
-    g_string_append_printf(text,
-                           "store: %s\nstored: %" PRIu64 "\ndropped: %" PRIu64 "\nrounds: %" PRIu64 "\n",
-                           learner.store_is_failing     ? "failing"
-                           : learner.store_is_displaced ? "displaced"
-                                                        : "working",
-                           learner.stored, learner.dropped, learner.rounds);
-    g_string_append_printf(text, "rescues: %u\n", learner.rescues);
-    g_string_append_printf(text, "replicas: %u\n", wp_learner_role(proxy->learner).replicas);
-    g_string_append_printf(text, "unstudied: %u\n", wp_count_unstudied(proxy->learner));
-    return (WpAdminReply){200, wp_reply_new("text/plain; charset=utf-8", WP_NO_STORE, text)};
+static int append_piece(const char *piece, size_t length, void *text) {
+    g_string_append_len(text, piece, (gssize)length);
+    return 0;
 }
 
-static WpAdminReply with_header(WpAdminReply reply, const char *name, const char *value) {
-    wp_reply_add_header(reply.response, name, value);
-    return reply;
+static WpPlainResponse json_response(guint status, const json_t *value) {
+    GString *text = g_string_new("");
+    json_dump_callback(value, append_piece, text, JSON_COMPACT | JSON_REAL_PRECISION(10));
+    return (WpPlainResponse){status,
+                             wp_reply_new("application/json", WP_NO_STORE, g_string_append_c(text, '\n'))};
 }
 
-static WpAdminReply too_large(void) {
-    return wp_calls_failure(413, "the body is larger than " G_STRINGIFY(MOST_BODY_KIB) " KiB; send less");
+static WpPlainResponse failure(guint status, const char *message) {
+    g_autofree char *text = g_utf8_make_valid(message, -1);
+    json_auto_t *value = json_pack("{ss}", "error", text);
+    return json_response(status, value);
 }
 
-/* Status 0 lets the request in. Another site's request is refused first, so it uses up no sign-ins. */
-static WpAdminReply refusal(WpAdmin *admin, const Desk *desk, struct MHD_Connection *connection,
-                            const char *method, const char *path) {
-    WpFault fault = wp_guard_check(desk->proxy->settings, connection, method, path);
-    if (fault.status)
-        return wp_calls_failure(fault.status, fault.cause);
-    WpSignIn sign_in = wp_sign_in(admin->sign_ins, connection);
-    if (sign_in == WP_SIGN_IN_BARRED)
-        return with_header(wp_calls_failure(429, "too many sign-ins have failed; wait a few seconds"),
-                           "Retry-After", G_STRINGIFY(WP_SIGN_IN_RETRY_SECONDS));
-    if (sign_in == WP_SIGN_IN_WANTED)
-        return with_header(wp_calls_failure(401, "sign in as user " WP_ADMIN_USER
-                                                 "; if the password is lost, run: wornpath password"),
-                           "WWW-Authenticate", "Basic realm=\"wornpath\", charset=\"UTF-8\"");
-    const char *length = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Content-Length");
-    return length && g_ascii_strtoull(length, NULL, 10) > (guint64)MOST_BODY_KIB * 1024 ? too_large()
-                                                                                        : (WpAdminReply){0};
+static WpPlainResponse too_large(void) {
+    return failure(413, "the body is larger than " G_STRINGIFY(MOST_BODY_KIB) " KiB; send less");
+}
+
+static WpPlainResponse with_header(WpPlainResponse response, const char *name, const char *value) {
+    wp_reply_add_header(response.reply, name, value);
+    return response;
+}
+
+static WpPlainResponse content(const char *type, GString *body) {
+    return (WpPlainResponse){200, wp_reply_new(type, WP_NO_STORE, body)};
+}
+
+static WpPlainResponse csv_response(const json_t *answer, const char *name) {
+    const json_t *rows = name ? json_object_get(answer, name) : NULL;
+    if (!json_is_array(rows) || (json_array_size(rows) > 0 && !json_is_object(json_array_get(rows, 0))))
+        return failure(400, "format=csv needs list=NAME, the name of a list of rows in the JSON answer");
+    g_autofree char *label = g_strcanon(g_strdup(name), G_CSET_a_2_z G_CSET_DIGITS "_", '-');
+    g_autofree char *disposition = g_strdup_printf("attachment; filename=\"wornpath-%s.csv\"", label);
+    return with_header(content("text/csv; charset=utf-8", wp_csv_of_rows(rows)), "Content-Disposition",
+                       disposition);
+}
+
+static json_t *read_body(const GString *text, GError **error) {
+    json_error_t fault;
+    json_auto_t *body = json_loadb(text->str, text->len, JSON_REJECT_DUPLICATES, &fault);
+    if (json_is_object(body))
+        return json_incref(body);
+    g_set_error(error, WP_ERROR, WP_ERROR_USAGE, "the body is not a JSON object%s%s", body ? "" : ": ",
+                body ? "" : fault.text);
+    return NULL;
+}
+
+static gboolean is_job(const WpApiRoute *route) {
+    return g_str_equal(route->method, WP_API_JOB);
+}
+
+static json_t *make_call(const Service *service, const WpApiRoute *route, const WpPlainRequest *request,
+                         const GPtrArray *params, GError **error) {
+    json_auto_t *body = NULL;
+    if (g_str_equal(request->method, "POST") && !(body = read_body(request->body, error)))
+        return NULL;
+    const WpProxy *proxy = service->proxy;
+    WpApiCall call = {.settings = proxy->settings,
+                      .proxy = proxy,
+                      .learner = proxy->learner,
+                      .default_site = wp_proxy_is_reverse(proxy) ? &proxy->site : NULL,
+                      .params = params,
+                      .body = body};
+    if (route->answer == wp_api_health) /* the analyst fails when the store does */
+        return wp_api_health(&call, error);
+    if (!is_job(route)) {
+        wp_thread_give_way();
+        return wp_analyst_answer(service->analyst, route, call, error);
+    }
+    if (json_is_true(json_object_get(body, "stop")))
+        wp_jobs_stop(service->jobs, route);
+    else if (body && !wp_jobs_start(service->jobs, route, &call, error))
+        return NULL;
+    return wp_jobs_state(service->jobs, route);
+}
+
+static WpPlainResponse answer_call(const Service *service, const WpPlainRequest *request) {
+    const WpApiRoute *route = NULL;
+    for (gsize i = 0; i < G_N_ELEMENTS(ROUTES) && !route; i++)
+        if (g_str_equal(ROUTES[i].name, request->path + strlen(API_FOLDER)))
+            route = &ROUTES[i];
+    if (!route)
+        return failure(404, "there is no such call; docs/api.md lists them");
+    if (is_job(route) ? !g_str_equal(request->method, "GET") && !g_str_equal(request->method, "POST")
+                      : !g_str_equal(request->method, route->method))
+        return with_header(failure(405, "this call takes another method; the Allow header names it"), "Allow",
+                           route->method);
+    g_autoptr(GPtrArray) params = wp_params_parse(request->query, -1);
+    const char *format = wp_params_get(params, "format");
+    gboolean wants_csv = g_strcmp0(format, "csv") == 0;
+    if (format && !wants_csv && !g_str_equal(format, "json"))
+        return failure(400, "format is json or csv");
+    g_autoptr(GError) error = NULL;
+    json_auto_t *answer = make_call(service, route, request, params, &error);
+    if (!answer && !error)
+        return failure(500, "the answer could not be written as JSON; please report this");
+    if (!answer)
+        return failure(g_error_matches(error, WP_ERROR, WP_ERROR_USAGE) ? 400 : 503, error->message);
+    return wants_csv ? csv_response(is_job(route) ? json_object_get(answer, "answer") : answer,
+                                    wp_params_get(params, "list"))
+                     : json_response(200, answer);
+}
+
+/* The files are compiled in. A resource's name is a key, not a path: ".." in it leads nowhere. */
+static WpPlainResponse dashboard_file(const char *name) {
+    static const char *const types[][2] = {
+        {".html", "text/html; charset=utf-8"},
+        {".js", "text/javascript; charset=utf-8"},
+        {".css", "text/css; charset=utf-8"},
+        {".svg", "image/svg+xml"},
+    };
+    g_autofree char *key = g_strconcat("/wornpath/templates/dashboard/", name, NULL);
+    g_autoptr(GBytes) bytes = g_resources_lookup_data(key, G_RESOURCE_LOOKUP_FLAGS_NONE, NULL);
+    for (gsize i = 0; bytes && i < G_N_ELEMENTS(types); i++)
+        if (g_str_has_suffix(name, types[i][0]))
+            return content(types[i][1],
+                           g_string_new_len(g_bytes_get_data(bytes, NULL), (gssize)g_bytes_get_size(bytes)));
+    return failure(404, "the admin address has /, /api/, /metrics and /healthz");
 }
 
 /* A relative address would keep the password in it, and browsers let no script fetch from such a page. */
-static WpAdminReply lead_to_dashboard(struct MHD_Connection *connection) {
-    const char *host = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Host");
+static WpPlainResponse lead_to_dashboard(const WpPlainRequest *request) {
+    const char *host = wp_headers_get(&request->headers, "Host");
     g_autofree char *location = host ? g_strconcat("//", host, "/", NULL) : g_strdup("/");
-    return with_header((WpAdminReply){303, wp_reply_line("You are signed in.")}, "Location", location);
+    return with_header((WpPlainResponse){303, wp_reply_line("You are signed in.")}, "Location", location);
 }
 
-static WpAdminReply answer(const Desk *desk, struct MHD_Connection *connection, const char *method,
-                           const char *path, const Request *request) {
+static WpPlainResponse answer_owner(const Service *service, const WpPlainRequest *request) {
+    const char *path = request->path;
+    if (!request->body)
+        return too_large();
     if (g_str_has_prefix(path, API_FOLDER))
-        return wp_calls_answer(
-            desk->analyst, desk->jobs, desk->proxy,
-            &(WpHttpCall){method, path + strlen(API_FOLDER), request->query, request->body});
-    if (!g_str_equal(method, "GET"))
-        return with_header(wp_calls_failure(405, "this address can only be read"), "Allow", "GET, HEAD");
+        return answer_call(service, request);
+    if (!g_str_equal(request->method, "GET"))
+        return with_header(failure(405, "this address can only be read"), "Allow", "GET, HEAD");
     if (g_str_equal(path, "/metrics"))
-        return (WpAdminReply){200, wp_reply_new(WP_METRICS_TYPE, WP_NO_STORE, wp_metrics_text(desk->proxy))};
+        return content(WP_METRICS_TYPE, wp_metrics_text(service->proxy));
     if (g_str_equal(path, WP_SIGN_IN_PATH))
-        return lead_to_dashboard(connection);
-    WpReply *file = NULL;
-    if (g_str_equal(path, "/")) {
-        wp_analyst_prepare(desk->analyst);
-        file = wp_dashboard_file("index.html");
-    } else if (g_str_has_prefix(path, FILES_FOLDER)) {
-        file = wp_dashboard_file(path + strlen(FILES_FOLDER));
-    }
-    return file ? (WpAdminReply){200, file}
-                : wp_calls_failure(404, "the admin address has /, /api/, /metrics and /healthz");
+        return lead_to_dashboard(request);
+    if (!g_str_equal(path, "/"))
+        return dashboard_file(g_str_has_prefix(path, FILES_FOLDER) ? path + strlen(FILES_FOLDER) : "");
+    wp_analyst_prepare(service->analyst);
+    return dashboard_file("index.html");
 }
 
-static enum MHD_Result send_reply(struct MHD_Connection *connection, WpAdminReply reply) {
-    wp_guard_protect(reply.response);
-    return wp_reply_send(connection, reply.status, reply.response);
+/* Status 0 lets the request in. Another site's request is refused first, so it uses up no sign-ins. */
+static WpPlainResponse answer_anyone(WpAdmin *admin, const Service *service, const WpPlainRequest *request) {
+    /* Pages are served whatever ails the store, so the status stays 200 and the body tells. */
+    if (g_str_equal(request->path, "/healthz"))
+        return content("text/plain; charset=utf-8", wp_liveness_text(service->proxy));
+    WpFault fault = wp_guard_check(service->proxy->settings, request);
+    if (fault.status)
+        return failure(fault.status, fault.cause);
+    WpSignIn sign_in = wp_sign_in(admin->sign_ins, request);
+    if (sign_in == WP_SIGN_IN_BARRED)
+        return with_header(failure(429, "too many sign-ins have failed; wait a few seconds"), "Retry-After",
+                           G_STRINGIFY(WP_SIGN_IN_RETRY_SECONDS));
+    if (sign_in == WP_SIGN_IN_WANTED)
+        return with_header(failure(401, "sign in as user " WP_ADMIN_USER
+                                        "; if the password is lost, run: wornpath password"),
+                           "WWW-Authenticate", "Basic realm=\"wornpath\", charset=\"UTF-8\"");
+    const char *length = wp_headers_get(&request->headers, "Content-Length");
+    return length && g_ascii_strtoull(length, NULL, 10) > (guint64)MOST_BODY_KIB * 1024
+               ? too_large()
+               : (WpPlainResponse){0};
 }
 
-/* A reply in the first call closes the connection, and leaves the body unread. */
-static enum MHD_Result serve(WpAdmin *admin, const Desk *desk, struct MHD_Connection *connection,
-                             const char *method, const char *path, const char *body, size_t *body_length,
-                             Request *request) {
-    if (g_str_equal(path, "/healthz"))
-        return send_reply(connection, liveness(desk->proxy));
-    if (!request->body) {
-        WpAdminReply refused = refusal(admin, desk, connection, method, path);
-        if (refused.status)
-            return send_reply(connection, refused);
-        request->body = g_string_new("");
-        return MHD_YES;
-    }
-    gboolean is_too_large = request->body->len > (gsize)MOST_BODY_KIB * 1024;
-    if (*body_length == 0)
-        return send_reply(connection,
-                          is_too_large ? too_large() : answer(desk, connection, method, path, request));
-    if (!is_too_large) /* libmicrohttpd takes no reply in the middle of a chunked body */
-        g_string_append_len(request->body, body, (gssize)*body_length);
-    *body_length = 0;
-    return MHD_YES;
-}
-
-static enum MHD_Result on_request(void *data, struct MHD_Connection *connection, const char *path,
-                                  const char *method, G_GNUC_UNUSED const char *version, const char *body,
-                                  size_t *body_length, void **context) {
-    WpAdmin *admin = data;
+/* Keeps a reload from freeing the service meanwhile. */
+static WpPlainResponse serve(WpAdmin *admin, const WpPlainRequest *request, gboolean is_let_in) {
     pthread_mutex_lock(&admin->mutex);
-    Desk *desk = admin->desk;
-    desk->callers++;
+    Service *service = admin->service;
+    service->callers++;
     pthread_mutex_unlock(&admin->mutex);
-    enum MHD_Result result = serve(admin, desk, connection, g_str_equal(method, "HEAD") ? "GET" : method,
-                                   path, body, body_length, *context);
+    WpPlainResponse response =
+        is_let_in ? answer_owner(service, request) : answer_anyone(admin, service, request);
     pthread_mutex_lock(&admin->mutex);
-    if (--desk->callers == 0)
-        pthread_cond_signal(&admin->desk_is_free);
+    if (--service->callers == 0)
+        pthread_cond_signal(&admin->service_is_idle);
     pthread_mutex_unlock(&admin->mutex);
-    return result;
+    if (response.reply)
+        wp_guard_protect(response.reply);
+    return response;
 }
 
-static void *begin_request(G_GNUC_UNUSED void *data, const char *target,
-                           G_GNUC_UNUSED struct MHD_Connection *connection) {
-    Request *request = g_new0(Request, 1);
-    const char *mark = target ? strchr(target, '?') : NULL;
-    request->query = g_strdup(mark ? mark + 1 : "");
-    return request;
+static WpPlainResponse admit(void *admin, const WpPlainRequest *request) {
+    return serve(admin, request, FALSE);
 }
 
-static void end_request(G_GNUC_UNUSED void *data, G_GNUC_UNUSED struct MHD_Connection *connection,
-                        void **context, G_GNUC_UNUSED enum MHD_RequestTerminationCode how) {
-    g_autofree Request *request = g_steal_pointer(context);
-    if (request && request->body)
-        g_string_free(request->body, TRUE);
-    if (request)
-        g_free(request->query);
+static WpPlainResponse respond(void *admin, const WpPlainRequest *request) {
+    return serve(admin, request, TRUE);
 }
 
-static Desk *desk_new(const WpProxy *proxy) {
-    return g_memdup2(&(Desk){proxy, wp_analyst_start(proxy), wp_jobs_new(proxy), 0}, sizeof(Desk));
+static WpThreaded *start_server(WpAdmin *admin, const WpListener *listener) {
+    return wp_threaded_start(listener, &(WpThreadedPlan){admit, respond, admin, MOST_CONNECTIONS,
+                                                         MOST_BODY_KIB * 1024, IDLE_SECONDS});
 }
 
-static void desk_free(Desk *desk) {
-    wp_jobs_free(desk->jobs);
-    wp_analyst_stop(desk->analyst);
-    g_free(desk);
+static Service *service_new(const WpProxy *proxy) {
+    return g_memdup2(&(Service){proxy, wp_analyst_start(proxy->settings), wp_jobs_new(proxy->settings), 0},
+                     sizeof(Service));
 }
 
-static struct MHD_Daemon *start_daemon(WpAdmin *admin, const WpListener *listener) {
-    return MHD_start_daemon(
-        MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION | MHD_USE_ITC, 0, NULL, NULL, on_request,
-        admin, MHD_OPTION_LISTEN_SOCKET, fcntl(listener->fd, F_DUPFD_CLOEXEC, 0), MHD_OPTION_CONNECTION_LIMIT,
-        MOST_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, MHD_OPTION_URI_LOG_CALLBACK,
-        begin_request, NULL, MHD_OPTION_NOTIFY_COMPLETED, end_request, NULL, MHD_OPTION_END);
+static void service_free(Service *service) {
+    wp_jobs_free(service->jobs);
+    wp_analyst_stop(service->analyst);
+    g_free(service);
 }
 
 WpAdmin *wp_admin_start(const WpProxy *proxy, WpPassword *password) {
     WpAdmin *admin = g_new0(WpAdmin, 1);
     admin->sign_ins = wp_sign_ins_new(password);
     pthread_mutex_init(&admin->mutex, NULL);
-    pthread_cond_init(&admin->desk_is_free, NULL);
-    admin->desk = desk_new(proxy);
-    admin->daemon = start_daemon(admin, &proxy->admin);
-    if (!admin->daemon)
+    pthread_cond_init(&admin->service_is_idle, NULL);
+    admin->service = service_new(proxy);
+    admin->server = start_server(admin, &proxy->admin);
+    if (!admin->server)
         g_clear_pointer(&admin, wp_admin_stop);
     return admin;
 }
 
 gboolean wp_admin_switch(WpAdmin *admin, const WpProxy *proxy) {
-    Desk *old = admin->desk;
-    Desk *fresh = desk_new(proxy);
+    Service *old = admin->service;
+    Service *fresh = service_new(proxy);
     gboolean has_moved = !wp_listener_is_same(&old->proxy->admin, &proxy->admin);
     pthread_mutex_lock(&admin->mutex);
-    admin->desk = fresh;
+    admin->service = fresh;
     while (old->callers > 0)
-        pthread_cond_wait(&admin->desk_is_free, &admin->mutex);
+        pthread_cond_wait(&admin->service_is_idle, &admin->mutex);
     pthread_mutex_unlock(&admin->mutex);
-    desk_free(old);
-    struct MHD_Daemon *moved = has_moved ? start_daemon(admin, &proxy->admin) : NULL;
+    service_free(old);
+    WpThreaded *moved = has_moved ? start_server(admin, &proxy->admin) : NULL;
     if (moved) {
-        MHD_stop_daemon(admin->daemon);
-        admin->daemon = moved;
+        wp_threaded_stop(admin->server);
+        admin->server = moved;
     }
     return moved || !has_moved;
 }
 
 void wp_admin_stop(WpAdmin *admin) {
-    wp_analyst_refuse_calls(admin->desk->analyst);
-    g_clear_pointer(&admin->daemon, MHD_stop_daemon);
-    desk_free(admin->desk);
-    pthread_cond_destroy(&admin->desk_is_free);
+    wp_analyst_refuse_calls(admin->service->analyst);
+    g_clear_pointer(&admin->server, wp_threaded_stop);
+    service_free(admin->service);
+    pthread_cond_destroy(&admin->service_is_idle);
     pthread_mutex_destroy(&admin->mutex);
     wp_sign_ins_free(admin->sign_ins);
     g_free(admin);

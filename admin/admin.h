@@ -1,7 +1,7 @@
 /* admin/admin.h: the admin address. Each connection has a thread of its own, so /healthz waits for no
  * slow call. */
 #pragma once
-#include "admin/access/password.h"
+#include "admin/password.h"
 #include "proxy/proxy.h"
 
 /* Asks for the password and leads on to the dashboard, so that an address with the password in it works. */

@@ -1,13 +1,13 @@
 /* admin/analyst.h: answers the owner's calls from a map and a history of its own, so that no page and
  * no click waits for them. It keeps the two only while they are being asked for.
- * Threads: wp_analyst_answer is for any, and calls take turns. */
+ * Ownership: the settings, and the server that a call names, outlive it.
+ * Threads:   any, and calls take turns. */
 #pragma once
 #include "admin/api/call.h"
 
 typedef struct WpAnalyst WpAnalyst;
 
-/* The proxy outlives it. */
-WpAnalyst *wp_analyst_start(const WpProxy *proxy);
+WpAnalyst *wp_analyst_start(const WpSettings *settings);
 /* Calls that wait for their turn, and later ones, fail at once. */
 void wp_analyst_refuse_calls(WpAnalyst *analyst);
 /* Once no call is running. */
@@ -16,5 +16,21 @@ void wp_analyst_stop(WpAnalyst *analyst);
 /* A call may follow soon, so load in the background what it will need. */
 void wp_analyst_prepare(WpAnalyst *analyst);
 
-/* As of now. `call` brings the params, the body and the watch. */
+/* As of now. It fills in the call's settings, store, map, history and period. */
 json_t *wp_analyst_answer(WpAnalyst *analyst, const WpApiRoute *route, WpApiCall call, GError **error);
+
+/* The calls that take long. One runs at a time, on a thread and with an analyst of its own, and the last
+ * outcome of each is kept for an hour, or until the call's learner forgets a page. */
+typedef struct WpJobs WpJobs;
+
+WpJobs *wp_jobs_new(const WpSettings *settings);
+/* Stops the one that runs. */
+void wp_jobs_free(WpJobs *jobs);
+
+/* Copies the call's parameters and body. A usage error while any runs. */
+gboolean wp_jobs_start(WpJobs *jobs, const WpApiRoute *job, const WpApiCall *call, GError **error);
+/* Asks it to end, if it runs. */
+void wp_jobs_stop(WpJobs *jobs, const WpApiRoute *job);
+
+/* As docs/api.md describes. */
+json_t *wp_jobs_state(WpJobs *jobs, const WpApiRoute *job);

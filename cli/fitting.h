@@ -1,6 +1,6 @@
 /* cli/fitting.h: what the commands tune and groups share. */
 #pragma once
-#include "admin/api/fitting/fitting.h"
+#include "admin/api/api.h"
 #include "cli/call.h"
 
 /* FALSE, with an error of usage, if both --apply and --reset are given. */

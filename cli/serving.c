@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "admin/admin.h"
-#include "admin/health/vitals.h"
+#include "admin/health.h"
 #include "cli/output.h"
 #include "cli/probe.h"
 #include "cli/reloading.h"
@@ -85,7 +85,7 @@ static void print_addresses(const WpCall *call, const WpProxy *proxy, const char
     g_autofree char *store = wp_location_shown(call->settings->store.db);
     gboolean is_reverse = wp_proxy_is_reverse(proxy);
     g_autofree char *open = wp_proxy_address_to_open(proxy, page);
-    guint waiting_pages = wp_vitals_of(proxy).waiting_pages;
+    guint waiting_pages = wp_server_status(proxy).waiting_pages;
     if (call->wants_json) {
         wp_print_json(json_pack("{ss ss ss ss ss* si}", "open", open, "listen", listen, "admin", admin, "db",
                                 store, "password", password->text, "waiting_pages", waiting_pages));

@@ -18,7 +18,7 @@ typedef struct WpOutsiders WpOutsiders;
 typedef struct WpSearchThread WpSearchThread;
 typedef struct WpSigns WpSigns;
 
-typedef struct {
+typedef struct WpProxy {
     const WpSettings *settings;
     WpListener listener, admin;
     /* Reverse mode; in forward mode all are empty. */

@@ -2,7 +2,7 @@
  * Ownership: the settings outlive it, and may be completed between open and start.
  * Threads:   one thread makes all these calls. */
 #pragma once
-#include "admin/access/password.h"
+#include "admin/password.h"
 #include "proxy/proxy.h"
 
 typedef struct WpServer WpServer;

@@ -4,8 +4,11 @@
 
 #include "core/error.h"
 #include "proxy/http/params.h"
+#include "store/owner/controls.h"
 
 #define DAY_MS ((gint64)WP_SECONDS_A_DAY * 1000)
+#define EFFECT_TIMEOUT_MS 10000
+#define MOST_STARS 8
 
 static gboolean read_day(const WpApiCall *call, const char *name, gint64 later_ms, gint64 *time,
                          GError **error) {
@@ -26,7 +29,7 @@ static gboolean read_site(WpApiCall *call, GError **error) {
     g_auto(WpUrl) named = {0};
     if (text && *text && !wp_url_parse_site(&named, text, error))
         return FALSE;
-    const char *own = call->proxy ? call->proxy->site.origin : NULL;
+    const char *own = call->default_site ? call->default_site->origin : NULL;
     const WpMapSite *site =
         named.origin || own ? wp_map_find_site(call->map, named.origin ? named.origin : own) : NULL;
     if (named.origin && !site)
@@ -43,6 +46,34 @@ gboolean wp_api_read_period(WpApiCall *call, GError **error) {
         return FALSE;
     return call->period.first < call->period.end ||
            wp_refuse(error, "\"from\" is later than \"to\"; swap them");
+}
+
+const WpMapSite *wp_api_chosen_site(const WpApiCall *call) {
+    return call->period.site ? wp_map_site(call->map, call->period.site) : wp_map_only_site(call->map);
+}
+
+const WpMapSite *wp_api_require_site(const WpApiCall *call, GError **error) {
+    const WpMapSite *site = wp_api_chosen_site(call);
+    if (!site && g_hash_table_size(call->map->origins) == 0)
+        g_set_error(error, WP_ERROR, WP_ERROR_FAILED,
+                    "the store holds no visits yet; serve the site, or import its logs");
+    else if (!site)
+        g_set_error(error, WP_ERROR, WP_ERROR_USAGE,
+                    "the store holds several sites; choose one, as with --site");
+    return site;
+}
+
+gboolean wp_api_check_fields(const WpApiCall *call, const char *const *fields, GError **error) {
+    g_autofree char *known = g_strjoinv(", ", (char **)fields);
+    if (!json_is_object(call->body))
+        return wp_refuse(error, "send a JSON object with the fields %s", known);
+    const char *name;
+    const json_t *value;
+    json_object_foreach((json_t *)call->body, name, value) {
+        if (!g_strv_contains(fields, name))
+            return wp_refuse(error, "there is no field \"%s\" here; the fields are %s", name, known);
+    }
+    return TRUE;
 }
 
 gboolean wp_api_read_count(const WpApiCall *call, const char *name, guint usual, guint most, guint *count,
@@ -64,9 +95,14 @@ gboolean wp_api_read_number(const WpApiCall *call, const char *field, json_int_t
                      field, least, most);
 }
 
+gboolean wp_api_read_flag(const WpApiCall *call, const char *name, gboolean *value, GError **error) {
+    const json_t *field = json_object_get(call->body, name);
+    *value = json_is_true(field);
+    return !field || json_is_boolean(field) || wp_refuse(error, "%s: give true or false", name);
+}
+
 gboolean wp_api_read_url(const WpApiCall *call, const char *text, WpUrl *url, GError **error) {
-    const WpMapSite *site =
-        call->period.site ? wp_map_site(call->map, call->period.site) : wp_map_only_site(call->map);
+    const WpMapSite *site = wp_api_chosen_site(call);
     g_autofree char *home = site ? g_strconcat(site->origin, site->home, NULL) : NULL;
     g_autofree char *typed = g_strstrip(g_strdup(text ? text : ""));
     if (!*typed || !wp_url_parse(url, home, typed))
@@ -85,6 +121,56 @@ const WpPage *wp_api_read_page(const WpApiCall *call, const char *text, GError *
                     "no page is known at %s%s; nobody has visited it, and it was not crawled", url.origin,
                     url.path);
     return page;
+}
+
+static guint count_of(const char *text, char wanted) {
+    guint count = 0;
+    for (; *text; text++)
+        count += *text == wanted;
+    return count;
+}
+
+/* A pattern is normalised like the paths that it must match. If that dropped a part of it, it would match
+ * more than was meant. */
+static gboolean check_pattern(const char *field, const char *text, const char *path, GError **error) {
+    if (count_of(text, '*') > MOST_STARS)
+        return wp_refuse(error, "%s: a pattern may have %d stars; use fewer", field, MOST_STARS);
+    if (count_of(text, '*') != count_of(path, '*') || count_of(text, '=') != count_of(path, '=') ||
+        (strchr(text, '?') && !strchr(path, '?')) || strchr(text, '#'))
+        return wp_refuse(error,
+                         "%s: part of \"%s\" is never in a page's path; leave out fragments, tracking "
+                         "parameters, and stars in the host",
+                         field, text);
+    return TRUE;
+}
+
+gboolean wp_api_read_selector(const WpApiCall *call, const char *field, const char *text, gboolean is_exact,
+                              const WpMapSite **site, WpSelector *selector, GError **error) {
+    g_autofree char *typed = g_strstrip(g_strdup(text ? text : ""));
+    if (!*typed)
+        return wp_refuse(error, "%s: give a page such as /about.html, or a pattern such as /news/*", field);
+    gboolean is_pattern = !is_exact && strchr(typed, '*');
+    g_autofree char *rooted = g_strconcat(*typed == '*' ? "/" : "", typed, NULL);
+    WpApiCall on_site = *call;
+    on_site.period.site = *site ? (*site)->id : call->period.site;
+    g_auto(WpUrl) url = {0};
+    if (!wp_api_read_url(&on_site, rooted, &url, error)) {
+        g_prefix_error(error, "%s: ", field);
+        return FALSE;
+    }
+    const WpMapSite *named = wp_map_find_site(call->map, url.origin);
+    if (!named)
+        return wp_refuse(error, "%s: no site %s is known; give a path on your own site", field, url.origin);
+    if (*site && *site != named)
+        return wp_refuse(error, "%s: %s is another site; name pages of %s", field, url.origin,
+                         (*site)->origin);
+    if (is_pattern && !check_pattern(field, typed, url.path, error))
+        return FALSE;
+    const WpPage *page = is_pattern ? NULL : wp_map_find(call->map, &url);
+    *site = named;
+    *selector =
+        wp_selector_make(page && page->facts.site == named->id ? page->facts.path : url.path, is_pattern);
+    return TRUE;
 }
 
 json_t *wp_api_page(const WpApiCall *call, const WpPage *page) {
@@ -108,4 +194,39 @@ json_t *wp_api_time(gint64 time) {
 
 json_t *wp_api_ratio(double part, double whole) {
     return whole > 0 ? json_real(part / whole) : json_null();
+}
+
+static guint match_pattern(const WpMapSite *site, const WpSelector *pattern, GPtrArray *matched) {
+    guint count = 0;
+    GHashTableIter pages;
+    void *path;
+    void *page;
+    for (g_hash_table_iter_init(&pages, site->pages); g_hash_table_iter_next(&pages, &path, &page);) {
+        if (!wp_selector_matches(pattern, path) || !wp_may_show(page, &WP_AUDIENCE_OWNER))
+            continue;
+        count++;
+        if (matched)
+            g_ptr_array_add(matched, page);
+    }
+    return count;
+}
+
+json_t *wp_api_selector(const WpApiCall *call, const WpMapSite *site, const WpSelector *selector,
+                        GPtrArray *matched) {
+    if (!selector->text)
+        return json_null();
+    WpPage *page = selector->glob ? NULL : g_hash_table_lookup(site->pages, selector->text);
+    page = wp_may_show(page, &WP_AUDIENCE_OWNER) ? page : NULL;
+    if (page && matched)
+        g_ptr_array_add(matched, page);
+    guint matches = selector->glob ? match_pattern(site, selector, matched) : page != NULL;
+    return json_pack("{ss sb so si}", "text", selector->text, "is_pattern", selector->glob != NULL, "page",
+                     wp_api_page(call, page), "matches", matches);
+}
+
+json_t *wp_api_once_in_effect(const WpApiCall *call, json_t *answer) {
+    gint64 event = call->learner ? wp_store_last_event(call->store) : 0;
+    gboolean in_effect = event && wp_learner_await(call->learner, event, EFFECT_TIMEOUT_MS);
+    json_object_set_new(answer, "in_effect", json_boolean(in_effect));
+    return answer;
 }

@@ -1,16 +1,20 @@
-/* admin/api/call.h: one of the owner's questions or orders, from the admin address or a command.
- * docs/api.md has the answers.
+/* admin/api/call.h: one of the owner's questions or orders, from the admin address or a command: how its
+ * arguments are read, and the JSON that several answers share.
  * Errors: a WP_ERROR_USAGE is the caller's mistake. */
 #pragma once
 #include <jansson.h>
 
 #include "core/insight/traffic.h"
 #include "core/stop.h"
-#include "proxy/proxy.h"
+#include "site/learner.h"
+#include "site/settings.h"
 
 typedef struct {
     const WpSettings *settings;
-    const WpProxy *proxy; /* NULL for a command */
+    /* These three are the running server's, and NULL for a command. */
+    const struct WpProxy *proxy; /* for admin/health.h alone */
+    WpLearner *learner;
+    const WpUrl *default_site; /* NULL if it serves none of its own */
     /* These three are the call's alone: no lock is needed, and no reader waits for them. */
     WpStore *store;
     const WpMap *map;
@@ -25,27 +29,41 @@ typedef struct {
 /* Gives a new JSON object, or NULL with an error. */
 typedef json_t *(*WpApi)(const WpApiCall *call, GError **error);
 
-/* The method of a long call, which admin/jobs.h runs. */
+/* The method of a long call, which admin/analyst.h runs. */
 #define WP_API_JOB "GET, POST"
 
 typedef struct {
-    const char *method, *name; /* after /api/; NULL ends a list */
+    const char *method, *name; /* after /api/ */
     WpApi answer;
 } WpApiRoute;
 
-/* Sets the period from the parameters `site`, `from` and `to`. A reverse proxy's own site is the default. */
+/* Sets the period from the parameters `site`, `from` and `to`. */
 gboolean wp_api_read_period(WpApiCall *call, GError **error);
 
+/* The site that a bare path is on: the period's, or else the only one. NULL if there is a choice. */
+const WpMapSite *wp_api_chosen_site(const WpApiCall *call);
+/* The same, but NULL comes with an error. */
+const WpMapSite *wp_api_require_site(const WpApiCall *call, GError **error);
+
+/* A usage error unless the body is an object with no fields but these, which end with NULL. */
+gboolean wp_api_check_fields(const WpApiCall *call, const char *const *fields, GError **error);
 /* A whole number from 1 to `most`, or `usual` if the parameter is absent. */
 gboolean wp_api_read_count(const WpApiCall *call, const char *name, guint usual, guint most, guint *count,
                            GError **error);
 /* A whole number in the body. Sets *number only if the field is there. */
 gboolean wp_api_read_number(const WpApiCall *call, const char *field, json_int_t least, json_int_t most,
                             json_int_t *number, GError **error);
+/* A field of the body that is true, false or absent. */
+gboolean wp_api_read_flag(const WpApiCall *call, const char *name, gboolean *value, GError **error);
 /* An address or a bare path, as a URL that the map can be asked for. */
 gboolean wp_api_read_url(const WpApiCall *call, const char *text, WpUrl *url, GError **error);
 /* The known page that `text` names. */
 const WpPage *wp_api_read_page(const WpApiCall *call, const char *text, GError **error);
+
+/* A page's address or path; or with a *, unless `is_exact`, a pattern. `field` names it in errors.
+ * *site is its site, and if that is set already, it must be that one. */
+gboolean wp_api_read_selector(const WpApiCall *call, const char *field, const char *text, gboolean is_exact,
+                              const WpMapSite **site, WpSelector *selector, GError **error);
 
 /* {"url", "path", "title", "visibility"}, or null. The title is never empty. */
 json_t *wp_api_page(const WpApiCall *call, const WpPage *page);
@@ -54,3 +72,10 @@ json_t *wp_api_page_by_id(const WpApiCall *call, WpPageId id);
 json_t *wp_api_time(gint64 time);
 /* null if there is no whole. */
 json_t *wp_api_ratio(double part, double whole);
+/* {"text", "is_pattern", "page", "matches"}; null for an empty selector. `matched`, unless NULL, gets the
+ * pages. */
+json_t *wp_api_selector(const WpApiCall *call, const WpMapSite *site, const WpSelector *selector,
+                        GPtrArray *matched);
+
+/* Waits until this server's readers get what was just stored, and adds `in_effect` to the answer. */
+json_t *wp_api_once_in_effect(const WpApiCall *call, json_t *answer);

@@ -1,5 +1,10 @@
-#include "admin/api/playground.h"
-#include "admin/api/routes.h"
+/* admin/api/map.c: a site's pages by topic, for the dashboard; and the map as GraphML. */
+#include <errno.h>
+#include <libxml/chvalid.h>
+#include <libxml/xmlwriter.h>
+
+#include "admin/api/api.h"
+#include "core/error.h"
 #include "core/insight/topics/atlas.h"
 #include "proxy/http/params.h"
 
@@ -55,7 +60,7 @@ static json_t *list_pages(const WpApiCall *call, const WpAtlas *atlas, const WpT
     return rows;
 }
 
-static json_t *answer_map(const WpApiCall *call, GError **error) {
+json_t *wp_api_map(const WpApiCall *call, GError **error) {
     guint most = 0;
     if (!wp_api_read_count(call, "limit", WP_ATLAS_PAGES, MOST_PAGES, &most, error))
         return NULL;
@@ -69,8 +74,154 @@ static json_t *answer_map(const WpApiCall *call, GError **error) {
                      "pages", list_pages(call, atlas, traffic));
 }
 
-const WpApiRoute wp_api_map_routes[] = {
-    {"GET", "map", answer_map},
-    {"GET", "playground", wp_api_playground},
-    {0},
-};
+typedef struct {
+    const WpApiCall *call;
+    WpAudience owner;
+    FILE *file;
+    int trouble; /* the errno of the first write that failed */
+    xmlTextWriter *writer;
+} Export;
+
+/* libxml2 is told that all went well, or it would print a message of its own. */
+static int write_bytes(void *data, const char *bytes, int length) {
+    Export *export = data;
+    if (!export->trouble && fwrite(bytes, 1, (size_t)length, export->file) != (size_t)length)
+        export->trouble = errno;
+    return length;
+}
+
+/* `attributes` are names and values in turn, up to a NULL. */
+static void begin(Export *export, const char *element, const char *const *attributes) {
+    xmlTextWriterStartElement(export->writer, BAD_CAST element);
+    for (; *attributes; attributes += 2)
+        xmlTextWriterWriteAttribute(export->writer, BAD_CAST attributes[0], BAD_CAST attributes[1]);
+}
+
+static void end(Export *export) {
+    xmlTextWriterEndElement(export->writer);
+}
+
+/* XML has no way to write most control characters, and the writer would pass them through. */
+static void put_text(Export *export, const char *key, const char *text) {
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    g_autoptr(GString) allowed = g_string_new("");
+    for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
+        gunichar character = g_utf8_get_char(at);
+        g_string_append_unichar(allowed, xmlIsCharQ(character) ? character : 0xFFFD);
+    }
+    begin(export, "data", (const char *[]){"key", key, NULL});
+    xmlTextWriterWriteString(export->writer, BAD_CAST allowed->str);
+    end(export);
+}
+
+static void put_number(Export *export, const char *key, double number) {
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    put_text(export, key, g_ascii_formatd(text, sizeof text, "%.10g", number));
+}
+
+static void declare_keys(Export *export) {
+    static const struct {
+        const char *owner, *name, *type;
+    } keys[] = {
+        {"node", "url", "string"},    {"node", "title", "string"},    {"node", "visibility", "string"},
+        {"node", "views", "long"},    {"node", "topic", "string"},    {"node", "topics", "string"},
+        {"edge", "weight", "double"}, {"edge", "frequency", "long"},  {"edge", "transitivity", "long"},
+        {"edge", "symmetry", "long"}, {"edge", "written", "boolean"},
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(keys); i++) {
+        begin(export, "key",
+              (const char *[]){"id", keys[i].name, "for", keys[i].owner, "attr.name", keys[i].name,
+                               "attr.type", keys[i].type, NULL});
+        end(export);
+    }
+}
+
+static void put_topics(Export *export, const WpAtlas *atlas, guint32 number) {
+    const WpTopics *topics = atlas->topics;
+    g_autoptr(GString) path = g_string_new("");
+    for (guint32 depth = 0; depth <= topics->items[topics->topic_of[number]].depth; depth++)
+        g_string_append_printf(path, "%s%s", depth ? " > " : "",
+                               (const char *)atlas->names->pdata[wp_topic_at_depth(topics, number, depth)]);
+    put_text(export, "topic", atlas->names->pdata[wp_topic_at_depth(topics, number, 0)]);
+    put_text(export, "topics", path->str);
+}
+
+static void write_node(Export *export, const WpPage *page, const WpTraffic *traffic, const WpAtlas *atlas) {
+    g_autofree char *id = g_strdup_printf("p%u", page->facts.id);
+    json_auto_t *fields = wp_api_page(export->call, page);
+    begin(export, "node", (const char *[]){"id", id, NULL});
+    for (const char *const *key = (const char *[]){"url", "title", "visibility", NULL}; *key; key++)
+        put_text(export, *key, json_string_value(json_object_get(fields, *key)));
+    put_number(export, "views", traffic->pages[page->facts.id].views);
+    if (atlas->numbers[page->facts.id])
+        put_topics(export, atlas, atlas->numbers[page->facts.id] - 1);
+    end(export);
+}
+
+static void write_edge(Export *export, const WpPage *from, const WpLink *link, gboolean is_written) {
+    g_autofree char *source = g_strdup_printf("p%u", from->facts.id);
+    g_autofree char *target = g_strdup_printf("p%u", link->to);
+    begin(export, "edge", (const char *[]){"source", source, "target", target, NULL});
+    put_number(export, "weight",
+               from->links.count ? wp_link_weight(&from->links, link, &export->call->settings->learn.bonuses)
+                                 : 0);
+    put_number(export, "frequency", link->votes[WP_RULE_FREQUENCY]);
+    put_number(export, "transitivity", link->votes[WP_RULE_TRANSITIVITY]);
+    put_number(export, "symmetry", link->votes[WP_RULE_SYMMETRY]);
+    put_text(export, "written", is_written ? "true" : "false");
+    end(export);
+}
+
+/* One edge for a pair of pages. `linked_from` has, by page id, the last page seen to link there. */
+static void write_edges(Export *export, const WpPage *from, WpPageId *linked_from) {
+    const WpMap *map = export->call->map;
+    for (guint i = 0; i < from->facts.written_count; i++) {
+        const WpPage *to = wp_map_destination(map, from->facts.written[i].to);
+        if (to == from || !wp_may_show(to, &export->owner) || linked_from[to->facts.id] == from->facts.id)
+            continue;
+        linked_from[to->facts.id] = from->facts.id;
+        if (!wp_links_find(&from->links, to->facts.id))
+            write_edge(export, from, &(WpLink){.to = to->facts.id}, TRUE);
+    }
+    for (guint i = 0; i < from->links.count; i++) {
+        const WpLink *link = &from->links.items[i];
+        if (wp_may_show_id(map, link->to, &export->owner))
+            write_edge(export, from, link, linked_from[link->to] == from->facts.id);
+    }
+}
+
+static void write_graph(Export *export) {
+    const WpMap *map = export->call->map;
+    g_autoptr(WpTraffic) traffic = wp_traffic_new(map, export->call->history, export->call->period);
+    g_autoptr(WpAtlas) atlas = wp_atlas_new(traffic, WP_ATLAS_PAGES, NULL);
+    g_autofree WpPageId *linked_from = g_new0(WpPageId, map->pages->len + 1);
+    begin(export, "graph", (const char *[]){"edgedefault", "directed", NULL});
+    for (WpPageId id = 1; id < map->pages->len && !export->trouble; id++)
+        if (wp_may_show_id(map, id, &export->owner))
+            write_node(export, wp_map_page(map, id), traffic, atlas);
+    for (WpPageId id = 1; id < map->pages->len && !export->trouble; id++)
+        if (wp_may_show_id(map, id, &export->owner))
+            write_edges(export, wp_map_page(map, id), linked_from);
+    end(export);
+}
+
+gboolean wp_write_graphml(FILE *file, const WpApiCall *call, GError **error) {
+    Export export = {
+        .call = call,
+        .owner = {.clearance = WP_VISIBILITY_UNLISTED, .sees_excluded = TRUE, .site = call->period.site},
+        .file = file};
+    export.writer = xmlNewTextWriter(xmlOutputBufferCreateIO(write_bytes, NULL, &export, NULL));
+    if (!export.writer)
+        return wp_fail(error, "cannot begin the GraphML; free some memory");
+    xmlTextWriterSetIndent(export.writer, 1);
+    xmlTextWriterStartDocument(export.writer, NULL, "UTF-8", NULL);
+    begin(&export, "graphml", (const char *[]){"xmlns", "http://graphml.graphdrawing.org/xmlns", NULL});
+    declare_keys(&export);
+    write_graph(&export);
+    xmlTextWriterEndDocument(export.writer);
+    xmlFreeTextWriter(export.writer);
+    if (!export.trouble && fflush(file) != 0)
+        export.trouble = errno;
+    return !export.trouble ||
+           wp_fail(error, "cannot write the GraphML: %s; check where it goes", g_strerror(export.trouble));
+}

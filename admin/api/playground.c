@@ -1,4 +1,5 @@
-#include "admin/api/playground.h"
+/* admin/api/playground.c: a search with its working shown. Nothing is learned from it. */
+#include "admin/api/api.h"
 
 #include <string.h>
 
@@ -15,7 +16,7 @@
 typedef struct {
     const WpPage *pages[MOST_NODES];
     guint count;
-} Cast;
+} Nodes;
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WpQuery, wp_query_clear)
 
@@ -61,21 +62,21 @@ static gboolean read_query(const WpApiCall *call, WpQuery *query, json_t *clues,
            wp_refuse(error, "there is nothing to search for; give words as q, or pages as clues");
 }
 
-static int place_of(const Cast *cast, const WpPage *page) {
-    for (guint i = 0; i < cast->count; i++)
-        if (cast->pages[i] == page)
+static int place_of(const Nodes *shown, const WpPage *page) {
+    for (guint i = 0; i < shown->count; i++)
+        if (shown->pages[i] == page)
             return (int)i;
     return -1;
 }
 
-static json_t *place_json(const Cast *cast, const WpPage *page) {
-    int place = place_of(cast, page);
+static json_t *place_json(const Nodes *shown, const WpPage *page) {
+    int place = place_of(shown, page);
     return place < 0 ? json_null() : json_integer(place);
 }
 
-static void enlist(Cast *cast, const WpPage *page, guint room) {
-    if (page && cast->count < room && place_of(cast, page) < 0)
-        cast->pages[cast->count++] = page;
+static void add_node(Nodes *shown, const WpPage *page, guint room) {
+    if (page && shown->count < room && place_of(shown, page) < 0)
+        shown->pages[shown->count++] = page;
 }
 
 static const WpTraceStep *step_at(const WpTrace *trace, guint index) {
@@ -89,24 +90,24 @@ static int most_active_first(const void *left, const void *right) {
 }
 
 /* The results, the clues, the pages that led to the results, and then those that did most. */
-static void choose_cast(Cast *cast, const WpTrace *trace, guint results) {
+static void choose_nodes(Nodes *shown, const WpTrace *trace, guint results) {
     for (guint i = 0; i < results; i++)
-        enlist(cast, g_array_index(trace->found, WpFound, i).page, MOST_NODES);
+        add_node(shown, g_array_index(trace->found, WpFound, i).page, MOST_NODES);
     for (guint i = 0; i < trace->steps->len; i++)
-        enlist(cast, step_at(trace, i)->clue, MOST_NODES);
+        add_node(shown, step_at(trace, i)->clue, MOST_NODES);
     for (guint i = 0; i < results; i++)
-        enlist(cast, g_array_index(trace->found, WpFound, i).via, MOST_NODES);
+        add_node(shown, g_array_index(trace->found, WpFound, i).via, MOST_NODES);
     g_autoptr(GArray) levels = g_array_new(FALSE, FALSE, sizeof(WpLevel));
     for (guint i = 0; i < trace->steps->len; i++) {
         const WpTraceStep *step = step_at(trace, i);
-        enlist(cast, step->explored, MOST_EXPLORED);
+        add_node(shown, step->explored, MOST_EXPLORED);
         g_array_append_vals(levels, step->levels->data, step->levels->len);
     }
     g_array_sort(levels, most_active_first);
     for (guint i = 0; i < levels->len; i++)
-        enlist(cast, g_array_index(levels, WpLevel, i).page, MOST_NODES);
+        add_node(shown, g_array_index(levels, WpLevel, i).page, MOST_NODES);
     for (guint i = 0; i < trace->matches->len; i++)
-        enlist(cast, g_array_index(trace->matches, WpFound, i).page, MOST_NODES);
+        add_node(shown, g_array_index(trace->matches, WpFound, i).page, MOST_NODES);
 }
 
 /* Its place among the matches of the words, from 1; 0 if it is none. */
@@ -122,39 +123,39 @@ static json_t *keyword_score(const WpTrace *trace, const WpPage *page) {
     return place ? json_real(g_array_index(trace->matches, WpFound, place - 1).score) : json_null();
 }
 
-static json_t *list_nodes(const WpApiCall *call, const Cast *cast, const WpTrace *trace) {
+static json_t *list_nodes(const WpApiCall *call, const Nodes *shown, const WpTrace *trace) {
     WpNamedPage named[MOST_NODES] = {0};
-    for (guint i = 0; i < cast->count; i++)
-        named[i] = (WpNamedPage){.title = cast->pages[i]->facts.title, .path = cast->pages[i]->facts.path};
-    g_autoptr(GPtrArray) labels = wp_label_pages(named, cast->count);
+    for (guint i = 0; i < shown->count; i++)
+        named[i] = (WpNamedPage){.title = shown->pages[i]->facts.title, .path = shown->pages[i]->facts.path};
+    g_autoptr(GPtrArray) labels = wp_label_pages(named, shown->count);
     json_t *nodes = json_array();
-    for (guint i = 0; i < cast->count; i++)
-        json_array_append_new(nodes, json_pack("{so ss so}", "page", wp_api_page(call, cast->pages[i]),
+    for (guint i = 0; i < shown->count; i++)
+        json_array_append_new(nodes, json_pack("{so ss so}", "page", wp_api_page(call, shown->pages[i]),
                                                "label", labels->pdata[i], "keyword_score",
-                                               keyword_score(trace, cast->pages[i])));
+                                               keyword_score(trace, shown->pages[i])));
     return nodes;
 }
 
 /* Two pages may have several ties, which are summed here. */
-static json_t *list_gifts(const Cast *cast, const WpTraceStep *step) {
+static json_t *list_gifts(const Nodes *shown, const WpTraceStep *step) {
     double sums[MOST_NODES][MOST_NODES][2] = {0};
     for (guint i = 0; i < step->gifts->len; i++) {
         const WpGift *gift = &g_array_index(step->gifts, WpGift, i);
-        int to = place_of(cast, gift->to);
-        int from = to < 0 ? -1 : place_of(cast, gift->from);
+        int to = place_of(shown, gift->to);
+        int from = to < 0 ? -1 : place_of(shown, gift->from);
         if (from >= 0)
             sums[from][to][gift->kind != WP_TIE_WRITTEN] += gift->amount;
     }
     json_t *gifts = json_array();
-    for (guint from = 0; from < cast->count; from++)
-        for (guint to = 0; to < cast->count; to++)
+    for (guint from = 0; from < shown->count; from++)
+        for (guint to = 0; to < shown->count; to++)
             if (sums[from][to][0] + sums[from][to][1] > 0)
                 json_array_append_new(gifts, json_pack("{si si sf sf}", "from", from, "to", to, "written",
                                                        sums[from][to][0], "learned", sums[from][to][1]));
     return gifts;
 }
 
-static json_t *list_steps(const WpApiCall *call, const Cast *cast, const WpTrace *trace) {
+static json_t *list_steps(const WpApiCall *call, const Nodes *shown, const WpTrace *trace) {
     json_t *steps = json_array();
     double activations[MOST_NODES] = {0};
     for (guint i = 0; i < trace->steps->len; i++) {
@@ -163,17 +164,17 @@ static json_t *list_steps(const WpApiCall *call, const Cast *cast, const WpTrace
             memset(activations, 0, sizeof activations);
         for (guint j = 0; j < step->levels->len; j++) {
             const WpLevel *level = &g_array_index(step->levels, WpLevel, j);
-            int place = place_of(cast, level->page);
+            int place = place_of(shown, level->page);
             if (place >= 0)
                 activations[place] = level->activation;
         }
         json_t *levels = json_array();
-        for (guint j = 0; j < cast->count; j++)
+        for (guint j = 0; j < shown->count; j++)
             json_array_append_new(levels, json_real(activations[j]));
-        json_array_append_new(steps, json_pack("{so si so si so so}", "clue", place_json(cast, step->clue),
+        json_array_append_new(steps, json_pack("{so si so si so so}", "clue", place_json(shown, step->clue),
                                                "number", step->number, "explored",
                                                wp_api_page(call, step->explored), "touched", step->touched,
-                                               "activation", levels, "gifts", list_gifts(cast, step)));
+                                               "activation", levels, "gifts", list_gifts(shown, step)));
     }
     return steps;
 }
@@ -207,10 +208,10 @@ json_t *wp_api_playground(const WpApiCall *call, GError **error) {
     if (!wp_search(call->store, &(WpMapLender){.borrow = lend_map, .data = (void *)call->map},
                    &call->settings->rank, &query, &results, error))
         return NULL;
-    Cast cast = {0};
-    choose_cast(&cast, trace, results.count);
+    Nodes shown = {0};
+    choose_nodes(&shown, trace, results.count);
     return json_pack("{so si sb ss? si sO so so}", "results", list_results(call, &results, trace), "total",
                      results.total, "has_more", results.has_more, "corrected", results.corrected, "touched",
-                     results.touched, "clues", clues, "nodes", list_nodes(call, &cast, trace), "steps",
-                     list_steps(call, &cast, trace));
+                     results.touched, "clues", clues, "nodes", list_nodes(call, &shown, trace), "steps",
+                     list_steps(call, &shown, trace));
 }

@@ -1,7 +1,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "admin/graphml.h"
+#include "admin/api/api.h"
 #include "cli/commands/commands.h"
 #include "cli/inquiry.h"
 #include "cli/output.h"

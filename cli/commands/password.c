@@ -1,6 +1,6 @@
 #include <stdio.h>
 
-#include "admin/access/password.h"
+#include "admin/password.h"
 #include "cli/commands/commands.h"
 #include "cli/output.h"
 

@@ -1,7 +1,6 @@
 #include <stdio.h>
 
-#include "admin/api/steering/comparison.h"
-#include "admin/api/traffic/traffic.h"
+#include "admin/api/api.h"
 #include "cli/commands/commands.h"
 #include "cli/inquiry.h"
 #include "cli/output.h"

@@ -2,10 +2,10 @@
 #include <string.h>
 
 #include "cli/commands/commands.h"
+#include "cli/folder.h"
 #include "cli/probe.h"
 #include "cli/serving.h"
 #include "core/error.h"
-#include "proxy/folder.h"
 
 typedef struct {
     char *name; /* the same for the same target, from run to run */

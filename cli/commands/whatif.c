@@ -1,4 +1,4 @@
-#include "admin/api/fitting/whatif.h"
+#include "admin/api/api.h"
 
 #include <stdio.h>
 

@@ -35,6 +35,10 @@ WpReply *wp_reply_of_bytes(const void *bytes, gsize length) {
     return MHD_create_response_from_buffer(length, (void *)bytes, MHD_RESPMEM_PERSISTENT);
 }
 
+WpReply *wp_reply_of_file(int fd, guint64 length) {
+    return MHD_create_response_from_fd64(length, fd);
+}
+
 WpReply *wp_reply_of_stream(gint64 length, gsize piece_bytes, WpBodyReader read, void *data) {
     return MHD_create_response_from_callback(length < 0 ? MHD_SIZE_UNKNOWN : (guint64)length, piece_bytes,
                                              read, data, NULL);
@@ -59,10 +63,4 @@ void wp_reply_add_header(WpReply *reply, const char *name, const char *value) {
 
 void wp_reply_free(WpReply *reply) {
     MHD_destroy_response(reply);
-}
-
-enum MHD_Result wp_reply_send(struct MHD_Connection *connection, guint status, WpReply *reply) {
-    enum MHD_Result result = MHD_queue_response(connection, status, reply);
-    wp_reply_free(reply);
-    return result;
 }

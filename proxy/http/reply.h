@@ -1,7 +1,6 @@
 /* proxy/http/reply.h: a response on its way to a client: headers and a body, but no status yet. */
 #pragma once
 #include <glib.h>
-#include <microhttpd.h>
 
 #define WP_NO_STORE "private, no-store"
 
@@ -21,8 +20,10 @@ WpReply *wp_reply_line(const char *text);
 /* One of our own pages, which may load only from its own origin. Takes `body`. */
 WpReply *wp_reply_page(GString *body, gboolean may_be_framed);
 
-/* The next three come without headers. Here the bytes must outlive the reply. */
+/* The next four come without headers. Here the bytes must outlive the reply. */
 WpReply *wp_reply_of_bytes(const void *bytes, gsize length);
+/* Takes the descriptor. */
+WpReply *wp_reply_of_file(int fd, guint64 length);
 /* `length` is -1 if it is unknown. A reader that gives 0 must have suspended its exchange. */
 WpReply *wp_reply_of_stream(gint64 length, gsize piece_bytes, WpBodyReader read, void *data);
 /* For HEAD and 304: announces the length of a body that is not sent, unless that is -1. */
@@ -30,6 +31,3 @@ WpReply *wp_reply_without_body(gint64 length);
 
 void wp_reply_add_header(WpReply *reply, const char *name, const char *value);
 void wp_reply_free(WpReply *reply);
-
-/* Queues the reply and lets go of it. */
-enum MHD_Result wp_reply_send(struct MHD_Connection *connection, guint status, WpReply *reply);

@@ -1,16 +1,16 @@
 #include <glib/gstdio.h>
 
-#include "admin/jobs.h"
+#include "admin/analyst.h"
 #include "cli/config.h"
 #include "core/error.h"
 #include "proxy/http/params.h"
 
-#define PATIENCE (20 * G_TIME_SPAN_SECOND)
+#define TIMEOUT (20 * G_TIME_SPAN_SECOND)
 
 typedef struct {
     char *folder;
     WpSettings *settings;
-    WpProxy proxy;
+    WpLearner *learner;
     WpJobs *jobs;
 } Server;
 
@@ -36,15 +36,14 @@ static void set_up(Server *server, G_GNUC_UNUSED const void *data) {
     wp_store_close(wp_store_open(db, WP_STORE_CREATE, NULL));
     server->settings = wp_settings_new();
     g_assert_true(wp_settings_set(server->settings, "store.db", db, NULL));
-    server->proxy.settings = server->settings;
     WpFollowPlan plan = wp_settings_follow_plan(server->settings);
-    server->proxy.learner = wp_learner_new("never-opened.db", &plan, 0);
-    server->jobs = wp_jobs_new(&server->proxy);
+    server->learner = wp_learner_new("never-opened.db", &plan, 0);
+    server->jobs = wp_jobs_new(server->settings);
 }
 
 static void tear_down(Server *server, G_GNUC_UNUSED const void *data) {
     g_clear_pointer(&server->jobs, wp_jobs_free);
-    wp_learner_stop(server->proxy.learner, NULL);
+    wp_learner_stop(server->learner, NULL);
     wp_settings_free(server->settings);
     g_autoptr(GDir) files = g_dir_open(server->folder, 0, NULL);
     for (const char *name; (name = g_dir_read_name(files));) {
@@ -58,12 +57,13 @@ static void tear_down(Server *server, G_GNUC_UNUSED const void *data) {
 static gboolean start(Server *server, const WpApiRoute *job, const char *body, GError **error) {
     g_autoptr(GPtrArray) params = wp_params_parse("from=2030-01-31", -1);
     json_auto_t *options = json_loads(body, 0, NULL);
-    return wp_jobs_start(server->jobs, job, params, options, error);
+    return wp_jobs_start(server->jobs, job,
+                         &(WpApiCall){.learner = server->learner, .params = params, .body = options}, error);
 }
 
 static void await_field(Server *server, const WpApiRoute *job, const char *field, const char *value) {
     json_auto_t *wanted = json_loads(value, JSON_DECODE_ANY, NULL);
-    for (gint64 deadline = g_get_monotonic_time() + PATIENCE;; g_usleep(1000)) {
+    for (gint64 deadline = g_get_monotonic_time() + TIMEOUT;; g_usleep(1000)) {
         json_auto_t *state = wp_jobs_state(server->jobs, job);
         if (json_equal(json_object_get(state, field), wanted))
             return;

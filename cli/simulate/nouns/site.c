@@ -1,12 +1,12 @@
 #include "cli/simulate/nouns/site.h"
 
 #include <glib/gstdio.h>
+#include <pthread.h>
 
+#include "cli/folder.h"
 #include "cli/serving.h"
 #include "cli/simulate/nouns/reading.h"
 #include "core/error.h"
-#include "proxy/folder.h"
-#include "proxy/http/reply.h"
 #include "store/pages/copies.h"
 #include "store/pages/declaring.h"
 #include "store/pages/sites.h"
@@ -15,6 +15,7 @@
 typedef struct {
     const WpNounPlan *plan;
     WpNounPages *pages;
+    pthread_mutex_t mutex; /* guards the next */
     GRand *chance;
     WpFolder *origin;
     char *scratch; /* the store's folder */
@@ -40,51 +41,60 @@ static void site_clear(Site *site) {
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Site, site_clear)
 
-static enum MHD_Result send_page(const Site *site, struct MHD_Connection *connection, guint status,
-                                 const WpNounPageView *view) {
-    return wp_reply_send(
-        connection, status,
-        wp_reply_new("text/html; charset=utf-8", "no-cache", wp_render_noun(site->pages, view)));
+static WpPlainResponse send_page(const Site *site, guint status, const WpNounPageView *view) {
+    return (WpPlainResponse){
+        status, wp_reply_new("text/html; charset=utf-8", "no-cache", wp_render_noun(site->pages, view))};
 }
 
-static enum MHD_Result send_onward(struct MHD_Connection *connection, const char *location) {
+static WpPlainResponse send_onward(const char *location) {
     WpReply *response = wp_reply_line(location);
     wp_reply_add_header(response, "Location", location);
     /* Where a reader is sent is no choice of theirs, so it must not look like a click. */
     wp_reply_add_header(response, "Referrer-Policy", "no-referrer");
-    return wp_reply_send(connection, 302, response);
+    return (WpPlainResponse){302, response};
+}
+
+/* wp_params_parse would drop words that are not UTF-8, and the complaint should show them. */
+static char *typed_words(const char *query) {
+    g_auto(GStrv) pairs = g_strsplit(query, "&", -1);
+    for (char **pair = pairs; *pair; pair++)
+        if (g_str_has_prefix(*pair, "words="))
+            return g_uri_unescape_string(g_strdelimit(*pair + strlen("words="), "+", ' '), NULL);
+    return NULL;
 }
 
 /* The proxy's own search takes the clue words' pages. */
-static enum MHD_Result send_to_search(const Site *site, struct MHD_Connection *connection) {
-    const char *typed = MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, "words");
+static WpPlainResponse send_to_search(const Site *site, const char *query) {
+    g_autofree char *typed = typed_words(query);
     g_autoptr(GError) error = NULL;
     WpNounClues clues;
     if (!wp_noun_clues_read(site->plan->nouns, typed ? typed : "", &clues, NULL, &error))
-        return send_page(site, connection, 404,
-                         &(WpNounPageView){.typed = typed, .complaint = error->message});
+        return send_page(site, 404, &(WpNounPageView){.typed = typed, .complaint = error->message});
     g_autoptr(GString) location = g_string_new("/_wornpath/search?method=");
     g_string_append(location, site->plan->search == WP_SEARCH_AGENT ? "agent" : "spread");
     for (guint i = 0; i < clues.count; i++) {
         g_autofree char *path = wp_noun_path(clues.nouns[i]);
         g_string_append_printf(location, "&page=%s", path);
     }
-    return send_onward(connection, location->str);
+    return send_onward(location->str);
 }
 
-static enum MHD_Result answer(void *data, struct MHD_Connection *connection, const char *path) {
-    const Site *site = data;
+static WpPlainResponse respond(void *data, const WpPlainRequest *request) {
+    Site *site = data;
+    const char *path = request->path;
     const WpAssociations *nouns = site->plan->nouns;
     guint noun;
     if (wp_noun_at(nouns, path, &noun))
-        return send_page(site, connection, 200, &(WpNounPageView){.noun = wp_associations_word(nouns, noun)});
+        return send_page(site, 200, &(WpNounPageView){.noun = wp_associations_word(nouns, noun)});
     if (g_str_equal(path, "/clues"))
-        return send_to_search(site, connection);
+        return send_to_search(site, request->query);
     if (!g_str_equal(path, "/"))
-        return wp_reply_send(connection, 404, wp_reply_line("No noun has this page."));
+        return (WpPlainResponse){404, wp_reply_line("No noun has this page.")};
+    pthread_mutex_lock(&site->mutex);
     g_autofree char *start =
         wp_noun_path((guint)g_rand_int_range(site->chance, 0, (gint32)wp_associations_count(nouns)));
-    return send_onward(connection, start);
+    pthread_mutex_unlock(&site->mutex);
+    return send_onward(start);
 }
 
 static WpNounPages *new_pages(const WpAssociations *nouns) {
@@ -153,12 +163,14 @@ static gboolean choose_settings(WpSettings *settings, Site *site, GError **error
 
 gboolean wp_noun_site_serve(WpCall *call, const WpNounPlan *plan, guint head_start, GError **error) {
     WpSettings *settings = call->settings;
-    g_auto(Site) site = {
-        .plan = plan, .pages = new_pages(plan->nouns), .chance = g_rand_new_with_seed(plan->seed)};
+    g_auto(Site) site = {.plan = plan,
+                         .mutex = PTHREAD_MUTEX_INITIALIZER,
+                         .pages = new_pages(plan->nouns),
+                         .chance = g_rand_new_with_seed(plan->seed)};
     wp_serving_hold_signals();
     if (!choose_settings(settings, &site, error))
         return FALSE;
-    site.origin = wp_folder_serve_answers(answer, &site, error);
+    site.origin = wp_folder_serve_handler(respond, &site, error);
     WpServer *server = site.origin ? wp_server_open(settings, error) : NULL;
     if (!server)
         return FALSE;

@@ -1,0 +1,27 @@
+/* admin/access.h: who may use the admin address. The owner's browser sends the password with whatever request
+ * another site makes it send, so those are refused first. Then comes HTTP Basic sign-in, with a limit on
+ * failures. Threads: any; a sign-in may wait. */
+#pragma once
+#include "admin/password.h"
+#include "proxy/http/threaded.h"
+
+#define WP_SIGN_IN_RETRY_SECONDS 6
+
+/* Status 0 if the request may go on to sign in. */
+WpFault wp_guard_check(const WpSettings *settings, const WpPlainRequest *request);
+/* Adds the headers that every response of the admin address has. */
+void wp_guard_protect(WpReply *reply);
+
+typedef struct WpSignIns WpSignIns;
+
+typedef enum {
+    WP_SIGN_IN_GOOD,
+    WP_SIGN_IN_WANTED, /* the password is missing or wrong */
+    WP_SIGN_IN_BARRED, /* too many have failed, so this one was not looked at */
+} WpSignIn;
+
+/* The password outlives it. */
+WpSignIns *wp_sign_ins_new(WpPassword *password);
+void wp_sign_ins_free(WpSignIns *sign_ins);
+
+WpSignIn wp_sign_in(WpSignIns *sign_ins, const WpPlainRequest *request);

@@ -1,0 +1,48 @@
+/* admin/api/api.h: the owner's calls, each a WpApi. The table in admin/admin.c gives them their addresses,
+ * and docs/api.md has their arguments and answers. None needs a running server, so commands make them too. */
+#pragma once
+#include <stdio.h>
+
+#include "admin/api/call.h"
+
+/* traffic.c */
+json_t *wp_api_sites(const WpApiCall *call, GError **error);
+json_t *wp_api_overview(const WpApiCall *call, GError **error);
+json_t *wp_api_pages(const WpApiCall *call, GError **error);
+json_t *wp_api_page_report(const WpApiCall *call, GError **error);
+
+/* findings.c */
+json_t *wp_api_findings(const WpApiCall *call, GError **error);
+
+/* map.c */
+json_t *wp_api_map(const WpApiCall *call, GError **error);
+/* Writes the pages of the call's site and their links as it goes, and leaves the file open. */
+gboolean wp_write_graphml(FILE *file, const WpApiCall *call, GError **error);
+
+/* playground.c */
+json_t *wp_api_playground(const WpApiCall *call, GError **error);
+
+/* controls.c */
+json_t *wp_api_controls(const WpApiCall *call, GError **error);
+json_t *wp_api_preview_control(const WpApiCall *call, GError **error);
+json_t *wp_api_add_control(const WpApiCall *call, GError **error);
+json_t *wp_api_remove_control(const WpApiCall *call, GError **error);
+json_t *wp_api_switch_panel(const WpApiCall *call, GError **error);
+json_t *wp_api_forget(const WpApiCall *call, GError **error);
+
+/* comparison.c */
+json_t *wp_api_comparison(const WpApiCall *call, GError **error);
+json_t *wp_api_start_comparison(const WpApiCall *call, GError **error);
+json_t *wp_api_stop_comparison(const WpApiCall *call, GError **error);
+
+/* fitting.c */
+json_t *wp_api_tuning(const WpApiCall *call, GError **error);
+json_t *wp_api_tune(const WpApiCall *call, GError **error);
+json_t *wp_api_reset_tuning(const WpApiCall *call, GError **error);
+json_t *wp_api_groups(const WpApiCall *call, GError **error);
+json_t *wp_api_find_groups(const WpApiCall *call, GError **error);
+json_t *wp_api_reset_groups(const WpApiCall *call, GError **error);
+
+/* whatif.c */
+json_t *wp_api_whatif(const WpApiCall *call, GError **error);
+json_t *wp_api_apply_whatif(const WpApiCall *call, GError **error);

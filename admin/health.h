@@ -1,0 +1,47 @@
+/* admin/health.h: all that looks into the running server: its status, a wrong set-up (problems.c), metrics
+ * (metrics.c), and why a page is or is not shown (why.c). Only the last needs the store.
+ * Threads: any. */
+#pragma once
+#include "admin/api/call.h"
+#include "proxy/page/purpose.h"
+#include "proxy/proxy.h"
+#include "proxy/watch/meter.h"
+
+#define WP_METRICS_TYPE "text/plain; version=0.0.4; charset=utf-8"
+
+typedef struct {
+    WpTotals totals;
+    WpLearnerHealth learner;
+    gboolean store_works;
+    guint pages, public_pages; /* a reverse proxy's are those of its own site */
+    guint waiting_pages;       /* these two as in WpMapSite */
+    gboolean has_outsiders;
+    gboolean has_crawler;
+    WpCrawlState crawl;
+    guint64 dropped_lines; /* of the access log */
+} WpServerStatus;
+
+WpServerStatus wp_server_status(const WpProxy *proxy);
+
+/* A reason for relaying a response without a panel, in the owner's words. */
+typedef struct {
+    const char *name;  /* in metrics and JSON */
+    const char *cause; /* a clause that follows "because" */
+    const char *cure;  /* sentences */
+} WpSkipWords;
+
+/* Not for WP_SKIP_NONE. */
+const WpSkipWords *wp_skip_words(WpSkip skip);
+
+/* An array of {"kind", "severity", "title", "advice"}, the most basic first; docs/admin.md says what raises
+ * each. With members.check set, it waits for the site's responses. */
+json_t *wp_problems_of(const WpProxy *proxy, const WpServerStatus *status);
+
+/* For /healthz, and in Prometheus's format for /metrics. */
+GString *wp_liveness_text(const WpProxy *proxy);
+GString *wp_metrics_text(const WpProxy *proxy);
+
+/* It is most wanted when the store fails, so of the call it uses only the server and the parameters. */
+json_t *wp_api_health(const WpApiCall *call, GError **error);
+/* It goes by what is known already, and fetches nothing. */
+json_t *wp_api_why(const WpApiCall *call, GError **error);

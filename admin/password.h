@@ -1,0 +1,26 @@
+/* admin/password.h: the admin password: where it comes from, and whether a guess is right.
+ * Threads: any. A check may wait for the store, and for one slow hash. */
+#pragma once
+#include "site/settings.h"
+
+#define WP_ADMIN_USER "admin"
+#define WP_PASSWORD_VARIABLE "WORNPATH_ADMIN_PASSWORD"
+
+typedef struct WpPassword WpPassword;
+
+typedef struct {
+    char *text;       /* NULL if the owner has the password already */
+    gboolean is_kept; /* else it ends with this run */
+} WpNewPassword;
+
+WpPassword *wp_password_new(const WpSettings *settings);
+void wp_password_free(WpPassword *password);
+
+/* Makes one up unless the environment or the store has one. It is for this run alone under try, and if the
+ * store cannot take it; then it ends when another is stored. The caller frees the text. */
+WpNewPassword wp_password_provide(WpPassword *password);
+
+gboolean wp_password_is(WpPassword *password, const char *guess);
+
+/* Makes one up, and stores its hash in place of the last. */
+char *wp_password_renew(WpStore *store, GError **error);
