@@ -191,8 +191,8 @@ void wp_jobs_free(WpJobs *jobs) {
 }
 
 static guint count_forgotten(const WpJobs *jobs) {
-    guint count = wp_learner_lock(jobs->call.learner)->forgotten;
-    wp_learner_unlock(jobs->call.learner);
+    guint count = wp_live_map_lock(wp_learner_map(jobs->call.learner))->forgotten;
+    wp_live_map_unlock(wp_learner_map(jobs->call.learner));
     return count;
 }
 

@@ -16,7 +16,7 @@ WpServerStatus wp_server_status(const WpProxy *proxy) {
     if (proxy->access_log)
         status.dropped_lines = wp_access_log_dropped(proxy->access_log);
 
-    const WpMap *map = wp_learner_lock(proxy->learner);
+    const WpMap *map = wp_live_map_lock(wp_learner_map(proxy->learner));
     const WpMapSite *own = wp_proxy_is_reverse(proxy) ? wp_map_find_site(map, proxy->site.origin) : NULL;
     if (own || !wp_proxy_is_reverse(proxy)) {
         WpSiteId site = own ? own->id : 0;
@@ -27,7 +27,7 @@ WpServerStatus wp_server_status(const WpProxy *proxy) {
     }
     status.waiting_pages = own ? own->waiting_pages : 0;
     status.has_outsiders = own && own->has_outsiders;
-    wp_learner_unlock(proxy->learner);
+    wp_live_map_unlock(wp_learner_map(proxy->learner));
     return status;
 }
 

@@ -169,7 +169,7 @@ static void check_outsiders(Checkup *checkup) {
 
 /* A sound wiki hides most addresses that have a query, so only plain ones are counted as hidden. */
 static Census take_census(const WpProxy *proxy) {
-    const WpMap *map = wp_learner_lock(proxy->learner);
+    const WpMap *map = wp_live_map_lock(wp_learner_map(proxy->learner));
     const WpMapSite *site = wp_map_find_site(map, proxy->site.origin);
     Census census = {.is_settled = site && !map->needs_survey};
     GHashTableIter pages;
@@ -190,7 +190,7 @@ static Census take_census(const WpProxy *proxy) {
         census.barred += (guint)is_barred;
         census.noindex += !is_barred && page->facts.noindex;
     }
-    wp_learner_unlock(proxy->learner);
+    wp_live_map_unlock(wp_learner_map(proxy->learner));
     return census;
 }
 

@@ -89,7 +89,7 @@ int main(int argc, char **argv) {
         g_warning("cannot start libsodium or libcurl; install their packages again");
         return 1;
     }
-    wp_page_reader_init();
+    wp_page_parser_init();
     g_autoptr(GError) error = NULL;
     if (run(argc, argv, name_index, &error))
         return 0;

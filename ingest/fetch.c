@@ -16,23 +16,38 @@
 /* Reading past a short error page is cheaper than a new connection. */
 #define MAX_DISCARDED_BYTES (64 * 1024)
 
+typedef struct {
+    const char *origin, *path;
+    const char *etag, *last_modified; /* make it conditional; may be NULL */
+    gboolean html_only;
+    const char *other_origin; /* where the site has sent us, without `via` or the credential; or NULL */
+    gsize max_bytes;          /* after decompression; the rest is not read */
+} Request;
+
 struct WpFetcher {
     WpFetchPlan plan;
-    CURLM *multi; /* so that a request can be given up at any moment */
-    CURL *easy;
+    CURLM *multi;                            /* so that a request can be given up at any moment */
+    CURL *easy;                              /* both are NULL while disconnected */
     gint64 interval, last_start, not_before; /* monotonic microseconds */
-    const WpFetchRequest *request;           /* the one under way */
+    const Request *request;                  /* the one under way */
     gboolean site_is_internal;
     char token[17];
+
+    GPtrArray *responses; /* of WpFetched: what the call in hand has had, in order */
+    guint used;           /* how many of those this repeat of it has come past */
+    guint retries;        /* of its next request, so far */
+    gboolean is_postponed;
 };
 
 typedef struct {
     CURL *easy;
-    const WpFetchRequest *request;
+    const Request *request;
     GByteArray *body;
     gsize discarded;
     gboolean had_enough;
 } Transfer;
+
+/* One request */
 
 static guint status_of(CURL *easy) {
     long status = 0;
@@ -114,9 +129,8 @@ static curl_socket_t open_socket(void *data, curlsocktype purpose G_GNUC_UNUSED,
     return socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
 }
 
-WpFetcher *wp_fetcher_new(const WpFetchPlan *plan) {
-    WpFetcher *fetcher = g_new0(WpFetcher, 1);
-    fetcher->plan = *plan;
+static void set_up_curl(WpFetcher *fetcher) {
+    const WpFetchPlan *plan = &fetcher->plan;
     fetcher->multi = curl_multi_init();
     CURL *easy = fetcher->easy = curl_easy_init();
     if (!fetcher->multi || !easy)
@@ -135,28 +149,6 @@ WpFetcher *wp_fetcher_new(const WpFetchPlan *plan) {
     curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, receive_header);
     curl_easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, open_socket);
     curl_easy_setopt(easy, CURLOPT_OPENSOCKETDATA, fetcher);
-    return fetcher;
-}
-
-void wp_fetcher_free(WpFetcher *fetcher) {
-    if (!fetcher)
-        return;
-    curl_easy_cleanup(fetcher->easy);
-    curl_multi_cleanup(fetcher->multi);
-    g_free(fetcher);
-}
-
-void wp_fetcher_keep_pace(WpFetcher *fetcher, double rate, const WpRobots *robots) {
-    double delay = robots ? MIN(wp_robots_crawl_delay(robots), MAX_CRAWL_DELAY_SECONDS) : 0;
-    fetcher->interval = (gint64)(MAX(1 / rate, delay) * G_USEC_PER_SEC);
-}
-
-void wp_fetcher_set_token(WpFetcher *fetcher, guint64 token) {
-    g_snprintf(fetcher->token, sizeof fetcher->token, "%.0" G_GINT64_MODIFIER "x", token);
-}
-
-gint64 wp_fetcher_next_turn(const WpFetcher *fetcher) {
-    return MAX(fetcher->not_before, fetcher->last_start ? fetcher->last_start + fetcher->interval : 0);
 }
 
 static void add_header(struct curl_slist **headers, const char *name, const char *value) {
@@ -165,7 +157,7 @@ static void add_header(struct curl_slist **headers, const char *name, const char
         *headers = curl_slist_append(*headers, line);
 }
 
-static struct curl_slist *request_headers(const WpFetcher *fetcher, const WpFetchRequest *request) {
+static struct curl_slist *request_headers(const WpFetcher *fetcher, const Request *request) {
     const WpFetchPlan *plan = &fetcher->plan;
     struct curl_slist *headers = NULL;
     add_header(&headers, "Accept", request->html_only ? "text/html,application/xhtml+xml,*/*;q=0.1" : "*/*");
@@ -182,19 +174,6 @@ static struct curl_slist *request_headers(const WpFetcher *fetcher, const WpFetc
         add_header(&headers, "X-Forwarded-Proto", g_uri_peek_scheme(request->origin));
     }
     return headers;
-}
-
-static gboolean wait_for_turn(WpFetcher *fetcher) {
-    gint64 turn = wp_fetcher_next_turn(fetcher);
-    while (fetcher->plan.keep_waiting(fetcher->plan.waiting_data)) {
-        gint64 now = g_get_monotonic_time();
-        if (now >= turn) {
-            fetcher->last_start = now;
-            return TRUE;
-        }
-        g_usleep((gulong)MIN(turn - now, POLL_MILLISECONDS * G_TIME_SPAN_MILLISECOND));
-    }
-    return FALSE;
 }
 
 static CURLcode perform(WpFetcher *fetcher) {
@@ -233,7 +212,9 @@ static void read_headers(WpFetched *fetched, CURL *easy) {
         fetched->trouble = g_strdup_printf("status %u", fetched->status);
 }
 
-static WpFetched *fetch_once(WpFetcher *fetcher, const WpFetchRequest *request) {
+static WpFetched *fetch_once(WpFetcher *fetcher, const Request *request) {
+    if (!fetcher->easy)
+        set_up_curl(fetcher);
     CURL *easy = fetcher->easy;
     const char *origin = fetcher->plan.via ? fetcher->plan.via : request->origin;
     g_autofree char *url =
@@ -245,12 +226,14 @@ static WpFetched *fetch_once(WpFetcher *fetcher, const WpFetchRequest *request) 
     curl_easy_setopt(easy, CURLOPT_HTTPHEADER, headers);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, &transfer);
     curl_easy_setopt(easy, CURLOPT_HEADERDATA, &transfer);
-    CURLcode result = wait_for_turn(fetcher) ? perform(fetcher) : CURLE_ABORTED_BY_CALLBACK;
+    fetcher->last_start = g_get_monotonic_time();
+    CURLcode result =
+        fetcher->plan.keep_waiting(fetcher->plan.waiting_data) ? perform(fetcher) : CURLE_ABORTED_BY_CALLBACK;
     curl_easy_setopt(easy, CURLOPT_HTTPHEADER, NULL);
     curl_slist_free_all(headers);
 
     g_autoptr(GByteArray) body = transfer.body;
-    WpFetched *fetched = g_new0(WpFetched, 1);
+    WpFetched *fetched = g_rc_box_new0(WpFetched);
     if (result != CURLE_OK && !transfer.had_enough) {
         fetched->trouble = g_strdup(curl_easy_strerror(result));
         fetched->bad_certificate =
@@ -263,31 +246,125 @@ static WpFetched *fetch_once(WpFetcher *fetcher, const WpFetchRequest *request) 
     return fetched;
 }
 
-WpFetched *wp_fetch(WpFetcher *fetcher, const WpFetchRequest *request) {
-    for (guint attempt = 0;; attempt++) {
-        WpFetched *fetched = fetch_once(fetcher, request);
-        guint pause = fetched->retry_after     ? fetched->retry_after
-                      : fetched->status == 429 ? 1u << attempt
-                                               : 0;
-        if (pause == 0 || fetcher->plan.retries == 0)
-            return fetched;
-        fetcher->not_before = g_get_monotonic_time() + pause * G_TIME_SPAN_SECOND;
-        if (attempt == fetcher->plan.retries || pause > WP_FETCH_PATIENCE_SECONDS)
-            return fetched;
-        wp_fetched_free(fetched);
-    }
+static void clear_fetched(void *data) {
+    WpFetched *fetched = data;
+    g_free(fetched->trouble);
+    g_free(fetched->content_type);
+    g_free(fetched->robots_tag);
+    g_free(fetched->referrer_policy);
+    g_free(fetched->location);
+    g_free(fetched->etag);
+    g_free(fetched->last_modified);
+    g_free(fetched->request);
+    g_clear_pointer(&fetched->body, g_byte_array_unref);
 }
 
-WpFetched *wp_fetch_file(WpFetcher *fetcher, const WpSiteNames *site, const char *path, gsize max_bytes) {
+void wp_fetched_free(WpFetched *fetched) {
+    g_rc_box_release_full(fetched, clear_fetched);
+}
+
+/* The fetcher and its pace */
+
+WpFetcher *wp_fetcher_new(const WpFetchPlan *plan) {
+    WpFetcher *fetcher = g_new(WpFetcher, 1);
+    *fetcher = (WpFetcher){.plan = *plan,
+                           .responses = g_ptr_array_new_with_free_func((GDestroyNotify)wp_fetched_free)};
+    return fetcher;
+}
+
+void wp_fetcher_disconnect(WpFetcher *fetcher) {
+    g_clear_pointer(&fetcher->easy, curl_easy_cleanup);
+    g_clear_pointer(&fetcher->multi, curl_multi_cleanup);
+}
+
+void wp_fetcher_free(WpFetcher *fetcher) {
+    wp_fetcher_disconnect(fetcher);
+    g_ptr_array_unref(fetcher->responses);
+    g_free(fetcher);
+}
+
+void wp_fetcher_keep_pace(WpFetcher *fetcher, double rate, const WpRobots *robots) {
+    double delay = robots ? MIN(wp_robots_crawl_delay(robots), MAX_CRAWL_DELAY_SECONDS) : 0;
+    fetcher->interval = (gint64)(MAX(1 / rate, delay) * G_USEC_PER_SEC);
+}
+
+void wp_fetcher_set_token(WpFetcher *fetcher, guint64 token) {
+    g_snprintf(fetcher->token, sizeof fetcher->token, "%.0" G_GINT64_MODIFIER "x", token);
+}
+
+gint64 wp_fetcher_next_turn(const WpFetcher *fetcher) {
+    return MAX(fetcher->not_before, fetcher->last_start ? fetcher->last_start + fetcher->interval : 0);
+}
+
+gint64 wp_fetcher_last_start(const WpFetcher *fetcher) {
+    return fetcher->last_start;
+}
+
+gboolean wp_fetcher_is_postponed(const WpFetcher *fetcher) {
+    return fetcher->is_postponed;
+}
+
+void wp_fetcher_cancel(WpFetcher *fetcher) {
+    g_ptr_array_set_size(fetcher->responses, 0);
+    fetcher->retries = 0;
+    fetcher->is_postponed = FALSE;
+}
+
+static void end_call(WpFetcher *fetcher) {
+    fetcher->used = 0;
+    if (!fetcher->is_postponed)
+        wp_fetcher_cancel(fetcher);
+}
+
+/* NULL if it has to wait. */
+static WpFetched *fetch_in_turn(WpFetcher *fetcher, const Request *request) {
+    if (g_get_monotonic_time() < wp_fetcher_next_turn(fetcher))
+        return NULL;
+    g_autoptr(WpFetched) fetched = fetch_once(fetcher, request);
+    guint pause =
+        fetched->status == 429 && !fetched->retry_after ? 1u << fetcher->retries : fetched->retry_after;
+    if (pause > 0 && fetcher->plan.retries > 0) {
+        fetcher->not_before = g_get_monotonic_time() + pause * G_TIME_SPAN_SECOND;
+        if (fetcher->retries++ < fetcher->plan.retries && pause <= WP_FETCH_LONGEST_RETRY_SECONDS)
+            return NULL;
+    }
+    fetcher->retries = 0;
+    return g_steal_pointer(&fetched);
+}
+
+/* Follows no redirect. NULL postpones the call. */
+static WpFetched *fetch(WpFetcher *fetcher, const Request *request) {
+    g_autofree char *name = g_strdup_printf(
+        "%s%s\n%s\n%s", request->other_origin ? request->other_origin : request->origin, request->path,
+        request->etag ? request->etag : "", request->last_modified ? request->last_modified : "");
+    GPtrArray *had = fetcher->responses;
+    if (fetcher->used == had->len || !g_str_equal(((WpFetched *)had->pdata[fetcher->used])->request, name)) {
+        g_ptr_array_set_size(had, (gint)fetcher->used);
+        WpFetched *fetched = fetch_in_turn(fetcher, request);
+        fetcher->is_postponed = !fetched;
+        if (!fetched)
+            return NULL;
+        fetched->request = g_steal_pointer(&name);
+        g_ptr_array_add(had, fetched);
+    }
+    fetcher->is_postponed = FALSE;
+    return g_rc_box_acquire(had->pdata[fetcher->used++]);
+}
+
+/* Sitemaps and robots.txt */
+
+WpFetched *wp_fetch_sitemap(WpFetcher *fetcher, const WpSiteNames *site, const char *path, gsize max_bytes) {
     g_autofree char *current = g_strdup(path);
     for (guint redirects = 0;; redirects++) {
-        WpFetched *fetched = wp_fetch(
-            fetcher, &(WpFetchRequest){.origin = site->origin, .path = current, .max_bytes = max_bytes});
+        WpFetched *fetched =
+            fetch(fetcher, &(Request){.origin = site->origin, .path = current, .max_bytes = max_bytes});
         g_autofree char *url = g_strconcat(site->origin, current, NULL);
         g_auto(WpUrl) target = {0};
-        if (redirects == MAX_FILE_REDIRECTS || !wp_status_is_redirect(fetched->status) ||
-            !fetched->location || !wp_site_resolve(site, &target, url, fetched->location))
+        if (!fetched || redirects == MAX_FILE_REDIRECTS || !wp_status_is_redirect(fetched->status) ||
+            !fetched->location || !wp_site_resolve_sitemap(site, &target, url, fetched->location)) {
+            end_call(fetcher);
             return fetched;
+        }
         wp_fetched_free(fetched);
         g_free(current);
         current = g_strdup(target.spelling ? target.spelling : target.path);
@@ -298,16 +375,16 @@ static WpFetched *follow_to_robots(WpFetcher *fetcher, const WpSiteNames *site) 
     g_auto(WpUrl) url = {g_strdup(site->origin), g_strdup("/robots.txt"), NULL};
     for (guint redirects = 0;; redirects++) {
         gboolean is_on_site = wp_site_has_origin(site, url.origin);
-        WpFetchRequest request = {.origin = site->origin,
-                                  .path = url.spelling ? url.spelling : url.path,
-                                  .other_origin = is_on_site ? NULL : url.origin,
-                                  .max_bytes = WP_ROBOTS_MAX_BYTES};
-        WpFetched *fetched = wp_fetch(fetcher, &request);
-        if (fetched->trouble && !is_on_site) {
+        Request request = {.origin = site->origin,
+                           .path = url.spelling ? url.spelling : url.path,
+                           .other_origin = is_on_site ? NULL : url.origin,
+                           .max_bytes = WP_ROBOTS_MAX_BYTES};
+        WpFetched *fetched = fetch(fetcher, &request);
+        if (fetched && fetched->trouble && !is_on_site) {
             g_autofree char *cause = fetched->trouble;
             fetched->trouble = g_strdup_printf("it redirects to %s: %s", url.origin, cause);
         }
-        if (!wp_status_is_redirect(fetched->status))
+        if (!fetched || !wp_status_is_redirect(fetched->status))
             return fetched;
         g_autofree char *base = g_strconcat(url.origin, request.path, NULL);
         wp_url_clear(&url);
@@ -324,23 +401,116 @@ static WpFetched *follow_to_robots(WpFetcher *fetcher, const WpSiteNames *site) 
 
 WpFetched *wp_fetch_robots(WpFetcher *fetcher, const WpSiteNames *site) {
     WpFetched *fetched = follow_to_robots(fetcher, site);
-    if (!fetched->trouble && (!fetched->body || fetched->body->len == 0)) {
+    end_call(fetcher);
+    if (fetched && !fetched->trouble && (!fetched->body || fetched->body->len == 0)) {
         g_clear_pointer(&fetched->body, g_byte_array_unref);
         fetched->body = g_byte_array_new_take((guint8 *)g_strdup(""), 0); /* so `data` is not NULL */
     }
     return fetched;
 }
 
-void wp_fetched_free(WpFetched *fetched) {
-    if (!fetched)
-        return;
-    g_free(fetched->trouble);
-    g_free(fetched->content_type);
-    g_free(fetched->robots_tag);
-    g_free(fetched->referrer_policy);
-    g_free(fetched->location);
-    g_free(fetched->etag);
-    g_free(fetched->last_modified);
-    g_clear_pointer(&fetched->body, g_byte_array_unref);
-    g_free(fetched);
+/* Pages */
+
+void wp_page_result_clear(WpPageResult *result) {
+    g_clear_pointer(&result->response, wp_fetched_free);
+    g_clear_pointer(&result->copy, wp_copy_free);
+}
+
+/* A file's validators do not change with the headers that the server puts on it, so a 304 can neither
+ * take a noindex back nor be believed when it brings one. */
+static WpFetched *ask(const WpPageSource *source, const char *address, const WpCopy *known) {
+    Request request = {.origin = source->site->origin,
+                       .path = address,
+                       .html_only = TRUE,
+                       .max_bytes = source->reading->page_bytes};
+    if (known) {
+        Request conditional = request;
+        conditional.etag = known->etag;
+        conditional.last_modified = known->last_modified;
+        WpFetched *response = fetch(source->fetcher, &conditional);
+        if (!response || response->status != 304 ||
+            !(wp_robots_tag_has(response->robots_tag, "noindex") ||
+              wp_robots_tag_has(response->robots_tag, "nofollow")))
+            return response;
+        wp_fetched_free(response);
+    }
+    return fetch(source->fetcher, &request);
+}
+
+static WpCopy *parse_page(const WpPageSource *source, const char *url, const WpFetched *response) {
+    WpDocument document = {.url = url,
+                           .site = source->site,
+                           .content_type = response->content_type,
+                           .robots_tag = response->robots_tag,
+                           .referrer_policy = response->referrer_policy,
+                           .body = response->body->data,
+                           .length = response->body->len};
+    WpCopy *copy = wp_page_parse(&document, source->reading);
+    if (copy && copy->kind == WP_COPY_PAGE) {
+        copy->etag = g_strdup(response->etag);
+        copy->last_modified = g_strdup(response->last_modified);
+    }
+    return copy;
+}
+
+static WpPageResult fetch_address(const WpPageSource *source, const char *path, const char *address,
+                                  const WpCopy *known) {
+    if (known && (known->kind != WP_COPY_PAGE || known->noindex ||
+                  !g_str_equal(known->spelling ? known->spelling : known->path, address)))
+        known = NULL;
+    WpPageResult result = {.response = ask(source, address, known)};
+    const WpFetched *response = result.response;
+    if (!response || response->trouble || (known && response->status == 304))
+        return result;
+    g_autofree char *url = g_strconcat(source->site->origin, address, NULL);
+    if (response->body)
+        result.copy = parse_page(source, url, response);
+    if (!result.copy)
+        result.copy = wp_copy_from_status(source->site, path, url, response->status, response->location);
+    return result;
+}
+
+static gboolean redirects_to_itself(const WpCopy *copy) {
+    return copy && copy->target && g_str_equal(copy->target, copy->path);
+}
+
+/* Whether the site gave a page, or the way to another. */
+static gboolean leads_somewhere(const WpPageResult *result) {
+    if (!result->copy)
+        return !result->response->trouble;
+    return result->copy->kind == WP_COPY_PAGE || (result->copy->target && !redirects_to_itself(result->copy));
+}
+
+static char *spelling_in_redirect(const WpPageSource *source, const WpPageResult *result) {
+    g_autofree char *url = g_strconcat(source->site->origin, result->copy->path, NULL);
+    g_auto(WpUrl) target = {0};
+    return wp_url_parse(&target, url, result->response->location) ? g_steal_pointer(&target.spelling) : NULL;
+}
+
+WpPageResult wp_page_fetch(const WpPageSource *source, const char *path, const char *spelling,
+                           const WpCopy *stored, gboolean conditional) {
+    const WpCopy *known = conditional ? stored : NULL;
+    WpPageResult result = fetch_address(source, path, path, known);
+    g_autofree char *named = redirects_to_itself(result.copy) ? spelling_in_redirect(source, &result) : NULL;
+    if (named || !spelling)
+        spelling = named ? named : stored ? stored->spelling : NULL;
+
+    gboolean worth_another_try =
+        result.response && result.response->status != 0 && result.response->retry_after == 0;
+    if (spelling && worth_another_try && !leads_somewhere(&result) &&
+        wp_robots_allow(source->robots, spelling)) {
+        WpPageResult second = fetch_address(source, path, spelling, known);
+        /* A missing index.html says nothing about a folder address that is only failing for now. */
+        gboolean decides =
+            !second.response || leads_somewhere(&second) || named || (stored && stored->spelling);
+        wp_page_result_clear(decides ? &result : &second);
+        if (decides)
+            result = second;
+    }
+    end_call(source->fetcher);
+    if (redirects_to_itself(result.copy)) { /* as a site does that wants a cookie first */
+        wp_copy_free(result.copy);
+        result.copy = wp_copy_new(path, WP_COPY_CLOSED);
+    }
+    return result;
 }

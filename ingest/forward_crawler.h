@@ -3,11 +3,10 @@
  * Ownership: the plan and the store are its own until wp_forward_crawler_free.
  * Threads:   any. Only drop_host and free wait. */
 #pragma once
-#include "ingest/crawler.h"
-#include "ingest/fetch.h"
+#include "ingest/crawl_plan.h"
 
 typedef struct {
-    WpLearner *learner;
+    WpLiveMap *live_map;
     const WpCrawlSettings *settings;
     const WpParseSettings *reading;
     WpFetchPlan fetching; /* whom to trust, and where to connect */

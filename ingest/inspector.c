@@ -1,14 +1,23 @@
 #include "ingest/inspector.h"
 
-#include <pthread.h>
-#include <stdatomic.h>
+#include <string.h>
+#include <xxhash.h>
 
 #include "core/error.h"
-#include "ingest/passing/inbox.h"
-#include "ingest/passing/judge.h"
-#include "ingest/passing/screen.h"
+#include "core/map/visibility.h"
 #include "ingest/threads.h"
+#include "store/pages/copies.h"
+#include "store/pages/proofs.h"
+#include "store/pages/sites.h"
 
+/* However full the other sites have made a queue, a site may have so many responses in it, and one body
+ * unless they all come to this much. */
+#define RESERVED_FOR_A_SITE 64
+#define BODY_BYTES_WITH_RESERVE (8 * WP_INSPECTOR_MOST_BODY_BYTES)
+#define REMEMBERED_PAGES 16384
+#define REMEMBERED_SITES 4096
+#define ROBOTS_LIFE G_TIME_SPAN_DAY
+#define ROBOTS_RETRY G_TIME_SPAN_HOUR
 #define ROBOTS_TIMEOUT_SECONDS 5
 #define ROBOTS_GRACE_AT_STOP G_TIME_SPAN_SECOND
 #define RETRY_PAUSE G_TIME_SPAN_SECOND
@@ -16,184 +25,608 @@
 #define CPU_SHARE_DIVISOR 10
 #define CPU_BURST G_TIME_SPAN_SECOND
 
-/* An answer passes two threads, so that a page can be hidden while the second waits for the store. */
-struct WpInspector {
+/* A response on its way. */
+typedef struct {
+    WpRelayed response; /* without a URL, the item only tells of an outsider */
+    WpUrl url;
+    guint lane; /* the index of its plan */
     const WpInspectorPlan *plan;
-    WpInbox *unscreened, *unjudged;
-    pthread_t screening, judging;
-    WpScreen *screen;
-    WpFetcher *fetcher;
-    WpJudge *judge;
-    gint64 last_failure;
-    atomic_bool has_told_of_outsider;
+    gint64 offered_at; /* monotonic */
 
-    pthread_mutex_t lock; /* held while an answer is judged; guards the next */
+    /* What the parse stage finds. */
+    struct {
+        gboolean is_listable;
+        gboolean has_changed; /* since it was last relayed */
+        guint title;          /* its g_str_hash */
+        WpCopy *copy;         /* NULL if it needed no parsing */
+    } page;                   /* in the body */
+    gboolean was_public;
+    gboolean refuses_outsider; /* in a way that a rule by client address might */
+    WpPageId withheld;
+
+    /* And the store stage. */
+    WpSiteId site;
+    WpCopy *redirect;     /* what a stranger's redirect to another page of the site makes of this; or NULL */
+    const WpCopy *stored; /* or NULL */
+} Item;
+
+typedef struct {
+    GQueue items;
+    guint bodies;
+} Lane;
+
+/* A lane for each site, which take turns. Any thread puts; one takes. */
+typedef struct {
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    Lane *lanes;
+    GQueue turns; /* the lanes that hold something */
+    guint length;
+    gsize body_bytes;
+    gint64 closed_at;            /* monotonic; 0 while open */
+    gint64 cpu_used, paid_until; /* the taker's time at the last look, and when that will have been earned */
+} Queue;
+
+/* How a page looked when it was last relayed. A newcomer to a slot costs its owner one more parse. */
+typedef struct {
+    guint64 page, bytes, content;
+    guint title;
+    gboolean is_listable;
+} Look;
+
+/* There are two stages, so that a page can be hidden while the second waits for the store. */
+struct WpInspector {
+    WpInspectorPlan *plans;
+    guint count;
+    WpForwardCrawler *forward_crawler; /* or NULL */
+    Queue to_parse, to_store;
+    pthread_t parse_thread, store_thread;
+    Look looks[REMEMBERED_PAGES];
+
+    WpStore *store;
+    GHashTable *robots_due; /* site id to the monotonic time (gint64 *) of its next robots.txt */
+    gint64 last_failure;
+    pthread_mutex_t lock; /* held while an item is stored; guards the next */
     GHashTable *dropped;  /* host to the monotonic time (gint64 *) of its dropping */
 };
 
-typedef struct {
-    gint64 used;       /* the thread's CPU time at the last look */
-    gint64 paid_until; /* when that will have been earned */
-} Share;
-
-void wp_relayed_free(WpRelayed *answer) {
-    if (!answer)
-        return;
-    g_free(answer->url);
-    g_free(answer->content_type);
-    g_free(answer->robots_tag);
-    g_free(answer->referrer_policy);
-    g_free(answer->location);
-    g_clear_pointer(&answer->body, g_byte_array_unref);
-    wp_copy_free(answer->page.copy);
-    g_free(answer);
+static void item_free(Item *item) {
+    WpRelayed *response = &item->response;
+    g_free(response->url);
+    g_free(response->content_type);
+    g_free(response->robots_tag);
+    g_free(response->referrer_policy);
+    g_free(response->location);
+    g_clear_pointer(&response->body, g_byte_array_unref);
+    wp_url_clear(&item->url);
+    wp_copy_free(item->page.copy);
+    g_free(item);
 }
 
-static void keep_to_share(Share *share, WpInbox *inbox) {
-    struct timespec time = {0};
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    gint64 used = time.tv_sec * G_USEC_PER_SEC + time.tv_nsec / 1000;
-    gint64 now = g_get_monotonic_time();
-    share->paid_until = MAX(share->paid_until, now - CPU_BURST * CPU_SHARE_DIVISOR) +
-                        (used - share->used) * CPU_SHARE_DIVISOR;
-    share->used = used;
-    if (share->paid_until > now)
-        wp_inbox_pause(inbox, share->paid_until - now);
+static WpSiteNames names_of(const WpInspectorPlan *plan, const WpUrl *url) {
+    const WpUrl *home = plan->home;
+    return (WpSiteNames){home ? home->origin : url->origin, plan->aliases, home ? home->path : NULL,
+                         plan->foreign_folders};
 }
 
-static void *screen_answers(void *data) {
-    WpInspector *passing = data;
+/* Queues */
+
+static void queue_init(Queue *queue, guint lanes) {
+    queue->lanes = g_new0(Lane, lanes);
+    pthread_mutex_init(&queue->lock, NULL);
+    wp_cond_init(&queue->changed);
+}
+
+static gboolean has_room(const Queue *queue, const Lane *lane, const Item *item) {
+    if (item->withheld) /* its page stays hidden until this is stored */
+        return TRUE;
+    gboolean has_reserve = lane->items.length < RESERVED_FOR_A_SITE;
+    if (!item->response.body)
+        return queue->length < WP_INSPECTOR_MOST_WAITING || has_reserve;
+    if (has_reserve && lane->bodies == 0 && queue->body_bytes < BODY_BYTES_WITH_RESERVE)
+        return TRUE;
+    return queue->length < WP_INSPECTOR_MOST_BODIES &&
+           (queue->body_bytes == 0 ||
+            queue->body_bytes + item->response.body->len <= WP_INSPECTOR_MOST_BODY_BYTES);
+}
+
+/* Frees an item that does not fit. */
+static gboolean queue_put(Queue *queue, Item *item) {
+    Lane *lane = &queue->lanes[item->lane];
+    pthread_mutex_lock(&queue->lock);
+    gboolean fits = !queue->closed_at && has_room(queue, lane, item);
+    if (fits) {
+        if (lane->items.length == 0)
+            g_queue_push_tail(&queue->turns, lane);
+        g_queue_push_tail(&lane->items, item);
+        lane->bodies += item->response.body != NULL;
+        queue->length++;
+        queue->body_bytes += item->response.body ? item->response.body->len : 0;
+        pthread_cond_signal(&queue->changed);
+    }
+    pthread_mutex_unlock(&queue->lock);
+    if (!fits)
+        item_free(item);
+    return fits;
+}
+
+/* Waits for an item; NULL once the queue is closed and empty. */
+static Item *queue_take(Queue *queue) {
+    pthread_mutex_lock(&queue->lock);
+    while (!queue->closed_at && queue->length == 0)
+        pthread_cond_wait(&queue->changed, &queue->lock);
+    Lane *lane = g_queue_pop_head(&queue->turns);
+    Item *item = lane ? g_queue_pop_head(&lane->items) : NULL;
+    if (item) {
+        if (lane->items.length > 0)
+            g_queue_push_tail(&queue->turns, lane);
+        lane->bodies -= item->response.body != NULL;
+        queue->length--;
+        queue->body_bytes -= item->response.body ? item->response.body->len : 0;
+    }
+    pthread_mutex_unlock(&queue->lock);
+    return item;
+}
+
+/* Until that monotonic time, or until the queue is closed. */
+static void queue_pause(Queue *queue, gint64 end) {
+    struct timespec deadline = wp_deadline_at(end);
+    pthread_mutex_lock(&queue->lock);
+    while (!queue->closed_at && wp_wait_until(&queue->changed, &queue->lock, &deadline))
+        continue;
+    pthread_mutex_unlock(&queue->lock);
+}
+
+static void keep_to_cpu_share(Queue *queue) {
+    gint64 used = wp_thread_cpu_time(), now = g_get_monotonic_time();
+    queue->paid_until = MAX(queue->paid_until, now - CPU_BURST * CPU_SHARE_DIVISOR) +
+                        (used - queue->cpu_used) * CPU_SHARE_DIVISOR;
+    queue->cpu_used = used;
+    if (queue->paid_until > now)
+        queue_pause(queue, queue->paid_until);
+}
+
+/* 0 while it is open. */
+static gint64 closed_at(Queue *queue) {
+    pthread_mutex_lock(&queue->lock);
+    gint64 time = queue->closed_at;
+    pthread_mutex_unlock(&queue->lock);
+    return time;
+}
+
+static void queue_finish(Queue *queue, pthread_t taker) {
+    pthread_mutex_lock(&queue->lock);
+    queue->closed_at = g_get_monotonic_time();
+    pthread_cond_signal(&queue->changed);
+    pthread_mutex_unlock(&queue->lock);
+    pthread_join(taker, NULL);
+    for (Item *item = NULL; (item = queue_take(queue));)
+        item_free(item);
+    g_free(queue->lanes);
+    pthread_cond_destroy(&queue->changed);
+    pthread_mutex_destroy(&queue->lock);
+}
+
+/* The parse stage: all that can be done without the store. A page that has turned private is hidden, or
+ * rechecked if only the crawler can tell. */
+
+static WpCopy *parse_body(const Item *item) {
+    const WpRelayed *response = &item->response;
+    WpSiteNames names = names_of(item->plan, &item->url);
+    WpDocument document = {.url = response->url,
+                           .site = &names,
+                           .content_type = response->content_type,
+                           .robots_tag = response->robots_tag,
+                           .referrer_policy = response->referrer_policy,
+                           .body = response->body->data,
+                           .length = response->body->len};
+    return wp_page_parse(&document, item->plan->reading);
+}
+
+static guint64 mix(guint64 digest, const char *text) {
+    return XXH3_64bits_withSeed(text, text ? strlen(text) : 0, digest);
+}
+
+static guint64 digest_bytes(const WpRelayed *response) {
+    guint64 headers =
+        mix(mix(mix(0, response->content_type), response->robots_tag), response->referrer_policy);
+    return XXH3_64bits_withSeed(response->body->data, response->body->len, headers);
+}
+
+/* Nonces and form tokens change a page's bytes every time, but not this. */
+static guint64 digest_content(const WpCopy *copy) {
+    guint64 digest = (guint64)wp_copy_is_listable(copy) * 2 + !!copy->shortens_referrer;
+    digest = mix(mix(mix(digest, copy->target), copy->title), copy->text);
+    for (guint i = 0; i < copy->links->len; i++)
+        digest = mix(digest, g_array_index(copy->links, WpCopyLink, i).path);
+    return digest;
+}
+
+static void look_at_body(WpInspector *inspector, Item *item) {
+    Look now = {.page = mix(mix(0, item->url.origin), item->url.path),
+                .bytes = digest_bytes(&item->response)};
+    Look *last = &inspector->looks[now.page % REMEMBERED_PAGES];
+    if (last->page != now.page || last->bytes != now.bytes) {
+        WpCopy *copy = item->page.copy = parse_body(item);
+        now.is_listable = wp_copy_is_listable(copy);
+        now.title = g_str_hash(copy->title ? copy->title : "");
+        now.content = digest_content(copy);
+        item->page.has_changed = last->page != now.page || last->content != now.content;
+        *last = now;
+    }
+    item->page.is_listable = last->is_listable;
+    item->page.title = last->title;
+}
+
+/* "/dir/" and "/dir/index.html" are one page, yet a server may well answer to only one of them. */
+static gboolean misses_by_spelling(const Item *item, const WpCopy *stored) {
+    const WpRelayed *response = &item->response;
+    g_auto(WpUrl) target = {0};
+    if (wp_status_is_redirect(response->status))
+        return response->location && wp_url_parse(&target, response->url, response->location) &&
+               g_str_equal(target.origin, item->url.origin) && g_str_equal(target.path, item->url.path);
+    return g_strcmp0(item->url.spelling, stored->spelling) != 0 &&
+           (response->status == 404 || (response->status == 403 && !item->url.spelling));
+}
+
+/* What the response makes of its stored page: WP_COPY_CLOSED or WP_COPY_GONE, or WP_COPY_NONE if that stands.
+ * What a signed-in reader is refused, or where one is sent, says nothing about what a stranger gets. But a
+ * members' page that refuses one may no longer be for all of them. */
+static WpCopyKind withdrawal(const Item *item, const WpCopy *stored) {
+    const WpRelayed *response = &item->response;
+    guint status = response->status;
+    if (!stored || (stored->for_members && response->anonymous) || misses_by_spelling(item, stored))
+        return WP_COPY_NONE;
+    if (status == 404 || status == 410)
+        return WP_COPY_GONE;
+    gboolean closes = FALSE;
+    if (status == 200)
+        closes =
+            response->body ? !item->page.is_listable : wp_robots_tag_has(response->robots_tag, "noindex");
+    else if (response->anonymous)
+        closes = status == 401 || status == 403 || status == 451 || wp_status_is_redirect(status);
+    else
+        closes = status == 403 && stored->for_members;
+    return closes ? WP_COPY_CLOSED : WP_COPY_NONE;
+}
+
+/* The crawler cannot check this, so a reader with cookies counts too; but not for a wrong password, nor for a
+ * redirect to another of the site's pages, as from a home page to the reader's own. */
+static gboolean refuses_outsider(const Item *item, const WpCopy *stored) {
+    const WpRelayed *response = &item->response;
+    if (!response->to_outsider || stored->for_members || misses_by_spelling(item, stored))
+        return FALSE;
+    WpSiteNames names = names_of(item->plan, &item->url);
+    g_auto(WpUrl) target = {0};
+    return withdrawal(item, stored) || response->status == 403 || response->status == 451 ||
+           (wp_status_is_redirect(response->status) && response->location &&
+            !wp_site_resolve(&names, &target, response->url, response->location));
+}
+
+/* FALSE: it holds nothing for the store. */
+static gboolean parse_item(WpInspector *inspector, Item *item) {
+    const WpInspectorPlan *plan = item->plan;
+    const WpRelayed *response = &item->response;
+    if (response->body)
+        look_at_body(inspector, item);
+
+    const WpPage *page = wp_map_find_exact(wp_live_map_lock(plan->live_map), &item->url);
+    const WpCopy stored = {.spelling = page ? page->facts.spelling : item->url.spelling,
+                           .for_members = page && page->facts.for_members};
+    gboolean withdraws = page && withdrawal(item, &stored);
+    item->refuses_outsider = refuses_outsider(item, &stored);
+    WpVisibility visibility = page ? wp_visibility_of(page) : WP_VISIBILITY_UNLISTED;
+    wp_live_map_unlock(plan->live_map);
+    item->was_public = visibility == WP_VISIBILITY_PUBLIC;
+    if (withdraws || item->refuses_outsider)
+        item->withheld = wp_live_map_withhold(plan->live_map, item->url.origin, item->url.path);
+
+    /* Most readers have a cookie of some kind, so their refusals are mostly the first sign. */
+    gboolean is_refusal = response->status != 200;
+    gboolean is_expected = visibility == WP_VISIBILITY_MEMBERS && response->anonymous;
+    if (is_refusal && !withdraws && !is_expected && visibility != WP_VISIBILITY_UNLISTED) {
+        if (plan->crawler)
+            wp_crawler_recheck(plan->crawler, item->url.path, TRUE);
+        if (plan->forward_crawler)
+            wp_forward_crawler_recheck(plan->forward_crawler, &item->url);
+    }
+    return response->body || is_refusal || plan->crawler || withdraws || item->was_public;
+}
+
+static void *run_parse_stage(void *data) {
+    WpInspector *inspector = data;
     wp_thread_give_way();
-    Share share = {0};
-    for (WpRelayed *answer = NULL; (answer = wp_inbox_take(passing->unscreened));) {
-        if (!wp_screen_answer(passing->screen, answer) || !wp_inbox_put(passing->unjudged, answer))
-            wp_relayed_free(answer);
-        keep_to_share(&share, passing->unscreened);
+    for (Item *item = NULL; (item = queue_take(&inspector->to_parse));) {
+        if (parse_item(inspector, item))
+            queue_put(&inspector->to_store, item);
+        else
+            item_free(item);
+        keep_to_cpu_share(&inspector->to_parse);
     }
     return NULL;
 }
 
-/* A failing store still serves some answers, so only a quiet hour ends an episode. */
-static void note_failure(WpInspector *passing, const GError *error) {
+/* The store stage. Its functions fail only when the store does. */
+
+static gboolean is_forward(const Item *item) {
+    return !item->plan->home;
+}
+
+static gboolean put_copy(WpStore *store, const Item *item, WpCopy *copy, GError **error) {
+    copy->read_at = g_get_real_time() / G_USEC_PER_SEC;
+    g_autoptr(GPtrArray) copies = g_ptr_array_new();
+    g_ptr_array_add(copies, copy);
+    return wp_store_put_copies(store, item->site, copies, error);
+}
+
+static void recheck(const Item *item) {
+    if (item->plan->crawler)
+        wp_crawler_recheck(item->plan->crawler, item->url.path, FALSE);
+}
+
+static void recheck_if_public(const Item *item) {
+    if (item->plan->forward_crawler && item->was_public)
+        wp_forward_crawler_recheck(item->plan->forward_crawler, &item->url);
+}
+
+/* The recheck comes second, or this copy could overwrite its result. */
+static gboolean withdraw(WpStore *store, const Item *item, WpCopyKind kind, GError **error) {
+    g_autoptr(WpCopy) copy = wp_copy_new(item->url.path, kind);
+    copy->spelling = g_strdup(item->stored->spelling); /* a later crawl needs it */
+    gboolean done = item->plan->crawler ? wp_store_doubt_copy(store, item->site, item->url.path, error)
+                                        : put_copy(store, item, copy, error);
+    recheck(item);
+    if (done)
+        recheck_if_public(item);
+    return done;
+}
+
+static gboolean keep_waiting(void *queue) {
+    gint64 time = closed_at(queue);
+    return !time || g_get_monotonic_time() - time < ROBOTS_GRACE_AT_STOP;
+}
+
+/* Nothing on a site is public without its home page, so only that makes us ask a site for anything. */
+static gboolean refresh_robots(WpInspector *inspector, const Item *item, GError **error) {
     gint64 now = g_get_monotonic_time();
-    if (!passing->last_failure || now - passing->last_failure > G_TIME_SPAN_HOUR)
-        g_warning("passing pages are not being stored: %s", error->message);
-    passing->last_failure = now;
+    const gint64 *due = g_hash_table_lookup(inspector->robots_due, GUINT_TO_POINTER(item->site));
+    if (due ? now < *due : !g_str_equal(item->url.path, "/"))
+        return TRUE;
+    WpFetchPlan fetching = item->plan->fetching;
+    fetching.timeout = ROBOTS_TIMEOUT_SECONDS;
+    fetching.retries = 0; /* so that, with no pace either, it is never postponed */
+    fetching.keep_waiting = keep_waiting;
+    fetching.waiting_data = &inspector->to_store;
+    WpFetcher *fetcher = wp_fetcher_new(&fetching);
+    WpSiteNames names = names_of(item->plan, &item->url);
+    g_autoptr(WpFetched) robots = wp_fetch_robots(fetcher, &names);
+    wp_fetcher_free(fetcher);
+    gboolean stored =
+        !robots->trouble && wp_store_put_robots(inspector->store, item->site,
+                                                (const char *)robots->body->data, robots->body->len, error);
+    if (!due && g_hash_table_size(inspector->robots_due) >= REMEMBERED_SITES)
+        g_hash_table_remove_all(inspector->robots_due);
+    gint64 next = now + (stored ? ROBOTS_LIFE : ROBOTS_RETRY);
+    g_hash_table_insert(inspector->robots_due, GUINT_TO_POINTER(item->site), g_memdup2(&next, sizeof next));
+    return stored || robots->trouble;
+}
+
+/* Whether the store lacks what this response says. */
+static gboolean is_news(const Item *item) {
+    const WpCopy *stored = item->stored;
+    if (item->redirect)
+        return !stored || stored->kind != item->redirect->kind ||
+               g_strcmp0(stored->target, item->redirect->target) != 0;
+    if (item->response.body)
+        return !stored || item->page.has_changed || wp_copy_is_listable(stored) != item->page.is_listable;
+    /* A signed-in reader's page is not read, but that its header changed is worth the crawler's look. */
+    if (item->response.status == 200)
+        return TRUE;
+    WpCopyKind kind = withdrawal(item, stored);
+    return kind && kind != stored->kind;
+}
+
+static gboolean keep_copy(WpInspector *inspector, Item *item, GError **error) {
+    if (is_news(item)) {
+        if (!item->redirect && !item->page.copy)
+            item->page.copy = parse_body(item);
+        if (!put_copy(inspector->store, item, item->redirect ? item->redirect : item->page.copy, error))
+            return FALSE;
+    }
+    return refresh_robots(inspector, item, error);
+}
+
+static gboolean update_page(WpInspector *inspector, Item *item, GError **error) {
+    const WpRelayed *response = &item->response;
+    const WpCopy *stored = item->stored;
+    if (wp_path_matches_any(item->url.path, item->plan->exclude))
+        return !stored || stored->kind != WP_COPY_PAGE ||
+               withdraw(inspector->store, item, WP_COPY_CLOSED, error);
+    if (stored && stored->for_members && response->anonymous) /* strangers are meant to be refused */
+        return TRUE;
+    if (is_forward(item) && (response->body || item->redirect))
+        return keep_copy(inspector, item, error);
+
+    WpCopyKind kind = withdrawal(item, stored);
+    if (kind &&
+        (response->status == 200 ? wp_copy_is_listable(stored)
+                                 : stored->kind == WP_COPY_PAGE || (is_forward(item) && stored->target)))
+        return withdraw(inspector->store, item, kind, error);
+    if (is_news(item))
+        recheck(item);
+    /* A forward proxy makes no whole rounds, and a signed-in reader would never meet a refusal. */
+    if (stored && g_get_real_time() / G_USEC_PER_SEC - stored->read_at >= item->plan->refresh)
+        recheck_if_public(item);
+    return TRUE;
+}
+
+/* Some sites turn an outsider away with status 200, so it must be the page that the crawler was given. */
+static gboolean is_proof(const Item *item) {
+    return item->response.to_outsider && item->response.body && item->stored && item->stored->title &&
+           g_str_hash(item->stored->title) == item->page.title;
+}
+
+static gboolean note_outsiders(WpInspector *inspector, const WpInspectorPlan *plan, GError **error) {
+    gboolean is_first = FALSE;
+    if (!wp_store_note_outsiders(inspector->store, plan->site, &is_first, error))
+        return FALSE;
+    g_autofree char *to_site =
+        inspector->count > 1 ? g_strconcat(" to ", plan->home->origin, plan->home->path, NULL) : g_strdup("");
+    if (is_first && plan->address_rules != WP_ADDRESS_RULES_NONE)
+        g_message("the first outsider has come%s, so a page is now shown only once an outsider has been "
+                  "served it. " WP_ADDRESS_RULES_QUESTION,
+                  to_site);
+    return TRUE;
+}
+
+/* A site's name is stored only together with a page of it. */
+static gboolean find_site(WpStore *store, Item *item, GError **error) {
+    gboolean brings_copy =
+        (item->response.body || item->redirect) && !wp_path_matches_any(item->url.path, item->plan->exclude);
+    return (brings_copy ? wp_store_ensure_site : wp_store_find_site)(store, item->url.origin, &item->site,
+                                                                     error);
+}
+
+static gboolean store_item(WpInspector *inspector, Item *item, GError **error) {
+    const WpRelayed *response = &item->response;
+    const char *path = item->url.path;
+    if (!response->url)
+        return note_outsiders(inspector, item->plan, error);
+    WpSiteNames names = names_of(item->plan, &item->url);
+    g_autoptr(WpCopy) by_status =
+        wp_copy_from_status(&names, path, response->url, response->status, response->location);
+    item->redirect =
+        response->anonymous && by_status->target && !g_str_equal(by_status->target, path) ? by_status : NULL;
+    item->site = item->plan->site;
+    g_autoptr(WpCopy) stored = NULL;
+    if ((is_forward(item) && !find_site(inspector->store, item, error)) ||
+        !wp_store_get_copy(inspector->store, item->site, path, &stored, error))
+        return FALSE;
+    item->stored = stored;
+    if ((item->refuses_outsider || is_proof(item)) &&
+        !wp_store_put_proof(inspector->store, item->site, path, !item->refuses_outsider, error))
+        return FALSE;
+    return !item->site || update_page(inspector, item, error);
 }
 
 static gboolean is_dropped_with(void *host, void *time, void *data) {
-    const WpRelayed *answer = data;
-    return answer->url && answer->offered_at <= *(const gint64 *)time && wp_url_has_host(answer->url, host);
-}
-
-static gboolean judge_once(WpInspector *passing, WpRelayed *answer, GError **error) {
-    pthread_mutex_lock(&passing->lock);
-    gboolean done = (!answer->withheld && g_hash_table_find(passing->dropped, is_dropped_with, answer)) ||
-                    wp_judge_answer(passing->judge, answer, error);
-    pthread_mutex_unlock(&passing->lock);
-    return done;
+    const Item *item = data;
+    return item->response.url && item->offered_at <= *(const gint64 *)time &&
+           wp_url_has_host(item->response.url, host);
 }
 
 /* Waits out the store's trouble, since this may be the only sign that a page has turned private. But in
  * forward mode, a late copy could show a page again. */
-static gboolean judge_patiently(WpInspector *passing, WpRelayed *answer) {
-    gboolean may_be_late = passing->plan->site || answer->withheld;
+static gboolean store_with_retries(WpInspector *inspector, Item *item) {
+    gboolean may_be_late = !is_forward(item) || item->withheld;
     do {
         g_autoptr(GError) error = NULL;
-        if (judge_once(passing, answer, &error))
+        pthread_mutex_lock(&inspector->lock);
+        gboolean done = (!item->withheld && g_hash_table_find(inspector->dropped, is_dropped_with, item)) ||
+                        store_item(inspector, item, &error);
+        pthread_mutex_unlock(&inspector->lock);
+        if (done)
             return TRUE;
-        note_failure(passing, error);
+        /* A failing store still takes some items, so only a quiet hour ends an episode. */
+        gint64 now = g_get_monotonic_time();
+        if (!inspector->last_failure || now - inspector->last_failure > G_TIME_SPAN_HOUR)
+            g_warning("passing pages are not being stored: %s", error->message);
+        inspector->last_failure = now;
         if (!may_be_late || !g_error_matches(error, WP_ERROR, WP_ERROR_STORE_TROUBLE))
             return FALSE;
-        wp_inbox_pause(passing->unjudged, RETRY_PAUSE);
-    } while (wp_inbox_closed_for(passing->unjudged) == 0);
+        queue_pause(&inspector->to_store, now + RETRY_PAUSE);
+    } while (!closed_at(&inspector->to_store));
     return FALSE;
 }
 
-static void *judge_answers(void *data) {
-    WpInspector *passing = data;
+static void *run_store_stage(void *data) {
+    WpInspector *inspector = data;
     wp_thread_give_way();
-    Share share = {0};
-    for (WpRelayed *answer = NULL; (answer = wp_inbox_take(passing->unjudged));) {
-        gboolean done = judge_patiently(passing, answer);
+    for (Item *item = NULL; (item = queue_take(&inspector->to_store));) {
+        gboolean done = store_with_retries(inspector, item);
         if (done)
-            wp_learner_release(passing->plan->learner, answer->withheld);
-        wp_relayed_free(answer);
-        if (!done && wp_inbox_closed_for(passing->unjudged) > 0)
+            wp_live_map_release(item->plan->live_map, item->withheld);
+        item_free(item);
+        if (!done && closed_at(&inspector->to_store))
             break; /* each of the rest would wait for the same lock */
-        keep_to_share(&share, passing->unjudged);
+        keep_to_cpu_share(&inspector->to_store);
     }
     return NULL;
 }
 
-static gboolean keep_waiting(void *inbox) {
-    return wp_inbox_closed_for(inbox) < ROBOTS_GRACE_AT_STOP;
+/* The inspector */
+
+WpInspector *wp_inspector_start(const WpInspectorPlan *plans, guint count, WpStore *store) {
+    WpInspector *inspector = g_new0(WpInspector, 1);
+    inspector->plans = g_memdup2(plans, count * sizeof *plans);
+    inspector->count = count;
+    inspector->forward_crawler = count > 0 ? plans->forward_crawler : NULL;
+    inspector->store = store;
+    inspector->robots_due = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    inspector->dropped = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    pthread_mutex_init(&inspector->lock, NULL);
+    queue_init(&inspector->to_parse, count);
+    queue_init(&inspector->to_store, count);
+    wp_thread_start(&inspector->parse_thread, "inspect: parse", run_parse_stage, inspector);
+    wp_thread_start(&inspector->store_thread, "inspect: store", run_store_stage, inspector);
+    return inspector;
 }
 
-WpInspector *wp_inspector_start(const WpInspectorPlan *plan, WpStore *store) {
-    WpInspector *passing = g_new0(WpInspector, 1);
-    passing->plan = plan;
-    passing->unscreened = wp_inbox_new();
-    passing->unjudged = wp_inbox_new();
-    pthread_mutex_init(&passing->lock, NULL);
-    passing->dropped = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    WpFetchPlan fetching = plan->fetching;
-    fetching.timeout = ROBOTS_TIMEOUT_SECONDS;
-    fetching.keep_waiting = keep_waiting;
-    fetching.waiting_data = passing->unjudged;
-    passing->fetcher = wp_fetcher_new(&fetching);
-    passing->screen = wp_screen_new(plan);
-    passing->judge = wp_judge_new(plan, store, passing->fetcher);
-    wp_thread_start(&passing->screening, "screen", screen_answers, passing);
-    wp_thread_start(&passing->judging, "judge", judge_answers, passing);
-    return passing;
-}
-
-void wp_inspector_stop(WpInspector *passing) {
-    if (!passing)
+void wp_inspector_stop(WpInspector *inspector) {
+    if (!inspector)
         return;
-    wp_inbox_close(passing->unscreened);
-    pthread_join(passing->screening, NULL);
-    wp_inbox_close(passing->unjudged);
-    pthread_join(passing->judging, NULL);
-    wp_judge_free(passing->judge);
-    wp_screen_free(passing->screen);
-    wp_fetcher_free(passing->fetcher);
-    wp_inbox_free(passing->unscreened);
-    wp_inbox_free(passing->unjudged);
-    g_hash_table_unref(passing->dropped);
-    pthread_mutex_destroy(&passing->lock);
-    g_free(passing);
+    queue_finish(&inspector->to_parse, inspector->parse_thread);
+    queue_finish(&inspector->to_store, inspector->store_thread);
+    g_hash_table_unref(inspector->robots_due);
+    g_hash_table_unref(inspector->dropped);
+    pthread_mutex_destroy(&inspector->lock);
+    g_free(inspector->plans);
+    g_free(inspector);
 }
 
-gboolean wp_inspector_offer(WpInspector *passing, WpRelayed *answer) {
-    answer->offered_at = g_get_monotonic_time();
-    gboolean accepted = passing && wp_inbox_put(passing->unscreened, answer);
-    if (!accepted)
-        wp_relayed_free(answer);
-    return accepted;
+/* Gives the item to the site with the longest folder that holds `url`. */
+static gboolean find_plan(const WpInspector *inspector, Item *item, const WpUrl *url) {
+    gsize longest = 0;
+    for (guint i = 0; inspector && i < inspector->count; i++) {
+        WpSiteNames names = names_of(&inspector->plans[i], url);
+        if (!g_str_equal(names.origin, url->origin) || !wp_site_has_path(&names, url->path))
+            continue;
+        gsize length = names.home_path ? wp_path_folder_length(names.home_path) : 1;
+        if (length > longest) {
+            longest = length;
+            item->lane = i;
+            item->plan = &inspector->plans[i];
+        }
+    }
+    return item->plan != NULL;
 }
 
-void wp_inspector_note_outsider(WpInspector *passing) {
-    if (!passing || passing->has_told_of_outsider)
-        return;
-    WpRelayed *news = g_new0(WpRelayed, 1);
-    if (wp_inbox_put(passing->unjudged, news))
-        passing->has_told_of_outsider = TRUE;
-    else
-        wp_relayed_free(news);
+gboolean wp_inspector_offer(WpInspector *inspector, WpRelayed *response) {
+    Item *item = g_new(Item, 1);
+    *item = (Item){.response = *response, .offered_at = g_get_monotonic_time()};
+    g_free(response);
+    if (wp_url_parse(&item->url, NULL, item->response.url) && find_plan(inspector, item, &item->url))
+        return queue_put(&inspector->to_parse, item);
+    item_free(item);
+    return FALSE;
 }
 
-void wp_inspector_note_view(WpInspector *passing, const WpUrl *page, const WpUrl *referrer) {
-    if (passing && passing->plan->forward_crawler)
-        wp_forward_crawler_note_view(passing->plan->forward_crawler, page, referrer);
+gboolean wp_inspector_note_outsider(WpInspector *inspector, const WpUrl *home) {
+    Item item = {0};
+    return find_plan(inspector, &item, home) &&
+           queue_put(&inspector->to_store, g_memdup2(&item, sizeof item));
 }
 
-void wp_inspector_drop_host(WpInspector *passing, const char *host) {
+void wp_inspector_note_view(WpInspector *inspector, const WpUrl *page, const WpUrl *referrer) {
+    if (inspector && inspector->forward_crawler)
+        wp_forward_crawler_note_view(inspector->forward_crawler, page, referrer);
+}
+
+void wp_inspector_drop_host(WpInspector *inspector, const char *host) {
     gint64 now = g_get_monotonic_time();
-    pthread_mutex_lock(&passing->lock);
-    g_hash_table_replace(passing->dropped, g_strdup(host), g_memdup2(&now, sizeof now));
-    pthread_mutex_unlock(&passing->lock);
-    if (passing->plan->forward_crawler)
-        wp_forward_crawler_drop_host(passing->plan->forward_crawler, host);
+    pthread_mutex_lock(&inspector->lock);
+    g_hash_table_replace(inspector->dropped, g_strdup(host), g_memdup2(&now, sizeof now));
+    pthread_mutex_unlock(&inspector->lock);
+    if (inspector->forward_crawler)
+        wp_forward_crawler_drop_host(inspector->forward_crawler, host);
 }

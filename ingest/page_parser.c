@@ -2,16 +2,81 @@
 
 #include <string.h>
 
+#include "core/never_stored.h"
 #include "core/robots.h"
-#include "ingest/html/charset.h"
-#include "ingest/html/content.h"
-#include "ingest/html/outline.h"
-#include "ingest/html/scan.h"
-#include "ingest/site_paths.h"
+#include "ingest/html.h"
+#include "ingest/outline.h"
 
 #define MAX_HREFS_RESOLVED 100000
 #define LINK_TEXT_MAX_CHARACTERS 100
 #define MOST_LINK_TEXTS 64
+
+/* Addresses */
+
+static gboolean is_our_endpoint(const char *path) {
+    const char *found = strstr(path, "/" WP_ENDPOINT_FOLDER);
+    return found && (gsize)(found - path) < strcspn(path, "?");
+}
+
+gboolean wp_site_has_origin(const WpSiteNames *site, const char *origin) {
+    return g_str_equal(origin, site->origin) || (site->aliases && g_strv_contains(site->aliases, origin));
+}
+
+gboolean wp_site_has_path(const WpSiteNames *site, const char *path) {
+    return (!site->home_path ||
+            strncmp(path, site->home_path, wp_path_folder_length(site->home_path)) == 0) &&
+           !wp_path_has_any_prefix(path, site->foreign_folders);
+}
+
+gboolean wp_site_resolve(const WpSiteNames *site, WpUrl *url, const char *base, const char *text) {
+    if (!wp_url_parse(url, base, text))
+        return FALSE;
+    if (wp_site_has_origin(site, url->origin) && wp_site_has_path(site, url->path) &&
+        !is_our_endpoint(url->path) && !wp_path_is_never_stored(url->path))
+        return TRUE;
+    wp_url_clear(url);
+    return FALSE;
+}
+
+gboolean wp_site_resolve_sitemap(const WpSiteNames *site, WpUrl *url, const char *base, const char *text) {
+    return wp_site_resolve(&(WpSiteNames){site->origin, site->aliases, NULL, site->foreign_folders}, url,
+                           base, text);
+}
+
+gboolean wp_path_names_a_file(const char *path) {
+    static const char *const extensions[] = {
+        "7z",   "apk", "avi",  "avif",  "bmp", "bz2",  "css", "csv",  "deb",  "dmg",  "doc", "docx",
+        "epub", "exe", "flac", "gif",   "gz",  "ico",  "iso", "jar",  "jpeg", "jpg",  "m4a", "mkv",
+        "mov",  "mp3", "mp4",  "msi",   "odp", "ods",  "odt", "ogg",  "otf",  "pdf",  "png", "ppt",
+        "pptx", "rar", "rpm",  "svg",   "tar", "tgz",  "tif", "tiff", "ttf",  "wasm", "wav", "webm",
+        "webp", "whl", "woff", "woff2", "xls", "xlsx", "xz",  "zip",  "zst",  NULL};
+    const char *name = path + wp_path_folder_length(path);
+    const char *dot = strrchr(name, '.');
+    /* "view?file=a.pdf" and a wiki's "File:A.png" are pages about a file. */
+    if (!dot || strpbrk(name, "?:") || strstr(name, "%3A"))
+        return FALSE;
+    g_autofree char *extension = g_ascii_strdown(dot + 1, -1);
+    return g_strv_contains(extensions, extension);
+}
+
+gboolean wp_status_is_redirect(guint status) {
+    return status == 301 || status == 302 || status == 303 || status == 307 || status == 308;
+}
+
+WpCopy *wp_copy_from_status(const WpSiteNames *site, const char *path, const char *url, guint status,
+                            const char *location) {
+    if (status == 200 || status == 404 || status == 410)
+        return wp_copy_new(path, WP_COPY_GONE);
+    g_auto(WpUrl) target = {0};
+    if (!wp_status_is_redirect(status) || !location || !wp_site_resolve(site, &target, url, location))
+        return wp_copy_new(path, WP_COPY_CLOSED);
+    WpCopy *copy = wp_copy_new(path, status == 301 || status == 308 ? WP_COPY_MOVED : WP_COPY_DETOUR);
+    copy->target = g_steal_pointer(&target.path);
+    copy->target_spelling = g_steal_pointer(&target.spelling);
+    return copy;
+}
+
+/* Pages */
 
 typedef struct {
     WpSiteNames site;
@@ -19,8 +84,8 @@ typedef struct {
     const char *path; /* the page's own */
 } Context;
 
-void wp_page_reader_init(void) {
-    wp_html_scan_init();
+void wp_page_parser_init(void) {
+    wp_html_init();
 }
 
 /* An address as browsers tidy it, less its fragment. */
@@ -100,20 +165,25 @@ static char *base_address(const char *url, const char *base_href) {
     return g_strdup(url);
 }
 
-WpCopy *wp_page_read(const WpDocument *document, const WpParseSettings *settings) {
+WpCopy *wp_page_parse(const WpDocument *document, const WpParseSettings *settings) {
     g_auto(WpUrl) url = {0};
     if (!wp_url_parse(&url, NULL, document->url))
         return NULL;
     g_autoptr(GString) html =
         wp_html_decode(document->body, MIN(document->length, settings->page_bytes), document->content_type);
-    wp_html_smooth(html);
     g_autoptr(WpOutline) outline = wp_outline_read(html, settings->main_element);
     g_autofree char *base = base_address(document->url, outline->base);
-    Context context = {.site = {url.origin, document->aliases}, .base = base, .path = url.path};
+    Context context = {.site = {url.origin}, .base = base, .path = url.path};
+    if (document->site)
+        context.site = *document->site;
 
+    /* A page that only sends readers on is no page, even if they go to another site of the host. */
+    Context host = {.site = {context.site.origin, context.site.aliases}, .base = base, .path = url.path};
     g_autofree char *refresh_href = immediate_refresh_href(outline->refresh);
     g_auto(WpUrl) target = {0};
-    gboolean detour = resolve_other_page(&context, &target, refresh_href);
+    gboolean detour = resolve_other_page(&host, &target, refresh_href);
+    if (detour && !wp_site_has_path(&context.site, target.path))
+        return wp_copy_new(url.path, WP_COPY_CLOSED);
     WpCopy *copy = wp_copy_new(url.path, detour ? WP_COPY_DETOUR : WP_COPY_PAGE);
     copy->spelling = g_steal_pointer(&url.spelling);
     if (detour || resolve_other_page(&context, &target, outline->canonical)) {

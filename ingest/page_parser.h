@@ -1,7 +1,39 @@
-/* ingest/page_parser.h: title, main text and links from a page's HTML.
- * Threads: any, once wp_page_reader_init has returned. */
+/* ingest/page_parser.h: what a response says about a page of a site: its title, main text and links, or
+ * where it has gone.
+ * Threads: any, once wp_page_parser_init has returned. */
 #pragma once
 #include "core/copy.h"
+#include "core/map/rules.h"
+#include "core/url.h"
+
+/* Which addresses belong to a site. The lists are NULL-terminated, or NULL. */
+typedef struct {
+    const char *origin;
+    const char *const *aliases;         /* its other origins */
+    const char *home_path;              /* whose folder bounds it; NULL for the whole host */
+    const char *const *foreign_folders; /* other sites' folders within that */
+} WpSiteNames;
+
+gboolean wp_site_has_origin(const WpSiteNames *site, const char *origin);
+gboolean wp_site_has_path(const WpSiteNames *site, const char *path);
+
+/* As wp_url_parse, but FALSE (with `url` empty) for another site's address, a never-stored one, or
+ * one of our own endpoints. */
+G_GNUC_WARN_UNUSED_RESULT gboolean wp_site_resolve(const WpSiteNames *site, WpUrl *url, const char *base,
+                                                   const char *text);
+/* The same for a sitemap, which may also lie outside the site's folder, as the host's own does. */
+G_GNUC_WARN_UNUSED_RESULT gboolean wp_site_resolve_sitemap(const WpSiteNames *site, WpUrl *url,
+                                                           const char *base, const char *text);
+
+/* An image, archive or other download, by its extension. */
+gboolean wp_path_names_a_file(const char *path);
+
+gboolean wp_status_is_redirect(guint status);
+
+/* The copy of `path`, requested as `url`, for a response that is no page. A redirect to another
+ * spelling of `path` has `path` itself as its target, and must not be stored so. */
+WpCopy *wp_copy_from_status(const WpSiteNames *site, const char *path, const char *url, guint status,
+                            const char *location);
 
 typedef struct {
     char *main_element; /* "tag", "#id" or ".class" of the main content; "" to find it */
@@ -11,7 +43,7 @@ typedef struct {
 
 typedef struct {
     const char *url;             /* absolute, as requested */
-    const char *const *aliases;  /* other origins of the same site, NULL-terminated; or NULL */
+    const WpSiteNames *site;     /* NULL for all of the origin of `url` */
     const char *content_type;    /* these three are header values, repeats joined by commas, or NULL */
     const char *robots_tag;      /* X-Robots-Tag */
     const char *referrer_policy; /* Referrer-Policy */
@@ -19,9 +51,9 @@ typedef struct {
     gsize length;
 } WpDocument;
 
-void wp_page_reader_init(void);
+void wp_page_parser_init(void);
 
 /* A WP_COPY_PAGE copy from any bytes, or a WP_COPY_DETOUR one if a meta tag sends readers straight on
- * within the site; NULL only if `url` is no page address. The caller fills in what the body cannot
- * tell: validators, read_at and for_members. */
-WpCopy *wp_page_read(const WpDocument *document, const WpParseSettings *settings);
+ * within the site (WP_COPY_CLOSED if to another part of its host); NULL only if `url` is no page address.
+ * The caller fills in what the body cannot tell: validators, read_at and for_members. */
+WpCopy *wp_page_parse(const WpDocument *document, const WpParseSettings *settings);

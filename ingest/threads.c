@@ -19,6 +19,12 @@ void wp_thread_give_way(void) {
         setpriority(PRIO_PROCESS, (id_t)gettid(), LOW_PRIORITY);
 }
 
+gint64 wp_thread_cpu_time(void) {
+    struct timespec time = {0};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return time.tv_sec * G_USEC_PER_SEC + time.tv_nsec / 1000;
+}
+
 void wp_cond_init(pthread_cond_t *cond) {
     pthread_condattr_t attributes;
     pthread_condattr_init(&attributes);
@@ -27,10 +33,13 @@ void wp_cond_init(pthread_cond_t *cond) {
     pthread_condattr_destroy(&attributes);
 }
 
+struct timespec wp_deadline_at(gint64 monotonic_microseconds) {
+    return (struct timespec){.tv_sec = monotonic_microseconds / G_USEC_PER_SEC,
+                             .tv_nsec = monotonic_microseconds % G_USEC_PER_SEC * 1000};
+}
+
 struct timespec wp_deadline_in(gint64 milliseconds) {
-    gint64 microseconds = g_get_monotonic_time() + milliseconds * 1000;
-    return (struct timespec){.tv_sec = microseconds / G_USEC_PER_SEC,
-                             .tv_nsec = microseconds % G_USEC_PER_SEC * 1000};
+    return wp_deadline_at(g_get_monotonic_time() + milliseconds * 1000);
 }
 
 gboolean wp_wait_until(pthread_cond_t *cond, pthread_mutex_t *mutex, const struct timespec *deadline) {

@@ -9,7 +9,11 @@ void wp_thread_start(pthread_t *thread, const char *name, void *(*run)(void *), 
 /* The calling thread, and those that it starts, give way to pages when the cores are busy. */
 void wp_thread_give_way(void);
 
+/* What the calling thread has used of a core, in microseconds. */
+gint64 wp_thread_cpu_time(void);
+
 void wp_cond_init(pthread_cond_t *cond);
+struct timespec wp_deadline_at(gint64 monotonic_microseconds);
 struct timespec wp_deadline_in(gint64 milliseconds);
 /* FALSE once the deadline has passed. */
 gboolean wp_wait_until(pthread_cond_t *cond, pthread_mutex_t *mutex, const struct timespec *deadline);

@@ -13,8 +13,8 @@ enum {
     LEARNER_STORE,
     PASSING_STORE,
     SEARCH_STORE,
-    CRAWLER_STORE,
     STUDENT_STORE,
+    CRAWLER_STORE, /* a forward proxy's */
     STORE_COUNT
 };
 
@@ -27,8 +27,7 @@ struct WpBackground {
     WpInspectorPlan passing_plan;
     WpForwardCrawlPlan forward_plan;
     WpForwardCrawler *forward_crawler;
-    WpCrawler *crawler;
-    pthread_t crawler_thread;
+    WpCrawlers *crawlers;
     WpStudyThread *student;
 };
 
@@ -45,6 +44,8 @@ WpBackground *wp_background_new(WpProxy *proxy) {
 static gboolean open_stores(WpBackground *background, GError **error) {
     const WpProxy *proxy = background->proxy;
     for (WpStore **store = background->stores; store < background->stores + STORE_COUNT; store++) {
+        if (store == &background->stores[CRAWLER_STORE] && wp_proxy_is_reverse(proxy))
+            continue;
         if (!*store && !(*store = wp_store_open(proxy->settings->store.db, WP_STORE_CREATE, error)))
             return FALSE;
         if (store != &background->stores[SEARCH_STORE])
@@ -66,13 +67,7 @@ static gboolean open_stores(WpBackground *background, GError **error) {
     return !proxy->settings->crawl.enabled || wp_store_set_vantage(store, background->site, vantage, error);
 }
 
-static void *crawl(void *crawler) {
-    wp_thread_give_way();
-    wp_crawler_run_forever(crawler);
-    return NULL;
-}
-
-static WpCrawlDuty crawl_duty(void *learner) {
+static WpCrawlRole crawl_role(void *learner) {
     WpRole role = wp_learner_role(learner);
     if (!role.crawls)
         return role.replicas ? WP_CRAWL_ELSEWHERE : WP_CRAWL_UNDECIDED;
@@ -83,7 +78,7 @@ static void note_crawl_progress(G_GNUC_UNUSED const WpCrawlCounts *counts, void 
     wp_outsiders_stop_awaiting_crawler(outsiders);
 }
 
-static void start_crawler(WpBackground *background) {
+static gboolean start_crawler(WpBackground *background, GError **error) {
     const WpProxy *proxy = background->proxy;
     WpCrawlPlan *plan = &background->crawl_plan;
     plan->site = background->site;
@@ -91,20 +86,21 @@ static void start_crawler(WpBackground *background) {
     plan->aliases = background->aliases;
     plan->via = proxy->settings->crawl.via == WP_CRAWL_VIA_ORIGIN ? proxy->origin.origin : NULL;
     plan->remote_origin = !wp_origin_is_loopback(proxy->origin.origin);
-    plan->learner = proxy->learner;
+    plan->live_map = wp_learner_map(proxy->learner);
     plan->on_progress = note_crawl_progress;
     plan->progress_data = proxy->outsiders;
-    plan->duty = crawl_duty;
-    plan->duty_data = proxy->learner;
-    background->crawler = wp_crawler_new(plan, background->stores[CRAWLER_STORE]);
-    wp_thread_start(&background->crawler_thread, "crawler", crawl, background->crawler);
+    plan->role = crawl_role;
+    plan->role_data = proxy->learner;
+    background->crawlers =
+        wp_crawlers_start(plan, 1, proxy->settings->store.db, proxy->settings->limits.pages, error);
+    return background->crawlers != NULL;
 }
 
 static void start_forward_crawler(WpBackground *background) {
     const WpProxy *proxy = background->proxy;
     const WpCrawlPlan *plan = &background->crawl_plan;
     background->forward_plan =
-        (WpForwardCrawlPlan){proxy->learner, plan->settings, plan->reading, plan->fetching};
+        (WpForwardCrawlPlan){wp_learner_map(proxy->learner), plan->settings, plan->reading, plan->fetching};
     background->forward_crawler =
         wp_forward_crawler_start(&background->forward_plan, background->stores[CRAWLER_STORE]);
 }
@@ -116,6 +112,11 @@ static gboolean may_connect(const struct sockaddr *address, const char *origin, 
     return !wp_destination_refusal(proxy, address) && (!hosts || wp_hosts_may_crawl(hosts, origin, &host));
 }
 
+static const WpRankSettings *rank_settings(G_GNUC_UNUSED const WpMap *map, G_GNUC_UNUSED WpSiteId site,
+                                           void *proxy) {
+    return &((const WpProxy *)proxy)->settings->rank;
+}
+
 gboolean wp_background_start(WpBackground *background, GError **error) {
     WpProxy *proxy = background->proxy;
     const WpSettings *settings = proxy->settings;
@@ -123,23 +124,26 @@ gboolean wp_background_start(WpBackground *background, GError **error) {
         return TRUE;
     if (!open_stores(background, error))
         return FALSE;
+    background->crawl_plan = wp_settings_crawl_plan(settings);
+    background->crawl_plan.fetching =
+        (WpFetchPlan){.trust = proxy->trust, .may_connect = may_connect, .may_connect_data = proxy};
+    if (settings->crawl.enabled && wp_proxy_is_reverse(proxy) && !start_crawler(background, error))
+        return FALSE;
     g_autofree char *address = wp_listener_origin(&proxy->listener, "http");
     g_autofree char *name = g_strconcat(g_get_host_name(), " ", address, NULL);
     const WpReplica self = {name, proxy->started, settings->crawl.enabled ? background->site : 0};
     wp_learner_start(proxy->learner, background->stores[LEARNER_STORE], &self);
     proxy->searches = wp_search_thread_start(background->stores[SEARCH_STORE], proxy->learner, settings);
     background->student =
-        wp_study_thread_start(background->stores[STUDENT_STORE], proxy->learner, &settings->rank);
-    background->crawl_plan = wp_settings_crawl_plan(settings);
-    background->crawl_plan.fetching =
-        (WpFetchPlan){.trust = proxy->trust, .may_connect = may_connect, .may_connect_data = proxy};
-    if (settings->crawl.enabled)
-        (wp_proxy_is_reverse(proxy) ? start_crawler : start_forward_crawler)(background);
-    proxy->crawler = background->crawler;
+        wp_study_thread_start(background->stores[STUDENT_STORE], proxy->learner, rank_settings, proxy);
+    if (settings->crawl.enabled && !wp_proxy_is_reverse(proxy))
+        start_forward_crawler(background);
+    proxy->crawler = background->crawlers ? wp_crawlers_get(background->crawlers, 0) : NULL;
     background->passing_plan = (WpInspectorPlan){
         .site = background->site,
-        .learner = proxy->learner,
-        .crawler = background->crawler,
+        .live_map = wp_learner_map(proxy->learner),
+        .home = wp_proxy_is_reverse(proxy) ? &proxy->site : NULL,
+        .crawler = proxy->crawler,
         .forward_crawler = background->forward_crawler,
         .aliases = background->aliases,
         .exclude = (const char *const *)settings->crawl.rounds.exclude,
@@ -148,13 +152,13 @@ gboolean wp_background_start(WpBackground *background, GError **error) {
         .reading = &settings->crawl.reading,
         .fetching = background->crawl_plan.fetching,
     };
-    proxy->passing = wp_inspector_start(&background->passing_plan, background->stores[PASSING_STORE]);
+    proxy->passing = wp_inspector_start(&background->passing_plan, 1, background->stores[PASSING_STORE]);
     return TRUE;
 }
 
 void wp_background_stop_crawling(WpBackground *background) {
-    if (background->crawler)
-        wp_crawler_stop(background->crawler);
+    if (background->crawlers)
+        wp_crawlers_stop(background->crawlers);
     if (background->forward_crawler)
         wp_forward_crawler_stop(background->forward_crawler);
 }
@@ -163,15 +167,13 @@ gboolean wp_background_free(WpBackground *background, GError **error) {
     WpProxy *proxy = background->proxy;
     wp_background_stop_crawling(background);
     g_clear_pointer(&background->student, wp_study_thread_stop);
-    if (background->crawler)
-        pthread_join(background->crawler_thread, NULL);
     if (proxy->passing) {
         wp_search_thread_stop(proxy->searches);
         wp_inspector_stop(proxy->passing);
     }
     g_clear_pointer(&background->forward_crawler, wp_forward_crawler_free);
     proxy->crawler = NULL;
-    g_clear_pointer(&background->crawler, wp_crawler_free);
+    g_clear_pointer(&background->crawlers, wp_crawlers_free);
     gboolean stored = wp_learner_stop(proxy->learner, error);
     for (int i = 0; i < STORE_COUNT; i++)
         g_clear_pointer(&background->stores[i], wp_store_close);

@@ -10,6 +10,7 @@
 #define CRAWLER_PATIENCE_MS 30000
 
 struct WpOutsiders {
+    atomic_bool has_told_inspector;
     _Atomic guint64 own[OWN_ADDRESSES]; /* digests of the addresses that the crawler has come from */
     atomic_uint own_count, unplaced;
     atomic_bool knows_crawler;
@@ -111,7 +112,7 @@ static Chain read_chain(const WpExchange *exchange, gboolean is_crawler) {
 /* Anyone can send its User-Agent. */
 static gboolean bears_crawlers_token(const WpExchange *exchange) {
     const char *given = wp_request_header(&exchange->request, WP_CRAWLER_TOKEN_HEADER);
-    guint64 token = given ? wp_learner_token(exchange->proxy->learner) : 0;
+    guint64 token = given ? wp_live_map_token(wp_learner_map(exchange->proxy->learner)) : 0;
     return token && g_ascii_strtoull(given, NULL, 16) == token;
 }
 
@@ -156,7 +157,8 @@ void wp_outsiders_identify(WpExchange *exchange) {
     if (is_public && !awaits_crawler(proxy) &&
         !wp_agent_is_our_crawler(wp_request_header(&exchange->request, "User-Agent"))) {
         exchange->whence = WP_FROM_OUTSIDE;
-        wp_inspector_note_outsider(proxy->passing);
+        if (!outsiders->has_told_inspector)
+            outsiders->has_told_inspector = wp_inspector_note_outsider(proxy->passing, &proxy->site);
     } else if (is_public || is_unplaced) {
         exchange->whence = WP_FROM_UNKNOWN;
     }

@@ -14,7 +14,7 @@
 
 #define MOST_WAITING 100000
 #define BATCHES_A_ROUND 48
-#define LOAD_PATIENCE_MS 700
+#define LOAD_TIMEOUT_MS 700
 /* A busy server commits this often; an idle one looks this often for what other processes append. */
 #define BATCH_MS 20
 #define IDLE_MS 100
@@ -36,12 +36,10 @@ struct WpLearner {
     gboolean has_had_round, is_stopping;
     WpRole role;
     gint64 followed, awaited; /* events' ids */
-    GArray *to_release;       /* WpPageId */
 
-    WpSharing sharing; /* guards the next two and the map; the thread itself reads without it */
+    WpLiveMap *live; /* its lock guards the next two as well; the thread itself reads without it */
     WpFollower *follower;
     WpVisitorKeys keys;
-    WpMap *empty_map;
 
     WpRecorder *recorder;
     GArray *in_hand; /* taken from `waiting`, not yet stored */
@@ -59,10 +57,11 @@ static gboolean load(WpLearner *learner, GError **error) {
     if (learner->follower && !wp_follower_has_gap(learner->follower))
         return TRUE;
     WpFollower *follower = wp_follower_load(learner->store, &learner->plan, error);
-    pthread_rwlock_wrlock(&learner->sharing.lock);
+    pthread_rwlock_wrlock(&learner->plan.sharing->lock);
     WpFollower *stale = learner->follower;
     learner->follower = follower;
-    wp_sharing_publish(&learner->sharing, follower ? wp_follower_map(follower) : learner->empty_map);
+    wp_live_map_replace(learner->live, follower ? wp_follower_map(follower) : NULL);
+    pthread_rwlock_unlock(&learner->plan.sharing->lock);
     g_clear_pointer(&stale, wp_follower_free);
     return follower != NULL;
 }
@@ -92,9 +91,10 @@ static gboolean renew_keys(WpLearner *learner, GError **error) {
     WpVisitorKeys keys;
     if (!wp_store_renew_keys(learner->store, now, &keys, error))
         return FALSE;
-    pthread_rwlock_wrlock(&learner->sharing.lock);
+    pthread_rwlock_wrlock(&learner->plan.sharing->lock);
     learner->keys = keys;
-    pthread_rwlock_unlock(&learner->sharing.lock);
+    wp_live_map_set_token(learner->live, keys.names.day ? wp_pseudonym(&keys.names, 0) : 0);
+    pthread_rwlock_unlock(&learner->plan.sharing->lock);
     return TRUE;
 }
 
@@ -143,33 +143,15 @@ static gboolean take_over_if_due(WpLearner *learner, GError **error) {
     return wp_handover_take(learner->store, error);
 }
 
-static guint count_releases(WpLearner *learner) {
-    pthread_mutex_lock(&learner->mutex);
-    guint count = learner->to_release->len;
-    pthread_mutex_unlock(&learner->mutex);
-    return count;
-}
-
-static void release_first(WpLearner *learner, guint count) {
-    const WpMap *map = wp_follower_map(learner->follower);
-    pthread_rwlock_wrlock(&learner->sharing.lock);
-    pthread_mutex_lock(&learner->mutex);
-    for (guint i = 0; i < count; i++)
-        wp_map_release(map, g_array_index(learner->to_release, WpPageId, i));
-    g_array_remove_range(learner->to_release, 0, count);
-    pthread_mutex_unlock(&learner->mutex);
-    wp_sharing_publish(&learner->sharing, map);
-}
-
 /* Our own clicks must not wait behind all that an import has appended, so this takes a few batches only. */
 static gboolean follow(WpLearner *learner, gboolean *has_more, GError **error) {
-    guint releases = count_releases(learner);
+    guint releases = wp_live_map_count_releases(learner->live);
     *has_more = TRUE;
     for (int batches = 0; *has_more && batches < BATCHES_A_ROUND; batches++)
         if (!wp_follower_advance(learner->follower, has_more, error))
             return FALSE;
     if (releases > 0 && !*has_more)
-        release_first(learner, releases);
+        wp_live_map_end_holds(learner->live, releases);
     pthread_mutex_lock(&learner->mutex);
     if (learner->awaited > learner->followed)
         pthread_cond_broadcast(&learner->changed);
@@ -258,16 +240,13 @@ WpLearner *wp_learner_new(const char *location, const WpFollowPlan *plan, guint 
     learner->location = wp_location_shown(location);
     learner->retention = retention_seconds;
     learner->plan = *plan;
-    learner->plan.sharing = &learner->sharing;
+    learner->live = wp_live_map_new(plan->rules);
+    learner->plan.sharing = wp_live_map_sharing(learner->live);
     learner->waiting = wp_actions_new();
     learner->in_hand = wp_actions_new();
-    learner->to_release = g_array_new(FALSE, FALSE, sizeof(WpPageId));
-    learner->empty_map = wp_map_new(plan->rules);
     learner->last_save = g_get_monotonic_time() / G_USEC_PER_SEC;
     pthread_mutex_init(&learner->mutex, NULL);
     wp_cond_init(&learner->changed);
-    /* glibc lets readers pass a waiting writer, so a long search holds up the learner and never a page. */
-    pthread_rwlock_init(&learner->sharing.lock, NULL);
     return learner;
 }
 
@@ -278,7 +257,7 @@ void wp_learner_start(WpLearner *learner, WpStore *store, const WpReplica *self)
     learner->has_store = TRUE;
     wp_thread_start(&learner->thread, "learner", run, learner);
 
-    struct timespec until = wp_deadline_in(LOAD_PATIENCE_MS);
+    struct timespec until = wp_deadline_in(LOAD_TIMEOUT_MS);
     pthread_mutex_lock(&learner->mutex);
     while (!learner->has_had_round && wp_wait_until(&learner->changed, &learner->mutex, &until))
         continue;
@@ -320,7 +299,7 @@ static gboolean store_the_rest(WpLearner *learner, GError **error) {
     return TRUE;
 }
 
-/* For sightings that the store has refused with `error`. TRUE, and no error, if nothing is lost. */
+/* For actions that the store has refused with `error`. TRUE, and no error, if nothing is lost. */
 static gboolean hand_over(WpLearner *learner, GError **error) {
     GArray *all = learner->in_hand;
     g_array_append_vals(all, learner->waiting->data, learner->waiting->len);
@@ -368,12 +347,10 @@ gboolean wp_learner_stop(WpLearner *learner, GError **error) {
     if (learner->has_store)
         wp_store_guard_writes(learner->store, NULL, NULL);
     g_clear_pointer(&learner->follower, wp_follower_free);
-    wp_map_free(learner->empty_map);
+    wp_live_map_free(learner->live);
     g_clear_pointer(&learner->recorder, wp_recorder_free);
     g_array_unref(learner->waiting);
     g_array_unref(learner->in_hand);
-    g_array_unref(learner->to_release);
-    pthread_rwlock_destroy(&learner->sharing.lock);
     pthread_cond_destroy(&learner->changed);
     pthread_mutex_destroy(&learner->mutex);
     g_free(learner->location);
@@ -381,43 +358,26 @@ gboolean wp_learner_stop(WpLearner *learner, GError **error) {
     return ok;
 }
 
-void wp_learner_offer(WpLearner *learner, WpAction *sighting) {
+void wp_learner_offer(WpLearner *learner, WpAction *action) {
     pthread_mutex_lock(&learner->mutex);
-    sighting->stamp = g_get_monotonic_time(); /* under the lock, so that the queue is in order */
+    action->stamp = g_get_monotonic_time(); /* under the lock, so that the queue is in order */
     gboolean fits = learner->waiting->len < MOST_WAITING;
     if (fits)
-        g_array_append_val(learner->waiting, *sighting);
+        g_array_append_val(learner->waiting, *action);
     if (learner->waiting->len == 1)
         pthread_cond_broadcast(&learner->changed);
     pthread_mutex_unlock(&learner->mutex);
     if (!fits) {
-        wp_action_clear(sighting);
+        wp_action_clear(action);
         if (learner->dropped++ == 0)
             g_warning(
                 "the store is not keeping up, so views are being dropped; check its disk and other writers");
     }
-    *sighting = (WpAction){0};
+    *action = (WpAction){0};
 }
 
-static const WpMap *map_of(const WpLearner *learner) {
-    return learner->follower ? wp_follower_map(learner->follower) : learner->empty_map;
-}
-
-const WpMap *wp_learner_lock(WpLearner *learner) {
-    pthread_rwlock_rdlock(&learner->sharing.lock);
-    return map_of(learner);
-}
-
-const WpMap *wp_learner_try_lock(WpLearner *learner) {
-    return pthread_rwlock_tryrdlock(&learner->sharing.lock) == 0 ? map_of(learner) : NULL;
-}
-
-WpMapStamp wp_learner_stamp(const WpLearner *learner) {
-    return (WpMapStamp){learner->sharing.version, learner->sharing.restrictions};
-}
-
-void wp_learner_unlock(WpLearner *learner) {
-    pthread_rwlock_unlock(&learner->sharing.lock);
+WpLiveMap *wp_learner_map(WpLearner *learner) {
+    return learner->live;
 }
 
 const WpVisitor *wp_learner_visitor(const WpLearner *learner, const WpClient *client) {
@@ -434,35 +394,8 @@ guint64 wp_learner_pseudonym(const WpLearner *learner, const WpClient *client) {
     return wp_visitor_today(&learner->keys, client);
 }
 
-guint64 wp_learner_token(WpLearner *learner) {
-    wp_learner_lock(learner);
-    guint64 token = learner->keys.names.day ? wp_pseudonym(&learner->keys.names, 0) : 0;
-    wp_learner_unlock(learner);
-    return token;
-}
-
-WpPageId wp_learner_withhold(WpLearner *learner, const char *origin, const char *path) {
-    const WpMap *map = wp_learner_lock(learner);
-    const WpPage *page = wp_map_find_exact(map, &(WpUrl){.origin = (char *)origin, .path = (char *)path});
-    WpPageId id = page && page->facts.kind == WP_COPY_PAGE && !page->facts.noindex ? page->facts.id : 0;
-    if (id) {
-        wp_map_withhold(map, id);
-        learner->sharing.restrictions++;
-    }
-    wp_learner_unlock(learner);
-    return id;
-}
-
-void wp_learner_release(WpLearner *learner, WpPageId page) {
-    if (!page)
-        return;
-    pthread_mutex_lock(&learner->mutex);
-    g_array_append_val(learner->to_release, page);
-    pthread_mutex_unlock(&learner->mutex);
-}
-
-gboolean wp_learner_await(WpLearner *learner, gint64 event, guint patience_ms) {
-    struct timespec until = wp_deadline_in(patience_ms);
+gboolean wp_learner_await(WpLearner *learner, gint64 event, guint timeout_ms) {
+    struct timespec until = wp_deadline_in(timeout_ms);
     pthread_mutex_lock(&learner->mutex);
     learner->awaited = MAX(learner->awaited, event);
     pthread_cond_broadcast(&learner->changed);

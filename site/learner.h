@@ -2,10 +2,10 @@
  * readers do to the log, follows the log, and writes checkpoints.
  * Ownership: the store and the plan's settings are the thread's until wp_learner_stop.
  * Threads:   every call but new, start and stop is for any thread, and only await waits for a disk.
- * Errors:    trouble in the store is logged and tried again; sightings wait in a bounded queue. */
+ * Errors:    trouble in the store is logged and tried again; actions wait in a bounded queue. */
 #pragma once
 #include "core/learn/action.h"
-#include "store/following/follower.h"
+#include "ingest/live_map.h"
 #include "store/replicas/roster.h"
 
 typedef struct WpLearner WpLearner;
@@ -18,7 +18,7 @@ typedef struct {
     gboolean store_is_displaced;
 } WpLearnerHealth;
 
-/* It queues sightings from here on, and has an empty map. Events are kept for `retention_seconds`; 0 is for
+/* It queues actions from here on, and has an empty map. Events are kept for `retention_seconds`; 0 is for
  * good. */
 WpLearner *wp_learner_new(const char *location, const WpFollowPlan *plan, guint retention_seconds);
 /* Returns once the map is loaded, or after a moment if it is large. */
@@ -27,31 +27,20 @@ void wp_learner_start(WpLearner *learner, WpStore *store, const WpReplica *self)
  * store/replicas/handover.h. */
 gboolean wp_learner_stop(WpLearner *learner, GError **error);
 
-/* Takes the sighting's addresses and search. */
-void wp_learner_offer(WpLearner *learner, WpAction *sighting);
+/* Takes the action's addresses and search. */
+void wp_learner_offer(WpLearner *learner, WpAction *action);
 
-const WpMap *wp_learner_lock(WpLearner *learner);
-/* NULL, and no lock, while the map is being changed. */
-const WpMap *wp_learner_try_lock(WpLearner *learner);
-void wp_learner_unlock(WpLearner *learner);
-/* Needs no lock. */
-WpMapStamp wp_learner_stamp(const WpLearner *learner);
-/* Under the lock; NULL if the client has no trail. */
+/* It lasts as long as the learner. */
+WpLiveMap *wp_learner_map(WpLearner *learner);
+
+/* Under the map's lock; NULL if the client has no trail. */
 const WpVisitor *wp_learner_visitor(const WpLearner *learner, const WpClient *client);
 
-/* Under the lock: the pseudonym that the client's views get now. */
+/* Under the map's lock: the pseudonym that the client's views get now. */
 guint64 wp_learner_pseudonym(const WpLearner *learner, const WpClient *client);
 
-/* A secret that the servers of one store share; 0 until the store has been read. */
-guint64 wp_learner_token(WpLearner *learner);
-
-/* Hides the page at once, whatever state the store is in. Gives 0 unless it was a page that may be shown. */
-WpPageId wp_learner_withhold(WpLearner *learner, const char *origin, const char *path);
-/* Call once the store has the verdict. The hold ends when the map has it too. Does nothing for 0. */
-void wp_learner_release(WpLearner *learner, WpPageId page);
-
 /* Waits until the map holds this event of the log. FALSE if that takes too long. */
-gboolean wp_learner_await(WpLearner *learner, gint64 event, guint patience_ms);
+gboolean wp_learner_await(WpLearner *learner, gint64 event, guint timeout_ms);
 
 /* Among the servers that share the store, as last heard. */
 WpRole wp_learner_role(WpLearner *learner);

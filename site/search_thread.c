@@ -39,11 +39,11 @@ static WpSearchTask *next_task(WpSearchThread *searches) {
 }
 
 static const WpMap *borrow_map(void *learner) {
-    return wp_learner_lock(learner);
+    return wp_live_map_lock(wp_learner_map(learner));
 }
 
 static void give_back_map(void *learner) {
-    wp_learner_unlock(learner);
+    wp_live_map_unlock(wp_learner_map(learner));
 }
 
 static void *run(void *data) {

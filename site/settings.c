@@ -78,6 +78,7 @@ gboolean wp_settings_relate_sites(WpSettings *all, GError **error) {
 
 WpCrawlPlan wp_settings_crawl_plan(const WpSettings *settings) {
     return (WpCrawlPlan){
+        .foreign_folders = (const char *const *)settings->foreign_folders,
         .via_keeps_host = settings->origin.host == WP_HOST_KEEP,
         .open_prefixes = (const char *const *)settings->rules.open_prefixes,
         .members = {(const char *const *)settings->rules.member_prefixes, settings->members.credential,

@@ -62,9 +62,8 @@ static gboolean run(WpCall *call, GError **error) {
         return FALSE;
     wp_store_limit_pages(store, settings->limits.pages);
 
-    g_autoptr(WpCrawler) crawler = wp_crawler_new(&plan, store);
     WpCrawlCounts counts = {0};
-    gboolean ok = wp_crawler_run_once(crawler, &counts, error);
+    gboolean ok = wp_crawl_once(&plan, store, &counts, error);
     if (ok && plan.on_progress)
         fputs("\rFinding related pages\033[K", stderr);
     WpFollowPlan following = wp_settings_follow_plan(settings);

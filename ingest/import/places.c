@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "core/never_stored.h"
-#include "ingest/site_paths.h"
+#include "ingest/page_parser.h"
 
 #define MOST_PLACES 4000000
 /* Spellings, assets and tracking parameters have no end, so what is known of them is dropped at this size. */

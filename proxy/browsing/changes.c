@@ -32,14 +32,14 @@ static gboolean await_learner(WpLearner *learner, GError **error) {
 
 static GArray *sites_of(WpLearner *learner, const char *host) {
     GArray *sites = g_array_new(FALSE, FALSE, sizeof(WpSiteId));
-    const WpMap *map = wp_learner_lock(learner);
+    const WpMap *map = wp_live_map_lock(wp_learner_map(learner));
     for (WpSiteId id = 1; id < map->sites->len; id++) {
         const WpMapSite *site = wp_map_site(map, id);
         g_autofree char *its_host = site ? wp_host_of(site->origin) : NULL;
         if (g_strcmp0(its_host, host) == 0)
             g_array_append_val(sites, id);
     }
-    wp_learner_unlock(learner);
+    wp_live_map_unlock(wp_learner_map(learner));
     return sites;
 }
 

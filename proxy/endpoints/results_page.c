@@ -13,14 +13,14 @@ static const char *address_of(const WpQuery *query, const WpUrl *url, GStringChu
 /* A hidden clue is shown as an unknown one is, by the address that the reader gave. */
 static void describe_clues(const WpExchange *exchange, const WpQuery *query, WpClueView *clues,
                            GStringChunk *texts) {
-    const WpMap *map = wp_learner_lock(exchange->proxy->learner);
+    const WpMap *map = wp_live_map_lock(wp_learner_map(exchange->proxy->learner));
     for (guint i = 0; i < query->clue_count; i++) {
         const WpPage *page = wp_map_find(map, &query->clues[i]);
         clues[i].url = address_of(query, &query->clues[i], texts);
         clues[i].title =
             wp_may_show(page, &query->audience) ? g_string_chunk_insert(texts, wp_page_label(page)) : NULL;
     }
-    wp_learner_unlock(exchange->proxy->learner);
+    wp_live_map_unlock(wp_learner_map(exchange->proxy->learner));
 }
 
 WpReply *wp_results_page(const WpExchange *exchange, const GPtrArray *params, const WpQuery *query,

@@ -111,8 +111,9 @@ static WpQuery with_context(WpQuery query, const WpExchange *exchange, const Sea
     g_auto(WpUrl) from = {0};
     if (wp_exchange_page_url(exchange, wp_params_get(search->params, "from"), &from))
         query.scope_path = g_steal_pointer(&from.path);
-    query.audience = wp_exchange_audience(exchange, wp_learner_lock(exchange->proxy->learner));
-    wp_learner_unlock(exchange->proxy->learner);
+    query.audience =
+        wp_exchange_audience(exchange, wp_live_map_lock(wp_learner_map(exchange->proxy->learner)));
+    wp_live_map_unlock(wp_learner_map(exchange->proxy->learner));
     return query;
 }
 

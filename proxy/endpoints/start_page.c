@@ -95,11 +95,11 @@ static void send_page(WpExchange *exchange, guint status, const char *notice) {
     g_auto(Contents) contents = {.texts = g_string_chunk_new(4096),
                                  .hosts = g_array_new(FALSE, FALSE, sizeof(WpHostView))};
     g_auto(GStrv) left_alone = wp_hosts_left_alone(proxy->settings->browsing.hosts);
-    const WpMap *map = wp_learner_lock(proxy->learner);
+    const WpMap *map = wp_live_map_lock(wp_learner_map(proxy->learner));
     WpAudience audience = wp_exchange_audience(exchange, map);
     list_paths(&contents, map, &audience);
     list_hosts(&contents, map, left_alone);
-    wp_learner_unlock(proxy->learner);
+    wp_live_map_unlock(wp_learner_map(proxy->learner));
     GString *page = g_string_new("");
     wp_render_start(page, &(WpStartView){wp_templates_version(proxy->templates), contents.paths,
                                          contents.path_count, (const WpHostView *)contents.hosts->data,

@@ -12,7 +12,7 @@ static void list_for_reader(WpListing *listing, const WpExchange *exchange, cons
     WpLearner *learner = exchange->proxy->learner;
     WpClient client = wp_reader_client(exchange);
     gboolean has_trail = wp_reader_is_counted(exchange);
-    const WpMap *map = wp_learner_lock(learner);
+    const WpMap *map = wp_live_map_lock(wp_learner_map(learner));
     const WpPage *page = wp_map_find(map, url);
     if (page) {
         WpPageId trail[WP_TRAIL_LENGTH];
@@ -28,7 +28,7 @@ static void list_for_reader(WpListing *listing, const WpExchange *exchange, cons
         wp_suggest(&leaders, map, &exchange->proxy->settings->rank, &audience, &reader);
         wp_listing_for(listing, exchange, map, &leaders);
     }
-    wp_learner_unlock(learner);
+    wp_live_map_unlock(wp_learner_map(learner));
 }
 
 /* A page that is never stored has no WpUrl, but a pattern may still cover it. */
@@ -40,14 +40,14 @@ static char *path_of(const WpExchange *exchange, const WpUrl *url, const char *a
 
 static gboolean gets_panel(const WpExchange *exchange, const WpUrl *url, const char *address) {
     WpLearner *learner = exchange->proxy->learner;
-    const WpControls *controls = wp_controls_for(exchange, wp_learner_lock(learner));
+    const WpControls *controls = wp_controls_for(exchange, wp_live_map_lock(wp_learner_map(learner)));
     g_autofree char *path = controls ? path_of(exchange, url, address) : NULL;
     gboolean gets_it = !wp_panel_is_switched_off(controls, path);
     if (gets_it && controls && controls->split.percent && wp_reader_is_counted(exchange)) {
         WpClient client = wp_reader_client(exchange);
         gets_it = !wp_split_withholds(&controls->split, wp_learner_pseudonym(learner, &client));
     }
-    wp_learner_unlock(learner);
+    wp_live_map_unlock(wp_learner_map(learner));
     return gets_it;
 }
 

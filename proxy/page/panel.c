@@ -88,7 +88,7 @@ static WpPanel render(const WpExchange *exchange, const WpMap *map, const WpUrl 
     const char *prefetch_url = !is_off && (mode == WP_PANEL_INLINE || prefetches)
                                    ? list_shared_links(&listing, exchange, map, url, prefetches)
                                    : NULL;
-    wp_learner_unlock(proxy->learner);
+    wp_live_map_unlock(wp_learner_map(proxy->learner));
     /* Where it is off, the script stays: it goes on reporting, and a cached copy gets its panel back by it.
      */
     if (is_off && !allowed.script)
@@ -153,11 +153,12 @@ const WpPanel *wp_panel_for(const WpExchange *exchange, const WpUrl *url, const 
     g_autofree char *key = key_for(exchange, url, &allowed, prefetches);
     gint64 now = wp_poller_now(exchange->loop->events);
     const WpPanel *kept = NULL;
-    WpPanelAge age = wp_panels_find(exchange->shift->panels, key, wp_learner_stamp(learner), now, &kept);
+    WpPanelAge age =
+        wp_panels_find(exchange->shift->panels, key, wp_live_map_stamp(wp_learner_map(learner)), now, &kept);
     /* An earlier list may stand in while the learner is busy, but not the empty one that the crawler got. */
     gboolean must_wait = age == WP_PANEL_UNKNOWN || (age == WP_PANEL_DUE && !kept->has_links);
-    const WpMap *map = must_wait             ? wp_learner_lock(learner)
-                       : age == WP_PANEL_DUE ? wp_learner_try_lock(learner)
+    const WpMap *map = must_wait             ? wp_live_map_lock(wp_learner_map(learner))
+                       : age == WP_PANEL_DUE ? wp_live_map_try_lock(wp_learner_map(learner))
                                              : NULL;
     return map ? wp_panels_keep(exchange->shift->panels, key, render(exchange, map, url, allowed, prefetches),
                                 now)

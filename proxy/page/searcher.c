@@ -18,10 +18,11 @@ static void report(const WpExchange *exchange, const char *query, gboolean found
     *action.search = (WpSearchAction){
         .query = g_strdup(query),
         .origin = exchange->is_own_origin ? NULL : g_strdup(origin),
-        .clearance = wp_exchange_audience(exchange, wp_learner_lock(proxy->learner)).clearance,
+        .clearance =
+            wp_exchange_audience(exchange, wp_live_map_lock(wp_learner_map(proxy->learner))).clearance,
         .found_nothing = found_nothing,
     };
-    wp_learner_unlock(proxy->learner);
+    wp_live_map_unlock(wp_learner_map(proxy->learner));
     wp_reader_report(exchange, &action);
 }
 

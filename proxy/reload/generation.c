@@ -102,7 +102,7 @@ gboolean wp_generation_open_store(WpGeneration *generation, GError **error) {
 /* The end of its first round, well or badly, also means that it has tried for the visitors' keys. */
 gboolean wp_generation_has_map(const WpGeneration *generation) {
     WpLearnerHealth health = wp_learner_health(generation->proxy.learner);
-    return wp_learner_stamp(generation->proxy.learner).version != 0 &&
+    return wp_live_map_stamp(wp_learner_map(generation->proxy.learner)).version != 0 &&
            (health.rounds > 0 || health.store_is_failing);
 }
 

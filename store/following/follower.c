@@ -40,7 +40,6 @@ struct WpFollower {
 void wp_sharing_publish(WpSharing *sharing, const WpMap *map) {
     sharing->restrictions = map->restrictions;
     sharing->version = map->version;
-    pthread_rwlock_unlock(&sharing->lock);
 }
 
 static void lock(const WpFollower *follower) {
@@ -49,8 +48,10 @@ static void lock(const WpFollower *follower) {
 }
 
 static void unlock(const WpFollower *follower) {
-    if (follower->plan.sharing)
-        wp_sharing_publish(follower->plan.sharing, follower->map);
+    if (!follower->plan.sharing)
+        return;
+    wp_sharing_publish(follower->plan.sharing, follower->map);
+    pthread_rwlock_unlock(&follower->plan.sharing->lock);
 }
 
 static void survey(WpFollower *follower) {

@@ -14,7 +14,7 @@ typedef struct {
     _Atomic gint64 version, restrictions; /* the map's stamp, which needs no lock */
 } WpSharing;
 
-/* Ends a change made under the lock. */
+/* Brings the stamp up to date after a change. The caller holds the write lock. */
 void wp_sharing_publish(WpSharing *sharing, const WpMap *map);
 
 typedef struct {

@@ -28,3 +28,13 @@ GPtrArray *wp_store_take_rechecks(WpStore *store, WpSiteId site, GError **error)
         g_ptr_array_add(paths, wp_sql_copy_text(rows, 0));
     return wp_sql_end(store, error) ? g_steal_pointer(&paths) : NULL;
 }
+
+GArray *wp_store_sites_with_rechecks(WpStore *store, GError **error) {
+    g_autoptr(GArray) sites = g_array_new(FALSE, FALSE, sizeof(WpSiteId));
+    WpRows *rows = wp_sql(store, "SELECT DISTINCT site FROM recheck");
+    while (wp_sql_row(store, rows)) {
+        WpSiteId site = (WpSiteId)wp_sql_get_int(rows, 0);
+        g_array_append_val(sites, site);
+    }
+    return wp_sql_succeeded(store, error) ? g_steal_pointer(&sites) : NULL;
+}

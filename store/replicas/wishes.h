@@ -12,3 +12,6 @@ gboolean wp_store_wish_rechecks(WpStore *store, WpSiteId site, const GPtrArray *
 
 /* Removes them all, and gives their paths. */
 GPtrArray *wp_store_take_rechecks(WpStore *store, WpSiteId site, GError **error);
+
+/* The ids (WpSiteId) of the sites for which requests wait; NULL if the store fails. */
+GArray *wp_store_sites_with_rechecks(WpStore *store, GError **error);

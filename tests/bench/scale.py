@@ -87,10 +87,10 @@ class Server:
 
     def run_round(self, seconds: int) -> None:
         """Only the loop's and the learner's time counts: a study runs meanwhile, at its own pace."""
-        before = cpu_seconds(self.proxy.pid, but="student")
+        before = cpu_seconds(self.proxy.pid, but="study")
         run = self.readers.run(Load((PATTERN, str(self.pages))), seconds)
         time.sleep(1.5)
-        self.costs.append((cpu_seconds(self.proxy.pid, but="student") - before) * 1e6 / run.answered)
+        self.costs.append((cpu_seconds(self.proxy.pid, but="study") - before) * 1e6 / run.answered)
 
 
 def measure(folder: Path, options: argparse.Namespace) -> None:

@@ -6,7 +6,7 @@
 #define MOST_LINKS 8
 
 int LLVMFuzzerInitialize(G_GNUC_UNUSED int *argc, G_GNUC_UNUSED char ***argv) {
-    wp_page_reader_init();
+    wp_page_parser_init();
     return 0;
 }
 
@@ -23,7 +23,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                            .length = size};
     WpParseSettings settings = {
         .main_element = size % 2 ? "" : ".text", .page_bytes = 3000, .links = MOST_LINKS};
-    g_autoptr(WpCopy) copy = wp_page_read(&document, &settings);
+    g_autoptr(WpCopy) copy = wp_page_parse(&document, &settings);
     g_assert_true(copy->kind == WP_COPY_PAGE || (copy->kind == WP_COPY_DETOUR && copy->target));
     const char *texts[] = {copy->title, copy->text};
     for (gsize i = 0; i < G_N_ELEMENTS(texts); i++)

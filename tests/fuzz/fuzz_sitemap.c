@@ -2,14 +2,14 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
-#include "ingest/crawl/sitemap.h"
 #include "ingest/page_parser.h"
+#include "ingest/sitemap.h"
 #include "tests/fuzz/fuzz.h"
 
 #define GZIP_OVERHEAD 64
 
 int LLVMFuzzerInitialize(G_GNUC_UNUSED int *argc, G_GNUC_UNUSED char ***argv) {
-    wp_page_reader_init();
+    wp_page_parser_init();
     return 0;
 }
 

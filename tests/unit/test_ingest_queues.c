@@ -1,27 +1,25 @@
-#include "ingest/crawl/frontier.h"
-#include "ingest/crawl/rechecks.h"
-#include "ingest/passing/inbox.h"
+#include "ingest/crawl_queues.h"
 
 static const WpCrawlSettings limits = {.pages = 6, .depth = 2, .variants = 2};
 
 static void test_frontier_gives_each_address_once_in_order(void) {
     g_autoptr(WpFrontier) frontier = wp_frontier_new(&limits);
-    wp_frontier_add(frontier, &(WpStop){.path = "/a", .depth = 2}, FALSE);
-    wp_frontier_add(frontier, &(WpStop){.path = "/b"}, FALSE);
-    wp_frontier_add(frontier, &(WpStop){.path = "/c"}, FALSE);
-    wp_frontier_add(frontier, &(WpStop){.path = "/soon"}, TRUE);
-    wp_frontier_add(frontier, &(WpStop){.path = "/a", .depth = 1}, FALSE);
+    wp_frontier_add(frontier, &(WpCrawlTarget){.path = "/a", .depth = 2}, FALSE);
+    wp_frontier_add(frontier, &(WpCrawlTarget){.path = "/b"}, FALSE);
+    wp_frontier_add(frontier, &(WpCrawlTarget){.path = "/c"}, FALSE);
+    wp_frontier_add(frontier, &(WpCrawlTarget){.path = "/soon"}, TRUE);
+    wp_frontier_add(frontier, &(WpCrawlTarget){.path = "/a", .depth = 1}, FALSE);
     g_assert_cmpstr(wp_frontier_take(frontier, "/b")->path, ==, "/b");
     g_assert_cmpstr(wp_frontier_next(frontier)->path, ==, "/soon");
     g_assert_cmpuint(wp_frontier_next(frontier)->depth, ==, 1);
     g_assert_cmpstr(wp_frontier_next(frontier)->path, ==, "/c");
-    wp_frontier_add(frontier, &(WpStop){.path = "/a"}, FALSE);
+    wp_frontier_add(frontier, &(WpCrawlTarget){.path = "/a"}, FALSE);
     g_assert_null(wp_frontier_next(frontier));
 }
 
 static void test_frontier_refuses_past_each_limit(void) {
     static const struct {
-        WpStop stop;
+        WpCrawlTarget target;
         gboolean fits;
     } rows[] = {
         {{.path = "/deep", .depth = 3}, FALSE},
@@ -39,8 +37,8 @@ static void test_frontier_refuses_past_each_limit(void) {
     };
     g_autoptr(WpFrontier) frontier = wp_frontier_new(&limits);
     for (gsize i = 0; i < G_N_ELEMENTS(rows); i++)
-        if (wp_frontier_add(frontier, &rows[i].stop, FALSE) != rows[i].fits)
-            g_test_fail_printf("row %zu: %s", i, rows[i].stop.path);
+        if (wp_frontier_add(frontier, &rows[i].target, FALSE) != rows[i].fits)
+            g_test_fail_printf("row %zu: %s", i, rows[i].target.path);
 }
 
 static void expect_recheck(WpRechecks *rechecks, gint64 now, const char *expected) {
@@ -50,15 +48,15 @@ static void expect_recheck(WpRechecks *rechecks, gint64 now, const char *expecte
 
 static void test_a_recheck_is_merged_and_deferred_but_not_lost(void) {
     g_autoptr(WpRechecks) rechecks = wp_rechecks_new();
-    wp_rechecks_ask(rechecks, "/a");
-    wp_rechecks_ask(rechecks, "/a");
+    wp_rechecks_ask(rechecks, "/a", FALSE);
+    wp_rechecks_ask(rechecks, "/a", FALSE);
     expect_recheck(rechecks, 1, "/a");
     expect_recheck(rechecks, 1, NULL);
 
-    wp_rechecks_ask(rechecks, "/a"); /* while it is being read */
+    wp_rechecks_ask(rechecks, "/a", FALSE); /* while it is being read */
     wp_rechecks_rest(rechecks, "/a", 1);
     wp_rechecks_rest(rechecks, "/unasked", 1);
-    wp_rechecks_ask(rechecks, "/b");
+    wp_rechecks_ask(rechecks, "/b", FALSE);
     expect_recheck(rechecks, WP_RECHECKS_REST, "/b");
     expect_recheck(rechecks, WP_RECHECKS_REST, NULL);
     expect_recheck(rechecks, WP_RECHECKS_REST + 1, "/a");
@@ -69,34 +67,8 @@ static void test_rechecks_are_bounded(void) {
     g_autoptr(WpRechecks) rechecks = wp_rechecks_new();
     for (int i = 0; i <= WP_RECHECKS_MAX_WAITING; i++) {
         g_autofree char *path = g_strdup_printf("/%d", i);
-        g_assert_cmpint(wp_rechecks_ask(rechecks, path), ==, i < WP_RECHECKS_MAX_WAITING);
+        g_assert_cmpint(wp_rechecks_ask(rechecks, path, FALSE), ==, i < WP_RECHECKS_MAX_WAITING);
     }
-}
-
-static guint fill(WpInbox *inbox, GByteArray *body) {
-    for (guint count = 0;; count++) {
-        WpRelayed *answer = g_new0(WpRelayed, 1);
-        answer->body = body ? g_byte_array_ref(body) : NULL;
-        if (!wp_inbox_put(inbox, answer)) {
-            wp_relayed_free(answer);
-            return count;
-        }
-    }
-}
-
-static void test_an_inbox_full_of_bodies_still_takes_withdrawals(void) {
-    g_autoptr(WpInbox) inbox = wp_inbox_new();
-    g_autoptr(GByteArray) body = g_byte_array_set_size(g_byte_array_new(), WP_INBOX_MAX_BODY_BYTES / 4);
-    g_assert_cmpuint(fill(inbox, body), ==, 4);
-    wp_relayed_free(wp_inbox_take(inbox));
-    g_assert_cmpuint(fill(inbox, body), ==, 1);
-    g_assert_cmpuint(fill(inbox, NULL), ==, WP_INBOX_MAX_ANSWERS - 4);
-
-    wp_inbox_close(inbox);
-    guint left = 0;
-    for (WpRelayed *answer = NULL; (answer = wp_inbox_take(inbox)); left++)
-        wp_relayed_free(answer);
-    g_assert_cmpuint(left, ==, WP_INBOX_MAX_ANSWERS);
 }
 
 int main(int argc, char **argv) {
@@ -106,6 +78,5 @@ int main(int argc, char **argv) {
     ADD(frontier_refuses_past_each_limit);
     ADD(a_recheck_is_merged_and_deferred_but_not_lost);
     ADD(rechecks_are_bounded);
-    ADD(an_inbox_full_of_bodies_still_takes_withdrawals);
     return g_test_run();
 }

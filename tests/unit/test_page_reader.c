@@ -10,10 +10,12 @@ static const WpParseSettings defaults = {.main_element = "", .page_bytes = 4 << 
 static WpCopy *read_with(const char *html, WpDocument document, const WpParseSettings *settings) {
     static const char *const aliases[] = {"http://inner.test:8000", NULL};
     document.url = document.url ? document.url : PAGE_URL;
-    document.aliases = aliases;
+    g_auto(WpUrl) url = {0};
+    WpSiteNames site = {wp_url_parse(&url, NULL, document.url) ? url.origin : "", aliases};
+    document.site = document.site ? document.site : &site;
     document.body = (const guint8 *)html;
     document.length = document.length ? document.length : strlen(html);
-    return wp_page_read(&document, settings);
+    return wp_page_parse(&document, settings);
 }
 
 static WpCopy *read_html(const char *html) {
@@ -356,7 +358,7 @@ static void test_real_manuals_lose_their_menus(void) {
 
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
-    wp_page_reader_init();
+    wp_page_parser_init();
 #define ADD(test) g_test_add_func("/page-reader/" #test, test_##test)
     ADD(title_is_folded_with_a_fallback);
     ADD(text_is_the_main_content);

@@ -1,8 +1,8 @@
 #include <gio/gio.h>
 #include <string.h>
 
-#include "ingest/crawl/sitemap.h"
 #include "ingest/page_parser.h"
+#include "ingest/sitemap.h"
 
 #define URLSET "<urlset xmlns='http://www.sitemaps.org/schemas/sitemap/0.9'>"
 
@@ -54,7 +54,7 @@ static void test_a_large_gzipped_file_stops_at_the_limit(void) {
 
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
-    wp_page_reader_init();
+    wp_page_parser_init();
     g_test_add_func("/sitemap/only-page-addresses-are-taken", test_only_page_addresses_are_taken);
     g_test_add_func("/sitemap/a-large-gzipped-file-stops-at-the-limit",
                     test_a_large_gzipped_file_stops_at_the_limit);

@@ -1,4 +1,4 @@
-#include "ingest/crawl/batch.h"
+#include "ingest/batch.h"
 
 #include <string.h>
 
@@ -10,8 +10,8 @@
 struct WpBatch {
     WpStore *store;
     WpSiteId site;
-    const char *origin;
-    WpLearner *learner;
+    const WpSiteNames *names;
+    WpLiveMap *live_map;
     GPtrArray *copies;
     GHashTable *withheld; /* path to WpPageId */
     gsize text_bytes;
@@ -19,17 +19,12 @@ struct WpBatch {
     GError *failure;
 };
 
-static void free_copy(void *copy) {
-    wp_copy_free(copy);
-}
-
-WpBatch *wp_batch_new(WpStore *store, WpSiteId site, const char *origin, WpLearner *learner) {
+WpBatch *wp_batch_new(WpSiteId site, const WpSiteNames *names, WpLiveMap *live_map) {
     WpBatch *batch = g_new(WpBatch, 1);
-    *batch = (WpBatch){.store = store,
-                       .site = site,
-                       .origin = origin,
-                       .learner = learner,
-                       .copies = g_ptr_array_new_with_free_func(free_copy),
+    *batch = (WpBatch){.site = site,
+                       .names = names,
+                       .live_map = live_map,
+                       .copies = g_ptr_array_new_with_free_func((GDestroyNotify)wp_copy_free),
                        .withheld = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     return batch;
 }
@@ -41,14 +36,20 @@ void wp_batch_free(WpBatch *batch) {
     g_free(batch);
 }
 
+void wp_batch_use(WpBatch *batch, WpStore *store) {
+    batch->store = store;
+}
+
 static gboolean has_path(const void *copy, const void *path) {
     return g_str_equal(((const WpCopy *)copy)->path, path);
 }
 
+/* The map would find another site's page at an address that this one has lost to it. */
 static void withhold(WpBatch *batch, const char *path) {
-    WpPageId page = batch->learner && !g_hash_table_contains(batch->withheld, path)
-                        ? wp_learner_withhold(batch->learner, batch->origin, path)
-                        : 0;
+    if (!batch->live_map || !wp_site_has_path(batch->names, path) ||
+        g_hash_table_contains(batch->withheld, path))
+        return;
+    WpPageId page = wp_live_map_withhold(batch->live_map, batch->names->origin, path);
     if (page)
         g_hash_table_insert(batch->withheld, g_strdup(path), GUINT_TO_POINTER(page));
 }
@@ -83,8 +84,8 @@ WpCopy *wp_batch_get(WpBatch *batch, const char *path) {
     return copy;
 }
 
-static gboolean release(G_GNUC_UNUSED void *path, void *page, void *learner) {
-    wp_learner_release(learner, GPOINTER_TO_UINT(page));
+static gboolean release(G_GNUC_UNUSED void *path, void *page, void *live_map) {
+    wp_live_map_release(live_map, GPOINTER_TO_UINT(page));
     return TRUE;
 }
 
@@ -92,20 +93,21 @@ void wp_batch_flush(WpBatch *batch) {
     if (!batch->failure && batch->copies->len > 0)
         wp_store_put_copies(batch->store, batch->site, batch->copies, &batch->failure);
     if (!batch->failure)
-        g_hash_table_foreach_remove(batch->withheld, release, batch->learner);
+        g_hash_table_foreach_remove(batch->withheld, release, batch->live_map);
     for (guint i = batch->copies->len; i-- > 0;)
         if (!g_hash_table_contains(batch->withheld, ((const WpCopy *)batch->copies->pdata[i])->path))
             g_ptr_array_remove_index(batch->copies, i);
     batch->text_bytes = 0;
+    batch->due = g_get_monotonic_time() + MAX_AGE;
+}
+
+gint64 wp_batch_due(const WpBatch *batch) {
+    return batch->copies->len > 0 ? batch->due : G_MAXINT64;
 }
 
 void wp_batch_flush_if_due(WpBatch *batch) {
-    if (batch->copies->len > 0 && g_get_monotonic_time() >= batch->due)
+    if (g_get_monotonic_time() >= wp_batch_due(batch))
         wp_batch_flush(batch);
-}
-
-gboolean wp_batch_is_empty(const WpBatch *batch) {
-    return batch->copies->len == 0;
 }
 
 gboolean wp_batch_has_failed(const WpBatch *batch) {

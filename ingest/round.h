@@ -1,11 +1,11 @@
-/* ingest/crawl/round.h: one pass over a site, a page at a time, under one reading of its robots.txt.
+/* ingest/round.h: one pass over a site, a page at a time, under one reading of its robots.txt.
  * It lives on after the pass, to serve rechecks and the new links that they bring.
- * Ownership: the tools outlive the round.
+ * A call whose request is postponed (see ingest/fetch.h) must be repeated before any other that fetches.
+ * Ownership: the context outlives the round.
  * Threads:   those of the fetcher and the store. */
 #pragma once
-#include "ingest/crawl/batch.h"
-#include "ingest/crawler.h"
-#include "ingest/fetch.h"
+#include "ingest/batch.h"
+#include "ingest/crawl_plan.h"
 
 typedef struct {
     const WpCrawlPlan *plan;
@@ -14,12 +14,14 @@ typedef struct {
     WpFetcher *fetcher;
     WpSiteNames site;
     gboolean polite; /* keep to the rate and to Crawl-delay */
-} WpCrawlTools;
+    char *of_site;   /* for the log: " of ADDRESS" if there are several, else "" */
+} WpCrawlContext;
 
 typedef struct WpRound WpRound;
 
-/* Fetches and stores robots.txt. Copies read since `fresh_since` (Unix seconds) are not asked for again. */
-WpRound *wp_round_begin(const WpCrawlTools *tools, gint64 fresh_since, GError **error);
+/* Fetches and stores robots.txt. Copies read since `fresh_since` (Unix seconds) are not asked for again.
+ * NULL without an error if it is postponed. */
+WpRound *wp_round_begin(const WpCrawlContext *context, gint64 fresh_since, GError **error);
 void wp_round_free(WpRound *round);
 
 /* The home page, then the sitemaps, then each waiting address, then the stored pages that were not
@@ -32,6 +34,9 @@ gboolean wp_round_check_outcome(const WpRound *round, GError **error);
 
 /* Reads `path` again, if wp_crawler_recheck's rule allows; gives whether it did. */
 gboolean wp_round_recheck(WpRound *round, const char *path);
+
+/* Frees what only the pass needed. */
+void wp_round_trim(WpRound *round);
 
 WpCrawlCounts wp_round_counts(const WpRound *round);
 

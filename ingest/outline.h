@@ -1,8 +1,8 @@
-/* ingest/html/outline.h: what a page's markup says, before any address in it is resolved.
+/* ingest/outline.h: what a page's markup says, before any address in it is resolved.
  * Ownership: an outline owns its strings, which are valid UTF-8.
- * Threads:   any, once wp_html_scan_init has returned. */
+ * Threads:   any, once wp_html_init has returned. */
 #pragma once
-#include <glib.h>
+#include "core/copy.h"
 
 typedef struct {
     char *href;
@@ -23,5 +23,8 @@ typedef struct {
 /* `html` is as wp_html_decode gives it; `main_element` as in WpParseSettings. */
 WpOutline *wp_outline_read(const GString *html, const char *main_element);
 void wp_outline_free(WpOutline *outline);
+
+/* Valid UTF-8 of at most so many characters, without space at its ends. */
+char *wp_finish_label(const char *text, glong most_characters);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpOutline, wp_outline_free)

@@ -1,4 +1,4 @@
-/* ingest/crawl/focus.h: the order of a focused crawl: of the addresses that a site has shown to strangers,
+/* ingest/focus.h: the order of a focused crawl: of the addresses that a site has shown to strangers,
  * which lies nearest to the pages that readers opened. Opening a page never makes it such an address.
  * Ownership: the focus owns its leads, which last as long as it does.
  * Threads:   one at a time. */

@@ -1,15 +1,19 @@
-/* ingest/crawl/batch.h: the crawler's copies on their way to the store, several to a transaction.
+/* ingest/batch.h: the crawler's copies on their way to the store, several to a transaction.
  * Threads: those of the store.
  * Errors:  the first failure is kept, and later calls do nothing until it is taken. */
 #pragma once
-#include "site/learner.h"
+#include "ingest/live_map.h"
+#include "ingest/page_parser.h"
 #include "store/pages/copies.h"
 
 typedef struct WpBatch WpBatch;
 
-/* With a learner, a copy that withdraws a page takes it out of sight before it is stored. */
-WpBatch *wp_batch_new(WpStore *store, WpSiteId site, const char *origin, WpLearner *learner);
+/* With a live map, a copy that withdraws a page takes it out of sight before it is stored. */
+WpBatch *wp_batch_new(WpSiteId site, const WpSiteNames *names, WpLiveMap *live_map);
 void wp_batch_free(WpBatch *batch);
+
+/* The connection for the calls that follow. */
+void wp_batch_use(WpBatch *batch, WpStore *store);
 
 /* Takes the copy, and dates it. */
 void wp_batch_put(WpBatch *batch, WpCopy *copy);
@@ -23,7 +27,9 @@ WpCopy *wp_batch_get(WpBatch *batch, const char *path);
 void wp_batch_flush(WpBatch *batch);
 void wp_batch_flush_if_due(WpBatch *batch);
 
-gboolean wp_batch_is_empty(const WpBatch *batch);
+/* Monotonic microseconds; G_MAXINT64 while it is empty. */
+gint64 wp_batch_due(const WpBatch *batch);
+
 gboolean wp_batch_has_failed(const WpBatch *batch);
 
 /* FALSE, with the failure, if there was one. Of the copies that it held, only those that withdraw a

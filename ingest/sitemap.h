@@ -1,5 +1,5 @@
-/* ingest/crawl/sitemap.h: the addresses in one sitemap file (sitemaps.org).
- * Threads: any, once wp_page_reader_init has returned. */
+/* ingest/sitemap.h: the addresses in one sitemap file (sitemaps.org).
+ * Threads: any, once wp_page_parser_init has returned. */
 #pragma once
 #include <glib.h>
 

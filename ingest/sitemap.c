@@ -1,4 +1,4 @@
-#include "ingest/crawl/sitemap.h"
+#include "ingest/sitemap.h"
 
 #include <gio/gio.h>
 #include <libxml/parser.h>
@@ -14,7 +14,7 @@ typedef struct {
     guint depth;
     gboolean in_loc;
     GString *address;
-} XmlReader;
+} XmlScan;
 
 static GByteArray *gunzip(const guint8 *bytes, gsize length) {
     g_autoptr(GInputStream) packed = g_memory_input_stream_new_from_data(bytes, (gssize)length, NULL);
@@ -38,52 +38,52 @@ static void add_address(WpSitemap *sitemap, const char *text, gsize length) {
 }
 
 static void on_open(void *data, const xmlChar *tag, const xmlChar **attributes G_GNUC_UNUSED) {
-    XmlReader *reader = data;
+    XmlScan *scan = data;
     const char *colon = strchr((const char *)tag, ':');
     const char *name = colon ? colon + 1 : (const char *)tag;
-    if (++reader->depth == 1) {
-        reader->sitemap->is_index = g_str_equal(name, "sitemapindex");
-        if (!reader->sitemap->is_index && !g_str_equal(name, "urlset"))
-            xmlStopParser(reader->parser);
+    if (++scan->depth == 1) {
+        scan->sitemap->is_index = g_str_equal(name, "sitemapindex");
+        if (!scan->sitemap->is_index && !g_str_equal(name, "urlset"))
+            xmlStopParser(scan->parser);
     }
-    reader->in_loc = reader->depth == LOC_DEPTH && g_str_equal(name, "loc");
-    g_string_truncate(reader->address, 0);
+    scan->in_loc = scan->depth == LOC_DEPTH && g_str_equal(name, "loc");
+    g_string_truncate(scan->address, 0);
 }
 
 static void on_close(void *data, const xmlChar *tag G_GNUC_UNUSED) {
-    XmlReader *reader = data;
-    if (reader->in_loc)
-        add_address(reader->sitemap, reader->address->str, reader->address->len);
-    reader->in_loc = FALSE;
-    reader->depth--;
+    XmlScan *scan = data;
+    if (scan->in_loc)
+        add_address(scan->sitemap, scan->address->str, scan->address->len);
+    scan->in_loc = FALSE;
+    scan->depth--;
 }
 
 static void on_text(void *data, const xmlChar *text, int length) {
-    XmlReader *reader = data;
-    if (reader->in_loc && reader->address->len <= WP_URL_MAX_BYTES)
-        g_string_append_len(reader->address, (const char *)text, length);
+    XmlScan *scan = data;
+    if (scan->in_loc && scan->address->len <= WP_URL_MAX_BYTES)
+        g_string_append_len(scan->address, (const char *)text, length);
 }
 
 /* A sitemap has no document type, and without one there are no entities to expand or load. */
 static void on_doctype(void *data, const xmlChar *name G_GNUC_UNUSED, const xmlChar *public_id G_GNUC_UNUSED,
                        const xmlChar *system_id G_GNUC_UNUSED) {
-    xmlStopParser(((XmlReader *)data)->parser);
+    xmlStopParser(((XmlScan *)data)->parser);
 }
 
 static void read_xml(WpSitemap *sitemap, const char *text, gsize length) {
     g_autoptr(GString) address = g_string_new("");
-    XmlReader reader = {.sitemap = sitemap, .parser = xmlNewParserCtxt(), .address = address};
-    if (!reader.parser)
+    XmlScan scan = {.sitemap = sitemap, .parser = xmlNewParserCtxt(), .address = address};
+    if (!scan.parser)
         g_error("out of memory");
-    *reader.parser->sax = (xmlSAXHandler){.internalSubset = on_doctype,
-                                          .startElement = on_open,
-                                          .endElement = on_close,
-                                          .characters = on_text,
-                                          .cdataBlock = on_text};
-    reader.parser->userData = &reader;
+    *scan.parser->sax = (xmlSAXHandler){.internalSubset = on_doctype,
+                                        .startElement = on_open,
+                                        .endElement = on_close,
+                                        .characters = on_text,
+                                        .cdataBlock = on_text};
+    scan.parser->userData = &scan;
     int options = XML_PARSE_NONET | XML_PARSE_NOERROR | XML_PARSE_NOWARNING | XML_PARSE_IGNORE_ENC;
-    xmlFreeDoc(xmlCtxtReadMemory(reader.parser, text, (int)length, NULL, NULL, options));
-    xmlFreeParserCtxt(reader.parser);
+    xmlFreeDoc(xmlCtxtReadMemory(scan.parser, text, (int)length, NULL, NULL, options));
+    xmlFreeParserCtxt(scan.parser);
     xmlResetLastError();
 }
 

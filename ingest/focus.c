@@ -1,4 +1,4 @@
-#include "ingest/crawl/focus.h"
+#include "ingest/focus.h"
 
 #include <string.h>
 #include <xxhash.h>

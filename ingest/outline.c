@@ -1,0 +1,555 @@
+#include "ingest/outline.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/robots.h"
+#include "core/version.h"
+#include "ingest/html.h"
+
+#define HEADING_MAX_CHARACTERS 200
+#define ANCHOR_MAX_BYTES 200
+#define MOST_SECTIONS 10000
+#define TITLE_MAX_CHARACTERS 200
+#define LINK_TEXT_MAX_BYTES 400
+#define PANEL_ID "wornpath"
+
+/* Regions: main content or menus, told one element at a time */
+
+/* The ways to find the main content, best first. Which one holds is known only at the page's end. */
+typedef enum {
+    REGION_CHOSEN,  /* the owner's element */
+    REGION_MAIN,    /* <main> or role=main */
+    REGION_ARTICLE, /* <article> */
+    REGION_NAMED,   /* an id such as "content" */
+    REGION_BODY,    /* everything but menus, headers, footers and sidebars */
+    REGION_VISIBLE, /* everything that is shown */
+    REGION_COUNT,
+} Region;
+
+/* The regions that a place in the page belongs to. Hidden places belong to none. */
+typedef guint Regions;
+
+#define REGION_BIT(region) ((Regions)1 << (region))
+#define REGIONS_AT_ROOT (REGION_BIT(REGION_BODY) | REGION_BIT(REGION_VISIBLE))
+#define GUESSED_REGIONS (REGION_BIT(REGION_NAMED) | REGION_BIT(REGION_BODY))
+#define IS_AMONG(word, sorted) (bsearch(word, sorted, G_N_ELEMENTS(sorted), sizeof(char *), compare) != NULL)
+
+static int compare(const void *word, const void *entry) {
+    return strcmp(word, *(const char *const *)entry);
+}
+
+/* Whether words on the two sides of this element's edge are separate. */
+static gboolean breaks_words(const char *tag) {
+    static const char *const within_words[] = {
+        "a",    "abbr",   "acronym", "b",   "bdi",  "bdo",   "big",  "cite", "code", "data", "del",  "dfn",
+        "em",   "font",   "i",       "ins", "kbd",  "mark",  "nobr", "q",    "ruby", "s",    "samp", "small",
+        "span", "strike", "strong",  "sub", "time", "tspan", "tt",   "u",    "var",  "wbr"};
+    return !IS_AMONG(tag, within_words);
+}
+
+/* Calls `test` on each word of an id or class, in lower case and without "-" and "_". */
+static gboolean any_name(const char *names, gboolean (*test)(const char *name)) {
+    while (names && *names) {
+        char name[24];
+        gsize length = 0;
+        for (; *names && !g_ascii_isspace(*names); names++)
+            if (*names != '-' && *names != '_' && length < sizeof name - 1)
+                name[length++] = g_ascii_tolower(*names);
+        name[length] = '\0';
+        if (length > 0 && test(name))
+            return TRUE;
+        names += *names != '\0';
+    }
+    return FALSE;
+}
+
+/* Whole names only: "has-sidebar" is what wraps the content. */
+static gboolean names_furniture(const char *name) {
+    static const char *const names[] = {
+        "banner",  "breadcrumb", "breadcrumbs", "cookiebanner", "docnav",    "footer",
+        "header",  "leftnav",    "mainmenu",    "mainnav",      "masthead",  "menu",
+        "menubar", "nav",        "navbar",      "navfooter",    "navheader", "navigation",
+        "navmenu", "pagefooter", "pagination",  "searchmenu",   "sidebar",   "sidemenu",
+        "sidenav", "sitefooter", "siteheader",  "sitenav",      "skiplink",  "sphinxsidebar",
+        "submenu", "toc",        "topbar",      "topmenu",      "topnav"};
+    return IS_AMONG(name, names);
+}
+
+static gboolean names_content(const char *name) {
+    static const char *const names[] = {"content",     "dokuwikicontent", "main",
+                                        "maincontent", "mwcontenttext",   "pagecontent"};
+    return IS_AMONG(name, names);
+}
+
+/* What site generators put on permalink signs and on text that their own search leaves out. */
+static gboolean names_unsearched(const char *name) {
+    static const char *const names[] = {"hashlink", "headerlink", "mweditsection", "nosearch",
+                                        "robotsnocontent"};
+    return IS_AMONG(name, names);
+}
+
+static gboolean style_hides(const char *style) {
+    const char *display = style ? strcasestr(style, "display") : NULL;
+    if (!display)
+        return FALSE;
+    display += strlen("display");
+    return g_ascii_strncasecmp(display + strspn(display, ": \t"), "none", 4) == 0;
+}
+
+static gboolean is_hidden(const char *tag, const char *const *attributes) {
+    static const char *const tags[] = {"datalist", "desc", "iframe", "noembed",
+                                       "noscript", "rp",   "rt",     "title"};
+    const char *hidden = wp_html_attribute(attributes, "hidden");
+    return IS_AMONG(tag, tags) || (hidden && !wp_html_has_word(hidden, "until-found")) ||
+           style_hides(wp_html_attribute(attributes, "style"));
+}
+
+static gboolean is_never_content(const char *tag, const char *role, const char *classes) {
+    static const char *const tags[] = {"button", "dialog", "nav", "search", "select"};
+    static const char *const roles[] = {"banner",  "contentinfo", "dialog", "menu",
+                                        "menubar", "navigation",  "search"};
+    return IS_AMONG(tag, tags) || (role && IS_AMONG(role, roles)) || any_name(classes, names_unsearched);
+}
+
+/* Inside <main> or <article> these hold the heading, the author and the footnotes. */
+static gboolean is_furniture(const char *tag, const char *role, const char *id, const char *classes) {
+    static const char *const tags[] = {"aside", "footer", "header"};
+    static const char *const boxes[] = {"a", "div", "form", "ol", "p", "section", "table", "td", "ul"};
+    return IS_AMONG(tag, tags) || g_strcmp0(role, "complementary") == 0 ||
+           (IS_AMONG(tag, boxes) && (any_name(id, names_furniture) || any_name(classes, names_furniture)));
+}
+
+static gboolean is_chosen(const char *chosen, const char *tag, const char *id, const char *classes) {
+    if (*chosen == '#')
+        return g_strcmp0(id, chosen + 1) == 0;
+    return *chosen == '.' ? wp_html_has_word(classes, chosen + 1) : g_ascii_strcasecmp(tag, chosen) == 0;
+}
+
+/* The regions inside an element, from those around it. `chosen` is "tag", "#id", ".class" or "". */
+static Regions enter_regions(Regions outer, const char *tag, const char *const *attributes,
+                             const char *chosen) {
+    const char *id = wp_html_attribute(attributes, "id");
+    const char *classes = wp_html_attribute(attributes, "class");
+    const char *role = wp_html_attribute(attributes, "role");
+    /* A body that starts hidden is shown by a script. */
+    gboolean is_root = g_str_equal(tag, "html") || g_str_equal(tag, "body");
+    if (!outer || (!is_root && is_hidden(tag, attributes)))
+        return 0;
+
+    Regions inner = outer;
+    if (is_never_content(tag, role, classes))
+        inner &= REGION_BIT(REGION_VISIBLE);
+    else if (is_furniture(tag, role, id, classes))
+        inner &= ~GUESSED_REGIONS;
+
+    if (is_chosen(chosen, tag, id, classes))
+        inner |= REGION_BIT(REGION_CHOSEN);
+    if (g_str_equal(tag, "main") || g_strcmp0(role, "main") == 0)
+        inner |= REGION_BIT(REGION_MAIN);
+    if (g_str_equal(tag, "article") && (inner & REGION_BIT(REGION_BODY)))
+        inner |= REGION_BIT(REGION_ARTICLE);
+    if (any_name(id, names_content))
+        inner |= REGION_BIT(REGION_NAMED);
+    return inner;
+}
+
+/* The main content, given how much each region holds. */
+static Region choose_region(const gsize sizes[REGION_COUNT]) {
+    for (Region region = 0; region < REGION_VISIBLE; region++) {
+        /* An article may be a teaser or a comment, and id=main a section about main(). */
+        gboolean doubtful = region == REGION_ARTICLE || region == REGION_NAMED;
+        if (sizes[region] > (doubtful ? sizes[REGION_BODY] / 2 : 0))
+            return region;
+    }
+    return REGION_VISIBLE;
+}
+
+/* Content: the visible text as it is scanned, of which the main region is kept */
+
+/* A stretch of the visible text that lies in the same regions and heading. */
+typedef struct {
+    gsize start, end;
+    Regions regions;
+    guint heading;
+    const char *landmark; /* the id of one that stands just before it */
+} Run;
+
+typedef struct {
+    const char *anchor; /* or NULL */
+    gboolean is_term;
+} Heading;
+
+typedef struct {
+    GString *visible;
+    GArray *runs;
+    GArray *headings; /* by number */
+    GStringChunk *anchors;
+    const char *anchor, *landmark; /* the latest of each, if no text has followed */
+} Content;
+
+static void break_word(GString *out) {
+    if (out->len > 0 && !g_ascii_isspace(out->str[out->len - 1]))
+        g_string_append_c(out, ' ');
+}
+
+/* Appends one space for any white space or control character, and nothing for a soft hyphen or a space
+ * without width. */
+static void append_tidy(GString *out, const char *text, gsize length) {
+    for (gsize i = 0; i < length; i++) {
+        if (length - i >= 3 && (memcmp(text + i, "\u200B", 3) == 0 || memcmp(text + i, "\u2060", 3) == 0)) {
+            i += 2;
+            continue;
+        }
+        guchar byte = (guchar)text[i];
+        guchar latin1 = byte == 0xC2 && i + 1 < length ? (guchar)text[i + 1] : 0xFF;
+        gboolean is_space = byte <= ' ' || byte == 0x7F || latin1 <= 0xA0;
+        if (is_space)
+            break_word(out);
+        else if (latin1 != 0xAD)
+            g_string_append_c(out, text[i]);
+        i += latin1 <= 0xA0 || latin1 == 0xAD;
+    }
+}
+
+char *wp_finish_label(const char *text, glong most_characters) {
+    char *label = g_strchug(g_utf8_make_valid(text, -1));
+    if (g_utf8_strlen(label, -1) > most_characters)
+        *g_utf8_offset_to_pointer(label, most_characters) = '\0';
+    return g_strchomp(label);
+}
+
+/* Gives its number, from 1. A defined term without an id goes by the one before it. */
+static guint open_heading(Content *content, gboolean is_term) {
+    Heading heading = {content->anchor, is_term};
+    return g_array_append_val(content->headings, heading)->len - 1;
+}
+
+/* An element has this id. `heading` is the number of the one that it is or lies in, or 0. With `is_landmark`,
+ * a section begins here even if no heading follows. */
+static void note_anchor(Content *content, const char *id, guint heading, gboolean is_landmark) {
+    if (!id || !*id || strlen(id) > ANCHOR_MAX_BYTES || !g_utf8_validate(id, -1, NULL))
+        return;
+    content->anchor = g_string_chunk_insert(content->anchors, id);
+    if (heading && (is_landmark || !g_array_index(content->headings, Heading, heading).anchor))
+        g_array_index(content->headings, Heading, heading).anchor = content->anchor;
+    else if (is_landmark)
+        content->landmark = content->anchor;
+}
+
+/* Gives how many bytes that added, or 0 for white space. */
+static gsize add_text(Content *content, const char *text, gsize length, Regions regions, guint heading) {
+    gsize start = content->visible->len;
+    append_tidy(content->visible, text, length);
+    gsize end = content->visible->len;
+    if (end == start || (end == start + 1 && content->visible->str[start] == ' '))
+        return 0;
+    Run *last = content->runs->len ? &g_array_index(content->runs, Run, content->runs->len - 1) : NULL;
+    if (last && last->regions == regions && last->heading == heading && !content->landmark) {
+        last->end = end;
+    } else {
+        Run run = {start, end, regions, heading, content->landmark};
+        g_array_append_val(content->runs, run);
+    }
+    content->anchor = content->landmark = NULL;
+    return end - start;
+}
+
+static WpSection *last_section(GArray *sections) {
+    return &g_array_index(sections, WpSection, sections->len - 1);
+}
+
+static void end_heading(GArray *sections, const GString *text) {
+    if (sections->len > 0 && !last_section(sections)->heading)
+        last_section(sections)->heading =
+            wp_finish_label(text->str + last_section(sections)->start, HEADING_MAX_CHARACTERS);
+}
+
+static void begin_section(const Content *content, GArray *sections, const Run *run, gsize start) {
+    WpSection section = {.start = start, .begins_with_heading = run->heading > 0};
+    const Heading *heading = &g_array_index(content->headings, Heading, run->heading);
+    section.anchor = g_strdup(run->heading ? heading->anchor : run->landmark);
+    if (!section.anchor && heading->is_term && sections->len > 0)
+        section.anchor = g_strdup(last_section(sections)->anchor);
+    if (!run->heading)
+        section.heading = g_strdup(sections->len ? last_section(sections)->heading : "");
+    g_array_append_val(sections, section);
+}
+
+/* The text in these regions. Its sections (WpSection) are appended. */
+static char *keep_text(const Content *content, Regions main, GArray *sections) {
+    GString *text = g_string_new("");
+    const Run *previous = NULL;
+    for (guint i = 0; i < content->runs->len; i++) {
+        const Run *run = &g_array_index(content->runs, Run, i);
+        if (!(run->regions & main))
+            continue;
+        if (previous && previous->end != run->start)
+            break_word(text);
+        gboolean is_other_heading = !previous || previous->heading != run->heading;
+        if (is_other_heading)
+            end_heading(sections, text);
+        /* An anchor in the middle of a word must not cut it in two. */
+        gboolean is_between_words = text->len == 0 || text->str[text->len - 1] == ' ';
+        if (!previous || (sections->len < MOST_SECTIONS &&
+                          (run->heading ? is_other_heading : run->landmark && is_between_words)))
+            begin_section(content, sections, run, text->len);
+        g_autofree char *valid =
+            g_utf8_make_valid(content->visible->str + run->start, (gssize)(run->end - run->start));
+        append_tidy(text, valid, strlen(valid));
+        previous = run;
+    }
+    end_heading(sections, text);
+    return g_strchomp(g_string_free(text, FALSE));
+}
+
+/* The scan */
+
+/* What holds inside an open element. */
+typedef struct {
+    Regions regions;
+    guint heading; /* which of the page's headings this is, from 1; or 0 */
+    guint link;    /* and which of its links */
+    gboolean ignored, foreign, scripts_off, in_title, in_first_h1;
+} Place;
+
+typedef struct {
+    WpOutline *outline;
+    const char *main_element;
+    GArray *places, *link_regions;
+    Content *content;
+    GString *title, *first_h1;
+    gboolean title_seen, content_seen;
+    gsize sizes[REGION_COUNT];
+} Parser;
+
+static Place *current_place(Parser *parser) {
+    return &g_array_index(parser->places, Place, parser->places->len - 1);
+}
+
+static void add_to_sizes(Parser *parser, Regions regions, gsize size) {
+    for (Region region = 0; region < REGION_COUNT; region++)
+        if (regions & REGION_BIT(region))
+            parser->sizes[region] += size;
+}
+
+static void add_link_text(Parser *parser, const Place *place, const char *text, gsize length) {
+    GString *known =
+        place->link ? g_array_index(parser->outline->links, WpOutlineLink, place->link - 1).text : NULL;
+    if (known && known->len < LINK_TEXT_MAX_BYTES)
+        append_tidy(known, text, MIN(length, LINK_TEXT_MAX_BYTES));
+}
+
+static void on_text(void *data, const char *text, gsize length) {
+    Parser *parser = data;
+    const Place *place = current_place(parser);
+    if (place->in_title)
+        append_tidy(parser->title, text, length);
+    if (place->ignored || !place->regions)
+        return;
+    if (place->in_first_h1)
+        append_tidy(parser->first_h1, text, length);
+
+    add_link_text(parser, place, text, length);
+    gsize added = add_text(parser->content, text, length, place->regions, place->heading);
+    parser->content_seen |= added > 0;
+    add_to_sizes(parser, place->regions, added);
+}
+
+/* Scripts turn these links into requests that change something. */
+static gboolean is_action(const char *const *attributes) {
+    static const char *const methods[] = {"data-method", "data-turbo-method", "up-method",
+                                          "data-ajax-method"};
+    static const char *const marks[] = {
+        "download",           "hx-post",     "hx-put",        "hx-patch",       "hx-delete",
+        "data-hx-post",       "data-hx-put", "data-hx-patch", "data-hx-delete", "data-confirm",
+        "data-turbo-confirm", "hx-confirm"};
+    for (gsize i = 0; i < G_N_ELEMENTS(methods); i++) {
+        const char *method = wp_html_attribute(attributes, methods[i]);
+        if (method && !wp_html_has_word(method, "get"))
+            return TRUE;
+    }
+    for (gsize i = 0; i < G_N_ELEMENTS(marks); i++)
+        if (wp_html_attribute(attributes, marks[i]))
+            return TRUE;
+    return FALSE;
+}
+
+static void add_link(Parser *parser, const char *href, Regions regions) {
+    if (!href)
+        return;
+    WpOutlineLink link = {.href = g_strdup(href), .text = g_string_new("")};
+    g_array_append_val(parser->outline->links, link);
+    g_array_append_val(parser->link_regions, regions);
+    add_to_sizes(parser, regions, 1); /* a gallery's main content has links but no text */
+}
+
+static void keep_first(char **field, const char *value) {
+    if (!*field)
+        *field = g_strdup(value);
+}
+
+static void read_meta(WpOutline *outline, const Place *place, const char *const *attributes) {
+    const char *name = wp_html_attribute(attributes, "name");
+    const char *content = wp_html_attribute(attributes, "content");
+    if (wp_html_has_word(name, "robots") || wp_html_has_word(name, WP_AGENT_NAME)) {
+        outline->noindex |= wp_robots_tag_has(content, "noindex");
+        outline->nofollow |= wp_robots_tag_has(content, "nofollow");
+    } else if (wp_html_has_word(name, "referrer") && content && *content) {
+        g_free(outline->referrer_policy);
+        outline->referrer_policy = g_strdup(content);
+    } else if (wp_html_has_word(wp_html_attribute(attributes, "http-equiv"), "refresh") &&
+               !place->scripts_off) {
+        keep_first(&outline->refresh, content);
+    }
+}
+
+static void read_addresses(Parser *parser, Place *place, const char *tag, const char *const *attributes) {
+    const char *href = wp_html_attribute(attributes, "href");
+    const char *rel = wp_html_attribute(attributes, "rel");
+    if (g_str_equal(tag, "a") || g_str_equal(tag, "area")) {
+        if (href && !wp_html_has_word(rel, "nofollow") && !is_action(attributes)) {
+            add_link(parser, href, place->regions);
+            place->link = parser->outline->links->len;
+        }
+    } else if (g_str_equal(tag, "img") && wp_html_attribute(attributes, "alt")) {
+        const char *alt = wp_html_attribute(attributes, "alt");
+        add_link_text(parser, place, alt, strlen(alt));
+    } else if (g_str_equal(tag, "frame") || g_str_equal(tag, "iframe")) {
+        add_link(parser, wp_html_attribute(attributes, "src"), 0);
+    } else if (g_str_equal(tag, "base")) {
+        keep_first(&parser->outline->base, href);
+    } else if (g_str_equal(tag, "link") && wp_html_has_word(rel, "canonical") && !parser->content_seen) {
+        /* One among the content may be a commenter's. */
+        keep_first(&parser->outline->canonical, href);
+    }
+}
+
+static gboolean is_ignored(const char *tag, const char *const *attributes) {
+    return g_str_equal(tag, "script") || g_str_equal(tag, "style") || g_str_equal(tag, "template") ||
+           g_str_equal(tag, "textarea") || g_strcmp0(wp_html_attribute(attributes, "id"), PANEL_ID) == 0;
+}
+
+static void break_at_edge(Parser *parser, const char *tag) {
+    if (!breaks_words(tag))
+        return;
+    break_word(parser->content->visible);
+    break_word(parser->first_h1);
+    add_link_text(parser, current_place(parser), " ", 1);
+}
+
+static void read_language(WpOutline *outline, const char *const *attributes) {
+    const char *code = wp_html_attribute(attributes, "lang");
+    code = code ? code : wp_html_attribute(attributes, "xml:lang");
+    gsize length = code ? strspn(code, G_CSET_a_2_z G_CSET_A_2_Z) : 0;
+    for (gsize i = 0; length < sizeof outline->language && i < length; i++)
+        outline->language[i] = g_ascii_tolower(code[i]);
+}
+
+/* A manual's defined terms, such as its functions and options, are as good as headings. */
+static void read_structure(Parser *parser, Place *place, const char *tag, const char *const *attributes) {
+    gboolean is_heading =
+        (tag[0] == 'h' && tag[1] >= '1' && tag[1] <= '6' && !tag[2]) || g_str_equal(tag, "dt");
+    if (is_heading) {
+        place->heading = open_heading(parser->content, *tag == 'd');
+        place->in_first_h1 = tag[1] == '1' && parser->first_h1->len == 0;
+    }
+    if (!attributes || !place->regions)
+        return;
+    note_anchor(parser->content, wp_html_attribute(attributes, "id"), place->heading, is_heading);
+    if (g_str_equal(tag, "a") && !wp_html_attribute(attributes, "href"))
+        note_anchor(parser->content, wp_html_attribute(attributes, "name"), place->heading, !place->heading);
+    if (!*parser->outline->language && (g_str_equal(tag, "html") || g_str_equal(tag, "body")))
+        read_language(parser->outline, attributes);
+}
+
+static void on_open(void *data, const char *tag, const char *const *attributes) {
+    Parser *parser = data;
+    Place place = *current_place(parser);
+    place.ignored = place.ignored || is_ignored(tag, attributes);
+    /* A title that is never closed ends at the first block. */
+    place.in_title = place.in_title && !breaks_words(tag);
+    if (g_str_equal(tag, "meta") && !place.ignored)
+        read_meta(parser->outline, &place, attributes);
+    if (!place.ignored) {
+        place.regions = enter_regions(place.regions, tag, attributes, parser->main_element);
+        /* Even empty, as in a page that a script fills, a main element shows that the menus are not the
+         * content. */
+        if (place.regions & ~current_place(parser)->regions & REGION_BIT(REGION_MAIN))
+            add_to_sizes(parser, REGION_BIT(REGION_BODY), 1);
+        place.foreign |= g_str_equal(tag, "svg") || g_str_equal(tag, "math");
+        place.scripts_off |= g_str_equal(tag, "noscript");
+        if (g_str_equal(tag, "title") && !place.foreign && !parser->title_seen)
+            place.in_title = parser->title_seen = TRUE;
+        read_structure(parser, &place, tag, attributes);
+        if (attributes)
+            read_addresses(parser, &place, tag, attributes);
+        break_at_edge(parser, tag);
+    }
+    g_array_append_val(parser->places, place);
+}
+
+static void on_close(void *data, const char *tag) {
+    Parser *parser = data;
+    if (!current_place(parser)->ignored)
+        break_at_edge(parser, tag);
+    if (parser->places->len > 1)
+        g_array_set_size(parser->places, parser->places->len - 1);
+}
+
+static void keep_main_content(Parser *parser) {
+    Regions main = REGION_BIT(choose_region(parser->sizes));
+    parser->outline->text = keep_text(parser->content, main, parser->outline->sections);
+    for (guint i = 0; i < parser->link_regions->len; i++)
+        g_array_index(parser->outline->links, WpOutlineLink, i).in_main =
+            (g_array_index(parser->link_regions, Regions, i) & main) != 0;
+}
+
+static void clear_link(void *link) {
+    g_free(((WpOutlineLink *)link)->href);
+    g_string_free(((WpOutlineLink *)link)->text, TRUE);
+}
+
+WpOutline *wp_outline_read(const GString *html, const char *main_element) {
+    WpOutline *outline = g_new0(WpOutline, 1);
+    outline->links = g_array_new(FALSE, FALSE, sizeof(WpOutlineLink));
+    g_array_set_clear_func(outline->links, clear_link);
+    outline->sections = wp_sections_new();
+
+    g_autoptr(GArray) places = g_array_new(FALSE, FALSE, sizeof(Place));
+    g_autoptr(GString) visible = g_string_new("");
+    g_autoptr(GArray) runs = g_array_new(FALSE, FALSE, sizeof(Run));
+    g_autoptr(GArray) headings = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(Heading)), 1);
+    g_autoptr(GStringChunk) anchors = g_string_chunk_new(1024);
+    Content content = {visible, runs, headings, anchors};
+    g_autoptr(GArray) link_regions = g_array_new(FALSE, FALSE, sizeof(Regions));
+    g_autoptr(GString) title = g_string_new(""), first_h1 = g_string_new("");
+    Parser parser = {.outline = outline,
+                     .main_element = main_element ? main_element : "",
+                     .places = places,
+                     .content = &content,
+                     .link_regions = link_regions,
+                     .title = title,
+                     .first_h1 = first_h1};
+    Place root = {.regions = REGIONS_AT_ROOT};
+    g_array_append_val(places, root);
+
+    wp_html_scan(html->str, html->len, &(WpHtmlHandlers){on_open, on_close, on_text}, &parser);
+    keep_main_content(&parser);
+    outline->title = wp_finish_label(title->len ? title->str : first_h1->str, TITLE_MAX_CHARACTERS);
+    return outline;
+}
+
+void wp_outline_free(WpOutline *outline) {
+    if (!outline)
+        return;
+    g_free(outline->title);
+    g_array_unref(outline->sections);
+    g_free(outline->text);
+    g_array_unref(outline->links);
+    g_free(outline->base);
+    g_free(outline->canonical);
+    g_free(outline->referrer_policy);
+    g_free(outline->refresh);
+    g_free(outline);
+}
