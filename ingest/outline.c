@@ -521,7 +521,7 @@ WpOutline *wp_outline_read(const GString *html, const char *main_element) {
     g_autoptr(GArray) runs = g_array_new(FALSE, FALSE, sizeof(Run));
     g_autoptr(GArray) headings = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(Heading)), 1);
     g_autoptr(GStringChunk) anchors = g_string_chunk_new(1024);
-    Content content = {visible, runs, headings, anchors};
+    Content content = {.visible = visible, .runs = runs, .headings = headings, .anchors = anchors};
     g_autoptr(GArray) link_regions = g_array_new(FALSE, FALSE, sizeof(Regions));
     g_autoptr(GString) title = g_string_new(""), first_h1 = g_string_new("");
     Parser parser = {.outline = outline,

@@ -11,7 +11,8 @@ static WpCopy *read_with(const char *html, WpDocument document, const WpParseSet
     static const char *const aliases[] = {"http://inner.test:8000", NULL};
     document.url = document.url ? document.url : PAGE_URL;
     g_auto(WpUrl) url = {0};
-    WpSiteNames site = {wp_url_parse(&url, NULL, document.url) ? url.origin : "", aliases};
+    WpSiteNames site = {.origin = wp_url_parse(&url, NULL, document.url) ? url.origin : "",
+                        .aliases = aliases};
     document.site = document.site ? document.site : &site;
     document.body = (const guint8 *)html;
     document.length = document.length ? document.length : strlen(html);
