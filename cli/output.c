@@ -2,11 +2,13 @@
 
 #include <stdio.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "core/error.h"
 
 #define OWNER_ONLY 0600
 #define REAL_DIGITS 6
+#define REDRAW_MICROSECONDS 100000
 
 void wp_print_string(GString *text) {
     fputs(text->str, stdout);
@@ -28,6 +30,29 @@ void wp_print_listing(const WpListing *listing) {
         if (*note)
             printf("    %s\n", note);
     }
+}
+
+void wp_print_scores_heading(void) {
+    printf("%-18s Clicks saved     Lists the next page   Lists a page further on\n", "");
+}
+
+void wp_print_scores(const char *label, const json_t *scores) {
+    if (scores)
+        printf("%-18s %6.3f           %5.1f%%                %5.1f%%\n", label,
+               wp_number_in(scores, "clicks_saved"), 100 * wp_number_in(scores, "next"),
+               100 * wp_number_in(scores, "shortcut"));
+}
+
+static double margin_of(const json_t *scores, const char *measure) {
+    const json_t *interval = json_object_get(json_object_get(scores, "intervals"), measure);
+    return json_number_value(json_array_get(interval, 1)) - wp_number_in(scores, measure);
+}
+
+void wp_print_gain(const json_t *gain) {
+    printf("%-18s %+6.3f ± %-5.3f   %+5.1f ± %-4.1f          %+5.1f ± %.1f\n", "Change",
+           wp_number_in(gain, "clicks_saved"), margin_of(gain, "clicks_saved"),
+           100 * wp_number_in(gain, "next"), 100 * margin_of(gain, "next"),
+           100 * wp_number_in(gain, "shortcut"), 100 * margin_of(gain, "shortcut"));
 }
 
 gboolean wp_write_page(const GString *page, const char *file, const char *store, GError **error) {
@@ -74,4 +99,28 @@ void wp_table_add(WpTable *table, json_t *cells) {
 void wp_table_end(WpTable *table) {
     if (table->is_json)
         puts("]");
+}
+
+void wp_progress_show(guint64 done, guint64 total, void *progress) {
+    static const char full[] = "##############################";
+    WpProgress *bar = progress;
+    gint64 now = g_get_monotonic_time();
+    if (now - bar->drawn_at < REDRAW_MICROSECONDS || !isatty(STDERR_FILENO))
+        return;
+    bar->drawn_at = now;
+    if (total == 0) {
+        g_autofree char *size = g_format_size(done);
+        fprintf(stderr, "\r%s %s\033[K", bar->label, size);
+        return;
+    }
+    double share = MIN(1, (double)done / (double)total);
+    int width = sizeof full - 1;
+    fprintf(stderr, "\r%s [%-*.*s] %3d%%\033[K", bar->label, width, (int)(share * width), full,
+            (int)(share * 100));
+}
+
+void wp_progress_clear(WpProgress *progress) {
+    if (progress->drawn_at)
+        fputs("\r\033[K", stderr);
+    progress->drawn_at = 0;
 }

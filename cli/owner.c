@@ -1,5 +1,6 @@
 #include "cli/owner.h"
 
+#include "cli/output.h"
 #include "core/error.h"
 #include "store/pages/declaring.h"
 #include "store/transfer/transfer.h"
@@ -34,10 +35,40 @@ gboolean wp_owner_open(WpOwner *owner, const WpSettings *settings, GError **erro
     return TRUE;
 }
 
+gboolean wp_owner_open_call(WpOwner *owner, const WpSettings *settings, const char *const *params,
+                            GError **error) {
+    owner->params = g_ptr_array_new_with_free_func(g_free);
+    for (; params[0]; params += 2)
+        for (int i = 0; params[1] && i < 2; i++)
+            g_ptr_array_add(owner->params, g_utf8_make_valid(params[i], -1));
+    owner->history = wp_history_new();
+    if (!wp_owner_open(owner, settings, error))
+        return FALSE;
+    owner->call = (WpApiCall){.settings = settings,
+                              .store = owner->store,
+                              .map = owner->map,
+                              .history = owner->history,
+                              .params = owner->params,
+                              .origin = owner->origin,
+                              .period.site = owner->audience.site};
+    return wp_api_read_period(&owner->call, error);
+}
+
 void wp_owner_close(WpOwner *owner) {
     g_clear_pointer(&owner->follower, wp_follower_free);
     g_clear_pointer(&owner->store, wp_store_close);
     g_clear_pointer(&owner->origin, g_free);
+    g_clear_pointer(&owner->history, wp_history_free);
+    g_clear_pointer(&owner->params, g_ptr_array_unref);
+}
+
+json_t *wp_owner_run_job(const WpOwner *owner, WpApi api, const json_t *body, const char *label,
+                         GError **error) {
+    g_auto(WpProgress) progress = {.label = label};
+    WpApiCall call = owner->call;
+    call.body = body;
+    call.watch = &(WpWatch){wp_progress_show, &progress, NULL};
+    return api(&call, error);
 }
 
 gboolean wp_owner_parse_url(const WpOwner *owner, const char *text, WpUrl *url, GError **error) {

@@ -1,12 +1,9 @@
-/* cli/owner.h: the map as the owner's commands see it: every stored page, as of now. */
+/* cli/owner.h: the store as the owner's commands see it: every page, as of now, with no server. */
 #pragma once
-#include "core/insight/history.h"
+#include "admin/api/api.h"
 #include "core/map/visibility.h"
-#include "site/settings.h"
-#include "store/following/follower.h"
 
 typedef struct {
-    WpHistory *history;     /* if the caller sets it, it hears the whole log */
     gboolean writes;        /* the caller sets it if it will change the store */
     gboolean may_lack_site; /* and this, if --site may name one that the store does not hold yet */
     WpStore *store;
@@ -14,10 +11,22 @@ typedef struct {
     const WpMap *map;
     WpAudience audience; /* narrowed to the site that --site names */
     char *origin;        /* --site's, if it was given: addresses are then written with it */
+    /* After wp_owner_open_call. */
+    WpHistory *history;
+    GPtrArray *params;
+    WpApiCall call;
 } WpOwner;
 
 gboolean wp_owner_open(WpOwner *owner, const WpSettings *settings, GError **error);
+/* Also reads the history, for a call to the API. `params` are names and values in turn, up to a NULL name;
+ * one whose value is NULL is left out. */
+gboolean wp_owner_open_call(WpOwner *owner, const WpSettings *settings, const char *const *params,
+                            GError **error);
 void wp_owner_close(WpOwner *owner);
+
+/* Makes a long call, with a progress bar. */
+json_t *wp_owner_run_job(const WpOwner *owner, WpApi api, const json_t *body, const char *label,
+                         GError **error);
 
 /* An address or a bare path as the owner typed it, as a URL that the map can be asked for. */
 gboolean wp_owner_parse_url(const WpOwner *owner, const char *text, WpUrl *url, GError **error);

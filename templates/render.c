@@ -1,95 +1,119 @@
 #include "templates/render.h"
 
-#include "templates/template.h"
-#include "templates/titles.h"
-
 #include <jansson.h>
 
+#include "templates/template.h"
+
+#define VERSION_LENGTH 8
 #define PINNED_LABEL "Pinned" /* as in basics.js */
 
 typedef enum {
-    SLOT_ROWS,
-    SLOT_HEADING,
-    SLOT_SEARCH,
-    SLOT_LANGUAGE,
-    SLOT_VERSION,
-    SLOT_ENDPOINTS,
-    SLOT_PAGE,
-    SLOT_MARKUP,
-    SLOT_SCRIPT,
-    SLOT_FORM,
-    SLOT_LINKED_STYLE,
-    SLOT_INLINE_STYLE,
-    SLOT_FRAME,
-    SLOT_PAGE_PARAMETER,
-    SLOT_ORIGIN_HASH,
-    SLOT_FOLDER,
-    SLOT_LINKS,
-    SLOT_URL,
-    SLOT_TITLE,
-    SLOT_NOTE,
-    SLOT_LABEL,
-    SLOT_OPENS_GROUP,
-    SLOT_CLOSES_GROUP,
-    SLOT_WAITS,
-    SLOT_COUNT,
-} Slot;
+    ASSET_PANEL_CSS,
+    ASSET_PANEL_JS,
+    ASSET_PAGE_CSS,
+    ASSET_FRAME_JS,
+    ASSET_RESULTS_JS,
+    ASSET_COUNT,
+} Asset;
 
-static const char *const SLOT_NAMES[SLOT_COUNT + 1] = {
-    [SLOT_ROWS] = "rows",
-    [SLOT_HEADING] = "heading",
-    [SLOT_SEARCH] = "search",
-    [SLOT_LANGUAGE] = "language",
-    [SLOT_VERSION] = "version",
-    [SLOT_ENDPOINTS] = "endpoints",
-    [SLOT_PAGE] = "page",
-    [SLOT_MARKUP] = "markup",
-    [SLOT_SCRIPT] = "script",
-    [SLOT_FORM] = "form",
-    [SLOT_LINKED_STYLE] = "linked_style",
-    [SLOT_INLINE_STYLE] = "inline_style",
-    [SLOT_FRAME] = "frame",
-    [SLOT_PAGE_PARAMETER] = "page_parameter",
-    [SLOT_ORIGIN_HASH] = "origin_hash",
-    [SLOT_FOLDER] = "folder",
-    [SLOT_LINKS] = "links",
-    [SLOT_URL] = "url",
-    [SLOT_TITLE] = "title",
-    [SLOT_NOTE] = "note",
-    [SLOT_LABEL] = "label",
-    [SLOT_OPENS_GROUP] = "opens_group",
-    [SLOT_CLOSES_GROUP] = "closes_group",
-    [SLOT_WAITS] = "waits",
-};
+static const char *const ASSET_NAMES[ASSET_COUNT] = {"panel.css", "panel.js", "page.css", "frame.js",
+                                                     "results.js"};
+
+/* Each after those that it imports. */
+static const char *const PANEL_MODULES[] = {"basics", "contents", "placing", "following", "typing", "start"};
+
+WP_SLOTS(SLOT_ROWS, SLOT_HEADING, SLOT_SEARCH, SLOT_LANGUAGE, SLOT_VERSION, SLOT_ENDPOINTS, SLOT_PAGE,
+         SLOT_MARKUP, SLOT_SCRIPT, SLOT_FORM, SLOT_LINKED_STYLE, SLOT_INLINE_STYLE, SLOT_FRAME,
+         SLOT_PAGE_PARAMETER, SLOT_ORIGIN_HASH, SLOT_FOLDER, SLOT_LINKS, SLOT_URL, SLOT_TITLE, SLOT_NOTE,
+         SLOT_LABEL, SLOT_OPENS_GROUP, SLOT_CLOSES_GROUP, SLOT_WAITS);
 
 struct WpTemplates {
     WpWording wording;
-    WpAssets *assets;
+    GStringChunk *text; /* holds the wording */
+    char version[VERSION_LENGTH + 1];
+    WpAsset assets[ASSET_COUNT];
     WpTemplate *panel, *frame, *listing;
     WpResultsTemplates *results;
 };
 
-static WpTemplate *load_template(const char *name, const char *panel_css) {
-    g_autoptr(GString) source = wp_source_compact(name);
-    g_string_replace(source, "{{panel.css}}", panel_css, 0);
-    return wp_template_new(source->str, SLOT_NAMES);
+/* To outrank whatever the site's own CSS says. */
+static GString *load_important(const char *name) {
+    GString *css = wp_source_compact(name);
+    g_string_replace(css, ";", "!important;", 0);
+    return css;
+}
+
+static void set_script_string(GString *script, const char *placeholder, const char *value) {
+    json_auto_t *string = json_string(value);
+    char *literal = json_dumps(string, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
+    g_string_replace(script, placeholder, literal, 1);
+    free(literal);
+}
+
+/* One classic script: modules would cost a request each, and have no document.currentScript. */
+static GString *join_panel_script(const WpWording *wording, const char *panel_css) {
+    GString *script = g_string_new("(() => {\n\"use strict\";\n"
+                                   "if (!(document.currentScript instanceof HTMLScriptElement)) return;\n");
+    for (gsize i = 0; i < G_N_ELEMENTS(PANEL_MODULES); i++) {
+        g_autofree char *name = g_strconcat("panel/script/", PANEL_MODULES[i], ".js", NULL);
+        g_autoptr(GString) module = wp_source_without(name, "(?m)^import [^;]*;\\n|^export ");
+        g_string_append(script, module->str);
+    }
+    g_string_append(script, "})();\n");
+
+    g_autoptr(GString) styles = g_string_prepend(load_important("panel/typing.css"), panel_css);
+    set_script_string(script, "\"{{panel.css}}\"", styles->str);
+    set_script_string(script, "\"{{heading}}\"", wording->heading);
+    set_script_string(script, "\"{{search}}\"", wording->search);
+    set_script_string(script, "\"{{language}}\"", wording->language);
+    set_script_string(script, "\"{{next}}\"", wording->next);
+    set_script_string(script, "\"{{shortcuts}}\"", wording->shortcuts);
+    set_script_string(script, "\"{{related}}\"", wording->related);
+    return script;
+}
+
+static WpAsset asset_from(const char *content_type, GString *text) {
+    gsize length = text->len;
+    return (WpAsset){content_type, g_string_free(text, FALSE), length};
+}
+
+/* Puts together the scripts and stylesheets that we serve. */
+static void build_assets(WpTemplates *templates) {
+    static const char css[] = "text/css; charset=utf-8", js[] = "text/javascript; charset=utf-8";
+    WpAsset *all = templates->assets;
+    g_autoptr(GString) results_css = wp_source_compact("results/results.css");
+    g_autoptr(GString) start_css = wp_source_compact("start/start.css");
+    GString *page_css = g_string_append(wp_source_compact("page.css"), results_css->str);
+    all[ASSET_PANEL_CSS] = asset_from(css, load_important("panel/panel.css"));
+    all[ASSET_PANEL_JS] = asset_from(js, join_panel_script(&templates->wording, all[ASSET_PANEL_CSS].bytes));
+    all[ASSET_PAGE_CSS] = asset_from(css, g_string_append(page_css, start_css->str));
+    all[ASSET_FRAME_JS] = asset_from(js, wp_source_without("panel/frame.js", NULL));
+    all[ASSET_RESULTS_JS] = asset_from(js, wp_source_without("results/results.js", NULL));
+
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    for (Asset i = 0; i < ASSET_COUNT; i++)
+        g_checksum_update(checksum, (const guchar *)all[i].bytes, -1);
+    g_strlcpy(templates->version, g_checksum_get_string(checksum), sizeof templates->version);
+}
+
+static char *keep_valid(GStringChunk *text, const char *words) {
+    g_autofree char *valid = g_utf8_make_valid(words, -1);
+    return g_string_chunk_insert(text, valid);
 }
 
 WpTemplates *wp_templates_new(const WpWording *wording) {
     WpTemplates *templates = g_new0(WpTemplates, 1);
-    templates->wording.heading = g_utf8_make_valid(wording->heading, -1);
-    templates->wording.search = g_utf8_make_valid(wording->search, -1);
-    templates->wording.language = g_utf8_make_valid(wording->language, -1);
-    templates->wording.next = g_utf8_make_valid(wording->next, -1);
-    templates->wording.shortcuts = g_utf8_make_valid(wording->shortcuts, -1);
-    templates->wording.related = g_utf8_make_valid(wording->related, -1);
-    templates->assets = wp_assets_new(&templates->wording);
-    templates->results = wp_results_templates_new(&templates->wording, wp_assets_version(templates->assets));
-
-    const char *panel_css = wp_assets_find(templates->assets, "panel.css")->bytes;
-    templates->panel = load_template("panel/panel.html", panel_css);
-    templates->frame = load_template("panel/frame.html", panel_css);
-    templates->listing = load_template("listing.html", panel_css);
+    GStringChunk *text = templates->text = g_string_chunk_new(128);
+    templates->wording =
+        (WpWording){keep_valid(text, wording->heading),   keep_valid(text, wording->search),
+                    keep_valid(text, wording->language),  keep_valid(text, wording->next),
+                    keep_valid(text, wording->shortcuts), keep_valid(text, wording->related)};
+    build_assets(templates);
+    templates->results = wp_results_templates_new(&templates->wording, templates->version);
+    const char *panel_css = templates->assets[ASSET_PANEL_CSS].bytes;
+    templates->panel = wp_template_load("panel/panel.html", SLOTS, panel_css);
+    templates->frame = wp_template_load("panel/frame.html", SLOTS, panel_css);
+    templates->listing = wp_template_load("listing.html", SLOTS, panel_css);
     return templates;
 }
 
@@ -100,22 +124,21 @@ void wp_templates_free(WpTemplates *templates) {
     wp_template_free(templates->frame);
     wp_template_free(templates->listing);
     wp_results_templates_free(templates->results);
-    wp_assets_free(templates->assets);
-    g_free(templates->wording.heading);
-    g_free(templates->wording.search);
-    g_free(templates->wording.language);
-    g_free(templates->wording.next);
-    g_free(templates->wording.shortcuts);
-    g_free(templates->wording.related);
+    for (Asset i = 0; i < ASSET_COUNT; i++)
+        g_free((char *)templates->assets[i].bytes);
+    g_string_chunk_free(templates->text);
     g_free(templates);
 }
 
 const WpAsset *wp_templates_asset(const WpTemplates *templates, const char *name) {
-    return wp_assets_find(templates->assets, name);
+    for (Asset i = 0; i < ASSET_COUNT; i++)
+        if (g_str_equal(name, ASSET_NAMES[i]))
+            return &templates->assets[i];
+    return NULL;
 }
 
 const char *wp_templates_version(const WpTemplates *templates) {
-    return wp_assets_version(templates->assets);
+    return templates->version;
 }
 
 const WpResultsTemplates *wp_templates_results(const WpTemplates *templates) {
@@ -134,7 +157,7 @@ static void fill(const WpTemplates *templates, const WpTemplate *template, GStri
     values[SLOT_HEADING] = templates->wording.heading;
     values[SLOT_SEARCH] = templates->wording.search;
     values[SLOT_LANGUAGE] = templates->wording.language;
-    values[SLOT_VERSION] = wp_assets_version(templates->assets);
+    values[SLOT_VERSION] = templates->version;
     values[SLOT_LINKS] = wp_flag(rows->count > 0);
     wp_template_fill(template, out, &(WpFilling){values, rows});
 }
@@ -203,7 +226,7 @@ static void append_speculation_rules(GString *out, const char *url) {
 
 void wp_render_panel(const WpTemplates *templates, GString *out, const WpPanelView *view) {
     char origin_hash[sizeof "4294967295"] = "";
-    if (view->hidden_origin) /* staying.js computes the same function, which GLib documents as djb's */
+    if (view->hidden_origin) /* following.js computes the same function, which GLib documents as djb's */
         g_snprintf(origin_hash, sizeof origin_hash, "%u", g_str_hash(view->hidden_origin));
     g_autofree char *page_parameter =
         view->frame_endpoints ? g_uri_escape_string(view->page_url, ":/", FALSE) : NULL;

@@ -3,8 +3,20 @@
  * Threads: a WpTemplates is read-only once made. */
 #pragma once
 #include "core/rank/leaders.h"
-#include "templates/assets.h"
-#include "templates/results.h"
+#include "core/search/results.h"
+
+typedef struct {
+    char *heading; /* the panel's title */
+    char *search;  /* the search box's label */
+    char *language;
+    char *next, *shortcuts, *related; /* the groups' labels */
+} WpWording;
+
+typedef struct {
+    const char *content_type;
+    const char *bytes;
+    gsize length;
+} WpAsset;
 
 typedef struct {
     const char *url;   /* absolute http(s) */
@@ -55,6 +67,35 @@ const WpAsset *wp_templates_asset(const WpTemplates *templates, const char *name
 /* That fingerprint. */
 const char *wp_templates_version(const WpTemplates *templates);
 
+/* results.c: the results page, and the description that lets a browser search the site. */
+
+typedef struct {
+    const char *url;   /* absolute */
+    const char *title; /* NULL: its address is shown */
+} WpClueView;
+
+typedef struct {
+    const char *endpoints;
+    const char *home_url;  /* where "back to the site" leads; NULL on the proxy's own origin */
+    const char *start_url; /* there, under browse: the start page; else NULL */
+    const char *query;
+    const char *from_url; /* the page that the search started on, or "" */
+    const char *method;   /* as the reader named it, or NULL */
+    const WpClueView *clues;
+    guint clue_count;
+    guint first; /* results on earlier pages */
+    gboolean is_literal;
+    const WpResults *results;
+} WpSearchView;
+
+typedef struct WpResultsTemplates WpResultsTemplates;
+
+/* Both arguments outlive it. */
+WpResultsTemplates *wp_results_templates_new(const WpWording *wording, const char *assets_version);
+void wp_results_templates_free(WpResultsTemplates *templates);
 const WpResultsTemplates *wp_templates_results(const WpTemplates *templates);
+
+void wp_render_search(const WpResultsTemplates *templates, GString *out, const WpSearchView *view);
+void wp_render_opensearch(const WpResultsTemplates *templates, GString *out, const char *endpoints);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpTemplates, wp_templates_free)

@@ -1,62 +1,11 @@
 #include "templates/report.h"
 
-#include "templates/assets.h"
 #include "templates/template.h"
 
-typedef enum {
-    SLOT_FIGURES,
-    SLOT_BARS,
-    SLOT_LISTS,
-    SLOT_ROWS,
-    SLOT_SITE,
-    SLOT_PERIOD,
-    SLOT_COMPARISON,
-    SLOT_STYLE,
-    SLOT_SECTIONS,
-    SLOT_VALUE,
-    SLOT_LABEL,
-    SLOT_NAME,
-    SLOT_HEADING,
-    SLOT_MEANING,
-    SLOT_UNIT,
-    SLOT_ANY,
-    SLOT_FIRST,
-    SLOT_FIRST_URL,
-    SLOT_SECOND,
-    SLOT_SECOND_URL,
-    SLOT_DETAIL,
-    SLOT_PATHS,
-    SLOT_HTML,
-    SLOT_MARKDOWN,
-    SLOT_COUNT,
-} Slot;
-
-static const char *const SLOT_NAMES[SLOT_COUNT + 1] = {
-    [SLOT_FIGURES] = "figures",
-    [SLOT_BARS] = "bars",
-    [SLOT_LISTS] = "lists",
-    [SLOT_ROWS] = "rows",
-    [SLOT_SITE] = "site",
-    [SLOT_PERIOD] = "period",
-    [SLOT_COMPARISON] = "comparison",
-    [SLOT_STYLE] = "style",
-    [SLOT_SECTIONS] = "sections",
-    [SLOT_VALUE] = "value",
-    [SLOT_LABEL] = "label",
-    [SLOT_NAME] = "name",
-    [SLOT_HEADING] = "heading",
-    [SLOT_MEANING] = "meaning",
-    [SLOT_UNIT] = "unit",
-    [SLOT_ANY] = "any",
-    [SLOT_FIRST] = "first",
-    [SLOT_FIRST_URL] = "first_url",
-    [SLOT_SECOND] = "second",
-    [SLOT_SECOND_URL] = "second_url",
-    [SLOT_DETAIL] = "detail",
-    [SLOT_PATHS] = "paths",
-    [SLOT_HTML] = "html",
-    [SLOT_MARKDOWN] = "markdown",
-};
+WP_SLOTS(SLOT_FIGURES, SLOT_BARS, SLOT_LISTS, SLOT_ROWS, SLOT_SITE, SLOT_PERIOD, SLOT_COMPARISON, SLOT_STYLE,
+         SLOT_SECTIONS, SLOT_VALUE, SLOT_LABEL, SLOT_NAME, SLOT_HEADING, SLOT_MEANING, SLOT_UNIT, SLOT_ANY,
+         SLOT_FIRST, SLOT_FIRST_URL, SLOT_SECOND, SLOT_SECOND_URL, SLOT_DETAIL, SLOT_PATHS, SLOT_HTML,
+         SLOT_MARKDOWN);
 
 static void load_figure(const char **values, const void *rows, guint index) {
     const WpReportFigure *figure = (const WpReportFigure *)rows + index;
@@ -97,10 +46,8 @@ static void load_row(const char **values, const void *data, guint index) {
 }
 
 static void fill(const char *name, GString *out, const WpFilling *filling) {
-    g_autoptr(GString) source = wp_source_compact(name);
-    WpTemplate *template = wp_template_new(source->str, SLOT_NAMES);
+    g_autoptr(WpTemplate) template = wp_template_load(name, SLOTS, NULL);
     wp_template_fill(template, out, filling);
-    wp_template_free(template);
 }
 
 GString *wp_render_report(const WpReport *report) {

@@ -1,81 +1,18 @@
-#include "templates/results.h"
+#include "templates/render.h"
 
 #include <string.h>
 
 #include "templates/template.h"
-#include "templates/titles.h"
 
 /* OpenSearch allows no longer a name. */
 #define SHORT_NAME_CHARACTERS 16
 #define NO_CLUE G_MAXUINT
 
-typedef enum {
-    SLOT_RESULTS,
-    SLOT_CLUES,
-    SLOT_PAGES,
-    SLOT_SEARCH,
-    SLOT_LANGUAGE,
-    SLOT_VERSION,
-    SLOT_ENDPOINTS,
-    SLOT_SITE,
-    SLOT_HOME,
-    SLOT_START,
-    SLOT_QUERY,
-    SLOT_FROM,
-    SLOT_METHOD,
-    SLOT_ASKED,
-    SLOT_COUNTED,
-    SLOT_MISSING,
-    SLOT_CORRECTED,
-    SLOT_CORRECTED_URL,
-    SLOT_LITERAL_URL,
-    SLOT_FIRST_URL,
-    SLOT_PREVIOUS_URL,
-    SLOT_NEXT_URL,
-    /* Of a row. */
-    SLOT_URL,
-    SLOT_TITLE,
-    SLOT_ADDRESS,
-    SLOT_SNIPPET,
-    SLOT_SECTION,
-    SLOT_SECTION_URL,
-    SLOT_WHY,
-    SLOT_SEARCH_URL,
-    SLOT_COUNT,
-} Slot;
-
-static const char *const SLOT_NAMES[SLOT_COUNT + 1] = {
-    [SLOT_RESULTS] = "results",
-    [SLOT_CLUES] = "clues",
-    [SLOT_PAGES] = "pages",
-    [SLOT_SEARCH] = "search",
-    [SLOT_LANGUAGE] = "language",
-    [SLOT_VERSION] = "version",
-    [SLOT_ENDPOINTS] = "endpoints",
-    [SLOT_SITE] = "site",
-    [SLOT_HOME] = "home",
-    [SLOT_START] = "start",
-    [SLOT_QUERY] = "query",
-    [SLOT_FROM] = "from",
-    [SLOT_METHOD] = "method",
-    [SLOT_ASKED] = "asked",
-    [SLOT_COUNTED] = "counted",
-    [SLOT_MISSING] = "missing",
-    [SLOT_CORRECTED] = "corrected",
-    [SLOT_CORRECTED_URL] = "corrected_url",
-    [SLOT_LITERAL_URL] = "literal_url",
-    [SLOT_FIRST_URL] = "first_url",
-    [SLOT_PREVIOUS_URL] = "previous_url",
-    [SLOT_NEXT_URL] = "next_url",
-    [SLOT_URL] = "url",
-    [SLOT_TITLE] = "title",
-    [SLOT_ADDRESS] = "address",
-    [SLOT_SNIPPET] = "snippet",
-    [SLOT_SECTION] = "section",
-    [SLOT_SECTION_URL] = "section_url",
-    [SLOT_WHY] = "why",
-    [SLOT_SEARCH_URL] = "search_url",
-};
+WP_SLOTS(SLOT_RESULTS, SLOT_CLUES, SLOT_PAGES, SLOT_SEARCH, SLOT_LANGUAGE, SLOT_VERSION, SLOT_ENDPOINTS,
+         SLOT_SITE, SLOT_HOME, SLOT_START, SLOT_QUERY, SLOT_FROM, SLOT_METHOD, SLOT_ASKED, SLOT_COUNTED,
+         SLOT_MISSING, SLOT_CORRECTED, SLOT_CORRECTED_URL, SLOT_LITERAL_URL, SLOT_FIRST_URL,
+         SLOT_PREVIOUS_URL, SLOT_NEXT_URL, SLOT_URL, SLOT_TITLE, SLOT_ADDRESS, SLOT_SNIPPET, SLOT_SECTION,
+         SLOT_SECTION_URL, SLOT_WHY, SLOT_SEARCH_URL);
 
 struct WpResultsTemplates {
     const WpWording *wording;
@@ -90,15 +27,11 @@ typedef struct {
     GPtrArray *texts; /* made along the way, and freed at the end */
 } Page;
 
-static WpTemplate *load_template(const char *name) {
-    g_autoptr(GString) source = wp_source_compact(name);
-    return wp_template_new(source->str, SLOT_NAMES);
-}
-
 WpResultsTemplates *wp_results_templates_new(const WpWording *wording, const char *assets_version) {
     WpResultsTemplates *templates = g_new(WpResultsTemplates, 1);
-    *templates = (WpResultsTemplates){wording, assets_version, load_template("results/results.html"),
-                                      load_template("results/opensearch.xml")};
+    *templates =
+        (WpResultsTemplates){wording, assets_version, wp_template_load("results/results.html", SLOTS, NULL),
+                             wp_template_load("results/opensearch.xml", SLOTS, NULL)};
     return templates;
 }
 

@@ -2,47 +2,12 @@
 
 #include <string.h>
 
-#include "templates/assets.h"
 #include "templates/template.h"
-#include "templates/titles.h"
 
 #define HOSTS_IN_SIGHT 12
 
-typedef enum {
-    SLOT_PATHS,
-    SLOT_STEPS,
-    SLOT_HOSTS,
-    SLOT_VERSION,
-    SLOT_NOTICE,
-    SLOT_FAILED,
-    /* Of a row. */
-    SLOT_URL,
-    SLOT_TITLE,
-    SLOT_HOST,
-    SLOT_NOTE,
-    SLOT_ALONE,
-    SLOT_OPENS_REST,
-    SLOT_CLOSES_REST,
-    SLOT_OPENS_ALONE,
-    SLOT_COUNT,
-} Slot;
-
-static const char *const SLOT_NAMES[SLOT_COUNT + 1] = {
-    [SLOT_PATHS] = "paths",
-    [SLOT_STEPS] = "steps",
-    [SLOT_HOSTS] = "hosts",
-    [SLOT_VERSION] = "version",
-    [SLOT_NOTICE] = "notice",
-    [SLOT_FAILED] = "failed",
-    [SLOT_URL] = "url",
-    [SLOT_TITLE] = "title",
-    [SLOT_HOST] = "host",
-    [SLOT_NOTE] = "note",
-    [SLOT_ALONE] = "alone",
-    [SLOT_OPENS_REST] = "opens_rest",
-    [SLOT_CLOSES_REST] = "closes_rest",
-    [SLOT_OPENS_ALONE] = "opens_alone",
-};
+WP_SLOTS(SLOT_PATHS, SLOT_STEPS, SLOT_HOSTS, SLOT_VERSION, SLOT_NOTICE, SLOT_FAILED, SLOT_URL, SLOT_TITLE,
+         SLOT_HOST, SLOT_NOTE, SLOT_ALONE, SLOT_OPENS_REST, SLOT_CLOSES_REST, SLOT_OPENS_ALONE);
 
 /* One page being written. */
 typedef struct {
@@ -119,8 +84,6 @@ void wp_render_start(GString *out, const WpStartView *view) {
         [SLOT_VERSION] = view->assets_version,          [SLOT_NOTICE] = view->notice,
         [SLOT_FAILED] = wp_flag(view->notice_is_error),
     };
-    g_autoptr(GString) source = wp_source_compact("start/start.html");
-    WpTemplate *template = wp_template_new(source->str, SLOT_NAMES);
+    g_autoptr(WpTemplate) template = wp_template_load("start/start.html", SLOTS, NULL);
     wp_template_fill(template, out, &(WpFilling){values, lists});
-    wp_template_free(template);
 }

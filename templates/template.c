@@ -1,6 +1,12 @@
 #include "templates/template.h"
 
+#include <gio/gio.h>
 #include <string.h>
+
+#include "core/rank/leaders.h"
+
+/* A site's name may have separators of its own, as in "Soil | Allotments - a wiki". */
+#define MOST_PARTS 3
 
 typedef enum {
     STEP_TEXT,
@@ -135,6 +141,30 @@ WpTemplate *wp_template_new(const char *source, const char *const *slot_names) {
     return template;
 }
 
+GString *wp_source_without(const char *name, const char *pattern) {
+    g_autofree char *path = g_strconcat("/wornpath/templates/", name, NULL);
+    g_autoptr(GBytes) bytes = g_resources_lookup_data(path, G_RESOURCE_LOOKUP_FLAGS_NONE, NULL);
+    if (!bytes)
+        g_error("%s is not compiled in", path);
+    const char *source = g_bytes_get_data(bytes, NULL); /* a resource ends with a NUL */
+    g_autoptr(GRegex) unwanted = pattern ? g_regex_new(pattern, 0, 0, NULL) : NULL;
+    g_autofree char *rest = unwanted ? g_regex_replace_literal(unwanted, source, -1, 0, "", 0, NULL) : NULL;
+    return g_string_new(rest ? rest : source);
+}
+
+GString *wp_source_compact(const char *name) {
+    return wp_source_without(name, "(?s)<!--.*?-->|/\\*.*?\\*/|\\n *");
+}
+
+WpTemplate *wp_template_load(const char *name, const char *slots, const char *panel_css) {
+    g_autoptr(GString) source = wp_source_compact(name);
+    if (panel_css)
+        g_string_replace(source, "{{panel.css}}", panel_css, 0);
+    g_autofree char *list = g_ascii_strdown(slots + strlen("SLOT_"), -1);
+    g_auto(GStrv) slot_names = g_strsplit(list, ", slot_", -1);
+    return wp_template_new(source->str, (const char *const *)slot_names);
+}
+
 void wp_template_free(WpTemplate *template) {
     g_array_unref(template->steps);
     g_free(template->source);
@@ -176,4 +206,50 @@ static void fill_steps(const Step *step, gsize count, GString *out, const WpFill
 
 void wp_template_fill(const WpTemplate *template, GString *out, const WpFilling *filling) {
     fill_steps(&g_array_index(template->steps, Step, 0), template->steps->len, out, filling);
+}
+
+static gboolean begins_ending(const char *text, gsize length) {
+    static const char *const separators[] = {" - ", " – ", " — ", " | ", " · ", " • ", " » ", " :: ", " ["};
+    if (*text != ' ' || g_ascii_isalnum(text[1]))
+        return FALSE;
+    for (gsize i = 0; i < G_N_ELEMENTS(separators); i++)
+        if (length > strlen(separators[i]) && g_str_has_prefix(text, separators[i]))
+            return TRUE;
+    return FALSE;
+}
+
+/* From the last separator on; empty if there is none. */
+static WpTitle last_part(WpTitle title) {
+    for (gsize start = title.length; start-- > 1;)
+        if (begins_ending(title.text + start, title.length - start))
+            return (WpTitle){title.text + start, title.length - start};
+    return (WpTitle){"", 0};
+}
+
+static gboolean are_equal(WpTitle left, WpTitle right) {
+    return left.length == right.length && memcmp(left.text, right.text, left.length) == 0;
+}
+
+static gboolean drop_shared_part(WpTitle *titles, guint count) {
+    WpTitle parts[WP_LIST_LENGTH];
+    for (guint i = 0; i < count; i++)
+        parts[i] = last_part(titles[i]);
+    for (guint i = 0; i < count; i++) {
+        guint sharers = 0;
+        for (guint j = i; parts[i].length && j < count; j++)
+            sharers += are_equal(parts[i], parts[j]);
+        if (sharers < 2 || 2 * sharers <= count)
+            continue;
+        for (guint j = i; j < count; j++)
+            titles[j].length -= are_equal(parts[i], parts[j]) ? parts[j].length : 0;
+        return TRUE;
+    }
+    return FALSE;
+}
+
+void wp_titles_drop_shared_ending(WpTitle *titles, guint count) {
+    g_assert(count <= WP_LIST_LENGTH);
+    for (int part = 0; part < MOST_PARTS; part++)
+        if (!drop_shared_part(titles, count))
+            return;
 }

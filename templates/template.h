@@ -23,8 +23,22 @@ typedef struct {
 
 /* A slot's number is its position in slot_names, which ends with NULL. */
 WpTemplate *wp_template_new(const char *source, const char *const *slot_names);
+/* Declares a file's slots: {{first_url}} is SLOT_FIRST_URL. */
+#define WP_SLOTS(...)                                                                                        \
+    enum {                                                                                                   \
+        __VA_ARGS__,                                                                                         \
+        SLOT_COUNT                                                                                           \
+    };                                                                                                       \
+    static const char SLOTS[] = #__VA_ARGS__
+/* From a file under templates/, and those SLOTS. `panel_css`, unless NULL, stands for {{panel.css}}. */
+WpTemplate *wp_template_load(const char *name, const char *slots, const char *panel_css);
 void wp_template_free(WpTemplate *template);
 void wp_template_fill(const WpTemplate *template, GString *out, const WpFilling *filling);
+
+/* A file under templates/, less what matches `pattern`, unless that is NULL. */
+GString *wp_source_without(const char *name, const char *pattern);
+/* The same without comments, line ends and indentation: in our HTML and CSS, a line break is not a space. */
+GString *wp_source_compact(const char *name);
 
 static inline const char *wp_flag(gboolean is_set) {
     return is_set ? "yes" : NULL;
@@ -33,3 +47,15 @@ static inline const char *wp_flag(gboolean is_set) {
 /* Appends text as printable ASCII that is safe in an element or a quoted attribute. Control characters
  * become spaces, and each invalid byte U+FFFD. */
 void wp_append_escaped(GString *out, const char *text);
+
+/* A title, to be listed without the site's name. The panel's script does the same. */
+typedef struct {
+    const char *text;
+    gsize length;
+} WpTitle;
+
+/* Cuts from the lengths an ending that begins with a separator, such as " - " or " [", and that more than
+ * half of the titles, and at least two, share. No title becomes empty. At most WP_LIST_LENGTH titles. */
+void wp_titles_drop_shared_ending(WpTitle *titles, guint count);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpTemplate, wp_template_free)

@@ -6,7 +6,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "cli/browser/browser.h"
+#include "cli/browser.h"
 #include "cli/commands/commands.h"
 #include "cli/output.h"
 #include "cli/serving.h"

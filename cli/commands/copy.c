@@ -2,7 +2,6 @@
 
 #include "cli/commands/commands.h"
 #include "cli/output.h"
-#include "cli/progress.h"
 #include "store/location.h"
 #include "store/transfer/transfer.h"
 

@@ -5,7 +5,6 @@
 #include "cli/commands/commands.h"
 #include "cli/output.h"
 #include "cli/owner.h"
-#include "cli/progress.h"
 #include "core/error.h"
 #include "core/rank/evaluation.h"
 #include "ingest/import.h"

@@ -1,9 +1,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "admin/api/api.h"
 #include "cli/commands/commands.h"
-#include "cli/inquiry.h"
 #include "cli/output.h"
 #include "cli/owner.h"
 #include "core/error.h"
@@ -190,9 +188,9 @@ static gboolean export_suggestions(Export *export, G_GNUC_UNUSED GError **error)
 }
 
 static gboolean export_graphml(const WpSettings *settings, GError **error) {
-    g_auto(WpInquiry) inquiry = {0};
-    return wp_inquiry_open(&inquiry, settings, (const char *[]){NULL}, error) &&
-           wp_write_graphml(stdout, &inquiry.call, error);
+    g_auto(WpOwner) owner = {0};
+    return wp_owner_open_call(&owner, settings, (const char *[]){NULL}, error) &&
+           wp_write_graphml(stdout, &owner.call, error);
 }
 
 static gboolean run(WpCall *call, GError **error) {

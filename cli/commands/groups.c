@@ -1,8 +1,8 @@
 #include <stdio.h>
 
 #include "cli/commands/commands.h"
-#include "cli/fitting.h"
 #include "cli/output.h"
+#include "cli/owner.h"
 #include "core/error.h"
 
 #define PRINTED_ROWS 5
@@ -28,7 +28,7 @@ static void print_group(gsize number, const json_t *group) {
     }
 }
 
-static void print_foresight(const json_t *answer) {
+static void print_prediction(const json_t *answer) {
     static const char *const ways[][2] = {{"shared", "Shared map"},
                                           {"sum", "Shared plus trail"},
                                           {"lift", "Shared times trail"},
@@ -63,7 +63,7 @@ static void print_result(const json_t *answer) {
     for (gsize i = 0; i < json_array_size(groups); i++)
         print_group(i + 1, json_array_get(groups, i));
     if (json_object_get(answer, "foresight"))
-        print_foresight(answer);
+        print_prediction(answer);
     if (json_object_get(answer, "served"))
         print_serving(json_object_get(answer, "served"));
     if (json_is_true(json_object_get(answer, "withdrawn")))
@@ -94,20 +94,27 @@ static gboolean run(WpCall *call, GError **error) {
          "Picks the visits that form the first coalitions (default: 1)", "N"},
         G_OPTION_ENTRY_NULL,
     };
-    if (!wp_call_read(call, options, NULL, error) || !wp_vet_apply_and_reset(applies, resets, error))
+    if (!wp_call_read(call, options, NULL, error))
         return FALSE;
+    if (applies && resets)
+        return wp_refuse(error, "--reset undoes --apply; give one of them");
     if (resets && (from || to))
         return wp_refuse(error, "--reset drops the groups of all days; leave out --from and --to");
-    json_auto_t *answer =
-        wp_ask_with_progress(call, resets ? wp_api_reset_groups : wp_api_find_groups,
-                             (const char *[]){"from", from, "to", to, NULL},
-                             json_pack("{sb sI}", "apply", applies, "seed", (json_int_t)seed),
-                             applies || resets, "Looking for groups", error);
+    g_auto(WpOwner) owner = {.writes = applies || resets};
+    if (!wp_owner_open_call(&owner, call->settings, (const char *[]){"from", from, "to", to, NULL}, error))
+        return FALSE;
+    json_auto_t *body = json_pack("{sb sI}", "apply", applies, "seed", (json_int_t)seed);
+    json_auto_t *answer = wp_owner_run_job(&owner, resets ? wp_api_reset_groups : wp_api_find_groups, body,
+                                           "Looking for groups", error);
     if (!answer)
         return FALSE;
-    static const WpFitWording wording = {print_result, "Everyone gets the shared map again.",
-                                         "No groups were adopted."};
-    wp_print_fit(call, answer, resets, &wording);
+    if (call->wants_json)
+        wp_print_json(json_incref(answer));
+    else if (resets)
+        puts(json_is_true(json_object_get(answer, "reset")) ? "Everyone gets the shared map again."
+                                                            : "No groups were adopted.");
+    else
+        print_result(answer);
     return TRUE;
 }
 

@@ -5,7 +5,6 @@
 
 #include "cli/commands/commands.h"
 #include "cli/output.h"
-#include "cli/progress.h"
 #include "store/upkeep.h"
 
 static void print_json(const WpImportSummary *summary) {

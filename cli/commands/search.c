@@ -14,7 +14,7 @@ typedef struct {
     const WpCall *call;
     WpOwner owner;
     WpQuery query;
-} Asking;
+} Search;
 
 static const WpMap *borrow_map(void *owner) {
     return ((const WpOwner *)owner)->map;
@@ -37,15 +37,15 @@ static void print_results(const WpResults *results) {
 }
 
 static gboolean answer(const char *words, void *data, GError **error) {
-    Asking *asking = data;
+    Search *search = data;
     if (strlen(words) > WP_QUERY_MAX_BYTES)
         return wp_refuse(error, "a query may have at most %d bytes; use fewer words", WP_QUERY_MAX_BYTES);
-    asking->query.words = words;
+    search->query.words = words;
     g_auto(WpResults) results = {.count = 0};
-    if (!wp_search(asking->owner.store, &(WpMapLender){.borrow = borrow_map, .data = &asking->owner},
-                   &asking->call->settings->rank, &asking->query, &results, error))
+    if (!wp_search(search->owner.store, &(WpMapLender){.borrow = borrow_map, .data = &search->owner},
+                   &search->call->settings->rank, &search->query, &results, error))
         return FALSE;
-    if (asking->call->wants_json || wp_call_reads_lines(asking->call))
+    if (search->call->wants_json || wp_call_reads_lines(search->call))
         wp_print_string(wp_json_results(&results));
     else if (results.count)
         print_results(&results);
@@ -62,22 +62,22 @@ static gboolean read_method(WpQuery *query, const char *method, GError **error) 
     return FALSE;
 }
 
-static gboolean add_clue(Asking *asking, const char *address, GError **error) {
-    WpQuery *query = &asking->query;
+static gboolean add_clue(Search *search, const char *address, GError **error) {
+    WpQuery *query = &search->query;
     if (query->clue_count == WP_QUERY_CLUES)
         return wp_refuse(error, "a search takes at most %d clue pages; give fewer", WP_QUERY_CLUES);
-    if (!wp_owner_parse_url(&asking->owner, address, &query->clues[query->clue_count], error))
+    if (!wp_owner_parse_url(&search->owner, address, &query->clues[query->clue_count], error))
         return FALSE;
     query->clue_count++;
     return TRUE;
 }
 
-static gboolean read_clues(Asking *asking, char **clues, GError **error) {
+static gboolean read_clues(Search *search, char **clues, GError **error) {
     for (; clues && *clues; clues++)
-        if (!add_clue(asking, *clues, error))
+        if (!add_clue(search, *clues, error))
             return FALSE;
-    asking->query.audience = asking->owner.audience;
-    asking->query.origin = asking->owner.origin;
+    search->query.audience = search->owner.audience;
+    search->query.origin = search->owner.origin;
     return TRUE;
 }
 
@@ -89,20 +89,20 @@ static const char *clue_in(const char *term) {
 }
 
 static gboolean answer_line(const char *line, void *data, GError **error) {
-    Asking *asking = data;
-    guint standing_clues = asking->query.clue_count;
+    Search *search = data;
+    guint standing_clues = search->query.clue_count;
     g_auto(GStrv) terms = g_strsplit_set(line, " \t", -1);
     g_autoptr(GString) words = g_string_new("");
     gboolean ok = TRUE;
     for (char **term = terms; ok && *term; term++) {
         if (clue_in(*term))
-            ok = add_clue(asking, clue_in(*term), error);
+            ok = add_clue(search, clue_in(*term), error);
         else
             g_string_append_printf(words, "%s%s", words->len ? " " : "", *term);
     }
-    ok = ok && answer(words->str, asking, error);
-    while (asking->query.clue_count > standing_clues)
-        wp_url_clear(&asking->query.clues[--asking->query.clue_count]);
+    ok = ok && answer(words->str, search, error);
+    while (search->query.clue_count > standing_clues)
+        wp_url_clear(&search->query.clues[--search->query.clue_count]);
     return ok;
 }
 
@@ -115,17 +115,17 @@ static gboolean run(WpCall *call, GError **error) {
          "spread (the default), agent, or keyword for the words alone", "NAME"},
         G_OPTION_ENTRY_NULL,
     };
-    Asking asking = {.call = call};
-    if (!wp_call_read(call, options, NULL, error) || !read_method(&asking.query, method, error))
+    Search search = {.call = call};
+    if (!wp_call_read(call, options, NULL, error) || !read_method(&search.query, method, error))
         return FALSE;
     if (!call->arguments[0] && !clues)
         return wp_refuse(error, "there is nothing to search for; give words, or --page URL");
     g_autofree char *words = g_strjoinv(" ", call->arguments);
-    gboolean ok = wp_owner_open(&asking.owner, call->settings, error) && read_clues(&asking, clues, error) &&
-                  (wp_call_reads_lines(call) ? wp_call_each_line(answer_line, &asking, error)
-                                             : answer(words, &asking, error));
-    wp_query_clear(&asking.query);
-    wp_owner_close(&asking.owner);
+    gboolean ok = wp_owner_open(&search.owner, call->settings, error) && read_clues(&search, clues, error) &&
+                  (wp_call_reads_lines(call) ? wp_call_each_line(answer_line, &search, error)
+                                             : answer(words, &search, error));
+    wp_query_clear(&search.query);
+    wp_owner_close(&search.owner);
     return ok;
 }
 

@@ -6,10 +6,10 @@
 typedef struct {
     const WpCall *call;
     WpOwner owner;
-} Asking;
+} Request;
 
-static gboolean suggest(const Asking *asking, char **addresses, WpListing *listing, GError **error) {
-    const WpOwner *owner = &asking->owner;
+static gboolean suggest(const Request *request, char **addresses, WpListing *listing, GError **error) {
+    const WpOwner *owner = &request->owner;
     g_autoptr(GArray) trail = g_array_new(FALSE, FALSE, sizeof(WpPageId));
     for (; *addresses; addresses++) {
         g_auto(WpUrl) url = {0};
@@ -22,26 +22,26 @@ static gboolean suggest(const Asking *asking, char **addresses, WpListing *listi
         g_array_append_val(trail, id);
     }
     WpLeaders leaders;
-    wp_suggest(&leaders, owner->map, &asking->call->settings->rank, &owner->audience,
+    wp_suggest(&leaders, owner->map, &request->call->settings->rank, &owner->audience,
                &(WpRankTrail){.trail = (const WpPageId *)(void *)trail->data, .length = trail->len});
     wp_listing_init(listing, owner->map, &leaders, owner->origin);
     return TRUE;
 }
 
-static gboolean answer_line(const char *line, void *asking, GError **error) {
+static gboolean answer_line(const char *line, void *request, GError **error) {
     g_auto(GStrv) addresses = g_strsplit_set(line, " \t", -1);
     g_auto(WpListing) listing = {.count = 0};
-    if (!suggest(asking, addresses, &listing, error))
+    if (!suggest(request, addresses, &listing, error))
         return FALSE;
     wp_print_string(wp_json_suggestions(&listing));
     return TRUE;
 }
 
-static gboolean answer_arguments(const Asking *asking, GError **error) {
+static gboolean answer_arguments(const Request *request, GError **error) {
     g_auto(WpListing) listing = {.count = 0};
-    if (!suggest(asking, asking->call->arguments, &listing, error))
+    if (!suggest(request, request->call->arguments, &listing, error))
         return FALSE;
-    if (asking->call->wants_json)
+    if (request->call->wants_json)
         wp_print_string(wp_json_suggestions(&listing));
     else if (listing.count)
         wp_print_listing(&listing);
@@ -51,12 +51,12 @@ static gboolean answer_arguments(const Asking *asking, GError **error) {
 }
 
 static gboolean run(WpCall *call, GError **error) {
-    Asking asking = {.call = call};
+    Request request = {.call = call};
     gboolean ok = wp_call_read(call, NULL, NULL, error) &&
-                  wp_owner_open(&asking.owner, call->settings, error) &&
-                  (wp_call_reads_lines(call) ? wp_call_each_line(answer_line, &asking, error)
-                                             : answer_arguments(&asking, error));
-    wp_owner_close(&asking.owner);
+                  wp_owner_open(&request.owner, call->settings, error) &&
+                  (wp_call_reads_lines(call) ? wp_call_each_line(answer_line, &request, error)
+                                             : answer_arguments(&request, error));
+    wp_owner_close(&request.owner);
     return ok;
 }
 

@@ -1,7 +1,9 @@
 #include <stdio.h>
 
 #include "cli/commands/commands.h"
-#include "cli/fitting.h"
+#include "cli/output.h"
+#include "cli/owner.h"
+#include "core/error.h"
 
 static void print_result(const json_t *answer) {
     const json_t *visits = json_object_get(answer, "visits");
@@ -46,17 +48,26 @@ static gboolean run(WpCall *call, GError **error) {
         {"seed", 0, 0, G_OPTION_ARG_INT64, &seed, "Where the swarm starts (default: 1)", "N"},
         G_OPTION_ENTRY_NULL,
     };
-    if (!wp_call_read(call, options, NULL, error) || !wp_vet_apply_and_reset(applies, resets, error))
+    if (!wp_call_read(call, options, NULL, error))
         return FALSE;
-    json_auto_t *answer = wp_ask_with_progress(
-        call, resets ? wp_api_reset_tuning : wp_api_tune, (const char *[]){NULL},
-        json_pack("{sb sb sI}", "apply", applies, "random_search", tries_random, "seed", (json_int_t)seed),
-        applies || resets, "Tuning", error);
+    if (applies && resets)
+        return wp_refuse(error, "--reset undoes --apply; give one of them");
+    g_auto(WpOwner) owner = {.writes = applies || resets};
+    if (!wp_owner_open_call(&owner, call->settings, (const char *[]){NULL}, error))
+        return FALSE;
+    json_auto_t *body =
+        json_pack("{sb sb sI}", "apply", applies, "random_search", tries_random, "seed", (json_int_t)seed);
+    json_auto_t *answer =
+        wp_owner_run_job(&owner, resets ? wp_api_reset_tuning : wp_api_tune, body, "Tuning", error);
     if (!answer)
         return FALSE;
-    static const WpFitWording wording = {print_result, "The usual weights are back.",
-                                         "The site has the usual weights already."};
-    wp_print_fit(call, answer, resets, &wording);
+    if (call->wants_json)
+        wp_print_json(json_incref(answer));
+    else if (resets)
+        puts(json_is_true(json_object_get(answer, "reset")) ? "The usual weights are back."
+                                                            : "The site has the usual weights already.");
+    else
+        print_result(answer);
     return TRUE;
 }
 

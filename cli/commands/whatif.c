@@ -1,11 +1,8 @@
-#include "admin/api/api.h"
-
 #include <stdio.h>
 
 #include "cli/commands/commands.h"
-#include "cli/inquiry.h"
 #include "cli/output.h"
-#include "cli/progress.h"
+#include "cli/owner.h"
 #include "core/error.h"
 
 #define USUAL_PERCENT 50
@@ -68,27 +65,23 @@ static json_t *question_of(const WpOwner *owner, const Options *options, char **
 }
 
 static const char *text_at(const json_t *value, const char *page, const char *field) {
-    return json_string_value(json_object_get(json_object_get(value, page), field));
+    return wp_text_in(json_object_get(value, page), field);
 }
 
-static json_int_t count_at(const json_t *value, const char *field) {
-    return json_integer_value(json_object_get(value, field));
-}
-
-static gboolean apply(const WpInquiry *inquiry, const Options *options, json_t *answer, GError **error) {
+static gboolean apply(const WpOwner *owner, const Options *options, const json_t *question, json_t *answer,
+                      GError **error) {
     json_t *links = json_array();
     const json_t *advised = json_object_get(answer, "links");
     for (gsize i = 0; i < json_array_size(advised); i++)
         json_array_append_new(
-            links,
-            json_pack("{so so}", "from",
-                      address_of(&inquiry->owner, text_at(json_array_get(advised, i), "from", "url")), "to",
-                      address_of(&inquiry->owner, text_at(json_array_get(advised, i), "to", "url"))));
-    json_auto_t *body = json_pack("{sO so si sb}", "goals", json_object_get(inquiry->call.body, "goals"),
-                                  "links", links, "percent", options->percent, "restart", options->restarts);
+            links, json_pack("{so so}", "from",
+                             address_of(owner, text_at(json_array_get(advised, i), "from", "url")), "to",
+                             address_of(owner, text_at(json_array_get(advised, i), "to", "url"))));
+    json_auto_t *body = json_pack("{sO so si sb}", "goals", json_object_get(question, "goals"), "links",
+                                  links, "percent", options->percent, "restart", options->restarts);
     if (json_array_size(advised) == 0)
         return wp_fail(error, "no new link would help, so nothing was changed; name other goals");
-    WpApiCall order = inquiry->call;
+    WpApiCall order = owner->call;
     order.body = body;
     json_t *applied = wp_api_apply_whatif(&order, error);
     json_object_del(applied, "in_effect"); /* only a server knows */
@@ -100,13 +93,13 @@ static void print_link(const json_t *link, json_t *footnotes) {
     g_autofree char *ends =
         g_strjoin(" → ", text_at(link, "from", "path"), text_at(link, "to", "path"), NULL);
     g_autofree char *printable = wp_printable(ends);
-    printf("%7.1f  %7" JSON_INTEGER_FORMAT "  %s%s", json_real_value(json_object_get(link, "score")),
-           count_at(link, "readers"), printable, count_at(link, "readers") ? "" : "  (a guess)");
-    const char *warning = json_string_value(json_object_get(link, "warning"));
+    printf("%7.1f  %7" JSON_INTEGER_FORMAT "  %s%s", wp_number_in(link, "score"),
+           wp_count_in(link, "readers"), printable, wp_count_in(link, "readers") ? "" : "  (a guess)");
+    const char *warning = wp_text_in(link, "warning");
     if (warning && !json_object_get(footnotes, warning))
         json_object_set_new(footnotes, warning, json_integer((json_int_t)json_object_size(footnotes) + 1));
     if (warning)
-        printf("  [%" JSON_INTEGER_FORMAT "]", count_at(footnotes, warning));
+        printf("  [%" JSON_INTEGER_FORMAT "]", wp_count_in(footnotes, warning));
     putchar('\n');
 }
 
@@ -145,11 +138,11 @@ static void print_goals(const json_t *goals) {
 
 static void print_advice(const json_t *answer) {
     printf("%" JSON_INTEGER_FORMAT " of %" JSON_INTEGER_FORMAT " visits reached a goal.\n",
-           count_at(answer, "goal_visits"), count_at(answer, "visits"));
-    if (count_at(answer, "mapped_pages") < count_at(answer, "visited_pages"))
+           wp_count_in(answer, "goal_visits"), wp_count_in(answer, "visits"));
+    if (wp_count_in(answer, "mapped_pages") < wp_count_in(answer, "visited_pages"))
         printf("Of %" JSON_INTEGER_FORMAT " visited pages, the %" JSON_INTEGER_FORMAT
                " that matter most were weighed.\n",
-               count_at(answer, "visited_pages"), count_at(answer, "mapped_pages"));
+               wp_count_in(answer, "visited_pages"), wp_count_in(answer, "mapped_pages"));
     print_set(answer, "links", "The best links to add",
               "No new link would help: every page that readers visit has one to the goals, or a rule on it.");
     print_set(answer, "baseline", "The simple baseline: links to a goal, by their readers", NULL);
@@ -162,9 +155,9 @@ static void print_advice(const json_t *answer) {
     if (applied)
         printf("\nThe best links are pinned. %s, in which %" JSON_INTEGER_FORMAT
                "%% of visitors get no panel.\nwornpath report gives its verdict.\n",
-               count_at(applied, "stopped") ? "The running comparison gave way to a new one"
-                                            : "A comparison has begun",
-               count_at(applied, "percent"));
+               wp_count_in(applied, "stopped") ? "The running comparison gave way to a new one"
+                                               : "A comparison has begun",
+               wp_count_in(applied, "percent"));
 }
 
 static gboolean read_options(WpCall *call, Options *options, GError **error) {
@@ -199,19 +192,14 @@ static gboolean read_options(WpCall *call, Options *options, GError **error) {
 
 static gboolean run(WpCall *call, GError **error) {
     g_auto(Options) options = {.seed = 1, .percent = USUAL_PERCENT};
-    g_auto(WpInquiry) inquiry = {0};
+    g_auto(WpOwner) owner = {0};
     if (!read_options(call, &options, error) ||
-        !wp_inquiry_open(&inquiry, call->settings,
-                         (const char *[]){"from", options.from, "to", options.to, NULL}, error))
+        !wp_owner_open_call(&owner, call->settings,
+                            (const char *[]){"from", options.from, "to", options.to, NULL}, error))
         return FALSE;
-    WpProgress progress = {.label = "Trying links"};
-    json_auto_t *question = question_of(&inquiry.owner, &options, call->arguments);
-    WpWatch watch = {.on_progress = wp_progress_show, .data = &progress};
-    inquiry.call.body = question;
-    inquiry.call.watch = &watch;
-    json_auto_t *answer = wp_api_whatif(&inquiry.call, error);
-    wp_progress_clear(&progress);
-    if (!answer || (options.applies && !apply(&inquiry, &options, answer, error)))
+    json_auto_t *question = question_of(&owner, &options, call->arguments);
+    json_auto_t *answer = wp_owner_run_job(&owner, wp_api_whatif, question, "Trying links", error);
+    if (!answer || (options.applies && !apply(&owner, &options, question, answer, error)))
         return FALSE;
     if (call->wants_json)
         wp_print_json(json_incref(answer));

@@ -3,7 +3,6 @@
 #include <stdio.h>
 
 #include "cli/output.h"
-#include "cli/progress.h"
 #include "core/error.h"
 #include "templates/experiments/page.h"
 

@@ -1,12 +1,11 @@
-// The owner's orders, as buttons for any view.
-import { get, post } from "./lib/api.js";
-import { el, loadStyles } from "./lib/dom.js";
-import { announce, messageOf } from "./lib/parts.js";
+// The owner's orders, as buttons and forms for any view.
+import { get, isAbort, latestOnly, post } from "./lib/api.js";
+import { el, fill } from "./lib/dom.js";
+import { plural } from "./lib/format.js";
+import { announce, badge, field, messageOf, pageLink, visibilityBadge } from "./lib/parts.js";
 import { hrefTo, refresh } from "./lib/route.js";
 
 /** @typedef {import("./lib/api.js").Page} Page */
-
-await loadStyles("orders.css");
 
 /** @typedef {{kind: string, pages: string, to?: string}} NewRule */
 
@@ -137,4 +136,96 @@ export function pageActions(page) {
         refresh();
     });
     return el("div", { class: "row" }, exclude, switchOff, forget);
+}
+
+// A form that gives an order.
+
+/**
+ * A refusal is shown in the form, which keeps what was typed. Otherwise the view is drawn afresh.
+ * @param {{id: string, button: string, isDangerous?: boolean}} words
+ * @param {() => Promise<unknown>} send
+ * @param {...import("./lib/dom.js").Child} fields
+ */
+export function orderForm({ id, button, isDangerous }, send, ...fields) {
+    const refusal = el("p", { class: "refusal", role: "alert" });
+    let isBusy = false;
+    const onsubmit = async (/** @type {Event} */ event) => {
+        event.preventDefault();
+        if (isBusy) return;
+        isBusy = true;
+        fill(refusal);
+        try {
+            if ((await send()) !== false) refresh();
+        } catch (error) {
+            fill(refusal, messageOf(error).replace(/^\w+: (.)/, (_, first) => first.toUpperCase()));
+        }
+        isBusy = false;
+    };
+    const submit = el("button", { id: `${id}-submit`, class: isDangerous ? "danger" : "primary" }, button);
+    return el("form", { id: `${id}-form`, class: "order-form", onsubmit }, el("div", { class: "order-fields" }, ...fields, submit), refusal);
+}
+
+// A page or a pattern of pages: how one is shown, and a field in which to type one.
+
+/** @typedef {{text: string, is_pattern: boolean, page: Page | null, matches: number}} Selector */
+
+const TYPING_PAUSE_MS = 150;
+const LISTED_MATCHES = 5;
+
+/** @param {string} path */
+function readable(path) {
+    try {
+        return decodeURI(path);
+    } catch {
+        return path;
+    }
+}
+
+/** @param {Selector} selector */
+export function selectorLabel({ text, is_pattern, page, matches }) {
+    const path = el("code", {}, readable(text));
+    if (page) return el("span", { class: "selector" }, pageLink(page), " ", path);
+    const note = is_pattern ? badge(plural(matches, "page"), matches ? "" : "warning") : badge("no such page yet", "warning");
+    return el("span", { class: "selector" }, text === "/*" && is_pattern ? "Every page" : path, " ", note);
+}
+
+/** @param {Selector & {pages: Page[]}} preview */
+function describeMatches({ is_pattern, matches, pages }) {
+    if (!matches) return is_pattern ? "No known page matches. It will hold for any that come." : "No page is known at this address.";
+    const listed = pages.slice(0, LISTED_MATCHES);
+    return [
+        is_pattern ? `Matches ${plural(matches, "page")}:` : "This page alone:",
+        el("ul", {},
+            listed.map((page) => el("li", {}, el("bdi", {}, page.title), " ", el("code", {}, readable(page.path)), " ", visibilityBadge(page))),
+            matches > listed.length && el("li", {}, `and ${plural(matches - listed.length, "more", "more")}`)),
+    ];
+}
+
+/**
+ * A field that shows what it matches while the owner types.
+ * @param {{id: string, label: string, example: string, isOptional?: boolean}} words
+ * @param {AbortSignal} signal
+ */
+export function selectorField({ id, label, example, isOptional }, signal) {
+    const ask = latestOnly(signal);
+    const preview = el("div", { id: `${id}-preview`, class: "matches small muted", "aria-live": "polite" });
+    let timer = 0;
+    async function showMatches() {
+        const pages = input.value.trim();
+        try {
+            const matches = pages && describeMatches(await ask("controls/preview", { pages }));
+            if (pages === input.value.trim()) fill(preview, matches);
+        } catch (error) {
+            if (!isAbort(error)) fill(preview, messageOf(error));
+        }
+    }
+    const oninput = () => {
+        clearTimeout(timer);
+        timer = setTimeout(() => signal.aborted || showMatches(), TYPING_PAUSE_MS);
+    };
+    const input = el("input", {
+        id, type: "text", placeholder: example, required: !isOptional, autocomplete: "off", autocapitalize: "off",
+        spellcheck: "false", "aria-describedby": preview.id, oninput,
+    });
+    return { input, element: el("div", { class: "selector-field grow" }, field(label, input), preview) };
 }

@@ -2,7 +2,6 @@
 
 #include <gio/gio.h>
 
-#include "templates/assets.h"
 #include "templates/template.h"
 
 #define REAL_DIGITS 6

@@ -1,6 +1,5 @@
 #include "templates/nouns/page.h"
 
-#include "templates/assets.h"
 #include "templates/template.h"
 
 struct WpNounPages {

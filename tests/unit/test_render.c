@@ -1,6 +1,5 @@
 #include "templates/render.h"
 #include "templates/template.h"
-#include "templates/titles.h"
 
 #include <jansson.h>
 #include <string.h>

@@ -4,8 +4,8 @@ import { chartBox, el, svg } from "../lib/dom.js";
 import { pageLink } from "../lib/parts.js";
 import { tickName } from "./time.js";
 
-/** @typedef {{page: import("../lib/api.js").Page, places: (number | null)[]}} Standing */
-/** @typedef {{times: string[], links: Standing[]}} Standings */
+/** @typedef {{page: import("../lib/api.js").Page, places: (number | null)[]}} LinkPlaces */
+/** @typedef {{times: string[], links: LinkPlaces[]}} LinkHistory */
 
 const ROW_HEIGHT = 28;
 const AXIS_HEIGHT = 24;
@@ -15,7 +15,7 @@ const TICK_WIDTH = 80;
 
 /**
  * At most `most` stretches, evenly spread from the first in which a link had a place to the last of all.
- * @param {Standings} standings
+ * @param {LinkHistory} standings
  * @param {number} most
  */
 function columnsOf({ times, links }, most) {
@@ -29,7 +29,7 @@ function columnsOf({ times, links }, most) {
 }
 
 /**
- * @param {Standings} standings
+ * @param {LinkHistory} standings
  * @param {number} width
  */
 function draw(standings, width) {
@@ -109,7 +109,7 @@ function draw(standings, width) {
     return [picture, labels];
 }
 
-/** @param {Standings} standings With at least one link. */
+/** @param {LinkHistory} standings With at least one link. */
 export function bumpChart(standings) {
     return chartBox((width) => draw(standings, width));
 }

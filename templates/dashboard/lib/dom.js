@@ -70,28 +70,6 @@ export function byId(id) {
     return /** @type {HTMLElement} */ (document.getElementById(id));
 }
 
-/** @type {Map<string, Promise<unknown>>} */
-const styleSheets = new Map();
-
-/**
- * Loads a view's style sheet, once. It stays for good, so its selectors must be the view's own.
- * @param {string} path Such as "views/map.css".
- */
-export function loadStyles(path) {
-    if (!styleSheets.has(path)) {
-        const href = `/dashboard/${path}`;
-        const loaded = new Promise((onload, reject) => {
-            const onerror = () => {
-                styleSheets.delete(path);
-                reject(new Error(`${href} did not load. Is wornpath still running?`));
-            };
-            document.head.append(el("link", { rel: "stylesheet", href, onload, onerror }));
-        });
-        styleSheets.set(path, loaded);
-    }
-    return styleSheets.get(path);
-}
-
 /**
  * A box for a chart, which is drawn again whenever the box's width changes.
  * @param {(width: number) => Child} draw

@@ -1,7 +1,8 @@
 // The elements that views share; styles/parts.css has their looks.
 import { apiUrl } from "./api.js";
 import { byId, el } from "./dom.js";
-import { hrefTo } from "./route.js";
+import { day, isoDay } from "./format.js";
+import { hrefTo, hrefWith, scope } from "./route.js";
 
 /** @typedef {import("./api.js").Page} Page */
 /** @typedef {import("./dom.js").Child} Child */
@@ -159,4 +160,45 @@ export function announce(text) {
     byId("announcement").textContent = text;
     clearTimeout(announcementTimer);
     announcementTimer = setTimeout(() => byId("announcement").replaceChildren(), ANNOUNCEMENT_MS);
+}
+
+// What to say where there is nothing to count.
+
+/** @typedef {{first: string, last: string, is_cut: boolean}} Recorded */
+
+/**
+ * @param {string} first
+ * @param {string} last
+ */
+function daysBetween(first, last) {
+    return isoDay(first) === isoDay(last) ? day(first) : `${day(first)} to ${day(last)}`;
+}
+
+/**
+ * A notice if the chosen site and days hold no view; otherwise none.
+ * @param {{totals: {views: number}, recorded: Recorded | null}} overview
+ */
+export function quietNotice({ totals, recorded }) {
+    if (totals.views) return [];
+    const { from, to } = scope();
+    if (!recorded || !(from || to))
+        return [
+            notice(
+                "info",
+                "No visits yet",
+                el(
+                    "a",
+                    { href: hrefTo("overview", { from: null, to: null }) },
+                    "See how to get the first ones",
+                ),
+            ),
+        ];
+    return [
+        notice(
+            "info",
+            "No visits on these days",
+            el("p", {}, `The record covers ${daysBetween(recorded.first, recorded.last)}.`),
+            el("a", { href: hrefWith({ from: null, to: null }) }, "Show all recorded days"),
+        ),
+    ];
 }

@@ -1,15 +1,13 @@
 // The owner's rules: a card for each kind, with those in force and a form for one more.
 import { get } from "../lib/api.js";
-import { el, loadStyles } from "../lib/dom.js";
+import { el } from "../lib/dom.js";
 import { day } from "../lib/format.js";
 import { badge, card, notice } from "../lib/parts.js";
 import { refresh } from "../lib/route.js";
 import { table } from "../lib/table.js";
-import { forgetPage, order, orderButton } from "../orders.js";
-import { orderForm } from "./controls/form.js";
-import { selectorField, selectorLabel } from "./controls/selectors.js";
+import { forgetPage, order, orderButton, orderForm, selectorField, selectorLabel } from "../orders.js";
 
-/** @typedef {import("./controls/selectors.js").Selector} Selector */
+/** @typedef {import("../orders.js").Selector} Selector */
 /** @typedef {{id: number, kind: string, site: string, pages: Selector, to: Selector | null, made_at: string}} Rule */
 /** @typedef {{kind: string, title: string, about: string, pages: string, to?: string, button: string, undo: string, done: string}} Kind */
 
@@ -114,8 +112,8 @@ function forgetCard(signal) {
  * @param {import("../app.js").Context} context
  */
 export async function render(root, { get: ask, signal }) {
-    /** @type {[{rules: Rule[], is_off_by_setting: boolean, has_site: boolean}, unknown]} */
-    const [{ rules, is_off_by_setting, has_site }] = await Promise.all([ask("controls"), loadStyles("views/controls.css")]);
+    /** @type {{rules: Rule[], is_off_by_setting: boolean, has_site: boolean}} */
+    const { rules, is_off_by_setting, has_site } = await ask("controls");
     if (is_off_by_setting)
         root.append(notice("warning", "No page gets a panel", el("p", {}, "The setting panel.mode is off. Exclusions still hold for search.")));
     else if (has_site) root.append(siteCard(rules.some(switchesSiteOff)));

@@ -6,10 +6,10 @@ import { card, notice, pageLink } from "../lib/parts.js";
 import { refresh } from "../lib/route.js";
 import { table } from "../lib/table.js";
 import { order, orderButton } from "../orders.js";
-import { change, scoresTable } from "./tuning/scores.js";
+import { change, scoresTable } from "./tuning.js";
 
 /** @typedef {import("../lib/api.js").Page | null} Page */
-/** @typedef {import("./tuning/scores.js").Scores} Scores */
+/** @typedef {import("./tuning.js").Scores} Scores */
 /**
  * @typedef {object} Group
  * @property {number} size
@@ -67,7 +67,7 @@ function groupsOf({ groups, pages }) {
 }
 
 /** @param {Record<string, Foresight>} foresight */
-function foresightTable(foresight) {
+function predictionTable(foresight) {
     return table({
         label: "Foreseeing the next page",
         rows: Object.entries(WAYS).map(([way, label]) => ({ label, ...foresight[way] })),
@@ -91,7 +91,7 @@ function resultOf(result, onclick) {
     return el("div", { class: "stack" },
         notice("info", title, el("p", {}, summary), useful && !applied && el("button", { class: "primary", onclick }, "Apply")),
         !applied && groupsOf(result),
-        foresight && foresightTable(foresight),
+        foresight && predictionTable(foresight),
         foresight && el("p", { class: "small muted" },
             `Learned from ${count(visits.learn)} visits, and tested on ${count(visits.test)} later ones. ` +
             "The score is 1 over the next page’s place, or 0 past the tenth. Groups must lead all three by two standard errors, which ± shows."),

@@ -1,14 +1,87 @@
 // The site's pages as topics within topics.
-import { el, fill, loadStyles } from "../lib/dom.js";
-import { count } from "../lib/format.js";
-import { card, empty, notice } from "../lib/parts.js";
-import { remember } from "../lib/route.js";
-import { mapChart } from "./map/chart.js";
-import { circlesOf } from "./map/circles.js";
-import { detailsOf, outlineOf, sizeOf } from "./map/details.js";
-import { finder } from "./map/finder.js";
+import { circlesOf, mapChart } from "../charts/map.js";
+import { el, fill } from "../lib/dom.js";
+import { finder } from "../lib/finder.js";
+import { count, percent, plural } from "../lib/format.js";
+import { card, empty, notice, pageLink, siteLink, visibilityBadge } from "../lib/parts.js";
+import { hrefTo, remember } from "../lib/route.js";
 
-/** @typedef {import("./map/circles.js").Circle} Circle */
+// The map in words: the side panel for what is chosen, and the outline of all topics.
+
+/** @typedef {import("../charts/map.js").Circle} Circle */
+/** @typedef {(circle: Circle) => void} Choose */
+
+const MOST_LISTED = 30;
+const MOST_VIEWED = 5;
+const MOST_IN_OUTLINE = 200;
+
+/** @param {Circle} circle */
+function swatch(circle) {
+    return el("span", { class: `swatch ${circle.data.page ? "round" : ""}`, style: { "--colour": `var(${circle.data.colour})` } });
+}
+
+/** @param {Circle} circle */
+function sizeOf({ data }) {
+    return data.page ? plural(data.views, "view") : `${plural(data.pages, "page")}, ${plural(data.views, "view")}`;
+}
+
+/**
+ * @param {string} title
+ * @param {string} unit
+ * @param {[Circle, string][]} rows
+ * @param {Choose} choose
+ */
+function listing(title, unit, rows, choose) {
+    const items = rows.slice(0, MOST_LISTED).map(([circle, figure]) =>
+        el("li", {}, el("button", { title: circle.data.name, onclick: () => choose(circle) },
+            swatch(circle), el("span", { class: "name", dir: "auto" }, circle.data.name), el("span", { class: "muted number" }, figure))));
+    return items.length > 0 && el("div", {},
+        el("div", { class: "map-list-heading" }, el("h3", {}, title), el("span", { class: "small muted" }, unit)),
+        el("ul", { class: "map-list", "aria-label": title }, items));
+}
+
+/**
+ * @param {Circle} circle
+ * @param {Choose} choose
+ */
+function detailsOf(circle, choose) {
+    const { name, page, links } = circle.data;
+    const trail = circle.ancestors().slice(1).reverse().map((outer) =>
+        el("button", { dir: "auto", onclick: () => choose(outer) }, outer.data.name));
+    const topics = (circle.children ?? []).filter((member) => member.children);
+    const pages = circle.children && circle.parent ? circle.leaves().sort((a, b) => b.data.views - a.data.views) : [];
+    return [
+        el("div", {},
+            trail.length > 0 && el("nav", { class: "map-trail small", "aria-label": "Larger topics" }, trail),
+            el("h2", { id: "map-chosen", tabindex: -1, dir: "auto" }, name),
+            page && el("p", { class: "small" }, siteLink(page.url, page.path)),
+            el("p", { class: "small muted" }, sizeOf(circle), " ", page && visibilityBadge(page))),
+        page && el("p", {}, el("a", { class: "button small", href: hrefTo("page", { url: page.url }) }, "See its traffic")),
+        listing("Topics", "Pages", topics.map((topic) => [topic, count(topic.data.pages)]), choose),
+        listing(topics.length ? "Most viewed" : "Pages", "Views",
+            (topics.length ? pages.slice(0, MOST_VIEWED).filter(({ data }) => data.views) : pages).map((each) => [each, count(each.data.views)]), choose),
+        listing("Strongest links", page ? "Views" : "Share",
+            links.map(({ to, share }) => [to, share === undefined ? count(to.data.views) : percent(share)]), choose),
+    ];
+}
+
+/**
+ * A topic's members are listed when it is first opened.
+ * @param {Circle} circle
+ * @returns {HTMLElement}
+ */
+function outlineOf(circle) {
+    const members = circle.children ?? [];
+    const items = members.slice(0, MOST_IN_OUTLINE).map((member) => {
+        const size = el("span", { class: "small muted" }, ` ${sizeOf(member)}`);
+        if (member.data.page) return el("li", { class: "map-page" }, pageLink({ ...member.data.page, title: member.data.name }), size);
+        const topic = el("details", {}, el("summary", {}, swatch(member), el("bdi", {}, member.data.name), size));
+        topic.addEventListener("toggle", () => topic.append(outlineOf(member)), { once: true });
+        return el("li", {}, topic);
+    });
+    const more = members.length - items.length;
+    return el("ul", { class: "map-outline" }, items, more > 0 && el("li", { class: "muted" }, `and ${count(more)} more`));
+}
 
 const OFFERED_TOPICS = 2;
 const OFFERED_PAGES = 7;
@@ -35,10 +108,8 @@ function matching(circles, typed) {
  */
 export async function render(root, { params, signal, get }) {
     const url = params.get("url");
-    /** @type {[import("./map/circles.js").Answer, unknown, unknown]} */
-    const [answer] = await Promise.all([
-        get("map", { url, from: null, to: null }), loadStyles("views/map.css"), loadStyles("views/map/finder.css"),
-    ]);
+    /** @type {import("../charts/map.js").Answer} */
+    const answer = await get("map", { url, from: null, to: null });
     if (!answer.pages.length) {
         root.append(card({ title: "No pages yet" }, empty("The map appears once the site has been crawled or visited, or a log imported.")));
         return;

@@ -1,13 +1,149 @@
 // Overview: the chosen days' totals, and ways in to the pages and findings.
 import { stretchName, timeChart } from "../charts/time.js";
-import { el, fill, loadStyles } from "../lib/dom.js";
-import { count, day, DAY_MS, percent } from "../lib/format.js";
-import { card, csvLink, empty, notice, pageLink } from "../lib/parts.js";
-import { hrefTo, remember, scope } from "../lib/route.js";
+import { el, fill } from "../lib/dom.js";
+import { count, day, DAY_MS, moment, percent, plural } from "../lib/format.js";
+import { badge, card, csvLink, empty, notice, pageLink, quietNotice, siteLink } from "../lib/parts.js";
+import { hrefTo, refresh, remember, scope } from "../lib/route.js";
 import { table } from "../lib/table.js";
-import { LISTS, measureOf } from "./findings/lists.js";
-import { healthCard, problemNotices } from "./overview/health.js";
-import { firstSteps, quietNotice } from "./overview/quiet.js";
+import { LISTS, measureOf } from "./findings.js";
+
+// How the server itself is doing.
+
+/**
+ * @typedef {object} Health
+ * @property {string} mode
+ * @property {string} open The address that readers use.
+ * @property {string} started
+ * @property {boolean} store_works
+ * @property {number} views_stored
+ * @property {number} views_dropped
+ * @property {number} pages
+ * @property {number} public_pages
+ * @property {number} requests
+ * @property {number} panels
+ * @property {Record<string, number>} skipped
+ * @property {number} origin_failures
+ * @property {{is_running: boolean, is_elsewhere: boolean, rounds: number, read: number,
+ *     error: string | null} | null} crawl
+ * @property {{kind: string, severity: "error" | "warning", title: string, advice: string}[]} problems
+ */
+
+/** @param {Health} health */
+function problemNotices({ problems }) {
+    return problems.map(({ severity, title, advice }) => notice(severity, title, el("p", {}, advice)));
+}
+
+/** @param {Health} health */
+function crawlState({ crawl }) {
+    if (!crawl) return "Off";
+    if (crawl.is_elsewhere) return "On another replica";
+    if (crawl.is_running) return `Running, ${plural(crawl.read, "page")} read`;
+    if (crawl.error) return "Failed";
+    return crawl.rounds ? `Done, ${plural(crawl.read, "page")} read` : "Waiting";
+}
+
+/** @param {Health} health */
+function healthCard(health) {
+    const { problems } = health;
+    const tone = problems.some(({ severity }) => severity === "error") ? "error" : "warning";
+    const verdict = problems.length
+        ? badge(plural(problems.length, "problem"), tone)
+        : badge("No problem found", "good");
+    const facts = Object.entries({
+        Requests: count(health.requests),
+        "Panels added": count(health.panels),
+        "Origin failures": count(health.origin_failures),
+        "Views stored": count(health.views_stored),
+        "Views dropped": count(health.views_dropped),
+        "Public pages": `${count(health.public_pages)} of ${count(health.pages)}`,
+        Store: health.store_works ? "Working" : "Failing",
+        Crawl: crawlState(health),
+    });
+    const skipped = Object.entries(health.skipped)
+        .filter(([, times]) => times)
+        .sort((a, b) => b[1] - a[1]);
+    return card(
+        {
+            id: "health",
+            title: "Health",
+            about: `Since this server started, on ${moment(health.started)}.`,
+            actions: verdict,
+        },
+        el(
+            "dl",
+            { class: "facts" },
+            facts.map(([label, value]) => el("div", {}, el("dt", {}, label), el("dd", {}, value))),
+        ),
+        skipped.length > 0 &&
+            el(
+                "details",
+                {},
+                el("summary", { class: "small" }, "Responses that got no panel"),
+                table({
+                    label: "Responses that got no panel",
+                    rows: skipped,
+                    columns: [
+                        {
+                            label: "Reason",
+                            value: ([reason]) => reason.replaceAll("_", " "),
+                            bar: ([, times]) => times,
+                        },
+                        { label: "Responses", value: ([, times]) => times, numeric: true },
+                    ],
+                }),
+                el("a", { class: "small", href: hrefTo("why") }, "Ask why about one page"),
+            ),
+    );
+}
+
+/**
+ * What to do where no view is recorded yet.
+ * @param {Health} health
+ * @param {boolean} hasOtherSites Whether the store holds views, but of other sites.
+ */
+function firstSteps({ mode, open }, hasOtherSites) {
+    const step = (/** @type {string} */ title, /** @type {import("../lib/dom.js").Child[]} */ ...body) =>
+        el("li", {}, el("div", { class: "stack" }, el("h3", {}, title), ...body));
+    const browse =
+        mode === "forward"
+            ? step(
+                  "Browse through the proxy",
+                  el(
+                      "p",
+                      {},
+                      "Set your browser's HTTP proxy to ",
+                      el("code", {}, new URL(open).host),
+                      ", and follow a few links on any site.",
+                  ),
+              )
+            : step("Browse the site", el("p", {}, "Open ", siteLink(open), " and follow a few links."));
+    const site = mode === "forward" ? "https://example.org/" : open;
+    const about = hasOtherSites
+        ? "This site has none, but the store holds visits to another: choose it above."
+        : "wornpath is running, and learns from every click. There are two ways to begin.";
+    return card(
+        { title: "No visits yet", about },
+        el(
+            "ol",
+            { class: "first-steps" },
+            browse,
+            step(
+                "Or import the logs that you already have",
+                el("pre", {}, `wornpath import --site ${site} /var/log/nginx/access.log*`),
+                el(
+                    "p",
+                    { class: "muted" },
+                    "Give it the same ",
+                    el("code", {}, "--db"),
+                    " or ",
+                    el("code", {}, "--config"),
+                    " as this server, which can keep running.",
+                ),
+            ),
+        ),
+        el("div", {}, el("button", { id: "check-again", class: "primary", onclick: refresh }, "Check again")),
+    );
+}
 
 /** @typedef {Record<string, number>} Totals */
 /** @typedef {{totals: Totals, step_seconds: number, series: (Totals & {time: string})[]}} Traffic */
@@ -185,8 +321,7 @@ function firstFindings(findings) {
  * @param {import("../app.js").Context} context
  */
 export async function render(root, { params, get }) {
-    const styles = ["views/overview.css", "views/findings.css", "charts/charts.css"].map(loadStyles);
-    const [health] = await Promise.all([get("health"), ...styles]);
+    const health = await get("health");
     // Before the calls that need the store, so that a problem with it shows above their error.
     root.append(...problemNotices(health));
     const [overview, findings] = await Promise.all([

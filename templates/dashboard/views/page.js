@@ -1,16 +1,259 @@
 // Pages: a list of them, or with ?url= one page in depth.
+import { bumpChart } from "../charts/bump.js";
 import { flowDiagram } from "../charts/flow.js";
-import { el, loadStyles } from "../lib/dom.js";
-import { count, duration, percent } from "../lib/format.js";
-import { badge, card, csvLink, empty, figures, pageLink, siteLink, visibilityBadge } from "../lib/parts.js";
-import { hrefTo } from "../lib/route.js";
+import { isAbort, latestOnly } from "../lib/api.js";
+import { el, fill } from "../lib/dom.js";
+import { count, day, duration, percent, plural } from "../lib/format.js";
+import { badge, card, csvLink, empty, figures, legendKey, messageOf, pageLink, quietNotice, siteLink, visibilityBadge } from "../lib/parts.js";
+import { go, hrefTo } from "../lib/route.js";
 import { table } from "../lib/table.js";
-import { pageActions } from "../orders.js";
-import { quietNotice } from "./overview/quiet.js";
-import { pageFinder } from "./page/finder.js";
-import { currentTen, standingsCard } from "./page/ten.js";
+import { blockButton, pageActions } from "../orders.js";
+
+// A box that offers pages while the owner types. Enter lists every match, or opens a whole address.
 
 /** @typedef {import("../lib/api.js").Page} Page */
+
+const OFFERS = 8;
+const PAUSE_MS = 120;
+
+/** @param {import("../app.js").Context} context */
+function pageFinder({ params, signal }) {
+    const get = latestOnly(signal);
+    const list = el("ul", { id: "offers", role: "listbox", "aria-label": "Pages", hidden: true });
+    const status = el("span", { class: "small muted", role: "status" });
+    const input = el("input", {
+        id: "finder",
+        class: "grow",
+        type: "search",
+        value: params.get("q"),
+        autocomplete: "off",
+        placeholder: "Find a page by its title or address",
+        "aria-label": "Find a page",
+        role: "combobox",
+        "aria-controls": list.id,
+        "aria-expanded": "false",
+        "aria-autocomplete": "list",
+        oninput,
+        onkeydown,
+        onblur: () => offer([]),
+    });
+    /** @type {Page[]} */
+    let offered = [];
+    let active = -1;
+    let timer = 0;
+
+    /** @param {number} index -1 for none. */
+    function activate(index) {
+        active = index;
+        [...list.children].forEach((option, i) => (option.ariaSelected = String(i === active)));
+        input.setAttribute("aria-activedescendant", list.children[active]?.id ?? "");
+    }
+
+    /** @param {{page: Page, views: number}[]} rows */
+    function offer(rows) {
+        offered = rows.map(({ page }) => page);
+        fill(
+            list,
+            rows.map(({ page, views }, i) =>
+                el(
+                    "li",
+                    { id: `offer-${i}`, role: "option", onclick: () => go({ url: page.url, q: null }) },
+                    el(
+                        "span",
+                        { class: "grow" },
+                        page.title,
+                        " ",
+                        page.title !== page.path && el("span", { class: "small muted" }, page.path),
+                    ),
+                    el("span", { class: "small muted" }, plural(views, "view")),
+                ),
+            ),
+        );
+        list.hidden = !rows.length;
+        input.ariaExpanded = String(rows.length > 0);
+        status.textContent = "";
+        activate(-1);
+    }
+
+    async function look() {
+        const q = input.value.trim();
+        try {
+            const { pages } = await get("pages", { q, limit: OFFERS });
+            if (document.activeElement !== input) return;
+            offer(pages);
+            if (!pages.length && !isAddress(q)) status.textContent = "No page matches.";
+        } catch (error) {
+            if (!isAbort(error)) status.textContent = messageOf(error);
+        }
+    }
+
+    function oninput() {
+        activate(-1);
+        clearTimeout(timer);
+        timer = setTimeout(look, PAUSE_MS);
+    }
+
+    /** @param {KeyboardEvent} event */
+    function onkeydown(event) {
+        if (list.hidden) return;
+        if (event.key === "ArrowDown") activate((active + 1) % offered.length);
+        else if (event.key === "ArrowUp") activate((active > 0 ? active : offered.length) - 1);
+        else if (event.key === "Escape") offer([]);
+        else return;
+        event.preventDefault();
+    }
+
+    /** @param {Event} event */
+    function onsubmit(event) {
+        event.preventDefault();
+        clearTimeout(timer);
+        const text = input.value.trim();
+        const url = offered[active]?.url ?? (isAddress(text) ? text : null);
+        go({ url, q: url ? null : text });
+    }
+
+    // Pressing an offer must not blur the box, which would close the list before the click.
+    list.addEventListener("mousedown", (event) => event.preventDefault());
+    return el(
+        "form",
+        { class: "row finder", role: "search", onsubmit },
+        input,
+        status,
+        el("button", {}, "Find"),
+        list,
+    );
+}
+
+/** @param {string} text */
+function isAddress(text) {
+    return /^https?:\/\//i.test(text);
+}
+
+// The links that a page's panel offers now, and how they came to their places.
+
+/** @typedef {{page: Page, reason: string, rules: Record<string, number> | null}} Suggestion */
+
+const RULES = [
+    { name: "frequency", colour: "var(--series-1)", meaning: "clicked from here" },
+    { name: "transitivity", colour: "var(--series-3)", meaning: "reached in two clicks" },
+    { name: "symmetry", colour: "var(--series-4)", meaning: "clicked the other way" },
+];
+
+/** @param {Suggestion} suggestion */
+function ruleShares({ rules }) {
+    if (!rules) return el("div", { class: "rules small muted" }, "Not from the three rules");
+    const voting = RULES.filter(({ name }) => rules[name] > 0);
+    return el(
+        "div",
+        { class: "rules small muted" },
+        el(
+            "div",
+            { class: "rule-bar" },
+            voting.map(({ name, colour }) =>
+                el("span", { style: { background: colour, width: `${100 * rules[name]}%` } }),
+            ),
+        ),
+        voting.map(({ name }) => `${percent(rules[name])}\u00a0${name}`).join(", "),
+    );
+}
+
+/**
+ * @param {Page} from
+ * @param {Suggestion[]} suggestions
+ */
+function suggestionsCard(from, suggestions) {
+    const heading = {
+        id: "ten",
+        title: "Suggested now",
+        about:
+            from.visibility === "public"
+                ? "The panel's links for a reader who has just arrived, whatever days you chose."
+                : "The best links from here, whatever days you chose. A reader's panel holds only those that they may see.",
+    };
+    if (!suggestions.length)
+        return card(
+            heading,
+            empty(
+                "Nothing is suggested here yet. ",
+                el("a", { href: hrefTo("why", { url: from.url }) }, "Find out why"),
+            ),
+        );
+    const items = suggestions.map((suggestion) =>
+        el(
+            "li",
+            {},
+            el(
+                "div",
+                {},
+                pageLink(suggestion.page),
+                " ",
+                visibilityBadge(suggestion.page),
+                el("div", { class: "small muted" }, suggestion.reason),
+            ),
+            ruleShares(suggestion),
+            blockButton(from, suggestion.page),
+        ),
+    );
+    return card(
+        heading,
+        el("ol", { class: "ten" }, items),
+        el(
+            "div",
+            { class: "row legend" },
+            RULES.map(({ name, colour, meaning }) => legendKey(colour, `${name}: ${meaning}`)),
+        ),
+    );
+}
+
+/** @param {import("../charts/bump.js").LinkHistory} standings */
+function linkHistoryCard(standings) {
+    const heading = {
+        id: "standings",
+        title: "Standings over time",
+        about: "Places by the three rules alone, counted afresh from the first chosen day.",
+    };
+    if (!standings.links.length)
+        return card(heading, empty("No link from this page had a vote on these days."));
+    const rows = standings.links
+        .map(({ page, places }) => {
+            const first = places.findIndex(Boolean);
+            const best = Math.min(...places.map((place) => place ?? Infinity));
+            return {
+                page,
+                since: standings.times[first],
+                first: Number(places[first]),
+                best,
+                last: places.at(-1) ?? Infinity,
+            };
+        })
+        .sort((a, b) => a.last - b.last || a.best - b.best);
+    return card(
+        heading,
+        bumpChart(standings),
+        el(
+            "details",
+            {},
+            el("summary", { class: "small" }, "As a table"),
+            table({
+                label: "Standings",
+                rows,
+                columns: [
+                    { label: "Page", value: ({ page }) => page?.title, cell: ({ page }) => pageLink(page) },
+                    { label: "Came in on", value: ({ since }) => since, cell: ({ since }) => day(since) },
+                    { label: "Came in at", value: ({ first }) => first, numeric: true },
+                    { label: "Best", value: ({ best }) => best, numeric: true },
+                    {
+                        label: "At the end",
+                        value: ({ last }) => last,
+                        cell: ({ last }) => (last === Infinity ? "out" : last),
+                        numeric: true,
+                    },
+                ],
+            }),
+        ),
+    );
+}
+
 /** @typedef {{page: Page, views: number, entries: number, stops: number, bounces: number, reading_seconds: number | null}} Traffic */
 /** @typedef {import("../lib/table.js").Column<any>} Column */
 
@@ -119,7 +362,6 @@ function passagesCard(title, list, flows) {
  */
 export async function render(root, context) {
     const { params, get } = context;
-    await Promise.all(["views/page.css", "charts/charts.css"].map(loadStyles));
     root.append(pageFinder(context));
     if (!params.get("url")) {
         const { pages } = await get("pages", { q: params.get("q"), limit: LISTED_PAGES });
@@ -143,7 +385,7 @@ export async function render(root, context) {
             passagesCard("Came from", "sources", flows),
             passagesCard("Went to", "destinations", flows),
         ),
-        currentTen(flows.page, flows.suggestions),
-        standingsCard(flows.standings),
+        suggestionsCard(flows.page, flows.suggestions),
+        linkHistoryCard(flows.standings),
     );
 }

@@ -6,9 +6,56 @@ import { card, notice } from "../lib/parts.js";
 import { refresh } from "../lib/route.js";
 import { table } from "../lib/table.js";
 import { order, orderButton } from "../orders.js";
-import { scoresTable } from "./tuning/scores.js";
 
-/** @typedef {import("./tuning/scores.js").Scores} Scores */
+// What the ten links were worth on held-out visits, for tuning and for groups.
+
+/** @typedef {"clicks_saved" | "next" | "shortcut"} Measure */
+/** @typedef {Record<Measure, number> & {intervals: Record<Measure, [number, number]>}} Scores */
+/** @typedef {{label: string, scores?: Scores, isGain?: boolean}} ScoresRow */
+
+/**
+ * @param {number} value
+ * @param {number} margin
+ * @param {number} digits
+ */
+export function change(value, margin, digits) {
+    return `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(digits)}\u00a0±\u00a0${margin.toFixed(digits)}`;
+}
+
+/**
+ * @param {string} label
+ * @param {Measure} measure
+ * @returns {import("../lib/table.js").Column<ScoresRow>}
+ */
+function columnOf(label, measure) {
+    const [scale, digits, unit] = measure === "clicks_saved" ? [1, 3, ""] : [100, 1, "%"];
+    /** @param {ScoresRow} row */
+    const cell = ({ scores, isGain }) => {
+        if (!scores) return null;
+        const value = scale * scores[measure];
+        return isGain ? change(value, scale * scores.intervals[measure][1] - value, digits) : value.toFixed(digits) + unit;
+    };
+    return { label, numeric: true, cell };
+}
+
+/**
+ * Rows without scores are left out.
+ * @param {string} label
+ * @param {ScoresRow[]} rows
+ */
+export function scoresTable(label, rows) {
+    return table({
+        label,
+        rows: rows.filter(({ scores }) => scores),
+        columns: [
+            { label: "Ranking", cell: (row) => row.label },
+            columnOf("Clicks saved", "clicks_saved"),
+            columnOf("Lists the next page", "next"),
+            columnOf("Lists a page further on", "shortcut"),
+        ],
+    });
+}
+
 /** @typedef {{name: string, meaning: string, usual: number, present: number, tuned: number}} Weight */
 /** @typedef {{has_site: boolean, tuned_at: string | null, weights: Weight[]}} InUse */
 /**

@@ -1,13 +1,59 @@
 // What if: name goals, get the links that best lead there, score your own, and try them on readers.
-import { el, fill, loadStyles } from "../lib/dom.js";
+import { el, fill } from "../lib/dom.js";
 import { count, plural } from "../lib/format.js";
 import { jobBox } from "../lib/job.js";
 import { badge, card, csvLink, figures, notice, pageLink } from "../lib/parts.js";
 import { hrefTo } from "../lib/route.js";
 import { table } from "../lib/table.js";
-import { order, pinButton } from "../orders.js";
-import { orderForm } from "./controls/form.js";
-import { questionForm } from "./whatif/question.js";
+import { order, orderForm, pinButton, selectorField } from "../orders.js";
+
+// The goals and the owner's own links. Each list gains an empty row when its last is typed in.
+
+/** @typedef {{goals: string[], links?: {from: string, to: string}[]}} Question */
+
+/**
+ * @param {{id: string, label: string, example: string}[]} fields Of one row.
+ * @param {string[][]} typed The rows to begin with.
+ * @param {AbortSignal} signal
+ */
+function growingRows(fields, typed, signal) {
+    const element = el("div", { class: "stack" });
+    /** @type {HTMLInputElement[][]} */
+    const rows = [];
+    /** @param {string[]} [texts] */
+    function addRow(texts) {
+        const made = fields.map((words) => selectorField({ ...words, id: `${words.id}-${rows.length}`, isOptional: true }, signal));
+        made.forEach(({ input }, index) => (input.value = texts?.[index] ?? ""));
+        const row = el("div", { class: "order-fields" }, made.map((each) => each.element));
+        if (!texts) row.addEventListener("input", () => addRow(), { once: true });
+        rows.push(made.map(({ input }) => input));
+        element.append(row);
+    }
+    typed.forEach((texts) => addRow(texts));
+    addRow();
+    const read = () => rows.map((row) => row.map(({ value }) => value.trim())).filter((texts) => texts.some(Boolean));
+    return { element, read };
+}
+
+/**
+ * @param {Question | null} asked As it was sent, so a script's may have any shape.
+ * @param {(question: Question) => unknown} ask
+ * @param {AbortSignal} signal
+ */
+function questionForm(asked, ask, signal) {
+    const goals = growingRows([{ id: "goal", label: "Goal page or pattern", example: "/thanks.html or /download/*" }],
+        [asked?.goals ?? []].flat().map((goal) => [goal]), signal);
+    const links = growingRows(
+        [{ id: "link-from", label: "Score your own link, from", example: "/pricing.html" }, { id: "link-to", label: "to", example: "/thanks.html" }],
+        [asked?.links ?? []].flat().map((link) => [link?.from, link?.to]), signal);
+    const onsubmit = (/** @type {Event} */ event) => {
+        event.preventDefault();
+        ask({ goals: goals.read().flat(), links: links.read().map(([from, to]) => ({ from, to })) });
+    };
+    return el("form", { class: "stack", onsubmit },
+        el("div", { class: "columns" }, goals.element, links.element),
+        el("div", { class: "row" }, el("button", { id: "whatif-submit", class: "primary" }, "Find the best links")));
+}
 
 /**
  * @typedef {import("../lib/api.js").Page} Page
@@ -26,7 +72,7 @@ import { questionForm } from "./whatif/question.js";
  */
 
 /** @type {Record<string, string>} */
-const HINDRANCES = {
+const OBSTACLES = {
     written: "written already",
     blocked: "blocked",
     pinned: "pinned already",
@@ -43,7 +89,7 @@ function scoreText(score) {
 /** @param {Link} link */
 function linkLabel({ from, to, readers, hindrance }) {
     return [pageLink(from), " → ", pageLink(to), " ", !readers && badge("a guess"), " ",
-        hindrance && badge(HINDRANCES[hindrance], "warning")];
+        hindrance && badge(OBSTACLES[hindrance], "warning")];
 }
 
 /**
@@ -64,7 +110,7 @@ function linkTable(label, links, hasPins) {
     return [
         table({ label, rows: links, columns, whenEmpty: "No reader’s path supports a new link to a goal." }),
         ...[...warnings].map(([hindrance, warning]) =>
-            el("p", { class: "small muted" }, badge(HINDRANCES[hindrance], "warning"), " ", warning)),
+            el("p", { class: "small muted" }, badge(OBSTACLES[hindrance], "warning"), " ", warning)),
     ];
 }
 
@@ -127,9 +173,8 @@ function drawAdvice(advice, goals, isComparing) {
  * @param {import("../app.js").Context} context
  */
 export async function render(root, context) {
-    /** @type {[{comparisons: import("./comparison.js").Comparison[], has_site: boolean}, unknown, unknown]} */
-    const [{ comparisons, has_site }] = await Promise.all([
-        context.get("comparison"), loadStyles("views/controls.css"), loadStyles("views/whatif.css")]);
+    /** @type {{comparisons: import("./comparison.js").Comparison[], has_site: boolean}} */
+    const { comparisons, has_site } = await context.get("comparison");
     if (!has_site) {
         fill(root, notice("info", "Goals are on one site", el("p", {}, "Choose a site above. Sites appear there once they are visited.")));
         return;

@@ -1,6 +1,6 @@
 // Why an address has no panel, or is not suggested: a checklist for each question.
 import { isAbort, latestOnly } from "../lib/api.js";
-import { el, fill, loadStyles } from "../lib/dom.js";
+import { el, fill } from "../lib/dom.js";
 import { card, empty, errorNotice, field, pageLink, siteLink } from "../lib/parts.js";
 import { go, hrefTo } from "../lib/route.js";
 
@@ -84,7 +84,6 @@ function questionForm(params, signal) {
  * @param {import("../app.js").Context} context
  */
 export async function render(root, { params, signal, get }) {
-    await loadStyles("views/why.css");
     const form = questionForm(params, signal);
     const url = params.get("url");
     if (!url) {

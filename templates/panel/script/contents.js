@@ -25,7 +25,7 @@ export function buildPanel() {
   return create("div", { id: "wornpath", lang: LANGUAGE, role: "navigation", "aria-label": HEADING }, card);
 }
 
-/** The same rule as titles.c. @param {string[]} titles */
+/** The same rule as template.c. @param {string[]} titles */
 export function withoutSharedEnding(titles) {
   for (let part = 0; part < 3; part++) {
     const ends = titles.map((title) => /^.+( (?:[-\u2013\u2014|\u00b7\u2022\u00bb] |:: |\[).+)$/s.exec(title)?.[1]);

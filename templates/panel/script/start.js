@@ -1,14 +1,13 @@
 // Improves the panel: places it, keeps it fresh, and reports what the proxy cannot see.
 // It runs on other people's pages, so it sets no global, stores nothing and lets no error out.
-// assets.c joins this folder's modules into one function, so a top-level name may be used only once.
+// render.c joins this folder's modules into one function, so a top-level name may be used only once.
 import { guarded, on, options, pageLoad, report, withoutFragment } from "./basics.js";
 import { buildPanel, manageContents } from "./contents.js";
-import { followReader } from "./following.js";
+import { followReader, keepReaderOnProxy } from "./following.js";
 import { managePlace } from "./placing.js";
-import { keepReaderOnProxy } from "./staying.js";
 import { offerResults } from "./typing.js";
 
-const PATIENCE_MS = 3000;
+const ANSWER_TIMEOUT_MS = 3000;
 
 /**
  * Returns the function that hears whether this reader gets a panel.
@@ -20,7 +19,7 @@ function managePresence(panel, isServed) {
   let place;
   /** @param {boolean} isWanted */
   function hear(isWanted) {
-    clearTimeout(patience);
+    clearTimeout(timeout);
     delete panel.dataset.wait;
     if (panel.hidden !== isWanted) return;
     panel.hidden = !isWanted;
@@ -28,7 +27,7 @@ function managePresence(panel, isServed) {
   }
   panel.hidden = "wait" in options;
   // Without an answer, a panel that came with the page is shown. A page in the background asks only later.
-  const patience = setTimeout(guarded(() => isServed && !document.hidden && hear(true)), PATIENCE_MS);
+  const timeout = setTimeout(guarded(() => isServed && !document.hidden && hear(true)), ANSWER_TIMEOUT_MS);
   const begin = () => (place = managePlace(panel));
   if (isServed || document.readyState === "complete") guarded(begin)();
   else on(window, "load", () => setTimeout(guarded(begin)));

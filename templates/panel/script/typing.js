@@ -73,7 +73,7 @@ function manageResults(box, form) {
   form.append(list);
   const roles = { role: "combobox", autocomplete: "off", "aria-autocomplete": "list", "aria-controls": LIST_ID };
   for (const [name, value] of Object.entries(roles)) box.setAttribute(name, value);
-  let asking = new AbortController();
+  let request = new AbortController();
   let timer = 0;
   let quietUntil = 0;
   /** @type {HTMLAnchorElement | undefined} */
@@ -92,7 +92,7 @@ function manageResults(box, form) {
 
   function dropQuestion() {
     clearTimeout(timer);
-    asking.abort();
+    request.abort();
     activate();
   }
 
@@ -104,7 +104,7 @@ function manageResults(box, form) {
 
   async function ask() {
     const query = box.value;
-    const { signal } = (asking = new AbortController());
+    const { signal } = (request = new AbortController());
     const fields = new URLSearchParams(/** @type {any} */ (new FormData(form)));
     try {
       const response = await fetch(`${endpoints}search?${fields}&format=json&typing=1`, { signal });

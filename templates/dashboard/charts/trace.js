@@ -1,10 +1,10 @@
 // The pages of a trace as a graph, which shows one step at a time.
-import { d3 } from "../../lib/d3.js";
-import { fill, svg } from "../../lib/dom.js";
-import { Room, shorten } from "../map/labels.js";
+import { d3 } from "../lib/d3.js";
+import { fill, svg } from "../lib/dom.js";
+import { Room, shorten } from "./labels.js";
 
-/** @typedef {import("../playground.js").Answer} Answer */
-/** @typedef {import("../playground.js").Gift} Gift */
+/** @typedef {import("../views/playground.js").Answer} Answer */
+/** @typedef {import("../views/playground.js").Gift} Gift */
 /** @typedef {import("d3").SimulationNodeDatum & {x: number, y: number}} Point */
 
 const LEAST_RADIUS = 3.5;

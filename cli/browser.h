@@ -1,4 +1,4 @@
-/* cli/browser/browser.h: an installed browser, run in a profile of ours.
+/* cli/browser.h: an installed browser, run in a profile of ours.
  * Threads: the main one, since the browser is ended with the thread that started it. */
 #pragma once
 #include <glib.h>
@@ -14,7 +14,7 @@ void wp_browser_free(WpBrowser *browser);
 const char *wp_browser_program(const WpBrowser *browser);
 const char *wp_browser_profile(const WpBrowser *browser);
 
-/* The two addresses are as in WpProfile. */
+/* `proxy` and `admin` are "http://ADDRESS:PORT", and `certificate` is the authority's PEM file. */
 gboolean wp_browser_start(WpBrowser *browser, const char *proxy, const char *admin, const char *certificate,
                           const char *url, GError **error);
 /* FALSE once it has closed; if it failed, with an error. */

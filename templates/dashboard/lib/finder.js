@@ -1,12 +1,11 @@
 // A box that offers matches while the owner types: a combobox, as ARIA has it.
-import { isAbort } from "../../lib/api.js";
-import { el, fill } from "../../lib/dom.js";
-import { messageOf } from "../../lib/parts.js";
+import { isAbort } from "./api.js";
+import { el, fill } from "./dom.js";
+import { messageOf } from "./parts.js";
 
 /** @typedef {{label: string, note: string, choose: () => void}} Offer */
 
 /**
- * Its looks are in finder.css.
  * @param {{id: string, label: string, find: (text: string) => Offer[] | Promise<Offer[]>}} options
  */
 export function finder({ id, label, find }) {
