@@ -17,7 +17,7 @@ WpServerStatus wp_server_status(const WpProxy *proxy) {
         status.dropped_lines = wp_access_log_dropped(proxy->access_log);
 
     const WpMap *map = wp_live_map_lock(wp_learner_map(proxy->learner));
-    const WpMapSite *own = wp_proxy_is_reverse(proxy) ? wp_map_find_site(map, proxy->site.origin) : NULL;
+    const WpMapSite *own = wp_proxy_is_reverse(proxy) ? wp_map_find_site(map, &proxy->site) : NULL;
     if (own || !wp_proxy_is_reverse(proxy)) {
         WpSiteId site = own ? own->id : 0;
         status.pages =

@@ -170,7 +170,7 @@ static void check_outsiders(Checkup *checkup) {
 /* A sound wiki hides most addresses that have a query, so only plain ones are counted as hidden. */
 static Census take_census(const WpProxy *proxy) {
     const WpMap *map = wp_live_map_lock(wp_learner_map(proxy->learner));
-    const WpMapSite *site = wp_map_find_site(map, proxy->site.origin);
+    const WpMapSite *site = wp_map_find_site(map, &proxy->site);
     Census census = {.is_settled = site && !map->needs_survey};
     GHashTableIter pages;
     gpointer value = NULL;

@@ -480,13 +480,13 @@ static gboolean read_subject(Subject *subject, const WpApiCall *call, const char
     subject->call = call;
     if (!wp_api_read_url(call, text, &subject->url, error))
         return FALSE;
-    subject->site = wp_map_find_site(call->map, subject->url.origin);
+    subject->site = wp_map_find_site(call->map, &subject->url);
     subject->exact = wp_map_find_exact(call->map, &subject->url);
     const WpPage *end = subject->exact ? wp_map_destination(call->map, subject->exact->facts.id) : NULL;
     subject->page = end ? end : subject->exact;
     if (wp_proxy_is_reverse(proxy)) {
         gboolean is_own = g_str_equal(subject->url.origin, proxy->site.origin) ||
-                          (subject->site && subject->site == wp_map_find_site(call->map, proxy->site.origin));
+                          (subject->site && subject->site == wp_map_find_site(call->map, &proxy->site));
         subject->is_outside = !is_own || !g_str_has_prefix(subject->url.path, proxy->site_folder);
     }
     return TRUE;

@@ -20,7 +20,7 @@ gboolean wp_owner_open(WpOwner *owner, const WpSettings *settings, GError **erro
     owner->audience = WP_AUDIENCE_OWNER;
     if (!named.origin || owner->map->sites->len == 0)
         return TRUE;
-    const WpMapSite *site = wp_map_find_site(owner->map, named.origin);
+    const WpMapSite *site = wp_map_find_site(owner->map, &named);
     WpSiteId continued = 0;
     if (!site && !wp_store_site_to_continue(owner->store, named.origin, &continued, error))
         return FALSE;

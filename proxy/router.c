@@ -206,8 +206,8 @@ WpAudience wp_exchange_audience(const WpExchange *exchange, const WpMap *map) {
                                         : exchange->is_member ? WP_VISIBILITY_MEMBERS
                                                               : WP_VISIBILITY_PUBLIC};
     if (!exchange->is_own_origin) {
-        const WpMapSite *site =
-            wp_map_find_site(map, wp_proxy_is_reverse(proxy) ? proxy->site.origin : exchange->origin);
+        const WpMapSite *site = wp_map_find_site(
+            map, wp_proxy_is_reverse(proxy) ? &proxy->site : &(WpUrl){exchange->origin, "/", NULL});
         audience.site = site && wp_outsiders_may_see(exchange, site) ? site->id : NO_SUCH_SITE;
     }
     return audience;

@@ -39,10 +39,14 @@ static void give_back(const WpMapLender *lender) {
         lender->give_back(lender->data);
 }
 
+/* NULL for a search of several sites. */
+static const WpMapSite *site_of(const Search *search, const WpMap *map) {
+    return search->audience.site ? wp_map_site(map, search->audience.site) : wp_map_only_site(map);
+}
+
 /* That of the page that the reader is on, or else of the home page. */
 static const char *language_of(const Search *search, const WpMap *map) {
-    const WpMapSite *site =
-        search->audience.site ? wp_map_site(map, search->audience.site) : wp_map_only_site(map);
+    const WpMapSite *site = site_of(search, map);
     const char *const paths[] = {search->query->scope_path, site ? site->home : NULL};
     for (gsize i = 0; site && i < G_N_ELEMENTS(paths); i++) {
         const WpPage *named = paths[i] ? g_hash_table_lookup(site->pages, paths[i]) : NULL;
@@ -57,10 +61,13 @@ static const char *language_of(const Search *search, const WpMap *map) {
 }
 
 /* The narrowest of the clues' scopes, or none if they lie in different versions or languages. */
-static WpScope shared_scope(const WpQuery *query, const WpMap *map) {
+static WpScope shared_scope(const WpQuery *query, const WpMap *map, const WpOwnerRules *rules) {
     WpScope narrowest = {0};
     for (guint i = 0; i < query->clue_count; i++) {
-        WpScope scope = wp_scope_of(map->rules, query->clues[i].path);
+        const WpMapSite *site = wp_map_find_site(map, &query->clues[i]);
+        if (site && wp_is_other_site(&query->audience, site->id))
+            continue;
+        WpScope scope = wp_scope_of(rules, query->clues[i].path);
         if (!wp_scopes_agree(scope, narrowest))
             return (WpScope){0};
         narrowest = scope.length > narrowest.length ? scope : narrowest;
@@ -75,8 +82,10 @@ static void look_at_map(Search *search, const WpMap *map, gboolean has_words) {
         if (clue)
             search->question.clues[search->question.clue_count++] = clue->facts.id;
     }
+    const WpMapSite *site = site_of(search, map);
+    const WpOwnerRules *rules = site ? site->rules : map->rules;
     search->audience.scope =
-        query->scope_path ? wp_scope_of(map->rules, query->scope_path) : shared_scope(query, map);
+        query->scope_path ? wp_scope_of(rules, query->scope_path) : shared_scope(query, map, rules);
     search->sight = wp_sight_of(map, &search->audience);
     search->stemmer = has_words ? wp_stemmer_new(language_of(search, map)) : NULL;
 }
@@ -94,12 +103,15 @@ static void match(Search *search, const char *words, WpResults *results) {
 /* The map hears of a change a moment after the store has it. So a page that has just turned private may still
  * pass for public, though the index already has its new text. */
 static void hide_newly_private(Search *search) {
-    if (search->audience.clearance == WP_VISIBILITY_UNLISTED)
+    const WpAudience *audience = &search->audience;
+    if (audience->clearance == WP_VISIBILITY_UNLISTED && audience->partner_count == 0)
         return;
     WpRows *rows = wp_sql(search->store,
                           "SELECT id FROM page WHERE (noindex != 0 OR for_members != 0)"
-                          " AND (noindex != 0 OR ?1 != 0)",
-                          wp_sql_int(search->audience.clearance == WP_VISIBILITY_PUBLIC));
+                          " AND ((noindex != 0 AND ?1 != 0) OR ?2 != 0 OR ?3 NOT IN (0, site))",
+                          wp_sql_int(audience->clearance == WP_VISIBILITY_MEMBERS),
+                          wp_sql_int(audience->clearance == WP_VISIBILITY_PUBLIC),
+                          wp_sql_int(audience->partner_count ? audience->site : 0));
     while (wp_sql_row(search->store, rows))
         if (wp_sight_has(&search->sight, wp_sql_get_int(rows, 0))) {
             search->sight.is_visible[wp_sql_get_int(rows, 0)] = FALSE;
@@ -120,8 +132,7 @@ static GArray *rank(Search *search, const WpMap *map, const WpRankSettings *sett
     if (scores)
         wp_add_by_meaning(scores, map, &search->audience);
     search->question.matches = scores;
-    const WpMapSite *site =
-        search->audience.site ? wp_map_site(map, search->audience.site) : wp_map_only_site(map);
+    const WpMapSite *site = site_of(search, map);
     const WpRankSettings tuned = wp_rank_settings_for(settings, site);
     GArray *found = wp_activate(map, &tuned, &search->audience, &search->question, &results->touched);
     if (search->choices)
@@ -151,7 +162,9 @@ static void list(const Search *search, const WpMap *map, const GArray *found, Wp
     g_autoptr(GString) url = g_string_new("");
     for (guint i = search->query->first; i < results->total && results->count < WP_LIST_LENGTH; i++) {
         const WpFound *item = &g_array_index(found, WpFound, i);
-        wp_map_append_url(map, item->page, search->query->origin, g_string_truncate(url, 0));
+        gboolean is_partners = wp_is_other_site(&search->audience, item->page->facts.site);
+        wp_map_append_url(map, item->page, is_partners ? NULL : search->query->origin,
+                          g_string_truncate(url, 0));
         const char *kept_url = g_string_chunk_insert(results->text, url->str);
         g_autofree char *why = why_found(item);
         results->items[results->count++] = (WpResult){

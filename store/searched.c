@@ -120,6 +120,6 @@ void wp_search_thread_change(WpStore *store, const WpSearchChange *changes, guin
         }
         gboolean is_kept = add_counts(store, &room, change);
         if (change->page)
-            add_choice(store, change, is_kept, settings->min_visitors);
+            add_choice(store, change, is_kept, change->min_visitors);
     }
 }

@@ -29,9 +29,8 @@ static gboolean read_site(WpApiCall *call, GError **error) {
     g_auto(WpUrl) named = {0};
     if (text && *text && !wp_url_parse_site(&named, text, error))
         return FALSE;
-    const char *own = call->default_site ? call->default_site->origin : NULL;
-    const WpMapSite *site =
-        named.origin || own ? wp_map_find_site(call->map, named.origin ? named.origin : own) : NULL;
+    const WpUrl *home = named.origin || !call->default_site ? &named : call->default_site;
+    const WpMapSite *site = wp_map_find_site(call->map, home);
     if (named.origin && !site)
         return wp_refuse(error, "the store holds no site %s; /api/sites lists those that it holds",
                          named.origin);
@@ -158,7 +157,7 @@ gboolean wp_api_read_selector(const WpApiCall *call, const char *field, const ch
         g_prefix_error(error, "%s: ", field);
         return FALSE;
     }
-    const WpMapSite *named = wp_map_find_site(call->map, url.origin);
+    const WpMapSite *named = wp_map_find_site(call->map, &url);
     if (!named)
         return wp_refuse(error, "%s: no site %s is known; give a path on your own site", field, url.origin);
     if (*site && *site != named)

@@ -330,7 +330,8 @@ static gboolean look_for_groups(Fitting *fitting, WpGroups **groups, Verdict *ve
                                 GError **error) {
     if (fitting->applies && fitting->call->settings->rank.method != WP_RANK_BLEND)
         return wp_refuse(error, "only the blend serves groups; set rank.method = blend");
-    if (!wp_map_counts_repeats(fitting->call->map)) /* or one client could pass for an audience */
+    if (!wp_map_counts_repeats(fitting->call->map,
+                               fitting->audience.site)) /* or one client could pass for an audience */
         wp_past_drop_repeats(fitting->past);
     fitting->visits = wp_past_count(fitting->past);
     guint learned = (guint)(fitting->visits * WP_LEARNING_SHARE);

@@ -18,7 +18,7 @@ static gboolean run(WpCall *call, GError **error) {
         return wp_refuse(error, "\"%s\" is no prefix; give an address, or a path that begins with /", text);
     if (!wp_owner_open(&owner, call->settings, error) || !wp_owner_parse_url(&owner, text, &prefix, error))
         return FALSE;
-    const WpMapSite *site = wp_map_find_site(owner.map, prefix.origin);
+    const WpMapSite *site = wp_map_find_site(owner.map, &prefix);
     if (!site)
         return wp_fail(error, "%s holds no site %s; wornpath export pages shows what it holds",
                        wp_store_name(owner.store), prefix.origin);

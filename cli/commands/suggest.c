@@ -24,7 +24,7 @@ static gboolean suggest(const Request *request, char **addresses, WpListing *lis
     WpLeaders leaders;
     wp_suggest(&leaders, owner->map, &request->call->settings->rank, &owner->audience,
                &(WpRankTrail){.trail = (const WpPageId *)(void *)trail->data, .length = trail->len});
-    wp_listing_init(listing, owner->map, &leaders, owner->origin);
+    wp_listing_init(listing, owner->map, &leaders, &owner->audience, owner->origin);
     return TRUE;
 }
 

@@ -205,11 +205,11 @@ GArray *wp_find_unused_links(const WpTraffic *traffic, guint most) {
     GArray *faults = faults_new();
     for (WpPageId id = 1; id < traffic->map->pages->len; id++) {
         guint32 departures = traffic->pages[id].clicks_out;
-        gboolean is_tried =
-            departures >= FEWEST_DEPARTURES && traffic->pages[id].leavers >= traffic->map->min_visitors;
-        const WpPage *page = is_tried ? existing_page(traffic, id) : NULL;
+        const WpPage *page = departures >= FEWEST_DEPARTURES ? existing_page(traffic, id) : NULL;
+        if (!page || traffic->pages[id].leavers < wp_map_min_visitors(traffic->map, page->facts.site))
+            continue;
         WpFlaw fault = {.page = id};
-        for (guint i = 0; page && i < page->facts.written_count; i++) {
+        for (guint i = 0; i < page->facts.written_count; i++) {
             fault.out_of += page->facts.written[i].in_main && target_of(traffic, page, i);
             fault.count += wp_unused_target(traffic, page, i) != NULL;
         }

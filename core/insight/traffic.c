@@ -206,7 +206,7 @@ WpTraffic *wp_traffic_new(const WpMap *map, const WpHistory *history, WpPeriod p
 }
 
 WpTraffic *wp_traffic_new_by_address(const WpMap *map, const WpHistory *history, WpPeriod period) {
-    return sum_traffic(map, history, period, wp_map_counts_repeats(map));
+    return sum_traffic(map, history, period, wp_map_counts_repeats(map, period.site));
 }
 
 void wp_traffic_free(WpTraffic *traffic) {

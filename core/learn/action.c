@@ -40,7 +40,7 @@ void wp_action_clear(WpAction *sighting) {
     wp_url_clear(&sighting->referrer);
     if (sighting->search) {
         g_free(sighting->search->query);
-        g_free(sighting->search->origin);
+        wp_url_clear(&sighting->search->home);
         g_clear_pointer(&sighting->search, g_free);
     }
 }

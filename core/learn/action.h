@@ -23,7 +23,7 @@ typedef struct {
 /* A search, or the choice of a result if the sighting has a page. It never becomes an event. */
 typedef struct {
     char *query;
-    char *origin;           /* of the site that was searched; NULL for all sites */
+    WpUrl home;             /* of the site that was searched; empty for all sites */
     WpVisibility clearance; /* the most private class of page that this reader may choose */
     gboolean found_nothing;
 } WpSearchAction;

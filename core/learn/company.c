@@ -19,8 +19,8 @@ static WpCompanion *companion_for(const WpPoll *poll, const WpStep *step, WpPage
     wp_map_mark_unsaved(poll->map, page);
     if (!gains)
         return wp_companions_find(&page->links.companions, other->facts.id);
-    WpCompanion *companion =
-        wp_companions_ensure(&page->links.companions, other->facts.id, poll->map->min_visitors);
+    WpCompanion *companion = wp_companions_ensure(&page->links.companions, other->facts.id,
+                                                  wp_settings_on(poll, page)->min_visitors);
     wp_companion_note_voter(companion, wp_event_voter(poll->event), step->is_first_listing);
     return companion;
 }
@@ -47,7 +47,7 @@ static void update_ahead(const WpPoll *poll, WpStep *step, const WpPage *page) {
         guint16 *clicks_then = &step->ahead_clicks_then[clicks - 2];
         if (is_first)
             *clicks_then = (guint16)from->links.clicks;
-        double left = wp_votes_left(poll, (guint16)(from->links.clicks - *clicks_then));
+        double left = wp_votes_left(poll, from, (guint16)(from->links.clicks - *clicks_then));
         WpCompanion *companion = poll->map_has_it ? NULL : companion_for(poll, step, from, page, is_first);
         if (companion)
             add_to(&companion->ahead,
@@ -108,5 +108,5 @@ void wp_company_join(const WpPoll *poll, WpStep *step) {
     wp_page_ballot_set(poll, page, ballot);
     if (poll->map->visits)
         wp_visits_add(poll->map->visits, step->visit, wp_event_short_voter(poll->event), step->page,
-                      !step->is_first_listing && !wp_map_counts_repeats(poll->map));
+                      !step->is_first_listing && !wp_map_counts_repeats(poll->map, page->facts.site));
 }

@@ -52,7 +52,8 @@ static void reweigh(const WpPoll *poll, WpStep *step) {
 }
 
 static void note_reading(const WpPoll *poll, WpStep *step, gint64 milliseconds) {
-    if (!poll->settings->dwell || step->went_on)
+    const WpPage *page = wp_map_page(poll->map, step->page);
+    if (!(page ? wp_settings_on(poll, page) : poll->settings)->dwell || step->went_on)
         return;
     float credit = wp_credit_for_reading(milliseconds);
     step->credit = step->was_timed ? MAX(credit, step->credit) : credit;

@@ -80,6 +80,10 @@ GArray *wp_search_changes_new(void) {
     return changes;
 }
 
+static const WpLearnSettings *settings_on(const Turn *turn, WpSiteId site) {
+    return wp_map_learn_settings(turn->map, site, turn->searching->settings);
+}
+
 static guint64 todays_key(const Turn *turn, Ballot ballot, guint64 voter, guint64 words, guint32 detail) {
     return wp_ballot_key(voter, (guint32)wp_day_of(turn->action->event.time) << 3 | ballot, detail, words);
 }
@@ -109,7 +113,7 @@ static void set_credit(const Turn *turn, Choice *choice, float credit) {
 }
 
 static void note_reading(const Turn *turn, Choice *choice, gint64 milliseconds) {
-    if (!turn->searching->settings->dwell || choice->went_on)
+    if (!settings_on(turn, choice->site)->dwell || choice->went_on)
         return;
     float credit = wp_credit_for_reading(milliseconds);
     set_credit(turn, choice, choice->was_timed ? MAX(credit, choice->credit) : credit);
@@ -180,6 +184,7 @@ static void count_choice(const Turn *turn, WpSearchChange *change, const WpPage 
         return;
     change->page = page;
     change->weight = 1;
+    change->min_visitors = settings_on(turn, site)->min_visitors;
     change->chooser = MAX((guint16)(turn->address >> 32), 1);
     change->is_new_chooser =
         take(turn, todays_key(turn, BALLOT_CHOOSER, turn->address, change->words, page), 1);
@@ -200,11 +205,15 @@ static void count_choice(const Turn *turn, WpSearchChange *change, const WpPage 
 
 static void note_search(const Turn *turn) {
     const WpSearchAction *search = turn->action->search;
-    const WpMapSite *site = search->origin ? wp_map_find_site(turn->map, search->origin) : NULL;
+    const WpMapSite *site = wp_map_find_site(turn->map, &search->home);
     const WpAudience audience = {.clearance = search->clearance, .site = site ? site->id : 0};
     const WpPage *chosen = wp_map_find(turn->map, &turn->action->page);
+    /* A configured site may have partners. Choosing their page follows a search, but teaches neither site. */
+    gboolean is_partners = site && site->learn && chosen && chosen->facts.site != site->id &&
+                           wp_may_show(chosen, &(WpAudience){.clearance = WP_VISIBILITY_PUBLIC});
     /* A hidden page has no more effect than an unknown one. */
-    if ((search->origin && !site) || (turn->action->page.path && !wp_may_show(chosen, &audience)))
+    if ((search->home.origin && !site) ||
+        (turn->action->page.path && !is_partners && !wp_may_show(chosen, &audience)))
         return;
     wp_ballots_begin_event(turn->searching->ballots, &turn->action->event);
     if (!chosen)
@@ -214,7 +223,7 @@ static void note_search(const Turn *turn) {
                              .query = wp_query_as_kept(search->query),
                              .words = wp_query_digest(search->query)};
     if (*change.query && count_search(turn, &change, chosen ? PROGRESS_FOLLOWED : PROGRESS_SEARCHED) &&
-        chosen && change.words)
+        chosen && !is_partners && change.words)
         count_choice(turn, &change, chosen);
     if (change.searched || change.followed || change.page)
         g_array_append_val(turn->changes, change);

@@ -17,8 +17,9 @@ typedef struct {
     guint8 is_new_searcher, is_new_chooser; /* its address had not done the same today */
     guint16 chooser;                        /* a few bits of its pseudonym; never 0 */
     guint64 words;
-    WpPageId page; /* 0: no choice */
-    double weight; /* to add */
+    WpPageId page;      /* 0: no choice */
+    double weight;      /* to add */
+    guint min_visitors; /* of the page's site */
 } WpSearchChange;
 
 typedef struct WpSearching WpSearching;

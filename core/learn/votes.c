@@ -62,7 +62,7 @@ static gboolean has_voted(const WpPoll *poll, const Vote *vote) {
 
 /* Without a limit, one address could wear a page's votes away by leaving it for every other page. */
 static gboolean take_departure(const WpPoll *poll, const WpPage *page) {
-    if (!poll->event->address || wp_map_counts_repeats(poll->map))
+    if (!poll->event->address || wp_map_counts_repeats(poll->map, page->facts.site))
         return TRUE;
     WpPageBallot ballot = wp_page_ballot(poll, page);
     if (ballot.departures == WP_VOTES_AN_ADDRESS)
@@ -74,10 +74,11 @@ static gboolean take_departure(const WpPoll *poll, const WpPage *page) {
 
 static void count(const WpPoll *poll, const Vote *vote, WpRule rule, gboolean is_first, gboolean evaporates) {
     WpLinks *links = &vote->from->links;
+    const WpLearnSettings *settings = wp_settings_on(poll, vote->from);
     if (links->count >= poll->settings->most_links && !wp_links_find(links, vote->to->facts.id))
-        wp_links_remove_weakest(links, &poll->settings->bonuses, poll->map->min_visitors);
+        wp_links_remove_weakest(links, &settings->bonuses, settings->min_visitors);
     if (evaporates)
-        wp_links_evaporate(links, poll->settings->half_life);
+        wp_links_evaporate(links, settings->half_life);
     WpLink *link = wp_map_link(poll->map, vote->from, vote->to->facts.id);
     link->strength[rule] += (float)links->scale;
     link->votes[rule]++;
@@ -122,8 +123,8 @@ float wp_credit_for_reading(gint64 milliseconds) {
     return (float)(BOUNCE_CREDIT + (1 - BOUNCE_CREDIT) * share);
 }
 
-double wp_votes_left(const WpPoll *poll, guint32 clicks_since) {
-    guint half_life = poll->settings->half_life;
+double wp_votes_left(const WpPoll *poll, const WpPage *from, guint32 clicks_since) {
+    guint half_life = wp_settings_on(poll, from)->half_life;
     return half_life && clicks_since ? exp2(-(double)clicks_since / half_life) : 1;
 }
 
@@ -165,7 +166,7 @@ void wp_votes_update(const WpPoll *poll, WpStep *step) {
         if (!link)
             continue;
         const WpLinks *links = &vote.from->links;
-        double left = wp_votes_left(poll, links->clicks - step->clicks_then[rule]);
+        double left = wp_votes_left(poll, vote.from, links->clicks - step->clicks_then[rule]);
         link->strength[rule] = (float)MAX(0, link->strength[rule] + change * left * links->scale);
     }
 }

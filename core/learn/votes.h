@@ -7,16 +7,6 @@
 #define WP_VOTES_AN_ADDRESS 20
 
 typedef struct {
-    WpBonuses bonuses;
-    guint half_life; /* in clicks leaving a page; 0 keeps everything */
-    gboolean dwell;
-    guint min_visitors;
-    guint most_links;
-    guint most_visitors;
-    guint most_queries; /* distinct ones kept a day */
-} WpLearnSettings;
-
-typedef struct {
     WpMap *map;
     WpBallots *ballots;
     const WpLearnSettings *settings;
@@ -25,6 +15,10 @@ typedef struct {
     gboolean map_has_it; /* the event lies before the checkpoint: keep the books, leave the map */
     gboolean is_flood;   /* its address has sent so much today that its ballots may have been dropped */
 } WpPoll;
+
+static inline const WpLearnSettings *wp_settings_on(const WpPoll *poll, const WpPage *page) {
+    return wp_map_learn_settings(poll->map, page->facts.site, poll->settings);
+}
 
 /* What an event's voter has done today on one page. */
 typedef struct {
@@ -47,6 +41,6 @@ void wp_votes_update(const WpPoll *poll, WpStep *step);
 float wp_credit_for_reading(gint64 milliseconds);
 
 /* What evaporation has left of a vote after so many clicks. */
-double wp_votes_left(const WpPoll *poll, guint32 clicks_since);
+double wp_votes_left(const WpPoll *poll, const WpPage *from, guint32 clicks_since);
 
 void wp_votes_withdraw(const WpPoll *poll, WpStep *step);

@@ -1,5 +1,7 @@
 #include "core/map/map.h"
 
+#include <string.h>
+
 #include "core/map/visibility.h"
 
 static void site_free(void *data) {
@@ -41,7 +43,7 @@ WpMap *wp_map_new(const WpOwnerRules *rules) {
     map->sites = g_ptr_array_new_with_free_func(site_free);
     map->pages = g_ptr_array_new_with_free_func(page_free);
     map->gates = g_array_new(FALSE, TRUE, sizeof(WpGate));
-    map->origins = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    map->origins = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
     map->unsaved = g_array_new(FALSE, FALSE, sizeof(WpPageId));
     return map;
 }
@@ -62,15 +64,32 @@ static void put_at(GPtrArray *array, guint index, void *item) {
     array->pdata[index] = item;
 }
 
+static const WpSiteFolder *find_folder(const WpMap *map, const char *origin, const char *path) {
+    const GArray *folders = g_hash_table_lookup(map->origins, origin);
+    for (guint i = 0; folders && i < folders->len; i++) {
+        const WpSiteFolder *entry = &g_array_index(folders, WpSiteFolder, i);
+        if (entry->length == 1 || strncmp(path, entry->folder, entry->length) == 0)
+            return entry;
+    }
+    return NULL;
+}
+
+/* It was stored before that site was declared, and that site's rules may hide it. */
+static gboolean lies_in_inner_site(const WpMap *map, const WpMapSite *site, const char *path) {
+    const WpSiteFolder *entry = find_folder(map, site->origin, path);
+    return entry && entry->site != site && entry->length > wp_path_folder_length(site->home);
+}
+
 static void apply_bars(WpMap *map, const WpMapSite *site, WpPage *page) {
     const WpPageFacts *facts = &page->facts;
-    const char *const *exclude = (const char *const *)map->rules->exclude;
+    const char *const *exclude = (const char *const *)site->rules->exclude;
     /* Sites bar "/index.html" only to have their home page listed once. */
     const char *linked_as = g_str_equal(facts->path, site->home) ? NULL : facts->linked_as;
     page->barred = !site->robots || wp_path_is_barred(facts->path, site->robots, exclude) ||
                    wp_path_is_barred(facts->spelling, site->robots, exclude) ||
-                   wp_path_is_barred(linked_as, site->robots, exclude);
-    page->awaits_outsider = site->has_outsiders && map->rules->address_rules != WP_ADDRESS_RULES_NONE &&
+                   wp_path_is_barred(linked_as, site->robots, exclude) ||
+                   lies_in_inner_site(map, site, facts->path);
+    page->awaits_outsider = site->has_outsiders && site->rules->address_rules != WP_ADDRESS_RULES_NONE &&
                             facts->proof != WP_PROOF_SERVED &&
                             (facts->kind == WP_COPY_PAGE || facts->kind == WP_COPY_DOUBTED);
     wp_page_classify(map, page);
@@ -84,11 +103,74 @@ static void apply_all_bars(WpMap *map, const WpMapSite *site) {
     map->needs_survey = TRUE;
 }
 
+static void apply_rules(WpMap *map, const WpMapSite *site, WpPage *page) {
+    page->among_members =
+        wp_path_has_any_prefix(page->facts.path, (const char *const *)site->rules->member_prefixes);
+    page->scope_length = (guint)wp_scope_of(site->rules, page->facts.path).length;
+    apply_bars(map, site, page);
+}
+
+static void set_rules(WpMap *map, WpMapSite *site, const WpOwnerRules *rules, const WpLearnSettings *learn) {
+    if (site->rules == rules && site->learn == learn)
+        return;
+    site->rules = rules;
+    site->learn = learn;
+    GHashTableIter pages;
+    void *item;
+    for (g_hash_table_iter_init(&pages, site->pages); g_hash_table_iter_next(&pages, NULL, &item);) {
+        WpPage *page = item;
+        page->linked = FALSE; /* the old rules may have let strangers reach it; the next survey tells */
+        apply_rules(map, site, page);
+        wp_map_set_arrivals(map, page, page->arrivals, page->arrival_visitors);
+    }
+    map->needs_survey = TRUE;
+    map->restrictions++;
+}
+
+/* Until an inner site is in the map, its home finds the outer one too. Less is a better claim. */
+static gsize claim_on(const WpMapSite *site, const WpSiteRules *rules) {
+    return g_str_equal(rules->home->path, site->home) ? 0 : wp_path_folder_length(rules->home->path);
+}
+
+void wp_map_match_rules(WpMap *map) {
+    map->has_new_origins = FALSE;
+    if (map->site_rule_count == 0)
+        return;
+    g_autofree const WpSiteRules **own = g_new0(const WpSiteRules *, map->sites->len + 1);
+    for (const WpSiteRules *rules = map->site_rules; rules < map->site_rules + map->site_rule_count;
+         rules++) {
+        const WpMapSite *site = wp_map_find_site(map, rules->home);
+        if (site && (!own[site->id] || claim_on(site, rules) < claim_on(site, own[site->id])))
+            own[site->id] = rules;
+    }
+    for (WpSiteId id = 1; id < map->sites->len; id++)
+        if (wp_map_site(map, id))
+            set_rules(map, wp_map_site(map, id), own[id] ? own[id]->rules : map->rules,
+                      own[id] ? own[id]->learn : NULL);
+}
+
+void wp_map_set_site_rules(WpMap *map, const WpSiteRules *rules, guint count) {
+    map->site_rules = rules;
+    map->site_rule_count = count;
+    wp_map_match_rules(map);
+}
+
+static gboolean drop_folders_of(G_GNUC_UNUSED void *origin, void *array, void *site) {
+    GArray *folders = array;
+    for (guint i = folders->len; i-- > 0;)
+        if (g_array_index(folders, WpSiteFolder, i).site == site)
+            g_array_remove_index(folders, i);
+    return folders->len == 0;
+}
+
 void wp_map_put_site(WpMap *map, WpSiteId id, const char *origin, const char *home, WpRobots *robots) {
     WpMapSite *site = wp_map_site(map, id);
-    if (!site) {
+    if (site) {
+        g_hash_table_foreach_remove(map->origins, drop_folders_of, site);
+    } else {
         site = g_new0(WpMapSite, 1);
         site->id = id;
+        site->rules = map->rules;
         site->fit.weights = wp_usual_weights();
         site->pages = g_hash_table_new(g_str_hash, g_str_equal);
         put_at(map->sites, id, site);
@@ -100,7 +182,6 @@ void wp_map_put_site(WpMap *map, WpSiteId id, const char *origin, const char *ho
     site->home = g_strdup(home);
     site->robots = robots;
     map->restrictions++;
-    wp_map_add_origin(map, id, origin);
     apply_all_bars(map, site);
 }
 
@@ -112,8 +193,30 @@ void wp_map_note_outsiders(WpMap *map, WpSiteId id) {
     apply_all_bars(map, site);
 }
 
-void wp_map_add_origin(WpMap *map, WpSiteId id, const char *origin) {
-    g_hash_table_replace(map->origins, g_strdup(origin), wp_map_site(map, id));
+static void clear_folder(void *entry) {
+    g_free(((WpSiteFolder *)entry)->folder);
+}
+
+void wp_map_add_origin(WpMap *map, WpSiteId id, const char *origin, const char *folder) {
+    GArray *folders = g_hash_table_lookup(map->origins, origin);
+    if (!folders) {
+        folders = g_array_new(FALSE, FALSE, sizeof(WpSiteFolder));
+        g_array_set_clear_func(folders, clear_folder);
+        g_hash_table_insert(map->origins, g_strdup(origin), folders);
+    }
+    const WpSiteFolder added = {g_strdup(folder), strlen(folder), wp_map_site(map, id)};
+    guint place = 0;
+    for (guint i = folders->len; i-- > 0;) {
+        const WpSiteFolder *other = &g_array_index(folders, WpSiteFolder, i);
+        place += other->length > added.length;
+        if (g_str_equal(other->folder, folder))
+            g_array_remove_index(folders, i);
+    }
+    g_array_insert_val(folders, place, added);
+    for (guint i = place + 1; i < folders->len; i++)
+        if (g_str_has_prefix(folder, g_array_index(folders, WpSiteFolder, i).folder))
+            apply_all_bars(map, g_array_index(folders, WpSiteFolder, i).site);
+    map->has_new_origins = TRUE;
 }
 
 void wp_map_put_fit(WpMap *map, WpSiteId id, WpFit *fit) {
@@ -158,7 +261,33 @@ void wp_map_put_controls(WpMap *map, WpSiteId id, WpControls *controls, guint8 *
     map->restrictions++;
 }
 
+/* Takes the page out of its site's table and sums. */
+static void leave_site(WpMap *map, WpPage *page) {
+    WpMapSite *site = wp_map_site(map, page->facts.site);
+    wp_map_set_arrivals(map, page, 0, 0);
+    site->imprints[page->imprint_secrecy] -= page->imprint;
+    if (g_hash_table_lookup(site->pages, page->facts.path) == page) /* it may have come back under a new id */
+        g_hash_table_remove(site->pages, page->facts.path);
+    map->needs_survey = TRUE;
+    map->restrictions++;
+}
+
+/* What was learned stays with it. What followed from the old site's links does not. */
+static void change_site(WpMap *map, WpPage *page, WpSiteId id) {
+    guint32 arrivals = page->arrivals;
+    guint32 visitors = page->arrival_visitors;
+    leave_site(map, page);
+    for (WpPageId *popular = wp_map_site(map, page->facts.site)->popular; page->is_popular; popular++)
+        if (*popular == page->facts.id)
+            *popular = page->is_popular = FALSE;
+    page->facts.site = id;
+    page->imprint = page->merged_into = page->linked = 0;
+    wp_map_set_arrivals(map, page, arrivals, visitors);
+}
+
 WpPage *wp_map_put_page(WpMap *map, WpPageFacts *facts) {
+    if (map->has_new_origins)
+        wp_map_match_rules(map);
     WpMapSite *site = wp_map_site(map, facts->site);
     WpPage *page = wp_map_page(map, facts->id);
     if (!page) {
@@ -166,6 +295,8 @@ WpPage *wp_map_put_page(WpMap *map, WpPageFacts *facts) {
         page->links.scale = 1;
         put_at(map->pages, facts->id, page);
         g_array_set_size(map->gates, map->pages->len);
+    } else if (page->facts.site != facts->site) {
+        change_site(map, page, facts->site);
     }
     WpPageFacts earlier = page->facts;
     page->facts = *facts;
@@ -175,11 +306,8 @@ WpPage *wp_map_put_page(WpMap *map, WpPageFacts *facts) {
     map->needs_survey |= page->facts.kind != WP_COPY_NONE || earlier.kind != WP_COPY_NONE;
     map->restrictions += earlier.title && g_strcmp0(earlier.title, page->facts.title) != 0;
     wp_page_facts_clear(&earlier);
-    page->among_members =
-        wp_path_has_any_prefix(page->facts.path, (const char *const *)map->rules->member_prefixes);
-    page->scope_length = (guint)wp_scope_of(map->rules, page->facts.path).length;
     page->marks = (guint8)wp_controls_marks(site->controls, page->facts.path);
-    apply_bars(map, site, page);
+    apply_rules(map, site, page);
     wp_map_mark_written(map, page);
     return page;
 }
@@ -190,15 +318,10 @@ void wp_map_remove_page(WpMap *map, WpPageId id) {
     if (!page)
         return;
     map->holds -= page->holds;
-    wp_map_set_arrivals(map, page, 0, 0);
-    wp_map_site(map, page->facts.site)->imprints[page->imprint_secrecy] -= page->imprint;
-    GHashTable *by_path = wp_map_site(map, page->facts.site)->pages;
-    if (g_hash_table_lookup(by_path, page->facts.path) == page) /* it may have come back under a new id */
-        g_hash_table_remove(by_path, page->facts.path);
+    leave_site(map, page);
     g_array_index(map->gates, WpGate, id) = (WpGate){0};
     page_free(g_steal_pointer(&map->pages->pdata[id]));
-    map->needs_survey = map->has_lost_pages = TRUE;
-    map->restrictions++;
+    map->has_lost_pages = TRUE;
 }
 
 void wp_map_withhold(const WpMap *map, WpPageId id) {
@@ -228,12 +351,13 @@ WpMapSite *wp_map_only_site(const WpMap *map) {
     return found;
 }
 
-WpMapSite *wp_map_find_site(const WpMap *map, const char *origin) {
-    return g_hash_table_lookup(map->origins, origin);
+WpMapSite *wp_map_find_site(const WpMap *map, const WpUrl *url) {
+    const WpSiteFolder *entry = url->origin ? find_folder(map, url->origin, url->path) : NULL;
+    return entry ? entry->site : NULL;
 }
 
 WpPage *wp_map_find_exact(const WpMap *map, const WpUrl *url) {
-    const WpMapSite *site = url->origin ? wp_map_find_site(map, url->origin) : NULL;
+    const WpMapSite *site = wp_map_find_site(map, url);
     return site ? g_hash_table_lookup(site->pages, url->path) : NULL;
 }
 
@@ -314,10 +438,10 @@ void wp_map_set_arrivals(WpMap *map, WpPage *page, guint32 arrivals, guint32 vis
     site->arrivals[page->secrecy] += (guint64)arrivals - page->arrivals;
     page->arrivals = arrivals;
     page->arrival_visitors = visitors;
-    if (wp_map_counts_repeats(map))
+    if (wp_map_counts_repeats(map, site->id))
         set_popularity(map, site, page, arrivals);
     else
-        set_popularity(map, site, page, visitors >= map->min_visitors ? visitors : 0);
+        set_popularity(map, site, page, visitors >= wp_map_min_visitors(map, site->id) ? visitors : 0);
 }
 
 void wp_map_mark_unsaved(WpMap *map, WpPage *page) {

@@ -29,8 +29,10 @@ typedef struct {
     WpSiteId id;
     char *origin; /* the present one */
     char *home;
-    WpRobots *robots;  /* NULL until robots.txt has been read */
-    GHashTable *pages; /* by path */
+    const WpOwnerRules *rules;    /* its own, or else the map's */
+    const WpLearnSettings *learn; /* NULL unless it has its own */
+    WpRobots *robots;             /* NULL until robots.txt has been read */
+    GHashTable *pages;            /* by path */
     guint public_pages, member_pages;
     guint waiting_pages;                /* hidden only because no outsider has been served them */
     gboolean has_outsiders;             /* a client from the public internet has asked it for something */
@@ -43,6 +45,13 @@ typedef struct {
     WpControls *controls;               /* NULL while the owner has set none */
     WpFit fit;
 } WpMapSite;
+
+/* The part of an origin that belongs to a site. */
+typedef struct {
+    char *folder;
+    gsize length;
+    WpMapSite *site;
+} WpSiteFolder;
 
 typedef struct {
     guint32 to : 31;
@@ -109,17 +118,20 @@ typedef struct {
 } WpMapStamp;
 
 typedef struct {
-    const WpOwnerRules *rules;
+    const WpOwnerRules *rules; /* for the sites that have none of their own */
+    const WpSiteRules *site_rules;
+    guint site_rule_count;
     GPtrArray *sites;    /* by id, with gaps */
     GPtrArray *pages;    /* by id, with gaps: only pages that were visited or read are here */
     GArray *gates;       /* WpGate by page id */
-    GHashTable *origins; /* a site by each origin that it has had */
+    GHashTable *origins; /* by each origin that a site has had: a GArray of WpSiteFolder, longest first */
     GArray *unsaved;     /* ids of the pages whose learned part changed since the last checkpoint */
     WpVisits *visits;    /* NULL unless a method needs them */
     _Atomic gint64 version, restrictions; /* as in WpMapStamp */
     _Atomic guint holds;                  /* the sum of its pages' */
     guint forgotten;                      /* pages that the store has lost since this map was loaded */
-    guint min_visitors; /* learn.min_visitors; it is set before anything is learned or loaded */
+    guint min_visitors;                   /* as `rules`; it is set before anything is learned or loaded */
+    gboolean has_new_origins;             /* since the sites were last matched with their rules */
     gboolean needs_survey;
     gboolean has_lost_pages; /* learned links may lead nowhere until the next survey */
 } WpMap;
@@ -128,10 +140,16 @@ typedef struct {
 WpMap *wp_map_new(const WpOwnerRules *rules);
 void wp_map_free(WpMap *map);
 
-/* Adds or updates a site; `robots` is taken. */
+/* The rules outlive the map. They also hold for sites and origins that come later. */
+void wp_map_set_site_rules(WpMap *map, const WpSiteRules *rules, guint count);
+
+/* Adds or updates a site; `robots` is taken. No address finds it until all its origins are added anew. */
 void wp_map_put_site(WpMap *map, WpSiteId id, const char *origin, const char *home, WpRobots *robots);
+/* `folder` ends with a slash; "/" fits every path. */
+void wp_map_add_origin(WpMap *map, WpSiteId id, const char *origin, const char *folder);
+/* After the last origin, and before anyone reads the map: gives each site the rules whose home finds it. */
+void wp_map_match_rules(WpMap *map);
 void wp_map_note_outsiders(WpMap *map, WpSiteId id);
-void wp_map_add_origin(WpMap *map, WpSiteId id, const char *origin);
 
 /* Takes the fit's groups, for a site that the map has. */
 void wp_map_put_fit(WpMap *map, WpSiteId id, WpFit *fit);
@@ -177,19 +195,26 @@ static inline WpPage *wp_map_resolve(const WpMap *map, WpPageId id) {
     return page && page->merged_into ? wp_map_page(map, page->merged_into) : page;
 }
 
-/* Where a reader who follows a link to `id` ends up: also through redirects that merge nothing. */
+/* The page, if it is on the same site as `from`. */
+static inline WpPage *wp_if_same_site(const WpPage *from, WpPage *page) {
+    return page && page->facts.site == from->facts.site ? page : NULL;
+}
+
+/* Where a reader who follows a link to `id` ends up: also through redirects within the site that merge
+ * nothing. */
 static inline WpPage *wp_map_destination(const WpMap *map, WpPageId id) {
     WpPage *page = wp_map_resolve(map, id);
     for (int hops = 0; page && (page->facts.kind == WP_COPY_DETOUR || page->facts.kind == WP_COPY_MOVED) &&
                        hops < WP_MOST_DETOURS;
          hops++)
-        page = wp_map_resolve(map, page->facts.target);
+        page = wp_if_same_site(page, wp_map_resolve(map, page->facts.target));
     return page;
 }
 
 /* NULL unless there is exactly one. */
 WpMapSite *wp_map_only_site(const WpMap *map);
-WpMapSite *wp_map_find_site(const WpMap *map, const char *origin);
+/* Of the sites on the address's origin, the one with the longest folder that fits its path. */
+WpMapSite *wp_map_find_site(const WpMap *map, const WpUrl *url);
 /* The page at this very address, before merging. */
 WpPage *wp_map_find_exact(const WpMap *map, const WpUrl *url);
 WpPage *wp_map_find(const WpMap *map, const WpUrl *url);
@@ -204,9 +229,22 @@ WpLink *wp_map_link(WpMap *map, WpPage *from, WpPageId to);
 /* Sets `written` on the page's learned links afresh. */
 void wp_map_mark_written(const WpMap *map, WpPage *page);
 
-/* Where one visitor is enough to teach the map, as under `try`, their repeats count too. */
-static inline gboolean wp_map_counts_repeats(const WpMap *map) {
-    return map->min_visitors <= 1;
+/* The site's own settings, or else `usual`. */
+static inline const WpLearnSettings *wp_map_learn_settings(const WpMap *map, WpSiteId id,
+                                                           const WpLearnSettings *usual) {
+    const WpMapSite *site = wp_map_site(map, id);
+    return site && site->learn ? site->learn : usual;
+}
+
+/* The site's own, or else the map's. */
+static inline guint wp_map_min_visitors(const WpMap *map, WpSiteId id) {
+    const WpLearnSettings *own = wp_map_learn_settings(map, id, NULL);
+    return own ? own->min_visitors : map->min_visitors;
+}
+
+/* Where one visitor is enough to teach a site, as under `try`, their repeats count too. */
+static inline gboolean wp_map_counts_repeats(const WpMap *map, WpSiteId id) {
+    return wp_map_min_visitors(map, id) <= 1;
 }
 
 /* The page's popularity is then its visitors, once they are enough; or its arrivals, if repeats count. */

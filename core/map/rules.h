@@ -1,7 +1,9 @@
 /* core/map/rules.h: what the owner has declared about parts of the site. Each list is NULL-terminated, or
  * NULL. */
 #pragma once
+#include "core/map/links.h"
 #include "core/robots.h"
+#include "core/url.h"
 
 /* Whether a rule by client address may guard a page, and let the crawler in. */
 typedef enum {
@@ -21,6 +23,24 @@ typedef struct {
     char **exclude;         /* patterns of pages that are shown to no reader */
     WpAddressRules address_rules;
 } WpOwnerRules;
+
+typedef struct {
+    WpBonuses bonuses;
+    guint half_life; /* in clicks leaving a page; 0 keeps everything */
+    gboolean dwell;
+    guint min_visitors;
+    /* The limits are the whole map's, so a site's own are not read. */
+    guint most_links;
+    guint most_visitors;
+    guint most_queries; /* distinct ones kept a day */
+} WpLearnSettings;
+
+/* For the site that `home` belongs to, in place of the map's own. */
+typedef struct {
+    const WpUrl *home;
+    const WpOwnerRules *rules;
+    const WpLearnSettings *learn;
+} WpSiteRules;
 
 /* A pattern goes over path and query. It may have * and ?, may leave out leading folders, and if it names a
  * folder it covers all within. */

@@ -26,7 +26,7 @@ struct WpSurvey {
 /* A canonical link is believed once its target has answered too: until then the copy in hand is the
  * only one, and it must not lend its text to an address that may be private. */
 static const WpPage *same_page_as(const WpMap *map, const WpPage *page) {
-    const WpPage *target = wp_map_page(map, page->facts.target);
+    const WpPage *target = wp_if_same_site(page, wp_map_page(map, page->facts.target));
     /* Nor does a page that strangers see take on a members' page's votes, or the other way round. */
     if (!target || page->facts.kind == WP_COPY_DETOUR || page->among_members != target->among_members)
         return NULL;
@@ -52,29 +52,32 @@ static WpPageId find_merge(const WpMap *map, const WpPage *page) {
     return 0;
 }
 
-static void reach(WpSurvey *survey, const WpMap *map, WpPageId id, GArray *queue) {
-    if (wp_map_page(map, id) && !survey->standings[id].linked) {
-        survey->standings[id].linked = TRUE;
-        g_array_append_val(queue, id);
+static void reach(WpSurvey *survey, const WpPage *page, GArray *queue) {
+    if (page && !survey->standings[page->facts.id].linked) {
+        survey->standings[page->facts.id].linked = TRUE;
+        g_array_append_val(queue, page->facts.id);
     }
 }
 
+static gboolean needs_no_link(const WpMapSite *site, const WpPage *page) {
+    return page->facts.in_sitemap || g_str_equal(page->facts.path, site->home) ||
+           wp_path_has_any_prefix(page->facts.path, (const char *const *)site->rules->open_prefixes);
+}
+
 static void find_linked(WpSurvey *survey, const WpMap *map) {
-    const char *const *open_prefixes = (const char *const *)map->rules->open_prefixes;
     g_autoptr(GArray) queue = g_array_new(FALSE, FALSE, sizeof(WpPageId));
     for (WpPageId id = 1; id < map->pages->len; id++) {
         const WpPage *page = wp_map_page(map, id);
-        if (page && (page->facts.in_sitemap || wp_path_has_any_prefix(page->facts.path, open_prefixes) ||
-                     g_str_equal(page->facts.path, wp_map_site(map, page->facts.site)->home)))
-            reach(survey, map, id, queue);
+        if (page && needs_no_link(wp_map_site(map, page->facts.site), page))
+            reach(survey, page, queue);
     }
     for (guint next = 0; next < queue->len; next++) {
         const WpPage *page = wp_map_page(map, g_array_index(queue, WpPageId, next));
         if (!wp_page_passes_on_links(page))
             continue;
-        reach(survey, map, page->facts.target, queue);
+        reach(survey, wp_if_same_site(page, wp_map_page(map, page->facts.target)), queue);
         for (guint i = 0; i < page->facts.written_count; i++)
-            reach(survey, map, page->facts.written[i].to, queue);
+            reach(survey, wp_if_same_site(page, wp_map_page(map, page->facts.written[i].to)), queue);
         if (page->facts.kind == WP_COPY_PAGE && !page->awaits_outsider &&
             !survey->standings[page->facts.id].merged_into && !(page->marks & WP_MARK_EXCLUDED))
             survey->public_pages[page->facts.site]++;
@@ -111,7 +114,7 @@ static void count_links_in(WpSurvey *survey, const WpMap *map, guint *site_pages
             continue;
         site_pages[page->facts.site]++;
         for (guint i = 0; i < page->facts.written_count; i++) {
-            const WpPage *to = wp_map_destination(map, page->facts.written[i].to);
+            const WpPage *to = wp_if_same_site(page, wp_map_destination(map, page->facts.written[i].to));
             if (!to || (page->among_members && !to->among_members))
                 continue;
             Standing *standing = &survey->standings[to->facts.id];
@@ -222,8 +225,8 @@ static void pour_companions(const WpMap *map, const WpLinks *row, WpPage *owner)
         const WpPage *to = wp_map_resolve(map, old->to);
         if (!to || to == owner)
             continue;
-        WpCompanion *companion =
-            wp_companions_ensure(&owner->links.companions, to->facts.id, map->min_visitors);
+        WpCompanion *companion = wp_companions_ensure(&owner->links.companions, to->facts.id,
+                                                      wp_map_min_visitors(map, owner->facts.site));
         companion->ahead += old->ahead * rescale;
         companion->together += old->together * rescale;
         if (old->visitors > companion->visitors) {
@@ -246,7 +249,7 @@ static void move_votes(WpMap *map, WpPage *page) {
     guint32 visitors = page->arrival_visitors;
     wp_map_set_arrivals(map, page, 0, 0);
     /* Too few on each address may be the same people. */
-    visitors = MAX(visitors, owner->arrival_visitors) < map->min_visitors
+    visitors = MAX(visitors, owner->arrival_visitors) < wp_map_min_visitors(map, owner->facts.site)
                    ? MAX(visitors, owner->arrival_visitors)
                    : visitors + owner->arrival_visitors;
     wp_map_set_arrivals(map, owner, owner->arrivals + arrivals, visitors);

@@ -24,7 +24,9 @@ WpVisibility wp_visibility_of(const WpPage *page) {
 }
 
 gboolean wp_may_list_from(const WpPage *page, const WpAudience *audience) {
-    if (!page || !(page->marks & WP_MARK_EXCLUDED))
+    if (!page || wp_is_other_site(audience, page->facts.site))
+        return FALSE;
+    if (!(page->marks & WP_MARK_EXCLUDED))
         return wp_may_show(page, audience);
     WpAudience owner = *audience;
     owner.clearance = WP_VISIBILITY_UNLISTED;
@@ -96,9 +98,11 @@ guint wp_pages_shown_to(const WpMap *map, const WpAudience *audience) {
     guint pages = 0;
     for (WpSiteId id = 1; id < map->sites->len; id++) {
         const WpMapSite *site = wp_map_site(map, id);
-        if (!site || (audience->site && audience->site != id))
+        if (!site)
             continue;
-        if (audience->clearance == WP_VISIBILITY_UNLISTED)
+        if (wp_is_other_site(audience, id))
+            pages += wp_is_partner(audience, id) ? site->public_pages : 0;
+        else if (audience->clearance == WP_VISIBILITY_UNLISTED)
             pages += g_hash_table_size(site->pages);
         else
             pages +=

@@ -9,12 +9,16 @@ typedef enum {
     WP_VISIBILITY_UNLISTED,
 } WpVisibility;
 
+#define WP_MOST_PARTNERS 16
+
 typedef struct WpAudience {
     WpVisibility clearance;                  /* the most private class that may be shown */
     WpSiteId site;                           /* 0: every site */
     WpScope scope;                           /* the version or language that the reader is in */
     const struct WpAudience *has_been_shown; /* if set, suggestions leave out what this one may see */
     gboolean sees_excluded;                  /* the owner does, and no reader: not even the one user */
+    guint partner_count;
+    WpSiteId partners[WP_MOST_PARTNERS]; /* further sites, of which only public pages may be shown */
 } WpAudience;
 
 #define WP_AUDIENCE_OWNER ((WpAudience){.clearance = WP_VISIBILITY_UNLISTED, .sees_excluded = TRUE})
@@ -22,12 +26,27 @@ typedef struct WpAudience {
 WpVisibility wp_visibility_of(const WpPage *page);
 const char *wp_visibility_name(WpVisibility visibility);
 
+/* Whether a site is not the audience's own. */
+static inline gboolean wp_is_other_site(const WpAudience *audience, WpSiteId site) {
+    return audience->site && site != audience->site;
+}
+
+static inline gboolean wp_is_partner(const WpAudience *audience, WpSiteId site) {
+    for (guint i = 0; i < audience->partner_count; i++)
+        if (audience->partners[i] == site)
+            return TRUE;
+    return FALSE;
+}
+
 /* FALSE also for NULL, and for what is not a page to go to: merged, redirecting or missing. */
 static inline gboolean wp_may_show(const WpPage *page, const WpAudience *audience) {
-    return page && page->secrecy <= audience->clearance &&
-           (!page->holds || audience->clearance == WP_VISIBILITY_UNLISTED) &&
+    if (!page || page->secrecy > audience->clearance)
+        return FALSE;
+    if (wp_is_other_site(audience, page->facts.site)) /* an excluded page is never public */
+        return wp_is_partner(audience, page->facts.site) && page->secrecy == WP_VISIBILITY_PUBLIC &&
+               !page->holds;
+    return (!page->holds || audience->clearance == WP_VISIBILITY_UNLISTED) &&
            (!(page->marks & WP_MARK_EXCLUDED) || audience->sees_excluded) &&
-           (!audience->site || page->facts.site == audience->site) &&
            (!audience->scope.length || wp_scopes_agree(wp_page_scope(page), audience->scope));
 }
 
@@ -36,11 +55,12 @@ static inline gboolean wp_may_show_id(const WpMap *map, WpPageId id, const WpAud
     if (audience->scope.length || map->holds || id >= map->gates->len)
         return wp_may_show(wp_map_page(map, id), audience);
     WpGate gate = g_array_index(map->gates, WpGate, id);
-    return gate.site && gate.secrecy <= audience->clearance &&
-           (!gate.is_excluded || audience->sees_excluded) && (!audience->site || gate.site == audience->site);
+    if (wp_is_other_site(audience, gate.site))
+        return gate.site && gate.secrecy == WP_VISIBILITY_PUBLIC && wp_is_partner(audience, gate.site);
+    return gate.site && gate.secrecy <= audience->clearance && (!gate.is_excluded || audience->sees_excluded);
 }
 
-/* Whether a page gets a list of its own: as wp_may_show, were it not excluded. */
+/* Whether a page gets a list of its own: as wp_may_show, were it not excluded. A partner's gets none. */
 gboolean wp_may_list_from(const WpPage *page, const WpAudience *audience);
 
 /* Sets the page's `secrecy`, gate and imprint. The map calls it whenever a page's facts or standing change.

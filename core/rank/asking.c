@@ -41,15 +41,17 @@ static void find_likely(const WpAsking *asking, const WpPage *page, gboolean tak
     float per_appeal = appeals > 0 ? prior_clicks / appeals : 0;
 
     const WpLinks *links = &page->links;
-    const double *bonuses = asking->settings->bonuses.of;
+    const WpRankSettings settings =
+        wp_rank_settings_on(asking->settings, asking->map, &asking->audience, page);
+    const double *bonuses = settings.bonuses.of;
     float per_click = (float)(bonuses[WP_RULE_FREQUENCY] / links->scale);
     float per_jump = (float)(bonuses[WP_RULE_TRANSITIVITY] * TRANSITIVITY_SHARE / links->scale);
     float per_return = (float)(bonuses[WP_RULE_SYMMETRY] * SYMMETRY_SHARE / links->scale);
     float total = prior_clicks;
     for (guint i = 0; i < links->count; i++) {
         const WpLink *link = &links->items[i];
-        gboolean counts = wp_link_counts(link, asking->settings);
-        if (!(counts || (takes_early && wp_link_is_early(link, asking->settings))) ||
+        gboolean counts = wp_link_counts(link, &settings);
+        if (!(counts || (takes_early && wp_link_is_early(link, &settings))) ||
             !wp_may_show_id(asking->map, link->to, &asking->audience))
             continue;
         float weight = per_click * link->strength[WP_RULE_FREQUENCY] +

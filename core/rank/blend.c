@@ -258,7 +258,9 @@ static void fill_pools(const WpAsking *asking, const WpTally *tally, double open
             by_one_step * MAX(sums[ONE_STEP], sums[SHARED_STEP]) * (item->marks & IS_WRITTEN ? by_guess : 1);
         double evidence = ahead + by_guess * by[WP_WEIGHT_TWO_STEPS] * sums[TWO_STEPS] + one_step +
                           by[WP_WEIGHT_TOGETHER] * sums[TOGETHER] + BY_KIN * as_related;
-        double score = evidence + per_arrival * item->page->popularity;
+        /* A partner's popularity is a share of other traffic. */
+        gboolean is_partners = wp_is_other_site(&asking->audience, item->page->facts.site);
+        double score = evidence + (is_partners ? 0 : per_arrival * item->page->popularity);
         if (sums[AHEAD_OF_PAGE] > most_ahead && !(item->marks & IS_WRITTEN)) {
             most_ahead = sums[AHEAD_OF_PAGE];
             pools->best_trodden = as_shortcut(item, score);

@@ -1,5 +1,6 @@
 /* core/rank/listing.h: a ranked list as text of its own, which outlives the lock on the map. */
 #pragma once
+#include "core/map/visibility.h"
 #include "core/rank/leaders.h"
 
 typedef struct {
@@ -16,8 +17,9 @@ typedef struct {
     GStringChunk *text;
 } WpListing;
 
-/* `origin`, unless NULL, stands in for that of the pages' site. */
-void wp_listing_init(WpListing *listing, const WpMap *map, const WpLeaders *leaders, const char *origin);
+/* `origin`, unless NULL, stands in for that of the audience's own site. */
+void wp_listing_init(WpListing *listing, const WpMap *map, const WpLeaders *leaders,
+                     const WpAudience *audience, const char *origin);
 void wp_listing_clear(WpListing *listing);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WpListing, wp_listing_clear)

@@ -142,7 +142,8 @@ void wp_rank_by_neighbours(const WpAsking *asking, WpLeaders *list) {
     for (guint i = 0, taken = 0; i < neighbours->len && taken < NEAREST_READERS; i++) {
         const Neighbour *neighbour = &g_array_index(neighbours, Neighbour, i);
         if ((i > 0 && neighbour->visit == neighbour[-1].visit) ||
-            (!wp_map_counts_repeats(asking->map) && has_voter(voters, taken, neighbour->visit->voter)))
+            (!wp_map_counts_repeats(asking->map, asking->trail[0]->facts.site) &&
+             has_voter(voters, taken, neighbour->visit->voter)))
             continue;
         voters[taken++] = neighbour->visit->voter;
         total += neighbour->correlation;

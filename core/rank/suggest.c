@@ -72,8 +72,8 @@ void wp_suggest(WpLeaders *list, const WpMap *map, const WpRankSettings *setting
     asking.audience.sees_excluded = FALSE;
     for (guint i = 0; i < asking.length; i++) {
         const WpPage *page = wp_map_resolve(map, reader->trail[reader->length - 1 - i]);
-        asking.trail[i] =
-            (i == 0 ? wp_may_list_from(page, audience) : wp_may_show(page, &asking.audience)) ? page : NULL;
+        gboolean is_shown = i == 0 ? wp_may_list_from(page, audience) : wp_may_show(page, &asking.audience);
+        asking.trail[i] = is_shown && !wp_is_other_site(audience, page->facts.site) ? page : NULL;
     }
     wp_leaders_begin(list, WP_LIST_LENGTH);
     if (!asking.trail[0])

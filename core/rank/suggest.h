@@ -30,6 +30,15 @@ typedef struct {
 /* The settings with the bonuses as tuned for the site, which may be NULL. */
 WpRankSettings wp_rank_settings_for(const WpRankSettings *settings, const WpMapSite *site);
 
+/* The settings by which to read a page's learned links: a partner may wait for more visitors. */
+static inline WpRankSettings wp_rank_settings_on(const WpRankSettings *settings, const WpMap *map,
+                                                 const WpAudience *audience, const WpPage *page) {
+    WpRankSettings strictest = *settings;
+    if (wp_is_other_site(audience, page->facts.site))
+        strictest.min_visitors = MAX(settings->min_visitors, wp_map_min_visitors(map, page->facts.site));
+    return strictest;
+}
+
 /* Whether a link's votes affect ranking yet. */
 static inline gboolean wp_link_counts(const WpLink *link, const WpRankSettings *settings) {
     return link->visitors >= settings->min_visitors;

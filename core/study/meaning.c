@@ -14,7 +14,8 @@
 static const WpStudy *study_for(const WpMap *map, const WpPage *page, const WpAudience *audience) {
     const WpMapSite *site = map->sites->pdata[page->facts.site];
     WpStudy *const *studies = site->studies;
-    return audience->clearance >= WP_VISIBILITY_MEMBERS && studies[WP_VISIBILITY_MEMBERS]
+    return audience->clearance >= WP_VISIBILITY_MEMBERS && !wp_is_other_site(audience, site->id) &&
+                   studies[WP_VISIBILITY_MEMBERS]
                ? studies[WP_VISIBILITY_MEMBERS]
                : studies[WP_VISIBILITY_PUBLIC];
 }

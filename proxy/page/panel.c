@@ -9,7 +9,8 @@ char *wp_endpoints_url(const WpExchange *exchange) {
 
 void wp_listing_for(WpListing *listing, const WpExchange *exchange, const WpMap *map,
                     const WpLeaders *leaders) {
-    wp_listing_init(listing, map, leaders, exchange->is_own_origin ? NULL : exchange->origin);
+    const WpAudience audience = wp_exchange_audience(exchange, map);
+    wp_listing_init(listing, map, leaders, &audience, exchange->is_own_origin ? NULL : exchange->origin);
 }
 
 void wp_listing_to_views(const WpListing *listing, WpLinkView views[WP_LIST_LENGTH]) {
@@ -39,8 +40,8 @@ static gboolean may_prefetch(const WpExchange *exchange, const WpAllowed *allowe
 
 const WpControls *wp_controls_for(const WpExchange *exchange, const WpMap *map) {
     const WpProxy *proxy = exchange->proxy;
-    const WpMapSite *site =
-        wp_map_find_site(map, wp_proxy_is_reverse(proxy) ? proxy->site.origin : exchange->origin);
+    const WpMapSite *site = wp_map_find_site(
+        map, wp_proxy_is_reverse(proxy) ? &proxy->site : &(WpUrl){exchange->origin, "/", NULL});
     return site ? site->controls : NULL;
 }
 

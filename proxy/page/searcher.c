@@ -17,7 +17,10 @@ static void report(const WpExchange *exchange, const char *query, gboolean found
                        .search = g_new(WpSearchAction, 1)};
     *action.search = (WpSearchAction){
         .query = g_strdup(query),
-        .origin = exchange->is_own_origin ? NULL : g_strdup(origin),
+        .home = exchange->is_own_origin
+                    ? (WpUrl){0}
+                    : (WpUrl){g_strdup(origin), g_strdup(wp_proxy_is_reverse(proxy) ? proxy->site.path : "/"),
+                              NULL},
         .clearance =
             wp_exchange_audience(exchange, wp_live_map_lock(wp_learner_map(proxy->learner))).clearance,
         .found_nothing = found_nothing,

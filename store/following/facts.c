@@ -48,7 +48,8 @@ void wp_facts_put_site(WpMap *map, WpSiteFacts *facts) {
         wp_map_note_outsiders(map, facts->id);
     wp_map_put_fit(map, facts->id, &facts->fit);
     for (guint i = 0; i < facts->origins->len; i++)
-        wp_map_add_origin(map, facts->id, facts->origins->pdata[i]);
+        wp_map_add_origin(map, facts->id, facts->origins->pdata[i], "/");
+    wp_map_match_rules(map);
     wp_site_facts_clear(facts);
 }
 

@@ -200,6 +200,7 @@ WpFollower *wp_follower_load(WpStore *store, const WpFollowPlan *plan, GError **
     follower->plan = *plan;
     follower->plan.sharing = NULL; /* nobody else has the map yet */
     follower->map = wp_map_new(plan->rules);
+    wp_map_set_site_rules(follower->map, plan->sites, plan->site_count);
     follower->map->visits = plan->keeps_visits ? wp_visits_new() : NULL;
     follower->map->version = g_get_monotonic_time() * 1000; /* unlike that of any map that it replaces */
     follower->map->restrictions = follower->map->version;

@@ -20,6 +20,8 @@ void wp_sharing_publish(WpSharing *sharing, const WpMap *map);
 typedef struct {
     const WpLearnSettings *learn;
     const WpOwnerRules *rules;
+    const WpSiteRules *sites; /* for those that differ from the two above; it outlives the follower */
+    guint site_count;
     WpSharing *sharing; /* may be NULL */
     /* If set, the whole log is replayed, and this hears what each event says about a view, and of each miss.
      */

@@ -8,7 +8,7 @@
 
 /* A store with one site is taken to be about the same one, whatever it is called there. */
 static WpMapSite *site_counterpart(const WpMap *map, const WpMap *crawled, const WpMapSite *site) {
-    WpMapSite *found = wp_map_find_site(map, site->origin);
+    WpMapSite *found = wp_map_find_site(map, &(WpUrl){site->origin, site->home, NULL});
     return found || !wp_map_only_site(crawled) ? found : wp_map_only_site(map);
 }
 

@@ -72,10 +72,13 @@ static gboolean write_map(WpStore *store, const WpMap *map, gint64 position, GEr
             write_site(store, wp_map_site(map, id));
     GHashTableIter origins;
     void *origin;
-    void *site;
-    for (g_hash_table_iter_init(&origins, map->origins); g_hash_table_iter_next(&origins, &origin, &site);)
-        wp_sql_run(store, "INSERT INTO site_origin VALUES (?1, ?2)", wp_sql_text(origin),
-                   wp_sql_int(((WpMapSite *)site)->id));
+    void *value;
+    for (g_hash_table_iter_init(&origins, map->origins); g_hash_table_iter_next(&origins, &origin, &value);) {
+        const GArray *folders = value;
+        for (guint i = 0; i < folders->len; i++)
+            wp_sql_run(store, "INSERT INTO site_origin VALUES (?1, ?2)", wp_sql_text(origin),
+                       wp_sql_int(g_array_index(folders, WpSiteFolder, i).site->id));
+    }
     g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(WpPageId));
     WpPageId highest = 0;
     for (WpPageId id = 1; id < map->pages->len; id++) {

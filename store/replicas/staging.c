@@ -27,21 +27,27 @@ static GVariant *little_endian(GVariant *run) {
 static void pack(GVariantBuilder *run, const WpAction *action, gint64 clock_offset) {
     const WpEvent *event = &action->event;
     const WpSearchAction search = action->search ? *action->search : (WpSearchAction){0};
+    g_autofree char *home = g_strconcat(or_empty(search.home.origin), search.home.path, NULL);
     g_variant_builder_add(run, SIGHTING_FORMAT, action->stamp + clock_offset, event->visitor,
                           event->former_visitor, event->address, event->kind, event->value,
                           action->proves_page, or_empty(action->page.origin), or_empty(action->page.path),
                           or_empty(action->page.spelling), or_empty(action->referrer.origin),
-                          or_empty(action->referrer.path), or_empty(search.query), or_empty(search.origin),
-                          search.clearance, search.found_nothing);
+                          or_empty(action->referrer.path), or_empty(search.query), home, search.clearance,
+                          search.found_nothing);
 }
 
 static gboolean unpack_next(GVariantIter *run, WpAction *action) {
     *action = (WpAction){0};
     WpEvent *event = &action->event;
     WpSearchAction search = {0};
-    char **texts[] = {
-        &action->page.origin,   &action->page.path, &action->page.spelling, &action->referrer.origin,
-        &action->referrer.path, &search.query,      &search.origin};
+    g_autofree char *home = NULL;
+    char **texts[] = {&action->page.origin,
+                      &action->page.path,
+                      &action->page.spelling,
+                      &action->referrer.origin,
+                      &action->referrer.path,
+                      &search.query,
+                      &home};
     if (!g_variant_iter_next(run, SIGHTING_FORMAT, &action->stamp, &event->visitor, &event->former_visitor,
                              &event->address, &event->kind, &event->value, &action->proves_page, texts[0],
                              texts[1], texts[2], texts[3], texts[4], texts[5], texts[6], &search.clearance,
@@ -49,6 +55,8 @@ static gboolean unpack_next(GVariantIter *run, WpAction *action) {
         return FALSE;
     for (gsize i = 0; i < G_N_ELEMENTS(texts); i++)
         empty_to_null(texts[i]);
+    if (home && !wp_url_parse(&search.home, NULL, home))
+        g_clear_pointer(&search.query, g_free);
     event->time = action->stamp / 1000;
     action->search = search.query ? g_memdup2(&search, sizeof search) : NULL;
     return TRUE;

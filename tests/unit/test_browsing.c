@@ -92,6 +92,7 @@ static char *worn_paths_of(const char *links, guint room) {
     const WpOwnerRules rules = {0};
     g_autoptr(WpMap) map = wp_map_new(&rules);
     wp_map_put_site(map, 1, "http://a.test", "/", NULL);
+    wp_map_add_origin(map, 1, "http://a.test", "/");
     for (WpPageId id = 1; id <= 8; id++) /* h was never opened */
         wp_map_put_page(
             map, &(WpPageFacts){

@@ -23,6 +23,7 @@ static void set_up(World *world, G_GNUC_UNUSED const void *data) {
     *world =
         (World){.settings.dwell = TRUE, .map = wp_map_new(&no_rules), .time = 20000 * DAY_MS, .browser = 1};
     wp_map_put_site(world->map, 1, "http://site", "/", wp_robots_parse("", 0));
+    wp_map_add_origin(world->map, 1, "http://site", "/");
     for (WpPageId id = 1; id <= PAGES; id++) {
         WpPageFacts facts = {.id = id,
                              .site = 1,

@@ -63,7 +63,7 @@ static void test_a_clock_set_back_strands_nothing(World *world, G_GNUC_UNUSED co
 }
 
 static void test_all_but_the_client_is_kept(World *world, G_GNUC_UNUSED const void *data) {
-    WpSearchAction search = {"café", NULL, WP_VISIBILITY_MEMBERS, TRUE};
+    WpSearchAction search = {"café", {"http://site", "/docs/", NULL}, WP_VISIBILITY_MEMBERS, TRUE};
     WpAction put = {.event = {0, 7, G_MAXUINT64, 2, 3, WP_EVENT_READING, 0, 0, G_MAXUINT32},
                     .stamp = 7000,
                     .client = {4, 5, TRUE},
@@ -78,7 +78,9 @@ static void test_all_but_the_client_is_kept(World *world, G_GNUC_UNUSED const vo
     g_assert_true(!got->client.browser && !got->client.address && got->proves_page);
     g_assert_cmpstr(got->page.spelling, ==, put.page.spelling);
     g_assert_cmpstr(got->search->query, ==, search.query);
-    g_assert_true(!got->referrer.origin && !got->search->origin && got->search->found_nothing);
+    g_assert_true(!got->referrer.origin && got->search->found_nothing);
+    g_assert_cmpstr(got->search->home.origin, ==, "http://site");
+    g_assert_cmpstr(got->search->home.path, ==, "/docs/");
     g_assert_cmpint(got->search->clearance, ==, search.clearance);
 }
 

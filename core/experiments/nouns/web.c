@@ -37,6 +37,7 @@ WpMap *wp_noun_map_new(const WpAssociations *nouns) {
     static const WpOwnerRules no_rules = {0};
     WpMap *map = wp_map_new(&no_rules);
     wp_map_put_site(map, SITE, "http://nouns.invalid", "/", wp_robots_parse("", 0));
+    wp_map_add_origin(map, SITE, "http://nouns.invalid", "/");
     for (guint noun = 0; noun < wp_associations_count(nouns); noun++)
         wp_map_put_page(map, &(WpPageFacts){.id = noun + 1,
                                             .site = SITE,

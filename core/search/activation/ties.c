@@ -109,8 +109,12 @@ void wp_ties_append(WpTieReader *reader, const WpPage *page, WpTieChoice choice,
     g_array_set_size(ties, first + room);
     WpTie *row = &g_array_index(ties, WpTie, first);
     guint written = mix->has_written ? read_written(reader, page, row) : 0;
-    guint count = written + read_learned(reader, mix, &page->links, row + written);
-    count += read_companions(reader, mix, &page->links, row + count);
+    const WpRankSettings settings =
+        wp_rank_settings_on(reader->settings, reader->map, reader->audience, page);
+    WpTieReader on_page = *reader;
+    on_page.settings = &settings;
+    guint count = written + read_learned(&on_page, mix, &page->links, row + written);
+    count += read_companions(&on_page, mix, &page->links, row + count);
     reader->allowance -= count - written + WRITTEN_LINK_COST * written;
 
     /* Where no links are written their votes still stand, so that one click never carries everything. */
