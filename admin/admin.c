@@ -124,10 +124,11 @@ static json_t *make_call(const Service *service, const WpApiRoute *route, const 
     if (g_str_equal(request->method, "POST") && !(body = read_body(request->body, error)))
         return NULL;
     const WpProxy *proxy = service->proxy;
+    const WpSite *first = proxy->proxied->site;
     WpApiCall call = {.settings = proxy->settings,
                       .proxy = proxy,
-                      .learner = proxy->learner,
-                      .default_site = wp_proxy_is_reverse(proxy) ? &proxy->site : NULL,
+                      .learner = first->services->learner,
+                      .default_site = first->home.origin ? &first->home : NULL,
                       .params = params,
                       .body = body};
     if (route->answer == wp_api_health) /* the analyst fails when the store does */

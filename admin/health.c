@@ -2,33 +2,50 @@
 
 #include <inttypes.h>
 
-#include "proxy/reload/intake.h"
-#include "proxy/watch/access_log.h"
+#include "proxy/http/params.h"
 #include "site/study_thread.h"
 
-WpServerStatus wp_server_status(const WpProxy *proxy) {
-    WpServerStatus status = {.totals = wp_meters_sum(proxy->meters),
-                             .learner = wp_intake_health(proxy->intake)};
-    status.store_works = proxy->passing && !status.learner.store_is_failing;
-    status.has_crawler = proxy->crawler != NULL;
-    if (status.has_crawler)
-        status.crawl = wp_crawler_state(proxy->crawler);
-    if (proxy->access_log)
-        status.dropped_lines = wp_access_log_dropped(proxy->access_log);
+static void add_crawl(WpSiteStatus *status, const WpCrawlState *crawl) {
+    WpCrawlState *sum = &status->crawl;
+    sum->rounds = status->has_crawler ? MIN(sum->rounds, crawl->rounds) : crawl->rounds;
+    sum->is_running |= crawl->is_running;
+    sum->is_elsewhere |= crawl->is_elsewhere;
+    sum->counts.pages += crawl->counts.pages;
+    sum->counts.unchanged += crawl->counts.unchanged;
+    sum->counts.failed += crawl->counts.failed;
+    sum->counts.waiting += crawl->counts.waiting;
+    if (crawl->failures > sum->failures)
+        g_strlcpy(sum->failure, crawl->failure, sizeof sum->failure);
+    sum->failures = MAX(sum->failures, crawl->failures);
+    status->has_crawler = TRUE;
+}
 
-    const WpMap *map = wp_live_map_lock(wp_learner_map(proxy->learner));
-    const WpMapSite *own = wp_proxy_is_reverse(proxy) ? wp_map_find_site(map, &proxy->site) : NULL;
-    if (own || !wp_proxy_is_reverse(proxy)) {
-        WpSiteId site = own ? own->id : 0;
-        status.pages =
-            wp_pages_shown_to(map, &(WpAudience){.clearance = WP_VISIBILITY_UNLISTED, .site = site});
-        status.public_pages =
-            wp_pages_shown_to(map, &(WpAudience){.clearance = WP_VISIBILITY_PUBLIC, .site = site});
+static void add_site(WpSiteStatus *status, const WpSite *site) {
+    if (site->crawler)
+        add_crawl(status, (WpCrawlState[]){wp_crawler_state(site->crawler)});
+    const WpMap *map = wp_live_map_lock(wp_site_map(site));
+    const WpMapSite *own = site->home.origin ? wp_map_find_site(map, &site->home) : NULL;
+    if (own || site->records_browsing) {
+        WpSiteId id = own ? own->id : 0;
+        status->pages +=
+            wp_pages_shown_to(map, &(WpAudience){.clearance = WP_VISIBILITY_UNLISTED, .site = id});
+        status->public_pages +=
+            wp_pages_shown_to(map, &(WpAudience){.clearance = WP_VISIBILITY_PUBLIC, .site = id});
     }
-    status.waiting_pages = own ? own->waiting_pages : 0;
-    status.has_outsiders = own && own->has_outsiders;
-    wp_live_map_unlock(wp_learner_map(proxy->learner));
+    status->waiting_pages += own ? own->waiting_pages : 0;
+    status->has_outsiders |= own && own->has_outsiders;
+    wp_live_map_unlock(wp_site_map(site));
+}
+
+WpSiteStatus wp_site_status(const WpProxy *proxy, const WpSite *site) {
+    WpSiteStatus status = {0};
+    for (guint i = 0; i < (site ? 1 : proxy->count); i++)
+        add_site(&status, site ? site : proxy->proxied[i].site);
     return status;
+}
+
+WpLearnerHealth wp_learning_status(const WpProxy *proxy) {
+    return wp_intake_health(proxy->proxied->site->services->intake);
 }
 
 const WpSkipWords *wp_skip_words(WpSkip skip) {
@@ -62,7 +79,8 @@ const WpSkipWords *wp_skip_words(WpSkip skip) {
 }
 
 GString *wp_liveness_text(const WpProxy *proxy) {
-    WpLearnerHealth learner = wp_intake_health(proxy->intake);
+    WpLearnerHealth learner = wp_learning_status(proxy);
+    WpLearner *learning = proxy->proxied->site->services->learner;
     GString *text = g_string_new("ok\n");
     g_string_append_printf(text,
                            "store: %s\nstored: %" PRIu64 "\ndropped: %" PRIu64 "\nrounds: %" PRIu64 "\n",
@@ -71,8 +89,8 @@ GString *wp_liveness_text(const WpProxy *proxy) {
                                                         : "working",
                            learner.stored, learner.dropped, learner.rounds);
     g_string_append_printf(text, "rescues: %u\n", learner.rescues);
-    g_string_append_printf(text, "replicas: %u\n", wp_learner_role(proxy->learner).replicas);
-    g_string_append_printf(text, "unstudied: %u\n", wp_count_unstudied(proxy->learner));
+    g_string_append_printf(text, "replicas: %u\n", wp_learner_role(learning).replicas);
+    g_string_append_printf(text, "unstudied: %u\n", wp_count_unstudied(learning));
     return text;
 }
 
@@ -83,35 +101,47 @@ static json_t *crawl_json(const WpCrawlState *crawl) {
                      crawl->counts.waiting, "error", crawl->failures ? crawl->failure : NULL);
 }
 
+/* By its name or its address. NULL for any other text, which stands for all. */
+static const WpSite *find_served_site(const WpProxy *proxy, const char *text) {
+    const WpSettings *named = text ? wp_settings_named(proxy->settings, text) : NULL;
+    g_auto(WpUrl) url = {0};
+    const WpProxiedSite *found = named || (text && wp_url_parse_site(&url, text, NULL))
+                                     ? wp_proxy_find_site(proxy, named ? &named->home : &url)
+                                     : NULL;
+    return found ? found->site : NULL;
+}
+
 json_t *wp_api_health(const WpApiCall *call, G_GNUC_UNUSED GError **error) {
     const WpProxy *proxy = call->proxy;
-    WpServerStatus status = wp_server_status(proxy);
-    const guint64 *totals = status.totals.of;
+    const WpStats *stats = proxy->stats;
+    const WpSite *site = find_served_site(proxy, wp_params_get(call->params, "site"));
+    WpSiteStatus status = wp_site_status(proxy, site);
+    WpLearnerHealth learner = wp_learning_status(proxy);
     guint64 requests = 0;
     for (guint i = 0; i < WP_STATUS_CLASSES; i++)
-        requests += totals[WP_METER_REQUESTS + i];
+        requests += wp_http_server_count(stats->http, WP_COUNT_REQUESTS + i);
     json_t *skipped = json_object();
     for (WpSkip skip = WP_SKIP_NONE + 1; skip < WP_SKIP_COUNT; skip++)
-        if (totals[WP_METER_PAGES + skip])
+        if (stats->pages[skip])
             json_object_set_new(skipped, wp_skip_words(skip)->name,
-                                json_integer((json_int_t)totals[WP_METER_PAGES + skip]));
-    g_autofree char *open = wp_proxy_address_to_open(proxy, NULL);
+                                json_integer((json_int_t)stats->pages[skip]));
+    g_autofree char *open = wp_proxy_address_to_open(proxy, site ? site : proxy->proxied->site, NULL);
     // clang-format off
     return json_pack("{ss ss so sb sI sI si si si sI sI so sI so so}",
-                     "mode", wp_proxy_is_reverse(proxy) ? "reverse" : "forward",
+                     "mode", proxy->proxied->site->records_browsing ? "forward" : "reverse",
                      "open", open,
-                     "started", wp_api_time(proxy->started),
-                     "store_works", status.store_works,
-                     "views_stored", (json_int_t)status.learner.stored,
-                     "views_dropped", (json_int_t)status.learner.dropped,
+                     "started", wp_api_time(stats->started),
+                     "store_works", !learner.store_is_failing,
+                     "views_stored", (json_int_t)learner.stored,
+                     "views_dropped", (json_int_t)learner.dropped,
                      "pages", status.pages,
                      "public_pages", status.public_pages,
                      "waiting_pages", status.waiting_pages,
                      "requests", (json_int_t)requests,
-                     "panels", (json_int_t)totals[WP_METER_PAGES + WP_SKIP_NONE],
+                     "panels", (json_int_t)stats->pages[WP_SKIP_NONE],
                      "skipped", skipped,
-                     "origin_failures", (json_int_t)totals[WP_METER_ORIGIN_FAILURES],
+                     "origin_failures", (json_int_t)stats->origin_failures,
                      "crawl", status.has_crawler ? crawl_json(&status.crawl) : json_null(),
-                     "problems", wp_problems_of(proxy, &status));
+                     "problems", wp_problems_of(proxy, site));
     // clang-format on
 }

@@ -3,25 +3,22 @@
  * Threads: any. */
 #pragma once
 #include "admin/api/call.h"
-#include "proxy/page/purpose.h"
 #include "proxy/proxy.h"
-#include "proxy/watch/meter.h"
 
 #define WP_METRICS_TYPE "text/plain; version=0.0.4; charset=utf-8"
 
 typedef struct {
-    WpTotals totals;
-    WpLearnerHealth learner;
-    gboolean store_works;
-    guint pages, public_pages; /* a reverse proxy's are those of its own site */
-    guint waiting_pages;       /* these two as in WpMapSite */
+    guint pages, public_pages;
+    guint waiting_pages; /* these two as in WpMapSite */
     gboolean has_outsiders;
     gboolean has_crawler;
     WpCrawlState crawl;
-    guint64 dropped_lines; /* of the access log */
-} WpServerStatus;
+} WpSiteStatus;
 
-WpServerStatus wp_server_status(const WpProxy *proxy);
+/* Of one site, or with NULL the sums over all. */
+WpSiteStatus wp_site_status(const WpProxy *proxy, const WpSite *site);
+
+WpLearnerHealth wp_learning_status(const WpProxy *proxy);
 
 /* A reason for relaying a response without a panel, in the owner's words. */
 typedef struct {
@@ -33,9 +30,9 @@ typedef struct {
 /* Not for WP_SKIP_NONE. */
 const WpSkipWords *wp_skip_words(WpSkip skip);
 
-/* An array of {"kind", "severity", "title", "advice"}, the most basic first; docs/admin.md says what raises
- * each. With members.check set, it waits for the site's responses. */
-json_t *wp_problems_of(const WpProxy *proxy, const WpServerStatus *status);
+/* An array of {"kind", "severity", "title", "advice", "site"}, the most basic first; docs/admin.md says what
+ * raises each. It asks members.check of the chosen site, or with NULL of all, and waits for the responses. */
+json_t *wp_problems_of(const WpProxy *proxy, const WpSite *chosen);
 
 /* For /healthz, and in Prometheus's format for /metrics. */
 GString *wp_liveness_text(const WpProxy *proxy);

@@ -3,9 +3,9 @@
 
 #include <inttypes.h>
 
-#include "proxy/members_check.h"
+#include "proxy/context/stats.h"
+#include "proxy/endpoints/members.h"
 #include "proxy/outsiders.h"
-#include "proxy/watch/signs.h"
 #include "store/location.h"
 
 /* How long a run must be before it is more than chance. */
@@ -19,9 +19,13 @@
 
 typedef struct {
     const WpProxy *proxy;
-    const WpServerStatus *status;
-    WpRuns runs;
     json_t *problems;
+    WpLearnerHealth learner;
+    /* The site in hand; NULL for what ails the whole server. */
+    const WpSite *site;
+    WpSiteStatus status;
+    WpRuns runs;
+    guint unplaced;
 } Checkup;
 
 typedef struct {
@@ -37,54 +41,59 @@ static void add(Checkup *checkup, const char *kind, const char *severity, const 
     g_autofree char *raw = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     g_autofree char *advice = g_utf8_make_valid(raw, -1);
-    json_array_append_new(checkup->problems, json_pack("{ss ss ss ss}", "kind", kind, "severity", severity,
-                                                       "title", title, "advice", advice));
+    const WpUrl *home = checkup->site ? &checkup->site->home : NULL;
+    g_autofree char *site = home && home->origin ? g_strconcat(home->origin, home->path, NULL) : NULL;
+    json_array_append_new(checkup->problems,
+                          json_pack("{ss ss ss ss ss?}", "kind", kind, "severity", severity, "title", title,
+                                    "advice", advice, "site", site));
 }
 
 static void check_store(Checkup *checkup) {
-    const WpServerStatus *status = checkup->status;
+    const WpLearnerHealth *learner = &checkup->learner;
+    guint64 dropped_lines =
+        checkup->proxy->access_log ? wp_access_log_dropped(checkup->proxy->access_log) : 0;
     g_autofree char *store = wp_location_shown(checkup->proxy->settings->store.db);
-    if (!status->store_works && wp_location_is_url(store))
+    if (learner->store_is_failing && wp_location_is_url(store))
         add(checkup, "store", "error", "The store cannot be written",
             "Pages are served, but learning is paused. Check that %s can be reached and takes writes. The "
             "server's log has the cause.",
             store);
-    else if (!status->store_works)
+    else if (learner->store_is_failing)
         add(checkup, "store", "error", "The store cannot be written",
             "Pages are served, but learning is paused. Check the free space and permissions of %s, and "
             "whether "
             "another program holds it locked. The server's log has the cause.",
             store);
-    if (status->learner.store_is_displaced)
+    if (learner->store_is_displaced)
         add(checkup, "store_lost", "error", "The store was replaced or dropped",
             "What was learned is saved in another file than %s, and new views go there too. The server's "
             "log names it.",
             store);
-    else if (status->learner.rescues)
+    else if (learner->rescues)
         add(checkup, "store_lost", "warning", "The store's file was deleted or renamed",
             "The server has saved %s again. Find out what removed it. To start afresh, stop the server "
             "first.",
             store);
-    if (status->learner.dropped)
+    if (learner->dropped)
         add(checkup, "views_dropped", "warning", "Some views were dropped",
             "%" PRIu64
             " since the start. Either the store could not keep up, so check its disk, or it holds as "
             "many pages as limits.pages allows.",
-            status->learner.dropped);
-    if (status->dropped_lines)
+            learner->dropped);
+    if (dropped_lines)
         add(checkup, "access_log", "warning", "The access log has gaps",
             "%" PRIu64 " lines were dropped since the start. Check that %s has room, or is being read.",
-            status->dropped_lines, checkup->proxy->settings->server.access_log);
+            dropped_lines, checkup->proxy->settings->server.access_log);
 }
 
 static void check_origin(Checkup *checkup) {
     const WpRuns *runs = &checkup->runs;
-    const char *origin = checkup->proxy->origin.origin;
+    const char *origin = checkup->site->origin.origin;
     if (runs->origin_silences >= FEW)
         add(checkup, "origin", "error", "The origin does not answer",
-            "The last %u requests to %s failed. Start it, or correct --origin. The server's log has the "
+            "The last %u requests to %s failed. Start it, or correct %s. The server's log has the "
             "cause.",
-            runs->origin_silences, origin);
+            runs->origin_silences, origin, checkup->site->settings->name ? "its origin" : "--origin");
     else if (runs->origin_errors >= 2 * SEVERAL)
         add(checkup, "origin", "error", "The origin answers with errors",
             "The last %u requests to %s ended in a server error. Look at its own log.", runs->origin_errors,
@@ -99,7 +108,7 @@ static void check_panels(Checkup *checkup) {
         pages += without[skip];
         commonest = without[skip] > without[commonest] ? skip : commonest;
     }
-    if (pages < (checkup->status->totals.of[WP_METER_PAGES + WP_SKIP_NONE] ? MANY : SEVERAL))
+    if (pages < (checkup->proxy->stats->pages[WP_SKIP_NONE] ? MANY : SEVERAL))
         return;
     const WpSkipWords *words = wp_skip_words(commonest);
     add(checkup, "no_panel", commonest == WP_SKIP_OFF ? "warning" : "error", "No page is getting a panel",
@@ -109,7 +118,7 @@ static void check_panels(Checkup *checkup) {
 /* A stranger's address is never shown, and no cure would name it. */
 static void check_addresses(Checkup *checkup) {
     const WpRuns *runs = &checkup->runs;
-    const WpSettings *settings = checkup->proxy->settings;
+    const WpSettings *settings = checkup->site->settings;
     gboolean is_near = wp_address_is_internal(&runs->address);
     gboolean is_crowd =
         runs->same_address >= SEVERAL && __builtin_popcountll(runs->browsers) >= SEVERAL_BROWSERS;
@@ -136,7 +145,7 @@ static void check_requests(Checkup *checkup) {
             "The last %u views asked for a host such as \"%s\", but the panel links to %s. Correct --site, "
             "or have "
             "the front proxy pass the reader's Host header on.",
-            runs->other_hosts, runs->other_host, checkup->proxy->site.origin);
+            runs->other_hosts, runs->other_host, checkup->site->home.origin);
     if (runs->bare_clicks >= SEVERAL || runs->bare_views >= MANY)
         add(checkup, "no_referrers", "warning", "No referrers arrive",
             "The last %u views had no Referer header, so only the panel's script can report clicks. Replace "
@@ -146,8 +155,8 @@ static void check_requests(Checkup *checkup) {
 }
 
 static void check_outsiders(Checkup *checkup) {
-    const WpServerStatus *status = checkup->status;
-    if (checkup->proxy->settings->rules.address_rules == WP_ADDRESS_RULES_NONE)
+    const WpSiteStatus *status = &checkup->status;
+    if (checkup->site->settings->rules.address_rules == WP_ADDRESS_RULES_NONE)
         return;
     if (status->waiting_pages)
         add(checkup, "address_rules", status->public_pages ? "warning" : "error",
@@ -159,7 +168,7 @@ static void check_outsiders(Checkup *checkup) {
             "served counts too.",
             status->waiting_pages, status->waiting_pages == 1 ? "page is" : "pages are",
             status->waiting_pages == 1 ? "it" : "them");
-    else if (!status->has_outsiders && wp_outsiders_unplaced(checkup->proxy->outsiders) >= FEW)
+    else if (!status->has_outsiders && checkup->unplaced >= FEW)
         add(checkup, "address_rules", "error", "Outsiders cannot be told from insiders",
             "So readers who may be outsiders are shown none of the %u public pages. Have the front proxy "
             "send "
@@ -168,9 +177,9 @@ static void check_outsiders(Checkup *checkup) {
 }
 
 /* A sound wiki hides most addresses that have a query, so only plain ones are counted as hidden. */
-static Census take_census(const WpProxy *proxy) {
-    const WpMap *map = wp_live_map_lock(wp_learner_map(proxy->learner));
-    const WpMapSite *site = wp_map_find_site(map, &proxy->site);
+static Census take_census(const WpSite *served) {
+    const WpMap *map = wp_live_map_lock(wp_site_map(served));
+    const WpMapSite *site = wp_map_find_site(map, &served->home);
     Census census = {.is_settled = site && !map->needs_survey};
     GHashTableIter pages;
     gpointer value = NULL;
@@ -190,22 +199,22 @@ static Census take_census(const WpProxy *proxy) {
         census.barred += (guint)is_barred;
         census.noindex += !is_barred && page->facts.noindex;
     }
-    wp_live_map_unlock(wp_learner_map(proxy->learner));
+    wp_live_map_unlock(wp_site_map(served));
     return census;
 }
 
 static void check_pages(Checkup *checkup) {
-    const WpServerStatus *status = checkup->status;
-    const WpSettings *settings = checkup->proxy->settings;
+    const WpSiteStatus *status = &checkup->status;
+    const WpSettings *settings = checkup->site->settings;
     if (status->crawl.failures >= FEW) {
         add(checkup, "crawler", "error", "The crawler cannot read the site",
             "Only pages that it has read are suggested and searched. It reports: %s", status->crawl.failure);
         return;
     }
-    if (settings->privacy.single_user || !status->store_works ||
+    if (settings->privacy.single_user || checkup->learner.store_is_failing ||
         (status->has_crawler && !status->crawl.rounds))
         return;
-    Census census = take_census(checkup->proxy);
+    Census census = take_census(checkup->site);
     if (!census.is_settled)
         return;
     guint hidden = census.noindex + census.barred;
@@ -223,7 +232,7 @@ static void check_pages(Checkup *checkup) {
             "or "
             "listed in the sitemap. Ask Why about the home page.");
     else if (!census.shown && !settings->crawl.enabled && !status->waiting_pages &&
-             status->learner.stored >= SEVERAL)
+             checkup->learner.stored >= SEVERAL)
         add(checkup, "no_public_page", "warning", "No page is public",
             "Panels and search stay empty until the site has been read. Set crawl.enabled = on, or run "
             "wornpath crawl.");
@@ -232,26 +241,30 @@ static void check_pages(Checkup *checkup) {
 /* The site is asked now: traffic cannot tell a check that refuses everyone from readers who are signed out.
  */
 static void check_members(Checkup *checkup) {
-    const WpProxy *proxy = checkup->proxy;
-    const WpMembersSite site = {.settings = proxy->settings,
-                                .origin = proxy->origin.origin,
-                                .site = proxy->site.origin,
-                                .trust = proxy->trust};
     g_autoptr(GError) fault = NULL;
-    if (*proxy->settings->members.check && !wp_members_check_test(&site, &fault))
+    if (*checkup->site->settings->members.check && !wp_members_check_test(checkup->site, FALSE, &fault))
         add(checkup, "members_check", "error", "Signed-in readers are not offered members' pages", "%s.",
             fault->message);
 }
 
-json_t *wp_problems_of(const WpProxy *proxy, const WpServerStatus *status) {
-    Checkup checkup = {proxy, status, wp_signs_read(proxy->signs), json_array()};
+json_t *wp_problems_of(const WpProxy *proxy, const WpSite *chosen) {
+    Checkup checkup = {.proxy = proxy, .problems = json_array(), .learner = wp_learning_status(proxy)};
     check_store(&checkup);
-    check_origin(&checkup);
-    check_panels(&checkup);
-    if (wp_proxy_is_reverse(proxy)) {
+    for (const WpProxiedSite *proxied = proxy->proxied; proxied < proxy->proxied + proxy->count; proxied++) {
+        checkup.site = proxied->site;
+        checkup.status = wp_site_status(proxy, proxied->site);
+        checkup.runs = wp_symptoms_read(proxied->symptoms);
+        checkup.unplaced = wp_outsiders_unplaced(proxied->outsiders);
+        if (proxied->site->records_browsing) { /* other people's sites are not the owner's to mend */
+            check_panels(&checkup);
+            continue;
+        }
+        check_origin(&checkup);
+        check_panels(&checkup);
         check_pages(&checkup);
         check_outsiders(&checkup);
-        check_members(&checkup);
+        if (!chosen || chosen == proxied->site)
+            check_members(&checkup);
         check_addresses(&checkup);
         check_requests(&checkup);
     }

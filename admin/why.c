@@ -4,8 +4,8 @@
 #include "core/never_stored.h"
 #include "core/rank/suggest.h"
 #include "core/study/meaning.h"
+#include "proxy/context/stats.h"
 #include "proxy/http/params.h"
-#include "proxy/watch/outcomes.h"
 
 #define PIN_IT "To show it all the same, pin it."
 
@@ -29,7 +29,8 @@ typedef struct {
     const WpMapSite *site; /* NULL if the store has none there */
     const WpPage *exact;   /* at this very address; NULL if there is none */
     const WpPage *page;    /* where a reader ends up, after merges and redirects; or NULL */
-    gboolean is_outside;   /* of a reverse proxy's site */
+    gboolean is_outside;   /* of every site that is served */
+    const WpSite *served;  /* the one that it is in, or else the first */
 } Subject;
 
 /* `cure` may be NULL. */
@@ -56,7 +57,7 @@ static json_t *checklist_json(Checklist *list) {
 }
 
 static void check_mode(Checklist *list, const Subject *subject) {
-    WpPanelMode mode = subject->call->settings->panel.mode;
+    WpPanelMode mode = subject->served->settings->panel.mode;
     const WpControls *controls = subject->site ? subject->site->controls : NULL;
     if (mode == WP_PANEL_OFF)
         add_check(list, "mode", CHECK_FAIL, "Set panel.mode = inline, and restart.",
@@ -78,12 +79,12 @@ static void check_mode(Checklist *list, const Subject *subject) {
 
 /* An answer that was no page is remembered under the address as it was asked for. */
 static gboolean find_outcome(const Subject *subject, WpOutcome *outcome) {
-    const WpProxy *proxy = subject->call->proxy;
-    const char *origin = wp_proxy_is_reverse(proxy) ? NULL : subject->url.origin;
+    const WpOutcomes *outcomes = subject->call->proxy->stats->outcomes;
+    const char *origin = subject->served->home.origin ? subject->served->home.origin : subject->url.origin;
     const char *paths[] = {subject->url.spelling, subject->url.path};
     for (gsize i = 0; i < G_N_ELEMENTS(paths); i++)
-        if (paths[i] && wp_outcomes_get(proxy->outcomes, wp_outcomes_key(proxy->outcomes, origin, paths[i]),
-                                        outcome, g_get_monotonic_time() / 1000))
+        if (paths[i] && wp_outcomes_get(outcomes, wp_outcomes_key(outcomes, origin, paths[i]), outcome,
+                                        g_get_monotonic_time() / 1000))
             return TRUE;
     return FALSE;
 }
@@ -113,7 +114,7 @@ static void check_policy(Checklist *list, const WpOutcome *outcome) {
 
 static void check_unseen(Checklist *list, const Subject *subject) {
     gboolean is_tunnelled =
-        !wp_proxy_is_reverse(subject->call->proxy) && g_str_has_prefix(subject->url.origin, "https:");
+        subject->served->records_browsing && g_str_has_prefix(subject->url.origin, "https:");
     add_check(
         list, "unseen", CHECK_UNKNOWN,
         is_tunnelled
@@ -154,18 +155,19 @@ static void check_outcome(Checklist *list, const Subject *subject) {
 
 /* Does the address get a panel? */
 static void why_panel(Checklist *list, const Subject *subject) {
-    const WpProxy *proxy = subject->call->proxy;
     if (subject->is_outside) {
         add_check(list, "outside", CHECK_FAIL, "Give the address that readers use, or correct --site.",
-                  "It lies outside the site, which is %s%s.", proxy->site.origin, proxy->site_folder);
+                  "It lies outside the site, which is %s%s.", subject->served->home.origin,
+                  subject->served->folder);
         return;
     }
     check_mode(list, subject);
     check_outcome(list, subject);
     const WpPage *page = wp_map_find(subject->call->map, &subject->url);
-    gboolean has_list = wp_may_list_from(page, &(WpAudience){.clearance = proxy->settings->privacy.single_user
-                                                                              ? WP_VISIBILITY_UNLISTED
-                                                                              : WP_VISIBILITY_MEMBERS});
+    gboolean has_list =
+        wp_may_list_from(page, &(WpAudience){.clearance = subject->served->settings->privacy.single_user
+                                                              ? WP_VISIBILITY_UNLISTED
+                                                              : WP_VISIBILITY_MEMBERS});
     if (list->worst != CHECK_FAIL && !has_list)
         add_check(list, "no_list", CHECK_NOTE, NULL,
                   "Its panel holds the search form alone, as the page is %s.",
@@ -196,7 +198,7 @@ static void check_rules(const Candidate *candidate) {
                   "A rule of yours excludes it.");
     if (!site || !site->robots)
         add_check(candidate->list, "robots", candidate->hides,
-                  wp_proxy_is_reverse(candidate->subject->call->proxy)
+                  !candidate->subject->served->records_browsing
                       ? "Let the crawler read the site: see crawl.enabled, and the Overview for its trouble."
                       : NULL,
                   "The site's robots.txt has not been read, and no page is public until it has.");
@@ -273,7 +275,7 @@ static gboolean check_address(Checklist *list, const Subject *subject) {
 
 /* May it be suggested and found? */
 static void why_shown(Checklist *list, const Subject *subject) {
-    const WpSettings *settings = subject->call->settings;
+    const WpSettings *settings = subject->served->settings;
     const WpPage *page = subject->page;
     Candidate candidate = {.list = list,
                            .subject = subject,
@@ -306,13 +308,14 @@ static void why_shown(Checklist *list, const Subject *subject) {
 typedef struct {
     Checklist *list;
     const WpApiCall *call;
+    const WpSettings *settings; /* of the site that `on` is in */
     const WpPage *page, *on;
     WpAudience audience;
 } Pair;
 
 /* From 1; 0 if it has none. */
 static guint place_at(const Pair *pair, guint64 turn, WpLeaders *ten) {
-    wp_suggest(ten, pair->call->map, &pair->call->settings->rank, &pair->audience,
+    wp_suggest(ten, pair->call->map, &pair->settings->rank, &pair->audience,
                &(WpRankTrail){&pair->on->facts.id, 1, turn});
     for (guint i = 0; i < ten->count; i++)
         if (ten->items[i].page == pair->page)
@@ -380,7 +383,7 @@ static guint later_visitors(const Pair *pair) {
 }
 
 static void check_evidence(const Pair *pair) {
-    guint needed = pair->call->settings->rank.min_visitors;
+    guint needed = pair->settings->rank.min_visitors;
     const WpLink *link = wp_links_find(&pair->on->links, pair->page->facts.id);
     guint visitors = MAX(link ? (guint)link->visitors : 0, later_visitors(pair));
     gboolean written = is_written(pair);
@@ -406,8 +409,9 @@ static void check_evidence(const Pair *pair) {
 
 /* FALSE if the two can never meet. A hidden pair is ranked on, as the owner's commands would rank it. */
 static gboolean check_visibility(Pair *pair) {
-    const WpSettings *settings = pair->call->settings;
-    gboolean spans_sites = settings->privacy.single_user && !wp_proxy_is_reverse(pair->call->proxy);
+    const WpSettings *settings = pair->settings;
+    gboolean spans_sites =
+        settings->privacy.single_user && pair->call->proxy->proxied->site->records_browsing;
     pair->audience = (WpAudience){.clearance = settings->privacy.single_user ? WP_VISIBILITY_UNLISTED
                                                : wp_visibility_of(pair->on) == WP_VISIBILITY_MEMBERS ||
                                                        wp_visibility_of(pair->page) == WP_VISIBILITY_MEMBERS
@@ -440,7 +444,11 @@ static gboolean check_visibility(Pair *pair) {
 
 /* Is it among the ten of `on`? */
 static void why_listed(Checklist *list, const Subject *subject, const Subject *on) {
-    Pair pair = {.list = list, .call = subject->call, .page = subject->page, .on = on->page};
+    Pair pair = {.list = list,
+                 .call = subject->call,
+                 .settings = on->served->settings,
+                 .page = subject->page,
+                 .on = on->page};
     if (!pair.page || !pair.on) {
         const WpUrl *url = pair.on ? &subject->url : &on->url;
         add_check(list, "unknown", CHECK_FAIL, NULL, "No page is known at %s%s.", url->origin, url->path);
@@ -484,11 +492,12 @@ static gboolean read_subject(Subject *subject, const WpApiCall *call, const char
     subject->exact = wp_map_find_exact(call->map, &subject->url);
     const WpPage *end = subject->exact ? wp_map_destination(call->map, subject->exact->facts.id) : NULL;
     subject->page = end ? end : subject->exact;
-    if (wp_proxy_is_reverse(proxy)) {
-        gboolean is_own = g_str_equal(subject->url.origin, proxy->site.origin) ||
-                          (subject->site && subject->site == wp_map_find_site(call->map, &proxy->site));
-        subject->is_outside = !is_own || !g_str_has_prefix(subject->url.path, proxy->site_folder);
-    }
+    /* An address that a site once had is the site's too. */
+    const WpProxiedSite *found =
+        wp_proxy_find_site(proxy, &(WpUrl){subject->site ? subject->site->origin : subject->url.origin,
+                                           subject->url.path, NULL});
+    subject->is_outside = !found;
+    subject->served = (found ? found : proxy->proxied)->site;
     return TRUE;
 }
 

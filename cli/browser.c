@@ -13,7 +13,7 @@
 
 #include "core/error.h"
 #include "core/url.h"
-#include "proxy/endpoints/start_page.h"
+#include "proxy/forward/start_page.h"
 
 #define NEVER_PRELOAD 2
 #define MARK " // wornpath"

@@ -30,6 +30,13 @@ struct WpCall {
     GPtrArray *keyed_options; /* a key's name, then its value, and so on */
 };
 
+/* Each has a file in cli/commands/. */
+extern const WpCommand wp_try_command, wp_serve_command, wp_crawl_command, wp_import_command,
+    wp_suggest_command, wp_search_command, wp_report_command, wp_export_command, wp_check_command,
+    wp_backup_command, wp_copy_command, wp_forget_command, wp_ca_command, wp_evaluate_command,
+    wp_password_command, wp_tune_command, wp_whatif_command, wp_groups_command, wp_simulate_command,
+    wp_vet_command, wp_move_command, wp_browse_command;
+
 /* Reads the options of every command and `own_options` (or NULL). `own_defaults` are assignments
  * (NULL-terminated, or NULL) that come before the configuration file and --set, and outlive the call. */
 gboolean wp_call_read(WpCall *call, const GOptionEntry *own_options, const char *const *own_defaults,

@@ -222,6 +222,7 @@ void wp_settings_free(WpSettings *settings) {
         wp_value_clear(&key->form, field_of(settings, key));
     g_hash_table_unref(settings->texts);
     g_ptr_array_unref(settings->sites);
+    g_free(settings->site_rules);
     g_free(settings->name);
     wp_url_clear(&settings->home);
     g_strfreev(settings->partners);

@@ -7,8 +7,8 @@
 #include "admin/health.h"
 #include "cli/output.h"
 #include "cli/probe.h"
-#include "cli/reloading.h"
-#include "proxy/endpoints/pac.h"
+#include "core/error.h"
+#include "proxy/forward/forward.h"
 #include "store/location.h"
 
 #define DRAIN_POLL_MS 50
@@ -35,8 +35,8 @@ gboolean wp_serving_read_call(WpCall *call, gboolean takes_origin, const char *c
 
 gboolean wp_serving_aim_at(WpSettings *settings, const WpServer *server, const char *origin, const char *home,
                            GError **error) {
-    g_autofree char *own =
-        wp_listener_origin(&wp_server_proxy(server)->listener, *settings->tls.certificate ? "https" : "http");
+    g_autofree char *own = wp_listener_origin(&wp_server_proxy(server)->handler.listener,
+                                              *settings->tls.certificate ? "https" : "http");
     g_autofree char *site = g_strconcat(own, home, NULL);
     return wp_settings_set(settings, "server.origin", origin, error) &&
            (*settings->server.site || wp_settings_set(settings, "server.site", site, error));
@@ -69,28 +69,58 @@ void wp_serving_print_dashboard(const WpCall *call, const char *admin, const WpN
                                  : "for this run only");
 }
 
-void wp_serving_ask_about_address_rules(const WpSettings *settings, guint waiting_pages) {
-    if (settings->rules.address_rules != WP_ADDRESS_RULES_NONE && !settings->privacy.single_user)
+gboolean wp_serving_ask_about_address_rules(const WpSettings *settings, guint waiting_pages) {
+    gboolean is_open =
+        settings->rules.address_rules != WP_ADDRESS_RULES_NONE && !settings->privacy.single_user;
+    if (is_open)
         printf(WP_ADDRESS_RULES_QUESTION
                "\nOtherwise, once outsiders come, a page is hidden until one of them has "
                "been served it without cookies. %u %s now.\n",
                waiting_pages, waiting_pages == 1 ? "page waits" : "pages wait");
+    return is_open;
+}
+
+static json_t *sites_json(const WpProxy *proxy) {
+    json_t *sites = json_object();
+    for (guint i = 0; i < proxy->settings->sites->len; i++) {
+        const WpSite *site = proxy->proxied[i].site;
+        json_object_set_new(sites, site->settings->name, json_pack("s+", site->home.origin, site->home.path));
+    }
+    return sites;
+}
+
+/* It is asked once, for the first site that it concerns. */
+static void ask_about_address_rules(const WpProxy *proxy, guint waiting_pages) {
+    for (guint i = 0; i < proxy->count; i++) {
+        const WpSite *site = proxy->proxied[i].site;
+        if (site->home.origin && (waiting_pages || !wp_origin_is_loopback(site->home.origin)) &&
+            wp_serving_ask_about_address_rules(site->settings, waiting_pages))
+            return;
+    }
 }
 
 static void print_addresses(const WpCall *call, const WpProxy *proxy, const char *page,
                             const WpNewPassword *password) {
     g_autofree char *listen =
-        wp_listener_origin(&proxy->listener, *call->settings->tls.certificate ? "https" : "http");
+        wp_listener_origin(&proxy->handler.listener, proxy->handler.takes_plain ? "http" : "https");
     g_autofree char *admin = wp_listener_origin(&proxy->admin, "http");
     g_autofree char *store = wp_location_shown(call->settings->store.db);
-    gboolean is_reverse = wp_proxy_is_reverse(proxy);
-    g_autofree char *open = wp_proxy_address_to_open(proxy, page);
-    guint waiting_pages = wp_server_status(proxy).waiting_pages;
+    const WpSite *first = proxy->proxied->site;
+    g_autofree char *open = wp_proxy_address_to_open(proxy, first, page);
+    guint waiting_pages = wp_site_status(proxy, NULL).waiting_pages;
     if (call->wants_json) {
-        wp_print_json(json_pack("{ss ss ss ss ss* si}", "open", open, "listen", listen, "admin", admin, "db",
-                                store, "password", password->text, "waiting_pages", waiting_pages));
+        wp_print_json(json_pack("{ss ss ss ss ss* si so*}", "open", open, "listen", listen, "admin", admin,
+                                "db", store, "password", password->text, "waiting_pages", waiting_pages,
+                                "sites", first->settings->name ? sites_json(proxy) : NULL));
     } else {
-        if (is_reverse)
+        for (const WpProxiedSite *each = proxy->proxied;
+             first->settings->name && each < proxy->proxied + proxy->count; each++)
+            printf("Site    %s%s  (%s)\n", each->site->home.origin, each->site->home.path,
+                   each->site->settings->name);
+        if (first->settings->name)
+            printf("Proxy   %s%s\n", listen,
+                   proxy->handler.takes_plain && proxy->handler.takes_tls ? "  (HTTPS too)" : "");
+        else if (first->home.origin)
             printf("Open    %s\nProxy   %s\n", open, listen);
         else
             printf("Proxy   %s  (set it as your browser's HTTP proxy)\nSearch  %s\n", listen, open);
@@ -98,8 +128,7 @@ static void print_addresses(const WpCall *call, const WpProxy *proxy, const char
             printf("PAC     %s" WP_PAC_PATH "  (or set this, to send only the listed hosts)\n", listen);
         printf("Store   %s\n", store);
         wp_serving_print_dashboard(call, admin, password);
-        if (is_reverse && (waiting_pages || !wp_origin_is_loopback(proxy->site.origin)))
-            wp_serving_ask_about_address_rules(call->settings, waiting_pages);
+        ask_about_address_rules(proxy, waiting_pages);
     }
     fflush(stdout);
     clearerr(stdout); /* nobody need be listening to a server */
@@ -107,8 +136,8 @@ static void print_addresses(const WpCall *call, const WpProxy *proxy, const char
 
 int wp_serving_await_signal(long milliseconds) {
     sigset_t signals = our_signals();
-    struct timespec patience = {milliseconds / 1000, milliseconds % 1000 * 1000000};
-    int received = sigtimedwait(&signals, NULL, &patience);
+    struct timespec timeout = {milliseconds / 1000, milliseconds % 1000 * 1000000};
+    int received = sigtimedwait(&signals, NULL, &timeout);
     return MAX(received, 0);
 }
 
@@ -121,6 +150,66 @@ void wp_serving_drain(WpServer *server) {
             wp_server_drain(server, 0);
 }
 
+static void keep(WpSettings *fresh, const WpSettings *old, const char *name) {
+    if (wp_settings_revert(fresh, old, name))
+        g_warning("%s keeps its old value; restart to change it", name);
+}
+
+static gboolean overlaps(const WpListener *held, const char *text) {
+    WpListener wanted;
+    return wp_listener_parse(&wanted, text, "", NULL) && wp_listener_overlaps(&wanted, held);
+}
+
+/* The loops and their connections go on through a reload, and so does the log of views. */
+static void keep_what_needs_restart(WpSettings *fresh, const WpProxy *running) {
+    static const char *const names[] = {"server.threads", "store.db", "limits.header_size", "limits.idle"};
+    for (gsize i = 0; i < G_N_ELEMENTS(names); i++)
+        keep(fresh, running->settings, names[i]);
+    if (overlaps(&running->handler.listener, fresh->server.listen))
+        keep(fresh, running->settings, "server.listen");
+    if (overlaps(&running->admin, fresh->server.admin))
+        keep(fresh, running->settings, "server.admin");
+}
+
+static gboolean reload_settings(const WpCall *call, WpServer *server, GError **error) {
+    /* A pipe would now be empty, and so would undo every setting. */
+    if (g_file_test(call->config, G_FILE_TEST_EXISTS) && !g_file_test(call->config, G_FILE_TEST_IS_REGULAR))
+        return wp_refuse(error, "%s cannot be read twice; give --config an ordinary file", call->config);
+    g_autoptr(WpSettings) fresh = wp_call_read_settings(call, error);
+    if (!fresh)
+        return FALSE;
+    const WpProxy *running = wp_server_proxy(server);
+    gboolean has_sites = *fresh->server.origin || fresh->sites->len > 0;
+    if (has_sites == running->proxied->site->records_browsing)
+        return wp_refuse(error,
+                         "server.origin is %s; restart to change between a reverse and a forward proxy",
+                         has_sites ? "new" : "gone");
+    keep_what_needs_restart(fresh, running);
+    g_autofree char *news = wp_settings_changes(wp_server_latest_settings(server), fresh);
+    if (!*news) {
+        g_message("no setting has changed");
+        return TRUE;
+    }
+    return wp_server_reload(server, g_steal_pointer(&fresh), news, error);
+}
+
+static void reload(const WpCall *call, WpServer *server) {
+    wp_server_reopen_files(server);
+    g_autoptr(GError) error = NULL;
+    if (call->config && !reload_settings(call, server, &error))
+        g_warning("the old settings stay: %s", error->message);
+}
+
+/* An origin may well start after its proxy, so this is no reason to stop. Several are not waited for:
+ * their crawlers report them. */
+static void warn_of_silent_origin(const WpProxy *proxy) {
+    g_autoptr(GError) unreachable = NULL;
+    const WpSite *site = proxy->proxied->site;
+    if (site->origin.origin && !site->settings->is_trial && !site->settings->name &&
+        !wp_probe_connect(site->settings, site->origin.origin, &unreachable))
+        g_warning("%s", unreachable->message);
+}
+
 gboolean wp_serving_run(const WpCall *call, WpServer *server, const char *page, GError **error) {
     if (!wp_server_start(server, error)) {
         wp_server_close(server, NULL);
@@ -130,16 +219,12 @@ gboolean wp_serving_run(const WpCall *call, WpServer *server, const char *page, 
     WpNewPassword password = wp_server_provide_password(server);
     print_addresses(call, proxy, page, &password);
     g_free(password.text);
-    /* An origin may well start after its proxy, so this is no reason to stop. */
-    g_autoptr(GError) unreachable = NULL;
-    if (wp_proxy_is_reverse(proxy) && !call->settings->is_trial &&
-        !wp_probe_connect(call->settings, proxy->origin.origin, &unreachable))
-        g_warning("%s", unreachable->message);
+    warn_of_silent_origin(proxy);
 
     for (;;) {
         int received = wp_serving_await_signal(wp_server_tend(server));
         if (received == SIGHUP && !call->settings->is_trial) /* under try, its terminal has gone */
-            wp_reload(call, server);
+            reload(call, server);
         else if (received > 0)
             break;
     }

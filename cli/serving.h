@@ -2,7 +2,7 @@
  * it. */
 #pragma once
 #include "cli/call.h"
-#include "proxy/server.h"
+#include "cli/server.h"
 
 /* As wp_call_read, with --listen, --admin and perhaps --origin. */
 gboolean wp_serving_read_call(WpCall *call, gboolean takes_origin, const char *const *own_defaults,
@@ -18,8 +18,8 @@ gboolean wp_serving_read_call(WpCall *call, gboolean takes_origin, const char *c
 gboolean wp_serving_aim_at(WpSettings *settings, const WpServer *server, const char *origin, const char *home,
                            GError **error);
 
-/* Prints the question of privacy.address_rules, unless it has been answered. */
-void wp_serving_ask_about_address_rules(const WpSettings *settings, guint waiting_pages);
+/* Prints the question of privacy.address_rules, unless it has been answered; gives whether it did. */
+gboolean wp_serving_ask_about_address_rules(const WpSettings *settings, guint waiting_pages);
 
 /* Before any thread starts, so that only wp_serving_run hears the signals. */
 void wp_serving_hold_signals(void);

@@ -54,6 +54,13 @@ static struct stat state_of(const char *path) {
     return stat(path, &state) == 0 ? state : (struct stat){0};
 }
 
+gboolean wp_trust_is_loaded(WpTrust *trust) {
+    pthread_mutex_lock(&trust->mutex);
+    gboolean is_loaded = trust->store != NULL;
+    pthread_mutex_unlock(&trust->mutex);
+    return is_loaded;
+}
+
 gboolean wp_trust_is_stale(WpTrust *trust) {
     struct stat now = state_of(trust->path);
     pthread_mutex_lock(&trust->mutex);

@@ -18,6 +18,7 @@ void wp_trust_apply(WpTrust *trust, CURL *easy);
 /* For a CURLOPT_SSL_CTX_FUNCTION that replaces the one set above: it must give what this gives. */
 CURLcode wp_trust_prepare_context(WpTrust *trust, void *context);
 
+gboolean wp_trust_is_loaded(WpTrust *trust);
 /* Whether the file or folder has changed since it was last read. */
 gboolean wp_trust_is_stale(WpTrust *trust);
 /* Reads it again, for all later connections. On failure the old authorities stay. */

@@ -7,10 +7,9 @@
 
 #define OWN_ADDRESSES 16
 /* The crawler may be another replica's, and never come here. */
-#define CRAWLER_PATIENCE_MS 30000
+#define CRAWLER_WAIT_MS 30000
 
 struct WpOutsiders {
-    atomic_bool has_told_inspector;
     _Atomic guint64 own[OWN_ADDRESSES]; /* digests of the addresses that the crawler has come from */
     atomic_uint own_count, unplaced;
     atomic_bool knows_crawler;
@@ -23,15 +22,7 @@ typedef struct {
 } Chain;
 
 WpOutsiders *wp_outsiders_new(void) {
-    return g_new0(WpOutsiders, 1);
-}
-
-void wp_outsiders_free(WpOutsiders *outsiders) {
-    g_free(outsiders);
-}
-
-void wp_outsiders_stop_awaiting_crawler(WpOutsiders *outsiders) {
-    outsiders->knows_crawler = TRUE;
+    return g_atomic_rc_box_new0(WpOutsiders);
 }
 
 guint wp_outsiders_unplaced(const WpOutsiders *outsiders) {
@@ -56,10 +47,10 @@ static gboolean crawler_comes_through_site(const WpSettings *settings) {
     return settings->crawl.enabled && settings->crawl.via == WP_CRAWL_VIA_SITE;
 }
 
-gboolean wp_outsiders_pass_front_proxy(const WpProxy *proxy) {
-    g_autoptr(GUri) site =
-        g_uri_parse(proxy->site.origin, G_URI_FLAGS_ENCODED | G_URI_FLAGS_SCHEME_NORMALIZE, NULL);
-    return site && is_public_name(g_uri_get_host(site)) && g_uri_get_port(site) != proxy->listener.port;
+gboolean wp_has_public_front_proxy(const WpSite *site, const WpListener *listener) {
+    g_autoptr(GUri) uri =
+        g_uri_parse(site->home.origin, G_URI_FLAGS_ENCODED | G_URI_FLAGS_SCHEME_NORMALIZE, NULL);
+    return uri && is_public_name(g_uri_get_host(uri)) && g_uri_get_port(uri) != listener->port;
 }
 
 static guint64 digest_of(const WpAddress *address) {
@@ -80,7 +71,7 @@ static void add_own(WpOutsiders *outsiders, const WpAddress *address) {
 }
 
 /* A list of addresses, or Forwarded's list of parameters. */
-static void add_to_chain(Chain *chain, const WpProxy *proxy, const char *value, gboolean is_crawler) {
+static void add_to_chain(Chain *chain, const WpProxiedSite *proxied, const char *value, gboolean is_crawler) {
     for (const char *item = value; *(item += strspn(item, ",; \t")); item += strcspn(item, ",;")) {
         const char *start = item + (g_ascii_strncasecmp(item, "for=", 4) == 0 ? 4 : 0);
         start += *start == '"';
@@ -91,11 +82,11 @@ static void add_to_chain(Chain *chain, const WpProxy *proxy, const char *value, 
             continue;
         chain->is_given = TRUE;
         if (wp_address_is_internal(&address) ||
-            wp_networks_contain(proxy->settings->server.trusted_proxies, &address))
+            wp_networks_contain(proxied->site->settings->server.trusted_proxies, &address))
             continue;
         if (is_crawler)
-            add_own(proxy->outsiders, &address);
-        *(is_own(proxy->outsiders, &address) ? &chain->has_own : &chain->has_public) = TRUE;
+            add_own(proxied->outsiders, &address);
+        *(is_own(proxied->outsiders, &address) ? &chain->has_own : &chain->has_public) = TRUE;
     }
 }
 
@@ -105,46 +96,50 @@ static Chain read_chain(const WpExchange *exchange, gboolean is_crawler) {
     for (const WpHeader *header = headers->items; header < headers->items + headers->count; header++)
         if (wp_header_is(header, "X-Forwarded-For") || wp_header_is(header, "X-Real-IP") ||
             wp_header_is(header, "Forwarded"))
-            add_to_chain(&chain, exchange->proxy, header->value, is_crawler);
+            add_to_chain(&chain, exchange->context->proxied, header->value, is_crawler);
     return chain;
 }
 
 /* Anyone can send its User-Agent. */
 static gboolean bears_crawlers_token(const WpExchange *exchange) {
     const char *given = wp_request_header(&exchange->request, WP_CRAWLER_TOKEN_HEADER);
-    guint64 token = given ? wp_live_map_token(wp_learner_map(exchange->proxy->learner)) : 0;
+    guint64 token = given ? wp_live_map_token(wp_site_map(wp_reader_of(exchange)->site)) : 0;
     return token && g_ascii_strtoull(given, NULL, 16) == token;
 }
 
-static gboolean awaits_crawler(const WpProxy *proxy) {
-    return !proxy->outsiders->knows_crawler && crawler_comes_through_site(proxy->settings) &&
-           g_get_real_time() / 1000 - proxy->started < CRAWLER_PATIENCE_MS;
+static gboolean awaits_crawler(const WpContext *context) {
+    const WpProxiedSite *proxied = context->proxied;
+    return !proxied->outsiders->knows_crawler && !proxied->site->crawler_has_begun &&
+           crawler_comes_through_site(proxied->site->settings) &&
+           g_get_real_time() / 1000 - context->proxy->stats->started < CRAWLER_WAIT_MS;
 }
 
 /* Whether the client is only the front proxy, which has not said for whom it asks. */
 static gboolean is_hidden(const WpExchange *exchange, const Chain *chain) {
-    const WpProxy *proxy = exchange->proxy;
-    return (!chain->is_given || proxy->outsiders->crawler_had_no_chain) && proxy->has_public_front_proxy &&
-           crawler_comes_through_site(proxy->settings) &&
-           (wp_address_is_loopback(&exchange->client) || exchange->is_from_trusted_proxy ||
-            is_own(proxy->outsiders, &exchange->client));
+    const WpProxiedSite *proxied = exchange->context->proxied;
+    WpReader *reader = wp_reader_of(exchange);
+    return (!chain->is_given || proxied->outsiders->crawler_had_no_chain) &&
+           proxied->has_public_front_proxy && crawler_comes_through_site(proxied->site->settings) &&
+           (wp_address_is_loopback(&reader->address) || exchange->context->is_from_trusted_proxy ||
+            is_own(proxied->outsiders, &reader->address));
 }
 
 void wp_outsiders_identify(WpExchange *exchange) {
-    const WpProxy *proxy = exchange->proxy;
-    WpOutsiders *outsiders = proxy->outsiders;
-    if (!wp_proxy_is_reverse(proxy) || proxy->settings->privacy.single_user)
+    const WpProxiedSite *proxied = exchange->context->proxied;
+    WpReader *reader = wp_reader_of(exchange);
+    WpOutsiders *outsiders = proxied->outsiders;
+    if (proxied->site->settings->privacy.single_user)
         return;
     gboolean is_crawler = bears_crawlers_token(exchange);
     Chain chain = read_chain(exchange, is_crawler);
     if (is_crawler) {
-        add_own(outsiders, &exchange->client);
+        add_own(outsiders, &reader->address);
         outsiders->crawler_had_no_chain = !chain.is_given;
         outsiders->knows_crawler = TRUE;
         return;
     }
     gboolean has_public_address =
-        !wp_address_is_internal(&exchange->client) && !is_own(outsiders, &exchange->client);
+        !wp_address_is_internal(&reader->address) && !is_own(outsiders, &reader->address);
     /* An insider may be behind an untrusted proxy's public address, but anyone can claim that. */
     gboolean is_public = has_public_address && !chain.has_own;
     gboolean is_unplaced =
@@ -154,22 +149,12 @@ void wp_outsiders_identify(WpExchange *exchange) {
     else if (outsiders->unplaced)
         outsiders->unplaced = 0;
     /* The crawl command has no token. */
-    if (is_public && !awaits_crawler(proxy) &&
-        !wp_agent_is_our_crawler(wp_request_header(&exchange->request, "User-Agent"))) {
-        exchange->whence = WP_FROM_OUTSIDE;
-        if (!outsiders->has_told_inspector)
-            outsiders->has_told_inspector = wp_inspector_note_outsider(proxy->passing, &proxy->site);
+    if (is_public && !awaits_crawler(exchange->context) && !wp_agent_is_our_crawler(reader->user_agent)) {
+        reader->whence = WP_FROM_OUTSIDE;
+        WpSite *site = proxied->site;
+        if (!site->has_told_of_outsider && wp_inspector_note_outsider(site->services->inspector, &site->home))
+            site->has_told_of_outsider = TRUE;
     } else if (is_public || is_unplaced) {
-        exchange->whence = WP_FROM_UNKNOWN;
+        reader->whence = WP_FROM_UNKNOWN;
     }
-}
-
-gboolean wp_outsiders_can_prove(const WpExchange *exchange) {
-    return exchange->whence == WP_FROM_OUTSIDE &&
-           exchange->proxy->settings->rules.address_rules != WP_ADDRESS_RULES_NONE;
-}
-
-gboolean wp_outsiders_may_see(const WpExchange *exchange, const WpMapSite *site) {
-    return exchange->whence == WP_FROM_INSIDE || site->has_outsiders ||
-           exchange->proxy->settings->rules.address_rules == WP_ADDRESS_RULES_NONE;
 }

@@ -1,56 +1,25 @@
-/* proxy/proxy.h: what the event loops of one server share, under one set of settings.
- * Threads: read-only while the loops run; the parts that it points to say how they may be used. */
+/* proxy/proxy.h: builds all that serves requests under one configuration: sockets, sites, certificates and
+ * access log. A reload builds the next beside it. Ownership: the settings and the stats outlive it. Threads:
+ * one thread makes these calls, but the last two are for any. */
 #pragma once
-#include "ingest/inspector.h"
-#include "ingest/trust.h"
-#include "proxy/http/listener.h"
-#include "proxy/tls/tls.h"
-#include "site/learner.h"
-#include "site/settings.h"
+#include "proxy/context/context.h"
 
-/* The proxy's own origin in forward mode. The proxy answers it, so no site can take it over through DNS. */
-#define WP_OWN_HOST "wornpath.internal"
+/* Takes the two addresses, so that their ports are known; it shares the socket of any among `others` (of
+ * WpProxy) that has one already. The settings may be completed until it is prepared. */
+WpProxy *wp_proxy_open(const WpSettings *settings, WpStats *stats, const GPtrArray *others, GError **error);
+/* Does all that validated settings can make fail, and leaves the store alone. `earlier` may be NULL. */
+gboolean wp_proxy_prepare(WpProxy *proxy, WpIntake *intake, const WpProxy *earlier, GError **error);
+/* Once its sites have been stopped, and its handler has no workers. */
+void wp_proxy_free(WpProxy *proxy);
 
-typedef struct WpAccessLog WpAccessLog;
-typedef struct WpIntake WpIntake;
-typedef struct WpOutcomes WpOutcomes;
-typedef struct WpOutsiders WpOutsiders;
-typedef struct WpSearchThread WpSearchThread;
-typedef struct WpSigns WpSigns;
+void wp_proxy_stop_listening(WpProxy *proxy);
 
-typedef struct WpProxy {
-    const WpSettings *settings;
-    WpListener listener, admin;
-    /* Reverse mode; in forward mode all are empty. */
-    WpUrl origin;
-    WpUrl site;
-    char *site_folder;
-    gboolean has_public_front_proxy; /* see wp_outsiders_pass_front_proxy */
+/* Reads the certificates again, and gives whether any is renewed. One that fails is logged, and stays as it
+ * was. */
+gboolean wp_proxy_reload_certificates(const WpProxy *proxy);
 
-    WpLearner *learner;
-    WpTemplates *templates;
-    WpTls *tls;
-    WpTrust *trust;
-    /* NULL until the store has opened. */
-    _Atomic(WpInspector *) passing;
-    _Atomic(WpSearchThread *) searches;
-    _Atomic(WpCrawler *) crawler; /* or for good, if nothing is crawled */
+/* The site that an address belongs to, or NULL. A forward proxy's has every address. */
+WpProxiedSite *wp_proxy_find_site(const WpProxy *proxy, const WpUrl *url);
 
-    WpAccessLog *access_log; /* NULL unless one is kept */
-    _Atomic guint shifts;    /* the loops that still use this */
-
-    /* These last through reloads. */
-    WpIntake *intake;
-    gint64 started;    /* Unix milliseconds */
-    GPtrArray *meters; /* each loop's WpMeter */
-    WpSigns *signs;
-    WpOutcomes *outcomes;
-    WpOutsiders *outsiders;
-} WpProxy;
-
-static inline gboolean wp_proxy_is_reverse(const WpProxy *proxy) {
-    return proxy->origin.origin != NULL;
-}
-
-/* Where a reader begins. `page` is a path on a reverse proxy's site, or NULL for its home page. */
-char *wp_proxy_address_to_open(const WpProxy *proxy, const char *page);
+/* Where a reader begins. `page` is a path on the site, or NULL for its home page. */
+char *wp_proxy_address_to_open(const WpProxy *proxy, const WpSite *site, const char *page);

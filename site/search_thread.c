@@ -9,8 +9,8 @@
 
 struct WpSearchThread {
     WpStore *store;
-    WpLearner *learner;
-    const WpSettings *settings;
+    WpLiveMap *map;
+    guint a_second;
     pthread_t thread;
     pthread_mutex_t mutex; /* guards the rest */
     pthread_cond_t changed;
@@ -38,32 +38,31 @@ static WpSearchTask *next_task(WpSearchThread *searches) {
     return task;
 }
 
-static const WpMap *borrow_map(void *learner) {
-    return wp_live_map_lock(wp_learner_map(learner));
+static const WpMap *borrow_map(void *map) {
+    return wp_live_map_lock(map);
 }
 
-static void give_back_map(void *learner) {
-    wp_live_map_unlock(wp_learner_map(learner));
+static void give_back_map(void *map) {
+    wp_live_map_unlock(map);
 }
 
 static void *run(void *data) {
     WpSearchThread *searches = data;
     wp_thread_give_way();
-    const WpMapLender lender = {borrow_map, give_back_map, searches->learner};
+    const WpMapLender lender = {borrow_map, give_back_map, searches->map};
     for (WpSearchTask *task; (task = next_task(searches));) {
         if (!task->is_abandoned)
-            wp_search(searches->store, &lender, &searches->settings->rank, &task->query, &task->results,
-                      &task->error);
-        wp_poller_post(task->events, task->on_done, task);
+            wp_search(searches->store, &lender, &task->rank, &task->query, &task->results, &task->error);
+        task->on_done(task);
     }
     return NULL;
 }
 
-WpSearchThread *wp_search_thread_start(WpStore *store, WpLearner *learner, const WpSettings *settings) {
+WpSearchThread *wp_search_thread_start(WpStore *store, WpLiveMap *map, guint searches_a_second) {
     WpSearchThread *searches = g_new0(WpSearchThread, 1);
     searches->store = store;
-    searches->learner = learner;
-    searches->settings = settings;
+    searches->map = map;
+    searches->a_second = searches_a_second;
     searches->waiting = g_ptr_array_new();
     pthread_mutex_init(&searches->mutex, NULL);
     pthread_cond_init(&searches->changed, NULL);
@@ -84,7 +83,7 @@ void wp_search_thread_stop(WpSearchThread *searches) {
 }
 
 WpSearchAdmission wp_search_thread_submit(WpSearchThread *searches, WpSearchTask *task) {
-    guint a_second = searches->settings->limits.searches;
+    guint a_second = searches->a_second;
     /* Keystrokes leave half of the burst for the search that they end in. */
     guint burst = a_second * BURST_SECONDS / (task->query.is_typing ? 2 : 1);
     WpSearchAdmission admission = WP_SEARCH_ACCEPTED;

@@ -2,15 +2,16 @@
  * has searched least of late goes first, so one that floods it slows nobody else.
  * Threads: wp_search_thread_submit is for any. */
 #pragma once
-#include "proxy/http/poller.h"
-#include "proxy/proxy.h"
+#include "ingest/live_map.h"
 #include "site/search.h"
+
+typedef struct WpSearchThread WpSearchThread;
 
 typedef struct {
     WpQuery query;
+    WpRankSettings rank;
     guint64 client;
-    WpPoller *events; /* on_done runs on the loop that these belong to */
-    void (*on_done)(void *task);
+    void (*on_done)(void *task);   /* it runs on the search thread */
     _Atomic gboolean is_abandoned; /* its owner may set this at any time */
     /* The outcome. */
     WpResults results;
@@ -21,10 +22,11 @@ typedef enum {
     WP_SEARCH_ACCEPTED,
     WP_SEARCH_TOO_OFTEN,
     WP_SEARCH_TOO_BUSY,
+    WP_SEARCH_OUT_OF_ORDER,
 } WpSearchAdmission;
 
 /* The store is the thread's until wp_search_thread_stop, which finishes the tasks that it has accepted. */
-WpSearchThread *wp_search_thread_start(WpStore *store, WpLearner *learner, const WpSettings *settings);
+WpSearchThread *wp_search_thread_start(WpStore *store, WpLiveMap *map, guint searches_a_second);
 void wp_search_thread_stop(WpSearchThread *searches);
 
 /* An accepted task must be left alone until its on_done. */

@@ -10,6 +10,26 @@ WpSettings *wp_settings_named(const WpSettings *settings, const char *name) {
     return NULL;
 }
 
+const WpSettings *wp_settings_with_certificate(const WpSettings *site) {
+    if (site->name && !g_str_has_prefix(site->home.origin, "https:"))
+        return NULL;
+    const WpSettings *all = site->all;
+    for (guint i = 0; site->name && i < all->sites->len; i++) {
+        const WpSettings *other = all->sites->pdata[i];
+        if (g_str_equal(other->home.origin, site->home.origin) && *other->tls.certificate &&
+            !g_str_equal(other->tls.certificate, all->tls.certificate))
+            return other;
+    }
+    return *site->tls.certificate ? site : NULL;
+}
+
+gboolean wp_settings_has_partner(const WpSettings *site, const WpSettings *other) {
+    for (char **name = site->partners; other->name && *name; name++)
+        if (g_ascii_strcasecmp(*name, other->name) == 0)
+            return site != other;
+    return FALSE;
+}
+
 /* The length of the site's folder if the address lies in it; else 0. */
 static gsize fit_of(const WpSettings *site, const WpUrl *url) {
     gsize length = wp_path_folder_length(site->home.path);
@@ -35,8 +55,8 @@ static gboolean check_partners(const WpSettings *site, GError **error) {
         if (!wp_settings_named(site, *name))
             return wp_refuse(error, "[site %s] has the partner %s, but there is no [site %s]", site->name,
                              *name, *name);
-    return g_strv_length(site->partners) <= 16 ||
-           wp_refuse(error, "[site %s] has more than %d partners; name fewer", site->name, 16);
+    return g_strv_length(site->partners) <= WP_MOST_PARTNERS ||
+           wp_refuse(error, "[site %s] has more than %d partners; name fewer", site->name, WP_MOST_PARTNERS);
 }
 
 /* A request names a host, but no scheme. */
@@ -64,10 +84,12 @@ static gboolean find_foreign_folders(WpSettings *site, GError **error) {
 }
 
 gboolean wp_settings_relate_sites(WpSettings *all, GError **error) {
+    all->site_rules = g_new(WpSiteRules, all->sites->len);
     for (guint i = 0; i < all->sites->len; i++) {
         const WpSettings *site = all->sites->pdata[i];
         if (!site->home.origin)
             return wp_refuse(error, "[site %s] needs url, the address that readers use", site->name);
+        all->site_rules[i] = (WpSiteRules){&site->home, &site->rules, &site->learn};
     }
     for (guint i = 0; i < all->sites->len; i++)
         if (!check_partners(all->sites->pdata[i], error) ||
@@ -78,18 +100,24 @@ gboolean wp_settings_relate_sites(WpSettings *all, GError **error) {
 
 WpCrawlPlan wp_settings_crawl_plan(const WpSettings *settings) {
     return (WpCrawlPlan){
-        .foreign_folders = (const char *const *)settings->foreign_folders,
         .via_keeps_host = settings->origin.host == WP_HOST_KEEP,
         .open_prefixes = (const char *const *)settings->rules.open_prefixes,
         .members = {(const char *const *)settings->rules.member_prefixes, settings->members.credential,
                     (const char *const *)settings->members.queries},
+        .foreign_folders = (const char *const *)settings->foreign_folders,
         .settings = &settings->crawl.rounds,
         .reading = &settings->crawl.reading,
     };
 }
 
 WpFollowPlan wp_settings_follow_plan(const WpSettings *settings) {
-    return (WpFollowPlan){.learn = &settings->learn,
-                          .rules = &settings->rules,
-                          .keeps_visits = settings->rank.method == WP_RANK_NEIGHBOURS};
+    const WpSettings *all = settings->all;
+    WpFollowPlan plan = {.learn = &settings->learn,
+                         .rules = &settings->rules,
+                         .sites = all->site_rules,
+                         .site_count = all->sites->len,
+                         .keeps_visits = settings->rank.method == WP_RANK_NEIGHBOURS};
+    for (guint i = 0; i < all->sites->len; i++)
+        plan.keeps_visits |= ((const WpSettings *)all->sites->pdata[i])->rank.method == WP_RANK_NEIGHBOURS;
+    return plan;
 }

@@ -90,8 +90,9 @@ struct WpSettings {
     gboolean is_trial; /* every client counts as a reader, and GPC is ignored */
     GHashTable *texts; /* each key's value as it was written */
 
-    const WpSettings *all; /* the server's, which may be these */
-    GPtrArray *sites;      /* the server's sections, in the file's order */
+    const WpSettings *all;   /* the server's, which may be these */
+    GPtrArray *sites;        /* the server's sections, in the file's order */
+    WpSiteRules *site_rules; /* the same, as the map takes them */
     /* The rest is a section's. */
     char *name;
     WpUrl home;
@@ -104,6 +105,10 @@ gboolean wp_settings_relate_sites(WpSettings *all, GError **error);
 
 /* NULL if no section has this name. */
 WpSettings *wp_settings_named(const WpSettings *settings, const char *name);
+/* The settings whose tls.certificate this site is served with, or NULL. Sections on one host share theirs,
+ * and one at an http address has none. */
+const WpSettings *wp_settings_with_certificate(const WpSettings *site);
+gboolean wp_settings_has_partner(const WpSettings *site, const WpSettings *other);
 /* The section that an address belongs to, or else the server's settings. */
 const WpSettings *wp_settings_for(const WpSettings *settings, const WpUrl *url);
 

@@ -7,20 +7,20 @@
 #include <unistd.h>
 
 #include "cli/browser.h"
-#include "cli/commands/commands.h"
+#include "cli/call.h"
 #include "cli/output.h"
 #include "cli/serving.h"
 #include "core/error.h"
-#include "proxy/browsing/changes.h"
-#include "proxy/browsing/hosts.h"
-#include "proxy/endpoints/start_page.h"
-#include "proxy/tls/authority.h"
+#include "proxy/forward/authority.h"
+#include "proxy/forward/host_changes.h"
+#include "proxy/forward/start_page.h"
+#include "site/hosts.h"
 #include "store/location.h"
 
 #define POLL_MS 100
 #define JOINING_PATIENCE (60 * G_TIME_SPAN_SECOND)
 
-/* One person's browser must reach what it would reach alone; proxy/browsing/private_network.h guards that. */
+/* One person's browser must reach what it would reach alone; proxy/forward/browse.h guards that. */
 static const char PRIVATE_NETWORKS[] = "forward.allow_destinations=127.0.0.0/8 ::1 10.0.0.0/8 100.64.0.0/10 "
                                        "172.16.0.0/12 192.168.0.0/16 198.18.0.0/15 fc00::/7";
 
@@ -155,7 +155,7 @@ static gboolean complete_settings(WpSettings *settings, const char *folder, GErr
 static gboolean start_browser(const WpCall *call, const Session *session, WpServer *server,
                               WpBrowser *browser, GError **error) {
     const WpProxy *proxy = wp_server_proxy(server);
-    g_autofree char *listen = wp_listener_origin(&proxy->listener, "http");
+    g_autofree char *listen = wp_listener_origin(&proxy->handler.listener, "http");
     g_autofree char *admin = wp_listener_origin(&proxy->admin, "http");
     g_autofree char *store = wp_location_shown(call->settings->store.db);
     g_autofree char *certificate =

@@ -1,8 +1,8 @@
 #include <stdio.h>
 
-#include "cli/commands/commands.h"
+#include "cli/call.h"
 #include "cli/output.h"
-#include "proxy/tls/authority.h"
+#include "proxy/forward/authority.h"
 
 /* Newer versions keep their store with the user's data, but prefer the old place once it exists: making
  * that folder would hide the certificates that they hold. */

@@ -1,14 +1,14 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "cli/commands/commands.h"
+#include "cli/call.h"
 #include "cli/output.h"
 #include "cli/owner.h"
 #include "cli/probe.h"
 #include "cli/serving.h"
+#include "cli/validation.h"
 #include "core/error.h"
-#include "proxy/members_check.h"
-#include "proxy/vetting.h"
+#include "proxy/endpoints/members.h"
 #include "store/location.h"
 
 typedef struct {
@@ -42,16 +42,21 @@ static gboolean check_store(const WpSettings *settings, Findings *findings, GErr
     return TRUE;
 }
 
-static gboolean check_members(const WpSettings *settings, WpTrust *trust, GError **error) {
-    g_auto(WpUrl) origin = {0};
-    g_auto(WpUrl) site = {0};
-    return wp_vet_addresses(settings, &origin, &site, error) &&
-           wp_members_check_test(&(WpMembersSite){.settings = settings,
-                                                  .origin = origin.origin,
-                                                  .site = site.origin,
-                                                  .trust = trust,
-                                                  .may_be_down = TRUE},
-                                 error);
+/* The origin must answer, and members.check must tell members from strangers. */
+static gboolean check_site(const WpSettings *settings, GError **error) {
+    if (!*settings->server.origin)
+        return TRUE;
+    g_autoptr(WpTrust) trust = wp_trust_new_deferred(settings->origin.ca_file);
+    WpSite site = {.settings = settings, .trust = trust};
+    gboolean ok = wp_probe_connect(settings, settings->server.origin, error) &&
+                  wp_url_parse_site(&site.home, settings->server.site, error) &&
+                  wp_url_parse_site(&site.origin, settings->server.origin, error) &&
+                  (!*settings->members.check || wp_members_check_test(&site, TRUE, error));
+    wp_url_clear(&site.home);
+    wp_url_clear(&site.origin);
+    if (!ok && settings->name)
+        g_prefix_error(error, "[site %s]: ", settings->name);
+    return ok;
 }
 
 static void print_findings(const WpCall *call, const Findings *findings) {
@@ -64,6 +69,9 @@ static void print_findings(const WpCall *call, const Findings *findings) {
     }
     g_autofree char *store = wp_location_shown(call->settings->store.db);
     puts("The settings are good.");
+    const GPtrArray *sites = call->settings->sites;
+    for (guint i = 0; i < sites->len; i++)
+        printf("The origin of [site %s] answers.\n", ((const WpSettings *)sites->pdata[i])->name);
     if (*call->settings->server.origin)
         puts("The origin answers.");
     if (*call->settings->server.origin && *call->settings->members.check)
@@ -74,25 +82,27 @@ static void print_findings(const WpCall *call, const Findings *findings) {
     else
         printf("%s %s; serve or crawl will make it.\n", store,
                wp_location_is_url(store) ? "holds no store yet" : "does not exist yet");
-    if (*call->settings->server.origin || findings->waiting_pages)
+    if (*call->settings->server.origin || (findings->waiting_pages && sites->len == 0))
         wp_serving_ask_about_address_rules(call->settings, findings->waiting_pages);
+    for (guint i = 0;
+         i < sites->len && !wp_serving_ask_about_address_rules(sites->pdata[i], findings->waiting_pages); i++)
+        continue;
 }
 
 static gboolean run(WpCall *call, GError **error) {
     if (!wp_serving_read_call(call, TRUE, NULL, error))
         return FALSE;
     WpSettings as_served = *call->settings;
-    const char *origin = as_served.server.origin;
-    if (!*origin) /* here, as for other commands, --site alone only names a site in the store */
+    if (!*as_served.server
+              .origin) /* here, as for other commands, --site alone only names a site in the store */
         as_served.server.site = as_served.server.origin;
-    if (!wp_vet_settings(&as_served, error))
-        return FALSE;
-    g_autoptr(WpTrust) trust = wp_trust_new(as_served.origin.ca_file, error);
     Findings findings = {0};
-    if (!trust || !check_store(call->settings, &findings, error) ||
-        (*origin && !wp_probe_connect(call->settings, origin, error)) ||
-        (*origin && *as_served.members.check && !check_members(&as_served, trust, error)))
+    if (!wp_validate_settings(&as_served, error) || !wp_validate_authorities(&as_served, error) ||
+        !check_store(call->settings, &findings, error))
         return FALSE;
+    for (guint i = 0; i < MAX(as_served.sites->len, 1); i++)
+        if (!check_site(as_served.sites->len ? as_served.sites->pdata[i] : &as_served, error))
+            return FALSE;
     print_findings(call, &findings);
     return TRUE;
 }

@@ -1,6 +1,6 @@
 #include <stdio.h>
 
-#include "cli/commands/commands.h"
+#include "cli/call.h"
 #include "cli/output.h"
 #include "store/location.h"
 #include "store/transfer/transfer.h"

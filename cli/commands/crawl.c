@@ -2,11 +2,11 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "cli/commands/commands.h"
+#include "cli/call.h"
 #include "cli/output.h"
+#include "cli/validation.h"
 #include "core/error.h"
 #include "ingest/threads.h"
-#include "proxy/vetting.h"
 #include "store/pages/declaring.h"
 #include "store/pages/sites.h"
 #include "store/study/run.h"
@@ -32,7 +32,7 @@ static gboolean run(WpCall *call, GError **error) {
     wp_thread_give_way(); /* a server may be running beside it */
     g_auto(WpUrl) start = {0};
     g_auto(WpUrl) named = {0};
-    if (!wp_call_read(call, NULL, NULL, error) || !wp_vet_member_credential(call->settings, error) ||
+    if (!wp_call_read(call, NULL, NULL, error) || !wp_validate_member_credential(call->settings, error) ||
         !wp_url_parse_site(&start, call->arguments[0], error))
         return FALSE;
     const WpSettings *settings = call->settings;

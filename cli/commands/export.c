@@ -1,13 +1,12 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "cli/commands/commands.h"
+#include "cli/call.h"
 #include "cli/output.h"
 #include "cli/owner.h"
 #include "core/error.h"
 #include "core/study/authority.h"
 #include "core/study/circle.h"
-#include "proxy/page/panel.h"
 #include "store/following/views.h"
 #include "store/searched.h"
 
@@ -150,8 +149,7 @@ static json_t *describe(const Export *export, const WpPage *page) {
 
 static json_t *suggestions_for(const Export *export, const WpPage *page, const WpAudience *audience) {
     WpLeaders ten;
-    if (wp_panel_is_switched_off(wp_map_site(export->owner->map, page->facts.site)->controls,
-                                 page->facts.path))
+    if (page->marks & WP_MARK_PANEL_OFF)
         return json_array();
     wp_suggest(&ten, export->owner->map, &export->settings->rank, audience,
                &(WpRankTrail){.trail = &page->facts.id, .length = 1});

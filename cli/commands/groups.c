@@ -1,6 +1,6 @@
 #include <stdio.h>
 
-#include "cli/commands/commands.h"
+#include "cli/call.h"
 #include "cli/output.h"
 #include "cli/owner.h"
 #include "core/error.h"

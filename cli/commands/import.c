@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "cli/commands/commands.h"
+#include "cli/call.h"
 #include "cli/output.h"
 #include "store/upkeep.h"
 

@@ -1,7 +1,7 @@
 #include <stdio.h>
 
 #include "admin/password.h"
-#include "cli/commands/commands.h"
+#include "cli/call.h"
 #include "cli/output.h"
 
 static gboolean run(WpCall *call, GError **error) {

@@ -1,7 +1,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "cli/commands/commands.h"
+#include "cli/call.h"
 #include "cli/output.h"
 #include "cli/owner.h"
 #include "core/error.h"

@@ -1,11 +1,11 @@
 #include <string.h>
 
-#include "cli/commands/commands.h"
+#include "cli/call.h"
 #include "cli/output.h"
 #include "cli/owner.h"
 #include "core/error.h"
 #include "core/values.h"
-#include "proxy/endpoints/json.h"
+#include "site/json.h"
 #include "site/search.h"
 
 #define CLUE_PREFIX "page:"

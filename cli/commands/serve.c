@@ -1,9 +1,9 @@
-#include "cli/commands/commands.h"
+#include "cli/call.h"
 #include "cli/serving.h"
-#include "proxy/vetting.h"
+#include "cli/validation.h"
 
 static gboolean run(WpCall *call, GError **error) {
-    if (!wp_serving_read_call(call, TRUE, NULL, error) || !wp_vet_settings(call->settings, error))
+    if (!wp_serving_read_call(call, TRUE, NULL, error) || !wp_validate_settings(call->settings, error))
         return FALSE;
     wp_serving_hold_signals();
     WpServer *server = wp_server_open(call->settings, error);
@@ -13,10 +13,11 @@ static gboolean run(WpCall *call, GError **error) {
 const WpCommand wp_serve_command = {
     .name = "serve",
     .arguments = "",
-    .summary = "Runs the proxy: in front of one site, or for browsers' proxy setting.",
+    .summary = "Runs the proxy: in front of your sites, or for browsers' proxy setting.",
     .details =
         "With --origin and --site it is a reverse proxy for that site; with neither, a forward proxy.\n"
         "  wornpath serve --origin http://127.0.0.1:8000 --site https://docs.example.org/\n"
+        "For several sites, give --config a file with [site NAME] sections.\n"
         "SIGHUP reloads the settings, the certificate and the access log.\n",
     .run = run,
 };

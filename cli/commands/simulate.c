@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "cli/commands/commands.h"
+#include "cli/call.h"
 #include "cli/simulate/experiment.h"
 #include "core/error.h"
 

@@ -1,7 +1,7 @@
-#include "cli/commands/commands.h"
+#include "cli/call.h"
 #include "cli/output.h"
 #include "cli/owner.h"
-#include "proxy/endpoints/json.h"
+#include "site/json.h"
 
 typedef struct {
     const WpCall *call;

@@ -1,7 +1,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "cli/commands/commands.h"
+#include "cli/call.h"
 #include "cli/folder.h"
 #include "cli/probe.h"
 #include "cli/serving.h"

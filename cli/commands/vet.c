@@ -1,16 +1,14 @@
 #include <stdio.h>
 
-#include "cli/commands/commands.h"
+#include "cli/call.h"
 #include "cli/output.h"
 #include "cli/serving.h"
+#include "cli/validation.h"
 #include "ingest/trust.h"
-#include "proxy/vetting.h"
 
 static gboolean run(WpCall *call, GError **error) {
-    if (!wp_serving_read_call(call, TRUE, NULL, error) || !wp_vet_settings(call->settings, error))
-        return FALSE;
-    g_autoptr(WpTrust) trust = wp_trust_new(call->settings->origin.ca_file, error);
-    if (!trust)
+    if (!wp_serving_read_call(call, TRUE, NULL, error) || !wp_validate_settings(call->settings, error) ||
+        !wp_validate_authorities(call->settings, error))
         return FALSE;
     if (call->wants_json)
         wp_print_json(json_pack("{sb}", "ok", TRUE));

@@ -1,13 +1,146 @@
 #include "proxy/endpoints/endpoints.h"
 
-#include "proxy/endpoints/beacon.h"
 #include "proxy/endpoints/members.h"
-#include "proxy/endpoints/results_page.h"
 #include "proxy/endpoints/search.h"
-#include "proxy/endpoints/start_page.h"
-#include "proxy/endpoints/suggest.h"
 #include "proxy/http/params.h"
-#include "proxy/http/reply.h"
+#include "site/json.h"
+
+/* A beacon tells what the proxy cannot see: cached views, reading times, frames and chosen results. It speaks
+ * only of pages that are known already. It holds two addresses, each escaped in full. */
+#define MOST_BYTES (6 * WP_URL_MAX_BYTES + 256)
+#define MOST_READING_MS (3600.0 * 1000)
+
+gboolean wp_beacon_read(const GPtrArray *params, WpEvent *event) {
+    const char *kind = wp_params_get(params, "kind");
+    const char *milliseconds = wp_params_get(params, "ms");
+    if (!kind || !wp_params_get(params, "url"))
+        return FALSE;
+    if (g_str_equal(kind, "view")) {
+        event->kind = WP_EVENT_VIEW;
+        event->value = wp_params_get(params, "ahead") ? WP_VIEW_ANNOUNCED : WP_VIEW_SHOWN;
+        event->value |= wp_params_get(params, "return") ? WP_VIEW_RETURN : 0;
+        const char *text = wp_params_get(params, "place");
+        guint64 place = 0;
+        if (text && g_ascii_string_to_unsigned(text, 10, 1, WP_LIST_LENGTH, &place, NULL))
+            event->value |= (guint32)place << WP_VIEW_PLACE_SHIFT;
+        return TRUE;
+    }
+    if (g_str_equal(kind, "read") && milliseconds && g_ascii_isdigit(*milliseconds)) {
+        event->kind = WP_EVENT_READING;
+        event->value = (guint32)MIN(g_ascii_strtod(milliseconds, NULL), MOST_READING_MS);
+        return TRUE;
+    }
+    event->kind = WP_EVENT_FRAMED;
+    return g_str_equal(kind, "frame");
+}
+
+/* Any site could make its visitors' browsers vote here. A strict referrer policy makes our own Origin "null".
+ */
+static gboolean comes_from_elsewhere(const WpExchange *exchange) {
+    const char *relation = wp_request_header(&exchange->request, "Sec-Fetch-Site");
+    const char *origin = wp_request_header(&exchange->request, "Origin");
+    if (relation)
+        return !wp_value_is(relation, "same-origin");
+    const char *authority = origin ? strstr(origin, "://") : NULL;
+    return origin && !g_str_equal(origin, exchange->origin) &&
+           (!authority || g_strcmp0(authority + 3, exchange->host) != 0) &&
+           (authority || !wp_reader_of(exchange)->stored_origin);
+}
+
+static gsize take_body(WpExchange *exchange, const char *bytes, gsize length) {
+    GString *body = exchange->state;
+    if (length > MOST_BYTES - body->len)
+        wp_exchange_refuse(exchange, 413, "the beacon is too long");
+    else
+        g_string_append_len(body, bytes, (gssize)length);
+    return length;
+}
+
+static void acknowledge(WpExchange *exchange) {
+    wp_exchange_reply(exchange, 204, wp_reply_of_bytes(NULL, 0));
+}
+
+static void note_choice(WpExchange *exchange, GPtrArray *params) {
+    g_auto(WpUrl) page = {0};
+    if (wp_reader_page_url(wp_reader_of(exchange), wp_params_get(params, "url"), &page))
+        wp_record_search(wp_reader_of(exchange), wp_params_get(params, "q"), FALSE, &page);
+    acknowledge(exchange);
+}
+
+static void take_beacon(WpExchange *exchange) {
+    const GString *body = exchange->state;
+    g_autoptr(GPtrArray) params = wp_params_parse(body->str, (gssize)body->len);
+    gboolean counts = wp_reader_is_counted(wp_reader_of(exchange)) && !comes_from_elsewhere(exchange);
+    if (g_strcmp0(wp_params_get(params, "kind"), "choice") == 0 && wp_params_get(params, "url") &&
+        wp_params_get(params, "q")) {
+        if (counts)
+            wp_members_check_then(exchange, params, note_choice);
+        else
+            acknowledge(exchange);
+        return;
+    }
+    WpAction action = {0};
+    if (!wp_beacon_read(params, &action.event)) {
+        wp_exchange_refuse(exchange, 400,
+                           "a beacon needs url, and kind=view, read or frame, or kind=choice and q");
+        return;
+    }
+    if (counts && wp_reader_page_url(wp_reader_of(exchange), wp_params_get(params, "url"), &action.page)) {
+        /* Were any other site's page accepted, its effect on the trail would tell whether it has been
+         * visited. */
+        const WpReader *reader = wp_reader_of(exchange);
+        (reader->site->records_browsing ? wp_reader_page_url : wp_reader_referrer_url)(
+            reader, wp_params_get(params, "referrer"), &action.referrer);
+        if (action.event.kind == WP_EVENT_VIEW && wp_settings_of(exchange)->privacy.single_user)
+            action.event.value |= WP_VIEW_TRUSTED;
+        wp_site_record(wp_reader_of(exchange), &action);
+    }
+    acknowledge(exchange);
+}
+
+static void body_free(void *body) {
+    g_string_free(body, TRUE);
+}
+
+static void begin_beacon(WpExchange *exchange) {
+    static const WpJob job = {.take_body = take_body, .answer = take_beacon, .free = body_free};
+    if (exchange->request.body_length > MOST_BYTES)
+        wp_exchange_refuse(exchange, 413, "the beacon is too long");
+    else
+        wp_exchange_assign(exchange, &job, g_string_new(""));
+}
+
+static void suggest(WpExchange *exchange, GPtrArray *params) {
+    const char *address = wp_params_get(params, "url");
+    if (!address) {
+        wp_exchange_refuse(exchange, 400, "name the page, as in suggest?url=/page.html");
+        return;
+    }
+    g_auto(WpListing) listing = {.count = 0};
+    gboolean has_panel = wp_site_suggest(wp_reader_of(exchange), address, FALSE, &listing);
+    wp_exchange_reply(exchange, 200,
+                      wp_reply_new("application/json", WP_NO_STORE,
+                                   has_panel ? wp_json_suggestions(&listing) : wp_json_no_panel()));
+}
+
+/* On a forward proxy's own origin: the links that a site's own pages may not hold. */
+static void send_frame(WpExchange *exchange, const char *address) {
+    const WpReader *reader = wp_reader_of(exchange);
+    g_auto(WpListing) listing = {.count = 0};
+    g_auto(WpUrl) url = {0};
+    if (wp_reader_page_url(reader, address, &url))
+        wp_site_suggest(reader, address, TRUE, &listing);
+    WpLinkView links[WP_LIST_LENGTH];
+    wp_listing_to_views(&listing, links);
+    g_autofree char *endpoints = wp_reader_endpoints(reader);
+    g_autofree char *page_url = g_strconcat(url.origin ? url.origin : "", url.path, NULL);
+    GString *page = g_string_new("");
+    wp_render_frame(
+        reader->site->templates, page,
+        &(WpPanelView){
+            .endpoints = endpoints, .page_url = page_url, .links = links, .link_count = listing.count});
+    wp_exchange_reply(exchange, 200, wp_reply_page(page, TRUE));
+}
 
 static void send_asset(WpExchange *exchange, const WpAsset *asset, gboolean has_fingerprint) {
     GString *body = g_string_new_len(asset->bytes, (gssize)asset->length);
@@ -15,7 +148,7 @@ static void send_asset(WpExchange *exchange, const WpAsset *asset, gboolean has_
     wp_exchange_reply(exchange, 200, wp_reply_new(asset->content_type, caching, body));
 }
 
-static gboolean takes_method(WpExchange *exchange, gboolean takes_post) {
+gboolean wp_takes_method(WpExchange *exchange, gboolean takes_post) {
     const WpRequest *request = &exchange->request;
     if (takes_post ? wp_request_method_is(request, "POST")
                    : wp_request_method_is(request, "GET") || wp_request_method_is(request, "HEAD"))
@@ -29,37 +162,30 @@ void wp_endpoints_begin(WpExchange *exchange, const char *rest) {
     gsize name_length = strcspn(rest, "?");
     g_autofree char *name = g_strndup(rest, name_length);
     g_autoptr(GPtrArray) params = wp_params_parse(rest + name_length + (rest[name_length] == '?'), -1);
-    const WpAsset *asset = wp_templates_asset(exchange->proxy->templates, name);
+    const WpAsset *asset = wp_templates_asset(wp_reader_of(exchange)->site->templates, name);
+    if (g_str_has_prefix(rest, "search?"))
+        exchange->context->proxy->stats->searches++;
     gboolean is_beacon = g_str_equal(name, "beacon");
-    if (!takes_method(exchange, is_beacon))
+    if (!wp_takes_method(exchange, is_beacon))
         return;
     if (is_beacon)
-        wp_beacon_begin(exchange);
+        begin_beacon(exchange);
     else if (asset)
         send_asset(exchange, asset, rest[name_length] == '?');
     else if (g_str_equal(name, "suggest"))
-        wp_members_check_then(exchange, params, wp_suggest_endpoint);
+        wp_members_check_then(exchange, params, suggest);
     else if (g_str_equal(name, "search"))
         wp_members_check_then(exchange, params, wp_search_endpoint);
     else if (g_str_equal(name, "opensearch.xml"))
         wp_opensearch_endpoint(exchange);
-    else if (g_str_equal(name, "frame") && exchange->is_own_origin)
-        wp_frame_endpoint(exchange, params);
+    else if (g_str_equal(name, "frame") && !wp_reader_of(exchange)->stored_origin)
+        send_frame(exchange, wp_params_get(params, "url"));
     else
         wp_exchange_refuse(exchange, 404, "there is no such endpoint");
 }
 
-void wp_endpoints_begin_own(WpExchange *exchange) {
-    const char *path = exchange->path;
-    if (exchange->proxy->settings->browsing.hosts &&
-        (g_str_equal(path, "/") || g_str_has_prefix(path, "/?"))) {
-        if (wp_request_method_is(&exchange->request, "POST"))
-            wp_start_page_take_form(exchange);
-        else if (takes_method(exchange, FALSE))
-            wp_start_page_endpoint(exchange, path + strspn(path, "/?"));
-    } else if (g_str_equal(path, "/")) {
-        wp_endpoints_begin(exchange, "search");
-    } else {
-        wp_exchange_refuse(exchange, 404, "there is no such page on the proxy itself");
-    }
+const char *wp_endpoint_in(const WpExchange *exchange) {
+    const char *folder = wp_reader_of(exchange)->site->folder;
+    const char *rest = g_str_has_prefix(exchange->path, folder) ? exchange->path + strlen(folder) : "";
+    return g_str_has_prefix(rest, WP_ENDPOINT_FOLDER) ? rest + strlen(WP_ENDPOINT_FOLDER) : NULL;
 }

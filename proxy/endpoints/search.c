@@ -1,13 +1,65 @@
 #include "proxy/endpoints/search.h"
 
-#include "proxy/endpoints/json.h"
-#include "proxy/endpoints/results_page.h"
 #include "proxy/http/params.h"
-#include "proxy/http/reply.h"
-#include "proxy/page/reader.h"
-#include "proxy/page/searcher.h"
-#include "proxy/router.h"
-#include "site/search_thread.h"
+#include "site/json.h"
+
+static const char *address_of(const WpQuery *query, const WpUrl *url, GStringChunk *texts) {
+    g_autofree char *address = g_strconcat(query->origin ? query->origin : url->origin, url->path, NULL);
+    return g_string_chunk_insert(texts, address);
+}
+
+/* A hidden clue is shown as an unknown one is, by the address that the reader gave. */
+static void describe_clues(const WpExchange *exchange, const WpQuery *query, WpClueView *clues,
+                           GStringChunk *texts) {
+    WpLiveMap *live = wp_site_map(wp_reader_of(exchange)->site);
+    const WpMap *map = wp_live_map_lock(live);
+    for (guint i = 0; i < query->clue_count; i++) {
+        const WpPage *page = wp_map_find(map, &query->clues[i]);
+        clues[i].url = address_of(query, &query->clues[i], texts);
+        clues[i].title =
+            wp_may_show(page, &query->audience) ? g_string_chunk_insert(texts, wp_page_label(page)) : NULL;
+    }
+    wp_live_map_unlock(live);
+}
+
+static WpReply *results_page(const WpExchange *exchange, const GPtrArray *params, const WpQuery *query,
+                             const WpResults *results) {
+    const WpSite *site = wp_reader_of(exchange)->site;
+    gboolean is_own_page = !wp_reader_of(exchange)->stored_origin;
+    GStringChunk *texts = g_string_chunk_new(512);
+    WpClueView clues[WP_QUERY_CLUES];
+    describe_clues(exchange, query, clues, texts);
+    g_autofree char *endpoints = wp_reader_endpoints(wp_reader_of(exchange));
+    g_autofree char *home = g_strconcat(exchange->origin, site->home.path ? site->home.path : "/", NULL);
+    g_auto(WpUrl) from = {0};
+    gboolean has_from = wp_reader_page_url(wp_reader_of(exchange), wp_params_get(params, "from"), &from);
+    GString *page = g_string_new("");
+    wp_render_search(wp_templates_results(site->templates), page,
+                     &(WpSearchView){
+                         .endpoints = endpoints,
+                         .home_url = is_own_page ? NULL : home,
+                         .start_url = is_own_page && site->settings->browsing.hosts ? "/" : NULL,
+                         .query = query->words,
+                         .from_url = has_from ? address_of(query, &from, texts) : "",
+                         .method = wp_params_get(params, "method"),
+                         .clues = clues,
+                         .clue_count = query->clue_count,
+                         .first = query->first,
+                         .is_literal = query->is_literal,
+                         .results = results,
+                     });
+    g_string_chunk_free(texts);
+    return wp_reply_page(page, FALSE);
+}
+
+void wp_opensearch_endpoint(WpExchange *exchange) {
+    g_autofree char *endpoints = wp_reader_endpoints(wp_reader_of(exchange));
+    GString *description = g_string_new("");
+    wp_render_opensearch(wp_templates_results(wp_reader_of(exchange)->site->templates), description,
+                         endpoints);
+    wp_exchange_reply(exchange, 200,
+                      wp_reply_new("application/opensearchdescription+xml", "no-cache", description));
+}
 
 #define OUT_OF_ORDER "search is out of order for now; the server's log says why"
 
@@ -15,6 +67,7 @@
 typedef struct {
     WpSearchTask task;
     WpExchange *exchange; /* NULL once the reader has left */
+    WpPoller *poller;
     GPtrArray *params;
     char *origin;
     gboolean is_running;
@@ -34,13 +87,26 @@ static void let_go(void *state) {
     g_free(search);
 }
 
-static void on_done(void *task) {
+static void on_results(void *task) {
     Search *search = task;
     search->is_running = FALSE;
     if (search->exchange)
         wp_exchange_wake(search->exchange);
     else
         let_go(search);
+}
+
+static void on_done(void *task) {
+    wp_poller_post(((Search *)task)->poller, on_results, task);
+}
+
+/* Another site may link to a search, but not run one behind its visitors' backs. */
+static gboolean is_readers_own(const WpExchange *exchange) {
+    const WpRequest *request = &exchange->request;
+    return (!wp_request_is_cross_site(request) ||
+            wp_value_is(wp_request_header(request, "Sec-Fetch-Dest"), "document")) &&
+           wp_request_method_is(request, "GET") && !wp_request_is_speculative(request) &&
+           wp_reader_is_counted(wp_reader_of(exchange));
 }
 
 static gboolean has_format(const Search *search, const char *format) {
@@ -52,19 +118,19 @@ static void answer(WpExchange *exchange) {
     if (search->is_running)
         return;
     if (search->task.error) {
-        wp_loop_complain(exchange->loop, "a search failed: %s", search->task.error->message);
+        wp_loop_warn(exchange->loop, "a search failed: %s", search->task.error->message);
         wp_exchange_refuse(exchange, 503, OUT_OF_ORDER);
         return;
     }
     const WpQuery *query = &search->task.query;
     const WpResults *results = &search->task.results;
-    if (!query->is_typing && query->first == 0)
-        wp_searcher_report_search(exchange, query->words, results->total == 0 || results->missing);
+    if (!query->is_typing && query->first == 0 && is_readers_own(exchange))
+        wp_record_search(wp_reader_of(exchange), query->words, results->total == 0 || results->missing, NULL);
     WpReply *reply =
         has_format(search, "json") ? wp_reply_new("application/json", WP_NO_STORE, wp_json_results(results))
         : has_format(search, "suggestions") ? wp_reply_new("application/x-suggestions+json", WP_NO_STORE,
                                                            wp_json_completions(query->words, results))
-                                            : wp_results_page(exchange, search->params, query, results);
+                                            : results_page(exchange, search->params, query, results);
     wp_exchange_reply(exchange, 200, reply);
 }
 
@@ -107,13 +173,10 @@ static WpQuery with_context(WpQuery query, const WpExchange *exchange, const Sea
     query.is_typing |= has_format(search, "suggestions");
     const char *clue;
     for (guint i = 0; i < WP_QUERY_CLUES && (clue = wp_params_nth(search->params, "page", i)); i++)
-        query.clue_count += wp_exchange_page_url(exchange, clue, &query.clues[query.clue_count]);
+        query.clue_count += wp_reader_page_url(wp_reader_of(exchange), clue, &query.clues[query.clue_count]);
     g_auto(WpUrl) from = {0};
-    if (wp_exchange_page_url(exchange, wp_params_get(search->params, "from"), &from))
+    if (wp_reader_page_url(wp_reader_of(exchange), wp_params_get(search->params, "from"), &from))
         query.scope_path = g_steal_pointer(&from.path);
-    query.audience =
-        wp_exchange_audience(exchange, wp_live_map_lock(wp_learner_map(exchange->proxy->learner)));
-    wp_live_map_unlock(wp_learner_map(exchange->proxy->learner));
     return query;
 }
 
@@ -122,26 +185,22 @@ void wp_search_endpoint(WpExchange *exchange, GPtrArray *params) {
     WpQuery query = {0};
     if (!read_options(exchange, params, &query))
         return;
-    if (!exchange->proxy->searches) {
-        wp_exchange_refuse(exchange, 503, OUT_OF_ORDER);
-        return;
-    }
     Search *search = g_new0(Search, 1);
     search->exchange = exchange;
     search->params = g_ptr_array_ref(params);
-    search->origin = exchange->is_own_origin ? NULL : g_strdup(exchange->origin);
-    search->task = (WpSearchTask){.query = with_context(query, exchange, search),
-                                  .client = wp_reader_client(exchange).address,
-                                  .events = exchange->loop->events,
-                                  .on_done = on_done};
+    search->origin = wp_reader_of(exchange)->stored_origin ? g_strdup(exchange->origin) : NULL;
+    search->poller = exchange->loop->poller;
+    search->task = (WpSearchTask){.query = with_context(query, exchange, search), .on_done = on_done};
     wp_exchange_assign(exchange, &job, search);
-    WpSearchAdmission admission = wp_search_thread_submit(exchange->proxy->searches, &search->task);
+    WpSearchAdmission admission = wp_site_search(wp_reader_of(exchange), &search->task);
     search->is_running = admission == WP_SEARCH_ACCEPTED;
     if (admission == WP_SEARCH_TOO_OFTEN)
         wp_exchange_refuse(exchange, 429,
                            "too many searches from this address (limits.searches); wait a moment");
     if (admission == WP_SEARCH_TOO_BUSY)
         wp_exchange_refuse(exchange, 503, "too many searches are waiting; try again in a moment");
-    if (!search->is_running)
+    if (admission == WP_SEARCH_OUT_OF_ORDER)
+        wp_exchange_refuse(exchange, 503, OUT_OF_ORDER);
+    else if (!search->is_running)
         wp_reply_add_header(exchange->reply, "Retry-After", "1");
 }

@@ -248,3 +248,9 @@ void wp_response_clear(WpResponse *response) {
     g_clear_pointer(&response->text, g_string_chunk_free);
     *response = (WpResponse){0};
 }
+
+gboolean wp_request_is_speculative(const WpRequest *request) {
+    return wp_request_header(request, "Sec-Purpose") || wp_request_header(request, "Purpose") ||
+           wp_request_header(request, "X-Purpose") ||
+           wp_value_is(wp_request_header(request, "X-Moz"), "prefetch");
+}

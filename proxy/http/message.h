@@ -1,5 +1,6 @@
-/* proxy/http/message.h: a message's header fields, in order.
- * Ownership: the list holds pointers; whoever adds a field keeps its text alive. */
+/* proxy/http/message.h: the headers of requests and responses, and the checks that libmicrohttpd and libcurl
+ * leave to us. A request that two parsers could read differently is refused, so nothing can be smuggled
+ * inside it. Ownership: a list of headers holds pointers; whoever adds one keeps its text alive. */
 #pragma once
 #include <glib.h>
 #include <string.h>
@@ -51,9 +52,6 @@ G_GNUC_WARN_UNUSED_RESULT gboolean wp_headers_content_length(const WpHeaders *he
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WpHeaders, wp_headers_clear)
 
-/* A request's head, and the checks that libmicrohttpd leaves to us. A request that
- * two parsers could read differently is refused, so nothing can be smuggled to the origin inside it. */
-
 #define WP_MOST_HEADER_FIELDS 256
 
 typedef struct {
@@ -89,8 +87,10 @@ static inline const char *wp_request_header(const WpRequest *request, const char
     return wp_headers_get(&request->headers, name);
 }
 
-/* The head of an origin's answer, read line by line. */
+/* Whether the browser fetches it ahead of a click that may never come. */
+gboolean wp_request_is_speculative(const WpRequest *request);
 
+/* An origin's status and headers, read line by line. */
 typedef struct {
     guint status;
     WpHeaders headers;
@@ -101,7 +101,7 @@ typedef struct {
     gsize size;
 } WpResponse;
 
-/* Takes one line with its ending. Interim (1xx) answers other than 101 are passed over, and so are the
+/* Takes one line with its ending. Interim (1xx) responses other than 101 are passed over, and so are the
  * lines after a complete head, which are trailers. FALSE once there is a fault. */
 G_GNUC_WARN_UNUSED_RESULT gboolean wp_response_add_line(WpResponse *response, const char *line, gsize length,
                                                         gsize most_bytes);

@@ -30,13 +30,13 @@ struct WpPoller {
 };
 
 static void deliver_mail(G_GNUC_UNUSED int fd, G_GNUC_UNUSED guint32 ready, void *data) {
-    WpPoller *events = data;
+    WpPoller *poller = data;
     eventfd_t rings;
-    eventfd_read(events->doorbell, &rings);
-    pthread_mutex_lock(&events->mutex);
-    g_autoptr(GArray) mail = events->mail;
-    events->mail = g_array_new(FALSE, FALSE, sizeof(Letter));
-    pthread_mutex_unlock(&events->mutex);
+    eventfd_read(poller->doorbell, &rings);
+    pthread_mutex_lock(&poller->mutex);
+    g_autoptr(GArray) mail = poller->mail;
+    poller->mail = g_array_new(FALSE, FALSE, sizeof(Letter));
+    pthread_mutex_unlock(&poller->mutex);
     for (guint i = 0; i < mail->len; i++)
         g_array_index(mail, Letter, i).deliver(g_array_index(mail, Letter, i).data);
 }
@@ -52,66 +52,66 @@ WpPoller *wp_poller_new(GError **error) {
             close(epoll);
         return NULL;
     }
-    WpPoller *events = g_new0(WpPoller, 1);
-    events->epoll = epoll;
-    events->doorbell = doorbell;
-    events->watches = g_array_new(FALSE, TRUE, sizeof(Watch));
-    events->mail = g_array_new(FALSE, FALSE, sizeof(Letter));
-    events->now = g_get_monotonic_time() / 1000;
-    pthread_mutex_init(&events->mutex, NULL);
-    wp_poller_watch(events, doorbell, EPOLLIN, deliver_mail, events);
-    return events;
+    WpPoller *poller = g_new0(WpPoller, 1);
+    poller->epoll = epoll;
+    poller->doorbell = doorbell;
+    poller->watches = g_array_new(FALSE, TRUE, sizeof(Watch));
+    poller->mail = g_array_new(FALSE, FALSE, sizeof(Letter));
+    poller->now = g_get_monotonic_time() / 1000;
+    pthread_mutex_init(&poller->mutex, NULL);
+    wp_poller_watch(poller, doorbell, EPOLLIN, deliver_mail, poller);
+    return poller;
 }
 
-void wp_poller_free(WpPoller *events) {
-    deliver_mail(events->doorbell, EPOLLIN, events);
-    close(events->doorbell);
-    close(events->epoll);
-    g_array_unref(events->watches);
-    g_array_unref(events->mail);
-    pthread_mutex_destroy(&events->mutex);
-    g_free(events);
+void wp_poller_free(WpPoller *poller) {
+    deliver_mail(poller->doorbell, EPOLLIN, poller);
+    close(poller->doorbell);
+    close(poller->epoll);
+    g_array_unref(poller->watches);
+    g_array_unref(poller->mail);
+    pthread_mutex_destroy(&poller->mutex);
+    g_free(poller);
 }
 
-void wp_poller_watch(WpPoller *events, int fd, guint32 wanted, WpOnReady on_ready, void *data) {
-    if ((guint)fd >= events->watches->len)
-        g_array_set_size(events->watches, (guint)fd + 1);
-    Watch *watch = &g_array_index(events->watches, Watch, fd);
+void wp_poller_watch(WpPoller *poller, int fd, guint32 wanted, WpOnReady on_ready, void *data) {
+    if ((guint)fd >= poller->watches->len)
+        g_array_set_size(poller->watches, (guint)fd + 1);
+    Watch *watch = &g_array_index(poller->watches, Watch, fd);
     struct epoll_event event = {.events = wanted, .data.u64 = (guint64)watch->generation << 32 | (guint32)fd};
     /* If the kernel has no room for the watch, its owner's deadline ends the wait. */
     if (!watch->on_ready || watch->wanted != wanted)
-        epoll_ctl(events->epoll, watch->on_ready ? EPOLL_CTL_MOD : EPOLL_CTL_ADD, fd, &event);
+        epoll_ctl(poller->epoll, watch->on_ready ? EPOLL_CTL_MOD : EPOLL_CTL_ADD, fd, &event);
     *watch = (Watch){on_ready, data, wanted, watch->generation};
 }
 
-void wp_poller_unwatch(WpPoller *events, int fd) {
-    Watch *watch = (guint)fd < events->watches->len ? &g_array_index(events->watches, Watch, fd) : NULL;
+void wp_poller_unwatch(WpPoller *poller, int fd) {
+    Watch *watch = (guint)fd < poller->watches->len ? &g_array_index(poller->watches, Watch, fd) : NULL;
     if (!watch || !watch->on_ready)
         return;
-    epoll_ctl(events->epoll, EPOLL_CTL_DEL, fd, NULL);
+    epoll_ctl(poller->epoll, EPOLL_CTL_DEL, fd, NULL);
     *watch = (Watch){.generation = watch->generation + 1};
 }
 
-void wp_poller_post(WpPoller *events, void (*deliver)(void *data), void *data) {
+void wp_poller_post(WpPoller *poller, void (*deliver)(void *data), void *data) {
     Letter letter = {deliver, data};
-    pthread_mutex_lock(&events->mutex);
-    g_array_append_val(events->mail, letter);
-    pthread_mutex_unlock(&events->mutex);
-    eventfd_write(events->doorbell, 1);
+    pthread_mutex_lock(&poller->mutex);
+    g_array_append_val(poller->mail, letter);
+    pthread_mutex_unlock(&poller->mutex);
+    eventfd_write(poller->doorbell, 1);
 }
 
-void wp_poller_dispatch(WpPoller *events, int milliseconds) {
+void wp_poller_dispatch(WpPoller *poller, int milliseconds) {
     struct epoll_event ready[EVENTS_A_WAIT];
-    int count = epoll_wait(events->epoll, ready, EVENTS_A_WAIT, milliseconds);
-    events->now = g_get_monotonic_time() / 1000;
+    int count = epoll_wait(poller->epoll, ready, EVENTS_A_WAIT, milliseconds);
+    poller->now = g_get_monotonic_time() / 1000;
     for (int i = 0; i < count; i++) {
         int fd = (int)(guint32)ready[i].data.u64;
-        Watch watch = g_array_index(events->watches, Watch, fd);
+        Watch watch = g_array_index(poller->watches, Watch, fd);
         if (watch.on_ready && watch.generation == ready[i].data.u64 >> 32)
             watch.on_ready(fd, ready[i].events, watch.data);
     }
 }
 
-gint64 wp_poller_now(const WpPoller *events) {
-    return events->now;
+gint64 wp_poller_now(const WpPoller *poller) {
+    return poller->now;
 }

@@ -9,16 +9,16 @@ typedef void (*WpOnReady)(int fd, guint32 ready, void *data);
 
 WpPoller *wp_poller_new(GError **error);
 /* Delivers the mail that is left. */
-void wp_poller_free(WpPoller *events);
+void wp_poller_free(WpPoller *poller);
 
 /* Starts or changes a watch. End it before closing the descriptor: nothing is then reported of it. */
-void wp_poller_watch(WpPoller *events, int fd, guint32 wanted, WpOnReady on_ready, void *data);
-void wp_poller_unwatch(WpPoller *events, int fd);
+void wp_poller_watch(WpPoller *poller, int fd, guint32 wanted, WpOnReady on_ready, void *data);
+void wp_poller_unwatch(WpPoller *poller, int fd);
 
-void wp_poller_post(WpPoller *events, void (*deliver)(void *data), void *data);
+void wp_poller_post(WpPoller *poller, void (*deliver)(void *data), void *data);
 
 /* Waits at most this long, then reports what is ready and delivers the mail. */
-void wp_poller_dispatch(WpPoller *events, int milliseconds);
+void wp_poller_dispatch(WpPoller *poller, int milliseconds);
 
 /* Monotonic milliseconds, as of the last wait. */
-gint64 wp_poller_now(const WpPoller *events);
+gint64 wp_poller_now(const WpPoller *poller);

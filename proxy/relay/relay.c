@@ -1,11 +1,7 @@
 #include "proxy/relay/relay.h"
 
-#include "proxy/browsing/relaying.h"
-#include "proxy/relay/inbound.h"
-#include "proxy/relay/outbound.h"
-#include "proxy/relay/pipe.h"
+#include "proxy/relay/page.h"
 #include "proxy/relay/websocket.h"
-#include "proxy/watch/notes.h"
 
 /* Large pieces take a page in one read and one write; small ones keep a crowd within little memory. */
 #define LARGE_PIECE_BYTES (64U * 1024)
@@ -13,13 +9,42 @@
 #define PIECES_BUDGET (8U * 1024 * 1024)
 #define PANEL_ROOM 4096
 
+/* The bytes between a side that gives them and a side that takes them. The giver is paused while the pipe is
+ * full, which is what bounds a relay's memory. */
+typedef struct {
+    GByteArray *bytes;
+    guint taken;
+    guint room;
+} Pipe;
+
+static gsize pipe_length(const Pipe *pipe) {
+    return pipe->bytes->len - pipe->taken;
+}
+
+static gboolean pipe_is_full(const Pipe *pipe) {
+    return pipe->bytes->len >= pipe->room;
+}
+
+/* Room is made only once all has been taken, so no byte is ever moved. */
+static gsize pipe_take(Pipe *pipe, void *buffer, gsize room) {
+    gsize length = MIN(room, pipe_length(pipe));
+    if (length > 0)
+        memcpy(buffer, pipe->bytes->data + pipe->taken, length);
+    pipe->taken += (guint)length;
+    if (pipe->taken == pipe->bytes->len) {
+        g_byte_array_set_size(pipe->bytes, 0);
+        pipe->taken = 0;
+    }
+    return length;
+}
+
 typedef struct {
     WpExchange *exchange;
     WpTransfer *transfer; /* NULL once the origin has finished */
-    struct curl_slist *fields;
+    struct curl_slist *headers;
     WpPageRelay *page;
     WpResponse response;
-    WpPipe upload, download;
+    Pipe upload, download;
     guint attempts;
     const char *refusal; /* why the request was not sent where it had led */
     gint64 last_heard;
@@ -28,12 +53,12 @@ typedef struct {
 } Relay;
 
 static void note_activity(Relay *relay) {
-    relay->last_heard = wp_poller_now(relay->exchange->loop->events);
+    relay->last_heard = wp_loop_now(relay->exchange->loop);
 }
 
 static void count_download(const Relay *relay, gsize length) {
     relay->exchange->relayed_bytes += length;
-    wp_meter_add(&relay->exchange->loop->meter, WP_METER_BYTES_DOWN, length);
+    wp_loop_count(relay->exchange->loop, WP_COUNT_BYTES_DOWN, length);
 }
 
 /* Unpausing one direction unpauses both; a callback that has no room pauses again. */
@@ -49,9 +74,9 @@ static size_t give_upload(char *buffer, size_t size, size_t count, void *data) {
     Relay *relay = data;
     if (relay->upload_is_cut) /* the origin must never take part of a body for the whole */
         return CURL_READFUNC_PAUSE;
-    gsize length = relay->upload.bytes ? wp_pipe_take(&relay->upload, buffer, size * count) : 0;
+    gsize length = relay->upload.bytes ? pipe_take(&relay->upload, buffer, size * count) : 0;
     note_activity(relay);
-    if (relay->upload.bytes && !relay->upload_has_ended && !wp_pipe_is_full(&relay->upload))
+    if (relay->upload.bytes && !relay->upload_has_ended && !pipe_is_full(&relay->upload))
         wp_exchange_wake(relay->exchange);
     relay->upload_is_paused = length == 0 && !relay->upload_has_ended;
     return relay->upload_is_paused ? CURL_READFUNC_PAUSE : length;
@@ -66,26 +91,26 @@ static gsize take_upload(WpExchange *exchange, const char *bytes, gsize length) 
         relay->upload_is_cut = relay->upload.bytes != NULL;
         return length;
     }
-    if (wp_pipe_is_full(&relay->upload))
+    if (pipe_is_full(&relay->upload))
         return 0;
     g_byte_array_append(relay->upload.bytes, (const guint8 *)bytes, (guint)length);
-    wp_meter_add(&exchange->loop->meter, WP_METER_BYTES_UP, length);
+    wp_loop_count(exchange->loop, WP_COUNT_BYTES_UP, length);
     unpause(relay, &relay->upload_is_paused);
     return length;
 }
 
-static size_t take_head_line(char *line, size_t size, size_t count, void *data) {
+static size_t take_header_line(char *line, size_t size, size_t count, void *data) {
     Relay *relay = data;
     WpResponse *response = &relay->response;
     if (response->is_complete)
         return size * count;
     note_activity(relay);
     if (!wp_response_add_line(response, line, size * count,
-                              relay->exchange->proxy->settings->limits.header_size))
+                              wp_settings_of(relay->exchange)->limits.header_size))
         return 0;
     if (!response->is_complete)
         return size * count;
-    if (response->status == MHD_HTTP_SWITCHING_PROTOCOLS) {
+    if (response->status == 101) {
         response->fault = "it switches protocols, which was not agreed";
         return 0;
     }
@@ -93,7 +118,7 @@ static size_t take_head_line(char *line, size_t size, size_t count, void *data) 
     relay->download.bytes =
         g_byte_array_sized_new((guint)CLAMP(response->body_length, 0, relay->download.room) + PANEL_ROOM);
     if (relay->page)
-        wp_page_relay_take_head(relay->page, response);
+        wp_page_relay_take_headers(relay->page, response);
     wp_exchange_wake(relay->exchange);
     return size * count;
 }
@@ -103,7 +128,7 @@ static size_t take_download(char *bytes, size_t size, size_t count, void *data) 
     if (!relay->download.bytes)
         return 0;
     wp_exchange_wake(relay->exchange);
-    if (wp_pipe_is_full(&relay->download)) {
+    if (pipe_is_full(&relay->download)) {
         relay->download_is_paused = TRUE;
         return CURL_WRITEFUNC_PAUSE;
     }
@@ -122,10 +147,11 @@ static int allow_attempt(void *data, G_GNUC_UNUSED char *remote, G_GNUC_UNUSED c
     static const char *const idempotent[] = {"GET", "HEAD", "OPTIONS", "TRACE", "PUT", "DELETE", NULL};
     Relay *relay = data;
     const WpRequest *request = &relay->exchange->request;
-    if ((relay->refusal = wp_browsing_refusal(relay->exchange, relay->transfer)))
+    const WpRelayRules *rules = relay->exchange->context->rules;
+    if (rules->refusal && (relay->refusal = rules->refusal(relay->exchange, relay->transfer)))
         return CURL_PREREQFUNC_ABORT;
     /* Only now is it known where the name leads. */
-    if (relay->page && wp_browsing_ignores(relay->exchange->proxy, relay->exchange->origin))
+    if (relay->page && wp_site_ignores(wp_reader_of(relay->exchange)->site, relay->exchange->origin))
         g_clear_pointer(&relay->page, wp_page_relay_free);
     if (relay->attempts++ == 0)
         return CURL_PREREQFUNC_OK;
@@ -139,9 +165,10 @@ static void answer_failure(const Relay *relay, CURLcode result) {
     WpExchange *exchange = relay->exchange;
     if (relay->refusal)
         wp_exchange_refuse(exchange, 403, "%s", relay->refusal);
-    else if (relay->attempts > 0 || !wp_browsing_hand_back(exchange, relay->transfer, result))
-        wp_outbound_refuse(exchange, relay->transfer,
-                           result && result != CURLE_ABORTED_BY_CALLBACK ? result : CURLE_GOT_NOTHING);
+    else
+        wp_transfer_failed(exchange, relay->transfer,
+                           result && result != CURLE_ABORTED_BY_CALLBACK ? result : CURLE_GOT_NOTHING,
+                           relay->attempts == 0);
 }
 
 static void end_transfer(void *data, CURLcode result) {
@@ -161,11 +188,11 @@ static void end_transfer(void *data, CURLcode result) {
     wp_exchange_wake(exchange);
 }
 
-static void add_field(const char *name, const char *value, void *data) {
+static void add_header(const char *name, const char *value, void *data) {
     Relay *relay = data;
     /* To libcurl, "Name:" means that the field is to be left out, and "Name;" that it is empty. */
     g_autofree char *line = g_strconcat(name, !value ? ":" : *value ? ": " : ";", value, NULL);
-    relay->fields = curl_slist_append(relay->fields, line);
+    relay->headers = curl_slist_append(relay->headers, line);
 }
 
 static gboolean signs_connection_in(const WpHeaders *headers) {
@@ -199,28 +226,29 @@ static void set_method(Relay *relay) {
         relay->upload.bytes = g_byte_array_new();
         curl_easy_setopt(easy, CURLOPT_UPLOAD, 1L);
         curl_easy_setopt(easy, CURLOPT_INFILESIZE_LARGE, (curl_off_t)request->body_length);
-        add_field("Expect", NULL, relay);
+        add_header("Expect", NULL, relay);
     } else if (request->body_length == 0) {
-        add_field("Content-Length", "0", relay);
+        add_header("Content-Length", "0", relay);
     }
 }
 
 static void start_transfer(Relay *relay) {
     WpExchange *exchange = relay->exchange;
-    relay->transfer = wp_transfer_new(exchange->shift->upstream, wp_outbound_origin(exchange), FALSE);
+    relay->transfer = wp_transfer_new(wp_upstream_of(exchange), exchange->context->upstream,
+                                      wp_settings_of(exchange)->origin.timeout, FALSE);
     isolate_signed_in_connection(exchange, relay->transfer);
-    wp_outbound_fields(exchange, relay->page != NULL, add_field, relay);
+    wp_headers_to_origin(exchange, relay->page != NULL, add_header, relay);
     if (wp_websocket_is_asked(&exchange->request))
-        wp_websocket_fields(add_field, relay);
-    add_field("Accept", NULL, relay); /* libcurl's own */
+        wp_websocket_headers(add_header, relay);
+    add_header("Accept", NULL, relay); /* libcurl's own */
     set_method(relay);
 
     CURL *easy = relay->transfer->easy;
     curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, (long)relay->download.room);
-    curl_easy_setopt(easy, CURLOPT_HTTPHEADER, relay->fields);
+    curl_easy_setopt(easy, CURLOPT_HTTPHEADER, relay->headers);
     curl_easy_setopt(easy, CURLOPT_READFUNCTION, give_upload);
     curl_easy_setopt(easy, CURLOPT_READDATA, relay);
-    curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, take_head_line);
+    curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, take_header_line);
     curl_easy_setopt(easy, CURLOPT_HEADERDATA, relay);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, take_download);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, relay);
@@ -230,14 +258,14 @@ static void start_transfer(Relay *relay) {
     wp_transfer_start(relay->transfer, end_transfer, relay);
 }
 
-static ssize_t give_download(void *data, G_GNUC_UNUSED uint64_t position, char *buffer, size_t room) {
+static gssize give_download(void *data, G_GNUC_UNUSED guint64 position, char *buffer, gsize room) {
     Relay *relay = data;
     WpConnection *connection = relay->exchange->connection;
     if (connection->is_aborted)
-        return MHD_CONTENT_READER_END_WITH_ERROR;
-    if (wp_pipe_length(&relay->download) == 0)
+        return WP_BODY_BROKEN;
+    if (pipe_length(&relay->download) == 0)
         unpause(relay, &relay->download_is_paused);
-    gsize length = wp_pipe_take(&relay->download, buffer, room);
+    gsize length = pipe_take(&relay->download, buffer, room);
     wp_connection_note_progress(connection, length);
     count_download(relay, length);
     if (length > 0)
@@ -247,12 +275,12 @@ static ssize_t give_download(void *data, G_GNUC_UNUSED uint64_t position, char *
         return 0;
     }
     if (!relay->is_broken)
-        return MHD_CONTENT_READER_END_OF_STREAM;
+        return WP_BODY_ENDED;
     /* In HTTP/1.0 a plain close would pass for the body's end; a reset cannot. */
     if (g_str_equal(relay->exchange->request.version, "HTTP/1.0"))
         setsockopt(connection->fd, SOL_SOCKET, SO_LINGER, &(struct linger){.l_onoff = 1},
                    sizeof(struct linger));
-    return MHD_CONTENT_READER_END_WITH_ERROR;
+    return WP_BODY_BROKEN;
 }
 
 static WpReply *make_body(Relay *relay, const WpPageChange *change) {
@@ -260,20 +288,15 @@ static WpReply *make_body(Relay *relay, const WpPageChange *change) {
     gboolean has_body = !wp_request_method_is(&relay->exchange->request, "HEAD") && response->status != 304;
     if (has_body && !relay->transfer && !relay->is_broken) { /* all here: head and body go in one write */
         count_download(relay, relay->download.bytes->len);
-        return MHD_create_response_from_buffer(relay->download.bytes->len, relay->download.bytes->data,
-                                               MHD_RESPMEM_PERSISTENT);
+        return wp_reply_of_bytes(relay->download.bytes->data, relay->download.bytes->len);
     }
 
     gboolean knows_length = response->body_length >= 0 && change->added_bytes >= 0;
     if (response->status == 304) /* the origin's length is not that of a page with a panel */
         knows_length = knows_length && !relay->page && response->body_length > 0;
-    guint64 length = knows_length ? (guint64)(response->body_length + change->added_bytes) : MHD_SIZE_UNKNOWN;
-    WpReply *reply = MHD_create_response_from_callback(length, has_body ? relay->download.room / 2 : 1,
-                                                       give_download, relay, NULL);
-    /* libmicrohttpd would follow such a head with a stray last chunk, or else claim a length of 0. */
-    if (!has_body && !knows_length)
-        MHD_set_response_options(reply, MHD_RF_HTTP_1_0_COMPATIBLE_STRICT, MHD_RO_END);
-    return reply;
+    gint64 length = knows_length ? response->body_length + change->added_bytes : -1;
+    return has_body ? wp_reply_of_stream(length, relay->download.room / 2, give_download, relay)
+                    : wp_reply_without_body(length);
 }
 
 static void answer(WpExchange *exchange) {
@@ -286,7 +309,7 @@ static void answer(WpExchange *exchange) {
     if (!relay->download.bytes || (relay->page && !wp_page_relay_knows_change(relay->page, &change)))
         return;
     WpReply *reply = make_body(relay, &change);
-    wp_inbound_fields(exchange, &relay->response, &change, reply);
+    wp_headers_to_reader(exchange, &relay->response, &change, reply);
     relay->is_streaming = TRUE;
     wp_exchange_reply(exchange, relay->response.status, reply);
 }
@@ -296,7 +319,7 @@ static void tick(WpExchange *exchange, gint64 now) {
     /* A transfer with a paused upload never ends, even when the answer has. Only libcurl knows if it has. */
     if (relay->transfer && relay->upload_is_cut)
         curl_easy_pause(relay->transfer->easy, CURLPAUSE_CONT);
-    const WpSettings *settings = exchange->proxy->settings;
+    const WpSettings *settings = wp_settings_of(exchange);
     guint seconds = relay->is_streaming ? settings->limits.quiet_stream : settings->origin.timeout;
     gboolean waits_for_origin = relay->transfer && exchange->is_suspended;
     if (waits_for_origin && now - relay->last_heard >= (gint64)seconds * 1000)
@@ -311,7 +334,7 @@ static void relay_free(void *state) {
         relay->transfer->is_spoiled = TRUE;
         wp_transfer_free(relay->transfer);
     }
-    curl_slist_free_all(relay->fields);
+    curl_slist_free_all(relay->headers);
     g_clear_pointer(&relay->page, wp_page_relay_free);
     g_clear_pointer(&relay->upload.bytes, g_byte_array_unref);
     g_clear_pointer(&relay->download.bytes, g_byte_array_unref);
@@ -319,15 +342,22 @@ static void relay_free(void *state) {
     g_free(relay);
 }
 
-void wp_relay_begin(WpExchange *exchange) {
+static void begin(WpExchange *exchange) {
     static const WpJob job = {take_upload, answer, tick, relay_free};
-    if (!wp_outbound_may_leave(exchange))
-        return;
     Relay *relay = g_new0(Relay, 1);
     relay->exchange = exchange;
     relay->upload.room = relay->download.room =
         CLAMP(PIECES_BUDGET / (exchange->loop->busy.length + 1), SMALL_PIECE_BYTES, LARGE_PIECE_BYTES);
-    relay->page = wp_browsing_ignores(exchange->proxy, exchange->origin) ? NULL : wp_page_relay_new(exchange);
+    relay->page = wp_page_relay_new(exchange);
     wp_exchange_assign(exchange, &job, relay);
     start_transfer(relay);
+}
+
+void wp_relay_begin(WpExchange *exchange) {
+    if (!wp_request_may_leave(exchange))
+        return;
+    if (wp_websocket_is_asked(&exchange->request))
+        wp_websocket_begin(exchange, begin);
+    else
+        begin(exchange);
 }

@@ -1,7 +1,7 @@
-/* proxy/relay/relay.h: passes a request to the origin and its answer to the reader, each piece as it
- * comes, with back-pressure both ways. */
+/* proxy/relay/relay.h: passes a request to the origin and its response to the reader, each piece as it comes,
+ * with back-pressure both ways. */
 #pragma once
-#include "proxy/loop/exchange.h"
+#include "proxy/context/context.h"
 
-/* For a WebSocket handshake, the origin is asked to upgrade, but only a refusal can be relayed. */
+/* The context has its site, rules and upstream. */
 void wp_relay_begin(WpExchange *exchange);

@@ -1,5 +1,5 @@
 /* A beacon's parameters are valid text that survives being sent again, and its event is within bounds. */
-#include "proxy/endpoints/beacon.h"
+#include "proxy/endpoints/endpoints.h"
 #include "proxy/http/params.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -4,7 +4,7 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
-#include "proxy/page/filter.h"
+#include "proxy/relay/filter.h"
 #include "tests/fuzz/fuzz.h"
 
 #define PANEL "<div id=\"wornpath\"></div>"

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "proxy/http/message.h"
-#include "proxy/page/purpose.h"
+#include "proxy/relay/purpose.h"
 #include "tests/fuzz/fuzz.h"
 
 #define MOST_INPUT_BYTES 8192

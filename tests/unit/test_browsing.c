@@ -1,5 +1,5 @@
 #include "core/insight/worn.h"
-#include "proxy/browsing/private_network.h"
+#include "proxy/forward/browse.h"
 
 static void test_host_names(void) {
     static const struct {

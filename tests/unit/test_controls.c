@@ -1,6 +1,6 @@
 #include "core/map/survey.h"
 #include "core/rank/suggest.h"
-#include "proxy/page/panels.h"
+#include "site/panel_cache.h"
 
 #define PAGES 30
 
@@ -88,16 +88,16 @@ static void test_random_rules_are_obeyed(void) {
 }
 
 static WpPanelAge age_of_kept_panel(WpMap *map, void (*change)(WpMap *map)) {
-    WpPanels *panels = wp_panels_new();
-    const WpPanel *kept = wp_panels_keep(panels, "page", (WpPanel){.stamp = wp_map_stamp(map)}, 1000000);
+    WpPanelCache *panels = wp_panel_cache_new();
+    const WpPanel *kept = wp_panel_cache_keep(panels, "page", (WpPanel){.stamp = wp_map_stamp(map)}, 1000000);
     for (int i = 0; i < 1000; i++) { /* uses up the second's fresh ones */
         map->version++;
-        wp_panels_find(panels, "page", wp_map_stamp(map), 1000000, &kept);
+        wp_panel_cache_find(panels, "page", wp_map_stamp(map), 1000000, &kept);
     }
     if (change)
         change(map);
-    WpPanelAge age = wp_panels_find(panels, "page", wp_map_stamp(map), 1000000, &kept);
-    wp_panels_free(panels);
+    WpPanelAge age = wp_panel_cache_find(panels, "page", wp_map_stamp(map), 1000000, &kept);
+    wp_panel_cache_free(panels);
     return age;
 }
 

@@ -1,7 +1,7 @@
 /* What the proxy reads from the heads of requests and answers. */
-#include "proxy/http/csp.h"
-#include "proxy/page/purpose.h"
-#include "proxy/relay/etag.h"
+#include "proxy/relay/csp.h"
+#include "proxy/relay/headers.h"
+#include "proxy/relay/purpose.h"
 
 #define MOST_HEAD_BYTES 1000
 #define OK "HTTP/1.1 200 OK\n"

@@ -3,8 +3,8 @@
 #include <string.h>
 #include <zlib.h>
 
-#include "proxy/page/filter.h"
-#include "proxy/page/gzip_append.h"
+#include "proxy/relay/filter.h"
+#include "proxy/relay/gzip.h"
 
 #define ROUNDS 400
 #define GZIP_WINDOW (MAX_WBITS + 16)
@@ -220,9 +220,9 @@ static gboolean broken_transfer_gains_no_panel(GRand *rand) {
     return is_gzip ? !gunzip(out, decoded) && decoded->len <= text->len : are_equal(out, text);
 }
 
-static GByteArray *filter_at_once(const GByteArray *body, guint cut, WpGzipMemo *memo, gboolean is_whole) {
+static GByteArray *filter_at_once(const GByteArray *body, guint cut, WpGzipCache *memo, gboolean is_whole) {
     g_autoptr(WpFilter) filter = wp_filter_new(
-        &(WpFilterPlan){.is_gzip = TRUE, .panel = g_string_new(PANEL), .memo = memo, .origin = "http://a"});
+        &(WpFilterPlan){.is_gzip = TRUE, .panel = g_string_new(PANEL), .cache = memo, .origin = "http://a"});
     GByteArray *out = g_byte_array_new();
     wp_filter_feed(filter, body->data, cut, out);
     wp_filter_feed(filter, body->data + cut, body->len - cut, out);
@@ -240,14 +240,14 @@ static gboolean remembered_body_comes_out_the_same(GRand *rand) {
     g_autoptr(GByteArray) sequel = random_gzip(rand, text, 1);
     g_byte_array_append(body, sequel->data, PICK(rand, 0, 0, (int)sequel->len));
 
-    WpGzipMemo *memo = wp_gzip_memo_new();
+    WpGzipCache *memo = wp_gzip_cache_new();
     g_autoptr(GByteArray) expected = filter_at_once(body, first_piece, NULL, is_whole);
     g_autoptr(GByteArray) first = filter_at_once(body, first_piece, memo, is_whole);
-    gboolean is_known = wp_gzip_memo_find(memo, "http://a", body->data, first_piece, &(WpGzipFinding){0});
+    gboolean is_known = wp_gzip_cache_find(memo, "http://a", body->data, first_piece, &(WpGzipFinding){0});
     gboolean is_known_elsewhere =
-        wp_gzip_memo_find(memo, "http://b", body->data, first_piece, &(WpGzipFinding){0});
+        wp_gzip_cache_find(memo, "http://b", body->data, first_piece, &(WpGzipFinding){0});
     g_autoptr(GByteArray) second = filter_at_once(body, first_piece, memo, is_whole);
-    wp_gzip_memo_free(memo);
+    wp_gzip_cache_free(memo);
     return (!is_page || is_known == (members == 1)) && !is_known_elsewhere && are_equal(first, expected) &&
            are_equal(second, expected);
 }

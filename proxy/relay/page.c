@@ -1,0 +1,326 @@
+#include "proxy/relay/page.h"
+
+#include "core/learn/user_agents.h"
+#include "proxy/http/params.h"
+#include "proxy/relay/csp.h"
+#include "proxy/relay/filter.h"
+#include "proxy/relay/purpose.h"
+#include "proxy/relay/sampler.h"
+
+#define RESULTS_PAGE WP_ENDPOINT_FOLDER "search?"
+
+struct WpPageRelay {
+    WpExchange *exchange;
+    const WpReader *reader;
+    const WpResponse *response;
+    WpPurpose purpose;
+    WpUrl url; /* empty for a page that is never stored */
+    WpFilter *filter;
+    WpPageChange change;
+    WpSkip skip; /* of a page, as far as its headers tell */
+    gboolean knows_change, is_anonymous, is_to_be_offered;
+    WpSampleKey offer;
+};
+
+WpPageRelay *wp_page_relay_new(WpExchange *exchange) {
+    WpPurpose purpose = wp_request_purpose(&exchange->request);
+    const WpReader *reader = wp_reader_of(exchange);
+    if (purpose == WP_PURPOSE_OTHER || !g_str_has_prefix(exchange->path, reader->site->folder) ||
+        wp_site_ignores(reader->site, exchange->origin))
+        return NULL;
+    WpPageRelay *page = g_new0(WpPageRelay, 1);
+    page->exchange = exchange;
+    page->reader = reader;
+    page->purpose = purpose;
+    return page;
+}
+
+void wp_page_relay_free(WpPageRelay *page) {
+    g_clear_pointer(&page->filter, wp_filter_free);
+    wp_url_clear(&page->url);
+    g_free(page);
+}
+
+static WpUrl copy_url(const WpPageRelay *page) {
+    return (WpUrl){g_strdup(page->url.origin), g_strdup(page->url.path), g_strdup(page->url.spelling)};
+}
+
+static gboolean is_opened_by_reader(const WpPageRelay *page) {
+    const WpRequest *request = &page->exchange->request;
+    return page->url.path && page->purpose != WP_PURPOSE_PRECACHE && wp_request_method_is(request, "GET") &&
+           !wp_request_is_speculative(request) && wp_reader_is_counted(page->reader);
+}
+
+/* Under try, any client is a reader. */
+static void report_broken_link(const WpPageRelay *page) {
+    const WpExchange *exchange = page->exchange;
+    WpAction action = {.event.kind = WP_EVENT_MISSED};
+    if ((page->purpose != WP_PURPOSE_NAVIGATION && !wp_settings_of(exchange)->is_trial) ||
+        !is_opened_by_reader(page) ||
+        !wp_reader_page_url(page->reader, wp_request_header(&exchange->request, "Referer"), &action.referrer))
+        return;
+    action.page = copy_url(page);
+    wp_site_record(page->reader, &action);
+}
+
+/* Only the script can tell whether it is shown, and a beacon creates no page. A reverse proxy's crawler knows
+ * the page already; a forward proxy's may not have begun. */
+static void report_prefetch(const WpPageRelay *page) {
+    if (!page->reader->site->records_browsing || !page->url.path || page->response->status != 200 ||
+        !wp_reader_is_counted(page->reader))
+        return;
+    WpAction action = {.page = copy_url(page), .proves_page = TRUE};
+    wp_site_record(page->reader, &action);
+}
+
+/* A view is the choice of a result if its referrer is this site's results page. */
+static void report_choice(const WpPageRelay *page, const char *referrer) {
+    const char *own_part = referrer ? strstr(referrer, RESULTS_PAGE) : NULL;
+    if (!own_part || wp_request_is_cross_site(&page->exchange->request))
+        return;
+    /* Without its query, which may be longer than a page's address is allowed to be. */
+    g_autofree char *folder = g_strndup(referrer, (gsize)(own_part - referrer));
+    g_auto(WpUrl) site = {0};
+    if (!wp_reader_page_url(page->reader, folder, &site) ||
+        !g_str_equal(site.path, page->reader->site->folder))
+        return;
+    g_autoptr(GPtrArray) params = wp_params_parse(own_part + strlen(RESULTS_PAGE), -1);
+    wp_record_search(page->reader, wp_params_get(params, "q"), FALSE, &page->url);
+}
+
+static void report_view(WpPageRelay *page) {
+    const WpExchange *exchange = page->exchange;
+    const WpRequest *request = &exchange->request;
+    if (wp_request_is_speculative(request))
+        report_prefetch(page);
+    if (!is_opened_by_reader(page))
+        return;
+    if (!wp_settings_of(exchange)->is_trial)
+        wp_symptoms_note_view(
+            exchange->context->proxied->symptoms,
+            &(WpViewSymptoms){.request = request,
+                              .client = &page->reader->address,
+                              .is_from_trusted_proxy = exchange->context->is_from_trusted_proxy,
+                              .other_host = page->reader->names_site ? NULL : exchange->host});
+    const char *referrer = wp_request_header(request, "Referer");
+    WpAction action = {
+        .event = {.kind = WP_EVENT_VIEW, .value = WP_VIEW_SERVED},
+        .page = copy_url(page),
+        .proves_page = page->response->status == 200, /* a 304 does not say what it is of */
+    };
+    wp_reader_referrer_url(page->reader, referrer, &action.referrer);
+    if (g_strcmp0(wp_request_header(request, "Cache-Control"), "max-age=0") == 0) /* a browser's reload */
+        action.event.value |= WP_VIEW_RETURN;
+    if (wp_referrer_policy_shortens(wp_response_header(page->response, "Referrer-Policy")))
+        action.event.value |= WP_VIEW_SHORTENS;
+    wp_site_record(page->reader, &action);
+    report_choice(page, referrer);
+}
+
+/* Anyone can get a refusal by asking for a page under another Host or a contrived spelling. Such an answer
+ * is a reason for the crawler to look, but no evidence. */
+static gboolean asks_plainly(const WpPageRelay *page) {
+    const WpExchange *exchange = page->exchange;
+    if (page->reader->site->records_browsing)
+        return TRUE;
+    return (page->reader->names_site || !exchange->context->keeps_host) &&
+           g_str_equal(exchange->path, page->url.spelling ? page->url.spelling : page->url.path);
+}
+
+static gboolean wants_offer(WpPageRelay *page) {
+    const WpExchange *exchange = page->exchange;
+    const WpRequest *request = &exchange->request;
+    if (!page->url.path || !wp_request_method_is(request, "GET") ||
+        wp_agent_is_our_crawler(page->reader->user_agent))
+        return FALSE;
+    gboolean declines =
+        page->reader->site->records_browsing && page->response->status < 400 && page->reader->declines;
+    page->is_anonymous = !declines && !exchange->connection->own_upstream &&
+                         !wp_request_has_credentials(request) && asks_plainly(page);
+    return wp_sampler_wants(wp_state_of(exchange)->sampler, &page->url, page->response, page->is_anonymous,
+                            wp_reader_can_prove(page->reader), wp_loop_now(exchange->loop), &page->offer);
+}
+
+/* Takes `body`. */
+static void offer(const WpPageRelay *page, GByteArray *body) {
+    const WpExchange *exchange = page->exchange;
+    const WpHeaders *headers = &page->response->headers;
+    const char *location = wp_headers_get(headers, "Location");
+    char *moved = NULL;
+    const WpRelayRules *rules = exchange->context->rules;
+    if (location && rules->to_reader)
+        rules->to_reader(exchange, &(WpHeader){"Location", location, strlen("Location")}, page->url.origin,
+                         &moved);
+    WpRelayed *answer = g_new0(WpRelayed, 1);
+    *answer = (WpRelayed){
+        .url = g_strconcat(page->url.origin, page->url.spelling ? page->url.spelling : page->url.path, NULL),
+        .status = asks_plainly(page) ? page->response->status : 200,
+        .anonymous = page->is_anonymous,
+        .to_outsider = wp_reader_can_prove(page->reader),
+        .content_type = wp_headers_join(headers, "Content-Type"),
+        .robots_tag = wp_headers_join(headers, "X-Robots-Tag"),
+        .referrer_policy = wp_headers_join(headers, "Referrer-Policy"),
+        .location = moved ? moved : g_strdup(location),
+        .body = body,
+    };
+    if (wp_inspector_offer(page->reader->site->services->inspector, answer))
+        wp_sampler_note_taken(wp_state_of(exchange)->sampler, page->offer, wp_loop_now(exchange->loop));
+}
+
+/* Any redirect or refusal, but for those that are about the one request: its time, range or rate. */
+static gboolean may_withdraw_page(guint status) {
+    return status >= 300 && status < 500 && status != 304 && status != 408 && status != 416 && status != 429;
+}
+
+/* The crawler asks differently from a browser, so what a reader got comes first. */
+static void remember(const WpPageRelay *page, WpSkip skip, gboolean is_crawler) {
+    const WpExchange *exchange = page->exchange;
+    const WpResponse *response = page->response;
+    WpOutcomes *outcomes = exchange->context->proxy->stats->outcomes;
+    gint64 now = wp_loop_now(exchange->loop);
+    guint64 key = wp_outcomes_key(outcomes, page->reader->stored_origin,
+                                  page->url.path ? page->url.path : exchange->path);
+    WpOutcome last;
+    if (wp_outcomes_get(outcomes, key, &last, now) && last.status == response->status &&
+        (is_crawler || (last.skip == skip && last.minutes_ago == 0)))
+        return;
+    WpAllowed allowed = wp_csp_allowed(&response->headers, exchange->origin);
+    wp_outcomes_put(outcomes, key,
+                    &(WpOutcome){.skip = skip,
+                                 .status = response->status,
+                                 .forbids_script = !allowed.script,
+                                 .forbids_style = !allowed.linked_style && !allowed.inline_style,
+                                 .forbids_form = !allowed.form},
+                    now);
+}
+
+/* Errors and files pass through a sound site too; but a browser shows XHTML as a page. */
+static gboolean was_meant_as_page(const WpResponse *response, WpSkip skip) {
+    if (skip == WP_SKIP_NOT_HTML)
+        return wp_value_is(wp_response_header(response, "Content-Type"), "application/xhtml+xml");
+    return skip != WP_SKIP_STATUS && skip != WP_SKIP_DOWNLOAD && skip != WP_SKIP_FRAGMENT;
+}
+
+static void note_outcome(const WpPageRelay *page, WpSkip skip) {
+    const WpContext *context = page->exchange->context;
+    if (page->response->status == 304 || !wp_request_method_is(&page->exchange->request, "GET"))
+        return;
+    gboolean is_crawler = wp_agent_is_our_crawler(page->reader->user_agent);
+    if (!page->reader->site->records_browsing || !page->reader->declines)
+        remember(page, skip, is_crawler);
+    if (is_crawler)
+        return;
+    context->proxy->stats->pages[skip]++;
+    if (was_meant_as_page(page->response, skip))
+        wp_symptoms_note_page(context->proxied->symptoms, skip);
+}
+
+/* Sets the reason if none shows. Where the owner has switched the panel off, a script is still added. */
+static const GString *find_panel(WpPageRelay *page) {
+    const WpExchange *exchange = page->exchange;
+    const WpPanelRequest request = {&page->url, exchange->path,
+                                    wp_csp_allowed(&page->response->headers, exchange->origin),
+                                    wp_loop_now(exchange->loop)};
+    const WpPanel *panel = wp_site_panel(page->reader, &request, wp_state_of(exchange)->panels);
+    if (wp_settings_of(exchange)->panel.mode == WP_PANEL_SCRIPT && !request.allowed.script)
+        page->skip = WP_SKIP_POLICY;
+    else if (panel->is_off || !panel->markup)
+        page->skip = WP_SKIP_OFF;
+    return panel->markup;
+}
+
+static void plan_page(WpPageRelay *page, WpSkip skip) {
+    const WpExchange *exchange = page->exchange;
+    gboolean is_gzip = wp_response_is_gzip(page->response);
+    page->skip = skip;
+    const GString *panel = skip ? NULL : find_panel(page);
+    page->change.added_bytes = !panel ? 0 : is_gzip ? -1 : (gint64)panel->len;
+    if (wp_request_method_is(&exchange->request, "HEAD")) {
+        page->change.has_panel = panel && page->response->body_length != 0;
+        page->change.added_bytes = -1; /* only the body can tell whether a GET would get the panel */
+        return;
+    }
+    page->is_to_be_offered = skip != WP_SKIP_ENCODING && wants_offer(page);
+    if (skip == WP_SKIP_ENCODING) {
+        note_outcome(page, skip);
+        report_view(page);
+        return;
+    }
+    page->knows_change = FALSE;
+    page->filter = wp_filter_new(&(WpFilterPlan){
+        .is_gzip = is_gzip,
+        .takes_fragments = page->purpose == WP_PURPOSE_NAVIGATION,
+        .panel = panel ? g_string_new_len(panel->str, (gssize)panel->len) : NULL,
+        .cache = wp_state_of(exchange)->gzip_cache,
+        .origin = exchange->origin,
+        .copy_bytes = page->is_to_be_offered && page->is_anonymous
+                          ? wp_settings_of(exchange)->crawl.reading.page_bytes
+                          : 0,
+    });
+}
+
+void wp_page_relay_take_headers(WpPageRelay *page, const WpResponse *response) {
+    page->response = response;
+    page->knows_change = TRUE;
+    WpSkip skip = wp_panel_skip_reason(&page->exchange->request, response);
+    gboolean is_page = skip == WP_SKIP_NONE || skip > WP_SKIP_DOWNLOAD;
+    if (!is_page && response->status != 304 && !may_withdraw_page(response->status)) {
+        note_outcome(page, skip);
+        return;
+    }
+    wp_reader_page_url(page->reader, page->exchange->path, &page->url);
+    if (is_page) {
+        plan_page(page, skip);
+        return;
+    }
+    note_outcome(page, skip);
+    if (response->status == 404 || response->status == 410)
+        report_broken_link(page);
+    if (response->status == 304)
+        report_view(page);
+    else if (wants_offer(page))
+        offer(page, NULL);
+}
+
+static void act_on_sniff(WpPageRelay *page) {
+    WpSniff sniff = wp_filter_sniff(page->filter);
+    if (page->knows_change || !sniff)
+        return;
+    page->knows_change = TRUE;
+    page->change.has_panel = wp_filter_panel_length(page->filter) > 0;
+    page->change.varies = sniff == WP_SNIFF_FRAGMENT;
+    WpSkip by_body = sniff == WP_SNIFF_FOREIGN ? WP_SKIP_NOT_TEXT : WP_SKIP_FRAGMENT;
+    note_outcome(page, page->skip || page->change.has_panel ? page->skip : by_body);
+    /* A page in UTF-16 can take no panel, but it is read and viewed like any other. */
+    if (wp_filter_is_page(page->filter) || sniff == WP_SNIFF_FOREIGN)
+        report_view(page);
+    else
+        page->is_to_be_offered = FALSE;
+}
+
+void wp_page_relay_take_body(WpPageRelay *page, const guint8 *bytes, gsize length, GByteArray *out) {
+    if (!page->filter) {
+        g_byte_array_append(out, bytes, (guint)length);
+        return;
+    }
+    wp_filter_feed(page->filter, bytes, length, out);
+    act_on_sniff(page);
+}
+
+void wp_page_relay_finish(WpPageRelay *page, gboolean is_whole, GByteArray *out) {
+    if (!page->filter)
+        return;
+    wp_filter_finish(page->filter, is_whole, out);
+    act_on_sniff(page);
+    if (!is_whole || !page->is_to_be_offered)
+        return;
+    const WpLoop *loop = page->exchange->loop;
+    g_autoptr(GByteArray) copy = wp_filter_steal_copy(page->filter);
+    if (wp_sampler_wants_body(wp_state_of(page->exchange)->sampler, copy, wp_loop_now(loop), &page->offer))
+        offer(page, g_steal_pointer(&copy));
+}
+
+gboolean wp_page_relay_knows_change(const WpPageRelay *page, WpPageChange *change) {
+    *change = page->change.has_panel ? page->change : (WpPageChange){0};
+    return page->knows_change;
+}

@@ -1,0 +1,17 @@
+/* proxy/relay/purpose.h: what a request is for, and why a response gets no panel. */
+#pragma once
+#include "proxy/context/stats.h"
+
+typedef enum {
+    WP_PURPOSE_OTHER,      /* an asset, a frame, a script's fetch, or another method */
+    WP_PURPOSE_NAVIGATION, /* a browser will show the answer as a page */
+    WP_PURPOSE_UNKNOWN,    /* a plain client: only the body can tell */
+    WP_PURPOSE_PRECACHE,   /* a service worker stores it, perhaps to show as a page later */
+} WpPurpose;
+
+WpPurpose wp_request_purpose(const WpRequest *request);
+
+gboolean wp_request_has_credentials(const WpRequest *request);
+
+WpSkip wp_panel_skip_reason(const WpRequest *request, const WpResponse *response);
+gboolean wp_response_is_gzip(const WpResponse *response);

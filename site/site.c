@@ -1,0 +1,354 @@
+#include "site/site.h"
+
+#include "core/learn/user_agents.h"
+#include "core/never_stored.h"
+#include "site/hosts.h"
+
+#define NO_SUCH_SITE G_MAXUINT32
+
+/* Addresses */
+
+gboolean wp_site_ignores(const WpSite *site, const char *origin) {
+    return site->settings->browsing.hosts && wp_hosts_ignores(site->settings->browsing.hosts, origin);
+}
+
+/* Another name under which this reader knows the site gives way to the stored one. */
+static gboolean parse_address(const WpReader *reader, const char *text, WpUrl *url) {
+    *url = (WpUrl){0};
+    if (!text)
+        return FALSE;
+    const char *path = g_str_has_prefix(text, reader->origin) ? text + strlen(reader->origin) : text;
+    if (!wp_url_take_plain(url, reader->origin, path)) {
+        g_autofree char *absolute = *text == '/' ? g_strconcat(reader->origin, text, NULL) : NULL;
+        if (!wp_url_parse(url, NULL, absolute ? absolute : text))
+            return FALSE;
+    }
+    const char *stored = reader->site->home.origin;
+    if (stored && !g_str_equal(url->origin, stored) &&
+        (g_str_equal(url->origin, reader->origin) ||
+         (reader->host && g_ascii_strcasecmp(wp_origin_authority(url->origin), reader->host) == 0))) {
+        g_free(url->origin);
+        url->origin = g_strdup(stored);
+    }
+    return !wp_path_is_never_stored(url->path) && !wp_site_ignores(reader->site, url->origin);
+}
+
+static gboolean is_own_page(const WpReader *reader, const WpUrl *url) {
+    const WpSite *site = reader->site;
+    return (!reader->stored_origin || g_str_equal(url->origin, reader->stored_origin)) &&
+           g_str_has_prefix(url->path, site->folder) &&
+           !wp_path_has_any_prefix(url->path, (const char *const *)site->settings->foreign_folders);
+}
+
+/* From one host to another, browsers tell only the origin, which may lie outside every site's folder. */
+static gboolean may_lead_here(const WpSite *site, const WpUrl *referrer) {
+    const WpSettings *owner = wp_settings_for(site->settings, referrer);
+    gboolean is_bare = !owner->name && g_str_equal(referrer->path, "/");
+    for (guint i = 0; i < owner->all->sites->len; i++) {
+        const WpSettings *other = owner->all->sites->pdata[i];
+        if ((other == owner || (is_bare && g_str_equal(other->home.origin, referrer->origin))) &&
+            wp_settings_has_partner(other, site->settings))
+            return TRUE;
+    }
+    return site->records_browsing;
+}
+
+static gboolean keep_if(WpUrl *url, gboolean is_kept) {
+    if (!is_kept)
+        wp_url_clear(url);
+    return is_kept;
+}
+
+gboolean wp_reader_page_url(const WpReader *reader, const char *text, WpUrl *url) {
+    return keep_if(url, parse_address(reader, text, url) && is_own_page(reader, url));
+}
+
+gboolean wp_reader_referrer_url(const WpReader *reader, const char *text, WpUrl *url) {
+    return keep_if(url, parse_address(reader, text, url) &&
+                            (is_own_page(reader, url) || may_lead_here(reader->site, url)));
+}
+
+char *wp_reader_endpoints(const WpReader *reader) {
+    return g_strconcat(reader->origin, reader->site->folder, WP_ENDPOINT_FOLDER, NULL);
+}
+
+/* The reader */
+
+gboolean wp_reader_is_counted(const WpReader *reader) {
+    if (reader->site->settings->is_trial)
+        return !wp_agent_is_our_crawler(reader->user_agent);
+    return !reader->declines && wp_agent_is_reader(reader->user_agent);
+}
+
+gboolean wp_reader_can_prove(const WpReader *reader) {
+    return reader->whence == WP_FROM_OUTSIDE &&
+           reader->site->settings->rules.address_rules != WP_ADDRESS_RULES_NONE;
+}
+
+static WpClient client_of(const WpReader *reader) {
+    WpClient client = reader->user && *reader->user ? wp_client_named(&reader->address, reader->user)
+                                                    : wp_client_of(&reader->address, reader->user_agent);
+    client.browser ^= reader->site->trail_salt;
+    return client;
+}
+
+static const WpMapSite *find_in_map(const WpMap *map, const WpSite *site, const char *origin) {
+    return origin ? wp_map_find_site(map, &(WpUrl){.origin = (char *)origin, .path = site->folder}) : NULL;
+}
+
+/* 0 while the reader may be an outsider, and the map does not yet demand proof of the site's pages. */
+static WpSiteId id_if_open(const WpReader *reader, const WpMap *map, const WpSite *site, const char *origin) {
+    const WpMapSite *found = find_in_map(map, site, origin);
+    return found && (reader->whence == WP_FROM_INSIDE || found->has_outsiders ||
+                     site->settings->rules.address_rules == WP_ADDRESS_RULES_NONE)
+               ? found->id
+               : 0;
+}
+
+WpAudience wp_reader_audience(const WpReader *reader, const WpMap *map) {
+    const WpSite *site = reader->site;
+    /* Under a forward proxy, a site's scripts can read whatever is served on its origin. */
+    gboolean is_the_user = site->settings->privacy.single_user &&
+                           (reader->names_site || !reader->stored_origin) &&
+                           reader->is_local; /* the connection may be older than a reload */
+    WpAudience audience = {.clearance = is_the_user         ? WP_VISIBILITY_UNLISTED
+                                        : reader->is_member ? WP_VISIBILITY_MEMBERS
+                                                            : WP_VISIBILITY_PUBLIC};
+    if (!reader->stored_origin)
+        return audience;
+    audience.site = id_if_open(reader, map, site, reader->stored_origin);
+    audience.site = audience.site ? audience.site : NO_SUCH_SITE;
+    for (guint i = 0; i < site->partners->len; i++) {
+        const WpSite *partner = site->partners->pdata[i];
+        WpSiteId id = id_if_open(reader, map, partner, partner->home.origin);
+        if (id)
+            audience.partners[audience.partner_count++] = id;
+    }
+    return audience;
+}
+
+static WpAudience current_audience(const WpReader *reader) {
+    WpLiveMap *live = wp_site_map(reader->site);
+    WpAudience audience = wp_reader_audience(reader, wp_live_map_lock(live));
+    wp_live_map_unlock(live);
+    return audience;
+}
+
+/* Record and search */
+
+void wp_site_record(const WpReader *reader, WpAction *action) {
+    const WpServices *services = reader->site->services;
+    if (action->search) {
+        action->search->clearance = current_audience(reader).clearance;
+        if (reader->stored_origin)
+            action->search->home =
+                (WpUrl){g_strdup(reader->stored_origin), g_strdup(reader->site->folder), NULL};
+    } else if (action->event.kind == WP_EVENT_VIEW) {
+        wp_inspector_note_view(services->inspector, &action->page, &action->referrer);
+    }
+    action->event.time = g_get_real_time() / 1000;
+    action->client = client_of(reader);
+    wp_intake_offer(services->intake, action);
+}
+
+WpSearchAdmission wp_site_search(const WpReader *reader, WpSearchTask *task) {
+    WpSearchThread *thread = reader->site->services->search;
+    task->query.audience = current_audience(reader);
+    task->rank = reader->site->settings->rank;
+    task->client = client_of(reader).address;
+    return thread ? wp_search_thread_submit(thread, task) : WP_SEARCH_OUT_OF_ORDER;
+}
+
+/* Suggest */
+
+static const WpControls *controls_for(const WpReader *reader, const WpMap *map) {
+    const WpMapSite *site = find_in_map(map, reader->site, reader->stored_origin);
+    return site ? site->controls : NULL;
+}
+
+static gboolean is_switched_off(const WpControls *controls, const char *path) {
+    return (wp_controls_marks(controls, path) & WP_MARK_PANEL_OFF) != 0;
+}
+
+/* A page that is never stored has no WpUrl, but a pattern may still cover it. */
+static char *path_of(const WpReader *reader, const WpUrl *url, const char *address) {
+    g_auto(WpUrl) unstored = {0};
+    g_autofree char *base = url->path ? NULL : g_strconcat(reader->origin, "/", NULL);
+    return g_strdup(url->path ? url->path : wp_url_parse(&unstored, base, address) ? unstored.path : "/");
+}
+
+static void list_for_trail(const WpReader *reader, const WpMap *map, const WpPage *page,
+                           const WpVisitor *visitor, guint64 turn, gboolean is_for_frame,
+                           WpListing *listing) {
+    WpPageId trail[WP_TRAIL_LENGTH];
+    guint length = wp_visitor_trail(visitor, map, page, trail, WP_TRAIL_LENGTH);
+    WpAudience audience = wp_reader_audience(reader, map);
+    const WpAudience on_page = {.clearance = WP_VISIBILITY_PUBLIC, .site = page->facts.site};
+    audience.has_been_shown = is_for_frame && wp_may_show(page, &on_page) ? &on_page : NULL;
+    WpLeaders leaders;
+    wp_suggest(&leaders, map, &reader->site->settings->rank, &audience, &(WpRankTrail){trail, length, turn});
+    wp_listing_init(listing, map, &leaders, &audience, reader->stored_origin ? reader->origin : NULL);
+}
+
+gboolean wp_site_suggest(const WpReader *reader, const char *address, gboolean is_for_frame,
+                         WpListing *listing) {
+    g_auto(WpUrl) url = {0};
+    wp_reader_page_url(reader, address, &url);
+    g_autofree char *path = path_of(reader, &url, address);
+    WpClient client = client_of(reader);
+    gboolean is_counted = wp_reader_is_counted(reader);
+    WpLearner *learner = reader->site->services->learner;
+    WpLiveMap *live = wp_learner_map(learner);
+    const WpMap *map = wp_live_map_lock(live);
+    const WpControls *controls = controls_for(reader, map);
+    gboolean gets_panel = !is_switched_off(controls, path) &&
+                          !(controls && controls->split.percent && is_counted &&
+                            wp_split_withholds(&controls->split, wp_learner_pseudonym(learner, &client)));
+    const WpPage *page = gets_panel && url.path ? wp_map_find(map, &url) : NULL;
+    /* Each reader gets a near miss of their own, which holds still while they stay on the page. */
+    if (page)
+        list_for_trail(reader, map, page, is_counted ? wp_learner_visitor(learner, &client) : NULL,
+                       is_counted ? client.browser / 2 + page->facts.id : page->links.clicks, is_for_frame,
+                       listing);
+    wp_live_map_unlock(live);
+    return gets_panel;
+}
+
+void wp_listing_to_views(const WpListing *listing, WpLinkView views[WP_LIST_LENGTH]) {
+    for (guint i = 0; i < listing->count; i++)
+        views[i] = (WpLinkView){listing->items[i].url, listing->items[i].title, listing->items[i].note};
+}
+
+/* Panel */
+
+/* All that a panel takes from the map. */
+typedef struct {
+    WpListing listing;
+    const char *prefetch_url; /* one of the listed, or NULL */
+    gboolean is_off, is_compared;
+    WpMapStamp stamp;
+} Contents;
+
+/* The place of the first next page that readers click, if anyone may see that page; otherwise -1. */
+static int place_to_prefetch(const WpLeaders *leaders, const WpPage *page, const WpRankSettings *settings) {
+    const WpAudience anyone = {.clearance = WP_VISIBILITY_PUBLIC, .site = page->facts.site};
+    for (guint i = 0; i < leaders->count; i++) {
+        const WpRanked *entry = &leaders->items[i];
+        const WpLink *link = wp_links_find(&page->links, entry->page->facts.id);
+        if (entry->group == WP_GROUP_NEXT && link && link->votes[WP_RULE_FREQUENCY] &&
+            (link->written || wp_link_counts(link, settings)))
+            return wp_may_show(entry->page, &anyone) ? (int)i : -1;
+    }
+    return -1;
+}
+
+static gboolean may_prefetch(const WpReader *reader, const WpAllowed *allowed) {
+    /* Only the script can tell that a prefetched page was shown. Under another host name, the list's
+     * addresses are another origin's. */
+    return reader->site->settings->panel.prefetches && allowed->speculation_rules && allowed->script &&
+           reader->host && g_ascii_strcasecmp(reader->host, wp_origin_authority(reader->origin)) == 0;
+}
+
+static void read_contents(Contents *contents, const WpReader *reader, const WpPanelRequest *request,
+                          const WpMap *map) {
+    const WpSettings *settings = reader->site->settings;
+    const WpControls *controls = controls_for(reader, map);
+    contents->stamp = wp_map_stamp(map);
+    contents->is_off = is_switched_off(controls, request->url->path ? request->url->path : request->target);
+    contents->is_compared = controls && controls->split.percent;
+    gboolean prefetches = may_prefetch(reader, &request->allowed);
+    gboolean needs_links = !contents->is_off && (settings->panel.mode == WP_PANEL_INLINE || prefetches);
+    const WpPage *page = needs_links ? wp_map_find(map, request->url) : NULL;
+    if (!page)
+        return;
+    WpAudience audience = wp_reader_audience(reader, map);
+    WpLeaders leaders;
+    wp_suggest(&leaders, map, &settings->rank, &audience,
+               &(WpRankTrail){&page->facts.id, 1, wp_shared_turn(page, &settings->rank)});
+    wp_listing_init(&contents->listing, map, &leaders, &audience, reader->origin);
+    int place = prefetches ? place_to_prefetch(&leaders, page, &settings->rank) : -1;
+    contents->prefetch_url = place < 0 ? NULL : contents->listing.items[place].url;
+}
+
+/* A site's own pages may not hold links to other sites that were browsed, so those come in a frame. */
+static const char *frame_endpoints_for(const WpReader *reader) {
+    return g_str_has_prefix(reader->origin, "https:") ? "https://" WP_OWN_HOST "/" WP_ENDPOINT_FOLDER
+                                                      : "http://" WP_OWN_HOST "/" WP_ENDPOINT_FOLDER;
+}
+
+static GString *render(const WpReader *reader, const WpPanelRequest *request, const Contents *contents) {
+    const WpSite *site = reader->site;
+    const WpAllowed *allowed = &request->allowed;
+    /* Where it is off, the script stays: it goes on reporting, and a cached copy gets its panel back by it.
+     */
+    if (contents->is_off && !allowed->script)
+        return NULL;
+    WpGroup groups[WP_LIST_LENGTH];
+    for (guint i = 0; i < contents->listing.count; i++)
+        groups[i] = contents->listing.items[i].group;
+    WpLinkView links[WP_LIST_LENGTH];
+    wp_listing_to_views(&contents->listing, links);
+    g_autofree char *endpoints = wp_reader_endpoints(reader);
+    g_autofree char *page_url =
+        request->url->path ? g_strconcat(reader->origin, request->url->path, NULL) : NULL;
+    WpPanelView view = {
+        .endpoints = endpoints,
+        .page_url = page_url ? page_url : "",
+        .links = links,
+        .link_count = contents->listing.count,
+        .with_markup = site->settings->panel.mode == WP_PANEL_INLINE && !contents->is_off,
+        .with_script = allowed->script,
+        .with_form = allowed->form,
+        .style = allowed->linked_style   ? WP_STYLE_LINKED
+                 : allowed->inline_style ? WP_STYLE_INLINE
+                                         : WP_STYLE_NONE,
+        .frame_endpoints =
+            site->records_browsing && allowed->foreign_frame ? frame_endpoints_for(reader) : NULL,
+        .hidden_origin = site->origin.origin,
+        .groups = groups,
+        .prefetch_url = contents->prefetch_url,
+        .awaits_answer = allowed->script && (contents->is_off || contents->is_compared),
+    };
+    GString *markup = g_string_sized_new(4000);
+    wp_render_panel(site->templates, markup, &view);
+    return markup;
+}
+
+/* All that a panel depends on, but for the map. */
+static char *cache_key(const WpReader *reader, const WpPanelRequest *request) {
+    const WpAllowed *allowed = &request->allowed;
+    const gboolean facts[] = {
+        allowed->script,        allowed->linked_style,           allowed->inline_style, allowed->form,
+        allowed->foreign_frame, may_prefetch(reader, allowed),   reader->names_site,    reader->is_member,
+        !request->url->path,    reader->whence == WP_FROM_INSIDE};
+    char marks[G_N_ELEMENTS(facts) + 1] = "";
+    for (gsize i = 0; i < G_N_ELEMENTS(facts); i++)
+        marks[i] = facts[i] ? '1' : '0';
+    return g_strconcat(marks, reader->origin, request->url->path ? request->url->path : request->target,
+                       NULL);
+}
+
+const WpPanel *wp_site_panel(const WpReader *reader, const WpPanelRequest *request, WpPanelCache *cache) {
+    static const WpPanel none = {0};
+    WpPanelMode mode = reader->site->settings->panel.mode;
+    if (mode == WP_PANEL_OFF || (mode == WP_PANEL_SCRIPT && !request->allowed.script))
+        return &none;
+    WpLiveMap *live = wp_site_map(reader->site);
+    g_autofree char *key = cache_key(reader, request);
+    const WpPanel *kept = NULL;
+    WpPanelAge age = wp_panel_cache_find(cache, key, wp_live_map_stamp(live), request->now, &kept);
+    /* An earlier list may stand in while the learner is busy, but not the empty one that the crawler got. */
+    gboolean must_wait = age == WP_PANEL_UNKNOWN || (age == WP_PANEL_DUE && !kept->has_links);
+    const WpMap *map = must_wait             ? wp_live_map_lock(live)
+                       : age == WP_PANEL_DUE ? wp_live_map_try_lock(live)
+                                             : NULL;
+    if (!map)
+        return kept;
+    Contents contents = {.listing.count = 0};
+    read_contents(&contents, reader, request, map);
+    wp_live_map_unlock(live);
+    WpPanel panel = {render(reader, request, &contents), contents.is_off, contents.stamp,
+                     contents.listing.count > 0};
+    wp_listing_clear(&contents.listing);
+    return wp_panel_cache_keep(cache, key, panel, request->now);
+}

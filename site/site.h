@@ -1,0 +1,118 @@
+/* site/site.h: one site's service. Readers reach it by four calls: panel, record, suggest and search. A
+ * forward proxy has one too, which stands for every host. Threads: any. No call waits for a disk. */
+#pragma once
+#include <stdatomic.h>
+
+#include "core/rank/listing.h"
+#include "ingest/inspector.h"
+#include "site/intake.h"
+#include "site/panel_cache.h"
+#include "site/search_thread.h"
+#include "site/settings.h"
+
+/* A forward proxy's own origin. The proxy answers it, so no site can take it over through DNS. */
+#define WP_OWN_HOST "wornpath.internal"
+
+/* What all the sites of a server share. */
+typedef struct {
+    WpIntake *intake;
+    _Atomic(WpLearner *) learner;
+    /* NULL until the store has opened. */
+    _Atomic(WpInspector *) inspector;
+    _Atomic(WpSearchThread *) search;
+} WpServices;
+
+typedef struct {
+    const WpSettings *settings;
+    WpServices *services;
+    WpUrl home, origin; /* the readers' address, and the server behind it; a forward proxy has neither */
+    char *folder;       /* it bounds the site, and holds WP_ENDPOINT_FOLDER */
+    /* What is kept of pages comes from readers' own traffic, so it is a record of browsing, which they may
+     * decline. */
+    gboolean records_browsing;
+    GPtrArray *partners; /* of WpSite: their public pages may be shown here */
+    guint64 trail_salt;  /* keeps a reader's trail here from those on sites that are no partners */
+    const WpTemplates *templates;
+    WpTrust *trust;
+    _Atomic(WpCrawler *) crawler; /* NULL until the store has opened, or if nothing is crawled */
+    atomic_bool crawler_has_begun, has_told_of_outsider;
+} WpSite;
+
+/* See proxy/outsiders.h. */
+typedef enum {
+    WP_FROM_INSIDE,
+    WP_FROM_UNKNOWN, /* treated as an outsider, but proves nothing */
+    WP_FROM_OUTSIDE,
+} WpWhence;
+
+/* Who asks a site, and at which address. The text is the request's. */
+typedef struct {
+    WpSite *site;
+    const char *origin; /* as this reader addresses the site, in WpUrl's form */
+    const char
+        *stored_origin; /* as the store knows it; NULL on a forward proxy's own pages, which show all sites */
+    const char *host;   /* the authority that the request names; may be NULL */
+    WpAddress address;  /* behind any trusted front proxies */
+    const char *user_agent, *user; /* either may be NULL */
+    WpWhence whence;
+    gboolean is_local;   /* the connection comes from this machine */
+    gboolean names_site; /* Host is the site's, or this machine's */
+    gboolean is_member;  /* the site has said that this reader is signed in */
+    gboolean declines;   /* they ask not to be tracked */
+} WpReader;
+
+/* What a page's Content-Security-Policy lets the panel use. */
+typedef struct {
+    gboolean script; /* from the page's origin, with requests to it */
+    gboolean linked_style, inline_style;
+    gboolean form;
+    gboolean foreign_frame;
+    gboolean speculation_rules; /* inline */
+} WpAllowed;
+
+typedef struct {
+    const WpUrl *url;   /* empty for a page that is never stored */
+    const char *target; /* as it was asked for */
+    WpAllowed allowed;
+    gint64 now; /* monotonic milliseconds */
+} WpPanelRequest;
+
+/* A page's panel, the same for every reader. It lasts until the next call with this cache. */
+const WpPanel *wp_site_panel(const WpReader *reader, const WpPanelRequest *request, WpPanelCache *cache);
+
+/* Gives the learner an action of this reader, now. Takes its addresses and its search, which needs only the
+ * query. */
+void wp_site_record(const WpReader *reader, WpAction *action);
+
+/* The links for this reader's trail. FALSE if they are to have no panel at that address. Those for a frame
+ * leave out what the page itself may show. */
+gboolean wp_site_suggest(const WpReader *reader, const char *address, gboolean is_for_frame,
+                         WpListing *listing);
+
+/* The task brings the words and options, and gets what this reader may see. */
+WpSearchAdmission wp_site_search(const WpReader *reader, WpSearchTask *task);
+
+/* A page's address, absolute or a path, as a URL on the stored origin. FALSE, with `url` empty, for NULL, for
+ * one that is never stored, and for another site's. */
+gboolean wp_reader_page_url(const WpReader *reader, const char *text, WpUrl *url);
+/* The same, but it may also be on a site from which a click to this one counts. */
+gboolean wp_reader_referrer_url(const WpReader *reader, const char *text, WpUrl *url);
+/* The absolute address of _wornpath/. */
+char *wp_reader_endpoints(const WpReader *reader);
+
+/* Who may be shown what. Under the map's lock. */
+WpAudience wp_reader_audience(const WpReader *reader, const WpMap *map);
+
+/* FALSE for robots, and for readers who decline: nothing of theirs is recorded. */
+gboolean wp_reader_is_counted(const WpReader *reader);
+/* Whether what this reader is served proves that outsiders may see it, and such proof is needed. */
+gboolean wp_reader_can_prove(const WpReader *reader);
+
+static inline WpLiveMap *wp_site_map(const WpSite *site) {
+    return wp_learner_map(site->services->learner);
+}
+
+/* Whether this origin gets no panel or endpoints, and nothing of it is recorded. */
+gboolean wp_site_ignores(const WpSite *site, const char *origin);
+
+void wp_listing_to_views(const WpListing *listing, WpLinkView views[WP_LIST_LENGTH]);
