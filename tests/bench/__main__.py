@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from bench import (clues, cold_start, cpu, crowd, dashboard, fitting, https, importing, replicas, scale,
-                   search, search_postgresql, strain, streaming, whatif)
+                   search, search_postgresql, sites, strain, streaming, whatif)
 
 MEASURES = {
     "cpu": cpu.measure,
@@ -15,6 +15,7 @@ MEASURES = {
     "connections": strain.measure_connections,
     "soak": strain.measure_soak,
     "scale": scale.measure,
+    "sites": sites.measure,
     "streaming": streaming.measure,
     "crowd": crowd.measure,
     "https": https.measure,

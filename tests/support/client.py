@@ -128,6 +128,10 @@ class Client:
     def connect(self):
         return socket.create_connection(("127.0.0.1", self.port), TIMEOUT)
 
+    def wrap(self, connection):
+        """A client that speaks HTTPS makes its handshake here."""
+        return connection
+
     def raw(self, data):
         """Sends bytes, and returns all that comes back until the server closes."""
         received = bytearray()
@@ -153,6 +157,8 @@ class Client:
         source = (self.source or source_address(headers), 0)
         connection = http.client.HTTPConnection("127.0.0.1", self.port, TIMEOUT, source)
         with contextlib.closing(connection):
+            connection.connect()
+            connection.sock = self.wrap(connection.sock)
             connection.putrequest(method, target, skip_host=True, skip_accept_encoding=True)
             for name, value in headers:
                 connection.putheader(name, value)
