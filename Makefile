@@ -59,7 +59,7 @@ UNITDIR ?= $(PREFIX:/=)/lib/systemd/system
 # V=1 shows whole commands.
 show = $(if $(V),,@echo '$1';)
 
-LINTERS := lint-format lint-python lint-shell lint-js lint-c
+LINTERS := lint-includes lint-format lint-python lint-shell lint-js lint-c
 
 .PHONY: all programs install uninstall deb check-install
 .PHONY: run test coverage bench lint $(LINTERS) format clean build-packages FORCE
@@ -151,6 +151,9 @@ check-install: deb
 lint:
 	@scripts/packages.sh install build lint
 	@$(MAKE) -j$(JOBS) --keep-going --output-sync $(LINTERS)
+
+lint-includes:
+	@$(PYTHON) scripts/check-includes.py
 
 lint-format:
 	@clang-format --dry-run --Werror $(C_FILES)
