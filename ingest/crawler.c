@@ -1,5 +1,6 @@
 #include "ingest/crawler.h"
 
+#include <malloc.h>
 #include <stdatomic.h>
 
 #include "ingest/crawl_queues.h"
@@ -579,11 +580,13 @@ static void *work(void *data) {
     pthread_t earlier = pool->unjoined;
     pool->unjoined = pthread_self();
     pool->has_unjoined = TRUE;
-    pool->workers--;
+    gboolean was_last_spare = --pool->workers == 1 && has_store && !pool->is_stopping;
     pthread_cond_broadcast(&pool->changed);
     pthread_mutex_unlock(&pool->lock);
     if (must_join)
         pthread_join(earlier, NULL);
+    if (was_last_spare) /* each worker has left a heap of its own, which would stay resident */
+        malloc_trim(0);
     return NULL;
 }
 
