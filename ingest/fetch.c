@@ -353,6 +353,12 @@ static WpFetched *fetch(WpFetcher *fetcher, const Request *request) {
 
 /* Sitemaps and robots.txt */
 
+/* A sitemap may lie outside the site's folder, as the host's own does. */
+static gboolean resolve_sitemap(const WpSiteNames *site, WpUrl *url, const char *base, const char *text) {
+    return wp_site_resolve(&(WpSiteNames){site->origin, site->aliases, NULL, site->foreign_folders}, url,
+                           base, text);
+}
+
 WpFetched *wp_fetch_sitemap(WpFetcher *fetcher, const WpSiteNames *site, const char *path, gsize max_bytes) {
     g_autofree char *current = g_strdup(path);
     for (guint redirects = 0;; redirects++) {
@@ -361,7 +367,7 @@ WpFetched *wp_fetch_sitemap(WpFetcher *fetcher, const WpSiteNames *site, const c
         g_autofree char *url = g_strconcat(site->origin, current, NULL);
         g_auto(WpUrl) target = {0};
         if (!fetched || redirects == MAX_FILE_REDIRECTS || !wp_status_is_redirect(fetched->status) ||
-            !fetched->location || !wp_site_resolve_sitemap(site, &target, url, fetched->location)) {
+            !fetched->location || !resolve_sitemap(site, &target, url, fetched->location)) {
             end_call(fetcher);
             return fetched;
         }
@@ -407,6 +413,25 @@ WpFetched *wp_fetch_robots(WpFetcher *fetcher, const WpSiteNames *site) {
         fetched->body = g_byte_array_new_take((guint8 *)g_strdup(""), 0); /* so `data` is not NULL */
     }
     return fetched;
+}
+
+/* What may be asked for */
+
+static gboolean is_barred(const WpPageSource *source, const char *path) {
+    return wp_path_is_barred(path, source->robots, source->exclude);
+}
+
+gboolean wp_source_may_read(const WpPageSource *source, const char *path, const char *spelling) {
+    const char *home = source->site->home_path ? source->site->home_path : "/";
+    return wp_site_has_path(source->site, path) && !is_barred(source, path) &&
+           !wp_path_is_never_stored(path) && (!is_barred(source, spelling) || g_str_equal(path, home));
+}
+
+char *wp_source_sitemap_path(const WpPageSource *source, const char *address) {
+    g_auto(WpUrl) url = {0};
+    gboolean may_read =
+        resolve_sitemap(source->site, &url, source->site->origin, address) && !is_barred(source, url.path);
+    return may_read ? g_steal_pointer(&url.path) : NULL;
 }
 
 /* Pages */

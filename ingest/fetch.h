@@ -77,12 +77,19 @@ WpFetched *wp_fetch_robots(WpFetcher *fetcher, const WpSiteNames *site);
 
 void wp_fetched_free(WpFetched *fetched);
 
+/* A site under one reading of its robots.txt. */
 typedef struct {
     WpFetcher *fetcher;
     const WpSiteNames *site;
-    const WpRobots *robots;
     const WpParseSettings *reading;
+    const char *const *exclude; /* the owner's patterns */
+    WpRobots *robots;           /* NULL until it has been read */
 } WpPageSource;
+
+/* Whether a crawler may ask for this page. `spelling` may be NULL. */
+gboolean wp_source_may_read(const WpPageSource *source, const char *path, const char *spelling);
+/* The path of the sitemap at `address`, for the caller to free; NULL if a crawler may not ask for it. */
+char *wp_source_sitemap_path(const WpPageSource *source, const char *address);
 
 typedef struct {
     WpFetched *response; /* the one that decided; NULL if the call is postponed */

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "ingest/batch.h"
-#include "ingest/fetch.h"
 #include "ingest/focus.h"
 #include "ingest/sitemap.h"
 #include "ingest/threads.h"
@@ -60,10 +59,9 @@ typedef struct {
     WpForwardCrawler *crawler;
     char *origin;
     WpSiteNames names;
-    WpFetcher *fetcher;
+    WpPageSource source;
     WpFocus *focus;
-    GByteArray *robots_text; /* NULL until it has been read, as is the next */
-    WpRobots *robots;
+    GByteArray *robots_text; /* NULL until it has been read */
     WpSiteId site;
     gboolean has_stored_robots;
     WpBatch *batch;
@@ -79,23 +77,24 @@ static Crawl *crawl_new(WpForwardCrawler *crawler, const char *origin, const WpF
     Crawl *crawl = g_new(Crawl, 1);
     *crawl = (Crawl){.crawler = crawler,
                      .origin = g_strdup(origin),
-                     .fetcher = wp_fetcher_new(fetching),
+                     .source = {wp_fetcher_new(fetching), &crawl->names, crawler->plan->reading,
+                                (const char *const *)crawler->plan->settings->exclude, NULL},
                      .focus = wp_focus_new(crawler->plan->settings->depth),
                      .sitemaps = g_ptr_array_new_with_free_func(g_free),
                      .pause = FIRST_PAUSE};
     crawl->names.origin = crawl->origin;
-    wp_fetcher_keep_pace(crawl->fetcher, crawler->plan->settings->rate, NULL);
+    wp_fetcher_keep_pace(crawl->source.fetcher, crawler->plan->settings->rate, NULL);
     return crawl;
 }
 
 static void crawl_free(Crawl *crawl) {
     g_clear_pointer(&crawl->batch, wp_batch_free);
     g_clear_pointer(&crawl->robots_text, g_byte_array_unref);
-    wp_robots_free(crawl->robots);
+    wp_robots_free(crawl->source.robots);
     g_queue_clear(&crawl->rechecks);
     g_ptr_array_unref(crawl->sitemaps);
     wp_focus_free(crawl->focus);
-    wp_fetcher_free(crawl->fetcher);
+    wp_fetcher_free(crawl->source.fetcher);
     g_free(crawl->origin);
     g_free(crawl);
 }
@@ -138,25 +137,15 @@ static void note_response(Crawl *crawl, const WpFetched *response) {
     }
 }
 
-static gboolean is_barred(const Crawl *crawl, const char *path) {
-    return wp_path_is_barred(path, crawl->robots,
-                             (const char *const *)crawl->crawler->plan->settings->exclude);
-}
-
-static gboolean may_read(const Crawl *crawl, const WpLead *lead) {
-    return !is_barred(crawl, lead->path) && !wp_path_names_a_file(lead->path) &&
-           (!is_barred(crawl, lead->spelling) || g_str_equal(lead->path, "/"));
-}
-
 static void add_sitemap(Crawl *crawl, const char *address) {
-    g_auto(WpUrl) url = {0};
-    if (crawl->sitemaps->len < MOST_SITEMAPS_WAITING &&
-        wp_site_resolve(&crawl->names, &url, crawl->origin, address) && !is_barred(crawl, url.path))
-        g_ptr_array_add(crawl->sitemaps, g_steal_pointer(&url.path));
+    char *path =
+        crawl->sitemaps->len < MOST_SITEMAPS_WAITING ? wp_source_sitemap_path(&crawl->source, address) : NULL;
+    if (path)
+        g_ptr_array_add(crawl->sitemaps, path);
 }
 
 static void read_robots(Crawl *crawl) {
-    g_autoptr(WpFetched) response = wp_fetch_robots(crawl->fetcher, &crawl->names);
+    g_autoptr(WpFetched) response = wp_fetch_robots(crawl->source.fetcher, &crawl->names);
     if (!response)
         return;
     if (response->trouble) {
@@ -165,9 +154,9 @@ static void read_robots(Crawl *crawl) {
         return;
     }
     crawl->robots_text = g_steal_pointer(&response->body);
-    crawl->robots = wp_robots_parse((const char *)crawl->robots_text->data, crawl->robots_text->len);
-    wp_fetcher_keep_pace(crawl->fetcher, crawl->crawler->plan->settings->rate, crawl->robots);
-    for (const char *const *address = wp_robots_sitemaps(crawl->robots); *address; address++)
+    crawl->source.robots = wp_robots_parse((const char *)crawl->robots_text->data, crawl->robots_text->len);
+    wp_fetcher_keep_pace(crawl->source.fetcher, crawl->crawler->plan->settings->rate, crawl->source.robots);
+    for (const char *const *address = wp_robots_sitemaps(crawl->source.robots); *address; address++)
         add_sitemap(crawl, *address);
     if (crawl->sitemaps->len == 0)
         add_sitemap(crawl, "/sitemap.xml");
@@ -186,8 +175,8 @@ static guint nearest_sitemap(const Crawl *crawl) {
 
 static void read_sitemap(Crawl *crawl) {
     guint nearest = nearest_sitemap(crawl);
-    g_autoptr(WpFetched) response =
-        wp_fetch_sitemap(crawl->fetcher, &crawl->names, crawl->sitemaps->pdata[nearest], MOST_SITEMAP_BYTES);
+    g_autoptr(WpFetched) response = wp_fetch_sitemap(crawl->source.fetcher, &crawl->names,
+                                                     crawl->sitemaps->pdata[nearest], MOST_SITEMAP_BYTES);
     if (!response)
         return;
     g_ptr_array_remove_index(crawl->sitemaps, nearest);
@@ -272,8 +261,8 @@ static gboolean visit(Crawl *crawl, WpLead *lead, gboolean is_recheck) {
             wp_focus_finish(crawl->focus, lead, stored);
         return FALSE;
     }
-    WpPageSource source = {crawl->fetcher, &crawl->names, crawl->robots, crawl->crawler->plan->reading};
-    g_auto(WpPageResult) result = wp_page_fetch(&source, lead->path, lead->spelling, stored, !is_recheck);
+    g_auto(WpPageResult) result =
+        wp_page_fetch(&crawl->source, lead->path, lead->spelling, stored, !is_recheck);
     if (!result.response)
         return FALSE;
     note_response(crawl, result.response);
@@ -308,16 +297,17 @@ static Step crawl_step(Crawl *crawl, gboolean may_explore) {
         if (crawl_has_unstored(crawl))
             store_result(crawl, NULL, NULL, FALSE);
         step.is_done = !must_pause && !crawl_has_unstored(crawl);
-    } else if (!crawl->robots || reads_sitemap) {
-        (crawl->robots ? read_sitemap : read_robots)(crawl);
-        step.requests = !wp_fetcher_is_postponed(crawl->fetcher);
-    } else if (may_read(crawl, lead)) {
+    } else if (!crawl->source.robots || reads_sitemap) {
+        (crawl->source.robots ? read_sitemap : read_robots)(crawl);
+        step.requests = !wp_fetcher_is_postponed(crawl->source.fetcher);
+    } else if (wp_source_may_read(&crawl->source, lead->path, lead->spelling) &&
+               !wp_path_names_a_file(lead->path)) {
         step.requests = (guint)visit(crawl, lead, recheck != NULL);
     } else {
         g_queue_remove(&crawl->rechecks, lead);
         wp_focus_finish(crawl->focus, lead, NULL);
     }
-    step.next_recheck_at = step.next_at = MAX(crawl->not_before, wp_fetcher_next_turn(crawl->fetcher));
+    step.next_recheck_at = step.next_at = MAX(crawl->not_before, wp_fetcher_next_turn(crawl->source.fetcher));
     if (crawl->rechecks.length == 0 && !crawl_has_unstored(crawl))
         step.next_at = MAX(step.next_at, crawl->no_exploring_before);
     return step;

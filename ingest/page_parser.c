@@ -38,11 +38,6 @@ gboolean wp_site_resolve(const WpSiteNames *site, WpUrl *url, const char *base, 
     return FALSE;
 }
 
-gboolean wp_site_resolve_sitemap(const WpSiteNames *site, WpUrl *url, const char *base, const char *text) {
-    return wp_site_resolve(&(WpSiteNames){site->origin, site->aliases, NULL, site->foreign_folders}, url,
-                           base, text);
-}
-
 gboolean wp_path_names_a_file(const char *path) {
     static const char *const extensions[] = {
         "7z",   "apk", "avi",  "avif",  "bmp", "bz2",  "css", "csv",  "deb",  "dmg",  "doc", "docx",

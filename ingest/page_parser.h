@@ -21,9 +21,6 @@ gboolean wp_site_has_path(const WpSiteNames *site, const char *path);
  * one of our own endpoints. */
 G_GNUC_WARN_UNUSED_RESULT gboolean wp_site_resolve(const WpSiteNames *site, WpUrl *url, const char *base,
                                                    const char *text);
-/* The same for a sitemap, which may also lie outside the site's folder, as the host's own does. */
-G_GNUC_WARN_UNUSED_RESULT gboolean wp_site_resolve_sitemap(const WpSiteNames *site, WpUrl *url,
-                                                           const char *base, const char *text);
 
 /* An image, archive or other download, by its extension. */
 gboolean wp_path_names_a_file(const char *path);

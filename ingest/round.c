@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "core/error.h"
-#include "core/never_stored.h"
 #include "core/version.h"
 #include "ingest/crawl_queues.h"
 #include "ingest/sitemap.h"
@@ -38,7 +37,7 @@ typedef struct {
 struct WpRound {
     const WpCrawlContext *context;
     const WpCrawlPlan *plan;
-    WpRobots *robots;
+    WpPageSource source;
     WpFrontier *frontier;
     Stage stage;
     Reading reading;
@@ -57,20 +56,6 @@ struct WpRound {
 
 /* Bounds */
 
-static gboolean is_excluded(const WpRound *round, const char *path) {
-    return wp_path_matches_any(path, (const char *const *)round->plan->settings->exclude);
-}
-
-static gboolean is_barred(const WpRound *round, const char *path) {
-    return wp_path_is_barred(path, round->robots, (const char *const *)round->plan->settings->exclude);
-}
-
-static gboolean may_read(const WpRound *round, const char *path, const char *spelling) {
-    return wp_site_has_path(&round->context->site, path) && !is_barred(round, path) &&
-           !wp_path_is_never_stored(path) &&
-           (!is_barred(round, spelling) || g_str_equal(path, round->plan->home->path));
-}
-
 static gboolean is_for_members(const WpRound *round, const char *path) {
     return wp_path_has_any_prefix(path, round->plan->members.prefixes);
 }
@@ -83,7 +68,8 @@ static gboolean may_follow(const WpRound *round, const char *path) {
 
 static void queue(WpRound *round, const WpCrawlTarget *target, gboolean soon) {
     gboolean known = wp_frontier_has(round->frontier, target->path);
-    if (!known && (!may_read(round, target->path, target->spelling) || wp_path_names_a_file(target->path)))
+    if (!known && (!wp_source_may_read(&round->source, target->path, target->spelling) ||
+                   wp_path_names_a_file(target->path)))
         round->counts.skipped += wp_frontier_decline(round->frontier, target->path);
     else if (!wp_frontier_add(round->frontier, target, soon))
         round->counts.over_limit += wp_frontier_decline(round->frontier, target->path);
@@ -141,11 +127,11 @@ gboolean wp_round_check_outcome(const WpRound *round, GError **error) {
     const char *origin = round->context->site.origin, *path = round->home_path;
     if (round->counts.pages + round->counts.unchanged > 0)
         return TRUE;
-    if (!wp_robots_allow(round->robots, path))
+    if (!wp_robots_allow(round->source.robots, path))
         return wp_fail(error,
                        "%s/robots.txt bars us from %s; allow it there for \"User-agent: " WP_AGENT_NAME "\"",
                        origin, path);
-    if (is_excluded(round, path))
+    if (wp_path_matches_any(path, round->source.exclude))
         return wp_fail(error, "crawl.exclude matches the home page %s%s; narrow its patterns", origin, path);
     if (round->home_complaint)
         return wp_fail(error, "%s", round->home_complaint);
@@ -191,10 +177,10 @@ static void go_on_reading(WpRound *round) {
     WpCrawlTarget *target = round->reading.target;
     const WpCopy *known = round->reading.stored;
     gboolean is_recheck = round->reading.is_recheck;
-    WpPageSource source = {context->fetcher, &context->site, round->robots, round->plan->reading};
     gboolean for_members = is_for_members(round, target->path);
     gboolean conditional = !is_recheck && known && known->for_members == for_members;
-    g_auto(WpPageResult) result = wp_page_fetch(&source, target->path, target->spelling, known, conditional);
+    g_auto(WpPageResult) result =
+        wp_page_fetch(&round->source, target->path, target->spelling, known, conditional);
     if (!result.response)
         return;
     g_autoptr(WpCopy) stored = round->reading.stored;
@@ -242,7 +228,7 @@ gboolean wp_round_recheck(WpRound *round, const char *path) {
         go_on_reading(round);
         return TRUE;
     }
-    if (!may_read(round, path, NULL))
+    if (!wp_source_may_read(&round->source, path, NULL))
         return FALSE;
     g_autoptr(WpCopy) stored = wp_batch_get(round->context->batch, path);
     if (!may_follow(round, path) && !wp_frontier_has(round->frontier, path))
@@ -266,11 +252,10 @@ gboolean wp_round_recheck(WpRound *round, const char *path) {
 
 static void add_sitemap_file(WpRound *round, const char *address) {
     GPtrArray *files = round->sitemaps.files;
-    g_auto(WpUrl) url = {0};
-    if (files->len < MAX_SITEMAP_FILES &&
-        wp_site_resolve_sitemap(&round->context->site, &url, round->context->site.origin, address) &&
-        !is_barred(round, url.path) && !g_ptr_array_find_with_equal_func(files, url.path, g_str_equal, NULL))
-        g_ptr_array_add(files, g_steal_pointer(&url.path));
+    g_autofree char *path =
+        files->len < MAX_SITEMAP_FILES ? wp_source_sitemap_path(&round->source, address) : NULL;
+    if (path && !g_ptr_array_find_with_equal_func(files, path, g_str_equal, NULL))
+        g_ptr_array_add(files, g_steal_pointer(&path));
 }
 
 static void add_sitemap_entry(WpRound *round, const char *address) {
@@ -288,7 +273,7 @@ static void begin_sitemaps(WpRound *round) {
     sitemaps->entries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     const char *home = round->plan->home->path;
     g_autofree char *in_folder = g_strdup_printf("%.*ssitemap.xml", (int)wp_path_folder_length(home), home);
-    for (const char *const *address = wp_robots_sitemaps(round->robots); *address; address++)
+    for (const char *const *address = wp_robots_sitemaps(round->source.robots); *address; address++)
         add_sitemap_file(round, *address);
     sitemaps->first_guess = sitemaps->files->len;
     add_sitemap_file(round, in_folder);
@@ -346,7 +331,7 @@ static gboolean close_barred_pages(WpRound *round, GError **error) {
     g_autoptr(GPtrArray) paths = stored_pages(round, error);
     round->was_read_before = paths && paths->len > 0;
     for (guint i = 0; paths && i < paths->len; i++)
-        if (is_barred(round, paths->pdata[i]) || !wp_site_has_path(&round->context->site, paths->pdata[i]))
+        if (!wp_source_may_read(&round->source, paths->pdata[i], NULL))
             wp_batch_put(round->context->batch, wp_copy_new(paths->pdata[i], WP_COPY_CLOSED));
     return paths != NULL;
 }
@@ -386,7 +371,7 @@ static WpFetched *fetch_robots(WpRound *round, GError **error) {
 
 static void keep_pace(const WpRound *round) {
     if (round->context->polite)
-        wp_fetcher_keep_pace(round->context->fetcher, round->plan->settings->rate, round->robots);
+        wp_fetcher_keep_pace(round->context->fetcher, round->plan->settings->rate, round->source.robots);
 }
 
 WpRound *wp_round_begin(const WpCrawlContext *context, gint64 fresh_since, GError **error) {
@@ -394,6 +379,8 @@ WpRound *wp_round_begin(const WpCrawlContext *context, gint64 fresh_since, GErro
     g_autoptr(WpRound) round = g_new(WpRound, 1);
     *round = (WpRound){.context = context,
                        .plan = plan,
+                       .source = {context->fetcher, &context->site, plan->reading,
+                                  (const char *const *)plan->settings->exclude, NULL},
                        .frontier = wp_frontier_new(plan->settings),
                        .fresh_since = fresh_since,
                        .oldest_reading = g_get_real_time() / G_USEC_PER_SEC,
@@ -403,7 +390,7 @@ WpRound *wp_round_begin(const WpCrawlContext *context, gint64 fresh_since, GErro
     if (!response)
         return NULL;
     const char *text = (const char *)response->body->data;
-    round->robots = wp_robots_parse(text, response->body->len);
+    round->source.robots = wp_robots_parse(text, response->body->len);
     keep_pace(round);
     if (!wp_store_put_robots(context->store, plan->site, text, response->body->len, error) ||
         !close_barred_pages(round, error))
@@ -417,7 +404,7 @@ WpRound *wp_round_begin(const WpCrawlContext *context, gint64 fresh_since, GErro
 void wp_round_free(WpRound *round) {
     if (!round)
         return;
-    wp_robots_free(round->robots);
+    wp_robots_free(round->source.robots);
     wp_frontier_free(round->frontier);
     wp_copy_free(round->reading.stored);
     g_free(round->past_the_limits.path);

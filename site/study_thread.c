@@ -28,6 +28,7 @@ typedef struct {
 struct WpStudyThread {
     WpStore *store;
     WpLearner *learner;
+    WpLiveMap *map;
     const WpRankSettings *(*settings_for)(const WpMap *map, WpSiteId site, void *data);
     void *data;
     pthread_t thread;
@@ -60,7 +61,7 @@ static gboolean is_ready(Wait *wait, const WpMapSite *site, WpVisibility clearan
            (time - wait->same_since > quiet || time - wait->due_since > LONGEST_WAIT);
 }
 
-/* The index of the ended wait that began first, or 0. */
+/* The index of the wait that began first, of those that are over, or 0. */
 static guint choose(WpStudyThread *studies, const WpMap *map, gboolean *any_due) {
     gint64 time = now();
     gint64 unix_time = g_get_real_time() / G_USEC_PER_SEC;
@@ -85,8 +86,8 @@ static void study(WpStudyThread *studies, WpCircle *circle, const WpRankSettings
     gint64 start = now();
     gint64 worked_before = time_worked();
     for (gboolean has_more = TRUE; has_more;) {
-        has_more = wp_circle_take_links(circle, wp_live_map_lock(wp_learner_map(studies->learner)), settings);
-        wp_live_map_unlock(wp_learner_map(studies->learner));
+        has_more = wp_circle_take_links(circle, wp_live_map_lock(studies->map), settings);
+        wp_live_map_unlock(studies->map);
         if (has_more) /* readers pass a waiting writer, so the learner needs a gap */
             g_usleep(1000);
         if (wp_is_stopped(&studies->stop))
@@ -110,12 +111,12 @@ static gint64 look(WpStudyThread *studies) {
     if (debt > 0)
         return debt;
     gboolean any_due = FALSE;
-    const WpMap *map = wp_live_map_lock(wp_learner_map(studies->learner));
+    const WpMap *map = wp_live_map_lock(studies->map);
     guint chosen = choose(studies, map, &any_due);
     g_autoptr(WpCircle) circle = chosen ? wp_circle_new(map, chosen / WP_CIRCLES, chosen % WP_CIRCLES) : NULL;
     const WpRankSettings *settings =
         chosen ? studies->settings_for(map, chosen / WP_CIRCLES, studies->data) : NULL;
-    wp_live_map_unlock(wp_learner_map(studies->learner));
+    wp_live_map_unlock(studies->map);
     if (!circle)
         return any_due ? LOOK_EVERY : LOOK_WHEN_IDLE;
     study(studies, circle, settings, &g_array_index(studies->waits, Wait, chosen));
@@ -142,6 +143,7 @@ WpStudyThread *wp_study_thread_start(WpStore *store, WpLearner *learner,
     WpStudyThread *studies = g_new0(WpStudyThread, 1);
     studies->store = store;
     studies->learner = learner;
+    studies->map = wp_learner_map(learner);
     studies->settings_for = settings_for;
     studies->data = data;
     studies->waits = g_array_new(FALSE, TRUE, sizeof(Wait));

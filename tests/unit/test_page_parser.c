@@ -360,7 +360,7 @@ static void test_real_manuals_lose_their_menus(void) {
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     wp_page_parser_init();
-#define ADD(test) g_test_add_func("/page-reader/" #test, test_##test)
+#define ADD(test) g_test_add_func("/page-parser/" #test, test_##test)
     ADD(title_is_folded_with_a_fallback);
     ADD(text_is_the_main_content);
     ADD(sections_have_their_headings_and_anchors);

@@ -73,7 +73,7 @@ static void test_rechecks_are_bounded(void) {
 
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
-#define ADD(test) g_test_add_func("/ingest-queues/" #test, test_##test)
+#define ADD(test) g_test_add_func("/crawl-queues/" #test, test_##test)
     ADD(frontier_gives_each_address_once_in_order);
     ADD(frontier_refuses_past_each_limit);
     ADD(a_recheck_is_merged_and_deferred_but_not_lost);
