@@ -139,7 +139,7 @@ def test_the_shipped_configuration_is_accepted_key_by_key(wornpath):
     shipped = configparser.ConfigParser(interpolation=None)
     shipped.read(ROOT / "conf/wornpath.conf")
     keys = {f"{section}.{key}" for section in shipped for key in shipped[section]}
-    table = (ROOT / "cli/settings/keys.c").read_text()
+    table = (ROOT / "cli/keys.c").read_text()
     assert keys == {line.split('"')[1] for line in table.splitlines() if line.lstrip().startswith('KEY("')}
     wornpath.run("check", "--config", ROOT / "conf/wornpath.conf")
 
