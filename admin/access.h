@@ -1,6 +1,7 @@
 /* admin/access.h: who may use the admin address. The owner's browser sends the password with whatever request
  * another site makes it send, so those are refused first. Then comes HTTP Basic sign-in, with a limit on
- * failures. Threads: any; a sign-in may wait. */
+ * failures.
+ * Threads: any; a sign-in may wait. */
 #pragma once
 #include "admin/password.h"
 #include "proxy/http/threaded.h"

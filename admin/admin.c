@@ -9,7 +9,7 @@
 #include "admin/health.h"
 #include "core/error.h"
 #include "ingest/threads.h"
-#include "proxy/http/params.h"
+#include "proxy/http/message.h"
 
 #define MOST_CONNECTIONS 128
 #define IDLE_SECONDS 10

@@ -4,7 +4,7 @@
 
 #include "core/error.h"
 #include "ingest/threads.h"
-#include "proxy/http/params.h"
+#include "proxy/http/message.h"
 
 #define TEND_MS 1000
 #define IDLE_TIME (10 * G_TIME_SPAN_MINUTE)

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "proxy/http/params.h"
+#include "proxy/http/message.h"
 #include "site/study_thread.h"
 
 static void add_crawl(WpSiteStatus *status, const WpCrawlState *crawl) {

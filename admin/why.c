@@ -5,7 +5,7 @@
 #include "core/rank/suggest.h"
 #include "core/study/meaning.h"
 #include "proxy/context/stats.h"
-#include "proxy/http/params.h"
+#include "proxy/http/message.h"
 
 #define PIN_IT "To show it all the same, pin it."
 

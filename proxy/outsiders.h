@@ -1,6 +1,7 @@
 /* proxy/outsiders.h: tells a site's outsiders from its insiders. An outsider is a client whose address is not
  * loopback, private, link-local or the crawler's own. A rule by client address may refuse them what the
- * crawler is given, so they are shown only pages that one of them has been served. Threads: any. */
+ * crawler is given, so they are shown only pages that one of them has been served.
+ * Threads: any. */
 #pragma once
 #include "proxy/context/context.h"
 

@@ -1,6 +1,7 @@
 /* proxy/proxy.h: builds all that serves requests under one configuration: sockets, sites, certificates and
- * access log. A reload builds the next beside it. Ownership: the settings and the stats outlive it. Threads:
- * one thread makes these calls, but the last two are for any. */
+ * access log. A reload builds the next beside it.
+ * Ownership: the settings and the stats outlive it.
+ * Threads:   one thread makes these calls, but the last two are for any. */
 #pragma once
 #include "proxy/context/context.h"
 

@@ -1,5 +1,6 @@
 /* site/site.h: one site's service. Readers reach it by four calls: panel, record, suggest and search. A
- * forward proxy has one too, which stands for every host. Threads: any. No call waits for a disk. */
+ * forward proxy has one too, which stands for every host.
+ * Threads: any. No call waits for a disk. */
 #pragma once
 #include <stdatomic.h>
 

@@ -1,7 +1,8 @@
 /* site/sites.h: all the sites of one configuration, and the threads that they share: learner, crawlers,
  * inspector, study and search. Pages are served without those, so they may start late, when a troubled store
- * has recovered. Ownership: the settings and the plan outlive it. Threads:   one thread makes all these
- * calls. */
+ * has recovered.
+ * Ownership: the settings and the plan outlive it.
+ * Threads:   one thread makes all these calls. */
 #pragma once
 #include "site/site.h"
 

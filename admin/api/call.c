@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "core/error.h"
-#include "proxy/http/params.h"
+#include "proxy/http/message.h"
 #include "store/owner/controls.h"
 
 #define DAY_MS ((gint64)WP_SECONDS_A_DAY * 1000)

@@ -19,7 +19,7 @@ typedef struct {
     WpStore *store;
     const WpMap *map;
     const WpHistory *history;
-    const GPtrArray *params; /* as proxy/http/params.h gives them */
+    const GPtrArray *params; /* as proxy/http/message.h gives them */
     const json_t *body;      /* of a POST; else NULL */
     const char *origin;      /* unless NULL, it stands in for that of the period's site */
     WpPeriod period;

@@ -3,7 +3,7 @@
 #include "admin/api/api.h"
 #include "admin/api/call.h"
 #include "core/error.h"
-#include "proxy/http/params.h"
+#include "proxy/http/message.h"
 #include "store/pages/forgetting.h"
 
 #define PREVIEWED_PAGES 10

@@ -6,7 +6,7 @@
 #include "admin/api/api.h"
 #include "core/error.h"
 #include "core/insight/topics/atlas.h"
-#include "proxy/http/params.h"
+#include "proxy/http/message.h"
 
 #define MOST_PAGES 20000
 #define NEAR_PAGES 6

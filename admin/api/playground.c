@@ -5,7 +5,7 @@
 
 #include "core/error.h"
 #include "core/insight/topics/names.h"
-#include "proxy/http/params.h"
+#include "proxy/http/message.h"
 #include "site/search.h"
 
 #define MOST_NODES 40

@@ -5,7 +5,7 @@
 #include "core/insight/overview.h"
 #include "core/insight/standings.h"
 #include "core/rank/suggest.h"
-#include "proxy/http/params.h"
+#include "proxy/http/message.h"
 
 #define TOP_PAGES 10
 #define USUAL_PAGES 50

@@ -12,7 +12,6 @@
 #include "cli/serving.h"
 #include "core/error.h"
 #include "proxy/forward/authority.h"
-#include "proxy/forward/host_changes.h"
 #include "proxy/forward/start_page.h"
 #include "site/hosts.h"
 #include "store/location.h"

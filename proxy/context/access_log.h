@@ -1,6 +1,7 @@
 /* proxy/context/access_log.h: the access log, in Combined Log Format. A thread of its own writes it, so that
- * no page waits for a disk. Threads: wp_access_log_add and wp_access_log_dropped are for any. Errors:  a line
- * that does not fit the queue or cannot be written is dropped, and counted. */
+ * no page waits for a disk.
+ * Threads: wp_access_log_add and wp_access_log_dropped are for any.
+ * Errors:  a line that does not fit the queue or cannot be written is dropped, and counted. */
 #pragma once
 #include "core/network.h"
 #include "proxy/http/message.h"
@@ -10,7 +11,7 @@ typedef struct {
     gsize size;
     WpAddress client;
     gint64 time;  /* Unix seconds */
-    guint status; /* 0: the client left before an answer */
+    guint status; /* 0: the client left before a response */
     guint64 bytes;
     const char *method, *target, *version, *referrer, *agent; /* as sent; "" if absent */
     char text[];

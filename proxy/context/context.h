@@ -1,6 +1,6 @@
 /* proxy/context/context.h: what the router, the relay and the endpoints share: for one configuration, for one
- * loop under it, and for one request. Threads: a WpProxy is read-only while the loops run, and its parts say
- * how they may be used. */
+ * loop under it, and for one request.
+ * Threads: a WpProxy is read-only while the loops run, and its parts say how they may be used. */
 #pragma once
 #include "proxy/context/access_log.h"
 #include "proxy/context/stats.h"

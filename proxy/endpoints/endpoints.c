@@ -2,7 +2,7 @@
 
 #include "proxy/endpoints/members.h"
 #include "proxy/endpoints/search.h"
-#include "proxy/http/params.h"
+#include "proxy/http/message.h"
 #include "site/json.h"
 
 /* A beacon tells what the proxy cannot see: cached views, reading times, frames and chosen results. It speaks

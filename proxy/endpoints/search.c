@@ -1,6 +1,6 @@
 #include "proxy/endpoints/search.h"
 
-#include "proxy/http/params.h"
+#include "proxy/http/message.h"
 #include "site/json.h"
 
 static const char *address_of(const WpQuery *query, const WpUrl *url, GStringChunk *texts) {

@@ -86,7 +86,7 @@ static gboolean comes_from_inside(WpHosts *hosts, const WpRequest *request, gboo
         return TRUE;
     if (sender || (sender = wp_request_header(request, "Referer")))
         return is_private_sender(hosts, sender);
-    /* Only a GET, whose answer the sender cannot read, comes from a browser with neither. */
+    /* Only a GET, whose response the sender cannot read, comes from a browser with neither. */
     const char *agent = wp_request_header(request, "User-Agent");
     return !relation && (was_opened || !agent || !g_str_has_prefix(agent, "Mozilla/"));
 }

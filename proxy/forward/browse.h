@@ -17,8 +17,8 @@ const char *wp_private_network_refusal(WpHosts *hosts, const WpRequest *request,
 /* Once a transfer has connected, and before it sends the request: NULL if it may, else the reason. */
 const char *wp_browsing_refusal(const WpExchange *exchange, const WpTransfer *transfer);
 
-/* After a transfer that brought no answer. If its TLS failed, the browser is sent to try for itself through a
- * tunnel: it may know the authority, fetch a missing certificate, warn, or fall back to HTTP. TRUE if that
+/* After a transfer that brought no response. If its TLS failed, the browser is sent to try for itself through
+ * a tunnel: it may know the authority, fetch a missing certificate, warn, or fall back to HTTP. TRUE if that
  * reply was made. */
 gboolean wp_browsing_hand_back(WpExchange *exchange, const WpTransfer *transfer, CURLcode result);
 

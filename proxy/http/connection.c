@@ -7,7 +7,7 @@
 
 #include "core/url.h"
 
-/* A client may close its sending side and still wait for the answer. */
+/* A client may close its sending side and still wait for the response. */
 #define HANG_UP_GRACE_MS 2000
 /* A client is slow when it has kept us waiting this long without fair progress. */
 #define SLOW_MS 200
@@ -181,7 +181,7 @@ struct MHD_Daemon *wp_connections_start_daemon(WpLoop *loop, WpDaemonKind kind) 
     /* Without MHD_USE_TURBO, closing a connection also shuts down a tunnel's copy of its socket. */
     guint flags = MHD_USE_EPOLL | MHD_USE_TURBO | MHD_USE_NO_LISTEN_SOCKET | MHD_ALLOW_SUSPEND_RESUME |
                   MHD_ALLOW_UPGRADE | (has_tls ? MHD_USE_TLS : 0);
-    /* One pool holds the request's head, a copy of its cookies, and then the answer's head. */
+    /* One pool holds the request's headers, a copy of its cookies, and then the response's headers. */
     size_t pool_bytes = (size_t)handler->header_size * 2;
     return MHD_start_daemon(
         flags, 0, NULL, NULL, on_request, loop, MHD_OPTION_URI_LOG_CALLBACK, on_request_line, NULL,
@@ -303,7 +303,7 @@ void wp_connections_end_opened(WpLoop *loop, WpOriginTest is_meant, const void *
 
 void wp_connections_tick(WpLoop *loop) {
     gint64 now = wp_loop_now(loop);
-    /* A whole head must arrive in this time, however steadily it dribbles. */
+    /* All the headers must arrive in this time, however steadily they dribble. */
     gint64 idle_ms = (gint64)loop->worker->handler->idle * 1000;
     while (loop->idle.head && now - ((WpConnection *)loop->idle.head->data)->since >= idle_ms)
         abort_connection(loop->idle.head->data);

@@ -6,7 +6,8 @@
 
 struct MHD_Daemon *wp_connections_start_daemon(WpLoop *loop, WpDaemonKind kind);
 
-/* Takes the socket. At the limit, the longest-idle connection gives way; if none is idle, the answer is 503.
+/* Takes the socket. At the limit, the longest-idle connection gives way; if none is idle, it is refused with
+ * 503.
  */
 void wp_connection_admit(WpLoop *loop, int fd, const struct sockaddr *peer);
 

@@ -136,7 +136,7 @@ gboolean wp_exchange_begin(WpExchange *exchange, const char *method, const char 
         wp_exchange_refuse(exchange, fault.status, "%s", fault.cause);
     exchange->begun_at = g_get_monotonic_time();
     exchange->worker->handler->begin(exchange);
-    /* A reply queued in this first call closes the connection, with whatever follows the head unread. */
+    /* A reply queued in this first call closes the connection, with whatever follows the headers unread. */
     gboolean must_close =
         fault.status || wp_request_has_body(request) || wp_request_method_is(request, "CONNECT");
     return exchange->reply && must_close ? send_reply(exchange) : TRUE;

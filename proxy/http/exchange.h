@@ -1,5 +1,6 @@
 /* proxy/http/exchange.h: one request and its response, on a client's connection. The handler gives it to a
- * job, which answers when it can; meanwhile the connection is suspended. Threads: the loop's own. */
+ * job, which answers when it can; meanwhile the connection is suspended.
+ * Threads: the loop's own. */
 #pragma once
 #include "proxy/http/loop.h"
 #include "proxy/http/reply.h"

@@ -1,6 +1,7 @@
 /* proxy/http/message.h: the headers of requests and responses, and the checks that libmicrohttpd and libcurl
  * leave to us. A request that two parsers could read differently is refused, so nothing can be smuggled
- * inside it. Ownership: a list of headers holds pointers; whoever adds one keeps its text alive. */
+ * inside it.
+ * Ownership: a list of headers holds pointers; whoever adds one keeps its text alive. */
 #pragma once
 #include <glib.h>
 #include <string.h>
@@ -70,7 +71,7 @@ typedef struct {
 /* Also fills in the body's framing. */
 WpFault wp_request_check(WpRequest *request);
 
-/* libmicrohttpd before 1.0 joins a folded line to the field's name, cuts text at a NUL and ends the head
+/* libmicrohttpd before 1.0 joins a folded line to the field's name, cuts text at a NUL and ends the headers
  * at an empty name, and none of this shows in its list. But it parses in place, so each leaves a gap
  * among the pointers. `target` is its own pointer to the target; `head_size` counts from the method. */
 gboolean wp_request_head_is_whole(const WpRequest *request, const char *target, gsize head_size);
@@ -102,7 +103,7 @@ typedef struct {
 } WpResponse;
 
 /* Takes one line with its ending. Interim (1xx) responses other than 101 are passed over, and so are the
- * lines after a complete head, which are trailers. FALSE once there is a fault. */
+ * lines after the headers, which are trailers. FALSE once there is a fault. */
 G_GNUC_WARN_UNUSED_RESULT gboolean wp_response_add_line(WpResponse *response, const char *line, gsize length,
                                                         gsize most_bytes);
 void wp_response_clear(WpResponse *response);
@@ -112,3 +113,14 @@ static inline const char *wp_response_header(const WpResponse *response, const c
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WpResponse, wp_response_clear)
+
+/* The parameters of a query string or a form: names and values in turn (char *), as valid UTF-8. One without
+ * a value is passed over. */
+GPtrArray *wp_params_parse(const char *text, gssize length);
+
+/* The `index`th value of this name, or NULL. */
+const char *wp_params_nth(const GPtrArray *params, const char *name, guint index);
+
+static inline const char *wp_params_get(const GPtrArray *params, const char *name) {
+    return wp_params_nth(params, name, 0);
+}

@@ -1,5 +1,6 @@
 /* proxy/http/server.h: the event loops. Each is a thread that drives libmicrohttpd and libcurl from one epoll
- * set. Threads: one thread makes all these calls, but any may read the counters. */
+ * set.
+ * Threads: one thread makes all these calls, but any may read the counters. */
 #pragma once
 #include "proxy/http/loop.h"
 

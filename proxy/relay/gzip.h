@@ -1,7 +1,7 @@
-/* proxy/relay/gzip.h: adds bytes to the end of a gzip stream as it passes, without compressing it
- * again. The last block loses its "final" bit, and a stored block with the addition follows it. A second
- * gzip member would be simpler, but Chromium drops it; for the same reason, the origin's members are joined
- * into one. Errors: none. What is not gzip, or is damaged, passes on as it is and gets nothing added. */
+/* proxy/relay/gzip.h: adds bytes to the end of a gzip stream as it passes, without compressing it again. The
+ * last block loses its "final" bit, and a stored block with the addition follows it. A second gzip member
+ * would be simpler, but Chromium drops it; for the same reason, the origin's members are joined into one.
+ * Errors: none. What is not gzip, or is damaged, passes on as it is and gets nothing added. */
 #pragma once
 #include <glib.h>
 

@@ -1,8 +1,7 @@
 #include "proxy/relay/page.h"
 
 #include "core/learn/user_agents.h"
-#include "proxy/http/params.h"
-#include "proxy/relay/csp.h"
+#include "proxy/http/message.h"
 #include "proxy/relay/filter.h"
 #include "proxy/relay/purpose.h"
 #include "proxy/relay/sampler.h"
@@ -117,7 +116,7 @@ static void report_view(WpPageRelay *page) {
     report_choice(page, referrer);
 }
 
-/* Anyone can get a refusal by asking for a page under another Host or a contrived spelling. Such an answer
+/* Anyone can get a refusal by asking for a page under another Host or a contrived spelling. Such a response
  * is a reason for the crawler to look, but no evidence. */
 static gboolean asks_plainly(const WpPageRelay *page) {
     const WpExchange *exchange = page->exchange;
@@ -151,8 +150,8 @@ static void offer(const WpPageRelay *page, GByteArray *body) {
     if (location && rules->to_reader)
         rules->to_reader(exchange, &(WpHeader){"Location", location, strlen("Location")}, page->url.origin,
                          &moved);
-    WpRelayed *answer = g_new0(WpRelayed, 1);
-    *answer = (WpRelayed){
+    WpRelayed *relayed = g_new0(WpRelayed, 1);
+    *relayed = (WpRelayed){
         .url = g_strconcat(page->url.origin, page->url.spelling ? page->url.spelling : page->url.path, NULL),
         .status = asks_plainly(page) ? page->response->status : 200,
         .anonymous = page->is_anonymous,
@@ -163,7 +162,7 @@ static void offer(const WpPageRelay *page, GByteArray *body) {
         .location = moved ? moved : g_strdup(location),
         .body = body,
     };
-    if (wp_inspector_offer(page->reader->site->services->inspector, answer))
+    if (wp_inspector_offer(page->reader->site->services->inspector, relayed))
         wp_sampler_note_taken(wp_state_of(exchange)->sampler, page->offer, wp_loop_now(exchange->loop));
 }
 

@@ -1,10 +1,12 @@
-/* proxy/relay/purpose.h: what a request is for, and why a response gets no panel. */
+/* proxy/relay/purpose.h: what a request is for, and whether its response may get a panel. */
 #pragma once
 #include "proxy/context/stats.h"
+#include "proxy/http/message.h"
+#include "site/site.h"
 
 typedef enum {
     WP_PURPOSE_OTHER,      /* an asset, a frame, a script's fetch, or another method */
-    WP_PURPOSE_NAVIGATION, /* a browser will show the answer as a page */
+    WP_PURPOSE_NAVIGATION, /* a browser will show the response as a page */
     WP_PURPOSE_UNKNOWN,    /* a plain client: only the body can tell */
     WP_PURPOSE_PRECACHE,   /* a service worker stores it, perhaps to show as a page later */
 } WpPurpose;
@@ -15,3 +17,7 @@ gboolean wp_request_has_credentials(const WpRequest *request);
 
 WpSkip wp_panel_skip_reason(const WpRequest *request, const WpResponse *response);
 gboolean wp_response_is_gzip(const WpResponse *response);
+
+/* What a page's Content-Security-Policy lets us add; in doubt, nothing. A report-only policy counts too:
+ * breaking it would flood the owner's reports. */
+WpAllowed wp_csp_allowed(const WpHeaders *response, const char *origin);

@@ -140,7 +140,7 @@ static size_t take_download(char *bytes, size_t size, size_t count, void *data) 
     return size * count;
 }
 
-/* libcurl sends a request again when a pooled connection dies without an answer. The origin may have
+/* libcurl sends a request again when a pooled connection dies without a response. The origin may have
  * acted on the first, so only a request that is safe to repeat may go twice. */
 static int allow_attempt(void *data, G_GNUC_UNUSED char *remote, G_GNUC_UNUSED char *local,
                          G_GNUC_UNUSED int remote_port, G_GNUC_UNUSED int local_port) {
@@ -286,7 +286,7 @@ static gssize give_download(void *data, G_GNUC_UNUSED guint64 position, char *bu
 static WpReply *make_body(Relay *relay, const WpPageChange *change) {
     const WpResponse *response = &relay->response;
     gboolean has_body = !wp_request_method_is(&relay->exchange->request, "HEAD") && response->status != 304;
-    if (has_body && !relay->transfer && !relay->is_broken) { /* all here: head and body go in one write */
+    if (has_body && !relay->transfer && !relay->is_broken) { /* all here: headers and body go in one write */
         count_download(relay, relay->download.bytes->len);
         return wp_reply_of_bytes(relay->download.bytes->data, relay->download.bytes->len);
     }
@@ -316,7 +316,8 @@ static void answer(WpExchange *exchange) {
 
 static void tick(WpExchange *exchange, gint64 now) {
     Relay *relay = exchange->state;
-    /* A transfer with a paused upload never ends, even when the answer has. Only libcurl knows if it has. */
+    /* A transfer with a paused upload never ends, even when the response has. Only libcurl knows if it has.
+     */
     if (relay->transfer && relay->upload_is_cut)
         curl_easy_pause(relay->transfer->easy, CURLPAUSE_CONT);
     const WpSettings *settings = wp_settings_of(exchange);

@@ -1,6 +1,6 @@
 /* A beacon's parameters are valid text that survives being sent again, and its event is within bounds. */
 #include "proxy/endpoints/endpoints.h"
-#include "proxy/http/params.h"
+#include "proxy/http/message.h"
 #include "tests/fuzz/fuzz.h"
 
 #define HOUR_MS 3600000

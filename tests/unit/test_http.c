@@ -1,5 +1,4 @@
 /* What the proxy reads from the heads of requests and answers. */
-#include "proxy/relay/csp.h"
 #include "proxy/relay/headers.h"
 #include "proxy/relay/purpose.h"
 

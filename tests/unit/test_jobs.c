@@ -3,7 +3,7 @@
 #include "admin/analyst.h"
 #include "cli/config.h"
 #include "core/error.h"
-#include "proxy/http/params.h"
+#include "proxy/http/message.h"
 
 #define TIMEOUT (20 * G_TIME_SPAN_SECOND)
 
