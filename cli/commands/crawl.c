@@ -32,10 +32,13 @@ static gboolean run(WpCall *call, GError **error) {
     wp_thread_give_way(); /* a server may be running beside it */
     g_auto(WpUrl) start = {0};
     g_auto(WpUrl) named = {0};
-    if (!wp_call_read(call, NULL, NULL, error) || !wp_validate_member_credential(call->settings, error) ||
-        !wp_url_parse_site(&start, call->arguments[0], error))
+    if (!wp_call_read(call, NULL, NULL, error) || !wp_url_parse_site(&start, call->arguments[0], error))
         return FALSE;
-    const WpSettings *settings = call->settings;
+    /* Without --site, the address chooses the section, whose exclusions and credential must hold here too. */
+    const WpSettings *settings =
+        *call->settings->server.site ? call->settings : wp_settings_for(call->all, &start);
+    if (!wp_validate_member_credential(settings, error))
+        return FALSE;
     if (*settings->server.site && !wp_url_parse_site(&named, settings->server.site, error))
         return FALSE;
     gboolean is_elsewhere = named.origin && !g_str_equal(named.origin, start.origin);

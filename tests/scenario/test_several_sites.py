@@ -302,6 +302,16 @@ def test_commands_and_controls_take_a_site_by_its_name(wornpath, sites):
     assert server["docs"].found("everywhere") == pages_of(server, "docs")
 
 
+def test_the_crawl_command_keeps_to_the_section_of_its_address(wornpath, origins):
+    origin, file = origins["docs"], wornpath.folder / "sites.conf"
+    file.write_text(
+        section("site docs", {"url": origin.url + "/", "crawl.exclude": "/b"})
+        + section("site wiki", {"url": origin.url + "/wiki/"})
+    )
+    assert wornpath.json("crawl", "--config", file, origin.url)["pages"] == 2
+    assert {request.path for request in origin.requests} == {"/robots.txt", "/sitemap.xml", "/", "/a"}
+
+
 def test_sites_take_no_thread_each(wornpath, origins):
     def sites(count):
         keys = {"origin": origins["blog"].url}
