@@ -22,9 +22,10 @@ guint wp_loop_share(const WpLoop *loop, guint limit) {
 
 void wp_loop_warn(WpLoop *loop, const char *format, ...) {
     gint64 now = wp_poller_now(loop->poller);
-    if (loop->last_warning && now - loop->last_warning < WARNING_MS)
+    const gint64 *last = g_hash_table_lookup(loop->warnings, format);
+    if (last && now - *last < WARNING_MS)
         return;
-    loop->last_warning = now;
+    g_hash_table_insert(loop->warnings, (void *)format, g_memdup2(&now, sizeof now));
     va_list arguments;
     va_start(arguments, format);
     g_logv(G_LOG_DOMAIN, G_LOG_LEVEL_WARNING, format, arguments);

@@ -82,7 +82,7 @@ struct WpLoop {
 
     gint64 drain_until; /* 0 until the server stops */
     gboolean has_ended;
-    gint64 last_warning;
+    GHashTable *warnings; /* by format: when it was last logged (gint64 *) */
 };
 
 /* It is given an origin, or a HOST:PORT. */
@@ -105,7 +105,7 @@ void wp_loop_count_request(WpLoop *loop, guint status, gint64 microseconds);
 /* This loop's share of a limit on the whole server. */
 guint wp_loop_share(const WpLoop *loop, guint limit);
 
-/* Logs a warning, but at most one every few seconds. */
+/* Logs a warning, but at most one of a kind every few seconds. */
 G_GNUC_PRINTF(2, 3) void wp_loop_warn(WpLoop *loop, const char *format, ...);
 
 /* Later requests and connections are this handler's. */

@@ -175,6 +175,7 @@ static void loop_free(void *data) {
     stop_daemons(loop);
     g_ptr_array_unref(loop->workers);
     wp_poller_free(loop->poller);
+    g_hash_table_unref(loop->warnings);
     g_free(loop);
 }
 
@@ -186,6 +187,7 @@ static gboolean add_loop(WpHttpServer *server, WpHandler *handler, GError **erro
     g_ptr_array_add(server->loops, loop);
     loop->team = server->loops;
     loop->poller = poller;
+    loop->warnings = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     loop->workers = g_ptr_array_new_with_free_func((GDestroyNotify)wp_worker_free);
     wp_loop_add_worker(loop, handler);
     return start_daemons(loop, handler, error);
