@@ -49,7 +49,7 @@ static gboolean catch_up(WpAnalyst *analyst, GError **error) {
     if (!open_store(analyst, error))
         return FALSE;
     WpFollowPlan plan = wp_settings_follow_plan(analyst->settings);
-    plan.on_view = wp_history_hear;
+    plan.on_view = wp_history_add;
     plan.view_data = analyst->history = wp_history_new();
     analyst->loaded_at = g_get_monotonic_time();
     analyst->follower = wp_follower_load(analyst->store, &plan, error);

@@ -1,9 +1,9 @@
 /* admin/why.c: answers the owner's questions about an address, each with a list of checks in plain sentences.
  */
 #include "admin/health.h"
-#include "core/never_stored.h"
+#include "core/map/visibility.h"
 #include "core/rank/suggest.h"
-#include "core/study/meaning.h"
+#include "core/url.h"
 #include "proxy/context/stats.h"
 #include "proxy/http/message.h"
 
@@ -314,7 +314,7 @@ typedef struct {
 } Pair;
 
 /* From 1; 0 if it has none. */
-static guint place_at(const Pair *pair, guint64 turn, WpLeaders *ten) {
+static guint place_at(const Pair *pair, guint64 turn, WpTop *ten) {
     wp_suggest(ten, pair->call->map, &pair->settings->rank, &pair->audience,
                &(WpRankTrail){&pair->on->facts.id, 1, turn});
     for (guint i = 0; i < ten->count; i++)
@@ -324,7 +324,7 @@ static guint place_at(const Pair *pair, guint64 turn, WpLeaders *ten) {
 }
 
 static gboolean check_place(const Pair *pair) {
-    WpLeaders ten;
+    WpTop ten;
     guint place = place_at(pair, 0, &ten);
     if (place && ten.items[place - 1].group == WP_GROUP_PINNED) {
         add_check(pair->list, "listed", CHECK_PASS, NULL, "It is number %u of %u, because you pinned it.",
@@ -368,14 +368,14 @@ static gboolean is_written(const Pair *pair) {
 
 static gboolean is_related(const Pair *pair) {
     const WpStudiedPage *studied = wp_studied_page(pair->call->map, pair->on, &pair->audience);
-    for (guint i = 0; studied && i < studied->kin_count; i++)
-        if (studied->kin[i] == pair->page->facts.id)
+    for (guint i = 0; studied && i < studied->related_count; i++)
+        if (studied->related[i] == pair->page->facts.id)
             return TRUE;
     return FALSE;
 }
 
 static guint later_visitors(const Pair *pair) {
-    const WpCompanions *row = &pair->on->links.companions;
+    const WpCooccurrences *row = &pair->on->links.cooccurrences;
     for (guint i = 0; i < row->count; i++)
         if (row->items[i].to == pair->page->facts.id)
             return row->items[i].visitors;

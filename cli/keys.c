@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "core/error.h"
-#include "core/text/distance.h"
+#include "core/words.h"
 #include "site/settings.h"
 
 /* A SITE key may stand in a [site NAME] section. */

@@ -5,7 +5,7 @@
 #include <jansson.h>
 
 #include "admin/csv.h"
-#include "core/rank/listing.h"
+#include "core/rank/suggest.h"
 
 static inline double wp_number_in(const json_t *object, const char *name) {
     return json_number_value(json_object_get(object, name));

@@ -10,7 +10,7 @@ gboolean wp_owner_open(WpOwner *owner, const WpSettings *settings, GError **erro
     if (*settings->server.site && !wp_url_parse_site(&named, settings->server.site, error))
         return FALSE;
     WpFollowPlan plan = wp_settings_follow_plan(settings);
-    plan.on_view = owner->history ? wp_history_hear : NULL;
+    plan.on_view = owner->history ? wp_history_add : NULL;
     plan.view_data = owner->history;
     owner->store = owner->writes ? wp_store_open(settings->store.db, WP_STORE_EXISTING, error)
                                  : wp_store_open_to_read(settings->store.db, error);

@@ -1,5 +1,6 @@
-/* core/robots.h: a site's robots.txt (RFC 9309), as it applies to our crawler.
- * Threads: read-only once parsed. */
+/* core/robots.h: robots: a site's robots.txt (RFC 9309) as it applies to our crawler, and which User-
+ * Agents are programs.
+ * Threads: a WpRobots is read-only once parsed. */
 #pragma once
 #include <glib.h>
 
@@ -25,3 +26,8 @@ const char *const *wp_robots_sitemaps(const WpRobots *robots);
 gboolean wp_robots_tag_has(const char *value, const char *directive);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpRobots, wp_robots_free)
+
+/* FALSE for crawlers, monitors, link previews, headless browsers, HTTP libraries, and no name at all. */
+gboolean wp_agent_is_reader(const char *user_agent);
+
+gboolean wp_agent_is_our_crawler(const char *user_agent);

@@ -1,7 +1,11 @@
-/* core/url.h: page identity. Two addresses name one page when origin and path are equal.
+/* core/url.h: page identity. Two addresses name one page when origin and path are equal, and some are
+ * never stored.
  * Ownership: a WpUrl owns its strings; wp_url_clear frees them. */
 #pragma once
 #include <glib.h>
+
+typedef guint32 WpSiteId;
+typedef guint32 WpPageId;
 
 #define WP_URL_MAX_BYTES 2048
 #define WP_ENDPOINT_FOLDER "_wornpath/"
@@ -39,3 +43,11 @@ gboolean wp_url_has_host(const char *url, const char *host);
 gboolean wp_origin_is_loopback(const char *origin);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WpUrl, wp_url_clear)
+
+/* Addresses that act or hold a secret. They are not stored, shown or crawled. */
+
+/* `path` is a WpUrl's. Goes by whole segments and parameters, which docs/privacy.md lists. */
+gboolean wp_path_is_never_stored(const char *path);
+
+/* The part of that for addresses that sign in or act, and do not merely hold a secret. */
+gboolean wp_path_acts(const char *path);

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "core/network.h"
-#include "core/never_stored.h"
+#include "core/url.h"
 #include "core/version.h"
 
 #define POLL_MILLISECONDS 50

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "core/never_stored.h"
 #include "core/robots.h"
+#include "core/url.h"
 #include "ingest/html.h"
 #include "ingest/outline.h"
 

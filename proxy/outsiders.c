@@ -3,7 +3,7 @@
 #include <stdatomic.h>
 #include <xxhash.h>
 
-#include "core/learn/user_agents.h"
+#include "core/robots.h"
 
 #define OWN_ADDRESSES 16
 /* The crawler may be another replica's, and never come here. */

@@ -1,6 +1,6 @@
 /* site/json.h: ranked lists as JSON, the same over HTTP and from the commands. */
 #pragma once
-#include "core/rank/listing.h"
+#include "core/rank/suggest.h"
 #include "core/search/results.h"
 
 /* One line each. */

@@ -2,9 +2,8 @@
 
 #include <string.h>
 
-#include "core/search/choices.h"
 #include "core/search/keywords.h"
-#include "core/search/snippet.h"
+#include "core/search/results.h"
 #include "store/searched.h"
 #include "store/text/look_up.h"
 #include "store/text/passages.h"
@@ -16,8 +15,8 @@ typedef struct {
     WpStore *store;
     const WpQuery *query;
     WpAudience audience;
-    WpQuestion question;
-    WpSight sight;
+    WpActivationQuery question;
+    WpVisiblePages sight;
     WpStemmer *stemmer;
     WpTerms *terms;
     WpMatches *matches;
@@ -86,7 +85,7 @@ static void look_at_map(Search *search, const WpMap *map, gboolean has_words) {
     const WpOwnerRules *rules = site ? site->rules : map->rules;
     search->audience.scope =
         query->scope_path ? wp_scope_of(rules, query->scope_path) : shared_scope(query, map, rules);
-    search->sight = wp_sight_of(map, &search->audience);
+    search->sight = wp_visible_pages(map, &search->audience);
     search->stemmer = has_words ? wp_stemmer_new(language_of(search, map)) : NULL;
 }
 
@@ -113,7 +112,7 @@ static void hide_newly_private(Search *search) {
                           wp_sql_int(audience->clearance == WP_VISIBILITY_PUBLIC),
                           wp_sql_int(audience->partner_count ? audience->site : 0));
     while (wp_sql_row(search->store, rows))
-        if (wp_sight_has(&search->sight, wp_sql_get_int(rows, 0))) {
+        if (wp_is_visible(&search->sight, wp_sql_get_int(rows, 0))) {
             search->sight.is_visible[wp_sql_get_int(rows, 0)] = FALSE;
             search->sight.pages--;
         }
@@ -208,7 +207,7 @@ gboolean wp_search(WpStore *store, const WpMapLender *lender, const WpRankSettin
     give_back(lender);
 
     for (WpResult *result = results->items; result < results->items + results->count; result++)
-        if (wp_sight_has(&search.sight, result->page))
+        if (wp_is_visible(&search.sight, result->page))
             wp_add_passage(store, search.terms,
                            search.matches ? wp_matches_find(search.matches, result->page) : NULL, result,
                            results->text);

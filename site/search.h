@@ -1,8 +1,8 @@
 /* site/search.h: one search from start to end: the text index, then the map, then snippets. */
 #pragma once
 #include "core/search/activation.h"
+#include "core/search/matches.h"
 #include "core/search/results.h"
-#include "core/search/terms.h"
 #include "store/store.h"
 
 typedef struct {

@@ -1,6 +1,6 @@
 #include "site/study_thread.h"
 
-#include "core/study/studying.h"
+#include "core/study/analysis.h"
 #include "ingest/threads.h"
 #include "store/study/run.h"
 
@@ -52,7 +52,7 @@ static gint64 now(void) {
 
 /* Brings the wait up to date, and says whether it is over. */
 static gboolean is_ready(Wait *wait, const WpMapSite *site, WpVisibility clearance, gint64 time) {
-    guint64 fingerprint = wp_circle_imprint(site, clearance);
+    guint64 fingerprint = wp_graph_fingerprint(site, clearance);
     if (fingerprint != wait->fingerprint)
         *wait = (Wait){.fingerprint = fingerprint, .due_since = wait->due_since, .same_since = time};
     wait->due_since = wait->due_since ? wait->due_since : time;
@@ -65,28 +65,28 @@ static gboolean is_ready(Wait *wait, const WpMapSite *site, WpVisibility clearan
 static guint choose(WpStudyThread *studies, const WpMap *map, gboolean *any_due) {
     gint64 time = now();
     gint64 unix_time = g_get_real_time() / G_USEC_PER_SEC;
-    g_array_set_size(studies->waits, map->sites->len * WP_CIRCLES);
+    g_array_set_size(studies->waits, map->sites->len * WP_STUDIES_A_SITE);
     Wait *waits = (Wait *)(void *)studies->waits->data;
     guint chosen = 0;
-    for (guint i = WP_CIRCLES; i < studies->waits->len; i++) {
-        const WpMapSite *site = wp_map_site(map, i / WP_CIRCLES);
-        if (!site || !wp_study_is_due(site, i % WP_CIRCLES, unix_time)) {
+    for (guint i = WP_STUDIES_A_SITE; i < studies->waits->len; i++) {
+        const WpMapSite *site = wp_map_site(map, i / WP_STUDIES_A_SITE);
+        if (!site || !wp_study_is_due(site, i % WP_STUDIES_A_SITE, unix_time)) {
             waits[i].due_since = 0;
             continue;
         }
         *any_due = TRUE;
-        if (is_ready(&waits[i], site, i % WP_CIRCLES, time) &&
+        if (is_ready(&waits[i], site, i % WP_STUDIES_A_SITE, time) &&
             (!chosen || waits[i].due_since < waits[chosen].due_since))
             chosen = i;
     }
     return chosen;
 }
 
-static void study(WpStudyThread *studies, WpCircle *circle, const WpRankSettings *settings, Wait *wait) {
+static void study(WpStudyThread *studies, WpGraph *circle, const WpRankSettings *settings, Wait *wait) {
     gint64 start = now();
     gint64 worked_before = time_worked();
     for (gboolean has_more = TRUE; has_more;) {
-        has_more = wp_circle_take_links(circle, wp_live_map_lock(studies->map), settings);
+        has_more = wp_graph_take_links(circle, wp_live_map_lock(studies->map), settings);
         wp_live_map_unlock(studies->map);
         if (has_more) /* readers pass a waiting writer, so the learner needs a gap */
             g_usleep(1000);
@@ -113,9 +113,10 @@ static gint64 look(WpStudyThread *studies) {
     gboolean any_due = FALSE;
     const WpMap *map = wp_live_map_lock(studies->map);
     guint chosen = choose(studies, map, &any_due);
-    g_autoptr(WpCircle) circle = chosen ? wp_circle_new(map, chosen / WP_CIRCLES, chosen % WP_CIRCLES) : NULL;
+    g_autoptr(WpGraph) circle =
+        chosen ? wp_graph_new(map, chosen / WP_STUDIES_A_SITE, chosen % WP_STUDIES_A_SITE) : NULL;
     const WpRankSettings *settings =
-        chosen ? studies->settings_for(map, chosen / WP_CIRCLES, studies->data) : NULL;
+        chosen ? studies->settings_for(map, chosen / WP_STUDIES_A_SITE, studies->data) : NULL;
     wp_live_map_unlock(studies->map);
     if (!circle)
         return any_due ? LOOK_EVERY : LOOK_WHEN_IDLE;

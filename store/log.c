@@ -89,7 +89,7 @@ void wp_action_sign(WpAction *action, const WpVisitorKeys *keys) {
         event->former_visitor = wp_pseudonym(&keys->yesterday, client->browser);
 }
 
-guint wp_log_append(WpStore *store, const WpMap *map, WpAllowance *new_pages, const WpAction *actions,
+guint wp_log_append(WpStore *store, const WpMap *map, WpQuota *new_pages, const WpAction *actions,
                     guint count) {
     if (count == 0)
         return 0;
@@ -103,7 +103,7 @@ guint wp_log_append(WpStore *store, const WpMap *map, WpAllowance *new_pages, co
             continue;
         }
         if (action->proves_page && is_unheard_of(store, map, &action->page) &&
-            !wp_allowance_take(new_pages, &event)) {
+            !wp_quota_take(new_pages, &event)) {
             over_limit++;
             continue;
         }

@@ -1,7 +1,7 @@
 /* store/log.h: appending to the event log, and the daily keys that make visitors' pseudonyms. */
 #pragma once
 #include "core/learn/action.h"
-#include "core/learn/allowance.h"
+#include "core/learn/voters.h"
 #include "core/map/map.h"
 #include "store/store.h"
 
@@ -31,5 +31,5 @@ void wp_action_sign(WpAction *action, const WpVisitorKeys *keys);
 /* Appends the signed actions, but for searches, inside a writing transaction; `map` saves most look-ups.
  * One that names no known or admitted page is left out. Gives the number that would have made a page too
  * many, in all or for its client's day. */
-guint wp_log_append(WpStore *store, const WpMap *map, WpAllowance *new_pages, const WpAction *actions,
+guint wp_log_append(WpStore *store, const WpMap *map, WpQuota *new_pages, const WpAction *actions,
                     guint count);

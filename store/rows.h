@@ -1,7 +1,7 @@
 /* store/rows.h: steps that several of the store's transactions share. For the files in store/ alone. */
 #pragma once
-#include "core/learn/event.h"
-#include "core/map/controls.h"
+#include "core/learn/action.h"
+#include "core/map/rules.h"
 #include "core/url.h"
 #include "store/sql.h"
 

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "core/learn/queries.h"
+#include "core/learn/searching.h"
 #include "store/sql.h"
 
 GArray *wp_store_choices(WpStore *store, WpSiteId site, const char *words, GError **error) {

@@ -1,6 +1,6 @@
 #include "store/upkeep.h"
 
-#include "core/learn/event.h"
+#include "core/learn/action.h"
 #include "store/clock.h"
 #include "store/sql.h"
 

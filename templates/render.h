@@ -2,7 +2,7 @@
  * pure ASCII, so that it reads the same in any ASCII-compatible charset.
  * Threads: a WpTemplates is read-only once made. */
 #pragma once
-#include "core/rank/leaders.h"
+#include "core/rank/ranking.h"
 #include "core/search/results.h"
 
 typedef struct {

@@ -1,6 +1,6 @@
 /* templates/start.h: the start page of browse. As in render.h, values go in raw and the output is ASCII. */
 #pragma once
-#include "core/insight/worn.h"
+#include "core/insight/overview.h"
 
 typedef struct {
     const char *url, *title, *host;

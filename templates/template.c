@@ -3,7 +3,7 @@
 #include <gio/gio.h>
 #include <string.h>
 
-#include "core/rank/leaders.h"
+#include "core/rank/ranking.h"
 
 /* A site's name may have separators of its own, as in "Soil | Allotments - a wiki". */
 #define MOST_PARTS 3

@@ -5,7 +5,7 @@
 #include <jansson.h>
 
 #include "core/insight/traffic.h"
-#include "core/stop.h"
+#include "core/progress.h"
 #include "site/learner.h"
 #include "site/settings.h"
 

@@ -4,7 +4,7 @@
 
 #include "admin/api/call.h"
 #include "core/error.h"
-#include "core/insight/comparison_verdict.h"
+#include "core/insight/comparison.h"
 #include "store/import/live_periods.h"
 #include "store/owner/comparisons.h"
 
@@ -17,7 +17,7 @@ typedef struct {
     double visitors, days;
 } Wait;
 
-static void append_change(GString *out, WpMeasure measure, const WpEstimate *estimate) {
+static void append_change(GString *out, WpMeasure measure, const WpDifference *estimate) {
     double with = estimate->means[WP_ARM_SHOWN];
     double without = estimate->means[WP_ARM_WITHHELD];
     if (measure == WP_MEASURE_PATH)
@@ -30,7 +30,7 @@ static void append_change(GString *out, WpMeasure measure, const WpEstimate *est
 static void append_changes(GString *out, const WpJudgement *judgement) {
     const char *before = "";
     for (int measure = WP_MEASURES - 1; measure >= 0; measure--) {
-        const WpEstimate *estimate = &judgement->estimates[measure];
+        const WpDifference *estimate = &judgement->estimates[measure];
         if (estimate->trend != WP_TREND_LOWER && estimate->trend != WP_TREND_HIGHER)
             continue;
         append_change(g_string_append(out, before), (WpMeasure)measure, estimate);
@@ -104,7 +104,7 @@ static json_t *measures_of(const WpComparisonSums *sums, const WpJudgement *judg
     gboolean has_withheld = sums->arms[WP_ARM_WITHHELD].visitors > 0;
     json_t *list = json_array();
     for (int measure = 0; measure < (sums->has_goals ? WP_MEASURES : WP_MEASURE_GOALS); measure++) {
-        const WpEstimate *estimate = &judgement->estimates[measure];
+        const WpDifference *estimate = &judgement->estimates[measure];
         double shown = estimate->means[WP_ARM_SHOWN];
         double withheld = estimate->means[WP_ARM_WITHHELD];
         json_array_append_new(list, json_pack("{ss so so so so so sf ss}", "name", names[measure], "shown",

@@ -3,8 +3,7 @@
 #include <string.h>
 
 #include "admin/api/api.h"
-#include "core/insight/faults.h"
-#include "core/insight/missing.h"
+#include "core/insight/findings.h"
 #include "store/pages/missing.h"
 #include "store/searched.h"
 

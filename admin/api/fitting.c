@@ -5,10 +5,10 @@
 #include "admin/api/api.h"
 #include "admin/api/call.h"
 #include "core/error.h"
+#include "core/fit/corpus.h"
 #include "core/fit/grouping.h"
-#include "core/fit/paths.h"
-#include "core/fit/stage.h"
 #include "core/fit/tuning.h"
+#include "core/progress.h"
 #include "core/rank/evaluation.h"
 #include "store/following/held_out.h"
 #include "store/following/past.h"
@@ -293,13 +293,13 @@ json_t *wp_api_groups(const WpApiCall *call, G_GNUC_UNUSED GError **error) {
                      list_groups(call, groups));
 }
 
-static json_t *describe_prediction(const WpForesight *foresight) {
-    static const char *const names[WP_FORESEE_WAYS] = {"shared", "sum", "lift", "groups"};
+static json_t *describe_prediction(const WpPrediction *foresight) {
+    static const char *const names[WP_PREDICT_WAYS] = {"shared", "sum", "lift", "groups"};
     json_t *ways = json_object();
-    for (int way = 0; way < WP_FORESEE_WAYS; way++) {
+    for (int way = 0; way < WP_PREDICT_WAYS; way++) {
         json_t *scores =
             json_pack("{sf sf}", "score", foresight->scores[way], "top_five", foresight->top_five[way]);
-        if (way != WP_FORESEE_GROUPS)
+        if (way != WP_PREDICT_GROUPS)
             json_object_update_new(scores,
                                    json_pack("{sf sf}", "lead", foresight->leads[way].value, "standard_error",
                                              foresight->leads[way].margin / WP_Z_95));
@@ -342,13 +342,13 @@ static gboolean look_for_groups(Fitting *fitting, WpGroups **groups, Verdict *ve
     *verdict = TOO_FEW;
     if (earlier->len + latest->len < LEAST_VISITS || earlier->len == 0)
         return TRUE;
-    WpForesight foresight;
+    WpPrediction foresight;
     *groups = wp_find_groups(earlier, later, fitting->seed, wp_stage_until(&fitting->stage, 50), &foresight);
     (*groups)->clearance = fitting->audience.clearance;
     json_object_update_new(answer, json_pack("{si so}", "groups_tried", (*groups)->count, "foresight",
                                              describe_prediction(&foresight)));
     *verdict = ONE_AUDIENCE;
-    if ((*groups)->count == 1 || !wp_groups_foresee_better(&foresight))
+    if ((*groups)->count == 1 || !wp_groups_predict_better(&foresight))
         return TRUE;
     if (!learn_from(fitting, learned, error))
         return FALSE;

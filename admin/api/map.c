@@ -5,14 +5,14 @@
 
 #include "admin/api/api.h"
 #include "core/error.h"
-#include "core/insight/topics/atlas.h"
+#include "core/insight/topic_map.h"
 #include "proxy/http/message.h"
 
 #define MOST_PAGES 20000
 #define NEAR_PAGES 6
 #define NEAR_TOPICS 4
 
-static json_t *list_topics(const WpAtlas *atlas, const WpTraffic *traffic) {
+static json_t *list_topics(const WpTopicMap *atlas, const WpTraffic *traffic) {
     const WpTopics *topics = atlas->topics;
     json_t *rows = json_array();
     for (guint32 i = 0; i < topics->count; i++) {
@@ -48,7 +48,7 @@ static json_t *list_near(const WpTopics *topics, guint32 page) {
     return numbers;
 }
 
-static json_t *list_pages(const WpApiCall *call, const WpAtlas *atlas, const WpTraffic *traffic) {
+static json_t *list_pages(const WpApiCall *call, const WpTopicMap *atlas, const WpTraffic *traffic) {
     json_t *rows = json_array();
     for (guint32 i = 0; i < atlas->pages->len; i++) {
         const WpPage *page = atlas->pages->pdata[i];
@@ -62,12 +62,12 @@ static json_t *list_pages(const WpApiCall *call, const WpAtlas *atlas, const WpT
 
 json_t *wp_api_map(const WpApiCall *call, GError **error) {
     guint most = 0;
-    if (!wp_api_read_count(call, "limit", WP_ATLAS_PAGES, MOST_PAGES, &most, error))
+    if (!wp_api_read_count(call, "limit", WP_TOPIC_MAP_PAGES, MOST_PAGES, &most, error))
         return NULL;
     const char *address = wp_params_get(call->params, "url");
     const WpPage *wanted = address ? wp_api_read_page(call, address, NULL) : NULL;
     g_autoptr(WpTraffic) traffic = wp_traffic_new(call->map, call->history, call->period);
-    g_autoptr(WpAtlas) atlas = wp_atlas_new(traffic, most, wanted);
+    g_autoptr(WpTopicMap) atlas = wp_topic_map_new(traffic, most, wanted);
     guint32 chosen = wanted ? atlas->numbers[wanted->facts.id] : 0;
     return json_pack("{si so so so}", "site_pages", atlas->site_pages, "chosen",
                      chosen ? json_integer(chosen - 1) : json_null(), "topics", list_topics(atlas, traffic),
@@ -136,7 +136,7 @@ static void declare_keys(Export *export) {
     }
 }
 
-static void put_topics(Export *export, const WpAtlas *atlas, guint32 number) {
+static void put_topics(Export *export, const WpTopicMap *atlas, guint32 number) {
     const WpTopics *topics = atlas->topics;
     g_autoptr(GString) path = g_string_new("");
     for (guint32 depth = 0; depth <= topics->items[topics->topic_of[number]].depth; depth++)
@@ -146,7 +146,8 @@ static void put_topics(Export *export, const WpAtlas *atlas, guint32 number) {
     put_text(export, "topics", path->str);
 }
 
-static void write_node(Export *export, const WpPage *page, const WpTraffic *traffic, const WpAtlas *atlas) {
+static void write_node(Export *export, const WpPage *page, const WpTraffic *traffic,
+                       const WpTopicMap *atlas) {
     g_autofree char *id = g_strdup_printf("p%u", page->facts.id);
     json_auto_t *fields = wp_api_page(export->call, page);
     begin(export, "node", (const char *[]){"id", id, NULL});
@@ -193,7 +194,7 @@ static void write_edges(Export *export, const WpPage *from, WpPageId *linked_fro
 static void write_graph(Export *export) {
     const WpMap *map = export->call->map;
     g_autoptr(WpTraffic) traffic = wp_traffic_new(map, export->call->history, export->call->period);
-    g_autoptr(WpAtlas) atlas = wp_atlas_new(traffic, WP_ATLAS_PAGES, NULL);
+    g_autoptr(WpTopicMap) atlas = wp_topic_map_new(traffic, WP_TOPIC_MAP_PAGES, NULL);
     g_autofree WpPageId *linked_from = g_new0(WpPageId, map->pages->len + 1);
     begin(export, "graph", (const char *[]){"edgedefault", "directed", NULL});
     for (WpPageId id = 1; id < map->pages->len && !export->trouble; id++)

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "core/error.h"
-#include "core/insight/topics/names.h"
+#include "core/insight/topic_map.h"
 #include "proxy/http/message.h"
 #include "site/search.h"
 
@@ -139,12 +139,12 @@ static json_t *list_nodes(const WpApiCall *call, const Nodes *shown, const WpTra
 /* Two pages may have several ties, which are summed here. */
 static json_t *list_gifts(const Nodes *shown, const WpTraceStep *step) {
     double sums[MOST_NODES][MOST_NODES][2] = {0};
-    for (guint i = 0; i < step->gifts->len; i++) {
-        const WpGift *gift = &g_array_index(step->gifts, WpGift, i);
+    for (guint i = 0; i < step->inflows->len; i++) {
+        const WpInflow *gift = &g_array_index(step->inflows, WpInflow, i);
         int to = place_of(shown, gift->to);
         int from = to < 0 ? -1 : place_of(shown, gift->from);
         if (from >= 0)
-            sums[from][to][gift->kind != WP_TIE_WRITTEN] += gift->amount;
+            sums[from][to][gift->kind != WP_EDGE_WRITTEN] += gift->amount;
     }
     json_t *gifts = json_array();
     for (guint from = 0; from < shown->count; from++)

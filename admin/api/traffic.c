@@ -3,7 +3,6 @@
 
 #include "admin/api/api.h"
 #include "core/insight/overview.h"
-#include "core/insight/standings.h"
 #include "core/rank/suggest.h"
 #include "proxy/http/message.h"
 
@@ -113,21 +112,22 @@ json_t *wp_api_overview(const WpApiCall *call, G_GNUC_UNUSED GError **error) {
 }
 
 static int most_clicks_first(const void *left, const void *right) {
-    return (int)(*(const WpPassage *const *)right)->clicks - (int)(*(const WpPassage *const *)left)->clicks;
+    return (int)(*(const WpLinkTraffic *const *)right)->clicks -
+           (int)(*(const WpLinkTraffic *const *)left)->clicks;
 }
 
 static json_t *list_passages(const WpApiCall *call, const WpTraffic *traffic, WpPageId page,
                              gboolean incoming) {
     g_autoptr(GPtrArray) passages = g_ptr_array_new();
-    for (guint i = 0; i < traffic->passages->len; i++) {
-        WpPassage *passage = &g_array_index(traffic->passages, WpPassage, i);
+    for (guint i = 0; i < traffic->links->len; i++) {
+        WpLinkTraffic *passage = &g_array_index(traffic->links, WpLinkTraffic, i);
         if ((incoming ? passage->to : passage->from) == page)
             g_ptr_array_add(passages, passage);
     }
     g_ptr_array_sort(passages, most_clicks_first);
     json_t *rows = json_array();
     for (guint i = 0; i < passages->len; i++) {
-        const WpPassage *passage = passages->pdata[i];
+        const WpLinkTraffic *passage = passages->pdata[i];
         json_array_append_new(rows, json_pack("{so si si si}", "page",
                                               wp_api_page_by_id(call, incoming ? passage->from : passage->to),
                                               "clicks", passage->clicks, "panel_clicks", passage->by_panel,
@@ -160,7 +160,7 @@ static json_t *list_suggestions(const WpApiCall *call, const WpPage *page) {
     const WpAudience audience = {.clearance = call->settings->privacy.single_user ? WP_VISIBILITY_UNLISTED
                                                                                   : wp_visibility_of(page),
                                  .site = page->facts.site};
-    WpLeaders ten;
+    WpTop ten;
     wp_suggest(&ten, call->map, &call->settings->rank, &audience,
                &(WpRankTrail){.trail = &page->facts.id, .length = 1});
     WpBonuses bonuses = tuned_bonuses(call, page);
@@ -176,13 +176,13 @@ static json_t *list_suggestions(const WpApiCall *call, const WpPage *page) {
 static json_t *link_history_json(const WpApiCall *call, const WpTraffic *traffic, WpPageId page) {
     WpTimeline timeline = wp_timeline_of(traffic);
     WpBonuses bonuses = tuned_bonuses(call, wp_map_page(call->map, page));
-    g_autoptr(GArray) standings = wp_standings(traffic, &timeline, page, &bonuses);
+    g_autoptr(GArray) standings = wp_link_histories(traffic, &timeline, page, &bonuses);
     json_t *times = json_array();
     for (guint i = 0; i < timeline.count; i++)
         json_array_append_new(times, wp_api_time(timeline.first + i * timeline.step));
     json_t *links = json_array();
     for (guint i = 0; i < standings->len; i++) {
-        const WpStanding *standing = &g_array_index(standings, WpStanding, i);
+        const WpLinkHistory *standing = &g_array_index(standings, WpLinkHistory, i);
         json_t *places = json_array();
         for (guint stretch = 0; stretch < timeline.count; stretch++)
             json_array_append_new(places, standing->places[stretch] ? json_integer(standing->places[stretch])

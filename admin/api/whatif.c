@@ -4,8 +4,8 @@
 #include <math.h>
 
 #include "admin/api/call.h"
-#include "core/collective/whatif.h"
 #include "core/error.h"
+#include "core/fit/whatif.h"
 #include "core/insight/comparison.h"
 #include "core/map/visibility.h"
 #include "store/owner/comparisons.h"
@@ -99,15 +99,15 @@ static json_t *describe_link(const WpApiCall *call, const WpNewLink *link) {
     static const struct {
         const char *name, *warning;
     } obstacles[] = {
-        [WP_HINDRANCE_NONE] = {NULL, NULL},
-        [WP_HINDRANCE_WRITTEN] = {"written", "The page has this link already."},
-        [WP_HINDRANCE_BLOCKED] = {"blocked", "You have blocked this link."},
-        [WP_HINDRANCE_PINNED] = {"pinned", "This link is pinned already."},
-        [WP_HINDRANCE_HIDDEN_TARGET] = {"hidden_target",
-                                        "Its target is not known to be public, so no panel can show it yet."},
-        [WP_HINDRANCE_HIDDEN_SOURCE] = {"hidden_source",
-                                        "Its page is not known to be public, so no panel can show it yet."},
-        [WP_HINDRANCE_PANEL_OFF] = {"panel_off", "The panel is switched off on its page."},
+        [WP_OBSTACLE_NONE] = {NULL, NULL},
+        [WP_OBSTACLE_WRITTEN] = {"written", "The page has this link already."},
+        [WP_OBSTACLE_BLOCKED] = {"blocked", "You have blocked this link."},
+        [WP_OBSTACLE_PINNED] = {"pinned", "This link is pinned already."},
+        [WP_OBSTACLE_HIDDEN_TARGET] = {"hidden_target",
+                                       "Its target is not known to be public, so no panel can show it yet."},
+        [WP_OBSTACLE_HIDDEN_SOURCE] = {"hidden_source",
+                                       "Its page is not known to be public, so no panel can show it yet."},
+        [WP_OBSTACLE_PANEL_OFF] = {"panel_off", "The panel is switched off on its page."},
     };
     if (!link->from)
         return json_null();

@@ -5,8 +5,8 @@
 #include "cli/output.h"
 #include "cli/owner.h"
 #include "core/error.h"
-#include "core/study/authority.h"
-#include "core/study/circle.h"
+#include "core/study/analysis.h"
+#include "core/study/graph.h"
 #include "store/following/views.h"
 #include "store/searched.h"
 
@@ -76,8 +76,8 @@ static gboolean export_links(Export *export, G_GNUC_UNUSED GError **error) {
 /* The ranks are made afresh, and over all that the owner may see: a study leaves unlisted pages out. */
 static void export_pages_of(Export *export, WpSiteId site) {
     const WpMap *map = export->owner->map;
-    g_autoptr(WpCircle) circle = wp_circle_new(map, site, export->owner->audience.clearance);
-    while (wp_circle_take_links(circle, map, &export->settings->rank))
+    g_autoptr(WpGraph) circle = wp_graph_new(map, site, export->owner->audience.clearance);
+    while (wp_graph_take_links(circle, map, &export->settings->rank))
         continue;
     g_autofree double *ranks = g_new0(double, circle->count);
     g_autofree double *hubs = g_new0(double, circle->count);
@@ -148,7 +148,7 @@ static json_t *describe(const Export *export, const WpPage *page) {
 }
 
 static json_t *suggestions_for(const Export *export, const WpPage *page, const WpAudience *audience) {
-    WpLeaders ten;
+    WpTop ten;
     if (page->marks & WP_MARK_PANEL_OFF)
         return json_array();
     wp_suggest(&ten, export->owner->map, &export->settings->rank, audience,

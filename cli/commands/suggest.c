@@ -21,7 +21,7 @@ static gboolean suggest(const Request *request, char **addresses, WpListing *lis
         WpPageId id = page ? page->facts.id : 0;
         g_array_append_val(trail, id);
     }
-    WpLeaders leaders;
+    WpTop leaders;
     wp_suggest(&leaders, owner->map, &request->call->settings->rank, &owner->audience,
                &(WpRankTrail){.trail = (const WpPageId *)(void *)trail->data, .length = trail->len});
     wp_listing_init(listing, owner->map, &leaders, &owner->audience, owner->origin);

@@ -1,12 +1,12 @@
-/* core/fit/grouping.h: finds the groups among a site's readers, and says what marks each out. docs/groups.md
- * has the steps. */
+/* core/fit/grouping.h: finds the groups among a site's readers, and says what marks each out.
+ * docs/groups.md has the steps. */
 #pragma once
-#include "core/fit/foresight.h"
+#include "core/fit/corpus.h"
 
 /* The groups among the earlier paths, settled and largest first; at least one. *foresight says how they do on
  * the later paths. */
 WpGroups *wp_find_groups(const GPtrArray *earlier, const GPtrArray *later, guint32 seed, const WpWatch *watch,
-                         WpForesight *foresight);
+                         WpPrediction *prediction);
 
 /* Whether the served lists lose clicks saved or next pages, beyond chance. */
 gboolean wp_groups_serve_worse(const WpScores *gain);

@@ -2,10 +2,13 @@
 
 #include <math.h>
 
-#include "core/collective/swarm.h"
-#include "core/fit/paths.h"
-#include "core/fit/stage.h"
+#include "core/fit/corpus.h"
+#include "core/fit/swarm.h"
+#include "core/order.h"
+#include "core/progress.h"
 
+/* The share of steps whose next page is listed may fall by this much for the sake of clicks saved. */
+#define MOST_NEXT_LOST 0.02
 #define PARTICLES 12
 #define ROUNDS 15
 #define TOP_SPEED 0.25
@@ -14,7 +17,7 @@
 #define AVERAGED_TRIES 20
 /* The search keeps well inside the limit on next pages, since other visits will judge it. Each point beyond
  * costs this many clicks a visit. */
-#define FREE_NEXT_LOSS (WP_MOST_NEXT_LOST / 4)
+#define FREE_NEXT_LOSS (MOST_NEXT_LOST / 4)
 #define COST_A_POINT 0.1
 
 typedef struct {
@@ -109,10 +112,7 @@ static void explore(Tuning *tuning, WpWeightSearch search, guint32 seed, const W
     wp_swarm_search(&swarm, random, best);
 }
 
-static int best_first(const void *left, const void *right) {
-    return (((const Try *)left)->score < ((const Try *)right)->score) -
-           (((const Try *)left)->score > ((const Try *)right)->score);
-}
+WP_DEFINE_FALLING(best_first, Try, .score)
 
 static WpWeights mean_of_best(const Tuning *tuning, guint count) {
     double position[WP_WEIGHT_COUNT] = {0};
@@ -128,7 +128,7 @@ WpWeights wp_tune(const WpTrial *trial, WpMapSite *site, WpWeightSearch search, 
     g_autoptr(GPtrArray) many = wp_paths_sample(trial->paths, CLICKS_A_FINAL);
     Tuning tuning = {*trial, site, wp_weights_used_by(trial->settings->method), 0, tries};
     WpStage stage = {.whole = trial->watch};
-    tuning.trial.watch = &(WpWatch){.stop = trial->watch ? trial->watch->stop : NULL};
+    tuning.trial.watch = &(WpWatch){.stop = wp_watch_stop(trial->watch)};
     use_paths(&tuning, few);
     explore(&tuning, search, seed, wp_stage_until(&stage, 90));
     WpWeights chosen = site->fit.weights;
@@ -152,7 +152,7 @@ WpWeights wp_tune(const WpTrial *trial, WpMapSite *site, WpWeightSearch search, 
 WpTuningVerdict wp_tuning_verdict(const WpScores *gain) {
     if (gain->clicks_saved.value <= 0)
         return WP_TUNING_NO_BETTER;
-    if (gain->next.value < -WP_MOST_NEXT_LOST)
+    if (gain->next.value < -MOST_NEXT_LOST)
         return WP_TUNING_LOSES_NEXT;
     return gain->clicks_saved.value > gain->clicks_saved.margin ? WP_TUNING_BETTER : WP_TUNING_PERHAPS_BETTER;
 }

@@ -3,9 +3,6 @@
 #pragma once
 #include "core/rank/evaluation.h"
 
-/* The share of steps whose next page is listed may fall by this much for the sake of clicks saved. */
-#define WP_MOST_NEXT_LOST 0.02
-
 typedef enum {
     WP_SEARCH_BY_SWARM,
     WP_SEARCH_AT_RANDOM, /* with as many tries, as a baseline */

@@ -1,6 +1,13 @@
 #include "core/insight/overview.h"
 
-#include "core/insight/missing.h"
+#include <string.h>
+
+#include "core/insight/findings.h"
+#include "core/order.h"
+
+static guint timeline_place(const WpTimeline *timeline, gint64 time) {
+    return (guint)((time - timeline->first) / timeline->step);
+}
 
 #define HOUR_MS ((gint64)3600 * 1000)
 #define DAY_MS (24 * HOUR_MS)
@@ -64,17 +71,17 @@ static guint clicks_between(Paths *paths, WpPageId from, WpPageId to) {
     return paths->reached_from[to] == from ? paths->clicks[to] : 0;
 }
 
-/* What a click in the panel saves, for each of the traffic's passages. */
+/* What a click in the panel saves, for each of the traffic's links. */
 static guint8 *savings_of(const WpTraffic *traffic) {
     g_autofree WpPageId *reached_from = g_new0(WpPageId, traffic->map->pages->len + 1);
     g_autofree guint8 *clicks = g_new0(guint8, traffic->map->pages->len + 1);
     g_autoptr(GArray) queue = g_array_new(FALSE, FALSE, sizeof(WpPageId));
     Paths paths = {traffic, reached_from, clicks, queue, 0, MOST_STEPS};
-    guint8 *savings = g_new0(guint8, traffic->passages->len + 1);
-    for (guint i = 0; i < traffic->passages->len; i++) {
-        const WpPassage *passage = &g_array_index(traffic->passages, WpPassage, i);
-        if (passage->by_panel > 0 && !wp_traffic_has_link(traffic, passage->from, passage->to)) {
-            guint distance = clicks_between(&paths, passage->from, passage->to);
+    guint8 *savings = g_new0(guint8, traffic->links->len + 1);
+    for (guint i = 0; i < traffic->links->len; i++) {
+        const WpLinkTraffic *link_sums = &g_array_index(traffic->links, WpLinkTraffic, i);
+        if (link_sums->by_panel > 0 && !wp_traffic_has_link(traffic, link_sums->from, link_sums->to)) {
+            guint distance = clicks_between(&paths, link_sums->from, link_sums->to);
             savings[i] = (guint8)(MAX(distance, 2) - 1);
         }
     }
@@ -90,9 +97,9 @@ WpTotals wp_sum_up(const WpTraffic *traffic, const WpTimeline *timeline, WpTotal
         const WpViewFacts *facts = &traffic->views[i];
         if (!facts->page || view->is_return)
             continue;
-        const WpPassage *by_panel =
-            view->place && facts->from ? wp_traffic_passage(traffic, facts->from, facts->page) : NULL;
-        WpTotals *sums[] = {&totals, &stretches[wp_timeline_place(timeline, view->time)]};
+        const WpLinkTraffic *by_panel =
+            view->place && facts->from ? wp_traffic_link(traffic, facts->from, facts->page) : NULL;
+        WpTotals *sums[] = {&totals, &stretches[timeline_place(timeline, view->time)]};
         for (gsize k = 0; k < G_N_ELEMENTS(sums); k++) {
             sums[k]->visits += !has_begun[view->visit];
             sums[k]->views++;
@@ -100,9 +107,153 @@ WpTotals wp_sum_up(const WpTraffic *traffic, const WpTimeline *timeline, WpTotal
             sums[k]->bounces += facts->bounced;
             sums[k]->panel_clicks += by_panel != NULL;
             sums[k]->clicks_saved +=
-                by_panel ? savings[by_panel - &g_array_index(traffic->passages, WpPassage, 0)] : 0;
+                by_panel ? savings[by_panel - &g_array_index(traffic->links, WpLinkTraffic, 0)] : 0;
         }
         has_begun[view->visit] = TRUE;
     }
     return totals;
+}
+
+typedef struct {
+    guint stretch;
+    WpPageId to;
+    WpRule rule;
+} Vote;
+
+WP_DEFINE_RISING(by_stretch, Vote, .stretch)
+
+static GArray *votes_for_links_of(const WpTraffic *traffic, const WpTimeline *timeline, WpPageId page) {
+    GArray *votes = g_array_new(FALSE, FALSE, sizeof(Vote));
+    for (guint i = 0; i < traffic->history->views->len; i++) {
+        const WpPastView *view = wp_history_view(traffic->history, i);
+        const WpViewFacts *click = &traffic->views[i];
+        if (!click->from || view->is_return)
+            continue;
+        Vote vote = {timeline_place(timeline, view->time), click->page, WP_RULE_FREQUENCY};
+        if (click->page == page)
+            vote = (Vote){vote.stretch, click->from, WP_RULE_SYMMETRY};
+        else if (view->parent && traffic->views[view->parent - 1].from == page)
+            vote.rule = WP_RULE_TRANSITIVITY;
+        else if (click->from != page)
+            continue;
+        g_array_append_val(votes, vote);
+    }
+    g_array_sort(votes, by_stretch);
+    return votes;
+}
+
+static void clear_link(void *link) {
+    g_free(((WpLinkHistory *)link)->places);
+}
+
+static guint8 *places_of(GArray *histories, WpPageId page, guint stretches) {
+    for (guint i = 0; i < histories->len; i++)
+        if (g_array_index(histories, WpLinkHistory, i).page == page)
+            return g_array_index(histories, WpLinkHistory, i).places;
+    WpLinkHistory link = {page, g_new0(guint8, stretches)};
+    g_array_append_val(histories, link);
+    return link.places;
+}
+
+GArray *wp_link_histories(const WpTraffic *traffic, const WpTimeline *timeline, WpPageId from,
+                          const WpBonuses *bonuses) {
+    GArray *histories = g_array_new(FALSE, FALSE, sizeof(WpLinkHistory));
+    g_array_set_clear_func(histories, clear_link);
+    g_autoptr(GArray) votes = votes_for_links_of(traffic, timeline, from);
+    g_autofree double *weights = g_new0(double, traffic->map->pages->len + 1);
+    g_autoptr(GArray) linked = g_array_new(FALSE, FALSE, sizeof(WpPageId));
+    for (guint stretch = 0, next = 0; stretch < timeline->count; stretch++) {
+        for (; next < votes->len && g_array_index(votes, Vote, next).stretch == stretch; next++) {
+            const Vote *vote = &g_array_index(votes, Vote, next);
+            if (weights[vote->to] == 0 && bonuses->of[vote->rule] > 0)
+                g_array_append_val(linked, vote->to);
+            weights[vote->to] += bonuses->of[vote->rule];
+        }
+        WpTop ten;
+        wp_top_begin(&ten, WP_LIST_LENGTH);
+        for (guint i = 0; i < linked->len; i++) {
+            WpPageId to = g_array_index(linked, WpPageId, i);
+            wp_top_offer(&ten, (WpRanked){.page = wp_map_page(traffic->map, to), .score = weights[to]});
+        }
+        for (guint i = 0; i < ten.count; i++)
+            places_of(histories, ten.items[i].page->facts.id, timeline->count)[stretch] = (guint8)(i + 1);
+    }
+    return histories;
+}
+
+typedef struct {
+    const WpPage *from, *to;
+    guint32 votes;
+    gboolean is_used;
+} Click;
+
+static int by_wear(const void *left, const void *right) {
+    const Click *a = left, *b = right;
+    if (a->votes != b->votes)
+        return a->votes > b->votes ? -1 : 1;
+    return WP_COMPARE(b->to->facts.id, a->to->facts.id);
+}
+
+static GArray *gather_clicks(const WpMap *map, const WpAudience *audience) {
+    GArray *clicks = g_array_new(FALSE, FALSE, sizeof(Click));
+    for (WpPageId id = 1; id < map->pages->len; id++) {
+        const WpPage *from = wp_map_page(map, id);
+        for (guint i = 0; wp_may_show(from, audience) && i < from->links.count; i++) {
+            const WpLink *link = &from->links.items[i];
+            Click click = {from, wp_map_resolve(map, link->to), link->votes[WP_RULE_FREQUENCY], FALSE};
+            if (click.votes && click.to != from && wp_may_show(click.to, audience))
+                g_array_append_val(clicks, click);
+        }
+    }
+    g_array_sort(clicks, by_wear);
+    return clicks;
+}
+
+static gboolean passes(const WpWornPath *path, const WpPage *page) {
+    for (guint i = 0; i < path->length; i++)
+        if (path->pages[i] == page)
+            return TRUE;
+    return FALSE;
+}
+
+/* Adds the most clicked link at either end. One that is far less worn would only weaken the path. */
+static gboolean extend(WpWornPath *path, GArray *clicks, guint32 first_votes) {
+    for (guint i = 0; i < clicks->len && path->length < WP_WORN_STEPS; i++) {
+        Click *click = &g_array_index(clicks, Click, i);
+        if (click->votes <= first_votes / 2)
+            break;
+        if (click->is_used)
+            continue;
+        if (click->from == path->pages[path->length - 1] && !passes(path, click->to)) {
+            path->pages[path->length] = click->to;
+        } else if (click->to == path->pages[0] && !passes(path, click->from)) {
+            memmove(path->pages + 1, path->pages, path->length * sizeof *path->pages);
+            path->pages[0] = click->from;
+        } else {
+            continue;
+        }
+        path->length++;
+        path->votes = MIN(path->votes, click->votes);
+        return click->is_used = TRUE;
+    }
+    return FALSE;
+}
+
+guint wp_worn_paths(const WpMap *map, const WpAudience *audience, WpWornPath *paths, guint room) {
+    g_autoptr(GArray) clicks = gather_clicks(map, audience);
+    guint count = 0;
+    for (guint i = 0; i < clicks->len && count < room; i++) {
+        Click *click = &g_array_index(clicks, Click, i);
+        if (click->is_used)
+            continue;
+        click->is_used = TRUE;
+        WpWornPath path = {{click->from, click->to}, 2, click->votes};
+        while (extend(&path, clicks, click->votes))
+            continue;
+        guint place = count++;
+        for (; place > 0 && paths[place - 1].votes < path.votes; place--)
+            paths[place] = paths[place - 1];
+        paths[place] = path;
+    }
+    return count;
 }

@@ -2,6 +2,130 @@
 
 #include <stdlib.h>
 
+/* Past this, the older half is let go. */
+#define MOST_PAST_VIEWS 4000000
+#define MOST_READING_MS 0xffffff
+#define LANDINGS 65536
+
+/* Where a visitor's latest visit began. One may push out another's. */
+struct WpLanding {
+    guint64 visitor;
+    gint64 last_time;
+    WpPageId page;
+    guint32 visit;
+};
+
+WpHistory *wp_history_new(void) {
+    WpHistory *history = g_new0(WpHistory, 1);
+    history->views = g_array_new(FALSE, FALSE, sizeof(WpPastView));
+    history->misses = g_array_new(FALSE, FALSE, sizeof(WpPastMiss));
+    history->visit_numbers = g_array_new(FALSE, TRUE, sizeof(guint32));
+    history->landings = g_new0(WpLanding, LANDINGS);
+    return history;
+}
+
+void wp_history_free(WpHistory *history) {
+    g_array_unref(history->views);
+    g_array_unref(history->misses);
+    g_array_unref(history->visit_numbers);
+    g_free(history->landings);
+    g_free(history);
+}
+
+/* Its index plus one, or 0. Ids rise by one at least, so it is no further from the end than they differ. */
+static guint32 number_of(const WpHistory *history, gint64 id) {
+    guint end = history->views->len;
+    gint64 behind = id && end ? wp_history_view(history, end - 1)->id - id : -1;
+    if (behind < 0)
+        return 0;
+    guint first = end - 1 - (guint)MIN(behind, end - 1);
+    while (end - first > 1 && wp_history_view(history, first)->id != id) {
+        guint middle = first + (end - first) / 2;
+        if (wp_history_view(history, middle)->id > id)
+            end = middle;
+        else
+            first = middle;
+    }
+    return wp_history_view(history, first)->id == id ? first + 1 : 0;
+}
+
+static void let_older_half_go(WpHistory *history) {
+    const guint half = MOST_PAST_VIEWS / 2;
+    g_array_remove_range(history->views, 0, half);
+    for (guint i = 0; i < history->views->len; i++) {
+        WpPastView *view = &g_array_index(history->views, WpPastView, i);
+        view->parent = view->parent > half ? view->parent - half : 0;
+    }
+    history->is_cut = TRUE;
+}
+
+static void add_miss(WpHistory *history, const WpEvent *event) {
+    if (history->misses->len == MOST_PAST_VIEWS)
+        g_array_remove_range(history->misses, 0, MOST_PAST_VIEWS / 2);
+    WpPastMiss miss = {event->time, wp_event_voter(event), event->page, event->value};
+    g_array_append_val(history->misses, miss);
+}
+
+static guint32 *number_for(const WpHistory *history, guint32 visit) {
+    if (visit >= history->visit_numbers->len)
+        g_array_set_size(history->visit_numbers, visit + 1);
+    return &g_array_index(history->visit_numbers, guint32, visit);
+}
+
+/* Back or reload to a visit's first page has no referrer, so the learner takes it for a new visit. */
+static gboolean goes_on_with_visit(const WpHistory *history, const WpEvent *event,
+                                   const WpViewUpdate *update) {
+    WpLanding *landing = &history->landings[event->visitor / 2 % LANDINGS];
+    gboolean is_recent = landing->visitor == event->visitor && event->time >= landing->last_time &&
+                         event->time - landing->last_time < WP_VISIT_PAUSE_MS;
+    gboolean is_back = !update->from && is_recent && landing->page == update->page;
+    if (is_back)
+        *number_for(history, update->visit) = landing->visit;
+    else if (!update->from && !update->is_return)
+        *landing = (WpLanding){event->visitor, event->time, update->page, update->visit};
+    if (is_recent)
+        landing->last_time = event->time;
+    return is_back;
+}
+
+void wp_history_add(const WpEvent *event, const WpViewUpdate *update, void *data) {
+    WpHistory *history = data;
+    if (event->kind == WP_EVENT_MISSED) {
+        add_miss(history, event);
+        return;
+    }
+    if (update->view == event->id) {
+        if (history->views->len == MOST_PAST_VIEWS)
+            let_older_half_go(history);
+        WpPastView view = {.id = event->id,
+                           .time = event->time,
+                           .visitor = event->visitor,
+                           .voter = wp_event_short_voter(event),
+                           .is_return = goes_on_with_visit(history, event, update) || update->is_return};
+        g_array_append_val(history->views, view);
+    }
+    guint32 number = update->view == event->id ? history->views->len : number_of(history, update->view);
+    if (!number)
+        return;
+    WpPastView *view = &g_array_index(history->views, WpPastView, number - 1);
+    if (event->kind == WP_EVENT_READING) {
+        view->reading_ms = MAX(view->reading_ms, MIN(event->value, MOST_READING_MS));
+        return;
+    }
+    guint32 parent = number_of(history, update->parent_view);
+    if (update->is_click) /* a later witness may know the referrer */
+        view->is_return = FALSE;
+    view->page = update->page;
+    view->from = update->from;
+    view->parent = parent < number ? parent : 0;
+    view->visit = *number_for(history, update->visit) ? *number_for(history, update->visit) : update->visit;
+    view->place = MAX(view->place, event->value >> WP_VIEW_PLACE_SHIFT);
+    history->visits = MAX(history->visits, update->visit);
+}
+
+/* A reader who is back within this time, without having gone on, has bounced. */
+#define BOUNCE_MS 30000
+
 const WpPage *wp_traffic_page(const WpTraffic *traffic, WpPageId id) {
     const WpPage *page = wp_map_resolve(traffic->map, id);
     return page && (!traffic->period.site || page->facts.site == traffic->period.site) ? page : NULL;
@@ -44,7 +168,7 @@ static gboolean is_bounce(const WpTraffic *traffic, guint index) {
     const WpPastView *next = wp_history_view(traffic->history, facts->next - 1);
     const WpViewFacts *then = &traffic->views[facts->next - 1];
     gboolean is_back = then->page == facts->from || (then->from == facts->from && !next->is_return);
-    return is_back && (view->reading_ms ? view->reading_ms : next->time - view->time) < WP_BOUNCE_MS;
+    return is_back && (view->reading_ms ? view->reading_ms : next->time - view->time) < BOUNCE_MS;
 }
 
 /* After Back or a reload, a reader may still go on from the page. */
@@ -155,7 +279,7 @@ static void sum_clicks(WpTraffic *traffic) {
 
 /* Dealing the arrivals out by the page that they left keeps them in the order of the page that they reached.
  */
-static void sum_passages(WpTraffic *traffic) {
+static void sum_links(WpTraffic *traffic) {
     guint pages = traffic->map->pages->len;
     g_autofree guint32 *next = g_new0(guint32, pages + 1);
     for (WpPageId id = 0; id < pages; id++)
@@ -164,20 +288,20 @@ static void sum_passages(WpTraffic *traffic) {
     for (guint i = 0; i < traffic->clicks; i++)
         departures[next[traffic->views[traffic->arrivals[i]].from]++] = traffic->arrivals[i];
 
-    WpPassage *passage = NULL;
+    WpLinkTraffic *link_sums = NULL;
     for (guint i = 0; i < traffic->clicks; i++) {
         const WpViewFacts *facts = &traffic->views[departures[i]];
-        if (!passage || passage->from != facts->from || passage->to != facts->page) {
-            g_array_append_vals(traffic->passages, &(WpPassage){.from = facts->from, .to = facts->page}, 1);
-            passage = &g_array_index(traffic->passages, WpPassage, traffic->passages->len - 1);
-            traffic->first_passage[facts->from + 1]++;
+        if (!link_sums || link_sums->from != facts->from || link_sums->to != facts->page) {
+            g_array_append_vals(traffic->links, &(WpLinkTraffic){.from = facts->from, .to = facts->page}, 1);
+            link_sums = &g_array_index(traffic->links, WpLinkTraffic, traffic->links->len - 1);
+            traffic->first_link[facts->from + 1]++;
         }
-        passage->clicks++;
-        passage->by_panel += facts->by_panel;
-        passage->bounces += facts->bounced;
+        link_sums->clicks++;
+        link_sums->by_panel += facts->by_panel;
+        link_sums->bounces += facts->bounced;
     }
     for (WpPageId id = 0; id < pages; id++)
-        traffic->first_passage[id + 1] += traffic->first_passage[id];
+        traffic->first_link[id + 1] += traffic->first_link[id];
 }
 
 static WpTraffic *sum_traffic(const WpMap *map, const WpHistory *history, WpPeriod period,
@@ -188,8 +312,8 @@ static WpTraffic *sum_traffic(const WpMap *map, const WpHistory *history, WpPeri
                            .period = period,
                            .views = g_new0(WpViewFacts, history->views->len + 1),
                            .pages = g_new0(WpPageTraffic, map->pages->len + 1),
-                           .passages = g_array_new(FALSE, FALSE, sizeof(WpPassage)),
-                           .first_passage = g_new0(guint32, map->pages->len + 1),
+                           .links = g_array_new(FALSE, FALSE, sizeof(WpLinkTraffic)),
+                           .first_link = g_new0(guint32, map->pages->len + 1),
                            .first_arrival = g_new0(guint32, map->pages->len + 1)};
     select_views(traffic);
     credit_returns(traffic);
@@ -197,7 +321,7 @@ static WpTraffic *sum_traffic(const WpMap *map, const WpHistory *history, WpPeri
     sum_pages(traffic, indexes);
     sort_arrivals(traffic, indexes);
     sum_clicks(traffic);
-    sum_passages(traffic);
+    sum_links(traffic);
     return traffic;
 }
 
@@ -212,22 +336,23 @@ WpTraffic *wp_traffic_new_by_address(const WpMap *map, const WpHistory *history,
 void wp_traffic_free(WpTraffic *traffic) {
     g_free(traffic->views);
     g_free(traffic->pages);
-    g_array_unref(traffic->passages);
-    g_free(traffic->first_passage);
+    g_array_unref(traffic->links);
+    g_free(traffic->first_link);
     g_free(traffic->arrivals);
     g_free(traffic->first_arrival);
     g_free(traffic);
 }
 
-static int by_target(const void *to, const void *passage) {
+static int by_target(const void *to, const void *link_sums) {
     WpPageId wanted = *(const WpPageId *)to;
-    return (wanted > ((const WpPassage *)passage)->to) - (wanted < ((const WpPassage *)passage)->to);
+    return (wanted > ((const WpLinkTraffic *)link_sums)->to) -
+           (wanted < ((const WpLinkTraffic *)link_sums)->to);
 }
 
-const WpPassage *wp_traffic_passage(const WpTraffic *traffic, WpPageId from, WpPageId to) {
-    guint32 first = traffic->first_passage[from];
-    guint32 count = traffic->first_passage[from + 1] - first;
-    return count ? bsearch(&to, &g_array_index(traffic->passages, WpPassage, first), count, sizeof(WpPassage),
-                           by_target)
+const WpLinkTraffic *wp_traffic_link(const WpTraffic *traffic, WpPageId from, WpPageId to) {
+    guint32 first = traffic->first_link[from];
+    guint32 count = traffic->first_link[from + 1] - first;
+    return count ? bsearch(&to, &g_array_index(traffic->links, WpLinkTraffic, first), count,
+                           sizeof(WpLinkTraffic), by_target)
                  : NULL;
 }

@@ -1,10 +1,57 @@
-/* core/insight/traffic.h: the history of one site and period, summed by page and by link.
- * Ownership: the map and the history outlive it, unchanged. */
+/* core/insight/traffic.h: the readers' views, and their sums, for the owner's questions. */
 #pragma once
-#include "core/insight/history.h"
+#include "core/learn/learning.h"
 
-/* A reader who is back within this time, without having gone on, has bounced. */
-#define WP_BOUNCE_MS 30000
+/* The readers' views that the log still holds, each once, for the owner's questions.
+ * Pages are as they were when viewed: they may since have been merged or forgotten.
+ * Threads: any number of readers, or one writer. */
+
+typedef struct {
+    gint64 id;   /* of the event that first told of it */
+    gint64 time; /* Unix milliseconds */
+    guint64 visitor;
+    guint32 voter;
+    WpPageId page;           /* 0: it was no view after all */
+    WpPageId from;           /* 0 where a visit starts */
+    guint32 parent;          /* the index of the earlier view of `from`, plus one; 0 if that was never seen */
+    guint32 visit;           /* from 1 */
+    guint32 reading_ms : 24; /* 0 when unknown */
+    guint32 place : 4;       /* in the panel, from 1, of the link that led here; else 0 */
+    guint32 is_return : 1;   /* by Back or reload: `from` is then where the page was first reached from */
+} WpPastView;
+
+/* A click on a link to a page that was not there. */
+typedef struct {
+    gint64 time;
+    guint64 voter;
+    WpPageId from;
+    guint32 address; /* the store's number for it */
+} WpPastMiss;
+
+typedef struct WpLanding WpLanding;
+
+typedef struct {
+    GArray *views;  /* of WpPastView, in the log's order, which imports make differ from that of time */
+    GArray *misses; /* of WpPastMiss */
+    GArray *visit_numbers; /* guint32, by the learner's number for a visit: that of an earlier one which it
+                              goes on with; or 0 */
+    WpLanding *landings;
+    guint32 visits;  /* the highest number */
+    gboolean is_cut; /* older views were let go */
+} WpHistory;
+
+WpHistory *wp_history_new(void);
+void wp_history_free(WpHistory *history);
+
+/* A follower's `on_view`; `data` is the history. */
+void wp_history_add(const WpEvent *event, const WpViewUpdate *update, void *data);
+
+static inline const WpPastView *wp_history_view(const WpHistory *history, guint index) {
+    return &g_array_index(history->views, WpPastView, index);
+}
+
+/* The history of one site and period, summed by page and by link.
+ * Ownership: the map and the history outlive it, unchanged. */
 
 typedef struct {
     WpSiteId site;     /* 0: all */
@@ -27,7 +74,7 @@ typedef struct {
 typedef struct {
     WpPageId from, to;
     guint32 clicks, by_panel, bounces;
-} WpPassage;
+} WpLinkTraffic;
 
 /* What the period's other views tell of one. */
 typedef struct {
@@ -47,8 +94,8 @@ typedef struct {
     WpPeriod period;
     WpViewFacts *views;     /* by index in the history */
     WpPageTraffic *pages;   /* by id */
-    GArray *passages;       /* of WpPassage, by `from` and then `to` */
-    guint32 *first_passage; /* by id, with one more at the end */
+    GArray *links;          /* of WpLinkTraffic, by `from` and then `to` */
+    guint32 *first_link;    /* by id, with one more at the end */
     guint32 *arrivals;      /* the indexes of the clicks, by the page that they led to, and then by voter */
     guint32 *first_arrival; /* by id, with one more at the end */
     guint32 clicks, bounces;
@@ -63,7 +110,7 @@ void wp_traffic_free(WpTraffic *traffic);
 /* The page that an id stands for now, if it is on the period's site. */
 const WpPage *wp_traffic_page(const WpTraffic *traffic, WpPageId id);
 /* NULL if nobody clicked from the one to the other. */
-const WpPassage *wp_traffic_passage(const WpTraffic *traffic, WpPageId from, WpPageId to);
+const WpLinkTraffic *wp_traffic_link(const WpTraffic *traffic, WpPageId from, WpPageId to);
 
 /* For going through things by voter: whether this is another than the last, which it then becomes. */
 static inline gboolean wp_is_next_voter(guint32 *last, guint32 voter) {

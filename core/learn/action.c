@@ -35,22 +35,22 @@ guint64 wp_pseudonym(const WpVisitorKey *key, guint64 digest) {
     return hash(key->bytes, &digest, sizeof digest) | 1;
 }
 
-void wp_action_clear(WpAction *sighting) {
-    wp_url_clear(&sighting->page);
-    wp_url_clear(&sighting->referrer);
-    if (sighting->search) {
-        g_free(sighting->search->query);
-        wp_url_clear(&sighting->search->home);
-        g_clear_pointer(&sighting->search, g_free);
+void wp_action_clear(WpAction *action) {
+    wp_url_clear(&action->page);
+    wp_url_clear(&action->referrer);
+    if (action->search) {
+        g_free(action->search->query);
+        wp_url_clear(&action->search->home);
+        g_clear_pointer(&action->search, g_free);
     }
 }
 
-static void clear_sighting(void *sighting) {
-    wp_action_clear(sighting);
+static void clear_action(void *action) {
+    wp_action_clear(action);
 }
 
 GArray *wp_actions_new(void) {
-    GArray *sightings = g_array_new(FALSE, FALSE, sizeof(WpAction));
-    g_array_set_clear_func(sightings, clear_sighting);
-    return sightings;
+    GArray *actions = g_array_new(FALSE, FALSE, sizeof(WpAction));
+    g_array_set_clear_func(actions, clear_action);
+    return actions;
 }

@@ -1,22 +1,22 @@
 #include "core/learn/learning.h"
 
-#include "core/learn/allowance.h"
-#include "core/learn/company.h"
+#include "core/learn/voters.h"
+#include "core/learn/votes.h"
 #include "core/map/visibility.h"
 
 #define TOP_PLACE_SHARE 0.55F
 #define SHARE_A_PLACE 0.05F
 /* A click's announcement and the request that it starts reach us in either order, this close together. */
 #define ANNOUNCEMENT_MS 10000
-/* Far too few to push an address's own ballots out, after which it would pass for a new visitor. */
+/* Far too few to push an address's own voter records out, after which it would pass for a new visitor. */
 #define EVENTS_AN_ADDRESS 20000
 
 struct WpLearning {
     WpMap *map;
     const WpLearnSettings *settings;
     WpTrails *trails;
-    WpBallots *ballots;
-    WpAllowance *events;
+    WpVoters *voters;
+    WpQuota *events;
     guint32 visits;
 };
 
@@ -25,244 +25,267 @@ WpLearning *wp_learning_new(WpMap *map, const WpLearnSettings *settings) {
     learning->map = map;
     learning->settings = settings;
     map->min_visitors = settings->min_visitors;
-    learning->events = wp_allowance_new(EVENTS_AN_ADDRESS);
+    learning->events = wp_quota_new(EVENTS_AN_ADDRESS);
     learning->trails = wp_trails_new(settings->most_visitors);
-    learning->ballots = wp_ballots_new(settings->most_visitors);
+    learning->voters = wp_voters_new(settings->most_visitors);
     return learning;
 }
 
 void wp_learning_free(WpLearning *learning) {
     wp_trails_free(learning->trails);
-    wp_ballots_free(learning->ballots);
-    wp_allowance_free(learning->events);
+    wp_voters_free(learning->voters);
+    wp_quota_free(learning->events);
     g_free(learning);
 }
 
 gint64 wp_learning_first_needed_event(const WpLearning *learning) {
-    return wp_ballots_first_event(learning->ballots);
+    return wp_voters_first_event(learning->voters);
 }
 
 const WpTrails *wp_learning_trails(const WpLearning *learning) {
     return learning->trails;
 }
 
-static void reweigh(const WpPoll *poll, WpStep *step) {
-    wp_votes_update(poll, step);
-    wp_company_update(poll, step);
+static void reweigh(const WpVoting *voting, WpTrailView *view) {
+    wp_votes_update(voting, view);
+    wp_cooccurrence_update(voting, view);
 }
 
-static void note_reading(const WpPoll *poll, WpStep *step, gint64 milliseconds) {
-    const WpPage *page = wp_map_page(poll->map, step->page);
-    if (!(page ? wp_settings_on(poll, page) : poll->settings)->dwell || step->went_on)
+static void note_reading(const WpVoting *voting, WpTrailView *view, gint64 milliseconds) {
+    const WpPage *page = wp_map_page(voting->map, view->page);
+    if (!(page ? wp_settings_on(voting, page) : voting->settings)->dwell || view->went_on)
         return;
     float credit = wp_credit_for_reading(milliseconds);
-    step->credit = step->was_timed ? MAX(credit, step->credit) : credit;
-    step->was_timed = TRUE;
-    reweigh(poll, step);
+    view->credit = view->was_timed ? MAX(credit, view->credit) : credit;
+    view->was_timed = TRUE;
+    reweigh(voting, view);
 }
 
 /* A link at the top of the panel is clicked partly because it is there; one at the bottom, on its merits. */
-static void note_place(const WpPoll *poll, WpStep *step) {
-    guint place = poll->event->value >> WP_VIEW_PLACE_SHIFT;
+static void note_place(const WpVoting *voting, WpTrailView *view) {
+    guint place = voting->event->value >> WP_VIEW_PLACE_SHIFT;
     if (place == 0)
         return;
-    step->was_offered = TRUE;
-    step->share = MIN(1, TOP_PLACE_SHARE + SHARE_A_PLACE * (float)(place - 1));
-    reweigh(poll, step);
+    view->was_offered = TRUE;
+    view->share = MIN(1, TOP_PLACE_SHARE + SHARE_A_PLACE * (float)(place - 1));
+    reweigh(voting, view);
 }
 
 /* Without the script, going straight back is the only sign of how long a page was read. */
-static void note_return_to(const WpPoll *poll, WpStep *left, const WpPage *page) {
-    if (left && !left->was_timed && wp_map_resolve(poll->map, left->from) == page)
-        note_reading(poll, left, poll->event->time - left->time);
+static void note_return_to(const WpVoting *voting, WpTrailView *left, const WpPage *page) {
+    if (left && !left->was_timed && wp_map_resolve(voting->map, left->from) == page)
+        note_reading(voting, left, voting->event->time - left->time);
 }
 
 /* A referrer cut down to its origin reads as a click from "/", which may never have happened. */
-static gboolean may_be_shortened(const WpPoll *poll, const WpPage *referrer, const WpPage *page) {
-    if (poll->event->value & WP_VIEW_ANNOUNCED || !g_str_equal(referrer->facts.path, "/"))
+static gboolean may_be_shortened(const WpVoting *voting, const WpPage *referrer, const WpPage *page) {
+    if (voting->event->value & WP_VIEW_ANNOUNCED || !g_str_equal(referrer->facts.path, "/"))
         return FALSE;
-    const WpStep *last = wp_visitor_latest(poll->visitor, poll->map, NULL);
-    const WpPage *last_page = last ? wp_map_resolve(poll->map, last->page) : NULL;
-    if (last_page == wp_map_resolve(poll->map, referrer->facts.id))
+    const WpTrailView *last = wp_visitor_latest(voting->visitor, voting->map, NULL);
+    const WpPage *last_page = last ? wp_map_resolve(voting->map, last->page) : NULL;
+    if (last_page == wp_map_resolve(voting->map, referrer->facts.id))
         return FALSE;
-    return poll->event->value & WP_VIEW_SHORTENS || page->facts.shortens_referrer ||
+    return voting->event->value & WP_VIEW_SHORTENS || page->facts.shortens_referrer ||
            (last_page && (last->flags & WP_VIEW_SHORTENS || last_page->facts.shortens_referrer));
 }
 
-static const WpPage *true_referrer(const WpPoll *poll, const WpPage *page) {
-    if (poll->event->value & (WP_VIEW_FROM_SITE | WP_VIEW_BY_TIME)) {
-        const WpStep *left = poll->event->value & WP_VIEW_BY_TIME
-                                 ? wp_visitor_latest(poll->visitor, poll->map, NULL)
-                                 : wp_visitor_latest_on_site(poll->visitor, poll->map, poll->event->referrer);
-        return left && poll->event->time >= left->time && poll->event->time - left->time < WP_VISIT_PAUSE_MS
-                   ? wp_map_resolve(poll->map, left->page)
+static const WpPage *true_referrer(const WpVoting *voting, const WpPage *page) {
+    if (voting->event->value & (WP_VIEW_FROM_SITE | WP_VIEW_BY_TIME)) {
+        const WpTrailView *left =
+            voting->event->value & WP_VIEW_BY_TIME
+                ? wp_visitor_latest(voting->visitor, voting->map, NULL)
+                : wp_visitor_latest_on_site(voting->visitor, voting->map, voting->event->referrer);
+        return left && voting->event->time >= left->time &&
+                       voting->event->time - left->time < WP_VISIT_PAUSE_MS
+                   ? wp_map_resolve(voting->map, left->page)
                    : NULL;
     }
-    const WpPage *named = wp_map_page(poll->map, poll->event->referrer);
-    if (!named || may_be_shortened(poll, named, page))
+    const WpPage *named = wp_map_page(voting->map, voting->event->referrer);
+    if (!named || may_be_shortened(voting, named, page))
         return NULL;
-    return wp_map_resolve(poll->map, named->facts.id);
+    return wp_map_resolve(voting->map, named->facts.id);
 }
 
-/* Whether the event is another witness's report of the view that `step` stands for. */
-static gboolean tells_of_same_view(const WpPoll *poll, const WpStep *step, const WpPage *referrer) {
-    guint witness = poll->event->value & WP_VIEW_WITNESSES;
-    if (step->flags & witness ||
-        (referrer && step->from && wp_map_resolve(poll->map, step->from) != referrer))
+/* Whether the event is another witness's report of this view. */
+static gboolean tells_of_same_view(const WpVoting *voting, const WpTrailView *view, const WpPage *referrer) {
+    guint witness = voting->event->value & WP_VIEW_WITNESSES;
+    if (view->flags & witness ||
+        (referrer && view->from && wp_map_resolve(voting->map, view->from) != referrer))
         return FALSE;
     if (witness == WP_VIEW_SHOWN) /* a tab opened in the background is shown much later */
         return TRUE;
-    gboolean is_recent = poll->event->time - step->time < ANNOUNCEMENT_MS && !step->went_on;
-    return is_recent && (witness == WP_VIEW_ANNOUNCED || !(step->flags & WP_VIEW_SHOWN));
+    gboolean is_recent = voting->event->time - view->time < ANNOUNCEMENT_MS && !view->went_on;
+    return is_recent && (witness == WP_VIEW_ANNOUNCED || !(view->flags & WP_VIEW_SHOWN));
 }
 
-static void click(const WpPoll *poll, WpStep *step, WpStep *parent) {
-    step->from = parent->page;
-    step->before = parent->from;
-    step->parent = parent->number;
-    step->visit = parent->visit;
-    step->credit = 1;
-    step->was_timed = FALSE;
+static void click(const WpVoting *voting, WpTrailView *view, WpTrailView *parent) {
+    view->from = parent->page;
+    view->before = parent->from;
+    view->parent = parent->number;
+    view->visit = parent->visit;
+    view->credit = 1;
+    view->was_timed = FALSE;
     parent->has_child = TRUE;
-    const WpPage *page = wp_map_resolve(poll->map, step->page);
-    if (wp_map_resolve(poll->map, parent->from) == page) {
-        note_return_to(poll, parent, page);
+    const WpPage *page = wp_map_resolve(voting->map, view->page);
+    if (wp_map_resolve(voting->map, parent->from) == page) {
+        note_return_to(voting, parent, page);
     } else {
         parent->went_on = TRUE;
         parent->credit = 1;
     }
-    wp_votes_cast(poll, step);
-    if (step->voted & 1U << WP_RULE_FREQUENCY) { /* a repeated click teaches nothing */
-        wp_company_join(poll, parent);
-        wp_company_join(poll, step);
+    wp_votes_cast(voting, view);
+    if (view->voted & 1U << WP_RULE_FREQUENCY) { /* a repeated click teaches nothing */
+        wp_cooccurrence_join(voting, parent);
+        wp_cooccurrence_join(voting, view);
     }
-    reweigh(poll, parent);
-    reweigh(poll, step);
+    reweigh(voting, parent);
+    reweigh(voting, view);
 }
 
-static WpStep *begin_visit(WpLearning *learning, const WpPoll *poll, const WpPage *page) {
-    WpStep *step = wp_visitor_add_step(poll->visitor, page->facts.id);
-    step->visit = ++learning->visits;
-    return step;
+static WpTrailView *begin_visit(WpLearning *learning, const WpVoting *voting, const WpPage *page) {
+    WpTrailView *view = wp_visitor_add_view(voting->visitor, page->facts.id);
+    view->visit = ++learning->visits;
+    return view;
 }
 
-/* A referrer makes a click even if that view was never seen. Adds a step if so. */
-static guint32 step_of_referrer(WpLearning *learning, const WpPoll *poll, const WpPage *referrer) {
-    WpStep *step = wp_visitor_latest(poll->visitor, poll->map, referrer);
-    if (!step) {
-        step = begin_visit(learning, poll, referrer);
-        step->flags = WP_VIEW_WITNESSES; /* so that no later report is taken for it */
+/* A referrer makes a click even if that view was never seen. Adds a view if so. */
+static guint32 view_of_referrer(WpLearning *learning, const WpVoting *voting, const WpPage *referrer) {
+    WpTrailView *view = wp_visitor_latest(voting->visitor, voting->map, referrer);
+    if (!view) {
+        view = begin_visit(learning, voting, referrer);
+        view->flags = WP_VIEW_WITNESSES; /* so that no later report is taken for it */
     }
-    return step->number;
+    return view->number;
 }
 
 /* Back and reload repeat the referrer that a page first came with. */
-static gboolean is_return(const WpPoll *poll, const WpStep *step, const WpPage *page,
+static gboolean is_return(const WpVoting *voting, const WpTrailView *view, const WpPage *page,
                           const WpPage *referrer) {
-    if (poll->event->value & WP_VIEW_RETURN || referrer == page)
+    if (voting->event->value & WP_VIEW_RETURN || referrer == page)
         return TRUE;
-    if (!referrer || wp_map_resolve(poll->map, step->from) != referrer)
+    if (!referrer || wp_map_resolve(voting->map, view->from) != referrer)
         return FALSE;
-    const WpStep *parent = wp_visitor_latest(poll->visitor, poll->map, referrer);
-    return (!parent || parent->number == step->parent) &&
-           wp_day_of(step->time) == wp_day_of(poll->event->time);
+    const WpTrailView *parent = wp_visitor_latest(voting->visitor, voting->map, referrer);
+    return (!parent || parent->number == view->parent) &&
+           wp_day_of(view->time) == wp_day_of(voting->event->time);
 }
 
-static WpStep *place_view(WpLearning *learning, const WpPoll *poll, const WpPage *page, WpStep *earlier,
-                          WpViewNews *news) {
-    const WpEvent *event = poll->event;
-    const WpPage *referrer = true_referrer(poll, page);
-    gboolean is_click = referrer && referrer != page && !(event->value & WP_VIEW_RETURN);
-    gboolean is_same_view = earlier && tells_of_same_view(poll, earlier, referrer);
-    guint32 number = earlier ? earlier->number : 0;
-    if (is_same_view) {
-        is_click &= !earlier->from && !earlier->has_child;
-    } else if (earlier && is_return(poll, earlier, page, referrer)) {
-        is_click = FALSE;
-        news->is_return = TRUE;
-        note_return_to(poll, wp_visitor_latest(poll->visitor, poll->map, NULL), page);
-    } else {
-        number = 0;
-    }
-    news->is_click = is_click;
-    guint32 parent = is_click ? step_of_referrer(learning, poll, referrer) : 0;
-    WpStep *step = wp_visitor_step(poll->visitor, number);
-    if (!step) {
-        /* The new step must not push its own parent out of a full trail. */
-        if (is_click && wp_visitor_newest(poll->visitor)->number - parent == WP_TRAIL_STEPS - 1)
-            parent = wp_visitor_renew_oldest(poll->visitor)->number;
-        step =
-            is_click ? wp_visitor_add_step(poll->visitor, page->facts.id) : begin_visit(learning, poll, page);
-    }
-    if (is_click)
-        click(poll, step, wp_visitor_step(poll->visitor, parent));
-    if (is_same_view && step->view) {
-        step->flags |= (guint8)event->value;
-    } else {
-        step->view = event->id;
-        step->time = event->time;
-        step->flags = (guint8)event->value;
-    }
-    return step;
+/* What an event is, beside the visitor's latest view of the same page. */
+typedef enum {
+    VIEW_NEW,
+    VIEW_REPORTED_AGAIN, /* by another witness, who may know its referrer */
+    VIEW_RETURNED_TO,    /* by Back or reload */
+} ViewState;
+
+static ViewState state_of(const WpVoting *voting, const WpTrailView *earlier, const WpPage *page,
+                          const WpPage *referrer) {
+    if (!earlier)
+        return VIEW_NEW;
+    if (tells_of_same_view(voting, earlier, referrer))
+        return VIEW_REPORTED_AGAIN;
+    return is_return(voting, earlier, page, referrer) ? VIEW_RETURNED_TO : VIEW_NEW;
 }
 
-static WpViewNews apply_view(WpLearning *learning, const WpPoll *poll, const WpPage *page) {
-    WpStep *step = wp_visitor_latest(poll->visitor, poll->map, page);
+/* `number` is that of the view that the click led to; 0 for a new one. */
+static WpTrailView *place_click(WpLearning *learning, const WpVoting *voting, const WpPage *page,
+                                const WpPage *referrer, guint32 number) {
+    guint32 parent = view_of_referrer(learning, voting, referrer);
+    WpTrailView *view = wp_visitor_view(voting->visitor, number);
+    if (!view) {
+        /* The new view must not push its own parent out of a full trail. */
+        if (wp_visitor_newest(voting->visitor)->number - parent == WP_TRAIL_VIEWS - 1)
+            parent = wp_visitor_renew_oldest(voting->visitor)->number;
+        view = wp_visitor_add_view(voting->visitor, page->facts.id);
+    }
+    click(voting, view, wp_visitor_view(voting->visitor, parent));
+    return view;
+}
+
+static WpTrailView *place_view(WpLearning *learning, const WpVoting *voting, const WpPage *page,
+                               WpTrailView *earlier, WpViewUpdate *update) {
+    const WpEvent *event = voting->event;
+    const WpPage *referrer = true_referrer(voting, page);
+    ViewState state = state_of(voting, earlier, page, referrer);
+    gboolean is_unplaced =
+        state == VIEW_NEW || (state == VIEW_REPORTED_AGAIN && !earlier->from && !earlier->has_child);
+    update->is_click = is_unplaced && referrer && referrer != page && !(event->value & WP_VIEW_RETURN);
+    update->is_return = state == VIEW_RETURNED_TO;
+
+    WpTrailView *view = earlier;
+    if (update->is_click)
+        view = place_click(learning, voting, page, referrer, state == VIEW_NEW ? 0 : earlier->number);
+    else if (state == VIEW_NEW)
+        view = begin_visit(learning, voting, page);
+    else if (state == VIEW_RETURNED_TO)
+        note_return_to(voting, wp_visitor_latest(voting->visitor, voting->map, NULL), page);
+
+    if (state == VIEW_REPORTED_AGAIN && view->event) {
+        view->flags |= (guint8)event->value;
+    } else {
+        view->event = event->id;
+        view->time = event->time;
+        view->flags = (guint8)event->value;
+    }
+    return view;
+}
+
+static WpViewUpdate apply_view(WpLearning *learning, const WpVoting *voting, const WpPage *page) {
+    WpTrailView *view = wp_visitor_latest(voting->visitor, voting->map, page);
     /* Otherwise a made-up beacon's effect would tell a hidden page from an unknown one. */
-    if (!(step && step->view) && !(poll->event->value & (WP_VIEW_SERVED | WP_VIEW_TRUSTED)) &&
+    if (!(view && view->event) && !(voting->event->value & (WP_VIEW_SERVED | WP_VIEW_TRUSTED)) &&
         wp_visibility_of(page) != WP_VISIBILITY_PUBLIC)
-        return (WpViewNews){0};
-    WpViewNews news = {.page = page->facts.id};
-    step = place_view(learning, poll, page, step, &news);
-    note_place(poll, step);
-    wp_visitor_show_step(poll->visitor, step);
-    const WpStep *parent = wp_visitor_step(poll->visitor, step->parent);
-    news.view = step->view;
-    news.from = step->from;
-    news.parent_view = parent ? parent->view : 0;
-    news.visit = step->visit;
-    return news;
+        return (WpViewUpdate){0};
+    WpViewUpdate update = {.page = page->facts.id};
+    view = place_view(learning, voting, page, view, &update);
+    note_place(voting, view);
+    wp_visitor_show_view(voting->visitor, view);
+    const WpTrailView *parent = wp_visitor_view(voting->visitor, view->parent);
+    update.view = view->event;
+    update.from = view->from;
+    update.parent_view = parent ? parent->event : 0;
+    update.visit = view->visit;
+    return update;
 }
 
 /* A list is a visit without clicks. */
-static void apply_listing(WpLearning *learning, const WpPoll *poll, const WpPage *page) {
-    const WpStep *last = wp_visitor_newest(poll->visitor);
-    gboolean was_listed = poll->event->value == WP_LISTED_BEFORE;
+static void apply_listing(WpLearning *learning, const WpVoting *voting, const WpPage *page) {
+    const WpTrailView *last = wp_visitor_newest(voting->visitor);
+    gboolean was_listed = voting->event->value == WP_LISTED_BEFORE;
     gboolean starts_again = was_listed && last && last->flags != WP_LISTED_BEFORE;
     guint32 visit = last && !starts_again ? last->visit : ++learning->visits;
-    WpStep *step = wp_visitor_add_step(poll->visitor, page->facts.id);
-    step->visit = visit;
-    step->flags = (guint8)poll->event->value;
-    WpPoll listing = *poll;
+    WpTrailView *view = wp_visitor_add_view(voting->visitor, page->facts.id);
+    view->visit = visit;
+    view->flags = (guint8)voting->event->value;
+    WpVoting listing = *voting;
     listing.map_has_it |= was_listed;
-    wp_company_join(&listing, step);
-    wp_company_update(&listing, step);
+    wp_cooccurrence_join(&listing, view);
+    wp_cooccurrence_update(&listing, view);
 }
 
-WpViewNews wp_learning_apply(WpLearning *learning, const WpEvent *event, gboolean map_has_it) {
+WpViewUpdate wp_learning_apply(WpLearning *learning, const WpEvent *event, gboolean map_has_it) {
     const WpPage *page = wp_map_resolve(learning->map, event->page);
     if (!page)
-        return (WpViewNews){0};
-    wp_ballots_begin_event(learning->ballots, event);
+        return (WpViewUpdate){0};
+    wp_voters_begin_event(learning->voters, event);
     WpVisitor *visitor = wp_trails_touch(learning->trails, event->visitor, event->former_visitor);
-    gboolean is_flood = event->address && !wp_allowance_take(learning->events, event);
-    WpPoll poll = {learning->map, learning->ballots, learning->settings, event, visitor,
-                   map_has_it,    is_flood};
+    gboolean is_flood = event->address && !wp_quota_take(learning->events, event);
+    WpVoting voting = {learning->map, learning->voters, learning->settings, event, visitor,
+                       map_has_it,    is_flood};
     if (event->kind == WP_EVENT_VIEW)
-        return apply_view(learning, &poll, page);
+        return apply_view(learning, &voting, page);
     if (event->kind == WP_EVENT_LISTED)
-        apply_listing(learning, &poll, page);
+        apply_listing(learning, &voting, page);
 
-    WpStep *step = wp_visitor_latest(visitor, learning->map, page);
-    if (step && event->kind == WP_EVENT_READING) {
-        note_reading(&poll, step, event->value);
-        return (WpViewNews){.view = step->view, .page = page->facts.id};
+    WpTrailView *view = wp_visitor_latest(visitor, learning->map, page);
+    if (view && event->kind == WP_EVENT_READING) {
+        note_reading(&voting, view, event->value);
+        return (WpViewUpdate){.view = view->event, .page = page->facts.id};
     }
-    if (step && event->kind == WP_EVENT_FRAMED && !(step->flags & WP_VIEW_SHOWN)) {
-        wp_votes_withdraw(&poll, step);
-        wp_company_update(&poll, step);
-        step->page = 0;
-        return (WpViewNews){.view = step->view};
+    if (view && event->kind == WP_EVENT_FRAMED && !(view->flags & WP_VIEW_SHOWN)) {
+        wp_votes_withdraw(&voting, view);
+        wp_cooccurrence_update(&voting, view);
+        view->page = 0;
+        return (WpViewUpdate){.view = view->event};
     }
-    return (WpViewNews){0};
+    return (WpViewUpdate){0};
 }

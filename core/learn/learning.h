@@ -14,14 +14,14 @@ typedef struct {
     gint64 parent_view;           /* the view of `from`; 0 if it was never seen */
     guint32 visit;                /* numbered from 1 */
     gboolean is_click, is_return; /* what this event was, rather than the view */
-} WpViewNews;
+} WpViewUpdate;
 
 /* The map takes the settings' `min_visitors`, so it has learned nothing yet. */
 WpLearning *wp_learning_new(WpMap *map, const WpLearnSettings *settings);
 void wp_learning_free(WpLearning *learning);
 
 /* With `map_has_it`, the map is left alone, and only trails and the record of who voted are rebuilt. */
-WpViewNews wp_learning_apply(WpLearning *learning, const WpEvent *event, gboolean map_has_it);
+WpViewUpdate wp_learning_apply(WpLearning *learning, const WpEvent *event, gboolean map_has_it);
 
 /* The event from which to replay in order to rebuild that record. */
 gint64 wp_learning_first_needed_event(const WpLearning *learning);

@@ -1,23 +1,71 @@
 #include "core/learn/searching.h"
 
 #include <math.h>
+#include <sodium.h>
+#include <string.h>
 
-#include "core/learn/queries.h"
+#include "core/words.h"
+
+static int by_text(const void *left, const void *right) {
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+/* A run of unspaced characters stays whole: in another order they are another word. */
+static char **folded_words(const char *query) {
+    g_autoptr(GString) folded = g_string_new("");
+    WpWords words;
+    for (wp_words_begin(&words, query, strlen(query)); wp_words_next(&words);) {
+        if (folded->len && !(words.is_unspaced && words.is_joined))
+            g_string_append_c(folded, ' ');
+        g_string_append_len(folded, words.word, (gssize)words.length);
+    }
+    return g_strsplit(folded->str, " ", -1);
+}
+
+guint64 wp_query_digest(const char *query) {
+    g_auto(GStrv) words = folded_words(query);
+    guint count = g_strv_length(words);
+    if (count == 0)
+        return 0;
+    qsort(words, count, sizeof *words, by_text);
+    guint64 digest[crypto_generichash_BYTES_MIN / sizeof(guint64)];
+    crypto_generichash_state state;
+    crypto_generichash_init(&state, NULL, 0, sizeof digest);
+    for (guint i = 0; i < count; i++)
+        if (i == 0 || !g_str_equal(words[i], words[i - 1]))
+            crypto_generichash_update(&state, (const guint8 *)words[i], strlen(words[i]) + 1);
+    crypto_generichash_final(&state, (guint8 *)digest, sizeof digest);
+    return GUINT64_FROM_LE(digest[0]) | 1;
+}
+
+char *wp_query_as_kept(const char *query) {
+    GString *kept = g_string_new("");
+    guint characters = 0;
+    for (const char *at = query; *at && characters < WP_KEPT_QUERY_CHARACTERS; at = g_utf8_next_char(at)) {
+        gunichar character = g_utf8_get_char(at);
+        gboolean is_gap = g_unichar_isspace(character) || g_unichar_iscntrl(character);
+        if (is_gap && (kept->len == 0 || kept->str[kept->len - 1] == ' '))
+            continue;
+        g_string_append_unichar(kept, is_gap ? ' ' : g_unichar_tolower(character));
+        characters++;
+    }
+    return g_strchomp(g_string_free(kept, FALSE));
+}
 
 #define READER_SLOTS 16384
 #define OPEN_CHOICES 4
-/* A ballot counts to 255, so an address's searches for the day are counted in several. */
-#define QUOTA_BALLOTS 8
-#define SEARCHES_A_BALLOT 250
+/* A voter record counts to 255, so an address's searches for the day are counted in several. */
+#define QUOTA_VOTERS 8
+#define SEARCHES_A_RECORD 250
 
 typedef enum {
-    BALLOT_SEARCH,   /* of a visitor, as Progress */
-    BALLOT_SEARCHES, /* of an address, for one query */
-    BALLOT_QUOTA,    /* of an address, for any */
-    BALLOT_CHOICE,   /* of a visitor, for one page */
-    BALLOT_CHOICES,  /* of an address; of nobody, everyone's modulo 256 */
-    BALLOT_CHOOSER,  /* of an address, for one page */
-} Ballot;
+    RECORD_SEARCH,   /* of a visitor, as Progress */
+    RECORD_SEARCHES, /* of an address, for one query */
+    RECORD_QUOTA,    /* of an address, for any */
+    RECORD_CHOICE,   /* of a visitor, for one page */
+    RECORD_CHOICES,  /* of an address; of nobody, everyone's modulo 256 */
+    RECORD_CHOOSER,  /* of an address, for one page */
+} Record;
 
 typedef enum {
     PROGRESS_NONE,
@@ -40,12 +88,12 @@ typedef struct {
 typedef struct {
     guint64 visitor;
     Choice choices[OPEN_CHOICES]; /* newest first */
-} Reader;
+} Searcher;
 
 struct WpSearching {
     const WpLearnSettings *settings;
-    WpBallots *ballots;
-    Reader readers[READER_SLOTS];
+    WpVoters *voters;
+    Searcher readers[READER_SLOTS];
 };
 
 /* One action being applied. */
@@ -53,20 +101,20 @@ typedef struct {
     WpSearching *searching;
     const WpMap *map;
     const WpAction *action;
-    Reader *reader;
+    Searcher *reader;
     GArray *changes;
     guint64 visitor, address;
-} Turn;
+} Context;
 
 WpSearching *wp_searching_new(const WpLearnSettings *settings) {
     WpSearching *searching = g_new0(WpSearching, 1);
     searching->settings = settings;
-    searching->ballots = wp_ballots_new(0);
+    searching->voters = wp_voters_new(0);
     return searching;
 }
 
 void wp_searching_free(WpSearching *searching) {
-    wp_ballots_free(searching->ballots);
+    wp_voters_free(searching->voters);
     g_free(searching);
 }
 
@@ -80,29 +128,29 @@ GArray *wp_search_changes_new(void) {
     return changes;
 }
 
-static const WpLearnSettings *settings_on(const Turn *turn, WpSiteId site) {
+static const WpLearnSettings *settings_on(const Context *turn, WpSiteId site) {
     return wp_map_learn_settings(turn->map, site, turn->searching->settings);
 }
 
-static guint64 todays_key(const Turn *turn, Ballot ballot, guint64 voter, guint64 words, guint32 detail) {
-    return wp_ballot_key(voter, (guint32)wp_day_of(turn->action->event.time) << 3 | ballot, detail, words);
+static guint64 todays_key(const Context *turn, Record record, guint64 voter, guint64 words, guint32 detail) {
+    return wp_voter_key(voter, (guint32)wp_day_of(turn->action->event.time) << 3 | record, detail, words);
 }
 
 static guint64 everyones_key(guint64 words, WpSiteId site) {
-    return wp_ballot_key(0, BALLOT_CHOICES, site, words);
+    return wp_voter_key(0, RECORD_CHOICES, site, words);
 }
 
 /* Counts one more, unless that would pass `most`. */
-static gboolean take(const Turn *turn, guint64 key, guint8 most) {
-    guint8 taken = wp_ballots_get(turn->searching->ballots, key);
+static gboolean take(const Context *turn, guint64 key, guint8 most) {
+    guint8 taken = wp_voters_get(turn->searching->voters, key);
     if (taken < most)
-        wp_ballots_set(turn->searching->ballots, key, taken + 1);
+        wp_voters_set(turn->searching->voters, key, taken + 1);
     return taken < most;
 }
 
-static void set_credit(const Turn *turn, Choice *choice, float credit) {
+static void set_credit(const Context *turn, Choice *choice, float credit) {
     guint8 since =
-        wp_ballots_get(turn->searching->ballots, everyones_key(choice->words, choice->site)) - choice->turn;
+        wp_voters_get(turn->searching->voters, everyones_key(choice->words, choice->site)) - choice->turn;
     WpSearchChange change = {.words = choice->words,
                              .page = choice->page,
                              .weight =
@@ -112,7 +160,7 @@ static void set_credit(const Turn *turn, Choice *choice, float credit) {
         g_array_append_val(turn->changes, change);
 }
 
-static void note_reading(const Turn *turn, Choice *choice, gint64 milliseconds) {
+static void note_reading(const Context *turn, Choice *choice, gint64 milliseconds) {
     if (!settings_on(turn, choice->site)->dwell || choice->went_on)
         return;
     float credit = wp_credit_for_reading(milliseconds);
@@ -121,13 +169,13 @@ static void note_reading(const Turn *turn, Choice *choice, gint64 milliseconds) 
 }
 
 /* Without the script, coming back to search is the only sign of how long a page was read. */
-static void note_return(const Turn *turn) {
+static void note_return(const Context *turn) {
     Choice *last = &turn->reader->choices[0];
     if (turn->reader->visitor == turn->visitor && last->page && !last->was_timed)
         note_reading(turn, last, turn->action->event.time - last->time);
 }
 
-static Choice *open_choice(const Turn *turn, const WpUrl *url) {
+static Choice *open_choice(const Context *turn, const WpUrl *url) {
     const WpPage *page = wp_map_find(turn->map, url);
     for (Choice *choice = turn->reader->choices; page && choice < turn->reader->choices + OPEN_CHOICES;
          choice++)
@@ -136,7 +184,7 @@ static Choice *open_choice(const Turn *turn, const WpUrl *url) {
     return NULL;
 }
 
-static void note_browsing(const Turn *turn) {
+static void note_browsing(const Context *turn) {
     const WpAction *action = turn->action;
     Choice *shown = open_choice(turn, &action->page);
     if (action->event.kind == WP_EVENT_READING && shown)
@@ -152,34 +200,34 @@ static void note_browsing(const Turn *turn) {
 
 /* Counts the search, and its being followed, once for each visitor and day. FALSE if the address has had its
  * share. */
-static gboolean count_search(const Turn *turn, WpSearchChange *change, Progress progress) {
-    WpBallots *ballots = turn->searching->ballots;
+static gboolean count_search(const Context *turn, WpSearchChange *change, Progress progress) {
+    WpVoters *voters = turn->searching->voters;
     guint64 query = (guint64)g_str_hash(change->query) << 32 ^ change->words;
-    guint64 key = todays_key(turn, BALLOT_SEARCH, turn->visitor, query, change->site);
-    Progress before = wp_ballots_get(ballots, key);
-    guint64 address_key = todays_key(turn, BALLOT_SEARCHES, turn->address, query, change->site);
-    gboolean is_new = wp_ballots_get(ballots, address_key) == 0;
+    guint64 key = todays_key(turn, RECORD_SEARCH, turn->visitor, query, change->site);
+    Progress before = wp_voters_get(voters, key);
+    guint64 address_key = todays_key(turn, RECORD_SEARCHES, turn->address, query, change->site);
+    gboolean is_new = wp_voters_get(voters, address_key) == 0;
     if (before == PROGRESS_NONE &&
         !(take(turn, address_key, WP_VOTES_AN_ADDRESS) &&
-          take(turn, todays_key(turn, BALLOT_QUOTA, turn->address, (query >> 32) % QUOTA_BALLOTS, 0),
-               SEARCHES_A_BALLOT)))
+          take(turn, todays_key(turn, RECORD_QUOTA, turn->address, (query >> 32) % QUOTA_VOTERS, 0),
+               SEARCHES_A_RECORD)))
         return FALSE;
     change->searched = before == PROGRESS_NONE;
     change->is_new_searcher = change->searched && is_new;
     change->unanswered = change->searched && turn->action->search->found_nothing;
     change->followed = progress == PROGRESS_FOLLOWED && before != PROGRESS_FOLLOWED;
-    wp_ballots_set(ballots, key, MAX(before, progress));
+    wp_voters_set(voters, key, MAX(before, progress));
     return TRUE;
 }
 
-static void count_choice(const Turn *turn, WpSearchChange *change, const WpPage *chosen) {
+static void count_choice(const Context *turn, WpSearchChange *change, const WpPage *chosen) {
     WpPageId page = chosen->facts.id;
     WpSiteId site = chosen->facts.site;
-    WpBallots *ballots = turn->searching->ballots;
-    if (!take(turn, todays_key(turn, BALLOT_CHOICE, turn->visitor, change->words, page), 1))
+    WpVoters *voters = turn->searching->voters;
+    if (!take(turn, todays_key(turn, RECORD_CHOICE, turn->visitor, change->words, page), 1))
         return;
     note_return(turn);
-    if (!take(turn, todays_key(turn, BALLOT_CHOICES, turn->address, change->words, site),
+    if (!take(turn, todays_key(turn, RECORD_CHOICES, turn->address, change->words, site),
               WP_VOTES_AN_ADDRESS))
         return;
     change->page = page;
@@ -187,13 +235,13 @@ static void count_choice(const Turn *turn, WpSearchChange *change, const WpPage 
     change->min_visitors = settings_on(turn, site)->min_visitors;
     change->chooser = MAX((guint16)(turn->address >> 32), 1);
     change->is_new_chooser =
-        take(turn, todays_key(turn, BALLOT_CHOOSER, turn->address, change->words, page), 1);
-    guint8 number = wp_ballots_get(ballots, everyones_key(change->words, site)) + 1;
-    wp_ballots_set(ballots, everyones_key(change->words, site), number);
+        take(turn, todays_key(turn, RECORD_CHOOSER, turn->address, change->words, page), 1);
+    guint8 number = wp_voters_get(voters, everyones_key(change->words, site)) + 1;
+    wp_voters_set(voters, everyones_key(change->words, site), number);
 
-    Reader *reader = turn->reader;
+    Searcher *reader = turn->reader;
     if (reader->visitor != turn->visitor)
-        *reader = (Reader){.visitor = turn->visitor};
+        *reader = (Searcher){.visitor = turn->visitor};
     memmove(reader->choices + 1, reader->choices, (OPEN_CHOICES - 1) * sizeof(Choice));
     reader->choices[0] = (Choice){.words = change->words,
                                   .time = turn->action->event.time,
@@ -203,7 +251,7 @@ static void count_choice(const Turn *turn, WpSearchChange *change, const WpPage 
                                   .turn = number};
 }
 
-static void note_search(const Turn *turn) {
+static void note_search(const Context *turn) {
     const WpSearchAction *search = turn->action->search;
     const WpMapSite *site = wp_map_find_site(turn->map, &search->home);
     const WpAudience audience = {.clearance = search->clearance, .site = site ? site->id : 0};
@@ -215,7 +263,7 @@ static void note_search(const Turn *turn) {
     if ((search->home.origin && !site) ||
         (turn->action->page.path && !is_partners && !wp_may_show(chosen, &audience)))
         return;
-    wp_ballots_begin_event(turn->searching->ballots, &turn->action->event);
+    wp_voters_begin_event(turn->searching->voters, &turn->action->event);
     if (!chosen)
         note_return(turn);
     WpSearchChange change = {.day = wp_day_of(turn->action->event.time),
@@ -232,10 +280,10 @@ static void note_search(const Turn *turn) {
 }
 
 /* A reader's open choices go with them to their new pseudonym at midnight. */
-static Reader *slot_of(WpSearching *searching, const WpEvent *event) {
+static Searcher *slot_of(WpSearching *searching, const WpEvent *event) {
     /* Pseudonyms are odd. */
-    Reader *slot = &searching->readers[event->visitor / 2 % READER_SLOTS];
-    Reader *former = &searching->readers[event->former_visitor / 2 % READER_SLOTS];
+    Searcher *slot = &searching->readers[event->visitor / 2 % READER_SLOTS];
+    Searcher *former = &searching->readers[event->former_visitor / 2 % READER_SLOTS];
     if (event->former_visitor && former->visitor == event->former_visitor) {
         former->visitor = event->visitor;
         *slot = *former;
@@ -245,7 +293,7 @@ static Reader *slot_of(WpSearching *searching, const WpEvent *event) {
 
 void wp_searching_apply(WpSearching *searching, const WpMap *map, const WpAction *action, GArray *changes) {
     const WpEvent *event = &action->event;
-    Turn turn = {
+    Context turn = {
         searching, map, action, slot_of(searching, event), changes, event->visitor, wp_event_voter(event)};
     if (action->search)
         note_search(&turn);

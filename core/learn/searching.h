@@ -1,10 +1,19 @@
 /* core/learn/searching.h: turns what readers search for and choose into changes to the store's counts. Who
- * did what is known here alone, in bounded memory, and is gone at a restart.
+ * did what is known here alone, in bounded memory, and is gone at a restart. Queries are valid UTF-8.
  * Ownership: the settings outlive it.
  * Threads:   one at a time. */
 #pragma once
 #include "core/learn/action.h"
 #include "core/learn/votes.h"
+
+#define WP_KEPT_QUERY_CHARACTERS 200
+
+/* Equal for queries with the same words, whatever their case, accents, punctuation and order. 0 if there is
+ * no word. */
+guint64 wp_query_digest(const char *query);
+
+/* As the owner is shown it: in lower case, with single spaces, no control characters, and cut if long. */
+char *wp_query_as_kept(const char *query);
 
 /* Newer choices for the same words that halve an older one. */
 #define WP_CHOICE_HALF_LIFE 100
@@ -32,5 +41,3 @@ GArray *wp_search_changes_new(void);
 
 /* Takes every action, signed and in order, since views and reading times tell how a choice turned out. */
 void wp_searching_apply(WpSearching *searching, const WpMap *map, const WpAction *action, GArray *changes);
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpSearching, wp_searching_free)

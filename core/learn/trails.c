@@ -2,13 +2,13 @@
 
 #include <string.h>
 
-#define STEPS_A_VISITOR 5
+#define VIEWS_A_VISITOR 5
 
 struct WpVisitor {
     guint64 id;
     WpTrails *trails;
     GList in_queue;
-    WpStep *steps; /* a ring, once it has WP_TRAIL_STEPS */
+    WpTrailView *views; /* a ring, once it has WP_TRAIL_VIEWS */
     guint32 count, room, showings;
 };
 
@@ -16,13 +16,13 @@ struct WpTrails {
     GHashTable *visitors; /* a set: a visitor begins with its key */
     GQueue by_activity;
     guint most_visitors;
-    guint64 steps; /* that there is room for */
+    guint64 views; /* that there is room for */
 };
 
 static void visitor_free(void *data) {
     WpVisitor *visitor = data;
-    visitor->trails->steps -= visitor->room;
-    g_free(visitor->steps);
+    visitor->trails->views -= visitor->room;
+    g_free(visitor->views);
     g_free(visitor);
 }
 
@@ -53,8 +53,8 @@ WpVisitor *wp_trails_touch(WpTrails *trails, guint64 id, guint64 former) {
         g_queue_unlink(&trails->by_activity, &visitor->in_queue);
     } else {
         while (trails->by_activity.length >= trails->most_visitors ||
-               trails->steps >
-                   (guint64)STEPS_A_VISITOR * trails->most_visitors + WP_TRAIL_STEPS * WP_TRAIL_STEPS)
+               trails->views >
+                   (guint64)VIEWS_A_VISITOR * trails->most_visitors + WP_TRAIL_VIEWS * WP_TRAIL_VIEWS)
             g_hash_table_remove(trails->visitors, g_queue_pop_head_link(&trails->by_activity)->data);
         visitor = g_new0(WpVisitor, 1);
         visitor->id = id;
@@ -66,64 +66,65 @@ WpVisitor *wp_trails_touch(WpTrails *trails, guint64 id, guint64 former) {
     return visitor;
 }
 
-WpStep *wp_visitor_add_step(WpVisitor *visitor, WpPageId page) {
+WpTrailView *wp_visitor_add_view(WpVisitor *visitor, WpPageId page) {
     guint32 count = visitor->count++;
-    if (count < WP_TRAIL_STEPS && count == visitor->room) {
-        guint32 more = MIN(count / 2 + 1, WP_TRAIL_STEPS - count);
-        visitor->steps = g_renew(WpStep, visitor->steps, visitor->room += more);
-        visitor->trails->steps += more;
+    if (count < WP_TRAIL_VIEWS && count == visitor->room) {
+        guint32 more = MIN(count / 2 + 1, WP_TRAIL_VIEWS - count);
+        visitor->views = g_renew(WpTrailView, visitor->views, visitor->room += more);
+        visitor->trails->views += more;
     }
-    WpStep *step = &visitor->steps[count % WP_TRAIL_STEPS];
-    *step = (WpStep){.number = visitor->count, .page = page, .credit = 1, .share = 1};
-    return step;
+    WpTrailView *view = &visitor->views[count % WP_TRAIL_VIEWS];
+    *view = (WpTrailView){.number = visitor->count, .page = page, .credit = 1, .share = 1};
+    return view;
 }
 
-WpStep *wp_visitor_renew_oldest(WpVisitor *visitor) {
-    WpStep *step = &visitor->steps[visitor->count++ % WP_TRAIL_STEPS];
-    step->number = visitor->count;
-    return step;
+WpTrailView *wp_visitor_renew_oldest(WpVisitor *visitor) {
+    WpTrailView *view = &visitor->views[visitor->count++ % WP_TRAIL_VIEWS];
+    view->number = visitor->count;
+    return view;
 }
 
-void wp_visitor_show_step(WpVisitor *visitor, WpStep *step) {
-    step->order = ++visitor->showings;
+void wp_visitor_show_view(WpVisitor *visitor, WpTrailView *view) {
+    view->order = ++visitor->showings;
 }
 
-WpStep *wp_visitor_step(const WpVisitor *visitor, guint32 number) {
-    if (number == 0 || visitor->count - number >= WP_TRAIL_STEPS)
+WpTrailView *wp_visitor_view(const WpVisitor *visitor, guint32 number) {
+    if (number == 0 || visitor->count - number >= WP_TRAIL_VIEWS)
         return NULL;
-    return &visitor->steps[(number - 1) % WP_TRAIL_STEPS];
+    return &visitor->views[(number - 1) % WP_TRAIL_VIEWS];
 }
 
-WpStep *wp_visitor_newest(const WpVisitor *visitor) {
-    return wp_visitor_step(visitor, visitor->count);
+WpTrailView *wp_visitor_newest(const WpVisitor *visitor) {
+    return wp_visitor_view(visitor, visitor->count);
 }
 
-static WpStep *latest_step(const WpVisitor *visitor, const WpMap *map, const WpPage *page, WpSiteId site) {
-    WpStep *latest = NULL;
-    for (guint i = 0; i < MIN(visitor->count, WP_TRAIL_STEPS); i++) {
-        WpStep *step = &visitor->steps[i];
-        const WpPage *shown = !latest || step->order > latest->order ? wp_map_resolve(map, step->page) : NULL;
+static WpTrailView *latest_view(const WpVisitor *visitor, const WpMap *map, const WpPage *page,
+                                WpSiteId site) {
+    WpTrailView *latest = NULL;
+    for (guint i = 0; i < MIN(visitor->count, WP_TRAIL_VIEWS); i++) {
+        WpTrailView *view = &visitor->views[i];
+        const WpPage *shown = !latest || view->order > latest->order ? wp_map_resolve(map, view->page) : NULL;
         if (shown && (!page || shown == page) && (!site || shown->facts.site == site))
-            latest = step;
+            latest = view;
     }
     return latest;
 }
 
-WpStep *wp_visitor_latest(const WpVisitor *visitor, const WpMap *map, const WpPage *page) {
-    return latest_step(visitor, map, page, 0);
+WpTrailView *wp_visitor_latest(const WpVisitor *visitor, const WpMap *map, const WpPage *page) {
+    return latest_view(visitor, map, page, 0);
 }
 
-WpStep *wp_visitor_latest_on_site(const WpVisitor *visitor, const WpMap *map, WpSiteId site) {
-    return site ? latest_step(visitor, map, NULL, site) : NULL;
+WpTrailView *wp_visitor_latest_on_site(const WpVisitor *visitor, const WpMap *map, WpSiteId site) {
+    return site ? latest_view(visitor, map, NULL, site) : NULL;
 }
 
 guint wp_visitor_trail(const WpVisitor *visitor, const WpMap *map, const WpPage *page, WpPageId *trail,
                        guint most) {
     guint start = most;
     trail[--start] = page->facts.id;
-    const WpStep *step = visitor ? wp_visitor_latest(visitor, map, page) : NULL;
-    for (; step && step->from && start > 0; step = wp_visitor_step(visitor, step->parent))
-        trail[--start] = step->from;
+    const WpTrailView *view = visitor ? wp_visitor_latest(visitor, map, page) : NULL;
+    for (; view && view->from && start > 0; view = wp_visitor_view(visitor, view->parent))
+        trail[--start] = view->from;
     memmove(trail, trail + start, (most - start) * sizeof *trail);
     return most - start;
 }

@@ -3,16 +3,16 @@
 #pragma once
 #include "core/map/map.h"
 
-#define WP_TRAIL_STEPS 32
+#define WP_TRAIL_VIEWS 32
 #define WP_AHEAD_CLICKS 10
 
 typedef struct {
-    gint64 view;           /* id of the event that first told of this view; 0 if only a referrer did */
+    gint64 event;          /* id of the event that first told of this view; 0 if only a referrer did */
     gint64 time;           /* of its latest showing, in Unix milliseconds */
     guint32 number;        /* from 1, for each visitor */
-    guint32 parent;        /* number of the referrer's step; 0 where the trail ends */
-    guint32 order;         /* higher for the step shown later */
-    guint32 visit;         /* shared by the steps that go back to one starting view */
+    guint32 parent;        /* number of the referrer's view; 0 where the trail ends */
+    guint32 order;         /* higher for the view shown later */
+    guint32 visit;         /* shared by the views that go back to one starting view */
     WpPageId page;         /* 0: taken back */
     WpPageId from, before; /* the two pages behind it; 0 where the trail ends */
     /* What the click that led here earned, so that reading time can change it. */
@@ -31,12 +31,12 @@ typedef struct {
     guint8 is_arrival : 1;       /* it counts among its page's arrivals */
     guint8 is_first_arrival : 1; /* and among their visitors */
     guint8 is_first_listing : 1; /* no other visit of its voter's day had listed the page */
-} WpStep;
+} WpTrailView;
 
 typedef struct WpVisitor WpVisitor;
 typedef struct WpTrails WpTrails;
 
-/* Past `most_visitors`, or five steps for each of that many, the one idle for longest is dropped. */
+/* Past `most_visitors`, or five views for each of that many, the one idle for longest is dropped. */
 WpTrails *wp_trails_new(guint most_visitors);
 void wp_trails_free(WpTrails *trails);
 
@@ -44,17 +44,17 @@ WpVisitor *wp_trails_find(const WpTrails *trails, guint64 visitor);
 /* Finds or adds a visitor, who inherits `former`'s trail. */
 WpVisitor *wp_trails_touch(WpTrails *trails, guint64 id, guint64 former);
 
-/* Pointers to a visitor's steps last until the next one is added. */
-WpStep *wp_visitor_add_step(WpVisitor *visitor, WpPageId page);
-/* Makes a full trail's oldest step its newest, so that a page from which many tabs are opened stays. */
-WpStep *wp_visitor_renew_oldest(WpVisitor *visitor);
-void wp_visitor_show_step(WpVisitor *visitor, WpStep *step);
-WpStep *wp_visitor_step(const WpVisitor *visitor, guint32 number);
-WpStep *wp_visitor_newest(const WpVisitor *visitor);
-/* The step of `page` that was shown last; of any page if that is NULL. */
-WpStep *wp_visitor_latest(const WpVisitor *visitor, const WpMap *map, const WpPage *page);
+/* Pointers to a visitor's views last until the next one is added. */
+WpTrailView *wp_visitor_add_view(WpVisitor *visitor, WpPageId page);
+/* Makes a full trail's oldest view its newest, so that a page from which many tabs are opened stays. */
+WpTrailView *wp_visitor_renew_oldest(WpVisitor *visitor);
+void wp_visitor_show_view(WpVisitor *visitor, WpTrailView *view);
+WpTrailView *wp_visitor_view(const WpVisitor *visitor, guint32 number);
+WpTrailView *wp_visitor_newest(const WpVisitor *visitor);
+/* The view of `page` that was shown last; of any page if that is NULL. */
+WpTrailView *wp_visitor_latest(const WpVisitor *visitor, const WpMap *map, const WpPage *page);
 
-WpStep *wp_visitor_latest_on_site(const WpVisitor *visitor, const WpMap *map, WpSiteId site);
+WpTrailView *wp_visitor_latest_on_site(const WpVisitor *visitor, const WpMap *map, WpSiteId site);
 
 /* Writes the trail that ends at `page`, oldest first, and returns its length. `visitor` may be NULL. */
 guint wp_visitor_trail(const WpVisitor *visitor, const WpMap *map, const WpPage *page, WpPageId *trail,

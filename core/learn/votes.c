@@ -2,6 +2,13 @@
 
 #include <math.h>
 
+/* What an event's voter has done today on one page. */
+typedef struct {
+    guint8 has_arrived : 1;
+    guint8 has_listed : 1;
+    guint8 departures : 6; /* that evaporated its votes */
+} VoterOnPage;
+
 #define BOUNCE_CREDIT 0.1
 #define FULL_READING_MS 10000.0
 
@@ -12,109 +19,111 @@ typedef struct {
 } Vote;
 
 typedef union {
-    WpPageBallot ballot;
+    VoterOnPage record;
     guint8 byte;
-} PackedBallot;
+} PackedRecord;
 
-static guint64 todays_key(const WpPoll *poll, guint64 voter, const WpPage *from, const WpPage *to,
+static guint64 todays_key(const WpVoting *voting, guint64 voter, const WpPage *from, const WpPage *to,
                           guint kind) {
-    return wp_ballot_key(voter, from->facts.id, to->facts.id,
-                         (guint64)wp_day_of(poll->event->time) << 8 | kind);
+    return wp_voter_key(voter, from->facts.id, to->facts.id,
+                        (guint64)wp_day_of(voting->event->time) << 8 | kind);
 }
 
 /* No vote is for a link from a page to itself, so that key is free. */
-static guint64 page_key(const WpPoll *poll, const WpPage *page) {
-    return todays_key(poll, wp_event_voter(poll->event), page, page, 0);
+static guint64 page_key(const WpVoting *voting, const WpPage *page) {
+    return todays_key(voting, wp_event_voter(voting->event), page, page, 0);
 }
 
-WpPageBallot wp_page_ballot(const WpPoll *poll, const WpPage *page) {
-    return (PackedBallot){.byte = wp_ballots_get(poll->ballots, page_key(poll, page))}.ballot;
+static VoterOnPage voter_on_page(const WpVoting *voting, const WpPage *page) {
+    return (PackedRecord){.byte = wp_voters_get(voting->voters, page_key(voting, page))}.record;
 }
 
-void wp_page_ballot_set(const WpPoll *poll, const WpPage *page, WpPageBallot ballot) {
-    wp_ballots_set(poll->ballots, page_key(poll, page), (PackedBallot){ballot}.byte);
+static void set_voter_on_page(const WpVoting *voting, const WpPage *page, VoterOnPage record) {
+    wp_voters_set(voting->voters, page_key(voting, page), (PackedRecord){record}.byte);
 }
 
-static gboolean find_vote(const WpPoll *poll, const WpStep *step, WpRule rule, Vote *vote) {
+static gboolean find_vote(const WpVoting *voting, const WpTrailView *view, WpRule rule, Vote *vote) {
     const WpPageId ends[WP_RULE_COUNT][2] = {
-        [WP_RULE_FREQUENCY] = {step->from, step->page},
-        [WP_RULE_TRANSITIVITY] = {step->before, step->page},
-        [WP_RULE_SYMMETRY] = {step->page, step->from},
+        [WP_RULE_FREQUENCY] = {view->from, view->page},
+        [WP_RULE_TRANSITIVITY] = {view->before, view->page},
+        [WP_RULE_SYMMETRY] = {view->page, view->from},
     };
-    vote->from = wp_map_resolve(poll->map, ends[rule][0]);
-    vote->to = wp_map_resolve(poll->map, ends[rule][1]);
+    vote->from = wp_map_resolve(voting->map, ends[rule][0]);
+    vote->to = wp_map_resolve(voting->map, ends[rule][1]);
     if (!vote->from || !vote->to || vote->from == vote->to)
         return FALSE;
-    vote->visitor_key = todays_key(poll, poll->event->visitor, vote->from, vote->to, WP_RULE_COUNT);
-    vote->address_key = todays_key(poll, poll->event->address, vote->from, vote->to, rule);
+    vote->visitor_key = todays_key(voting, voting->event->visitor, vote->from, vote->to, WP_RULE_COUNT);
+    vote->address_key = todays_key(voting, voting->event->address, vote->from, vote->to, rule);
     return TRUE;
 }
 
 /* Whether the event's voter has a vote for the link today, by any rule. */
-static gboolean has_voted(const WpPoll *poll, const Vote *vote) {
-    if (!poll->event->address)
-        return wp_ballots_get(poll->ballots, vote->visitor_key) != 0;
+static gboolean has_voted(const WpVoting *voting, const Vote *vote) {
+    if (!voting->event->address)
+        return wp_voters_get(voting->voters, vote->visitor_key) != 0;
     for (WpRule rule = 0; rule < WP_RULE_COUNT; rule++)
-        if (wp_ballots_get(poll->ballots, todays_key(poll, poll->event->address, vote->from, vote->to, rule)))
+        if (wp_voters_get(voting->voters,
+                          todays_key(voting, voting->event->address, vote->from, vote->to, rule)))
             return TRUE;
     return FALSE;
 }
 
 /* Without a limit, one address could wear a page's votes away by leaving it for every other page. */
-static gboolean take_departure(const WpPoll *poll, const WpPage *page) {
-    if (!poll->event->address || wp_map_counts_repeats(poll->map, page->facts.site))
+static gboolean take_departure(const WpVoting *voting, const WpPage *page) {
+    if (!voting->event->address || wp_map_counts_repeats(voting->map, page->facts.site))
         return TRUE;
-    WpPageBallot ballot = wp_page_ballot(poll, page);
-    if (ballot.departures == WP_VOTES_AN_ADDRESS)
+    VoterOnPage record = voter_on_page(voting, page);
+    if (record.departures == WP_VOTES_AN_ADDRESS)
         return FALSE;
-    ballot.departures++;
-    wp_page_ballot_set(poll, page, ballot);
+    record.departures++;
+    set_voter_on_page(voting, page, record);
     return TRUE;
 }
 
-static void count(const WpPoll *poll, const Vote *vote, WpRule rule, gboolean is_first, gboolean evaporates) {
+static void count(const WpVoting *voting, const Vote *vote, WpRule rule, gboolean is_first,
+                  gboolean evaporates) {
     WpLinks *links = &vote->from->links;
-    const WpLearnSettings *settings = wp_settings_on(poll, vote->from);
-    if (links->count >= poll->settings->most_links && !wp_links_find(links, vote->to->facts.id))
+    const WpLearnSettings *settings = wp_settings_on(voting, vote->from);
+    if (links->count >= voting->settings->most_links && !wp_links_find(links, vote->to->facts.id))
         wp_links_remove_weakest(links, &settings->bonuses, settings->min_visitors);
     if (evaporates)
         wp_links_evaporate(links, settings->half_life);
-    WpLink *link = wp_map_link(poll->map, vote->from, vote->to->facts.id);
+    WpLink *link = wp_map_link(voting->map, vote->from, vote->to->facts.id);
     link->strength[rule] += (float)links->scale;
     link->votes[rule]++;
     link->visitors += is_first || link->visitors == 0;
 }
 
-void wp_votes_cast(const WpPoll *poll, WpStep *step) {
-    step->votes_worth = 1;
+void wp_votes_cast(const WpVoting *voting, WpTrailView *view) {
+    view->votes_worth = 1;
     for (WpRule rule = 0; rule < WP_RULE_COUNT; rule++) {
         Vote vote;
-        if (!find_vote(poll, step, rule, &vote))
+        if (!find_vote(voting, view, rule, &vote))
             continue;
         guint8 bit = (guint8)(1U << rule);
-        guint8 voted_by = wp_ballots_get(poll->ballots, vote.visitor_key);
-        guint8 from_address = wp_ballots_get(poll->ballots, vote.address_key);
+        guint8 voted_by = wp_voters_get(voting->voters, vote.visitor_key);
+        guint8 from_address = wp_voters_get(voting->voters, vote.address_key);
         if (voted_by & bit || from_address >= WP_VOTES_AN_ADDRESS)
             continue;
-        gboolean is_first = !poll->is_flood && !has_voted(poll, &vote);
-        gboolean evaporates = rule == WP_RULE_FREQUENCY && take_departure(poll, vote.from);
-        wp_ballots_set(poll->ballots, vote.visitor_key, voted_by | bit);
-        if (poll->event->address)
-            wp_ballots_set(poll->ballots, vote.address_key, from_address + 1);
-        if (!poll->map_has_it)
-            count(poll, &vote, rule, is_first, evaporates);
+        gboolean is_first = !voting->is_flood && !has_voted(voting, &vote);
+        gboolean evaporates = rule == WP_RULE_FREQUENCY && take_departure(voting, vote.from);
+        wp_voters_set(voting->voters, vote.visitor_key, voted_by | bit);
+        if (voting->event->address)
+            wp_voters_set(voting->voters, vote.address_key, from_address + 1);
+        if (!voting->map_has_it)
+            count(voting, &vote, rule, is_first, evaporates);
         else /* only differences of this count matter, and they must be as they were the first time */
             vote.from->links.clicks += evaporates;
-        step->voted |= bit;
-        step->clicks_then[rule] = vote.from->links.clicks;
+        view->voted |= bit;
+        view->clicks_then[rule] = vote.from->links.clicks;
     }
 }
 
-/* NULL when the rule cast no vote for this step, or the link has since given way. */
-static WpLink *link_voted_for(const WpPoll *poll, const WpStep *step, WpRule rule, Vote *vote) {
-    if (poll->map_has_it || !(step->voted & 1U << rule) || !find_vote(poll, step, rule, vote))
+/* NULL when the rule cast no vote for this view, or the link has since given way. */
+static WpLink *link_voted_for(const WpVoting *voting, const WpTrailView *view, WpRule rule, Vote *vote) {
+    if (voting->map_has_it || !(view->voted & 1U << rule) || !find_vote(voting, view, rule, vote))
         return NULL;
-    wp_map_mark_unsaved(poll->map, vote->from);
+    wp_map_mark_unsaved(voting->map, vote->from);
     return wp_links_find(&vote->from->links, vote->to->facts.id);
 }
 
@@ -123,77 +132,187 @@ float wp_credit_for_reading(gint64 milliseconds) {
     return (float)(BOUNCE_CREDIT + (1 - BOUNCE_CREDIT) * share);
 }
 
-double wp_votes_left(const WpPoll *poll, const WpPage *from, guint32 clicks_since) {
-    guint half_life = wp_settings_on(poll, from)->half_life;
+/* What evaporation has left of a vote after so many clicks. */
+static double votes_left(const WpVoting *voting, const WpPage *from, guint32 clicks_since) {
+    guint half_life = wp_settings_on(voting, from)->half_life;
     return half_life && clicks_since ? exp2(-(double)clicks_since / half_life) : 1;
 }
 
 /* Returns the change in the visitors who have arrived at the page. */
-static int update_arrival_ballot(const WpPoll *poll, WpStep *step, const WpPage *page) {
-    WpPageBallot ballot = wp_page_ballot(poll, page);
-    if (step->is_arrival ? ballot.has_arrived || poll->is_flood : !step->is_first_arrival)
+static int update_arrival_record(const WpVoting *voting, WpTrailView *view, const WpPage *page) {
+    VoterOnPage record = voter_on_page(voting, page);
+    if (view->is_arrival ? record.has_arrived || voting->is_flood : !view->is_first_arrival)
         return 0;
-    ballot.has_arrived = step->is_first_arrival = step->is_arrival;
-    wp_page_ballot_set(poll, page, ballot);
-    return step->is_arrival ? 1 : -1;
+    record.has_arrived = view->is_first_arrival = view->is_arrival;
+    set_voter_on_page(voting, page, record);
+    return view->is_arrival ? 1 : -1;
 }
 
 /* A popular page is offered everywhere. If clicks on those offers made it more popular still, a few pages
  * would take over every panel. */
-static void update_arrivals(const WpPoll *poll, WpStep *step) {
-    gboolean is_arrival = step->voted & 1U << WP_RULE_FREQUENCY && !step->was_offered;
-    if (is_arrival == step->is_arrival)
+static void update_arrivals(const WpVoting *voting, WpTrailView *view) {
+    gboolean is_arrival = view->voted & 1U << WP_RULE_FREQUENCY && !view->was_offered;
+    if (is_arrival == view->is_arrival)
         return;
-    step->is_arrival = is_arrival;
-    WpPage *page = wp_map_resolve(poll->map, step->page);
+    view->is_arrival = is_arrival;
+    WpPage *page = wp_map_resolve(voting->map, view->page);
     if (!page)
         return;
-    gint64 visitors = (gint64)page->arrival_visitors + update_arrival_ballot(poll, step, page);
-    if (poll->map_has_it || (!is_arrival && page->arrivals == 0))
+    gint64 visitors = (gint64)page->arrival_visitors + update_arrival_record(voting, view, page);
+    if (voting->map_has_it || (!is_arrival && page->arrivals == 0))
         return;
-    wp_map_set_arrivals(poll->map, page, is_arrival ? page->arrivals + 1 : page->arrivals - 1,
+    wp_map_set_arrivals(voting->map, page, is_arrival ? page->arrivals + 1 : page->arrivals - 1,
                         (guint32)MAX(visitors, 0));
-    wp_map_mark_unsaved(poll->map, page);
+    wp_map_mark_unsaved(voting->map, page);
 }
 
-void wp_votes_update(const WpPoll *poll, WpStep *step) {
-    update_arrivals(poll, step);
-    float change = step->credit * step->share - step->votes_worth;
-    step->votes_worth = step->credit * step->share;
+void wp_votes_update(const WpVoting *voting, WpTrailView *view) {
+    update_arrivals(voting, view);
+    float change = view->credit * view->share - view->votes_worth;
+    view->votes_worth = view->credit * view->share;
     for (WpRule rule = 0; rule < WP_RULE_COUNT && change != 0; rule++) {
         Vote vote;
-        WpLink *link = link_voted_for(poll, step, rule, &vote);
+        WpLink *link = link_voted_for(voting, view, rule, &vote);
         if (!link)
             continue;
         const WpLinks *links = &vote.from->links;
-        double left = wp_votes_left(poll, vote.from, links->clicks - step->clicks_then[rule]);
+        double left = votes_left(voting, vote.from, links->clicks - view->clicks_then[rule]);
         link->strength[rule] = (float)MAX(0, link->strength[rule] + change * left * links->scale);
     }
 }
 
-void wp_votes_withdraw(const WpPoll *poll, WpStep *step) {
-    step->credit = 0;
-    wp_votes_update(poll, step);
+void wp_votes_withdraw(const WpVoting *voting, WpTrailView *view) {
+    view->credit = 0;
+    wp_votes_update(voting, view);
     for (WpRule rule = 0; rule < WP_RULE_COUNT; rule++) {
         Vote vote;
         guint8 bit = (guint8)(1U << rule);
-        if (!(step->voted & bit) || !find_vote(poll, step, rule, &vote))
+        if (!(view->voted & bit) || !find_vote(voting, view, rule, &vote))
             continue;
-        wp_ballots_set(poll->ballots, vote.visitor_key,
-                       wp_ballots_get(poll->ballots, vote.visitor_key) & ~bit);
-        guint8 from_address = wp_ballots_get(poll->ballots, vote.address_key);
+        wp_voters_set(voting->voters, vote.visitor_key,
+                      wp_voters_get(voting->voters, vote.visitor_key) & ~bit);
+        guint8 from_address = wp_voters_get(voting->voters, vote.address_key);
         if (from_address)
-            wp_ballots_set(poll->ballots, vote.address_key, from_address - 1);
-        WpLink *link = link_voted_for(poll, step, rule, &vote);
+            wp_voters_set(voting->voters, vote.address_key, from_address - 1);
+        WpLink *link = link_voted_for(voting, view, rule, &vote);
         if (!link || link->votes[rule] == 0)
             continue;
-        link->visitors -= !poll->is_flood && !has_voted(poll, &vote) && link->visitors > 1;
+        link->visitors -= !voting->is_flood && !has_voted(voting, &vote) && link->visitors > 1;
         if (--link->votes[rule] == 0)
             link->strength[rule] = 0;
         if (!(link->votes[WP_RULE_FREQUENCY] | link->votes[WP_RULE_TRANSITIVITY] |
               link->votes[WP_RULE_SYMMETRY]))
             wp_links_remove(&vote.from->links, link);
     }
-    step->voted = 0;
-    update_arrivals(poll, step);
+    view->voted = 0;
+    update_arrivals(voting, view);
+}
+
+/* Reaching a page counts 1 at two clicks' distance, and this much more for each further click that a link
+ * would save. */
+#define WORTH_A_CLICK 0.3F
+#define END_BONUS 8.0F
+/* A page is paired with this many of the latest in its visit; a bookmark with all that a trail holds. */
+#define PAIRED_PAGES 12
+
+static void add_to(float *weight, double amount) {
+    *weight = (float)MAX(0, *weight + amount);
+}
+
+/* Only a gain may bring a page into a row. */
+static WpCooccurrence *pair_for(const WpVoting *voting, const WpTrailView *view, WpPage *page,
+                                const WpPage *other, gboolean gains) {
+    wp_map_mark_unsaved(voting->map, page);
+    if (!gains)
+        return wp_cooccurrences_find(&page->links.cooccurrences, other->facts.id);
+    WpCooccurrence *pair = wp_cooccurrences_ensure(&page->links.cooccurrences, other->facts.id,
+                                                   wp_settings_on(voting, page)->min_visitors);
+    wp_cooccurrence_note_voter(pair, wp_event_voter(voting->event), view->is_first_listing);
+    return pair;
+}
+
+static void update_ahead(const WpVoting *voting, WpTrailView *view, const WpPage *page) {
+    float worth = view->voted & 1U << WP_RULE_FREQUENCY
+                      ? view->credit * view->share * (view->has_child ? 1 : 1 + END_BONUS)
+                      : 0;
+    gboolean is_first = view->ahead_worth == 0;
+    float change = worth - view->ahead_worth;
+    view->ahead_worth = worth;
+    const WpPage *passed[WP_AHEAD_CLICKS + 1] = {page};
+    const WpTrailView *earlier = wp_visitor_view(voting->visitor, view->parent);
+    for (guint clicks = 1; change != 0 && earlier && clicks <= WP_AHEAD_CLICKS;
+         clicks++, earlier = wp_visitor_view(voting->visitor, earlier->parent)) {
+        WpPage *from = wp_map_resolve(voting->map, earlier->page);
+        passed[clicks] = from;
+        guint nearest = 0;
+        while (passed[nearest] != from)
+            nearest++;
+        if (!from || clicks == 1 ||
+            nearest < clicks) /* a page that the trail passes twice counts from the later time */
+            continue;
+        guint16 *clicks_then = &view->ahead_clicks_then[clicks - 2];
+        if (is_first)
+            *clicks_then = (guint16)from->links.clicks;
+        double left = votes_left(voting, from, (guint16)(from->links.clicks - *clicks_then));
+        WpCooccurrence *pair = voting->map_has_it ? NULL : pair_for(voting, view, from, page, is_first);
+        if (pair)
+            add_to(&pair->ahead,
+                   change * (1 + WORTH_A_CLICK * (float)(clicks - 2)) * left * from->links.scale);
+    }
+}
+
+static void pair(const WpVoting *voting, const WpTrailView *view, WpPage *from, const WpPage *to,
+                 double amount, gboolean gains) {
+    WpCooccurrence *pair = pair_for(voting, view, from, to, gains);
+    if (pair)
+        add_to(&pair->together, amount * from->links.scale);
+}
+
+static void update_together(const WpVoting *voting, WpTrailView *view, WpPage *page) {
+    float worth = view->is_listed ? view->credit : 0;
+    gboolean is_first = view->listed_worth == 0;
+    float change = worth - view->listed_worth;
+    view->listed_worth = worth;
+    if (change == 0 || voting->map_has_it)
+        return;
+    add_to(&page->links.cooccurrences.presence, change * page->links.scale);
+    wp_map_mark_unsaved(voting->map, page);
+    guint room = voting->event->kind == WP_EVENT_LISTED ? WP_TRAIL_VIEWS : PAIRED_PAGES;
+    for (const WpTrailView *other_view = wp_visitor_newest(voting->visitor); other_view && room > 0;
+         other_view = wp_visitor_view(voting->visitor, other_view->number - 1)) {
+        WpPage *other = other_view != view && other_view->visit == view->visit && other_view->listed_worth > 0
+                            ? wp_map_resolve(voting->map, other_view->page)
+                            : NULL;
+        if (!other || other == page)
+            continue;
+        pair(voting, view, page, other, change * other_view->listed_worth, is_first);
+        pair(voting, view, other, page, change * other_view->listed_worth, is_first);
+        room--;
+    }
+}
+
+void wp_cooccurrence_update(const WpVoting *voting, WpTrailView *view) {
+    WpPage *page = wp_map_resolve(voting->map, view->page);
+    if (!page)
+        return;
+    update_ahead(voting, view, page);
+    update_together(voting, view, page);
+}
+
+void wp_cooccurrence_join(const WpVoting *voting, WpTrailView *view) {
+    for (const WpTrailView *other_view = wp_visitor_newest(voting->visitor); other_view;
+         other_view = wp_visitor_view(voting->visitor, other_view->number - 1))
+        if (other_view->is_listed && other_view->visit == view->visit && other_view->page == view->page)
+            return;
+    const WpPage *page = wp_map_resolve(voting->map, view->page);
+    if (!page)
+        return;
+    VoterOnPage record = voter_on_page(voting, page);
+    view->is_listed = TRUE;
+    view->is_first_listing = !record.has_listed && !voting->is_flood;
+    record.has_listed = TRUE;
+    set_voter_on_page(voting, page, record);
+    if (voting->map->visits)
+        wp_visits_add(voting->map->visits, view->visit, wp_event_short_voter(voting->event), view->page,
+                      !view->is_first_listing && !wp_map_counts_repeats(voting->map, page->facts.site));
 }

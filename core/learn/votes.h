@@ -1,46 +1,43 @@
-/* core/learn/votes.h: the Bollen-Heylighen rules. A click b-c on a trail that ends a, b votes for b-c
- * (frequency), a-c (transitivity) and c-b (symmetry). */
+/* core/learn/votes.h: the Bollen-Heylighen rules, and co-occurrence. A click b-c on a trail that ends a, b
+ * votes for b-c (frequency), a-c (transitivity) and c-b (symmetry). */
 #pragma once
-#include "core/learn/ballots.h"
 #include "core/learn/trails.h"
+#include "core/learn/voters.h"
 
 #define WP_VOTES_AN_ADDRESS 20
 
 typedef struct {
     WpMap *map;
-    WpBallots *ballots;
+    WpVoters *voters;
     const WpLearnSettings *settings;
     const WpEvent *event;
     WpVisitor *visitor;
     gboolean map_has_it; /* the event lies before the checkpoint: keep the books, leave the map */
-    gboolean is_flood;   /* its address has sent so much today that its ballots may have been dropped */
-} WpPoll;
+    gboolean is_flood;   /* its address has sent so much today that its voter records may have been dropped */
+} WpVoting;
 
-static inline const WpLearnSettings *wp_settings_on(const WpPoll *poll, const WpPage *page) {
-    return wp_map_learn_settings(poll->map, page->facts.site, poll->settings);
+static inline const WpLearnSettings *wp_settings_on(const WpVoting *voting, const WpPage *page) {
+    return wp_map_learn_settings(voting->map, page->facts.site, voting->settings);
 }
 
-/* What an event's voter has done today on one page. */
-typedef struct {
-    guint8 has_arrived : 1;
-    guint8 has_listed : 1;
-    guint8 departures : 6; /* that evaporated its votes */
-} WpPageBallot;
+/* Casts the votes for the click that led to `view`: one for each visitor, link, rule and day. */
+void wp_votes_cast(const WpVoting *voting, WpTrailView *view);
 
-WpPageBallot wp_page_ballot(const WpPoll *poll, const WpPage *page);
-void wp_page_ballot_set(const WpPoll *poll, const WpPage *page, WpPageBallot ballot);
-
-/* Casts the votes for the click that led to `step`: one for each visitor, link, rule and day. */
-void wp_votes_cast(const WpPoll *poll, WpStep *step);
-
-/* Brings their weight into line with the step's credit and share, and its page's arrivals with how it was
+/* Brings their weight into line with the view's credit and share, and its page's arrivals with how it was
  * reached. The plain counts stay. */
-void wp_votes_update(const WpPoll *poll, WpStep *step);
+void wp_votes_update(const WpVoting *voting, WpTrailView *view);
 
 /* The share of a vote that so much reading earns. */
 float wp_credit_for_reading(gint64 milliseconds);
 
-/* What evaporation has left of a vote after so many clicks. */
-double wp_votes_left(const WpPoll *poll, const WpPage *from, guint32 clicks_since);
+void wp_votes_withdraw(const WpVoting *voting, WpTrailView *view);
 
-void wp_votes_withdraw(const WpPoll *poll, WpStep *step);
+/* What a visit teaches beyond its single clicks: where it leads from each page, and
+ * which pages it holds together. Both follow a view's present worth, so they need no word that a visit has
+ * ended: every view counts as its end until the reader goes on. */
+
+/* Adds the view's page to its visit's list, unless that has it. */
+void wp_cooccurrence_join(const WpVoting *voting, WpTrailView *view);
+
+/* Brings what the view has added into line with its credit, and with whether it is still the visit's end. */
+void wp_cooccurrence_update(const WpVoting *voting, WpTrailView *view);

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "core/map/visibility.h"
-
 static void site_free(void *data) {
     WpMapSite *site = data;
     if (!site)
@@ -11,21 +9,12 @@ static void site_free(void *data) {
     g_free(site->origin);
     g_free(site->home);
     g_clear_pointer(&site->robots, wp_robots_free);
-    for (int i = 0; i < WP_CIRCLES; i++)
+    for (int i = 0; i < WP_STUDIES_A_SITE; i++)
         g_clear_pointer(&site->studies[i], wp_study_free);
     g_clear_pointer(&site->controls, wp_controls_free);
     g_clear_pointer(&site->fit.groups, wp_groups_free);
     g_hash_table_unref(site->pages);
     g_free(site);
-}
-
-void wp_page_facts_clear(WpPageFacts *facts) {
-    g_free(facts->path);
-    g_free(facts->spelling);
-    g_free(facts->linked_as);
-    g_free(facts->title);
-    g_free(facts->written);
-    *facts = (WpPageFacts){0};
 }
 
 static void page_free(void *data) {
@@ -62,6 +51,13 @@ static void put_at(GPtrArray *array, guint index, void *item) {
     if (index >= array->len)
         g_ptr_array_set_size(array, (gint)index + 1);
     array->pdata[index] = item;
+}
+
+void wp_page_classify(WpMap *map, WpPage *page) {
+    wp_page_set_class(page, wp_map_site(map, page->facts.site));
+    WpGate *gate = &g_array_index(map->gates, WpGate, page->facts.id);
+    map->restrictions += gate->site && gate->secrecy < page->secrecy;
+    *gate = (WpGate){page->facts.site, (page->marks & WP_MARK_EXCLUDED) != 0, page->secrecy};
 }
 
 static const WpSiteFolder *find_folder(const WpMap *map, const char *origin, const char *path) {
@@ -226,11 +222,11 @@ void wp_map_put_fit(WpMap *map, WpSiteId id, WpFit *fit) {
     fit->groups = NULL;
 }
 
-void wp_map_put_study(WpMap *map, WpSiteId id, guint circle, WpStudy *study) {
+void wp_map_put_study(WpMap *map, WpSiteId id, guint graph, WpStudy *study) {
     WpMapSite *site = wp_map_site(map, id);
-    G_GNUC_UNUSED g_autoptr(WpStudy) unused = site ? site->studies[circle] : study;
+    G_GNUC_UNUSED g_autoptr(WpStudy) unused = site ? site->studies[graph] : study;
     if (site)
-        site->studies[circle] = study;
+        site->studies[graph] = study;
 }
 
 guint8 *wp_map_match_controls(const WpMap *map, WpSiteId id, const WpControls *controls) {
@@ -265,7 +261,7 @@ void wp_map_put_controls(WpMap *map, WpSiteId id, WpControls *controls, guint8 *
 static void leave_site(WpMap *map, WpPage *page) {
     WpMapSite *site = wp_map_site(map, page->facts.site);
     wp_map_set_arrivals(map, page, 0, 0);
-    site->imprints[page->imprint_secrecy] -= page->imprint;
+    site->fingerprints[page->fingerprint_secrecy] -= page->fingerprint;
     if (g_hash_table_lookup(site->pages, page->facts.path) == page) /* it may have come back under a new id */
         g_hash_table_remove(site->pages, page->facts.path);
     map->needs_survey = TRUE;
@@ -281,7 +277,7 @@ static void change_site(WpMap *map, WpPage *page, WpSiteId id) {
         if (*popular == page->facts.id)
             *popular = page->is_popular = FALSE;
     page->facts.site = id;
-    page->imprint = page->merged_into = page->linked = 0;
+    page->fingerprint = page->merged_into = page->linked = 0;
     wp_map_set_arrivals(map, page, arrivals, visitors);
 }
 
@@ -302,7 +298,7 @@ WpPage *wp_map_put_page(WpMap *map, WpPageFacts *facts) {
     page->facts = *facts;
     *facts = (WpPageFacts){0};
     g_hash_table_replace(site->pages, page->facts.path, page);
-    /* A page that was only visited changes nobody's standing, and most new pages are such. */
+    /* A page that was only visited changes nothing that a survey finds, and most new pages are such. */
     map->needs_survey |= page->facts.kind != WP_COPY_NONE || earlier.kind != WP_COPY_NONE;
     map->restrictions += earlier.title && g_strcmp0(earlier.title, page->facts.title) != 0;
     wp_page_facts_clear(&earlier);
@@ -369,10 +365,6 @@ WpPage *wp_map_find(const WpMap *map, const WpUrl *url) {
 void wp_map_append_url(const WpMap *map, const WpPage *page, const char *origin, GString *out) {
     g_string_append(out, origin ? origin : wp_map_site(map, page->facts.site)->origin);
     g_string_append(out, page->facts.spelling ? page->facts.spelling : page->facts.path);
-}
-
-const char *wp_page_label(const WpPage *page) {
-    return page->facts.title && *page->facts.title ? page->facts.title : page->facts.path;
 }
 
 static WpPageId written_destination(const WpMap *map, const WpPage *page, guint index) {

@@ -2,49 +2,9 @@
  * Ownership: the map owns its sites and pages, and takes the facts that it is given.
  * Threads:   any number of readers, or one writer; there is no lock inside. */
 #pragma once
-#include "core/copy.h"
-#include "core/map/controls.h"
-#include "core/map/groups.h"
-#include "core/map/links.h"
-#include "core/map/rules.h"
-#include "core/map/study.h"
-#include "core/map/visits.h"
-#include "core/map/weights.h"
-#include "core/robots.h"
-#include "core/url.h"
+#include "core/map/page.h"
 
-#define WP_SECRECIES 4
 #define WP_MOST_DETOURS 4
-#define WP_POPULAR_PAGES 32
-#define WP_REMEMBERED_CITERS 4
-
-/* What has been fitted to a site. */
-typedef struct {
-    WpWeights weights;
-    gint64 tuned_at;  /* Unix milliseconds; 0 while the weights are the usual ones */
-    WpGroups *groups; /* NULL unless some are adopted */
-} WpFit;
-
-typedef struct {
-    WpSiteId id;
-    char *origin; /* the present one */
-    char *home;
-    const WpOwnerRules *rules;    /* its own, or else the map's */
-    const WpLearnSettings *learn; /* NULL unless it has its own */
-    WpRobots *robots;             /* NULL until robots.txt has been read */
-    GHashTable *pages;            /* by path */
-    guint public_pages, member_pages;
-    guint waiting_pages;                /* hidden only because no outsider has been served them */
-    gboolean has_outsiders;             /* a client from the public internet has asked it for something */
-    guint64 arrivals[WP_SECRECIES];     /* of its pages, by their secrecy */
-    guint64 popularity[WP_SECRECIES];   /* likewise */
-    WpPageId popular[WP_POPULAR_PAGES]; /* those with the most, in no order */
-    guint32 popular_bar;                /* none of them has less */
-    guint64 imprints[WP_SECRECIES];     /* the sums of its pages' */
-    WpStudy *studies[WP_CIRCLES];       /* either may be NULL */
-    WpControls *controls;               /* NULL while the owner has set none */
-    WpFit fit;
-} WpMapSite;
 
 /* The part of an origin that belongs to a site. */
 typedef struct {
@@ -52,57 +12,6 @@ typedef struct {
     gsize length;
     WpMapSite *site;
 } WpSiteFolder;
-
-typedef struct {
-    guint32 to : 31;
-    guint32 in_main : 1;
-} WpWrittenLink;
-
-/* What the store knows of a page; the fields that WpCopy has too mean the same. */
-typedef struct {
-    WpPageId id;
-    WpSiteId site;
-    char *path, *spelling, *title;
-    char *linked_as; /* the index.html by which a link or redirect names it; or NULL */
-    WpWrittenLink *written;
-    guint32 written_count;
-    guint32 words;    /* in its main content */
-    char language[4]; /* as it declares, such as "de"; or "" */
-    guint32 digest;   /* differs when its text or links do */
-    WpPageId target;
-    WpCopyKind kind : 8;
-    guint visited : 1;
-    guint in_sitemap : 1;
-    guint noindex : 1;
-    guint for_members : 1;
-    guint shortens_referrer : 1;
-    WpProof proof : 2;
-} WpPageFacts;
-
-typedef struct {
-    /* Ranking reads the fields up to the facts' site for thousands of pages a list, so they lie together. */
-    guint32 popularity;        /* what ranking makes of its arrivals: see wp_map_set_arrivals */
-    WpPageId merged_into;      /* found by a survey, as are `linked`, `is_everywhere` and `cited_by` */
-    guint8 secrecy;            /* the clearance needed to see it: see core/map/visibility.h */
-    guint linked : 1;          /* a stranger can get here from the home page, the sitemap or an open prefix */
-    guint is_everywhere : 1;   /* so many pages link to it that it is part of the site's furniture */
-    guint barred : 1;          /* by the owner or robots.txt, or for want of one */
-    guint awaits_outsider : 1; /* the crawler may have been let in by its address */
-    guint among_members : 1;
-    guint is_popular : 1;
-    guint unsaved : 1;
-    guint scope_length : 12;
-    guint imprint_secrecy : 2;
-    guint8 marks;          /* WpMarks */
-    _Atomic guint16 holds; /* see wp_map_withhold */
-    WpPageFacts facts;
-    WpLinks links;
-    guint32 arrivals;         /* clicks that led here, other than in the panel */
-    guint32 arrival_visitors; /* who made them; an address is one a day */
-    /* Of the pages whose main content links here, those with the fewest links. */
-    WpPageId cited_by[WP_REMEMBERED_CITERS];
-    guint32 imprint; /* of all that a study takes from it, but for learned links */
-} WpPage;
 
 /* A page's site and secrecy again, packed closely, for summing over links without fetching their pages. */
 typedef struct {
@@ -155,7 +64,7 @@ void wp_map_note_outsiders(WpMap *map, WpSiteId id);
 void wp_map_put_fit(WpMap *map, WpSiteId id, WpFit *fit);
 
 /* Takes the study, which may be NULL. */
-void wp_map_put_study(WpMap *map, WpSiteId id, guint circle, WpStudy *study);
+void wp_map_put_study(WpMap *map, WpSiteId id, guint graph, WpStudy *study);
 
 /* New controls for a site that the map has, which may be NULL. Matching them against every page takes long,
  * and only reads, so it is a step of its own; nothing may change the map between the two. The second takes
@@ -166,7 +75,9 @@ void wp_map_put_controls(WpMap *map, WpSiteId id, WpControls *controls, guint8 *
 /* Adds or updates a page of a site that the map has. */
 WpPage *wp_map_put_page(WpMap *map, WpPageFacts *facts);
 void wp_map_remove_page(WpMap *map, WpPageId id);
-void wp_page_facts_clear(WpPageFacts *facts);
+
+/* Sets the page's class and gate. It is due whenever its facts or what a survey found of it change. */
+void wp_page_classify(WpMap *map, WpPage *page);
 
 /* Hides a page that has turned private until the store, and so the map, says so too. Each hold needs its own
  * release. Unlike every other change, a reader of the map may make this one. */
@@ -185,19 +96,10 @@ static inline WpPage *wp_map_page(const WpMap *map, WpPageId id) {
     return id < map->pages->len ? map->pages->pdata[id] : NULL;
 }
 
-static inline WpScope wp_page_scope(const WpPage *page) {
-    return (WpScope){page->facts.path, page->scope_length};
-}
-
 /* The page that `id` stands for, after merging. */
 static inline WpPage *wp_map_resolve(const WpMap *map, WpPageId id) {
     WpPage *page = wp_map_page(map, id);
     return page && page->merged_into ? wp_map_page(map, page->merged_into) : page;
-}
-
-/* The page, if it is on the same site as `from`. */
-static inline WpPage *wp_if_same_site(const WpPage *from, WpPage *page) {
-    return page && page->facts.site == from->facts.site ? page : NULL;
 }
 
 /* Where a reader who follows a link to `id` ends up: also through redirects within the site that merge
@@ -221,8 +123,6 @@ WpPage *wp_map_find(const WpMap *map, const WpUrl *url);
 
 /* A page's absolute address, on `origin` if that is not NULL. */
 void wp_map_append_url(const WpMap *map, const WpPage *page, const char *origin, GString *out);
-/* Its title, or else its path. */
-const char *wp_page_label(const WpPage *page);
 
 /* The learned link from a page to another, made if need be. */
 WpLink *wp_map_link(WpMap *map, WpPage *from, WpPageId to);

@@ -1,6 +1,7 @@
 #include "core/map/rules.h"
 
 #include <fnmatch.h>
+#include <sodium.h>
 #include <string.h>
 
 static gboolean matches(const char *pattern, const char *path) {
@@ -51,4 +52,113 @@ WpScope wp_scope_of(const WpOwnerRules *rules, const char *path) {
 gboolean wp_scopes_agree(WpScope left, WpScope right) {
     gsize shared = MIN(left.length, right.length);
     return shared == 0 || strncmp(left.path, right.path, shared) == 0;
+}
+
+G_STATIC_ASSERT(WP_SEED_BYTES == crypto_shorthash_KEYBYTES);
+
+typedef struct {
+    WpSelector pattern; /* its text is the rule's */
+    guint marks;
+} PatternMarks;
+
+WpSelector wp_selector_make(const char *text, gboolean is_pattern) {
+    WpSelector selector = {.text = g_strdup(text)};
+    if (!is_pattern)
+        return selector;
+    GString *glob = g_string_new("");
+    for (const char *c = text; *c; c++) {
+        if (strchr("?[\\", *c))
+            g_string_append_c(glob, '\\');
+        g_string_append_c(glob, *c);
+    }
+    selector.glob = g_string_free(glob, FALSE);
+    selector.fixed_length = strcspn(text, "*");
+    return selector;
+}
+
+void wp_selector_clear(WpSelector *selector) {
+    g_clear_pointer(&selector->text, g_free);
+    g_clear_pointer(&selector->glob, g_free);
+}
+
+gboolean wp_selector_matches(const WpSelector *selector, const char *path) {
+    if (!selector->glob)
+        return g_str_equal(selector->text, path);
+    /* Most patterns name a folder, and most paths are not in it: neither needs fnmatch, which is slow. */
+    return strncmp(selector->text, path, selector->fixed_length) == 0 &&
+           (g_str_equal(selector->text + selector->fixed_length, "*") ||
+            fnmatch(selector->glob, path, 0) == 0);
+}
+
+void wp_control_clear(WpControl *control) {
+    wp_selector_clear(&control->pages);
+    wp_selector_clear(&control->to);
+}
+
+gboolean wp_split_withholds(const WpSplit *split, guint64 visitor) {
+    guint64 digest;
+    visitor = GUINT64_TO_LE(visitor);
+    crypto_shorthash((guint8 *)&digest, (const guint8 *)&visitor, sizeof visitor, split->seed);
+    return GUINT64_FROM_LE(digest) % 100 < split->percent;
+}
+
+static void clear_rule(void *rule) {
+    wp_control_clear(rule);
+}
+
+WpControls *wp_controls_new(void) {
+    WpControls *controls = g_new0(WpControls, 1);
+    for (int kind = 0; kind < WP_CONTROL_KINDS; kind++) {
+        controls->rules[kind] = g_array_new(FALSE, FALSE, sizeof(WpControl));
+        g_array_set_clear_func(controls->rules[kind], clear_rule);
+    }
+    controls->page_marks = g_hash_table_new(g_str_hash, g_str_equal);
+    controls->pattern_marks = g_array_new(FALSE, FALSE, sizeof(PatternMarks));
+    return controls;
+}
+
+void wp_controls_free(WpControls *controls) {
+    g_hash_table_unref(controls->page_marks);
+    g_array_unref(controls->pattern_marks);
+    for (int kind = 0; kind < WP_CONTROL_KINDS; kind++)
+        g_array_unref(controls->rules[kind]);
+    g_free(controls);
+}
+
+static guint marks_of_page(const WpControls *controls, const char *path) {
+    return GPOINTER_TO_UINT(g_hash_table_lookup(controls->page_marks, path));
+}
+
+static void index_selector(WpControls *controls, const WpSelector *selector, guint mark) {
+    if (selector->glob)
+        g_array_append_vals(controls->pattern_marks, &(PatternMarks){*selector, mark}, 1);
+    else
+        g_hash_table_insert(controls->page_marks, selector->text,
+                            GUINT_TO_POINTER(marks_of_page(controls, selector->text) | mark));
+}
+
+void wp_controls_add(WpControls *controls, WpControl rule) {
+    g_array_append_val(controls->rules[rule.kind], rule);
+    index_selector(controls, &rule.pages, 1U << rule.kind);
+    gboolean is_site_wide = rule.pages.glob && g_str_equal(rule.pages.text, "/*");
+    if (rule.kind == WP_CONTROL_BLOCK)
+        index_selector(controls, &rule.to,
+                       is_site_wide ? WP_MARK_BLOCKED_EVERYWHERE : WP_MARK_BLOCKED_SOMEWHERE);
+}
+
+guint wp_controls_marks(const WpControls *controls, const char *path) {
+    if (!controls)
+        return 0;
+    guint marks = marks_of_page(controls, path);
+    for (guint i = 0; i < controls->pattern_marks->len; i++) {
+        const PatternMarks *entry = &g_array_index(controls->pattern_marks, PatternMarks, i);
+        if (!(marks & entry->marks) && wp_selector_matches(&entry->pattern, path))
+            marks |= entry->marks;
+    }
+    return marks;
+}
+
+const char *wp_control_kind_name(WpControlKind kind) {
+    static const char *const names[WP_CONTROL_KINDS] = {"pin", "block", "exclude", "panel_off"};
+    return names[kind];
 }

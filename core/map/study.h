@@ -1,31 +1,37 @@
 /* core/map/study.h: what a study (see core/study/) has found about the pages of one site that one class of
  * readers may see. It never changes once made, so a page in it may have been hidden or forgotten since. */
 #pragma once
-#include "core/ids.h"
+#include "core/url.h"
 
 /* A site is studied for strangers and for members; the index is their clearance. */
-#define WP_CIRCLES 2
+#define WP_STUDIES_A_SITE 2
 #define WP_DIMENSIONS 64
 #define WP_UNIT_LENGTH 127 /* of a WpMeaning */
 #define WP_BEST_LINKS 4
-#define WP_MOST_KIN (WP_BEST_LINKS + 16)
+#define WP_MOST_RELATED (WP_BEST_LINKS + 16)
 
 /* The store holds these numbers. */
 typedef enum {
-    WP_BOND_LINKED, /* the page's main content links there */
-    WP_BOND_SIMILAR_TEXT,
-    WP_BOND_LINKS_BACK,
-    WP_BOND_LISTED_TOGETHER,
-    WP_BOND_SAME_LINKS,
-    WP_BOND_TWO_STEPS,
-    WP_BOND_COUNT,
-} WpBond;
+    WP_RELATION_LINKED, /* the page's main content links there */
+    WP_RELATION_SIMILAR_TEXT,
+    WP_RELATION_LINKS_BACK,
+    WP_RELATION_LISTED_TOGETHER,
+    WP_RELATION_SAME_LINKS,
+    WP_RELATION_TWO_STEPS,
+    WP_RELATION_COUNT,
+} WpRelation;
 
 typedef struct {
-    float pagerank, hub, authority;       /* each is 1 on average */
-    WpPageId kin[WP_MOST_KIN];            /* its best links, then its related pages; each best first */
-    guint8 bonds[WP_MOST_KIN], kin_count; /* each one's strongest WpBond */
+    float pagerank, hub, authority;    /* each is 1 on average */
+    WpPageId related[WP_MOST_RELATED]; /* its best links, then its related pages; each best first */
+    guint8 relations[WP_MOST_RELATED], related_count; /* each one's strongest WpRelation */
 } WpStudiedPage;
+
+/* From 0 for a destination towards 1 for an index. An average page has 0.25, and a site's general indexes
+ * have over 0.7. A page that is little of either counts as no hub. */
+static inline double wp_hubness(const WpStudiedPage *page) {
+    return page->hub / ((double)page->hub + page->authority + 2);
+}
 
 /* A page's place in the latent semantic space. It is short if the space tells little of the page. */
 typedef struct {
@@ -40,9 +46,9 @@ static inline double wp_meanings_cosine(const WpMeaning *left, const WpMeaning *
 }
 
 typedef struct {
-    guint64 imprint;  /* of the pages that were studied: see wp_map_site_fingerprint */
-    guint64 arrivals; /* the clicks that had led to them */
-    gint64 made_at;   /* Unix seconds */
+    guint64 fingerprint; /* of the pages that were studied: see wp_map_site_fingerprint */
+    guint64 arrivals;    /* the clicks that had led to them */
+    gint64 made_at;      /* Unix seconds */
     guint count;
     WpPageId *ids; /* rising; the next two are in the same order */
     WpStudiedPage *pages;

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "core/map/visibility.h"
-
 #define MAX_HOPS 8
 /* A link stands everywhere if it is on most of a site's pages, or in the menus of this many. */
 #define MANY_MENUS 10
@@ -14,13 +12,18 @@ typedef struct {
     WpPageId cited_by[WP_REMEMBERED_CITERS];
     guint32 linking_pages, linking_menus;
     gboolean linked, is_everywhere;
-} Standing;
+} Status;
+
+typedef struct {
+    guint public_pages, member_pages, waiting_pages;
+    guint linking_pages; /* whose links have a say */
+} SiteCounts;
 
 struct WpSurvey {
-    Standing *standings;                                /* by page id */
-    GArray *changed;                                    /* ids of pages whose standing is new */
-    GArray *to_mend;                                    /* ids of pages with a link that now ends elsewhere */
-    guint *public_pages, *member_pages, *waiting_pages; /* by site id */
+    Status *statuses;  /* by page id */
+    GArray *changed;   /* ids of pages whose status is new */
+    GArray *to_mend;   /* ids of pages with a link that now ends elsewhere */
+    SiteCounts *sites; /* by id */
 };
 
 /* A canonical link is believed once its target has answered too: until then the copy in hand is the
@@ -30,8 +33,7 @@ static const WpPage *same_page_as(const WpMap *map, const WpPage *page) {
     /* Nor does a page that strangers see take on a members' page's votes, or the other way round. */
     if (!target || page->facts.kind == WP_COPY_DETOUR || page->among_members != target->among_members)
         return NULL;
-    /* Merging cannot be undone, and a bad template or a catch-all redirect sends every page to the home page.
-     */
+    /* Merging cannot be undone, and a bad template or a catch-all redirect sends every page home. */
     const char *home = wp_map_site(map, page->facts.site)->home;
     gboolean is_home_with_query =
         g_str_has_prefix(page->facts.path, home) && page->facts.path[strlen(home)] == '?';
@@ -53,8 +55,8 @@ static WpPageId find_merge(const WpMap *map, const WpPage *page) {
 }
 
 static void reach(WpSurvey *survey, const WpPage *page, GArray *queue) {
-    if (page && !survey->standings[page->facts.id].linked) {
-        survey->standings[page->facts.id].linked = TRUE;
+    if (page && !survey->statuses[page->facts.id].linked) {
+        survey->statuses[page->facts.id].linked = TRUE;
         g_array_append_val(queue, page->facts.id);
     }
 }
@@ -79,8 +81,8 @@ static void find_linked(WpSurvey *survey, const WpMap *map) {
         for (guint i = 0; i < page->facts.written_count; i++)
             reach(survey, wp_if_same_site(page, wp_map_page(map, page->facts.written[i].to)), queue);
         if (page->facts.kind == WP_COPY_PAGE && !page->awaits_outsider &&
-            !survey->standings[page->facts.id].merged_into && !(page->marks & WP_MARK_EXCLUDED))
-            survey->public_pages[page->facts.site]++;
+            !survey->statuses[page->facts.id].merged_into && !(page->marks & WP_MARK_EXCLUDED))
+            survey->sites[page->facts.site].public_pages++;
     }
 }
 
@@ -88,13 +90,13 @@ static void find_linked(WpSurvey *survey, const WpMap *map) {
 static gboolean has_a_say(const WpSurvey *survey, const WpPage *page) {
     if (!page || page->facts.written_count == 0)
         return FALSE;
-    return survey->public_pages[page->facts.site] == 0 || page->among_members ||
-           (survey->standings[page->facts.id].linked && wp_page_is_open_to_strangers(page));
+    return survey->sites[page->facts.site].public_pages == 0 || page->among_members ||
+           (survey->statuses[page->facts.id].linked && wp_page_is_open_to_strangers(page));
 }
 
-static void note_citer(Standing *standing, const WpMap *map, const WpPage *citer) {
+static void note_citer(Status *status, const WpMap *map, const WpPage *citer) {
     WpPageId newcomer = citer->facts.id;
-    for (WpPageId *kept = standing->cited_by; newcomer && kept < standing->cited_by + WP_REMEMBERED_CITERS;
+    for (WpPageId *kept = status->cited_by; newcomer && kept < status->cited_by + WP_REMEMBERED_CITERS;
          kept++) {
         if (*kept == newcomer)
             return;
@@ -107,52 +109,52 @@ static void note_citer(Standing *standing, const WpMap *map, const WpPage *citer
     }
 }
 
-static void count_links_in(WpSurvey *survey, const WpMap *map, guint *site_pages) {
+static void count_links_in(WpSurvey *survey, const WpMap *map) {
     for (WpPageId id = 1; id < map->pages->len; id++) {
         const WpPage *page = wp_map_page(map, id);
         if (!has_a_say(survey, page))
             continue;
-        site_pages[page->facts.site]++;
+        survey->sites[page->facts.site].linking_pages++;
         for (guint i = 0; i < page->facts.written_count; i++) {
             const WpPage *to = wp_if_same_site(page, wp_map_destination(map, page->facts.written[i].to));
             if (!to || (page->among_members && !to->among_members))
                 continue;
-            Standing *standing = &survey->standings[to->facts.id];
-            standing->linking_pages++;
-            standing->linking_menus += !page->facts.written[i].in_main;
+            Status *status = &survey->statuses[to->facts.id];
+            status->linking_pages++;
+            status->linking_menus += !page->facts.written[i].in_main;
             if (page->facts.written[i].in_main && page->facts.written_count > 1)
-                note_citer(standing, map, page);
+                note_citer(status, map, page);
         }
     }
 }
 
-static void find_furniture(WpSurvey *survey, const WpMap *map) {
-    g_autofree guint *site_pages = g_new0(guint, map->sites->len + 1);
-    count_links_in(survey, map, site_pages);
+static void find_boilerplate(WpSurvey *survey, const WpMap *map) {
+    count_links_in(survey, map);
     for (WpPageId id = 1; id < map->pages->len; id++) {
         const WpPage *page = wp_map_page(map, id);
-        Standing *standing = &survey->standings[id];
+        Status *status = &survey->statuses[id];
         if (!page)
             continue;
-        guint public_pages = survey->public_pages[page->facts.site];
-        guint peers = page->among_members || public_pages == 0 ? site_pages[page->facts.site] : public_pages;
-        standing->is_everywhere =
-            standing->linking_menus >= MANY_MENUS ||
-            (standing->linking_pages >= FEWEST_PAGES && standing->linking_pages * 4 >= peers * 3);
+        guint public_pages = survey->sites[page->facts.site].public_pages;
+        guint peers = page->among_members || public_pages == 0 ? survey->sites[page->facts.site].linking_pages
+                                                               : public_pages;
+        status->is_everywhere =
+            status->linking_menus >= MANY_MENUS ||
+            (status->linking_pages >= FEWEST_PAGES && status->linking_pages * 4 >= peers * 3);
     }
 }
 
 static gboolean is_rerouted(const WpSurvey *survey, const WpMap *map, WpPageId id) {
     const WpPage *page = wp_map_page(map, id);
-    return page && page->merged_into != survey->standings[id].merged_into;
+    return page && page->merged_into != survey->statuses[id].merged_into;
 }
 
 static gboolean needs_mending(const WpSurvey *survey, const WpMap *map, const WpPage *page) {
     for (guint i = 0; i < page->links.count; i++)
         if (!wp_map_page(map, page->links.items[i].to) || is_rerouted(survey, map, page->links.items[i].to))
             return TRUE;
-    for (guint i = 0; i < page->links.companions.count; i++) {
-        WpPageId to = page->links.companions.items[i].to;
+    for (guint i = 0; i < page->links.cooccurrences.count; i++) {
+        WpPageId to = page->links.cooccurrences.items[i].to;
         if (!wp_map_page(map, to) || is_rerouted(survey, map, to))
             return TRUE;
     }
@@ -165,38 +167,37 @@ static gboolean needs_mending(const WpSurvey *survey, const WpMap *map, const Wp
 static gboolean is_waiting(const WpSurvey *survey, const WpPage *page) {
     return page->awaits_outsider && page->facts.kind == WP_COPY_PAGE && !page->facts.noindex &&
            !page->barred && !page->among_members && !page->facts.for_members &&
-           !(page->marks & WP_MARK_EXCLUDED) && !survey->standings[page->facts.id].merged_into;
+           !(page->marks & WP_MARK_EXCLUDED) && !survey->statuses[page->facts.id].merged_into;
 }
 
 WpSurvey *wp_survey_make(const WpMap *map) {
     WpSurvey *survey = g_new0(WpSurvey, 1);
-    survey->standings = g_new0(Standing, map->pages->len + 1);
-    survey->public_pages = g_new0(guint, map->sites->len + 1);
-    survey->member_pages = g_new0(guint, map->sites->len + 1);
-    survey->waiting_pages = g_new0(guint, map->sites->len + 1);
+    survey->statuses = g_new0(Status, map->pages->len + 1);
+    survey->sites = g_new0(SiteCounts, map->sites->len + 1);
     survey->changed = g_array_new(FALSE, FALSE, sizeof(WpPageId));
     survey->to_mend = g_array_new(FALSE, FALSE, sizeof(WpPageId));
 
     gboolean any_rerouted = map->has_lost_pages;
     for (WpPageId id = 1; id < map->pages->len; id++) {
         const WpPage *page = wp_map_page(map, id);
-        survey->standings[id].merged_into = page ? find_merge(map, page) : 0;
+        survey->statuses[id].merged_into = page ? find_merge(map, page) : 0;
         any_rerouted |= is_rerouted(survey, map, id);
     }
     find_linked(survey, map);
-    find_furniture(survey, map);
+    find_boilerplate(survey, map);
     for (WpPageId id = 1; id < map->pages->len; id++) {
         const WpPage *page = wp_map_page(map, id);
-        if (page && (is_rerouted(survey, map, id) || page->linked != survey->standings[id].linked ||
-                     page->is_everywhere != survey->standings[id].is_everywhere ||
-                     memcmp(page->cited_by, survey->standings[id].cited_by, sizeof page->cited_by) != 0))
+        if (!page)
+            continue;
+        const Status *status = &survey->statuses[id];
+        if (is_rerouted(survey, map, id) || page->linked != status->linked ||
+            page->is_everywhere != status->is_everywhere ||
+            memcmp(page->cited_by, status->cited_by, sizeof page->cited_by) != 0)
             g_array_append_val(survey->changed, id);
-        if (page && any_rerouted && needs_mending(survey, map, page))
+        if (any_rerouted && needs_mending(survey, map, page))
             g_array_append_val(survey->to_mend, id);
-        if (page && wp_visibility_of(page) == WP_VISIBILITY_MEMBERS)
-            survey->member_pages[page->facts.site]++;
-        if (page && is_waiting(survey, page))
-            survey->waiting_pages[page->facts.site]++;
+        survey->sites[page->facts.site].member_pages += wp_visibility_of(page) == WP_VISIBILITY_MEMBERS;
+        survey->sites[page->facts.site].waiting_pages += (guint)is_waiting(survey, page);
     }
     return survey;
 }
@@ -217,33 +218,33 @@ static void pour(WpMap *map, const WpLinks *row, WpPage *owner) {
     }
 }
 
-static void pour_companions(const WpMap *map, const WpLinks *row, WpPage *owner) {
+static void pour_cooccurrences(const WpMap *map, const WpLinks *row, WpPage *owner) {
     float rescale = (float)(owner->links.scale / row->scale);
-    owner->links.companions.presence += row->companions.presence * rescale;
-    for (guint i = 0; i < row->companions.count; i++) {
-        const WpCompanion *old = &row->companions.items[i];
+    owner->links.cooccurrences.presence += row->cooccurrences.presence * rescale;
+    for (guint i = 0; i < row->cooccurrences.count; i++) {
+        const WpCooccurrence *old = &row->cooccurrences.items[i];
         const WpPage *to = wp_map_resolve(map, old->to);
         if (!to || to == owner)
             continue;
-        WpCompanion *companion = wp_companions_ensure(&owner->links.companions, to->facts.id,
-                                                      wp_map_min_visitors(map, owner->facts.site));
-        companion->ahead += old->ahead * rescale;
-        companion->together += old->together * rescale;
-        if (old->visitors > companion->visitors) {
-            companion->visitors = old->visitors;
-            memcpy(companion->voters, old->voters, sizeof old->voters);
+        WpCooccurrence *pair = wp_cooccurrences_ensure(&owner->links.cooccurrences, to->facts.id,
+                                                       wp_map_min_visitors(map, owner->facts.site));
+        pair->ahead += old->ahead * rescale;
+        pair->together += old->together * rescale;
+        if (old->visitors > pair->visitors) {
+            pair->visitors = old->visitors;
+            memcpy(pair->voters, old->voters, sizeof old->voters);
         }
     }
 }
 
 static void move_votes(WpMap *map, WpPage *page) {
-    if (page->links.count == 0 && page->links.companions.count == 0 && page->arrivals == 0)
+    if (page->links.count == 0 && page->links.cooccurrences.count == 0 && page->arrivals == 0)
         return;
     WpPage *owner = wp_map_resolve(map, page->facts.id);
     WpLinks row = page->links;
     page->links = (WpLinks){.scale = row.scale, .clicks = row.clicks};
     pour(map, &row, owner);
-    pour_companions(map, &row, owner);
+    pour_cooccurrences(map, &row, owner);
     wp_links_clear(&row);
     guint32 arrivals = page->arrivals;
     guint32 visitors = page->arrival_visitors;
@@ -261,29 +262,27 @@ void wp_survey_apply(WpSurvey *survey, WpMap *map) {
     for (guint i = 0; i < survey->changed->len; i++) {
         WpPageId id = g_array_index(survey->changed, WpPageId, i);
         WpPage *page = wp_map_page(map, id);
-        if (survey->standings[id].merged_into && !page->merged_into)
+        if (survey->statuses[id].merged_into && !page->merged_into)
             g_array_append_val(survey->to_mend, id);
-        page->merged_into = survey->standings[id].merged_into;
-        page->linked = survey->standings[id].linked;
-        page->is_everywhere = survey->standings[id].is_everywhere;
-        memcpy(page->cited_by, survey->standings[id].cited_by, sizeof page->cited_by);
+        page->merged_into = survey->statuses[id].merged_into;
+        page->linked = survey->statuses[id].linked;
+        page->is_everywhere = survey->statuses[id].is_everywhere;
+        memcpy(page->cited_by, survey->statuses[id].cited_by, sizeof page->cited_by);
         wp_page_classify(map, page);
     }
     for (guint i = 0; i < survey->to_mend->len; i++)
         move_votes(map, wp_map_page(map, g_array_index(survey->to_mend, WpPageId, i)));
     for (WpSiteId id = 1; id < map->sites->len; id++)
         if (wp_map_site(map, id)) {
-            wp_map_site(map, id)->public_pages = survey->public_pages[id];
-            wp_map_site(map, id)->member_pages = survey->member_pages[id];
-            wp_map_site(map, id)->waiting_pages = survey->waiting_pages[id];
+            wp_map_site(map, id)->public_pages = survey->sites[id].public_pages;
+            wp_map_site(map, id)->member_pages = survey->sites[id].member_pages;
+            wp_map_site(map, id)->waiting_pages = survey->sites[id].waiting_pages;
         }
     map->needs_survey = map->has_lost_pages = FALSE;
     map->version++;
 
-    g_free(survey->standings);
-    g_free(survey->public_pages);
-    g_free(survey->member_pages);
-    g_free(survey->waiting_pages);
+    g_free(survey->statuses);
+    g_free(survey->sites);
     g_array_unref(survey->changed);
     g_array_unref(survey->to_mend);
     g_free(survey);

@@ -1,13 +1,7 @@
 /* core/map/visibility.h: who may see which page. Everything that names a page to anyone asks wp_may_show.
- * The class Never stored is decided before a page reaches the map: see core/never_stored.h. */
+ * The class Never stored is decided before a page reaches the map: see core/url.h. */
 #pragma once
 #include "core/map/map.h"
-
-typedef enum {
-    WP_VISIBILITY_PUBLIC,
-    WP_VISIBILITY_MEMBERS,
-    WP_VISIBILITY_UNLISTED,
-} WpVisibility;
 
 #define WP_MOST_PARTNERS 16
 
@@ -22,9 +16,6 @@ typedef struct WpAudience {
 } WpAudience;
 
 #define WP_AUDIENCE_OWNER ((WpAudience){.clearance = WP_VISIBILITY_UNLISTED, .sees_excluded = TRUE})
-
-WpVisibility wp_visibility_of(const WpPage *page);
-const char *wp_visibility_name(WpVisibility visibility);
 
 /* Whether a site is not the audience's own. */
 static inline gboolean wp_is_other_site(const WpAudience *audience, WpSiteId site) {
@@ -63,22 +54,10 @@ static inline gboolean wp_may_show_id(const WpMap *map, WpPageId id, const WpAud
 /* Whether a page gets a list of its own: as wp_may_show, were it not excluded. A partner's gets none. */
 gboolean wp_may_list_from(const WpPage *page, const WpAudience *audience);
 
-/* Sets the page's `secrecy`, gate and imprint. The map calls it whenever a page's facts or standing change.
- */
-void wp_page_classify(WpMap *map, WpPage *page);
-
-/* The clicks that have led to the site's pages of this class and the more open ones. */
-guint64 wp_map_site_arrivals(const WpMapSite *site, WpVisibility clearance);
-guint64 wp_map_site_popularity(const WpMapSite *site, WpVisibility clearance);
-
-/* Differs whenever those pages, their text or their written links do. 0 if they need no study of their own.
- */
-guint64 wp_map_site_fingerprint(const WpMapSite *site, WpVisibility clearance);
-
 /* How many pages the audience may see, as of the last survey, whatever the scope. */
 guint wp_pages_shown_to(const WpMap *map, const WpAudience *audience);
 
-/* Whether a stranger is given this page or redirect, and may pass on what it says. */
-gboolean wp_page_is_open_to_strangers(const WpPage *page);
-/* Whether its links make pages reachable. One refusal of the home page must not hide a whole site. */
-gboolean wp_page_passes_on_links(const WpPage *page);
+/* The study of the page's site that the audience may use, so that hidden pages shape nothing; or NULL. */
+const WpStudy *wp_study_for(const WpMap *map, const WpPage *page, const WpAudience *audience);
+/* NULL if the page has not been studied for this audience. */
+const WpStudiedPage *wp_studied_page(const WpMap *map, const WpPage *page, const WpAudience *audience);

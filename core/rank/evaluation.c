@@ -31,7 +31,7 @@ typedef struct {
     guint64 lists;
 } Timing;
 
-static void make_list(WpLeaders *list, const WpTrial *trial, const WpRankTrail *reader, Timing *timing) {
+static void make_list(WpTop *list, const WpTrial *trial, const WpRankTrail *reader, Timing *timing) {
     gint64 start = timing ? timing->clock() : 0;
     wp_suggest(list, trial->map, trial->settings, &trial->audience, reader);
     if (!timing)
@@ -50,14 +50,14 @@ static WpVisitOutcome walk(const WpTrial *trial, const WpPageId *path, guint len
     guint shortcut_hits = 0;
     guint jumps = 0;
     for (guint step = 0, ideal_reader = 0; step + 1 < length; step++) {
-        WpLeaders list;
+        WpTop list;
         make_list(&list, trial, &(WpRankTrail){.trail = path, .length = step + 1}, timing);
         guint furthest = step + 1;
         for (guint i = 0; i < list.count; i++) {
             guint place = GPOINTER_TO_UINT(g_hash_table_lookup(last_place, list.items[i].page));
             furthest = MAX(furthest, place);
         }
-        next_hits += wp_leaders_have(&list, wp_map_resolve(trial->map, path[step + 1]));
+        next_hits += wp_top_has(&list, wp_map_resolve(trial->map, path[step + 1]));
         shortcut_hits += furthest > step + 1;
         if (step == ideal_reader) {
             ideal_reader = furthest;

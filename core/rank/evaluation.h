@@ -1,7 +1,7 @@
 /* core/rank/evaluation.h: how well a ranking method serves visits that it has not learned from. */
 #pragma once
+#include "core/progress.h"
 #include "core/rank/suggest.h"
-#include "core/stop.h"
 
 #define WP_Z_95 1.96
 

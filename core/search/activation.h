@@ -1,18 +1,10 @@
-/* core/search/activation.h: search by spreading activation. Pages that the audience may not see are left out
- * before anything spreads, so they do not shape a score. */
+/* core/search/activation.h: search by spreading activation. Pages that the audience may not see are left
+ * out before anything spreads, so they do not shape a score. */
 #pragma once
-#include "core/rank/suggest.h"
-#include "core/search/activation/trace.h"
+#include "core/rank/ranking.h"
+#include "core/search/results.h"
 
 #define WP_QUERY_CLUES 8
-
-typedef enum {
-    WP_SEARCH_SPREAD,
-    WP_SEARCH_AGENT,
-    WP_SEARCH_KEYWORD,
-} WpSearchMethod;
-
-#define WP_SEARCH_METHOD_NAMES "spread|agent|keyword"
 
 typedef struct {
     WpSearchMethod method; /* spread or agent */
@@ -22,8 +14,8 @@ typedef struct {
     WpPageId clues[WP_QUERY_CLUES];
     guint clue_count;
     WpTrace *trace; /* unless NULL, it is given the steps */
-} WpQuestion;
+} WpActivationQuery;
 
 /* The pages found, as WpFound, best first. *touched is how many had their activation computed. */
 GArray *wp_activate(const WpMap *map, const WpRankSettings *settings, const WpAudience *audience,
-                    const WpQuestion *question, guint *touched);
+                    const WpActivationQuery *question, guint *touched);

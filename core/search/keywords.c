@@ -3,9 +3,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "core/study/meaning.h"
+#include "core/rank/ranking.h"
 
-/* Signs that a page is the one wanted, each from 0 to about 1. Words count by their rarity. */
+/* Signals that a page is the one wanted, each from 0 to about 1. Words count by their rarity. */
 typedef enum {
     WORDS_HELD, /* in the page or in links to it */
     ALL_WORDS_HELD,
@@ -34,10 +34,10 @@ typedef enum {
     LINKS_A_WORD,
     AUTHORITY,
     HUBNESS,
-    SIGN_COUNT,
-} Sign;
+    SIGNAL_COUNT,
+} Signal;
 
-static const float WEIGHTS[SIGN_COUNT] = {
+static const float WEIGHTS[SIGNAL_COUNT] = {
     [WORDS_HELD] = 2.0F,        [ALL_WORDS_HELD] = 0.6F,   [IN_TITLE] = 2.5F,         [IN_HEADINGS] = 3.2F,
     [IN_BODY] = 3.0F,           [IN_ADDRESS] = 0.5F,       [IN_LINKS] = 2.6F,         [TITLE_FILLED] = 0.5F,
     [NAME_IN_TITLE] = 0.7F,     [NAME_IN_HEADINGS] = 0.5F, [NAME_IN_BODY] = 3.7F,     [NAME_IN_LINKS] = 4.4F,
@@ -76,7 +76,7 @@ static Scale scale_of(const WpMap *map, const WpAudience *audience, const WpMatc
             continue;
         scale.findable |= (WpTermSet)(term < terms->word_count) << term;
         scale.quoted |= (WpTermSet)(kind == WP_TERM_QUOTED) << term;
-        scale.shares[term] = wp_term_rarity(&terms->items[term], matches->sight->pages);
+        scale.shares[term] = wp_term_rarity(&terms->items[term], matches->visible->pages);
         sums[term >= terms->word_count] += scale.shares[term];
     }
     for (guint term = 0; term < terms->count; term++)
@@ -90,45 +90,45 @@ static float saturate(float hits, float half) {
 }
 
 static void read_terms(const Scale *scale, const WpMatch *match, const WpPage *page,
-                       float signs[SIGN_COUNT]) {
+                       float signals[SIGNAL_COUNT]) {
     float length = 0.5F + 0.5F * (float)page->facts.words / USUAL_WORDS;
     for (guint term = 0; term < scale->terms->count; term++) {
         const float *hits = match->counts[term].in_field;
         float links = match->counts[term].in_links;
         float share = scale->shares[term];
         if (scale->terms->items[term].kind == WP_TERM_WHOLE) {
-            signs[IS_TITLE] = MIN(hits[WP_FIELD_TITLE], 1);
-            signs[IS_HEADING] = MIN(hits[WP_FIELD_HEADINGS], 1);
-            signs[IS_FILE_NAME] = MIN(hits[WP_FIELD_ADDRESS], 1);
-            signs[IS_LINK_TEXT] = saturate(links, 1);
+            signals[IS_TITLE] = MIN(hits[WP_FIELD_TITLE], 1);
+            signals[IS_HEADING] = MIN(hits[WP_FIELD_HEADINGS], 1);
+            signals[IS_FILE_NAME] = MIN(hits[WP_FIELD_ADDRESS], 1);
+            signals[IS_LINK_TEXT] = saturate(links, 1);
         } else if (term >= scale->terms->word_count) {
-            signs[NAME_IN_TITLE] += share * MIN(hits[WP_FIELD_TITLE], 1);
-            signs[NAME_IN_HEADINGS] += share * MIN(hits[WP_FIELD_HEADINGS], 1);
-            signs[NAME_IN_BODY] += share * saturate(hits[WP_FIELD_BODY], 1);
-            signs[NAME_IN_LINKS] += share * saturate(links, 1);
+            signals[NAME_IN_TITLE] += share * MIN(hits[WP_FIELD_TITLE], 1);
+            signals[NAME_IN_HEADINGS] += share * MIN(hits[WP_FIELD_HEADINGS], 1);
+            signals[NAME_IN_BODY] += share * saturate(hits[WP_FIELD_BODY], 1);
+            signals[NAME_IN_LINKS] += share * saturate(links, 1);
         } else {
-            signs[WORDS_HELD] += share * (float)((match->held | match->linked) >> term & 1);
-            signs[IN_TITLE] += share * MIN(hits[WP_FIELD_TITLE], 1);
-            signs[IN_HEADINGS] += share * saturate(hits[WP_FIELD_HEADINGS], 0.7F);
-            signs[IN_BODY] += share * saturate(hits[WP_FIELD_BODY], 2 * length);
-            signs[IN_ADDRESS] += share * MIN(hits[WP_FIELD_ADDRESS], 1);
-            signs[IN_LINKS] += share * saturate(links, 1.5F);
+            signals[WORDS_HELD] += share * (float)((match->held | match->linked) >> term & 1);
+            signals[IN_TITLE] += share * MIN(hits[WP_FIELD_TITLE], 1);
+            signals[IN_HEADINGS] += share * saturate(hits[WP_FIELD_HEADINGS], 0.7F);
+            signals[IN_BODY] += share * saturate(hits[WP_FIELD_BODY], 2 * length);
+            signals[IN_ADDRESS] += share * MIN(hits[WP_FIELD_ADDRESS], 1);
+            signals[IN_LINKS] += share * saturate(links, 1.5F);
         }
     }
 }
 
-static void read_order(const Scale *scale, const WpMatch *match, float signs[SIGN_COUNT]) {
+static void read_order(const Scale *scale, const WpMatch *match, float signals[SIGNAL_COUNT]) {
     guint pairs = scale->terms->word_count - 1;
     if (pairs == 0)
         return;
     WpTermSet in_labels = match->paired[WP_FIELD_TITLE] | match->paired[WP_FIELD_HEADINGS];
-    signs[PAIRS_IN_LABELS] = (float)__builtin_popcount(in_labels) / (float)pairs;
-    signs[PAIRS_IN_BODY] = (float)__builtin_popcount(match->paired[WP_FIELD_BODY]) / (float)pairs;
-    signs[PHRASE_IN_LABELS] = match->phrases[WP_FIELD_TITLE] || match->phrases[WP_FIELD_HEADINGS];
-    signs[PHRASE_IN_BODY] = saturate(match->phrases[WP_FIELD_BODY], 1);
-    signs[CLOSE_IN_HEADINGS] = (float)MAX(match->in_headings.words - 1, 0) / (float)pairs;
-    signs[CLOSE_IN_BODY] = (float)MAX(match->in_body.words - 1, 0) / (float)pairs;
-    signs[LINKS_WITH_ALL] = saturate((float)match->full_links, 1);
+    signals[PAIRS_IN_LABELS] = (float)__builtin_popcount(in_labels) / (float)pairs;
+    signals[PAIRS_IN_BODY] = (float)__builtin_popcount(match->paired[WP_FIELD_BODY]) / (float)pairs;
+    signals[PHRASE_IN_LABELS] = match->phrases[WP_FIELD_TITLE] || match->phrases[WP_FIELD_HEADINGS];
+    signals[PHRASE_IN_BODY] = saturate(match->phrases[WP_FIELD_BODY], 1);
+    signals[CLOSE_IN_HEADINGS] = (float)MAX(match->in_headings.words - 1, 0) / (float)pairs;
+    signals[CLOSE_IN_BODY] = (float)MAX(match->in_body.words - 1, 0) / (float)pairs;
+    signals[LINKS_WITH_ALL] = saturate((float)match->full_links, 1);
 }
 
 static float title_filled(const Scale *scale, const WpMatch *match, const WpPage *page) {
@@ -144,18 +144,21 @@ static gboolean has_all_words(const Scale *scale, WpTermSet held) {
 }
 
 static double log_odds(const Scale *scale, const WpMatch *match, const WpPage *page) {
-    float signs[SIGN_COUNT] = {0};
-    read_terms(scale, match, page, signs);
-    read_order(scale, match, signs);
-    signs[ALL_WORDS_HELD] = (float)has_all_words(scale, match->held | match->linked);
-    signs[TITLE_FILLED] = title_filled(scale, match, page);
-    signs[LENGTH] = logf(((float)page->facts.words + 100) / USUAL_WORDS);
-    signs[LINKS_A_WORD] = logf(1 + 50 * (float)page->facts.written_count / ((float)page->facts.words + 200));
-    signs[AUTHORITY] = CLAMP(logf((float)wp_authority_of(scale->map, page, scale->audience)), -1, 1);
-    signs[HUBNESS] = (float)wp_hubness_of(scale->map, page, scale->audience);
+    float signals[SIGNAL_COUNT] = {0};
+    read_terms(scale, match, page, signals);
+    read_order(scale, match, signals);
+    signals[ALL_WORDS_HELD] = (float)has_all_words(scale, match->held | match->linked);
+    signals[TITLE_FILLED] = title_filled(scale, match, page);
+    signals[LENGTH] = logf(((float)page->facts.words + 100) / USUAL_WORDS);
+    signals[LINKS_A_WORD] =
+        logf(1 + 50 * (float)page->facts.written_count / ((float)page->facts.words + 200));
+    static const WpStudiedPage average = {.pagerank = 1, .hub = 1, .authority = 1};
+    const WpStudiedPage *studied = wp_studied_page(scale->map, page, scale->audience);
+    signals[AUTHORITY] = CLAMP(logf((studied ? studied : &average)->pagerank), -1, 1);
+    signals[HUBNESS] = (float)wp_hubness(studied ? studied : &average);
     float sum = 0;
-    for (Sign sign = 0; sign < SIGN_COUNT; sign++)
-        sum += WEIGHTS[sign] * signs[sign];
+    for (Signal signal = 0; signal < SIGNAL_COUNT; signal++)
+        sum += WEIGHTS[signal] * signals[signal];
     return sum;
 }
 
@@ -207,4 +210,102 @@ void wp_add_by_meaning(GArray *found, const WpMap *map, const WpAudience *audien
     for (guint i = 0; i < near->len; i++)
         g_array_index(near, WpFound, i).score *= floor;
     g_array_append_vals(found, near->data, near->len);
+}
+
+#define FOLDED_MATCHES 8
+#define FEWEST_WORDS_A_LINK 3
+#define LEAST_COSINE 0.6
+/* Matches that disagree, or that the space tells little of, make a short query, and that finds less. */
+#define SHORTEST_QUERY 0.7
+
+static WpMeaning fold_in(const WpStudy *study, const WpTop *best) {
+    double sums[WP_DIMENSIONS] = {0};
+    double weights = 0;
+    for (const WpRanked *match = best->items; match < best->items + best->count; match++) {
+        int index = wp_study_find(study, match->page->facts.id);
+        if (index < 0)
+            continue;
+        weights += match->score;
+        for (int i = 0; i < WP_DIMENSIONS; i++)
+            sums[i] += match->score * study->meanings[index].along[i];
+    }
+    double squares = 0;
+    for (int i = 0; i < WP_DIMENSIONS; i++)
+        squares += sums[i] * sums[i];
+    double length = MAX(sqrt(squares), SHORTEST_QUERY * WP_UNIT_LENGTH * weights);
+    WpMeaning query = {0};
+    for (int i = 0; length > 0 && i < WP_DIMENSIONS; i++)
+        query.along[i] = (gint8)lround(sums[i] / length * WP_UNIT_LENGTH);
+    return query;
+}
+
+/* Keeps the array's items from `first` on in order, and no more than `most` of them. */
+static void insert_found(GArray *near, guint first, guint most, WpFound found) {
+    guint place = near->len;
+    while (place > first && g_array_index(near, WpFound, place - 1).score < found.score)
+        place--;
+    g_array_insert_val(near, place, found);
+    g_array_set_size(near, first + MIN(near->len - first, most));
+}
+
+static guint count_main_links(const WpPage *page) {
+    guint count = 0;
+    for (guint i = 0; i < page->facts.written_count; i++)
+        count += page->facts.written[i].in_main;
+    return count;
+}
+
+void wp_find_near_in_meaning(const WpMap *map, const WpAudience *audience, const WpFound *matches,
+                             guint count, guint most, GArray *near) {
+    WpTop best;
+    wp_top_begin(&best, FOLDED_MATCHES);
+    for (const WpFound *match = matches; count && match < matches + count; match++)
+        if (match->score > 0 && wp_top_would_take(&best, match->score) && wp_may_show(match->page, audience))
+            wp_top_offer(&best, (WpRanked){.page = match->page, .score = match->score});
+    const WpStudy *study = best.count && most ? wp_study_for(map, best.items[0].page, audience) : NULL;
+    if (!study)
+        return;
+    g_autofree guint8 *is_match = g_new0(guint8, map->pages->len);
+    for (guint i = 0; i < count; i++)
+        is_match[matches[i].page->facts.id] = TRUE;
+
+    WpMeaning query = fold_in(study, &best);
+    guint first = near->len;
+    double bar = LEAST_COSINE;
+    for (guint i = 0; i < study->count; i++) {
+        double cosine = wp_meanings_cosine(&query, &study->meanings[i]);
+        WpPageId id = study->ids[i];
+        if (cosine <= bar || !wp_may_show_id(map, id, audience) || is_match[id])
+            continue;
+        /* A list of links has the words of whatever it lists. */
+        if (wp_map_page(map, id)->facts.words < FEWEST_WORDS_A_LINK * count_main_links(wp_map_page(map, id)))
+            continue;
+        insert_found(near, first, most, (WpFound){wp_map_page(map, id), cosine, WP_FOUND_BY_MEANING, NULL});
+        if (near->len - first == most)
+            bar = g_array_index(near, WpFound, near->len - 1).score;
+    }
+}
+
+/* A page with all the choices gains twice the best score, and with three of them half of that. */
+#define CHOICE_GAIN 2.0
+#define FEW_CHOICES 3.0
+
+void wp_raise_chosen(GArray *found, const WpMap *map, const GArray *choices, guint min_visitors) {
+    if (found->len == 0 || choices->len == 0)
+        return;
+    g_autofree double *weights = g_new0(double, found->len);
+    double total = FEW_CHOICES;
+    for (guint i = 0; i < choices->len; i++) {
+        const WpChoice *choice = &g_array_index(choices, WpChoice, i);
+        const WpPage *page = choice->visitors >= min_visitors ? wp_map_resolve(map, choice->page) : NULL;
+        for (guint place = 0; page && place < found->len; place++)
+            if (g_array_index(found, WpFound, place).page == page) {
+                weights[place] += choice->weight;
+                total += choice->weight;
+            }
+    }
+    double best = g_array_index(found, WpFound, 0).score;
+    for (guint place = 0; place < found->len; place++)
+        g_array_index(found, WpFound, place).score += best * CHOICE_GAIN * weights[place] / total;
+    g_array_sort(found, wp_found_best_first);
 }

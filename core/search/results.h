@@ -1,7 +1,89 @@
-/* core/search/results.h: one page of a search's results, as text of its own that outlives the lock on the
- * map. All text is valid UTF-8, and none is markup. */
+/* core/search/results.h: what a search finds: the pages as they pass from stage to stage, a trace of how,
+ * and the results as text. */
 #pragma once
-#include "core/rank/leaders.h"
+#include "core/map/map.h"
+#include "core/map/visibility.h"
+#include "core/order.h"
+#include "core/search/matches.h"
+
+/* A page that a search has found, as it passes from one stage to the next. */
+
+typedef enum {
+    WP_FOUND_BY_WORDS,
+    WP_FOUND_BY_LINK_TEXT,    /* the words stand in links to it, and not all in the page */
+    WP_FOUND_BY_MEANING,      /* latent semantic indexing puts it near the matches */
+    WP_FOUND_BY_READERS,      /* they go there from `via` */
+    WP_FOUND_BY_WRITTEN_LINK, /* on `via` */
+} WpFoundBy;
+
+typedef struct {
+    const WpPage *page;
+    double score;
+    WpFoundBy how;
+    const WpPage *via; /* the page that gave it most activation; or NULL */
+} WpFound;
+
+/* For g_array_sort. Of equal scores the older page leads, so that the order is always the same. */
+static inline int wp_found_best_first(const void *left, const void *right) {
+    const WpFound *a = left;
+    const WpFound *b = right;
+    return a->score != b->score ? WP_COMPARE(b->score, a->score)
+                                : WP_COMPARE(a->page->facts.id, b->page->facts.id);
+}
+
+/* What one search did, step by step, for showing it to the owner.
+ * Ownership: its pages are the map's, so it is of use only while the map stays unchanged. */
+
+typedef enum {
+    WP_SEARCH_SPREAD,
+    WP_SEARCH_AGENT,
+    WP_SEARCH_KEYWORD,
+} WpSearchMethod;
+
+#define WP_SEARCH_METHOD_NAMES "spread|agent|keyword"
+
+typedef enum {
+    WP_EDGE_WRITTEN,
+    WP_EDGE_ONWARD, /* readers go there, in one click or more */
+    WP_EDGE_OTHER,  /* they only come from there, or read or save both pages */
+    WP_EDGE_KINDS,
+} WpEdgeKind;
+
+typedef struct {
+    const WpPage *from, *to;
+    WpEdgeKind kind;
+    double amount;
+} WpInflow;
+
+typedef struct {
+    const WpPage *page;
+    double activation;
+} WpLevel;
+
+/* The start of a flow, a round of `spread`, or one page explored by `agent`. */
+typedef struct {
+    const WpPage *clue;     /* whose flow it is; NULL for that from the words */
+    const WpPage *explored; /* by `agent`; else NULL */
+    guint number;           /* within its flow; 0 for the start, when every page's activation is set afresh */
+    guint touched;          /* pages so far, over all flows */
+    GArray *inflows;        /* of WpInflow */
+    GArray *levels;         /* of WpLevel: the pages whose activation has changed */
+} WpTraceStep;
+
+typedef struct {
+    GArray *steps;   /* of WpTraceStep */
+    GArray *inflows; /* of the step under way */
+    GArray *matches; /* of WpFound, scored by the words alone */
+    GArray *found;   /* of WpFound, in their final order */
+} WpTrace;
+
+WpTrace *wp_trace_new(void);
+void wp_trace_free(WpTrace *trace);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpTrace, wp_trace_free)
+
+/* One page of a search's results, as text of its own that outlives the lock on the
+ * map. All text is valid UTF-8, and none is markup. */
 
 /* Paging ends here. */
 #define WP_MOST_RESULTS 100
@@ -43,3 +125,12 @@ static inline void wp_results_clear(WpResults *results) {
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WpResults, wp_results_clear)
+
+/* Text for a result, with the query's words marked. */
+
+/* `text` outlives the result. */
+WpMarkedText wp_mark_words(const WpTerms *terms, const char *text);
+
+/* A few lines of `passage` around its word number `place`, kept in `memory`. It says by an ellipsis where it
+ * begins in mid-sentence or breaks off. */
+WpMarkedText wp_cut_snippet(const WpTerms *terms, const char *passage, guint place, GStringChunk *memory);

@@ -1,8 +1,264 @@
 #include "core/study/lsi.h"
 
+#include <lapacke.h>
 #include <math.h>
+#include <string.h>
 
-#include "core/study/svd.h"
+#include "core/words.h"
+
+/* Stems are known by their hashes alone, so memory does not follow the size of the vocabulary. */
+
+#define SLOTS_A_PAGE 8192
+#define MOST_SLOTS (1U << 22)
+#define REMEMBERED_WORDS (1U << 16)
+#define MOST_COLUMNS 200000
+#define MOST_CELLS 10000000
+#define LONGEST_ROW 1000
+#define SHORTEST_ROW 32
+#define TITLE_WEIGHT 4
+#define HEADING_WEIGHT 1
+#define FNV_BASIS 0xcbf29ce484222325U
+#define FNV_PRIME 0x100000001b3U
+
+typedef struct {
+    guint32 pages;  /* that hold the stem */
+    guint32 count;  /* in the page in hand */
+    guint32 column; /* plus one */
+} Slot;
+
+typedef struct {
+    guint64 word;
+    guint32 slot;
+} Remembered;
+
+typedef struct {
+    Slot *slots;
+    guint slot_count;
+    Remembered *remembered; /* stemming costs far more than all else that is done to a word */
+    WpStemmer *stemmer;
+    char language[4];
+    GArray *held; /* WpCell: the slots of the page in hand */
+} Counter;
+
+static guint64 hash_bytes(guint64 hash, const char *bytes, gsize length) {
+    for (gsize i = 0; i < length; i++)
+        hash = (hash ^ (guchar)bytes[i]) * FNV_PRIME;
+    return (hash ^ hash >> 29) * FNV_PRIME;
+}
+
+static guint32 slot_of_hash(const Counter *counter, guint64 hash) {
+    return (guint32)(hash ^ hash >> 32) % counter->slot_count;
+}
+
+static guint32 slot_of_word(Counter *counter, guint64 hash, const char *word, gsize length) {
+    Remembered *known = &counter->remembered[(hash ^ hash >> 32) % REMEMBERED_WORDS];
+    if (known->word != hash) {
+        char whole[WP_WORD_MAX_BYTES + 1] = "";
+        memcpy(whole, word, length);
+        const char *stem = wp_stem(counter->stemmer, whole);
+        *known = (Remembered){hash, slot_of_hash(counter, hash_bytes(FNV_BASIS, stem, strlen(stem)))};
+    }
+    return known->slot;
+}
+
+static void count_slot(Counter *counter, guint32 slot, guint weight) {
+    if (counter->slots[slot].count == 0)
+        g_array_append_vals(counter->held, &(WpCell){.column = slot}, 1);
+    counter->slots[slot].count += weight;
+}
+
+static void count_text(Counter *counter, const char *text, guint weight) {
+    guint64 basis = hash_bytes(FNV_BASIS, counter->language, strlen(counter->language));
+    guint64 character_before = 0;
+    for (gsize length = 0; text && *text; text += length + (text[length] == ' ')) {
+        length = (gsize)(strchrnul(text, ' ') - text);
+        guint64 hash = hash_bytes(basis, text, length);
+        /* Where each character is a word, as in Chinese, it is pairs of them that carry meaning. */
+        gboolean is_character = length > 2 && g_utf8_next_char(text) == text + length;
+        if (is_character && character_before)
+            count_slot(counter, slot_of_hash(counter, hash_bytes(character_before, text, length)), weight);
+        character_before = is_character ? hash : 0;
+        if (length > 1 && length <= WP_WORD_MAX_BYTES)
+            count_slot(counter, slot_of_word(counter, hash, text, length), weight);
+    }
+}
+
+static void count_page(Counter *counter, const WpGraphPage *page, const WpWordSource *source) {
+    for (guint i = 0; i < counter->held->len; i++)
+        counter->slots[g_array_index(counter->held, WpCell, i).column].count = 0;
+    g_array_set_size(counter->held, 0);
+    if (!g_str_equal(counter->language, page->language)) {
+        g_clear_pointer(&counter->stemmer, wp_stemmer_free);
+        counter->stemmer = wp_stemmer_new(page->language);
+        memcpy(counter->language, page->language, sizeof counter->language);
+    }
+    WpPageWords words = source->read(page->id, source->data);
+    count_text(counter, words.title, TITLE_WEIGHT);
+    count_text(counter, words.headings, HEADING_WEIGHT);
+    count_text(counter, words.body, 1);
+}
+
+/* How many pages must hold a stem for it to get a column. */
+static guint least_pages(const Counter *counter, guint pages) {
+    g_autofree guint *stems_by_pages = g_new0(guint, pages + 1);
+    for (guint i = 0; i < counter->slot_count; i++)
+        stems_by_pages[counter->slots[i].pages]++;
+    guint least = pages + 1;
+    for (guint columns = 0; least > 2 && columns + stems_by_pages[least - 1] <= MOST_COLUMNS;)
+        columns += stems_by_pages[--least];
+    return least;
+}
+
+static void add_row(WpSparse *matrix, Counter *counter, guint pages, guint least) {
+    WpCell *cells = (WpCell *)(void *)counter->held->data;
+    double squares = 0;
+    for (guint i = 0; i < counter->held->len; i++) {
+        const Slot *slot = &counter->slots[cells[i].column];
+        float weight = (1 + logf((float)slot->count)) * logf((float)pages / (float)MAX(slot->pages, 1));
+        squares += (double)weight * weight;
+        cells[i].value = slot->pages >= least ? weight : 0;
+    }
+    wp_cells_sort(cells, counter->held->len);
+    guint room = CLAMP(MOST_CELLS / pages, SHORTEST_ROW, LONGEST_ROW);
+    for (guint i = 0; i < MIN(counter->held->len, room) && cells[i].value > 0; i++) {
+        Slot *slot = &counter->slots[cells[i].column];
+        if (!slot->column)
+            slot->column = matrix->columns + 1;
+        wp_sparse_add(matrix, slot->column - 1, (float)(cells[i].value / sqrt(squares)));
+    }
+    wp_sparse_end_row(matrix);
+}
+
+WpSparse *wp_weigh_terms(const WpGraph *graph, const WpWordSource *source, const WpStop *stop) {
+    guint slot_count = CLAMP(graph->count, 16, MOST_SLOTS / SLOTS_A_PAGE) * SLOTS_A_PAGE;
+    g_autofree Slot *slots = g_new0(Slot, slot_count);
+    g_autofree Remembered *remembered = g_new0(Remembered, REMEMBERED_WORDS);
+    g_autoptr(GArray) held = g_array_sized_new(FALSE, FALSE, sizeof(WpCell), LONGEST_ROW);
+    Counter counter = {slots, slot_count, remembered, wp_stemmer_new(""), "", held};
+    for (guint page = 0; page < graph->count && !wp_is_stopped(stop); page++) {
+        count_page(&counter, &graph->pages[page], source);
+        for (guint i = 0; i < held->len; i++)
+            slots[g_array_index(held, WpCell, i).column].pages++;
+    }
+    guint least = least_pages(&counter, graph->count);
+    WpSparse *matrix = wp_sparse_new(0);
+    for (guint page = 0; page < graph->count && !wp_is_stopped(stop); page++) {
+        count_page(&counter, &graph->pages[page], source);
+        add_row(matrix, &counter, graph->count, least);
+    }
+    g_clear_pointer(&counter.stemmer, wp_stemmer_free);
+    return matrix;
+}
+
+/* LAPACK gets only the small square problems. The tall products are loops of a fixed width, which the
+ * compiler turns into vector code, and which can stop half way; the reference BLAS does neither. */
+
+#define WIDTH WP_SVD_WIDTH
+#define BAND 16 /* dimensions that pass through the sparse matrix together: one cache line */
+#define ROUNDS 4
+#define SEED 1999
+/* Of the greatest eigenvalue: below these shares there is only rounding. */
+#define LEAST_OF_GRAM 1e-10
+#define LEAST_OF_RESULT 1e-6
+
+typedef struct {
+    double at[WIDTH][WIDTH];
+} Square;
+
+typedef struct {
+    float along[BAND];
+} Band;
+
+static inline void add_scaled(float *restrict sum, const float *restrict band, float factor) {
+    for (int i = 0; i < BAND; i++)
+        sum[i] += factor * band[i];
+}
+
+/* result = A A' basis */
+static void pass_through(const WpSparse *matrix, const WpCoordinates *basis, WpCoordinates *result,
+                         const WpStop *stop) {
+    memset(result, 0, matrix->rows * sizeof *result);
+    for (int first = 0; first < WIDTH && !wp_is_stopped(stop); first += BAND) {
+        g_autofree Band *columns = g_new0(Band, matrix->columns + 1);
+        for (guint i = 0; i < matrix->rows; i++) {
+            WpRow row = wp_sparse_row(matrix, i);
+            for (const WpCell *cell = row.cells; cell < row.cells + row.count; cell++)
+                add_scaled(columns[cell->column].along, basis[i].along + first, cell->value);
+        }
+        for (guint i = 0; i < matrix->rows; i++) {
+            WpRow row = wp_sparse_row(matrix, i);
+            for (const WpCell *cell = row.cells; cell < row.cells + row.count; cell++)
+                add_scaled(result[i].along + first, columns[cell->column].along, cell->value);
+        }
+    }
+}
+
+/* The eigenvectors of left' right, which is symmetric, as rows; and its eigenvalues. Both go from the
+ * greatest down, and are 0 below `least_share` of it, or if LAPACK fails. */
+static Square *decompose(const WpCoordinates *left, const WpCoordinates *right, guint rows,
+                         double least_share, double values[WIDTH], const WpStop *stop) {
+    g_autofree Square *product = g_new0(Square, 1);
+    for (guint row = 0; row < rows && !wp_is_stopped(stop); row++)
+        for (int i = 0; i < WIDTH; i++)
+            for (int j = 0; j < WIDTH; j++)
+                product->at[i][j] += (double)left[row].along[i] * right[row].along[j];
+    double rising[WIDTH];
+    double work[3 * WIDTH];
+    gboolean ok = LAPACKE_dsyev_work(LAPACK_COL_MAJOR, 'V', 'U', WIDTH, &product->at[0][0], WIDTH, rising,
+                                     work, G_N_ELEMENTS(work)) == 0;
+    Square *vectors = g_new0(Square, 1);
+    for (int i = 0; i < WIDTH; i++) {
+        int from = WIDTH - 1 - i;
+        values[i] = ok && rising[from] > MAX(0, least_share * rising[WIDTH - 1]) ? rising[from] : 0;
+        memcpy(vectors->at[i], product->at[from], sizeof vectors->at[i]);
+    }
+    return vectors;
+}
+
+/* Gives each row in terms of the eigenvectors, each scaled by its eigenvalue to this power. */
+static void turn(WpCoordinates *rows, guint count, const Square *vectors, const double values[WIDTH],
+                 double power, const WpStop *stop) {
+    g_autofree Square *factors = g_new0(Square, 1);
+    for (int i = 0; i < WIDTH && values[i] > 0; i++) {
+        double scale = pow(values[i], power);
+        for (int j = 0; j < WIDTH; j++)
+            factors->at[j][i] = vectors->at[i][j] * scale;
+    }
+    for (guint row = 0; row < count && !wp_is_stopped(stop); row++) {
+        double sums[WIDTH] = {0};
+        for (int j = 0; j < WIDTH; j++)
+            for (int i = 0; i < WIDTH; i++)
+                sums[i] += rows[row].along[j] * factors->at[j][i];
+        for (int i = 0; i < WIDTH; i++)
+            rows[row].along[i] = (float)sums[i];
+    }
+}
+
+static void orthonormalise(WpCoordinates *rows, guint count, const WpStop *stop) {
+    double values[WIDTH];
+    g_autofree Square *vectors = decompose(rows, rows, count, LEAST_OF_GRAM, values, stop);
+    turn(rows, count, vectors, values, -0.5, stop);
+}
+
+WpCoordinates *wp_svd(const WpSparse *matrix, double values[WP_SVD_WIDTH], const WpStop *stop) {
+    WpCoordinates *basis = g_new0(WpCoordinates, matrix->rows + 1);
+    g_autofree WpCoordinates *image = g_new0(WpCoordinates, matrix->rows + 1);
+    g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
+    for (guint row = 0; row < matrix->rows; row++)
+        for (int i = 0; i < WIDTH; i++)
+            basis[row].along[i] = (float)g_rand_double_range(random, -1, 1);
+    for (int round = 0; round < ROUNDS; round++) {
+        pass_through(matrix, basis, image, stop);
+        memcpy(basis, image, matrix->rows * sizeof *basis);
+        orthonormalise(basis, matrix->rows, stop);
+    }
+    pass_through(matrix, basis, image, stop);
+    g_autofree Square *vectors = decompose(basis, image, matrix->rows, LEAST_OF_RESULT, values, stop);
+    turn(basis, matrix->rows, vectors, values, 0.5, stop);
+    for (int i = 0; i < WIDTH; i++)
+        values[i] = sqrt(values[i]);
+    return basis;
+}
 
 #define PAGES_A_DIMENSION 3
 /* A dimension is a topic if it explains this much more than an average page does by itself. */

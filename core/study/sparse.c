@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "core/order.h"
+
 WpSparse *wp_sparse_new(guint columns) {
     WpSparse *matrix = g_new0(WpSparse, 1);
     matrix->columns = columns;
@@ -54,9 +56,7 @@ WpSparse *wp_sparse_transpose(const WpSparse *matrix, guint most) {
 static int greatest_first(const void *left, const void *right) {
     const WpCell *a = left;
     const WpCell *b = right;
-    if (a->value != b->value)
-        return a->value < b->value ? 1 : -1;
-    return (a->column > b->column) - (a->column < b->column);
+    return a->value != b->value ? WP_COMPARE(b->value, a->value) : WP_COMPARE(a->column, b->column);
 }
 
 void wp_cells_sort(WpCell *cells, guint count) {

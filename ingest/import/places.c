@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "core/never_stored.h"
+#include "core/url.h"
 #include "ingest/page_parser.h"
 
 #define MOST_PLACES 4000000

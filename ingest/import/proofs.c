@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "core/learn/user_agents.h"
+#include "core/robots.h"
 #include "store/pages/proofs.h"
 
 /* Robots must leave room for the readers' places. */

@@ -102,7 +102,7 @@ static const GArray *live_periods_of(Storing *storing, char *origin, GError **er
 }
 
 /* A server may be appending too, but not within our transaction. */
-static void count_click(const WpEvent *event, const WpViewNews *news, void *data) {
+static void count_click(const WpEvent *event, const WpViewUpdate *news, void *data) {
     Storing *storing = data;
     if (event->id >= storing->span.first_event && event->id <= storing->span.last_event && news->is_click)
         storing->job->summary->clicks++;

@@ -1,6 +1,6 @@
 #include "proxy/relay/page.h"
 
-#include "core/learn/user_agents.h"
+#include "core/robots.h"
 #include "proxy/http/message.h"
 #include "proxy/relay/filter.h"
 #include "proxy/relay/purpose.h"

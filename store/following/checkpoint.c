@@ -37,9 +37,9 @@ typedef union {
     guint32 word;
 } Weight;
 
-static void pack_companions(const WpCompanions *row, GByteArray *blob) {
+static void pack_companions(const WpCooccurrences *row, GByteArray *blob) {
     g_byte_array_set_size(blob, 0);
-    for (const WpCompanion *item = row->items; item && item < row->items + row->count; item++) {
+    for (const WpCooccurrence *item = row->items; item && item < row->items + row->count; item++) {
         const guint32 words[WORDS_A_COMPANION] = {
             GUINT32_TO_LE(item->to), GUINT32_TO_LE(item->visitors | (guint32)item->voters[0] << 16),
             GUINT32_TO_LE((Weight){item->ahead}.word), GUINT32_TO_LE((Weight){item->together}.word),
@@ -48,9 +48,9 @@ static void pack_companions(const WpCompanions *row, GByteArray *blob) {
     }
 }
 
-static void unpack_companions(WpCompanions *row, const void *blob, gsize bytes) {
+static void unpack_companions(WpCooccurrences *row, const void *blob, gsize bytes) {
     for (gsize word = 0; word + WORDS_A_COMPANION <= bytes / sizeof(guint32); word += WORDS_A_COMPANION) {
-        WpCompanion *item = wp_companions_ensure(row, wp_sql_word(blob, word), 0);
+        WpCooccurrence *item = wp_cooccurrences_ensure(row, wp_sql_word(blob, word), 0);
         item->visitors = (guint16)wp_sql_word(blob, word + 1);
         item->voters[0] = (guint16)(wp_sql_word(blob, word + 1) >> 16);
         item->voters[1] = (guint16)wp_sql_word(blob, word + 4);
@@ -73,9 +73,9 @@ WpCheckpoint wp_checkpoint_load(WpStore *store, WpMap *map) {
         wp_map_set_arrivals(map, page, (guint32)wp_sql_get_int(rows, 3), (guint32)wp_sql_get_int(rows, 7));
         const void *blob = wp_sql_get_blob(rows, 4);
         unpack_links(&page->links, blob, wp_sql_get_size(rows, 4));
-        page->links.companions.presence = (float)wp_sql_get_real(rows, 5);
+        page->links.cooccurrences.presence = (float)wp_sql_get_real(rows, 5);
         blob = wp_sql_get_blob(rows, 6);
-        unpack_companions(&page->links.companions, blob, wp_sql_get_size(rows, 6));
+        unpack_companions(&page->links.cooccurrences, blob, wp_sql_get_size(rows, 6));
         wp_map_mark_written(map, page);
     }
     map->has_lost_pages = TRUE; /* some may have been forgotten since */
@@ -103,13 +103,13 @@ gboolean wp_checkpoint_save(WpStore *store, const WpMap *map, WpCheckpoint check
         if (!page)
             continue;
         pack_links(&page->links, blob);
-        pack_companions(&page->links.companions, companions);
+        pack_companions(&page->links.cooccurrences, companions);
         wp_sql_run(store,
                    "INSERT INTO learned VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT (page) DO UPDATE"
                    " SET scale = ?2, clicks = ?3, arrivals = ?4, presence = ?5, links = ?6, companions = ?7,"
                    " arrival_visitors = ?8",
                    wp_sql_int(page->facts.id), wp_sql_real(page->links.scale), wp_sql_int(page->links.clicks),
-                   wp_sql_int(page->arrivals), wp_sql_real(page->links.companions.presence),
+                   wp_sql_int(page->arrivals), wp_sql_real(page->links.cooccurrences.presence),
                    wp_sql_blob(blob->data, blob->len), wp_sql_blob(companions->data, companions->len),
                    wp_sql_int(page->arrival_visitors));
     }

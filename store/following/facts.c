@@ -100,7 +100,7 @@ void wp_facts_load_all(WpStore *store, WpMap *map) {
         WpControls *controls = wp_map_site(map, id) ? wp_controls_read(store, id) : NULL;
         if (controls)
             wp_map_put_controls(map, id, controls, wp_map_match_controls(map, id, controls));
-        for (guint circle = 0; circle < WP_CIRCLES; circle++)
+        for (guint circle = 0; circle < WP_STUDIES_A_SITE; circle++)
             wp_map_put_study(map, id, circle, wp_records_read_study(store, id, circle));
     }
     WpRows *pages = wp_sql(store, SELECT_PAGES " WHERE visited != 0 OR kind != 0 ORDER BY id");

@@ -19,7 +19,7 @@ typedef struct {
     WpEvent event;
     WpPageFacts page;
     WpSiteFacts site;
-    WpStudy *studies[WP_CIRCLES];
+    WpStudy *studies[WP_STUDIES_A_SITE];
     WpControls *controls;
     gboolean has_read_controls; /* only a batch's first announcement for a site has */
 } Entry;
@@ -68,7 +68,7 @@ static void entry_clear(void *data) {
     wp_page_facts_clear(&entry->page);
     wp_site_facts_clear(&entry->site);
     g_clear_pointer(&entry->controls, wp_controls_free);
-    for (int i = 0; i < WP_CIRCLES; i++)
+    for (int i = 0; i < WP_STUDIES_A_SITE; i++)
         g_clear_pointer(&entry->studies[i], wp_study_free);
 }
 
@@ -119,7 +119,7 @@ static gboolean read_entries(WpFollower *follower, GArray *entries, GError **err
         if (entry.event.id > follower->facts_through && entry.event.kind == WP_EVENT_SITE)
             entry.site = wp_facts_read_site(store, entry.event.value);
         if (entry.event.id > follower->facts_through && entry.event.kind == WP_EVENT_STUDY)
-            for (guint i = 0; i < WP_CIRCLES; i++)
+            for (guint i = 0; i < WP_STUDIES_A_SITE; i++)
                 entry.studies[i] = wp_records_read_study(store, entry.event.value, i);
         entry.has_read_controls = entry.event.id > follower->facts_through &&
                                   entry.event.kind == WP_EVENT_CONTROLS &&
@@ -152,15 +152,16 @@ static void apply(WpFollower *follower, Entry *entry) {
         else if (event->id > follower->facts_through && !entry->page.id)
             wp_map_remove_page(follower->map, event->page);
     } else if (event->kind == WP_EVENT_STUDY) {
-        for (guint i = 0; event->id > follower->facts_through && i < WP_CIRCLES; i++)
+        for (guint i = 0; event->id > follower->facts_through && i < WP_STUDIES_A_SITE; i++)
             wp_map_put_study(follower->map, event->value, i, g_steal_pointer(&entry->studies[i]));
     } else if (event->kind == WP_EVENT_CONTROLS) {
         put_controls(follower, entry);
     } else if (event->kind == WP_EVENT_MISSED) {
         if (follower->plan.on_view)
-            follower->plan.on_view(event, &(WpViewNews){0}, follower->plan.view_data);
+            follower->plan.on_view(event, &(WpViewUpdate){0}, follower->plan.view_data);
     } else if (!follower->plan.learns_from || follower->plan.learns_from(event, follower->plan.view_data)) {
-        WpViewNews news = wp_learning_apply(follower->learning, event, event->id <= follower->saved_through);
+        WpViewUpdate news =
+            wp_learning_apply(follower->learning, event, event->id <= follower->saved_through);
         if (news.view && follower->plan.on_view)
             follower->plan.on_view(event, &news, follower->plan.view_data);
     }
@@ -234,7 +235,7 @@ void wp_follower_free(WpFollower *follower) {
 }
 
 void wp_follower_listen(WpFollower *follower,
-                        void (*on_view)(const WpEvent *event, const WpViewNews *news, void *data),
+                        void (*on_view)(const WpEvent *event, const WpViewUpdate *news, void *data),
                         void *data) {
     follower->plan.on_view = on_view;
     follower->plan.view_data = data;

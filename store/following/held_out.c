@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "core/map/survey.h"
-#include "core/study/meaning.h"
+#include "core/map/visibility.h"
 #include "store/following/past.h"
 
 /* A store with one site is taken to be about the same one, whatever it is called there. */
@@ -38,14 +38,14 @@ static void lend_written_links(WpMap *map, const WpMap *crawled) {
 
 static WpStudiedPage renumber_kin(const WpMap *map, const WpMap *crawled, const WpStudiedPage *studied) {
     WpStudiedPage renumbered = *studied;
-    renumbered.kin_count = 0;
-    for (guint i = 0; i < studied->kin_count; i++) {
-        const WpPage *read = wp_map_page(crawled, studied->kin[i]);
+    renumbered.related_count = 0;
+    for (guint i = 0; i < studied->related_count; i++) {
+        const WpPage *read = wp_map_page(crawled, studied->related[i]);
         const WpPage *page = read ? counterpart(map, crawled, read) : NULL;
         if (!page)
             continue;
-        renumbered.kin[renumbered.kin_count] = page->facts.id;
-        renumbered.bonds[renumbered.kin_count++] = studied->bonds[i];
+        renumbered.related[renumbered.related_count] = page->facts.id;
+        renumbered.relations[renumbered.related_count++] = studied->relations[i];
     }
     return renumbered;
 }

@@ -39,7 +39,7 @@ static View *find_view(const WpPast *past, gint64 id) {
                                                                   : NULL;
 }
 
-static void hear(const WpEvent *event, const WpViewNews *news, void *data) {
+static void hear(const WpEvent *event, const WpViewUpdate *news, void *data) {
     WpPast *past = data;
     if (news->visit >= past->visits->len)
         g_array_set_size(past->visits, news->visit + 1);

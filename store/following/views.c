@@ -23,7 +23,7 @@ static int by_id(const void *left, const void *right) {
     return (difference > 0) - (difference < 0);
 }
 
-static void hear(const WpEvent *event, const WpViewNews *news, void *data) {
+static void hear(const WpEvent *event, const WpViewUpdate *news, void *data) {
     Window *window = data;
     WpView view = {news->view, event->time, event->visitor, news->page,
                    news->is_return && !news->from ? news->page : news->from};

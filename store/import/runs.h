@@ -1,6 +1,5 @@
 /* store/import/runs.h: one import's turn at the store, and the site that it is for. */
 #pragma once
-#include "core/ids.h"
 #include "core/url.h"
 #include "store/store.h"
 

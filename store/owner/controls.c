@@ -1,7 +1,6 @@
 #include "store/owner/controls.h"
 
 #include "core/error.h"
-#include "core/rank/leaders.h"
 #include "store/rows.h"
 
 static const char *target_of(const WpControl *rule) {

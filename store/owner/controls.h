@@ -1,7 +1,7 @@
 /* store/owner/controls.h: the owner's rules. The log announces every change to every follower. */
 #pragma once
-#include "core/ids.h"
-#include "core/map/controls.h"
+#include "core/map/rules.h"
+#include "core/url.h"
 #include "store/store.h"
 
 /* Gives the rule's id, also if the site has it already. A pin replaces a block of the very same link, and a

@@ -1,7 +1,7 @@
 /* store/pages/copies.h: what was read of each page, and its text in the index. */
 #pragma once
 #include "core/copy.h"
-#include "core/ids.h"
+#include "core/url.h"
 #include "store/store.h"
 
 /* Replaces the copies (WpCopy *) in one transaction and announces those that changed in the log.

@@ -4,7 +4,6 @@
  * loopback address, says nothing of whose pages these are: its site is continued unless a live server holds
  * it. store/pages/moving.h does the rest. */
 #pragma once
-#include "core/ids.h"
 #include "core/url.h"
 #include "store/store.h"
 

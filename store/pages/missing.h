@@ -1,6 +1,6 @@
 /* store/pages/missing.h: the addresses that broken links lead to. */
 #pragma once
-#include "core/learn/event.h"
+#include "core/learn/action.h"
 #include "core/url.h"
 #include "store/store.h"
 

@@ -2,7 +2,7 @@
  * client address may let it in, so on a site with outsiders only they can prove that a page is public. */
 #pragma once
 #include "core/copy.h"
-#include "core/ids.h"
+#include "core/url.h"
 #include "store/store.h"
 
 /* *is_first: the site had had none. */

@@ -1,6 +1,5 @@
 /* store/pages/sites.h: the sites in a store. Every change is announced in the log. */
 #pragma once
-#include "core/ids.h"
 #include "core/url.h"
 #include "store/store.h"
 

@@ -27,7 +27,7 @@ struct WpRecorder {
     gint64 earliest_staged; /* monotonic, or G_MAXINT64 */
 
     /* Only the head uses these, so they see every replica's actions. */
-    WpAllowance *new_pages;
+    WpQuota *new_pages;
     WpSearching *searching;
     GArray *search_changes; /* not yet stored */
 };
@@ -39,7 +39,7 @@ WpRecorder *wp_recorder_new(WpStore *store, const WpLearnSettings *settings, con
                              .roster = wp_roster_new(self),
                              .turn.moved = wp_actions_new(),
                              .earliest_staged = G_MAXINT64,
-                             .new_pages = wp_allowance_new(WP_NEW_PAGES_A_DAY),
+                             .new_pages = wp_quota_new(WP_NEW_PAGES_A_DAY),
                              .searching = wp_searching_new(settings),
                              .search_changes = wp_search_changes_new()};
     return recorder;
@@ -48,7 +48,7 @@ WpRecorder *wp_recorder_new(WpStore *store, const WpLearnSettings *settings, con
 void wp_recorder_free(WpRecorder *recorder) {
     wp_roster_free(recorder->roster);
     g_array_unref(recorder->turn.moved);
-    wp_allowance_free(recorder->new_pages);
+    wp_quota_free(recorder->new_pages);
     wp_searching_free(recorder->searching);
     g_array_unref(recorder->search_changes);
     g_free(recorder);

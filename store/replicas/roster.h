@@ -2,7 +2,7 @@
  * do what only one may, and what time it is. A failure is reported by the transaction.
  * Threads: one at a time. */
 #pragma once
-#include "core/ids.h"
+#include "core/url.h"
 #include "store/store.h"
 
 /* A replica that has others beside it takes a turn at least this often, and is given up on after so long. */

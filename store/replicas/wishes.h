@@ -1,6 +1,6 @@
 /* store/replicas/wishes.h: the pages that replicas which do not crawl want the crawler to read again. */
 #pragma once
-#include "core/ids.h"
+#include "core/url.h"
 #include "store/store.h"
 
 #define WP_MOST_WISHES 4096

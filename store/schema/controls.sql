@@ -1,4 +1,4 @@
--- The owner's rules: see core/map/controls.h. Each change to a site's rules, or to whether it has a running
+-- The owner's rules: see core/map/rules.h. Each change to a site's rules, or to whether it has a running
 -- comparison, is announced by an event of kind 9.
 CREATE TABLE control (
     id                INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -1,6 +1,6 @@
 -- What the owner has adopted from tune and groups. A change is announced as one of the site's facts.
 
--- See core/map/weights.h.
+-- See core/map/fit.h.
 CREATE TABLE tuned_weight (
     site       INTEGER NOT NULL,
     name       TEXT NOT NULL,
@@ -9,7 +9,7 @@ CREATE TABLE tuned_weight (
     PRIMARY KEY (site, name)
 );
 
--- See core/map/groups.h.
+-- See core/map/fit.h.
 CREATE TABLE site_groups (
     site       INTEGER PRIMARY KEY,
     count      INTEGER NOT NULL,

@@ -41,7 +41,7 @@ CREATE TABLE page (
 );
 CREATE INDEX restricted_pages ON page (noindex, for_members) WHERE noindex != 0 OR for_members != 0;
 
--- See core/learn/event.h. Ids rise in the order of commits and are never used twice.
+-- See core/learn/action.h. Ids rise in the order of commits and are never used twice.
 CREATE TABLE event (
     id             INTEGER PRIMARY KEY AUTOINCREMENT,
     stored_at      INTEGER NOT NULL DEFAULT (unixepoch()),

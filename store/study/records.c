@@ -21,10 +21,10 @@ static void read_page(WpRows *row, WpStudiedPage *page, WpMeaning *meaning) {
     const void *kin = wp_sql_get_blob(row, 4);
     const guint8 *bonds = wp_sql_get_blob(row, 5);
     gsize count = MIN(wp_sql_get_size(row, 4) / sizeof(guint32), wp_sql_get_size(row, 5));
-    for (gsize i = 0; i < MIN(count, WP_MOST_KIN) && bonds[i] < WP_BOND_COUNT; i++) {
-        page->kin[i] = wp_sql_word(kin, i);
-        page->bonds[i] = bonds[i];
-        page->kin_count++;
+    for (gsize i = 0; i < MIN(count, WP_MOST_RELATED) && bonds[i] < WP_RELATION_COUNT; i++) {
+        page->related[i] = wp_sql_word(kin, i);
+        page->relations[i] = bonds[i];
+        page->related_count++;
     }
     if (wp_sql_get_size(row, 6) == sizeof *meaning)
         memcpy(meaning, wp_sql_get_blob(row, 6), sizeof *meaning);
@@ -39,7 +39,7 @@ WpStudy *wp_records_read_study(WpStore *store, WpSiteId site, WpVisibility clear
     if (!wp_sql_row(store, head))
         return NULL;
     WpStudy *study = wp_study_new((guint)wp_sql_get_int(head, 4));
-    study->imprint = (guint64)wp_sql_get_int(head, 1);
+    study->fingerprint = (guint64)wp_sql_get_int(head, 1);
     study->arrivals = (guint64)wp_sql_get_int(head, 2);
     study->made_at = wp_sql_get_int(head, 3);
     WpRows *rows = wp_sql(store,
@@ -59,13 +59,14 @@ static void write_pages(WpStore *store, gint64 id, const WpStudy *study, guint f
     for (guint i = first; i < MIN(first + PAGES_A_TRANSACTION, study->count); i++) {
         const WpStudiedPage *page = &study->pages[i];
         g_byte_array_set_size(kin, 0);
-        for (guint j = 0; j < page->kin_count; j++)
-            wp_sql_append_word(kin, page->kin[j]);
-        wp_sql_run(
-            store, "INSERT INTO study_page SELECT ?1, id, ?3, ?4, ?5, ?6, ?7, ?8 FROM page WHERE id = ?2",
-            wp_sql_int(id), wp_sql_int(study->ids[i]), wp_sql_real(page->pagerank), wp_sql_real(page->hub),
-            wp_sql_real(page->authority), wp_sql_blob(kin->data, kin->len),
-            wp_sql_blob(page->bonds, page->kin_count), wp_sql_blob(&study->meanings[i], sizeof(WpMeaning)));
+        for (guint j = 0; j < page->related_count; j++)
+            wp_sql_append_word(kin, page->related[j]);
+        wp_sql_run(store,
+                   "INSERT INTO study_page SELECT ?1, id, ?3, ?4, ?5, ?6, ?7, ?8 FROM page WHERE id = ?2",
+                   wp_sql_int(id), wp_sql_int(study->ids[i]), wp_sql_real(page->pagerank),
+                   wp_sql_real(page->hub), wp_sql_real(page->authority), wp_sql_blob(kin->data, kin->len),
+                   wp_sql_blob(page->relations, page->related_count),
+                   wp_sql_blob(&study->meanings[i], sizeof(WpMeaning)));
     }
 }
 
@@ -107,7 +108,7 @@ gboolean wp_records_write_study(WpStore *store, WpSiteId site, WpVisibility clea
             id = wp_sql_run(store,
                             "INSERT INTO study(site, clearance, imprint, arrivals, made_at)"
                             " SELECT id, ?2, ?3, ?4, ?5 FROM site WHERE id = ?1 RETURNING id",
-                            wp_sql_int(site), wp_sql_int(clearance), wp_sql_int(study->imprint),
+                            wp_sql_int(site), wp_sql_int(clearance), wp_sql_int(study->fingerprint),
                             wp_sql_int(study->arrivals), wp_sql_int(study->made_at));
         if (!id) /* the site was forgotten, and maps must drop its studies too */
             announce(store, site);

@@ -1,7 +1,7 @@
 /* store/study/records.h: studies on disk. For the files in store/ alone. */
 #pragma once
 #include "core/map/visibility.h"
-#include "core/stop.h"
+#include "core/progress.h"
 #include "store/sql.h"
 
 /* Inside a transaction. NULL if there is none. */

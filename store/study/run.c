@@ -1,7 +1,7 @@
 #include "store/study/run.h"
 
-#include "core/study/studying.h"
-#include "core/study/terms.h"
+#include "core/study/analysis.h"
+#include "core/study/lsi.h"
 #include "store/study/records.h"
 
 /* A reader that stays keeps the write-ahead log from being emptied. */
@@ -34,22 +34,23 @@ static WpPageWords read_words(WpPageId page, void *data) {
     return (WpPageWords){wp_sql_get_text(row, 0), wp_sql_get_text(row, 1), wp_sql_get_text(row, 2)};
 }
 
-static WpStudy *make_study(WpStore *store, const WpCircle *circle, const WpStop *stop, GError **error) {
+static WpStudy *make_study(WpStore *store, const WpGraph *circle, const WpStop *stop, GError **error) {
     Reading reading = {.store = store};
     wp_sql_begin_reading(store);
     g_autoptr(WpSparse) terms = wp_weigh_terms(circle, &(WpWordSource){read_words, &reading}, stop);
     end_transaction(&reading);
     if (!reading.failure)
-        return wp_study_circle(circle, terms, stop);
+        return wp_study_graph(circle, terms, stop);
     g_propagate_error(error, reading.failure);
     return NULL;
 }
 
-gboolean wp_store_study_circle(WpStore *store, const WpCircle *circle, const WpStop *stop, GError **error) {
+gboolean wp_store_study_circle(WpStore *store, const WpGraph *circle, const WpStop *stop, GError **error) {
     /* With nothing left to study, an empty study takes the place of the last. */
-    g_autoptr(WpStudy) study = circle->imprint ? make_study(store, circle, stop, error) : wp_study_new(0);
+    g_autoptr(WpStudy) study = circle->fingerprint ? make_study(store, circle, stop, error) : wp_study_new(0);
     if (!study)
         return wp_is_stopped(stop);
+    study->made_at = circle->fingerprint ? g_get_real_time() / G_USEC_PER_SEC : 0;
     return wp_records_write_study(store, circle->audience.site, circle->audience.clearance, study, stop,
                                   error);
 }
@@ -60,11 +61,11 @@ gboolean wp_store_study_site(WpStore *store, WpSiteId site, const WpFollowPlan *
     if (!follower)
         return FALSE;
     const WpMap *map = wp_follower_map(follower);
-    for (WpVisibility clearance = 0; wp_map_site(map, site) && clearance < WP_CIRCLES; clearance++) {
+    for (WpVisibility clearance = 0; wp_map_site(map, site) && clearance < WP_STUDIES_A_SITE; clearance++) {
         if (!wp_study_is_due(wp_map_site(map, site), clearance, g_get_real_time() / G_USEC_PER_SEC))
             continue;
-        g_autoptr(WpCircle) circle = wp_circle_new(map, site, clearance);
-        while (wp_circle_take_links(circle, map, settings))
+        g_autoptr(WpGraph) circle = wp_graph_new(map, site, clearance);
+        while (wp_graph_take_links(circle, map, settings))
             continue;
         if (!wp_store_study_circle(store, circle, NULL, error))
             return FALSE;

@@ -3,8 +3,7 @@
 #include <string.h>
 
 #include "core/search/matches.h"
-#include "core/text/stems.h"
-#include "core/text/words.h"
+#include "core/words.h"
 
 #define PASSAGE_BYTES 1500
 #define BREAK "_ "

@@ -2,7 +2,7 @@
  * inside a transaction. */
 #pragma once
 #include "core/copy.h"
-#include "core/ids.h"
+#include "core/url.h"
 #include "store/sql.h"
 
 #define WP_INDEX_PAGE_SHIFT 32

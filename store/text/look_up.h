@@ -3,12 +3,12 @@
 #pragma once
 #include "core/search/matches.h"
 #include "core/search/results.h"
-#include "core/text/stems.h"
+#include "core/words.h"
 #include "store/sql.h"
 
 typedef struct {
     WpStore *store;
-    const WpSight *sight;
+    const WpVisiblePages *sight;
     WpStemmer *stemmer;
     gboolean is_typing, is_literal;
 } WpLookUp;

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "core/search/snippet.h"
-#include "core/text/words.h"
+#include "core/search/results.h"
+#include "core/words.h"
 #include "store/text/index.h"
 
 /* A passage shorter than this, such as a bare heading, is shown with those that follow it. */

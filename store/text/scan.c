@@ -48,14 +48,14 @@ static void sift(WpStore *store, WpMatches *matches, WpSieve sieve) {
         if (sieve.all >> term & 1)
             add_forms(phrases, terms, 1U << term, groups++);
     add_forms(phrases, terms, known & ~sieve.any & ~sieve.all, WP_OPTIONAL);
-    const WpSought sought = {phrases, matches->sight};
+    const WpSought sought = {phrases, matches->visible};
     if (wp_sql_is_postgresql(store))
         wp_postings_find(store, &sought, take_row, matches);
     else
         wp_fts5_find(store, &sought, take_row, matches);
 }
 
-WpMatches *wp_scan_index(WpStore *store, const WpTerms *terms, const WpSight *sight) {
+WpMatches *wp_scan_index(WpStore *store, const WpTerms *terms, const WpVisiblePages *sight) {
     WpMatches *matches = wp_matches_new(terms, sight);
     WpSieve sieve = wp_sieve_for(terms, sight->pages);
     sift(store, matches, sieve);
@@ -69,7 +69,7 @@ static guint count_found(WpStore *store, const WpSought *sought, guint most, gin
                                        : wp_fts5_count(store, sought, most, last);
 }
 
-void wp_count_term(WpStore *store, WpTerms *terms, guint term, const WpSight *sight) {
+void wp_count_term(WpStore *store, WpTerms *terms, guint term, const WpVisiblePages *sight) {
     g_autoptr(GArray) phrases = phrases_new();
     add_forms(phrases, terms, 1U << term, 0);
     gint64 last = 0;
@@ -80,7 +80,7 @@ void wp_count_term(WpStore *store, WpTerms *terms, guint term, const WpSight *si
     terms->items[term].pages = (guint)(passed ? count * sight->pages / passed : count);
 }
 
-guint wp_count_pages(WpStore *store, const WpSight *sight, const char *const *texts, guint most) {
+guint wp_count_pages(WpStore *store, const WpVisiblePages *sight, const char *const *texts, guint most) {
     g_autoptr(GArray) phrases = phrases_new();
     for (guint i = 0; texts[i]; i++)
         g_array_append_vals(phrases, &(WpPhrase){.text = texts[i], .group = i}, 1);

@@ -4,10 +4,10 @@
 #include "store/sql.h"
 
 /* Sets the term's `pages`: exactly if they are few, and else from a sample. */
-void wp_count_term(WpStore *store, WpTerms *terms, guint term, const WpSight *sight);
+void wp_count_term(WpStore *store, WpTerms *terms, guint term, const WpVisiblePages *sight);
 
 /* Every visible page that passes the terms' sieve, or that a visible page's links call by words that do. */
-WpMatches *wp_scan_index(WpStore *store, const WpTerms *terms, const WpSight *sight);
+WpMatches *wp_scan_index(WpStore *store, const WpTerms *terms, const WpVisiblePages *sight);
 
 /* How many visible pages hold all of the phrases (NULL-terminated), up to `most`. */
-guint wp_count_pages(WpStore *store, const WpSight *sight, const char *const *texts, guint most);
+guint wp_count_pages(WpStore *store, const WpVisiblePages *sight, const char *const *texts, guint most);

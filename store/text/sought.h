@@ -18,7 +18,7 @@ typedef struct {
     /* Of WpPhrase, by rising group. A row must have a phrase of each group; the first should be the rarest.
      */
     const GArray *phrases;
-    const WpSight *sight;
+    const WpVisiblePages *sight;
 } WpSought;
 
 /* Called for each row found, by rising id. Each field's hits are in the order of the phrases, then of their
@@ -30,7 +30,7 @@ static inline gboolean wp_row_is_link(gint64 row) {
 }
 
 static inline gboolean wp_row_is_visible(const WpSought *sought, gint64 row) {
-    return wp_sight_has(sought->sight, wp_row_is_link(row) ? row >> WP_INDEX_PAGE_SHIFT : row);
+    return wp_is_visible(sought->sight, wp_row_is_link(row) ? row >> WP_INDEX_PAGE_SHIFT : row);
 }
 
 static inline void wp_hits_add(WpHits *hits, guint32 place, guint16 form) {

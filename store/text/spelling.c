@@ -12,7 +12,7 @@
 
 typedef struct {
     WpStore *store;
-    const WpSight *sight;
+    const WpVisiblePages *sight;
     const WpTerms *terms;
     const char *meant[WP_MOST_TERMS]; /* NULL where the term stays */
     GStringChunk *text;
@@ -126,7 +126,7 @@ static char *rewrite(const Speller *speller, const char *query) {
     return g_string_free(out, FALSE);
 }
 
-char *wp_correct_query(WpStore *store, const char *query, const WpTerms *terms, const WpSight *sight) {
+char *wp_correct_query(WpStore *store, const char *query, const WpTerms *terms, const WpVisiblePages *sight) {
     g_autoptr(GStringChunk) text = g_string_chunk_new(256);
     Speller speller = {.store = store, .sight = sight, .terms = terms, .text = text};
     char *joined = join_words(&speller, query);

@@ -6,4 +6,4 @@
 
 /* The query, whose terms have been counted, with its unknown words corrected; NULL if there is nothing to
  * correct. */
-char *wp_correct_query(WpStore *store, const char *query, const WpTerms *terms, const WpSight *sight);
+char *wp_correct_query(WpStore *store, const char *query, const WpTerms *terms, const WpVisiblePages *sight);

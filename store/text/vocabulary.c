@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "core/text/distance.h"
+#include "core/words.h"
 #include "store/text/scan.h"
 
 #define SHORTEST_STEMMED 3
@@ -24,7 +24,7 @@ static void add_with_stem(WpStore *store, WpStemmer *stemmer, const char *stem, 
 }
 
 GPtrArray *wp_vocabulary_variants(WpStore *store, WpStemmer *stemmer, const char *spelling, const char *word,
-                                  const WpSight *sight) {
+                                  const WpVisiblePages *sight) {
     GPtrArray *variants = g_ptr_array_new_with_free_func(g_free);
     if (g_utf8_strlen(word, -1) < SHORTEST_STEMMED)
         return variants;

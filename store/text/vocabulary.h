@@ -2,8 +2,7 @@
  * effect, a visible page must be found that holds it. For the files in store/ alone, inside a transaction. */
 #pragma once
 #include "core/search/matches.h"
-#include "core/text/stems.h"
-#include "core/text/words.h"
+#include "core/words.h"
 #include "store/sql.h"
 
 /* A word that begins with some text sorts before that text followed by this. */
@@ -12,7 +11,7 @@
 /* The words (char *), other than the folded `word`, with the stem of `spelling`; if a visible page has the
  * word, also with a stem that it has in some page. */
 GPtrArray *wp_vocabulary_variants(WpStore *store, WpStemmer *stemmer, const char *spelling, const char *word,
-                                  const WpSight *sight);
+                                  const WpVisiblePages *sight);
 
 /* With its accents. */
 char *wp_vocabulary_spelling(WpStore *store, const char *word);

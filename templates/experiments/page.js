@@ -1,4 +1,4 @@
-// Draws the figures that cli/simulate/figures.h describes. Strings always become text, never markup.
+// Draws the figures that lab/experiment.h describes. Strings always become text, never markup.
 (() => {
     "use strict";
 

@@ -1,5 +1,5 @@
 /* Any bytes read as a page: its text is valid UTF-8, and its links are few, distinct and safe to follow. */
-#include "core/never_stored.h"
+#include "core/url.h"
 #include "ingest/page_parser.h"
 #include "tests/fuzz/fuzz.h"
 

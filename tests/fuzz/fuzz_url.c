@@ -1,5 +1,4 @@
 /* A page's identity is short, is plain ASCII, and is its own identity. */
-#include "core/never_stored.h"
 #include "core/url.h"
 #include "tests/fuzz/fuzz.h"
 

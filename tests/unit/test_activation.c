@@ -73,7 +73,7 @@ static GArray *matches_of(const WpMap *map, const WpPageId *pages, double ratio)
 
 static GArray *search(const WpMap *map, WpSearchMethod method, const GArray *matches, const WpPageId *clues,
                       guint *touched) {
-    WpQuestion question = {.method = method, .matches = matches};
+    WpActivationQuery question = {.method = method, .matches = matches};
     for (; clues && *clues; clues++)
         question.clues[question.clue_count++] = *clues;
     guint unwanted = 0;
@@ -224,7 +224,7 @@ static WpMap *random_map(guint32 seed, gboolean has_hidden) {
         if (from == to || !(has_hidden || (from % 5 && to % 5)))
             continue;
         click(map, from, to, readers);
-        WpCompanion *mate = wp_companions_ensure(&wp_map_page(map, from)->links.companions, to, 0);
+        WpCooccurrence *mate = wp_cooccurrences_ensure(&wp_map_page(map, from)->links.cooccurrences, to, 0);
         mate->ahead = mate->together = (float)readers;
         mate->visitors = (guint16)readers;
     }

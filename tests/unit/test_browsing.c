@@ -1,4 +1,4 @@
-#include "core/insight/worn.h"
+#include "core/insight/overview.h"
 #include "proxy/forward/browse.h"
 
 static void test_host_names(void) {

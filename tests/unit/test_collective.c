@@ -1,7 +1,7 @@
 #include <math.h>
 
-#include "core/collective/cognitive_map.h"
-#include "core/collective/swarm.h"
+#include "core/fit/cognitive_map.h"
+#include "core/fit/swarm.h"
 
 #define MOST_NODES 10
 #define CLOSE 1e-5

@@ -2,7 +2,7 @@
  * With -m thorough, it adds the larger trials that docs/comparison.md reports. */
 #include <math.h>
 
-#include "core/insight/comparison_verdict.h"
+#include "core/insight/comparison.h"
 #include "core/map/survey.h"
 
 #define PAGES 40
@@ -77,8 +77,8 @@ static void view(World *world, guint64 visitor, WpPageId from, WpPageId to, guin
                      .page = to,
                      .referrer = from,
                      .value = WP_VIEW_SERVED | flags};
-    WpViewNews news = wp_learning_apply(world->learning, &event, TRUE);
-    wp_history_hear(&event, &news, world->history);
+    WpViewUpdate news = wp_learning_apply(world->learning, &event, TRUE);
+    wp_history_add(&event, &news, world->history);
 }
 
 static gboolean happens(World *world, double chance) {

@@ -54,7 +54,7 @@ static gboolean has_rule(const WpControls *controls, WpControlKind kind, const W
 
 static void check_list(const WpMap *map, const WpControls *controls, WpPageId id) {
     const WpPage *page = wp_map_page(map, id);
-    WpLeaders list;
+    WpTop list;
     wp_suggest(&list, map, &SETTINGS, &STRANGER, &(WpRankTrail){&id, 1, id});
     for (WpPageId other = 1; other <= PAGES; other++) {
         const WpPage *to = wp_map_page(map, other);
@@ -63,9 +63,9 @@ static void check_list(const WpMap *map, const WpControls *controls, WpPageId id
         gboolean is_pinned = has_rule(controls, WP_CONTROL_PIN, page, to);
         gboolean is_blocked = has_rule(controls, WP_CONTROL_BLOCK, page, to);
         if (is_hidden || (is_blocked && !is_pinned))
-            g_assert_false(wp_leaders_have(&list, to));
+            g_assert_false(wp_top_has(&list, to));
         else if (is_pinned && !is_blocked)
-            g_assert_true(wp_leaders_have(&list, to));
+            g_assert_true(wp_top_has(&list, to));
     }
 }
 

@@ -1,9 +1,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "core/experiments/chance.h"
-#include "core/experiments/coalitions/runs.h"
-#include "core/experiments/mazes/maze.h"
+#include "lab/maze.h"
+#include "lab/society_runs.h"
+#include "lab/statistics.h"
 
 #define CLOSE 1e-5
 
@@ -97,8 +97,8 @@ static void test_choices_follow_their_weights_and_ties_fall_evenly(void) {
 }
 
 static void test_a_climber_backs_out_of_dead_ends_and_knows_when_there_is_no_way(void) {
-    static const WpPassage passages[] = {{0, 1}, {1, 2}, {0, 3}};
-    g_autoptr(GArray) all = g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(WpPassage)), passages, 3);
+    static const WpMazeEdge edges[] = {{0, 1}, {1, 2}, {0, 3}};
+    g_autoptr(GArray) all = g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(WpMazeEdge)), edges, 3);
     g_autoptr(WpMaze) maze = wp_maze_new(5, all);
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     double weights[6] = {0};
@@ -119,7 +119,7 @@ static void test_a_true_map_of_any_maze_gives_a_shortest_path(void) {
         guint spare = (nodes - 1) * (nodes - 2) / 2;
         WpMazeSize size = {nodes, nodes - 1 + wp_pick(random, MIN(spare, nodes) + 1)};
         g_autoptr(WpMaze) maze = wp_maze_new_random(size, random);
-        g_assert_cmpuint(maze->links, ==, 2 * size.passages);
+        g_assert_cmpuint(maze->links, ==, 2 * size.edges);
         g_autofree guint *distances = g_new0(guint, nodes);
         g_autofree double *weights = g_new0(double, maze->links);
         wp_maze_distances(maze, maze->goal, distances);
@@ -143,10 +143,10 @@ static void check_places(const WpSociety *society, const WpPoint *before) {
     }
 }
 
-static guint count_kind(const WpMinds *minds, guint mind, WpNodeKind kind) {
+static guint count_kind(const WpFcms *minds, guint mind, WpNodeKind kind) {
     guint count = 0;
     for (guint node = 0; node < minds->nodes; node++)
-        count += wp_mind_kinds(minds, mind)[node] == kind;
+        count += wp_fcm_kinds(minds, mind)[node] == kind;
     return count;
 }
 
@@ -172,7 +172,7 @@ static void test_agents_step_to_free_cells_and_change_their_maps_only_as_allowed
             wp_society_cycle(society, adapts);
             check_places(society, before);
         }
-        const WpMinds *minds = society->minds;
+        const WpFcms *minds = society->minds;
         for (guint i = 0; i < rules.agents; i++)
             for (WpNodeKind kind = 0; kind < WP_NODE_KINDS; kind++)
                 g_assert_cmpuint(count_kind(minds, i, kind), ==, count_kind(start->minds, i, kind));

@@ -2,8 +2,8 @@
 #include "core/learn/learning.h"
 #include "core/map/survey.h"
 #include "core/search/activation.h"
-#include "core/study/studying.h"
-#include "core/study/terms.h"
+#include "core/study/analysis.h"
+#include "core/study/lsi.h"
 
 #define PAGES 40
 /* A crowd reads the pages up to this one, and the few read the rest. */
@@ -93,11 +93,11 @@ static WpPageWords read_words(WpPageId page, void *world) {
 }
 
 static void study(World *world) {
-    g_autoptr(WpCircle) circle = wp_circle_new(world->map, 1, WP_VISIBILITY_PUBLIC);
-    while (wp_circle_take_links(circle, world->map, &world->rank))
+    g_autoptr(WpGraph) circle = wp_graph_new(world->map, 1, WP_VISIBILITY_PUBLIC);
+    while (wp_graph_take_links(circle, world->map, &world->rank))
         continue;
     g_autoptr(WpSparse) terms = wp_weigh_terms(circle, &(WpWordSource){read_words, world}, NULL);
-    wp_map_put_study(world->map, 1, WP_VISIBILITY_PUBLIC, wp_study_circle(circle, terms, NULL));
+    wp_map_put_study(world->map, 1, WP_VISIBILITY_PUBLIC, wp_study_graph(circle, terms, NULL));
 }
 
 static void view(World *world, guint64 address, guint64 visitor, WpPageId from, WpPageId to) {
@@ -133,7 +133,7 @@ static void walk(World *world, guint64 address, WpPageId first, WpPageId last) {
 /* With scores. On a page that was left, only the length and the pages that it has no link to. */
 static void describe_list(const World *world, const WpPage *page, const WpRankSettings *rank,
                           gboolean was_left, GString *out) {
-    WpLeaders list;
+    WpTop list;
     wp_suggest(&list, world->map, rank, &stranger,
                &(WpRankTrail){&page->facts.id, 1, wp_shared_turn(page, rank)});
     g_string_append_printf(out, "\nmethod %d on %u:", (int)rank->method, page->facts.id);
@@ -145,7 +145,7 @@ static void describe_list(const World *world, const WpPage *page, const WpRankSe
             g_string_append_printf(out, " %u=%a (%s)", entry->page->facts.id, entry->score, entry->reason);
 }
 
-static void describe_search(const World *world, const WpQuestion *question, GString *out) {
+static void describe_search(const World *world, const WpActivationQuery *question, GString *out) {
     guint touched = 0;
     g_autoptr(GArray) found = wp_activate(world->map, &world->rank, &stranger, question, &touched);
     g_string_append(out, "\nsearch:");
@@ -162,14 +162,14 @@ static char **describe(const World *world, const gboolean *was_left) {
         for (rank.method = 0; rank.method < WP_RANK_METHOD_COUNT; rank.method++)
             describe_list(world, wp_map_page(world->map, id), &rank, was_left[id], out);
         describe_search(world,
-                        &(WpQuestion){.method = id % 2 ? WP_SEARCH_SPREAD : WP_SEARCH_AGENT,
-                                      .clues = {id},
-                                      .clue_count = 1},
+                        &(WpActivationQuery){.method = id % 2 ? WP_SEARCH_SPREAD : WP_SEARCH_AGENT,
+                                             .clues = {id},
+                                             .clue_count = 1},
                         out);
         g_array_append_vals(matches, &(WpFound){.page = wp_map_page(world->map, id), .score = 100.0 - id}, 1);
     }
-    describe_search(world, &(WpQuestion){.method = WP_SEARCH_SPREAD, .matches = matches}, out);
-    describe_search(world, &(WpQuestion){.method = WP_SEARCH_AGENT, .matches = matches}, out);
+    describe_search(world, &(WpActivationQuery){.method = WP_SEARCH_SPREAD, .matches = matches}, out);
+    describe_search(world, &(WpActivationQuery){.method = WP_SEARCH_AGENT, .matches = matches}, out);
     return g_strsplit(out->str, "\n", -1);
 }
 
@@ -225,7 +225,7 @@ static void test_one_address_neither_wears_away_nor_pushes_out_what_others_taugh
         view(world, 7, visitor, 3, 5 + (WpPageId)(visitor / 21));
     const WpLinks *links = &wp_map_page(world->map, 3)->links;
     g_assert_cmpfloat(wp_link_weight(links, wp_links_find(links, 4), &world->learn.bonuses), >, 2.97);
-    g_assert_cmpuint(wp_companions_find(&links->companions, 4)->visitors, ==, 3);
+    g_assert_cmpuint(wp_cooccurrences_find(&links->cooccurrences, 4)->visitors, ==, 3);
 }
 
 int main(int argc, char **argv) {

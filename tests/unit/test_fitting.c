@@ -1,7 +1,7 @@
 #include <math.h>
 
+#include "core/fit/corpus.h"
 #include "core/fit/grouping.h"
-#include "core/fit/paths.h"
 #include "core/fit/tuning.h"
 #include "core/map/survey.h"
 
@@ -49,14 +49,14 @@ static void test_groups_that_the_trail_alone_foretells_are_of_no_use(void) {
         add_paths(paths, "134", 1);
         add_paths(paths, "235", 1);
     }
-    WpForesight foresight;
+    WpPrediction foresight;
     g_autoptr(WpGroups) groups = wp_find_groups(paths, paths, 1, NULL, &foresight);
     g_assert_cmpuint(groups->count, ==, 2);
     g_assert_cmpfloat_with_epsilon(groups->sizes[0], 100, 0.5);
-    g_assert_cmpfloat(foresight.scores[WP_FORESEE_SHARED], ==, (1 + 1 + 1 + 0.5) / 4);
-    for (int way = WP_FORESEE_SUM; way < WP_FORESEE_WAYS; way++)
+    g_assert_cmpfloat(foresight.scores[WP_PREDICT_SHARED], ==, (1 + 1 + 1 + 0.5) / 4);
+    for (int way = WP_PREDICT_SUM; way < WP_PREDICT_WAYS; way++)
         g_assert_cmpfloat(foresight.scores[way], ==, 1);
-    g_assert_false(wp_groups_foresee_better(&foresight));
+    g_assert_false(wp_groups_predict_better(&foresight));
 }
 
 static void test_any_visits_give_groups_that_hold_them_all(void) {
@@ -69,13 +69,13 @@ static void test_any_visits_give_groups_that_hold_them_all(void) {
                 path[step] = (char)('1' + g_test_rand_int_range(0, pages));
             add_paths(paths, path, 1);
         }
-        WpForesight foresight;
+        WpPrediction foresight;
         g_autoptr(WpGroups) groups = wp_find_groups(paths, paths, round, NULL, &foresight);
         double visits = 0;
         for (guint group = 0; group < groups->count; group++)
             visits += groups->sizes[group];
         g_assert_cmpfloat_with_epsilon(visits, paths->len, 1e-3);
-        g_assert_true(isfinite(foresight.leads[WP_FORESEE_LIFT].margin));
+        g_assert_true(isfinite(foresight.leads[WP_PREDICT_LIFT].margin));
     }
 }
 
@@ -152,7 +152,7 @@ static WpMap *new_map(void) {
     return map;
 }
 
-static gboolean are_alike(const WpLeaders *left, const WpLeaders *right) {
+static gboolean are_alike(const WpTop *left, const WpTop *right) {
     gboolean alike = left->count == right->count;
     for (guint i = 0; alike && i < left->count; i++)
         alike = left->items[i].page == right->items[i].page && left->items[i].score == right->items[i].score;
@@ -171,8 +171,8 @@ static void test_groups_offer_only_what_the_shared_map_may(void) {
     wp_groups_settle(groups);
     for (WpPageId earlier = 8; earlier <= PAGES; earlier++) {
         const WpRankTrail reader = {(const WpPageId[]){earlier, 1 + earlier % 2}, 2, 0};
-        WpLeaders shared;
-        WpLeaders own;
+        WpTop shared;
+        WpTop own;
         wp_suggest(&shared, map, &settings, &stranger, &reader);
         wp_map_site(map, 1)->fit.groups = groups;
         wp_suggest(&own, map, &settings, &stranger, &reader);

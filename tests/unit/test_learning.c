@@ -1,7 +1,7 @@
 #include <math.h>
 
-#include "core/learn/allowance.h"
 #include "core/learn/learning.h"
+#include "core/learn/voters.h"
 #include "core/map/survey.h"
 #include "core/rank/suggest.h"
 
@@ -51,19 +51,19 @@ static void tear_down(World *world, G_GNUC_UNUSED const void *data) {
     wp_map_free(world->map);
 }
 
-static WpViewNews tell(World *world, WpEvent event) {
+static WpViewUpdate tell(World *world, WpEvent event) {
     event.id = ++world->events;
     event.time = world->time += 1000;
     return wp_learning_apply(world->learning, &event, FALSE);
 }
 
-static WpViewNews view_as(World *world, guint64 visitor, WpPageId from, WpPageId to, guint flags) {
+static WpViewUpdate view_as(World *world, guint64 visitor, WpPageId from, WpPageId to, guint flags) {
     return tell(
         world,
         (WpEvent){.kind = WP_EVENT_VIEW, .visitor = visitor, .page = to, .referrer = from, .value = flags});
 }
 
-static WpViewNews view(World *world, guint64 visitor, WpPageId from, WpPageId to) {
+static WpViewUpdate view(World *world, guint64 visitor, WpPageId from, WpPageId to) {
     return view_as(world, visitor, from, to, WP_VIEW_SERVED);
 }
 
@@ -270,16 +270,16 @@ TEST(test_a_flood_of_voters_does_not_repeat_a_recent_vote) {
 }
 
 static void test_each_address_has_an_allowance_of_its_own(void) {
-    g_autoptr(WpAllowance) allowance = wp_allowance_new(100);
+    g_autoptr(WpQuota) allowance = wp_quota_new(100);
     const WpEvent flood = {.time = NOON, .visitor = 1, .address = 7};
     guint taken = 0;
     for (guint i = 0; i < 300; i++)
-        taken += (guint)wp_allowance_take(allowance, &(WpEvent){.time = NOON, .visitor = i, .address = 7});
+        taken += (guint)wp_quota_take(allowance, &(WpEvent){.time = NOON, .visitor = i, .address = 7});
     g_assert_cmpuint(taken, ==, 100);
     for (guint64 address = 8; address < 500000; address++) /* far more than it has room for */
-        g_assert_true(wp_allowance_take(allowance, &(WpEvent){.time = NOON, .address = address}));
-    g_assert_false(wp_allowance_take(allowance, &flood));
-    g_assert_true(wp_allowance_take(allowance, &(WpEvent){.time = NOON + 86400000, .address = 7}));
+        g_assert_true(wp_quota_take(allowance, &(WpEvent){.time = NOON, .address = address}));
+    g_assert_false(wp_quota_take(allowance, &flood));
+    g_assert_true(wp_quota_take(allowance, &(WpEvent){.time = NOON + 86400000, .address = 7}));
 }
 
 int main(int argc, char **argv) {

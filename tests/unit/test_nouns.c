@@ -1,5 +1,5 @@
-#include "core/experiments/nouns/arms.h"
-#include "core/experiments/nouns/vocabulary.h"
+#include "lab/associations.h"
+#include "lab/noun_web.h"
 
 static const WpNounHabits HABITS = {
     .start_links = 200, .start_weight = 0.1, .walk = 10, .curiosity = 0.01, .choosiness = 2};

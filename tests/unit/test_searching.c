@@ -1,6 +1,5 @@
 #include <math.h>
 
-#include "core/learn/queries.h"
 #include "core/learn/searching.h"
 #include "core/map/survey.h"
 

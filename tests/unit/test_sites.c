@@ -1,7 +1,6 @@
 /* Several sites in one map: whose an address is, whose rules hold, and what partners may be shown. */
 #include "core/learn/learning.h"
 #include "core/map/survey.h"
-#include "core/rank/listing.h"
 #include "core/rank/suggest.h"
 
 #define HOST "http://host"
@@ -185,7 +184,7 @@ static void test_a_clicked_partner_page_is_offered(void) {
     const WpRankSettings settings = {.bonuses = usual.bonuses, .min_visitors = 1};
     WpAudience audience = {.site = OUTER, .partners = {DOCS}};
     for (; audience.partner_count <= 1; audience.partner_count++) {
-        WpLeaders list;
+        WpTop list;
         wp_suggest(&list, map, &settings, &audience, &(WpRankTrail){.trail = &(WpPageId){HOME}, .length = 1});
         g_auto(WpListing) listing = {0};
         wp_listing_init(&listing, map, &list, &audience, "http://alias");

@@ -3,11 +3,9 @@
 #include <string.h>
 
 #include "core/map/survey.h"
-#include "core/study/authority.h"
-#include "core/study/meaning.h"
-#include "core/study/studying.h"
-#include "core/study/svd.h"
-#include "core/study/terms.h"
+#include "core/search/keywords.h"
+#include "core/study/analysis.h"
+#include "core/study/lsi.h"
 
 #define STRANGER (&(WpAudience){.clearance = WP_VISIBILITY_PUBLIC})
 
@@ -119,11 +117,11 @@ static WpPageWords read_words(WpPageId page, void *site) {
 
 static WpStudy *study_site(Site *site, const WpStop *stop) {
     wp_survey_apply(wp_survey_make(site->map), site->map);
-    g_autoptr(WpCircle) circle = wp_circle_new(site->map, 1, WP_VISIBILITY_PUBLIC);
-    while (wp_circle_take_links(circle, site->map, &(WpRankSettings){0}))
+    g_autoptr(WpGraph) circle = wp_graph_new(site->map, 1, WP_VISIBILITY_PUBLIC);
+    while (wp_graph_take_links(circle, site->map, &(WpRankSettings){0}))
         continue;
     g_autoptr(WpSparse) terms = wp_weigh_terms(circle, &(WpWordSource){read_words, site}, stop);
-    WpStudy *study = wp_study_circle(circle, terms, stop);
+    WpStudy *study = wp_study_graph(circle, terms, stop);
     wp_map_put_study(site->map, 1, WP_VISIBILITY_PUBLIC, study);
     return study;
 }
@@ -197,11 +195,11 @@ static void add_random_pages(Site *site, GRand *random, guint count, gint32 last
 static void check_kin(const WpStudy *study) {
     for (guint i = 0; i < study->count; i++) {
         const WpStudiedPage *page = &study->pages[i];
-        for (guint j = 0; j < page->kin_count; j++) {
-            g_assert_cmpuint(page->kin[j], !=, study->ids[i]);
-            g_assert_cmpint(wp_study_find(study, page->kin[j]), >=, 0);
+        for (guint j = 0; j < page->related_count; j++) {
+            g_assert_cmpuint(page->related[j], !=, study->ids[i]);
+            g_assert_cmpint(wp_study_find(study, page->related[j]), >=, 0);
             for (guint k = 0; k < j; k++)
-                g_assert_cmpuint(page->kin[j], !=, page->kin[k]);
+                g_assert_cmpuint(page->related[j], !=, page->related[k]);
         }
     }
 }
@@ -220,14 +218,14 @@ static void test_hidden_pages_change_no_bit_of_a_study(void) {
         const WpStudy *expected = study_site(&plain, NULL);
         const WpStudy *study = study_site(&with_secrets, NULL);
         g_assert_cmpuint(study->count, ==, pages);
-        g_assert_cmpuint(study->imprint, ==, expected->imprint);
+        g_assert_cmpuint(study->fingerprint, ==, expected->fingerprint);
         g_assert_cmpmem(study->meanings, pages * sizeof(WpMeaning), expected->meanings,
                         pages * sizeof(WpMeaning));
         double ranks = 0;
         for (guint i = 0; i < pages; i++) {
-            gsize size = G_STRUCT_OFFSET(WpStudiedPage, kin_count) + 1;
+            gsize size = G_STRUCT_OFFSET(WpStudiedPage, related_count) + 1;
             g_assert_cmpmem(&study->pages[i], size, &expected->pages[i], size);
-            ranks += wp_authority_of(plain.map, wp_map_page(plain.map, i + 1), STRANGER);
+            ranks += wp_studied_page(plain.map, wp_map_page(plain.map, i + 1), STRANGER)->pagerank;
         }
         g_assert_cmpfloat_with_epsilon(ranks, pages, 1e-3);
         check_kin(study);

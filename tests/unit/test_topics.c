@@ -1,5 +1,5 @@
+#include "core/insight/topic_map.h"
 #include "core/insight/topics.h"
-#include "core/insight/topics/names.h"
 
 #define SECTION 20
 

@@ -1,6 +1,5 @@
-#include "core/learn/user_agents.h"
 #include "core/network.h"
-#include "core/never_stored.h"
+#include "core/robots.h"
 #include "core/url.h"
 
 static void test_addresses_get_one_spelling(void) {

@@ -1,8 +1,7 @@
 #include <string.h>
 
-#include "core/search/snippet.h"
-#include "core/text/distance.h"
-#include "core/text/words.h"
+#include "core/search/results.h"
+#include "core/words.h"
 
 static void test_text_is_cut_and_folded(void) {
     static const struct {

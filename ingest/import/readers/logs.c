@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "core/learn/user_agents.h"
+#include "core/robots.h"
 #include "ingest/import/proofs.h"
 
 #define MOST_AGENTS 4096

@@ -1,0 +1,109 @@
+/* core/rank/request.h: one request for suggestions, and the pieces that the ranking methods share. For the
+ * files in core/rank/ alone. */
+#pragma once
+#include <string.h>
+
+#include "core/map/map.h"
+#include "core/rank/ranking.h"
+
+/* Sums of evidence for the candidates of one list, in fixed memory on the stack. */
+
+#define WP_SCORED_PAGES 2048
+#define WP_SCORES_SLOT_BITS 12
+#define WP_SCORES_KINDS 7
+
+typedef struct {
+    const WpPage *page;
+    float sums[WP_SCORES_KINDS]; /* each method gives them its own meanings */
+    guint32 marks;
+} WpScored;
+
+typedef struct {
+    guint count;
+    guint16 slots[1U << WP_SCORES_SLOT_BITS]; /* an index into `items`, plus one */
+    WpScored items[WP_SCORED_PAGES];
+    WpScored overflow; /* takes what there is no room for */
+} WpScoreTable;
+
+static inline void wp_scores_begin(WpScoreTable *scores) {
+    scores->count = 0;
+    scores->overflow = (WpScored){0};
+    memset(scores->slots, 0, sizeof scores->slots);
+}
+
+static inline guint16 *wp_scores_slot(WpScoreTable *scores, const WpPage *page) {
+    for (guint place = page->facts.id * 2654435761U >> (32 - WP_SCORES_SLOT_BITS);; place++) {
+        guint16 *slot = &scores->slots[place % G_N_ELEMENTS(scores->slots)];
+        if (!*slot || scores->items[*slot - 1].page == page)
+            return slot;
+    }
+}
+
+/* Adds the page if it is new. */
+static inline WpScored *wp_scores_of(WpScoreTable *scores, const WpPage *page) {
+    guint16 *slot = wp_scores_slot(scores, page);
+    if (!*slot && scores->count < WP_SCORED_PAGES) {
+        scores->items[scores->count] = (WpScored){.page = page};
+        *slot = (guint16)++scores->count;
+    }
+    return *slot ? &scores->items[*slot - 1] : &scores->overflow;
+}
+
+typedef struct {
+    const WpMap *map;
+    const WpRankSettings *settings;
+    const double *weights; /* by WpWeight */
+    WpAudience audience;
+    const WpPage
+        *trail[WP_TRAIL_LENGTH]; /* the current page first; NULL for one that the audience may not see */
+    guint length;
+    gboolean has_whole_trail; /* its oldest page began the visit */
+    guint64 turn;
+    GPtrArray *blocks;      /* the WpControl that hold on the current page; NULL if none does */
+    const WpGroups *groups; /* NULL unless the blend gives the reader the links of theirs */
+    WpMembership membership;
+} WpRankRequest;
+
+/* The page, if the audience may see it. */
+static inline const WpPage *wp_shown_page(const WpRankRequest *request, WpPageId id) {
+    return wp_may_show_id(request->map, id, &request->audience) ? wp_map_page(request->map, id) : NULL;
+}
+
+/* Its page, if enough visitors vouch for it and the audience may see it. */
+static inline const WpPage *wp_paired_page(const WpRankRequest *request, const WpCooccurrence *pair) {
+    return pair->visitors >= request->settings->min_visitors ? wp_shown_page(request, pair->to) : NULL;
+}
+
+/* Whether a page that may be seen is also worth offering: it is none of the trail's latest `left_out`. */
+gboolean wp_may_offer(const WpRankRequest *request, const WpPage *page, guint left_out);
+
+/* The pages that a reader of `page` is likeliest to open next, with their chances as scores: its clicks, and
+ * while those are few, its written links. Those that only the other two rules tie to it are shortcuts. */
+void wp_likely_next(const WpRankRequest *request, const WpPage *page, WpTop *likely);
+
+/* Whether any of the current page's links has early votes, and the above for that page with those too. */
+gboolean wp_has_early_votes(const WpRankRequest *request);
+void wp_likely_next_early(const WpRankRequest *request, WpTop *likely);
+
+/* Whether the place is lent by the turn, so that early votes leave it alone. */
+static inline gboolean wp_place_is_lent(const WpRankRequest *request, guint place) {
+    return request->turn && place == WP_LIST_LENGTH - 1;
+}
+
+/* The entry for a page that the current one has a written or learned link to, with that as its reason. */
+gboolean wp_explain_link(const WpRankRequest *request, const WpPage *to, gboolean is_written,
+                         WpRanked *entry);
+
+/* Appends the pages that are most often linked from where the current one is. It needs no study. */
+void wp_append_cocited(const WpRankRequest *request, WpTop *list);
+
+/* The owner's pins and blocks hold under every method. */
+
+/* The request's `blocks`, for the caller to free. */
+GPtrArray *wp_find_blocks(const WpRankRequest *request);
+
+/* Puts the current page's pins first. What no longer fits drops off the end. */
+void wp_place_pins(const WpRankRequest *request, WpTop *list);
+
+/* The default method, which fills an empty list. */
+void wp_rank_blend(const WpRankRequest *request, WpTop *list);

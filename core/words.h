@@ -1,0 +1,50 @@
+/* core/words.h: cuts text into words, the same way for pages and for queries, and compares words. A word
+ * is folded: lower case, without accents, in its plain Unicode form. In scripts that leave no space
+ * between words, such as Chinese, Japanese and Thai, each character is a word. */
+#pragma once
+#include <glib.h>
+
+/* Longer runs of letters are data, and are cut here. */
+#define WP_WORD_MAX_BYTES 64
+
+typedef struct {
+    const char *text, *at, *end; /* the scan's own */
+    char word[WP_WORD_MAX_BYTES + 1];
+    gsize length;
+    gsize first_byte, end_byte; /* where it stands in the text */
+    gboolean is_unspaced;
+    /* Nothing but the _ . - or :: of a name such as sqlite3_open, or nothing at all between two unspaced
+     * characters, parts it from the word before. */
+    gboolean is_joined;
+} WpWords;
+
+/* `text` is valid UTF-8, and outlives the scan. */
+void wp_words_begin(WpWords *words, const char *text, gsize length);
+gboolean wp_words_next(WpWords *words);
+
+/* A word as it is written, but in lower case. Stemmers need its accents. */
+char *wp_spelling_of(const char *word, gsize length);
+
+/* Appends the text's words to `plain`, each followed by a space, and returns how many. `extra` gets their
+ * other forms in the same way: a name as one word, with _ between its parts, and the parts of a camelCase
+ * word. */
+guint wp_words_append(const char *text, gsize length, GString *plain, GString *extra);
+
+/* Appends one word, and a space, that stands for all of a short text's words in their order, less any section
+ * number. It begins with #, which no other word does. */
+void wp_words_append_digest(const char *text, gsize length, GString *out);
+
+/* Snowball's stemmers, by a page's language.
+ * Threads: one at a time. */
+
+typedef struct sb_stemmer WpStemmer;
+
+/* `language` is a code such as "de"; "" means English. NULL for one that Snowball lacks. */
+WpStemmer *wp_stemmer_new(const char *language);
+void wp_stemmer_free(WpStemmer *stemmer);
+
+/* A lower-case word's stem, which lasts until the next call. Without a stemmer, the word itself. */
+const char *wp_stem(WpStemmer *stemmer, const char *word);
+
+/* Characters changed, added, dropped, or swapped with the next. Only the first 64 of each word count. */
+guint wp_edit_distance(const char *one, const char *other);
