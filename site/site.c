@@ -1,7 +1,7 @@
 #include "site/site.h"
 
-#include "core/learn/user_agents.h"
-#include "core/never_stored.h"
+#include "core/robots.h"
+#include "core/url.h"
 #include "site/hosts.h"
 
 #define NO_SUCH_SITE G_MAXUINT32
@@ -185,7 +185,7 @@ static void list_for_trail(const WpReader *reader, const WpMap *map, const WpPag
     WpAudience audience = wp_reader_audience(reader, map);
     const WpAudience on_page = {.clearance = WP_VISIBILITY_PUBLIC, .site = page->facts.site};
     audience.has_been_shown = is_for_frame && wp_may_show(page, &on_page) ? &on_page : NULL;
-    WpLeaders leaders;
+    WpTop leaders;
     wp_suggest(&leaders, map, &reader->site->settings->rank, &audience, &(WpRankTrail){trail, length, turn});
     wp_listing_init(listing, map, &leaders, &audience, reader->stored_origin ? reader->origin : NULL);
 }
@@ -230,7 +230,7 @@ typedef struct {
 } Contents;
 
 /* The place of the first next page that readers click, if anyone may see that page; otherwise -1. */
-static int place_to_prefetch(const WpLeaders *leaders, const WpPage *page, const WpRankSettings *settings) {
+static int place_to_prefetch(const WpTop *leaders, const WpPage *page, const WpRankSettings *settings) {
     const WpAudience anyone = {.clearance = WP_VISIBILITY_PUBLIC, .site = page->facts.site};
     for (guint i = 0; i < leaders->count; i++) {
         const WpRanked *entry = &leaders->items[i];
@@ -262,7 +262,7 @@ static void read_contents(Contents *contents, const WpReader *reader, const WpPa
     if (!page)
         return;
     WpAudience audience = wp_reader_audience(reader, map);
-    WpLeaders leaders;
+    WpTop leaders;
     wp_suggest(&leaders, map, &settings->rank, &audience,
                &(WpRankTrail){&page->facts.id, 1, wp_shared_turn(page, &settings->rank)});
     wp_listing_init(&contents->listing, map, &leaders, &audience, reader->origin);

@@ -4,7 +4,7 @@
 #pragma once
 #include <stdatomic.h>
 
-#include "core/rank/listing.h"
+#include "core/rank/suggest.h"
 #include "ingest/inspector.h"
 #include "site/intake.h"
 #include "site/panel_cache.h"

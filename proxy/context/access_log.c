@@ -11,7 +11,6 @@
 #include <unistd.h>
 
 #include "core/error.h"
-#include "core/never_stored.h"
 #include "core/url.h"
 #include "ingest/threads.h"
 
