@@ -113,8 +113,8 @@ static json_t *describe_link(const WpApiCall *call, const WpNewLink *link) {
         return json_null();
     return json_pack("{so so so sI ss? ss?}", "from", wp_api_page(call, link->from), "to",
                      wp_api_page(call, link->to), "score", score_of(link->score), "readers",
-                     (json_int_t)link->readers, "hindrance", obstacles[link->hindrance].name, "warning",
-                     obstacles[link->hindrance].warning);
+                     (json_int_t)link->readers, "hindrance", obstacles[link->obstacle].name, "warning",
+                     obstacles[link->obstacle].warning);
 }
 
 static json_t *describe_links(const WpApiCall *call, const GArray *links) {

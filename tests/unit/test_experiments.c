@@ -172,17 +172,17 @@ static void test_agents_step_to_free_cells_and_change_their_maps_only_as_allowed
             wp_society_cycle(society, adapts);
             check_places(society, before);
         }
-        const WpFcms *minds = society->minds;
+        const WpFcms *minds = society->fcms;
         for (guint i = 0; i < rules.agents; i++)
             for (WpNodeKind kind = 0; kind < WP_NODE_KINDS; kind++)
-                g_assert_cmpuint(count_kind(minds, i, kind), ==, count_kind(start->minds, i, kind));
+                g_assert_cmpuint(count_kind(minds, i, kind), ==, count_kind(start->fcms, i, kind));
         gboolean has_moved = FALSE;
         for (gsize edge = 0; edge < rules.agents * minds->edges; edge++) {
             g_assert_cmpfloat(fabs(minds->weights[edge]), <=, 1);
-            has_moved |= minds->weights[edge] != start->minds->weights[edge];
+            has_moved |= minds->weights[edge] != start->fcms->weights[edge];
         }
         gsize bytes = (gsize)rules.agents * rules.nodes * sizeof *minds->kinds;
-        g_assert_cmpint(memcmp(minds->kinds, start->minds->kinds, bytes) != 0, ==, adapts);
+        g_assert_cmpint(memcmp(minds->kinds, start->fcms->kinds, bytes) != 0, ==, adapts);
         g_assert_cmpint(has_moved, ==, adapts);
     }
 }

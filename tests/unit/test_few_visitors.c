@@ -1,6 +1,7 @@
 /* Fewer addresses than learn.min_visitors change nothing but the order of written links where they click. */
 #include "core/learn/learning.h"
 #include "core/map/survey.h"
+#include "core/rank/suggest.h"
 #include "core/search/activation.h"
 #include "core/study/analysis.h"
 #include "core/study/lsi.h"

@@ -86,7 +86,7 @@ static void test_a_link_is_scored_by_where_it_takes_readers(void) {
     g_assert_true(links[1].score > 0 && links[1].score < 50);   /* stops a click short */
     g_assert_true(links[2].score > 0 && links[2].readers == 0); /* nobody went that way */
     g_assert_cmpfloat(links[3].score, ==, 0);                   /* nobody would see it */
-    g_assert_true(links[4].score == 0 && links[4].hindrance == WP_OBSTACLE_WRITTEN);
+    g_assert_true(links[4].score == 0 && links[4].obstacle == WP_OBSTACLE_WRITTEN);
     g_assert_cmpfloat(links[5].score, <, 0); /* leads away at the last step */
 }
 
@@ -123,7 +123,7 @@ static void test_on_any_site_the_advice_is_new_and_no_worse_than_its_seeds(void)
         g_assert_cmpfloat(advice->advised.score, >=, MAX(advice->greedy_score, advice->baseline.score));
         for (guint i = 0; i < WP_ADVISED_LINKS; i++) {
             const WpNewLink *link = link_at(&advice->advised, i);
-            g_assert_true(link->hindrance == WP_OBSTACLE_NONE && link->from != link->to);
+            g_assert_true(link->obstacle == WP_OBSTACLE_NONE && link->from != link->to);
             for (const WpNewLink *other = link - i; other < link; other++)
                 g_assert_false(other->from == link->from && other->to == link->to);
         }
