@@ -198,8 +198,9 @@ static void read_sitemap(Crawl *crawl) {
 /* The owner may have forgotten the site since the last step. */
 static void find_site(Crawl *crawl) {
     WpSiteId site = 0;
-    if (!wp_store_ensure_site(crawl->crawler->store, crawl->origin, &site, NULL) || !site ||
-        site == crawl->site)
+    if (!wp_store_ensure_site(crawl->crawler->store, &(WpUrl){.origin = crawl->origin, .path = "/"}, &site,
+                              NULL) ||
+        !site || site == crawl->site)
         return;
     crawl->site = site;
     crawl->has_stored_robots = FALSE;

@@ -54,8 +54,8 @@ gboolean wp_import(WpStore *store, const WpImportPlan *plan, WpImportSummary *su
     g_auto(WpImportJob) job = {0};
     wp_job_init(&job, store, plan, summary);
     if (!wp_check_format_name(plan->format, error) ||
-        !(job.site = wp_site_choice_new(store, plan->site, error)) || !read_files(&job, error) ||
-        !choose_site(&job, error) || !store_all(&job, error))
+        !(job.site = wp_site_choice_new(store, plan->site, plan->is_section, error)) ||
+        !read_files(&job, error) || !choose_site(&job, error) || !store_all(&job, error))
         return FALSE;
     wp_job_sum_up(&job);
     return TRUE;

@@ -9,6 +9,7 @@ typedef struct {
     const char *const *files;   /* NULL-terminated; "-" is standard input */
     const char *format;         /* NULL: each file's is recognised */
     const WpUrl *site;          /* completes bare paths; NULL: the store's only site, if it has one */
+    gboolean is_section;        /* `site` is a [site NAME] section's, so never the site of another folder */
     const char *const *exclude; /* as in WpCrawlSettings */
     void (*on_progress)(guint64 done_bytes, guint64 total_bytes,
                         void *data); /* may be NULL; total 0: unknown */

@@ -483,8 +483,7 @@ static gboolean note_outsiders(WpInspector *inspector, const WpInspectorPlan *pl
 static gboolean find_site(WpStore *store, Item *item, GError **error) {
     gboolean brings_copy =
         (item->response.body || item->redirect) && !wp_path_matches_any(item->url.path, item->plan->exclude);
-    return (brings_copy ? wp_store_ensure_site : wp_store_find_site)(store, item->url.origin, &item->site,
-                                                                     error);
+    return (brings_copy ? wp_store_ensure_site : wp_store_find_site)(store, &item->url, &item->site, error);
 }
 
 static gboolean store_item(WpInspector *inspector, Item *item, GError **error) {

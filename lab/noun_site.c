@@ -120,7 +120,7 @@ static gboolean put_pages(WpStore *store, const char *address, const WpAssociati
     g_auto(WpUrl) home = {0};
     WpSiteId site;
     return wp_url_parse_site(&home, address, error) &&
-           wp_store_declare_site(store, &home, TRUE, &site, error) &&
+           wp_store_declare_site(store, &home, WP_DECLARE_CONTINUING, &site, error) &&
            wp_store_put_copies(store, site, copies, error);
 }
 

@@ -183,11 +183,11 @@ static gboolean declare_sites(WpSites *sites, GError **error) {
         served[i] = (WpServedSite){.home = site->home.origin ? &site->home : NULL,
                                    .upstream = site->origin.origin,
                                    .is_trial = site->settings->is_trial,
-                                   .started = sites->plan.started};
+                                   .started = sites->plan.started,
+                                   .is_named = site->settings->name != NULL};
     }
-    for (guint i = 0; i < sites->list->len; i++)
-        if (!wp_store_serve_site(store, &served[i], &sites->ids[i], error))
-            return FALSE;
+    if (!wp_store_serve_sites(store, served, sites->list->len, sites->ids, error))
+        return FALSE;
     for (guint i = 0; i < sites->list->len; i++) {
         const WpSite *site = sites->list->pdata[i];
         if (sites->ids[i] && site->settings->crawl.enabled &&

@@ -67,9 +67,7 @@ static WpPageId find_page(WpStore *store, const WpMap *map, const WpUrl *url) {
 /* Neither visited before, nor named by a link or a sitemap. */
 static gboolean is_unheard_of(WpStore *store, const WpMap *map, const WpUrl *url) {
     return !wp_map_find_exact(map, url) &&
-           !wp_sql_run(store,
-                       "SELECT 1 FROM site_origin JOIN page USING (site) WHERE origin = ?1 AND path = ?2",
-                       wp_sql_text(url->origin), wp_sql_text(url->path));
+           !wp_sql_run(store, "SELECT 1 FROM " WP_PAGE_AT, wp_sql_text(url->origin), wp_sql_text(url->path));
 }
 
 static WpPageId visit_page(WpStore *store, const WpMap *map, const WpUrl *url) {
@@ -117,13 +115,15 @@ guint wp_log_append(WpStore *store, const WpMap *map, WpQuota *new_pages, const 
         const WpUrl *referrer = &action->referrer;
         if (event.value & WP_VIEW_SERVED && referrer->origin && g_str_equal(referrer->path, "/") &&
             !g_str_equal(referrer->origin, action->page.origin)) {
-            event.referrer = wp_rows_find_site(store, referrer->origin);
+            event.referrer = (WpPageId)wp_sql_run(
+                store, "SELECT site FROM site_origin WHERE origin = ?1 ORDER BY folder LIMIT 1",
+                wp_sql_text(referrer->origin));
             event.value |= WP_VIEW_FROM_SITE;
         } else {
             event.referrer = find_page(store, map, referrer);
         }
         wp_rows_append_event(store, &event);
     }
-    wp_live_periods_extend(store, actions, count);
+    wp_live_periods_extend(store, map, actions, count);
     return over_limit;
 }

@@ -5,6 +5,11 @@
 #include "core/copy.h"
 
 #define LONGEST_UNLINKED_PATH 512
+/* Whether the site ?1 may have a page at this path. */
+#define OWNS(path) WP_SITE_AT("(SELECT origin FROM site WHERE id = ?1)", path) " = ?1"
+#define SELECT_ADDRESSES                                                                                     \
+    "SELECT id, known.origin, folder, site.origin, home, declared FROM site_origin AS known JOIN site ON "   \
+    "id = known.site"
 
 void wp_rows_append_event(WpStore *store, const WpEvent *event) {
     wp_sql_run(store,
@@ -44,19 +49,56 @@ WpSplit wp_rows_split(WpRows *row, int column) {
     return split;
 }
 
-WpSiteId wp_rows_find_site(WpStore *store, const char *origin) {
-    return (WpSiteId)wp_sql_run(store, "SELECT site FROM site_origin WHERE origin = ?1", wp_sql_text(origin));
+char *wp_folder_of(const char *path) {
+    return g_strndup(path, wp_path_folder_length(path));
 }
 
-WpSiteId wp_rows_ensure_site(WpStore *store, const char *origin) {
-    WpSiteId site = wp_rows_find_site(store, origin);
-    if (site)
-        return site;
-    site = (WpSiteId)wp_sql_run(store, "INSERT INTO site(origin, home) VALUES (?1, '/') RETURNING id",
-                                wp_sql_text(origin));
-    wp_sql_run(store, "INSERT INTO site_origin VALUES (?1, ?2)", wp_sql_text(origin), wp_sql_int(site));
+WpSiteId wp_rows_find_site(WpStore *store, const WpUrl *url) {
+    return (WpSiteId)wp_sql_run(store, "SELECT " WP_SITE_AT("?1", "?2"), wp_sql_text(url->origin),
+                                wp_sql_text(url->path));
+}
+
+void wp_rows_add_address(WpStore *store, WpSiteId site, const char *origin, const char *folder) {
+    wp_sql_run(store, "INSERT INTO site_origin VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING",
+               wp_sql_text(origin), wp_sql_text(folder), wp_sql_int(site));
+}
+
+WpSiteId wp_rows_add_site(WpStore *store, const WpUrl *home, const char *folder) {
+    WpSiteId site = (WpSiteId)wp_sql_run(store, "INSERT INTO site(origin, home) VALUES (?1, ?2) RETURNING id",
+                                         wp_sql_text(home->origin), wp_sql_text(home->path));
+    wp_rows_add_address(store, site, home->origin, folder);
     wp_rows_announce_site(store, site);
     return site;
+}
+
+WpSiteId wp_rows_ensure_site(WpStore *store, const WpUrl *url) {
+    WpSiteId site = wp_rows_find_site(store, url);
+    return site ? site : wp_rows_add_site(store, &(WpUrl){.origin = url->origin, .path = "/"}, "/");
+}
+
+static void clear_address(void *data) {
+    WpSiteAddress *address = data;
+    g_free(address->origin);
+    g_free(address->folder);
+    wp_url_clear(&address->home);
+}
+
+GArray *wp_rows_addresses(WpStore *store, const char *origin) {
+    GArray *addresses = g_array_new(FALSE, FALSE, sizeof(WpSiteAddress));
+    g_array_set_clear_func(addresses, clear_address);
+    WpRows *rows = origin ? wp_sql(store, SELECT_ADDRESSES " WHERE known.origin = ?1 ORDER BY folder",
+                                   wp_sql_text(origin))
+                          : wp_sql(store, SELECT_ADDRESSES " ORDER BY known.origin, folder");
+    while (wp_sql_row(store, rows)) {
+        WpSiteAddress address = {
+            .site = (WpSiteId)wp_sql_get_int(rows, 0),
+            .origin = wp_sql_copy_text(rows, 1),
+            .folder = wp_sql_copy_text(rows, 2),
+            .home = {.origin = wp_sql_copy_text(rows, 3), .path = wp_sql_copy_text(rows, 4)},
+            .is_declared = wp_sql_get_int(rows, 5) != 0};
+        g_array_append_val(addresses, address);
+    }
+    return addresses;
 }
 
 static void save_count_of_pages(WpStore *store) {
@@ -77,9 +119,10 @@ WpPageId wp_rows_ensure_page(WpStore *store, WpSiteId site, const char *path, gu
     gint64 page = wp_sql_run(store, "SELECT id FROM page WHERE site = ?1 AND path = ?2", wp_sql_int(site),
                              wp_sql_text(path));
     if (!page && wp_rows_count_pages(store, 0) < most_pages) {
-        page = wp_sql_run(store, "INSERT INTO page(site, path) VALUES (?1, ?2) RETURNING id",
-                          wp_sql_int(site), wp_sql_text(path));
-        wp_rows_count_pages(store, 1);
+        page =
+            wp_sql_run(store, "INSERT INTO page(site, path) SELECT ?1, ?2 WHERE " OWNS("?2") " RETURNING id",
+                       wp_sql_int(site), wp_sql_text(path));
+        wp_rows_count_pages(store, page != 0);
     }
     return (WpPageId)page;
 }
@@ -113,12 +156,12 @@ WpPageId *wp_rows_ensure_pages(WpStore *store, WpSiteId site, const char *const 
         return pages;
     gint64 room = store->most_pages - wp_rows_count_pages(store, 0);
     wp_rows_count_pages(
-        store,
-        wp_sql_run(store,
-                   "WITH added AS (INSERT INTO page(site, path) SELECT ?1, wanted FROM " LISTED_PATHS
-                   " WHERE (SELECT id FROM page WHERE site = ?1 AND path = wanted) IS NULL"
-                   " GROUP BY wanted ORDER BY min(place) LIMIT ?3 RETURNING 1) SELECT count(*) FROM added",
-                   wp_sql_int(site), wp_sql_text(list->str), wp_sql_int(MAX(room, 0))));
+        store, wp_sql_run(store,
+                          "WITH added AS (INSERT INTO page(site, path) SELECT ?1, wanted FROM " LISTED_PATHS
+                          " WHERE (SELECT id FROM page WHERE site = ?1 AND path = wanted) IS NULL AND " OWNS(
+                              "wanted") " GROUP BY wanted ORDER BY min(place) LIMIT ?3 RETURNING 1) SELECT "
+                                        "count(*) FROM added",
+                          wp_sql_int(site), wp_sql_text(list->str), wp_sql_int(MAX(room, 0))));
     find_listed(store, site, list->str, pages, count);
     return pages;
 }
@@ -126,9 +169,7 @@ WpPageId *wp_rows_ensure_pages(WpStore *store, WpSiteId site, const char *const 
 WpPageId wp_rows_find_known_page(WpStore *store, const WpUrl *url) {
     if (!url->origin)
         return 0;
-    return (WpPageId)wp_sql_run(store,
-                                "SELECT id FROM site_origin JOIN page USING (site)"
-                                " WHERE origin = ?1 AND path = ?2 AND (visited != 0 OR kind IN (?3, ?4))",
+    return (WpPageId)wp_sql_run(store, "SELECT id FROM " WP_PAGE_AT " AND (visited != 0 OR kind IN (?3, ?4))",
                                 wp_sql_text(url->origin), wp_sql_text(url->path), wp_sql_int(WP_COPY_PAGE),
                                 wp_sql_int(WP_COPY_DOUBTED));
 }
@@ -136,8 +177,8 @@ WpPageId wp_rows_find_known_page(WpStore *store, const WpUrl *url) {
 WpPageId wp_rows_visit_page(WpStore *store, const WpUrl *url) {
     /* Anyone can visit made-up addresses, so the last tenth of the room is kept for pages that are read. */
     guint most_pages = store->most_pages - store->most_pages / 10;
-    WpSiteId site = wp_rows_count_pages(store, 0) < most_pages ? wp_rows_ensure_site(store, url->origin)
-                                                               : wp_rows_find_site(store, url->origin);
+    WpSiteId site = wp_rows_count_pages(store, 0) < most_pages ? wp_rows_ensure_site(store, url)
+                                                               : wp_rows_find_site(store, url);
     WpPageId page = site ? wp_rows_ensure_page(store, site, url->path,
                                                strlen(url->path) <= LONGEST_UNLINKED_PATH ? most_pages : 0)
                          : 0;

@@ -3,7 +3,19 @@
 #include "core/learn/action.h"
 #include "core/map/rules.h"
 #include "core/url.h"
+#include "store/pages/sites.h"
 #include "store/sql.h"
+
+/* SQL for the site that an address belongs to. Of the folders that a path begins with, the longest sorts
+ * last. */
+#define WP_SITE_AT(origin, path)                                                                             \
+    "(SELECT known.site FROM site_origin AS known WHERE known.origin = " origin " AND substr(" path          \
+    ", 1, length(known.folder)) = known.folder"                                                              \
+    " ORDER BY known.folder DESC LIMIT 1)"
+/* SQL for the page at the origin ?1 and the path ?2. */
+#define WP_PAGE_AT "page WHERE site = " WP_SITE_AT("?1", "?2") " AND path = ?2"
+/* SQL that has the crawler fetch and store a page again, even if it has not changed. */
+#define WP_READ_AFRESH "digest = NULL, etag = NULL, last_modified = NULL, read_at = 0"
 
 void wp_rows_append_event(WpStore *store, const WpEvent *event);
 void wp_rows_announce_page(WpStore *store, WpPageId page);
@@ -16,13 +28,21 @@ void wp_rows_announce_rewrite(WpStore *store);
 WpSelector wp_rows_selector(WpRows *row, int column);
 WpSplit wp_rows_split(WpRows *row, int column);
 
-WpSiteId wp_rows_find_site(WpStore *store, const char *origin);
-WpSiteId wp_rows_ensure_site(WpStore *store, const char *origin);
+char *wp_folder_of(const char *path);
+
+WpSiteId wp_rows_find_site(WpStore *store, const WpUrl *url);
+/* A new one has all of the origin that no other site has. */
+WpSiteId wp_rows_ensure_site(WpStore *store, const WpUrl *url);
+WpSiteId wp_rows_add_site(WpStore *store, const WpUrl *home, const char *folder);
+/* Unless some site has that address already. */
+void wp_rows_add_address(WpStore *store, WpSiteId site, const char *origin, const char *folder);
+/* As wp_store_addresses, for one origin, or with NULL for all. */
+GArray *wp_rows_addresses(WpStore *store, const char *origin);
 
 /* In a writing transaction: notes that so many pages were added, or removed, and gives their number. */
 gint64 wp_rows_count_pages(WpStore *store, gint64 added);
 
-/* 0 when the page is new and the store has `most_pages` already. */
+/* 0 when the page is new and the store has `most_pages` already, or the path is another site's. */
 WpPageId wp_rows_ensure_page(WpStore *store, WpSiteId site, const char *path, guint most_pages);
 
 /* The same for many, up to the store's limit: an array of their ids, which the caller frees. */

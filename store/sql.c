@@ -31,6 +31,20 @@ gint64 wp_sql_finish(WpStore *store, WpRows *rows) {
     return value;
 }
 
+GPtrArray *wp_sql_texts(WpStore *store, WpRows *rows) {
+    GPtrArray *texts = g_ptr_array_new_with_free_func(g_free);
+    while (wp_sql_row(store, rows))
+        g_ptr_array_add(texts, wp_sql_copy_text(rows, 0));
+    return texts;
+}
+
+GHashTable *wp_sql_ids(WpStore *store, WpRows *rows) {
+    GHashTable *ids = g_hash_table_new(NULL, NULL);
+    while (wp_sql_row(store, rows))
+        g_hash_table_add(ids, GUINT_TO_POINTER((guint32)wp_sql_get_int(rows, 0)));
+    return ids;
+}
+
 void wp_sql_script(WpStore *store, const char *text) {
     if (!store->failure)
         store->driver->script(store, text);
@@ -119,9 +133,14 @@ void wp_sql_end_turn(WpStore *store) {
     store->driver->end_turn(store);
 }
 
-void wp_sql_hold(WpStore *store, guint32 number, guint32 holder) {
-    if (!store->failure)
-        store->driver->hold(store, (gint64)number << 32 | holder);
+void wp_sql_hold(WpStore *store, const guint32 *numbers, guint count, guint32 holder) {
+    if (store->failure)
+        return;
+    g_free(store->held);
+    store->held = g_new0(gint64, count + 1);
+    for (guint i = 0; i < count; i++)
+        store->held[i] = (gint64)numbers[i] << 32 | holder;
+    store->driver->hold(store);
 }
 
 gboolean wp_sql_is_held(WpStore *store, guint32 number, guint32 but_by) {

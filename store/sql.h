@@ -38,6 +38,7 @@ struct WpStore {
     gint64 pages, stored_pages;            /* see wp_rows_count_pages */
     guint most_pages;
     gboolean has_text_functions;
+    gint64 *held; /* each a number * 2^32 + its holder, up to a 0; or NULL */
 };
 
 gboolean wp_sql_is_postgresql(const WpStore *store);
@@ -76,6 +77,9 @@ void wp_sql_stop(WpRows *rows);
  * RETURNING does not wait for PostgreSQL's answer, so many in a row are cheap. */
 gint64 wp_sql_finish(WpStore *store, WpRows *rows);
 #define wp_sql_run(store, ...) wp_sql_finish(store, wp_sql(store, __VA_ARGS__))
+/* The first column of every row: as strings of one's own, or as a set of direct keys. */
+GPtrArray *wp_sql_texts(WpStore *store, WpRows *rows);
+GHashTable *wp_sql_ids(WpStore *store, WpRows *rows);
 /* Any number of statements without values, not kept prepared. */
 void wp_sql_script(WpStore *store, const char *text);
 
@@ -108,9 +112,9 @@ G_GNUC_WARN_UNUSED_RESULT gboolean wp_sql_succeeded(WpStore *store, GError **err
 gboolean wp_sql_take_turn(WpStore *store, GError **error);
 void wp_sql_end_turn(WpStore *store);
 
-/* Marks a number as held by `holder`, from 1 to 2^31 - 1, until the connection is closed or its process ends.
- * Any number of connections may hold one, and each holds at most one. */
-void wp_sql_hold(WpStore *store, guint32 number, guint32 holder);
+/* Marks these numbers, and no others, as held by `holder`, from 1 to 2^31 - 1, until the connection is closed
+ * or its process ends. Any number of connections may hold one. */
+void wp_sql_hold(WpStore *store, const guint32 *numbers, guint count, guint32 holder);
 gboolean wp_sql_is_held(WpStore *store, guint32 number, guint32 but_by);
 
 /* While patient, a statement may take any time. Otherwise PostgreSQL is given up after ten silent seconds. */

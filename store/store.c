@@ -19,6 +19,7 @@ void wp_store_close(WpStore *store) {
         store->driver->close(store);
     g_clear_error(&store->failure);
     g_free(store->location);
+    g_free(store->held);
     g_free(store);
 }
 

@@ -119,7 +119,7 @@ static json_t *measures_of(const WpComparisonSums *sums, const WpJudgement *judg
 }
 
 static gboolean sum_up(const WpApiCall *call, const WpMapSite *site, WpComparison *running, GError **error) {
-    g_autoptr(GArray) periods = wp_store_live_periods(call->store, site->origin, error);
+    g_autoptr(GArray) periods = wp_store_live_periods(call->store, site->id, error);
     if (periods)
         running->sums = wp_comparison_sum(running, call->map, call->history, wp_live_periods_cover, periods);
     return periods != NULL;

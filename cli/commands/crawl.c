@@ -60,7 +60,10 @@ static gboolean run(WpCall *call, GError **error) {
     plan.aliases = aliases;
     plan.fetching.trust = trust;
     plan.on_progress = isatty(STDERR_FILENO) ? show_progress : NULL;
-    if (!store || !wp_store_declare_site(store, plan.home, named.origin != NULL, &plan.site, error) ||
+    WpDeclaring how = settings->name ? WP_DECLARE_NAMED
+                      : named.origin ? WP_DECLARE_CONTINUING
+                                     : WP_DECLARE_PLAIN;
+    if (!store || !wp_store_declare_site(store, plan.home, how, &plan.site, error) ||
         !wp_store_set_vantage(store, plan.site, is_elsewhere ? "" : start.origin, error))
         return FALSE;
     wp_store_limit_pages(store, settings->limits.pages);

@@ -7,6 +7,17 @@
 #include "core/error.h"
 #include "store/pages/forgetting.h"
 
+/* Another site's pages go only if the prefix lies in that site, since forgetting cannot be undone. */
+static void mention_inner_sites(const WpMap *map, const WpMapSite *site, const WpUrl *prefix) {
+    const GArray *folders = g_hash_table_lookup(map->origins, prefix->origin);
+    for (guint i = 0; folders && i < folders->len; i++) {
+        const WpSiteFolder *inner = &g_array_index(folders, WpSiteFolder, i);
+        if (inner->site != site && g_str_has_prefix(inner->folder, prefix->path))
+            g_message("%s%s is another site, and is kept; to forget it, run: wornpath forget %s%s",
+                      prefix->origin, inner->folder, prefix->origin, inner->folder);
+    }
+}
+
 static gboolean run(WpCall *call, GError **error) {
     g_auto(WpOwner) owner = {.writes = TRUE};
     g_auto(WpUrl) prefix = {0};
@@ -19,6 +30,7 @@ static gboolean run(WpCall *call, GError **error) {
     if (!wp_owner_open(&owner, call->settings, error) || !wp_owner_parse_url(&owner, text, &prefix, error))
         return FALSE;
     const WpMapSite *site = wp_map_find_site(owner.map, &prefix);
+    mention_inner_sites(owner.map, site, &prefix);
     if (!site)
         return wp_fail(error, "%s holds no site %s; wornpath export pages shows what it holds",
                        wp_store_name(owner.store), prefix.origin);

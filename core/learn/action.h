@@ -20,14 +20,15 @@ typedef enum {
         9, /* the owner's rules for the site numbered `value` changed, or its comparison did */
 } WpEventKind;
 
-/* One view may be reported by up to three witnesses; it counts once. */
+/* One view may be reported by up to three witnesses; it counts once. With both FROM_SITE and BY_TIME, it
+ * follows the last view on its own site. */
 typedef enum {
     WP_VIEW_SERVED = 1 << 0,    /* witness: the proxy, or a log */
     WP_VIEW_SHOWN = 1 << 1,     /* witness: the script on the page */
     WP_VIEW_ANNOUNCED = 1 << 2, /* witness: the script on the page before it */
     WP_VIEW_RETURN = 1 << 3,    /* by Back, Forward or reload */
     WP_VIEW_SHORTENS = 1 << 4,  /* the page came with a referrer policy that sends the origin alone */
-    WP_VIEW_FROM_SITE = 1 << 5, /* `referrer` is another site's id: browsers tell no more between sites */
+    WP_VIEW_FROM_SITE = 1 << 5, /* `referrer` is the id of a site on another host: browsers tell no more */
     WP_VIEW_BY_TIME = 1 << 6,   /* the source has no referrers: it follows the visitor's last view */
     WP_VIEW_TRUSTED = 1 << 7,   /* from the one user, whose script may speak of hidden pages too */
 } WpViewFlags;

@@ -89,12 +89,18 @@ static gboolean may_be_shortened(const WpVoting *voting, const WpPage *referrer,
            (last_page && (last->flags & WP_VIEW_SHORTENS || last_page->facts.shortens_referrer));
 }
 
+/* Where no referrer names a page. */
+static const WpTrailView *last_view_before(const WpVoting *voting, const WpPage *page) {
+    if (!(voting->event->value & WP_VIEW_FROM_SITE))
+        return wp_visitor_latest(voting->visitor, voting->map, NULL);
+    return voting->event->value & WP_VIEW_BY_TIME
+               ? wp_visitor_latest_on_site(voting->visitor, voting->map, page->facts.site)
+               : wp_visitor_latest_on_host(voting->visitor, voting->map, voting->event->referrer);
+}
+
 static const WpPage *true_referrer(const WpVoting *voting, const WpPage *page) {
     if (voting->event->value & (WP_VIEW_FROM_SITE | WP_VIEW_BY_TIME)) {
-        const WpTrailView *left =
-            voting->event->value & WP_VIEW_BY_TIME
-                ? wp_visitor_latest(voting->visitor, voting->map, NULL)
-                : wp_visitor_latest_on_site(voting->visitor, voting->map, voting->event->referrer);
+        const WpTrailView *left = last_view_before(voting, page);
         return left && voting->event->time >= left->time &&
                        voting->event->time - left->time < WP_VISIT_PAUSE_MS
                    ? wp_map_resolve(voting->map, left->page)

@@ -118,6 +118,17 @@ WpTrailView *wp_visitor_latest_on_site(const WpVisitor *visitor, const WpMap *ma
     return site ? latest_view(visitor, map, NULL, site) : NULL;
 }
 
+WpTrailView *wp_visitor_latest_on_host(const WpVisitor *visitor, const WpMap *map, WpSiteId site) {
+    const GArray *folders =
+        wp_map_site(map, site) ? g_hash_table_lookup(map->origins, wp_map_site(map, site)->origin) : NULL;
+    WpTrailView *latest = NULL;
+    for (guint i = 0; folders && i < folders->len; i++) {
+        WpTrailView *view = latest_view(visitor, map, NULL, g_array_index(folders, WpSiteFolder, i).site->id);
+        latest = view && (!latest || view->order > latest->order) ? view : latest;
+    }
+    return latest;
+}
+
 guint wp_visitor_trail(const WpVisitor *visitor, const WpMap *map, const WpPage *page, WpPageId *trail,
                        guint most) {
     guint start = most;

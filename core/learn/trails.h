@@ -55,6 +55,8 @@ WpTrailView *wp_visitor_newest(const WpVisitor *visitor);
 WpTrailView *wp_visitor_latest(const WpVisitor *visitor, const WpMap *map, const WpPage *page);
 
 WpTrailView *wp_visitor_latest_on_site(const WpVisitor *visitor, const WpMap *map, WpSiteId site);
+/* On that site, or on any that shares its origin. */
+WpTrailView *wp_visitor_latest_on_host(const WpVisitor *visitor, const WpMap *map, WpSiteId site);
 
 /* Writes the trail that ends at `page`, oldest first, and returns its length. `visitor` may be NULL. */
 guint wp_visitor_trail(const WpVisitor *visitor, const WpMap *map, const WpPage *page, WpPageId *trail,

@@ -155,7 +155,7 @@ GArray *wp_recall_lines(WpImportJob *job, const WpImportRun *run, GError **error
         if (file->views == 0)
             continue;
         guint first_known = known->len;
-        memory->search.site = file->has_other_sites ? wp_site_choice_id(job->site) : 0;
+        memory->search.site = file->has_other_sites || job->plan->site ? wp_site_choice_id(job->site) : 0;
         recall(memory, file);
         if (!wp_spool_succeeded(job->hashes, error) || !remember(memory, file, first_known, error))
             return NULL;

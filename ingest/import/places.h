@@ -22,7 +22,13 @@ typedef struct {
     guint64 served_to; /* that robot's address, as in WpClient */
     /* Once the site is chosen. */
     gboolean is_on_site, is_in_folder;
+    WpSiteId site;     /* the stored one that it belongs to, or 0 */
+    gboolean is_apart; /* that is one of several declared sites, which learn nothing of one another */
 } WpPlace;
+
+static inline gboolean wp_places_are_apart(const WpPlace *left, const WpPlace *right) {
+    return left->site != right->site && (left->is_apart || right->is_apart);
+}
 
 typedef struct WpPlaces WpPlaces;
 

@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "store/pages/declaring.h"
+#include "store/pages/sites.h"
 
 #define RECENT_VIEWS 65536
 /* Search engines' referrers name "/", which some readers have just seen, so a few votes go astray. */
@@ -11,12 +12,13 @@
 
 struct WpSiteChoice {
     WpStore *store;
-    GArray *known;       /* of WpKnownOrigin */
+    GArray *known;       /* of WpSiteAddress */
     WpUrl home;          /* empty until it is known */
     WpSiteId id;         /* 0 until the store has it */
     WpSiteId local_copy; /* of the named site, such as one that was crawled on this machine; or 0 */
     GPtrArray *names;    /* the origins that it has, had or was named by */
     gboolean is_named, has_referrers;
+    gboolean needs_own_folder; /* it must not be taken for a site in another folder of its host */
     /* Counts by origin: of virtual hosts, and of referrers that name a path which the visitor had viewed. */
     GHashTable *hosts, *referrers;
     guint64 recent[RECENT_VIEWS];
@@ -33,47 +35,59 @@ static gboolean share_host(const char *left, const char *right) {
     return g_ascii_strncasecmp(left, right, length) == 0 && strchr(":]", right[length]);
 }
 
-static const WpKnownOrigin *only_site(const WpSiteChoice *choice) {
-    const WpKnownOrigin *known = (const WpKnownOrigin *)choice->known->data;
+static const WpSiteAddress *only_site(const WpSiteChoice *choice) {
     for (guint i = 1; i < choice->known->len; i++)
-        if (known[i].id != known[0].id)
+        if (wp_site_address(choice->known, i)->site != wp_site_address(choice->known, 0)->site)
             return NULL;
-    return choice->known->len ? known : NULL;
+    return choice->known->len ? wp_site_address(choice->known, 0) : NULL;
 }
 
-static const WpKnownOrigin *find_known(const WpSiteChoice *choice, const char *origin) {
-    const WpKnownOrigin *variant = NULL;
+/* The address that the path belongs to, on this origin or else on another form of it. Without a path, any
+ * there. */
+static const WpSiteAddress *find_known(const WpSiteChoice *choice, const char *origin, const char *path) {
+    const WpSiteAddress *exact = NULL;
+    const WpSiteAddress *variant = NULL;
     for (guint i = 0; i < choice->known->len; i++) {
-        const WpKnownOrigin *known = &g_array_index(choice->known, WpKnownOrigin, i);
+        const WpSiteAddress *known = wp_site_address(choice->known, i);
+        if (path && !g_str_has_prefix(path, known->folder))
+            continue;
         if (g_str_equal(known->origin, origin))
-            return known;
-        if (g_str_equal(name_of(known->origin), name_of(origin)))
+            exact = known;
+        else if (g_str_equal(name_of(known->origin), name_of(origin)))
             variant = known;
     }
-    return variant;
+    return exact ? exact : variant;
 }
 
 /* Without a `path`, the site keeps the folder that it has in the store. */
 static void choose(WpSiteChoice *choice, const char *origin, const char *path) {
-    const WpKnownOrigin *known = find_known(choice, origin);
-    for (guint i = 0; !known && i < choice->known->len; i++) {
-        const WpKnownOrigin *copy = &g_array_index(choice->known, WpKnownOrigin, i);
-        known = copy->id == choice->local_copy && wp_origin_is_loopback(copy->home.origin) ? copy : NULL;
+    const WpSiteAddress *known =
+        choice->needs_own_folder ? NULL : find_known(choice, origin, path ? path : "/");
+    const WpSiteAddress *neighbour = choice->needs_own_folder ? NULL : find_known(choice, origin, NULL);
+    gboolean is_beside = path && neighbour && g_str_equal(neighbour->origin, neighbour->home.origin) &&
+                         (!known || !wp_paths_are_nested(known->home.path, path));
+    if (is_beside) {
+        choice->needs_own_folder = TRUE;
+        known = NULL;
     }
-    choice->id = known ? known->id : 0;
-    choice->home.origin = g_strdup(known ? known->home.origin : origin);
+    for (guint i = 0; !known && !choice->needs_own_folder && i < choice->known->len; i++) {
+        const WpSiteAddress *copy = wp_site_address(choice->known, i);
+        known = copy->site == choice->local_copy && wp_origin_is_loopback(copy->home.origin) ? copy : NULL;
+    }
+    choice->id = known ? known->site : 0;
+    choice->home.origin = g_strdup(known ? known->home.origin : is_beside ? neighbour->origin : origin);
     choice->home.path = g_strdup(path ? path : known ? known->home.path : "/");
     g_ptr_array_add(choice->names, g_strdup(origin));
     for (guint i = 0; i < choice->known->len; i++)
-        if (g_array_index(choice->known, WpKnownOrigin, i).id == choice->id)
-            g_ptr_array_add(choice->names, g_strdup(g_array_index(choice->known, WpKnownOrigin, i).origin));
+        if (wp_site_address(choice->known, i)->site == choice->id)
+            g_ptr_array_add(choice->names, g_strdup(wp_site_address(choice->known, i)->origin));
 }
 
-WpSiteChoice *wp_site_choice_new(WpStore *store, const WpUrl *named, GError **error) {
+WpSiteChoice *wp_site_choice_new(WpStore *store, const WpUrl *named, gboolean is_section, GError **error) {
     WpSiteId local_copy = 0;
     if (named && !wp_store_site_to_continue(store, named->origin, &local_copy, error))
         return NULL;
-    GArray *known = wp_store_origins(store, error);
+    GArray *known = wp_store_addresses(store, error);
     if (!known)
         return NULL;
     WpSiteChoice *choice = g_new0(WpSiteChoice, 1);
@@ -81,10 +95,11 @@ WpSiteChoice *wp_site_choice_new(WpStore *store, const WpUrl *named, GError **er
     choice->known = known;
     choice->local_copy = local_copy;
     choice->is_named = named != NULL;
+    choice->needs_own_folder = named && is_section;
     choice->names = g_ptr_array_new_with_free_func(g_free);
     choice->hosts = g_hash_table_new(g_str_hash, g_str_equal);
     choice->referrers = g_hash_table_new(g_str_hash, g_str_equal);
-    const WpKnownOrigin *only = only_site(choice);
+    const WpSiteAddress *only = only_site(choice);
     if (named)
         choose(choice, named->origin, named->path);
     else if (only && !g_str_equal(only->home.origin, WP_UNNAMED_ORIGIN))
@@ -177,15 +192,21 @@ static gboolean infer(WpSiteChoice *choice, GPtrArray *remarks, GError **error) 
     if (!host && choice->has_referrers && referrer_share < CLEAR_MAJORITY)
         return wp_refuse(error, "the referrers do not show which site this is; name it, as in --site %s/",
                          referrer ? referrer : "https://example.org");
-    if (referrer || host) { /* a referrer knows the scheme and port that readers use */
-        choose(choice, referrer ? referrer : host, NULL);
+    const char *origin =
+        referrer ? referrer : host; /* a referrer knows the scheme and port that readers use */
+    const WpSiteAddress *last = origin ? find_known(choice, origin, NULL) : NULL;
+    if (last && !g_str_equal(last->folder, "/"))
+        return wp_refuse(error, "the store holds several sites on %s; name one, as in --site %s%s",
+                         last->origin, last->origin, last->folder);
+    if (origin) {
+        choose(choice, origin, NULL);
         if (host)
             g_ptr_array_add(choice->names, g_strdup(host));
         g_ptr_array_add(
             remarks, g_strdup_printf("The site seems to be %s; --site names another.", choice->home.origin));
         return TRUE;
     }
-    if (choice->known->len > 0 && !find_known(choice, WP_UNNAMED_ORIGIN))
+    if (choice->known->len > 0 && !find_known(choice, WP_UNNAMED_ORIGIN, NULL))
         return wp_refuse(
             error, "the store holds several sites, and the files have bare paths; name theirs with --site");
     choose(choice, WP_UNNAMED_ORIGIN, NULL);
@@ -197,10 +218,45 @@ static gboolean infer(WpSiteChoice *choice, GPtrArray *remarks, GError **error) 
 static gboolean add_to_store(WpSiteChoice *choice, GError **error) {
     const char *origin = choice->names->pdata[0];
     if (choice->id)
-        return find_known(choice, origin) || wp_store_add_origin(choice->store, choice->id, origin, error);
-    const WpKnownOrigin *only = only_site(choice);
+        return find_known(choice, origin, NULL) ||
+               wp_store_add_origin(choice->store, choice->id, origin, error);
+    const WpSiteAddress *only = only_site(choice);
     gboolean continues = choice->is_named || (only && g_str_equal(only->home.origin, WP_UNNAMED_ORIGIN));
-    return wp_store_declare_site(choice->store, &choice->home, continues, &choice->id, error);
+    WpDeclaring how = choice->needs_own_folder ? WP_DECLARE_NAMED
+                      : continues              ? WP_DECLARE_CONTINUING
+                                               : WP_DECLARE_PLAIN;
+    return wp_store_declare_site(choice->store, &choice->home, how, &choice->id, error);
+}
+
+/* Gives each place its stored site. One in the folder of another site on the chosen one's host is not on
+ * that. */
+static gboolean assign_sites(const WpSiteChoice *choice, const GPtrArray *places, GError **error) {
+    g_autoptr(GArray) addresses = wp_store_addresses(choice->store, error);
+    if (!addresses)
+        return FALSE;
+    g_autoptr(GHashTable) ends = g_hash_table_new(g_str_hash, g_str_equal); /* of each origin's addresses */
+    g_autoptr(GHashTable) declared = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < addresses->len; i++) {
+        const WpSiteAddress *address = wp_site_address(addresses, i);
+        g_hash_table_insert(ends, address->origin, GUINT_TO_POINTER(i + 1));
+        if (address->is_declared)
+            g_hash_table_add(declared, GUINT_TO_POINTER(address->site));
+    }
+    for (guint i = 0; i < places->len; i++) {
+        WpPlace *place = places->pdata[i];
+        const WpUrl *url = &place->page.url;
+        for (guint end = GPOINTER_TO_UINT(g_hash_table_lookup(ends, url->origin)); !place->site && end > 0;
+             end--) {
+            const WpSiteAddress *address = wp_site_address(addresses, end - 1);
+            if (!g_str_equal(address->origin, url->origin))
+                break;
+            place->site = g_str_has_prefix(url->path, address->folder) ? address->site : 0;
+        }
+        place->is_apart =
+            g_hash_table_size(declared) > 1 && g_hash_table_contains(declared, GUINT_TO_POINTER(place->site));
+        place->is_on_site &= !place->site || place->site == choice->id;
+    }
+    return TRUE;
 }
 
 static gboolean is_on_site(const WpSiteChoice *choice, const WpPlace *place) {
@@ -219,7 +275,7 @@ gboolean wp_site_choice_settle(WpSiteChoice *choice, const WpPlaces *places, gbo
     if (!choice->home.origin && needs_site && !infer(choice, remarks, error))
         return FALSE;
     if (!choice->home.origin)
-        return TRUE;
+        return assign_sites(choice, all, error);
     gboolean is_used = FALSE;
     for (guint i = 0; i < all->len; i++) {
         WpPlace *place = all->pdata[i];
@@ -234,5 +290,5 @@ gboolean wp_site_choice_settle(WpSiteChoice *choice, const WpPlaces *places, gbo
     if (!is_used && (choice->is_named || has_log) && all->len > 0)
         g_ptr_array_add(remarks, g_strdup_printf("Nothing here is on %s; name the right site with --site.",
                                                  choice->home.origin));
-    return !is_used || add_to_store(choice, error);
+    return (!is_used || add_to_store(choice, error)) && assign_sites(choice, all, error);
 }

@@ -6,7 +6,7 @@
 typedef struct WpSiteChoice WpSiteChoice;
 
 /* `named` may be NULL. */
-WpSiteChoice *wp_site_choice_new(WpStore *store, const WpUrl *named, GError **error);
+WpSiteChoice *wp_site_choice_new(WpStore *store, const WpUrl *named, gboolean is_section, GError **error);
 void wp_site_choice_free(WpSiteChoice *choice);
 
 /* Whether this text is already known to be no address on the site. Saves keeping foreign referrers. */

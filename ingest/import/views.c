@@ -14,7 +14,7 @@ typedef struct {
     const WpImportRun *run;
     WpFollower *follower;
     GArray *known;            /* of WpKnownLines */
-    GHashTable *live_periods; /* by origin */
+    GHashTable *live_periods; /* by site */
     GArray *batch;            /* of WpCandidate */
     WpEventSpan span;
 } Storing;
@@ -51,7 +51,7 @@ static gboolean is_on_wanted_site(WpImportJob *job, const WpCandidate *view) {
         return TRUE;
     if (view->is_miss)
         return FALSE;
-    view->file->has_other_sites |= is_elsewhere;
+    view->file->has_other_sites = TRUE; /* a folder may become a site of its own */
     view->file->views--;
     wp_job_skip(job, is_elsewhere ? WP_SKIPPED_OTHER_SITE : WP_SKIPPED_OUTSIDE_FOLDER, view->file,
                 view->line);
@@ -65,8 +65,11 @@ static void sort_candidates(WpImportJob *job, WpSpool *sorted) {
     for (WpCandidate view; wp_spool_next(job->candidates, &view);) {
         if (!is_on_wanted_site(job, &view))
             continue;
-        if (view.file->is_one_sites && view.referrer && !view.referrer->is_on_site)
+        if (view.referrer && ((view.file->is_one_sites && !view.referrer->is_on_site) ||
+                              wp_places_are_apart(view.page, view.referrer)))
             view.referrer = NULL;
+        if (view.page->is_apart && view.flags & WP_VIEW_BY_TIME)
+            view.flags |= WP_VIEW_FROM_SITE;
         if (view.forwarded.browser && (!peers->has_several || !peers->has_direct_view)) {
             view.client = view.forwarded;
         } else if (view.file->is_log && !peers->has_several && !peers->has_public) {
@@ -94,10 +97,10 @@ static gboolean was_imported(const Storing *storing, const WpCandidate *view) {
            view->time <= g_array_index(storing->known, WpKnownLines, index).through;
 }
 
-static const GArray *live_periods_of(Storing *storing, char *origin, GError **error) {
-    GArray *periods = g_hash_table_lookup(storing->live_periods, origin);
-    if (!periods && (periods = wp_store_live_periods(storing->job->store, origin, error)))
-        g_hash_table_insert(storing->live_periods, origin, periods);
+static const GArray *live_periods_of(Storing *storing, WpSiteId site, GError **error) {
+    GArray *periods = g_hash_table_lookup(storing->live_periods, GUINT_TO_POINTER(site));
+    if (!periods && (periods = wp_store_live_periods(storing->job->store, site, error)))
+        g_hash_table_insert(storing->live_periods, GUINT_TO_POINTER(site), periods);
     return periods;
 }
 
@@ -167,8 +170,7 @@ gboolean wp_store_views(WpImportJob *job, const WpImportRun *run, WpFollower *fo
         return FALSE;
     g_clear_pointer(&job->candidates, wp_spool_free);
     g_autoptr(GArray) known = wp_recall_lines(job, run, error);
-    g_autoptr(GHashTable) live =
-        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_array_unref);
+    g_autoptr(GHashTable) live = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     g_autoptr(GArray) batch = g_array_new(FALSE, FALSE, sizeof(WpCandidate));
     Storing storing = {job, run, follower, known, live, batch, {0}};
     if (!known)
@@ -180,7 +182,7 @@ gboolean wp_store_views(WpImportJob *job, const WpImportRun *run, WpFollower *fo
             view.time > g_array_index(batch, WpCandidate, batch->len - 1).time &&
             !store_batch(&storing, error))
             return FALSE;
-        const GArray *periods = live_periods_of(&storing, view.page->page.url.origin, error);
+        const GArray *periods = live_periods_of(&storing, view.page->site, error);
         if (!periods)
             return FALSE;
         gboolean is_known = was_imported(&storing, &view);

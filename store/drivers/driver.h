@@ -31,7 +31,7 @@ struct WpDriver {
 
     void (*take_turn)(WpStore *store);
     void (*end_turn)(WpStore *store);
-    void (*hold)(WpStore *store, gint64 key); /* the number * 2^32 + the holder */
+    void (*hold)(WpStore *store); /* just what store->held lists */
     gboolean (*is_held)(WpStore *store, guint32 number, guint32 but_by);
     void (*set_patient)(WpStore *store, gboolean is_patient); /* may be NULL */
     void (*purge_journal)(WpStore *store);

@@ -34,7 +34,6 @@ typedef struct {
     Statement *arriving;    /* the last of them, if its rows have been asked for */
     gboolean is_in_transaction, was_locked_out;
     gboolean has_turn;
-    gint64 held; /* or 0 */
 } Connection;
 
 static void drop_rows(Statement *statement) {
@@ -144,9 +143,11 @@ static gboolean empty_pipeline(WpStore *store) {
 
 static gboolean renew_hold(WpStore *store) {
     Connection *connection = store->connection;
-    g_autofree char *lock = g_strdup_printf(
-        "SELECT pg_advisory_lock_shared(CAST(%" G_GINT64_FORMAT " AS BIGINT))", connection->held);
-    return !connection->held || wp_session_run_script(&connection->session, lock, &store->failure);
+    g_autoptr(GString) locks = g_string_new("SELECT pg_advisory_unlock_all()");
+    for (const gint64 *key = store->held; key && *key; key++)
+        g_string_append_printf(
+            locks, "; SELECT pg_advisory_lock_shared(CAST(%" G_GINT64_FORMAT " AS BIGINT))", *key);
+    return !store->held || wp_session_run_script(&connection->session, locks->str, &store->failure);
 }
 
 /* Outside a transaction, nothing is lost by a new session, but for a turn. */
@@ -336,9 +337,8 @@ static void end_turn(WpStore *store) {
     hang_up(connection);
 }
 
-static void hold(WpStore *store, gint64 key) {
+static void hold(WpStore *store) {
     Connection *connection = store->connection;
-    connection->held = key;
     if (ensure_session(store) && empty_pipeline(store) && !renew_hold(store))
         hang_up(connection);
 }

@@ -17,7 +17,6 @@ typedef struct {
     sqlite3 *db;
     GHashTable *statements; /* by the address of their text */
     int turn, hold;         /* locked files, or -1 */
-    gint64 held;            /* or 0 */
     WpSqliteFiles *files;   /* NULL unless they are watched */
     gint64 next_look;       /* monotonic */
 } Connection;
@@ -214,16 +213,17 @@ static void take_turn(WpStore *store) {
         fail_to_lock(store);
 }
 
-/* The key is the place of a byte, which need not exist to be locked. */
-static void hold(WpStore *store, gint64 key) {
+/* A key is the place of a byte, which need not exist to be locked. */
+static void hold(WpStore *store) {
     Connection *connection = store->connection;
-    if (connection->hold >= 0)
-        close(connection->hold);
-    connection->held = key;
+    int former = connection->hold;
     connection->hold = open_journal(store);
-    if (fcntl(connection->hold, F_OFD_SETLK,
-              &(struct flock){.l_type = F_RDLCK, .l_start = key, .l_len = 1}) != 0)
-        fail_to_lock(store);
+    for (const gint64 *key = store->held; *key; key++)
+        if (fcntl(connection->hold, F_OFD_SETLK,
+                  &(struct flock){.l_type = F_RDLCK, .l_start = *key, .l_len = 1}) != 0)
+            fail_to_lock(store);
+    if (former >= 0)
+        close(former);
 }
 
 static gboolean is_locked(int file, gint64 first, gint64 end) {
@@ -298,8 +298,8 @@ static gboolean go_over_to_copy(WpStore *store) {
     connection->db = copy;
     wp_sqlite_configure(store);
     wp_sqlite_watch_place(store);
-    if (connection->held)
-        hold(store, connection->held);
+    if (store->held)
+        hold(store);
     return TRUE;
 }
 

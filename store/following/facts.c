@@ -25,9 +25,12 @@ WpSiteFacts wp_facts_read_site(WpStore *store, WpSiteId id) {
     }
     facts.origins = g_ptr_array_new_with_free_func(g_free);
     WpRows *origins =
-        wp_sql(store, "SELECT origin FROM site_origin WHERE site = ?1 ORDER BY origin", wp_sql_int(id));
-    while (wp_sql_row(store, origins))
+        wp_sql(store, "SELECT origin, folder FROM site_origin WHERE site = ?1 ORDER BY origin, folder",
+               wp_sql_int(id));
+    while (wp_sql_row(store, origins)) {
         g_ptr_array_add(facts.origins, wp_sql_copy_text(origins, 0));
+        g_ptr_array_add(facts.origins, wp_sql_copy_text(origins, 1));
+    }
     facts.fit = wp_fits_read(store, id);
     return facts;
 }
@@ -47,8 +50,8 @@ void wp_facts_put_site(WpMap *map, WpSiteFacts *facts) {
     if (facts->has_outsiders)
         wp_map_note_outsiders(map, facts->id);
     wp_map_put_fit(map, facts->id, &facts->fit);
-    for (guint i = 0; i < facts->origins->len; i++)
-        wp_map_add_origin(map, facts->id, facts->origins->pdata[i], "/");
+    for (guint i = 0; i < facts->origins->len; i += 2)
+        wp_map_add_origin(map, facts->id, facts->origins->pdata[i], facts->origins->pdata[i + 1]);
     wp_map_match_rules(map);
     wp_site_facts_clear(facts);
 }

@@ -7,7 +7,7 @@
 typedef struct {
     WpSiteId id;
     char *origin, *home;
-    GPtrArray *origins;
+    GPtrArray *origins; /* each followed by its folder */
     WpRobots *robots;
     gboolean has_outsiders;
     WpFit fit;

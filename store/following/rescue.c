@@ -9,6 +9,7 @@
 #include "store/following/checkpoint.h"
 #include "store/owner/controls.h"
 #include "store/owner/fits.h"
+#include "store/rows.h"
 #include "store/schema.h"
 
 gboolean wp_store_check_place(WpStore *store, GError **error) {
@@ -76,8 +77,8 @@ static gboolean write_map(WpStore *store, const WpMap *map, gint64 position, GEr
     for (g_hash_table_iter_init(&origins, map->origins); g_hash_table_iter_next(&origins, &origin, &value);) {
         const GArray *folders = value;
         for (guint i = 0; i < folders->len; i++)
-            wp_sql_run(store, "INSERT INTO site_origin VALUES (?1, ?2)", wp_sql_text(origin),
-                       wp_sql_int(g_array_index(folders, WpSiteFolder, i).site->id));
+            wp_rows_add_address(store, g_array_index(folders, WpSiteFolder, i).site->id, origin,
+                                g_array_index(folders, WpSiteFolder, i).folder);
     }
     g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(WpPageId));
     WpPageId highest = 0;

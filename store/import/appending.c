@@ -100,9 +100,8 @@ static GByteArray *pack_pages(WpStore *store, const WpImportedList *list, GHashT
 }
 
 static WpListOutcome put_links(WpStore *store, const WpImportedList *list, GHashTable *ids) {
-    if (wp_sql_run(store,
-                   "SELECT kind FROM site_origin JOIN page USING (site) WHERE origin = ?1 AND path = ?2",
-                   wp_sql_text(list->from->url.origin), wp_sql_text(list->from->url.path)))
+    if (wp_sql_run(store, "SELECT kind FROM " WP_PAGE_AT, wp_sql_text(list->from->url.origin),
+                   wp_sql_text(list->from->url.path)))
         return WP_LIST_KNOWN;
     WpPageId from = visit(store, list->from);
     if (!from)

@@ -1,20 +1,17 @@
 #include "store/import/live_periods.h"
 
-#include "store/sql.h"
+#include "store/rows.h"
 
 /* A log keeps whole seconds, and may stamp a request's start or its end. */
 #define SLACK_MS 2000
 
 /* The sites that a forward proxy passes share one record, so that it tells nothing of who went where. */
-static gint64 recorded_as(WpStore *store, const char *origin) {
-    return wp_sql_run(
-        store,
-        "SELECT id FROM site_origin JOIN site ON site = id WHERE site_origin.origin = ?1 AND declared != 0",
-        wp_sql_text(origin));
+static gint64 recorded_as(WpStore *store, WpSiteId site) {
+    return wp_sql_run(store, "SELECT id FROM site WHERE id = ?1 AND declared != 0", wp_sql_int(site));
 }
 
-static void extend(WpStore *store, const char *origin, WpLivePeriod period) {
-    gint64 site = recorded_as(store, origin);
+static void extend(WpStore *store, WpSiteId id, WpLivePeriod period) {
+    gint64 site = recorded_as(store, id);
     if (!wp_sql_run(store,
                     "UPDATE live_period SET first = CASE WHEN first < ?2 THEN first ELSE ?2 END,"
                     " last = CASE WHEN last > ?3 THEN last ELSE ?3 END"
@@ -25,30 +22,35 @@ static void extend(WpStore *store, const char *origin, WpLivePeriod period) {
                    wp_sql_int(period.first), wp_sql_int(period.last));
 }
 
-void wp_live_periods_extend(WpStore *store, const WpAction *actions, guint count) {
-    const char *origin = NULL;
-    WpLivePeriod period = {0};
+void wp_live_periods_extend(WpStore *store, const WpMap *map, const WpAction *actions, guint count) {
+    g_autoptr(GHashTable) by_site = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     for (const WpAction *action = actions; action < actions + count; action++) {
         gint64 time = action->event.time;
         if (action->event.kind != WP_EVENT_VIEW || !(action->event.value & WP_VIEW_SERVED))
             continue;
-        /* The clock may have been set between two of them. */
-        if (g_strcmp0(origin, action->page.origin) != 0 || ABS(time - period.last) > WP_VISIT_PAUSE_MS) {
-            if (origin)
-                extend(store, origin, period);
-            origin = action->page.origin;
-            period = (WpLivePeriod){time, time};
+        const WpPage *page = wp_map_find_exact(map, &action->page);
+        WpSiteId site = page ? page->facts.site : wp_rows_find_site(store, &action->page);
+        WpLivePeriod *period = g_hash_table_lookup(by_site, GUINT_TO_POINTER(site));
+        if (period && ABS(time - period->last) <= WP_VISIT_PAUSE_MS) {
+            *period = (WpLivePeriod){MIN(period->first, time), MAX(period->last, time)};
+            continue;
         }
-        period = (WpLivePeriod){MIN(period.first, time), MAX(period.last, time)};
+        if (period) /* the clock was set between two views */
+            extend(store, site, *period);
+        g_hash_table_insert(by_site, GUINT_TO_POINTER(site),
+                            g_memdup2(&(WpLivePeriod){time, time}, sizeof *period));
     }
-    if (origin)
-        extend(store, origin, period);
+    GHashTableIter each;
+    void *site;
+    void *period;
+    for (g_hash_table_iter_init(&each, by_site); g_hash_table_iter_next(&each, &site, &period);)
+        extend(store, GPOINTER_TO_UINT(site), *(WpLivePeriod *)period);
 }
 
-GArray *wp_store_live_periods(WpStore *store, const char *origin, GError **error) {
+GArray *wp_store_live_periods(WpStore *store, WpSiteId id, GError **error) {
     g_autoptr(GArray) periods = g_array_new(FALSE, FALSE, sizeof(WpLivePeriod));
     wp_sql_begin_reading(store);
-    gint64 site = recorded_as(store, origin);
+    gint64 site = recorded_as(store, id);
     WpRows *rows =
         wp_sql(store, "SELECT first, last FROM live_period WHERE site = ?1 ORDER BY first", wp_sql_int(site));
     while (wp_sql_row(store, rows)) {

@@ -2,6 +2,7 @@
  * hours does not count them again. */
 #pragma once
 #include "core/learn/action.h"
+#include "core/map/map.h"
 #include "store/store.h"
 
 typedef struct {
@@ -9,9 +10,9 @@ typedef struct {
 } WpLivePeriod;
 
 /* For the files in store/ alone, inside the transaction that appends these actions. */
-void wp_live_periods_extend(WpStore *store, const WpAction *actions, guint count);
+void wp_live_periods_extend(WpStore *store, const WpMap *map, const WpAction *actions, guint count);
 
 /* An array of WpLivePeriod, in order and apart; NULL on an error. */
-GArray *wp_store_live_periods(WpStore *store, const char *origin, GError **error);
+GArray *wp_store_live_periods(WpStore *store, WpSiteId site, GError **error);
 
 gboolean wp_live_periods_cover(const GArray *periods, gint64 time);

@@ -27,33 +27,3 @@ void wp_import_run_free(WpImportRun *run) {
     wp_sql_end_turn(run->store);
     g_free(run);
 }
-
-static void known_origin_clear(void *data) {
-    WpKnownOrigin *known = data;
-    g_free(known->origin);
-    wp_url_clear(&known->home);
-}
-
-GArray *wp_store_origins(WpStore *store, GError **error) {
-    g_autoptr(GArray) origins = g_array_new(FALSE, FALSE, sizeof(WpKnownOrigin));
-    g_array_set_clear_func(origins, known_origin_clear);
-    wp_sql_begin_reading(store);
-    WpRows *rows = wp_sql(
-        store, "SELECT id, site_origin.origin, site.origin, home FROM site_origin JOIN site ON site = id"
-               " ORDER BY site_origin.origin");
-    while (wp_sql_row(store, rows)) {
-        WpKnownOrigin known = {(WpSiteId)wp_sql_get_int(rows, 0),
-                               wp_sql_copy_text(rows, 1),
-                               {.origin = wp_sql_copy_text(rows, 2), .path = wp_sql_copy_text(rows, 3)}};
-        g_array_append_val(origins, known);
-    }
-    return wp_sql_end(store, error) ? g_steal_pointer(&origins) : NULL;
-}
-
-gboolean wp_store_add_origin(WpStore *store, WpSiteId site, const char *origin, GError **error) {
-    wp_sql_begin_writing(store);
-    wp_sql_run(store, "INSERT INTO site_origin VALUES (?1, ?2) ON CONFLICT DO NOTHING", wp_sql_text(origin),
-               wp_sql_int(site));
-    wp_rows_announce_site(store, site);
-    return wp_sql_end(store, error);
-}

@@ -17,15 +17,4 @@ WpImportRun *wp_import_run_begin(WpStore *store, GError **error);
 gboolean wp_import_run_finish(WpStore *store, const WpImportRun *run, GError **error);
 void wp_import_run_free(WpImportRun *run);
 
-typedef struct {
-    WpSiteId id;
-    char *origin;
-    WpUrl home; /* at the site's present origin */
-} WpKnownOrigin;
-
-/* Every origin that a site has or had, as an array of WpKnownOrigin; NULL on an error. */
-GArray *wp_store_origins(WpStore *store, GError **error);
-
-gboolean wp_store_add_origin(WpStore *store, WpSiteId site, const char *origin, GError **error);
-
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpImportRun, wp_import_run_free)

@@ -115,3 +115,11 @@ WpControls *wp_controls_read(WpStore *store, WpSiteId site) {
         controls->split = wp_rows_split(running, 0);
     return has_rules || controls->split.percent ? g_steal_pointer(&controls) : NULL;
 }
+
+void wp_controls_drop_repeats(WpStore *store, WpSiteId site) {
+    wp_sql_run(
+        store,
+        "DELETE FROM control WHERE site = ?1 AND id NOT IN (SELECT min(id) FROM control WHERE site = ?1"
+        " GROUP BY kind, pages, pages_is_pattern, target, target_is_pattern)",
+        wp_sql_int(site));
+}

@@ -21,3 +21,6 @@ WpControls *wp_controls_read(WpStore *store, WpSiteId site);
 /* Inside a writing transaction, before `target` is stored: an excluded page stays so when it moves there for
  * good, or names that address as its own. */
 void wp_controls_follow_page(WpStore *store, WpSiteId site, WpPageId page, WpPageId target);
+
+/* Of rules that are alike, the oldest stays. */
+void wp_controls_drop_repeats(WpStore *store, WpSiteId site);

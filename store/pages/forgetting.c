@@ -104,24 +104,8 @@ static void forget_empty_site(WpStore *store, WpSiteId id) {
     wp_rows_announce_rewrite(store);
 }
 
-static void wipe_remains(WpStore *store) {
-    if (wp_sql_is_postgresql(store)) {
-        wp_sql_script(store, "VACUUM (ANALYZE)"); /* the planner's statistics hold samples of rows */
-        return;
-    }
-    /* The index keeps deleted words until it is merged, and a b-tree keeps old cells in its spare room. */
-    wp_sql_script(store, "INSERT INTO page_words(page_words) VALUES ('optimize');"
-                         "INSERT INTO link_words(link_words) VALUES ('optimize'); VACUUM");
-    wp_sql_purge_journal(store);
-}
-
-gboolean wp_store_forget_within(WpStore *store, const WpMap *map, WpSiteId site, const char *path,
-                                gboolean only_it, guint *pages, GError **error) {
-    if (!wp_handover_take(store, error)) /* views that wait in a file would bring the page back */
-        return FALSE;
+guint wp_pages_erase(WpStore *store, const WpMap *map, WpSiteId site, const char *path, gboolean only_it) {
     g_autoptr(GHashTable) forgotten = g_hash_table_new(NULL, NULL);
-    wp_sql_set_patient(store, TRUE);
-    wp_sql_begin_writing(store);
     wp_sql_script(store,
                   "CREATE TEMP TABLE IF NOT EXISTS forgotten(id INTEGER PRIMARY KEY); DELETE FROM forgotten");
     wp_sql_run(store, "INSERT INTO forgotten SELECT id FROM page WHERE " MATCHES, wp_sql_int(site),
@@ -132,8 +116,8 @@ gboolean wp_store_forget_within(WpStore *store, const WpMap *map, WpSiteId site,
                wp_sql_int(WP_COPY_DETOUR));
     wp_sql_run(store, "DELETE FROM missing WHERE " MATCHES, wp_sql_int(site), wp_sql_text(path),
                wp_sql_int(only_it));
-    *pages = (guint)wp_sql_run(store,
-                               "SELECT count(*) FROM page WHERE id IN " FORGOTTEN " AND visited + kind != 0");
+    guint pages = (guint)wp_sql_run(store, "SELECT count(*) FROM page WHERE id IN " FORGOTTEN
+                                           " AND visited + kind != 0");
     forget_rules(store, site);
     forget_rows(store, site);
     WpRows *ids = wp_sql(store, "SELECT id FROM forgotten ORDER BY id");
@@ -152,6 +136,27 @@ gboolean wp_store_forget_within(WpStore *store, const WpMap *map, WpSiteId site,
     wp_staging_forget(store, site, path, only_it);
     forget_empty_site(store, site);
     wp_fits_drop_forgotten(store, site);
+    return pages;
+}
+
+static void wipe_remains(WpStore *store) {
+    if (wp_sql_is_postgresql(store)) {
+        wp_sql_script(store, "VACUUM (ANALYZE)"); /* the planner's statistics hold samples of rows */
+        return;
+    }
+    /* The index keeps deleted words until it is merged, and a b-tree keeps old cells in its spare room. */
+    wp_sql_script(store, "INSERT INTO page_words(page_words) VALUES ('optimize');"
+                         "INSERT INTO link_words(link_words) VALUES ('optimize'); VACUUM");
+    wp_sql_purge_journal(store);
+}
+
+gboolean wp_store_forget_within(WpStore *store, const WpMap *map, WpSiteId site, const char *path,
+                                gboolean only_it, guint *pages, GError **error) {
+    if (!wp_handover_take(store, error)) /* views that wait in a file would bring the page back */
+        return FALSE;
+    wp_sql_set_patient(store, TRUE);
+    wp_sql_begin_writing(store);
+    *pages = wp_pages_erase(store, map, site, path, only_it);
     gboolean ok = wp_sql_end(store, error);
     if (ok)
         wipe_remains(store);

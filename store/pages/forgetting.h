@@ -16,3 +16,6 @@ gboolean wp_store_forget_within(WpStore *store, const WpMap *map, WpSiteId site,
 /* At the end of a whole round of the crawler, with its copies stored: links alone count again for those
  * pages, unless the round began before they lost theirs. */
 gboolean wp_store_drop_orphans(WpStore *store, WpSiteId site, GError **error);
+
+/* For the files in store/: the deletions alone, inside a writing transaction. Gives the number of pages. */
+guint wp_pages_erase(WpStore *store, const WpMap *map, WpSiteId site, const char *path, gboolean only_it);

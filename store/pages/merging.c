@@ -1,6 +1,7 @@
 #include "store/pages/merging.h"
 
 #include "core/map/survey.h"
+#include "store/owner/controls.h"
 #include "store/rows.h"
 #include "store/text/index.h"
 
@@ -134,6 +135,13 @@ void wp_merge_missing(WpStore *store, gint64 id, WpSiteId site, const char *path
     }
 }
 
+void wp_merge_drop_fits(WpStore *store, WpSiteId id) {
+    WpSqlValue site = wp_sql_int(id);
+    wp_sql_run(store, "DELETE FROM tuned_weight WHERE site = ?1", site);
+    wp_sql_run(store, "DELETE FROM site_groups WHERE site = ?1", site);
+    wp_sql_run(store, "DELETE FROM group_link WHERE site = ?1", site);
+}
+
 static void merge_fits(WpStore *store, WpSqlValue site, WpSqlValue heir) {
     if (!wp_sql_run(store, "SELECT 1 FROM tuned_weight WHERE site = ?1", heir))
         wp_sql_run(store, "UPDATE tuned_weight SET site = ?2 WHERE site = ?1", site, heir);
@@ -141,9 +149,6 @@ static void merge_fits(WpStore *store, WpSqlValue site, WpSqlValue heir) {
         wp_sql_run(store, "UPDATE site_groups SET site = ?2 WHERE site = ?1", site, heir);
         wp_sql_run(store, "UPDATE group_link SET site = ?2 WHERE site = ?1", site, heir);
     }
-    wp_sql_run(store, "DELETE FROM tuned_weight WHERE site = ?1", site);
-    wp_sql_run(store, "DELETE FROM site_groups WHERE site = ?1", site);
-    wp_sql_run(store, "DELETE FROM group_link WHERE site = ?1", site);
     wp_sql_run(store, "DELETE FROM study_page WHERE study IN (SELECT id FROM study WHERE site = ?1)", site);
     wp_sql_run(store, "DELETE FROM study WHERE site = ?1", site);
 }
@@ -152,6 +157,7 @@ void wp_merge_sites(WpStore *store, WpSiteId site_id, WpSiteId heir_id) {
     WpSqlValue site = wp_sql_int(site_id);
     WpSqlValue heir = wp_sql_int(heir_id);
     merge_fits(store, site, heir);
+    wp_merge_drop_fits(store, site_id);
     wp_sql_run(
         store,
         "INSERT INTO search_count(day, site, query, searched, unanswered, followed, addresses)"
@@ -169,6 +175,7 @@ void wp_merge_sites(WpStore *store, WpSiteId site_id, WpSiteId heir_id) {
                heir, wp_sql_int(WP_EVENT_VIEW), wp_sql_int(WP_VIEW_FROM_SITE));
     wp_sql_run(store, "UPDATE choice SET site = ?2 WHERE site = ?1", site, heir);
     wp_sql_run(store, "UPDATE control SET site = ?2 WHERE site = ?1", site, heir);
+    wp_controls_drop_repeats(store, heir_id);
     wp_sql_run(store, "UPDATE comparison SET site = ?2 WHERE site = ?1", site, heir);
     wp_sql_run(store, "UPDATE live_period SET site = ?2 WHERE site = ?1", site, heir);
     wp_sql_run(store, "UPDATE import_stretch SET site = ?2 WHERE site = ?1", site, heir);

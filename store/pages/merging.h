@@ -14,3 +14,5 @@ void wp_merge_sites(WpStore *store, WpSiteId site, WpSiteId heir);
 /* Gives a missing address another site and path, or its hits to the one that is there. The temporary table
  * `merged_missing` then gets its `id` and that `heir`. */
 void wp_merge_missing(WpStore *store, gint64 id, WpSiteId site, const char *path);
+
+void wp_merge_drop_fits(WpStore *store, WpSiteId site);

@@ -32,8 +32,7 @@ static gint64 number_of(WpStore *store, WpSiteId site, const char *path) {
 }
 
 void wp_missing_append(WpStore *store, WpEvent event, WpPageId from, const WpUrl *address) {
-    WpSiteId site =
-        from && strlen(address->path) <= LONGEST_PATH ? wp_rows_find_site(store, address->origin) : 0;
+    WpSiteId site = from && strlen(address->path) <= LONGEST_PATH ? wp_rows_find_site(store, address) : 0;
     /* A page that has gone names itself as its referrer when it is reloaded. */
     if (!site || !wp_sql_run(store, "SELECT site = ?2 AND path != ?3 FROM page WHERE id = ?1",
                              wp_sql_int(from), wp_sql_int(site), wp_sql_text(address->path)))

@@ -3,7 +3,9 @@
 #include <string.h>
 
 #include "core/error.h"
+#include "store/owner/controls.h"
 #include "store/pages/declaring.h"
+#include "store/pages/folders.h"
 #include "store/pages/merging.h"
 #include "store/rows.h"
 
@@ -18,6 +20,7 @@ typedef struct {
     char *from, *to;     /* folders; equal if the paths stay */
     const char *settled; /* a folder within `from` that was served at its new address already, or "" */
     char *home;
+    gboolean leaves_siblings; /* other sites stay on the old origin */
 } Move;
 
 static void move_clear(Move *move) {
@@ -28,10 +31,6 @@ static void move_clear(Move *move) {
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Move, move_clear)
 
-static char *folder_of(const char *path) {
-    return g_strndup(path, wp_path_folder_length(path));
-}
-
 static char *home_of(WpStore *store, WpSiteId site) {
     WpRows *row = wp_sql(store, "SELECT home FROM site WHERE id = ?1", wp_sql_int(site));
     char *home = wp_sql_row(store, row) ? wp_sql_copy_text(row, 0) : g_strdup("/");
@@ -39,30 +38,48 @@ static char *home_of(WpStore *store, WpSiteId site) {
     return home;
 }
 
+/* On a shared origin the new address is a site of its own, which is made here if need be. So it is beside a
+ * site that has the origin to itself, but lies in another folder altogether. */
+static WpSiteId find_heir(WpStore *store, const Move *move, const WpUrl *home) {
+    g_autoptr(GArray) addresses = wp_rows_addresses(store, home->origin);
+    if (addresses->len == 0)
+        return move->site;
+    const WpSiteAddress *same = wp_folders_find(addresses, home->path);
+    const WpSiteAddress *first = wp_site_address(addresses, 0);
+    if (same)
+        return same->site;
+    if (addresses->len == 1 &&
+        (first->site == move->site || wp_paths_are_nested(first->home.path, home->path)))
+        return first->site;
+    return wp_folders_add_site(store, home);
+}
+
 static gboolean plan_move(WpStore *store, const WpUrl *from, const WpUrl *to, Move *move, GError **error) {
-    move->site = wp_rows_find_site(store, from->origin);
+    g_autoptr(GArray) neighbours = wp_rows_addresses(store, from->origin);
+    move->leaves_siblings = neighbours->len > 1;
+    move->site = wp_rows_find_site(store, from);
     if (!move->site)
-        return wp_fail(error, "%s holds no site %s; wornpath export pages shows what it holds",
-                       store->location, from->origin);
-    move->heir = wp_rows_find_site(store, to->origin);
-    gboolean has_new_origin = move->heir == move->site;
-    move->heir = move->heir ? move->heir : move->site;
-    move->from = folder_of(from->path);
-    move->to = folder_of(to->path);
+        return wp_fail(error, "%s holds no site %s%s; wornpath export pages shows what it holds",
+                       store->location, from->origin, move->leaves_siblings ? from->path : "");
+    move->from = wp_folder_of(from->path);
+    move->to = wp_folder_of(to->path);
     move->settled = "";
     g_autofree char *home = home_of(store, move->site);
-    g_autofree char *folder = folder_of(home);
+    g_autofree char *folder = wp_folder_of(home);
     gboolean changes_paths = !g_str_equal(move->from, move->to);
-    gboolean is_there = changes_paths && has_new_origin && g_str_equal(folder, move->to);
-    if (changes_paths && !is_there && !g_str_equal(folder, move->from))
+    gboolean is_there =
+        changes_paths && wp_rows_find_site(store, to) == move->site && g_str_equal(folder, move->to);
+    if ((changes_paths || move->leaves_siblings) && !is_there && !g_str_equal(folder, move->from))
         return wp_refuse(error, "the site's address is %s%s; give that as the old one", from->origin, folder);
     if (is_there && g_str_has_prefix(move->to, move->from))
         move->settled = move->to;
-    move->home = move->heir != move->site     ? home_of(store, move->heir)
-                 : changes_paths && !is_there ? g_strconcat(move->to, home + strlen(move->from), NULL)
-                                              : g_strdup(home);
+    g_autofree char *new_home =
+        changes_paths && !is_there ? g_strconcat(move->to, home + strlen(move->from), NULL) : g_strdup(home);
+    move->heir = find_heir(store, move, &(WpUrl){.origin = to->origin, .path = new_home});
+    move->home = move->heir != move->site ? home_of(store, move->heir) : g_steal_pointer(&new_home);
     /* Its crawler would go on filling a site or a folder that is no more. */
-    if ((move->heir != move->site || (changes_paths && !is_there)) && wp_site_is_held(store, move->site))
+    if ((move->heir != move->site || ((changes_paths || move->leaves_siblings) && !is_there)) &&
+        wp_site_is_held(store, move->site))
         return wp_fail(
             error,
             "a server is still running for %s%s; stop it, or reload it with the new address, and then move",
@@ -147,14 +164,6 @@ static void move_rules(WpStore *store, const Move *move) {
                FOLDERS(move), site);
 }
 
-static void drop_repeated_rules(WpStore *store, WpSiteId site) {
-    wp_sql_run(
-        store,
-        "DELETE FROM control WHERE site = ?1 AND id NOT IN (SELECT min(id) FROM control WHERE site = ?1"
-        " GROUP BY kind, pages, pages_is_pattern, target, target_is_pattern)",
-        wp_sql_int(site));
-}
-
 static void rewrite(WpStore *store, const Move *move, WpFollower *follower, WpMoveCounts *counts) {
     find_twins(store, move, counts);
     if (move->site != move->heir || !g_str_equal(move->from, move->to)) {
@@ -164,10 +173,27 @@ static void rewrite(WpStore *store, const Move *move, WpFollower *follower, WpMo
         move_rules(store, move);
         if (move->site != move->heir)
             wp_merge_sites(store, move->site, move->heir);
-        drop_repeated_rules(store, move->heir);
+        wp_controls_drop_repeats(store, move->heir);
         wp_rows_announce_rewrite(store);
     }
     wp_sql_script(store, "DROP TABLE moved; DROP TABLE merged; DROP TABLE merged_missing");
+}
+
+/* A folder of a shared origin does not stay the site's: a sibling may serve it from now on. */
+static void change_address(WpStore *store, const Move *move, const WpUrl *from, const WpUrl *to) {
+    if (move->leaves_siblings && !*move->settled) {
+        wp_sql_run(store, "DELETE FROM site_origin WHERE origin = ?1 AND folder = ?2",
+                   wp_sql_text(from->origin), wp_sql_text(move->from));
+        wp_folders_widen(store, from->origin);
+        wp_rows_announce_rewrite(store);
+    }
+    if (wp_rows_find_site(store, &(WpUrl){.origin = to->origin, .path = move->home}) != move->heir)
+        wp_rows_add_address(store, move->heir, to->origin, "/");
+    wp_sql_run(store, "UPDATE site SET origin = ?2, home = ?3, declared = 1, tried = '' WHERE id = ?1",
+               wp_sql_int(move->heir), wp_sql_text(to->origin), wp_sql_text(move->home));
+    if (move->heir != move->site)
+        wp_folders_share_out(store, move->heir, to->origin);
+    wp_rows_announce_site(store, move->heir);
 }
 
 gboolean wp_store_move_site(WpStore *store, const WpUrl *from, const WpUrl *to, const WpFollowPlan *plan,
@@ -184,11 +210,7 @@ gboolean wp_store_move_site(WpStore *store, const WpUrl *from, const WpUrl *to, 
          wp_fail(&refusal, "another command changed the store meanwhile; try again")) &&
         plan_move(store, from, to, &move, &refusal)) {
         rewrite(store, &move, follower, counts);
-        wp_sql_run(store, "INSERT INTO site_origin VALUES (?1, ?2) ON CONFLICT DO NOTHING",
-                   wp_sql_text(to->origin), wp_sql_int(move.heir));
-        wp_sql_run(store, "UPDATE site SET origin = ?2, home = ?3, declared = 1, tried = '' WHERE id = ?1",
-                   wp_sql_int(move.heir), wp_sql_text(to->origin), wp_sql_text(move.home));
-        wp_rows_announce_site(store, move.heir);
+        change_address(store, &move, from, to);
     } else if (!store->failure) {
         store->failure = g_steal_pointer(&refusal);
     }

@@ -1,21 +1,39 @@
 #include "store/pages/sites.h"
 
+#include <string.h>
+
 #include "core/copy.h"
 #include "store/clock.h"
 #include "store/rows.h"
 
-gboolean wp_store_find_site(WpStore *store, const char *origin, WpSiteId *site, GError **error) {
-    *site = wp_rows_find_site(store, origin);
+gboolean wp_paths_are_nested(const char *left, const char *right) {
+    return strncmp(left, right, MIN(wp_path_folder_length(left), wp_path_folder_length(right))) == 0;
+}
+
+GArray *wp_store_addresses(WpStore *store, GError **error) {
+    g_autoptr(GArray) addresses = wp_rows_addresses(store, NULL);
+    return wp_sql_succeeded(store, error) ? g_steal_pointer(&addresses) : NULL;
+}
+
+gboolean wp_store_add_origin(WpStore *store, WpSiteId site, const char *origin, GError **error) {
+    wp_sql_begin_writing(store);
+    wp_rows_add_address(store, site, origin, "/");
+    wp_rows_announce_site(store, site);
+    return wp_sql_end(store, error);
+}
+
+gboolean wp_store_find_site(WpStore *store, const WpUrl *url, WpSiteId *site, GError **error) {
+    *site = wp_rows_find_site(store, url);
     return wp_sql_succeeded(store, error);
 }
 
-gboolean wp_store_ensure_site(WpStore *store, const char *origin, WpSiteId *site, GError **error) {
-    *site = wp_rows_find_site(store, origin);
+gboolean wp_store_ensure_site(WpStore *store, const WpUrl *url, WpSiteId *site, GError **error) {
+    *site = wp_rows_find_site(store, url);
     if (*site)
         return wp_sql_succeeded(store, error);
     wp_sql_begin_writing(store);
     if (wp_rows_count_pages(store, 0) < store->most_pages)
-        *site = wp_rows_ensure_site(store, origin);
+        *site = wp_rows_ensure_site(store, url);
     return wp_sql_end(store, error);
 }
 

@@ -137,7 +137,7 @@ gboolean wp_staging_take(WpStore *store, gint64 through, gint64 now, GArray *tak
 static gboolean is_forgotten(WpStore *store, const WpUrl *url, WpSiteId site, const char *path,
                              gboolean only_it) {
     return url->path && (only_it ? g_str_equal(url->path, path) : g_str_has_prefix(url->path, path)) &&
-           wp_rows_find_site(store, url->origin) == site;
+           wp_rows_find_site(store, url) == site;
 }
 
 void wp_staging_forget(WpStore *store, WpSiteId site, const char *path, gboolean only_it) {

@@ -6,7 +6,8 @@
 gboolean wp_store_wish_rechecks(WpStore *store, WpSiteId site, const GPtrArray *paths,
                                 const char *const *open_prefixes, GError **error) {
     wp_sql_begin_writing(store);
-    gint64 room = WP_MOST_WISHES - wp_sql_run(store, "SELECT count(*) FROM recheck");
+    gint64 room =
+        WP_MOST_WISHES - wp_sql_run(store, "SELECT count(*) FROM recheck WHERE site = ?1", wp_sql_int(site));
     for (gint64 i = 0; i < MIN(room, paths->len); i++)
         wp_sql_run(store,
                    "INSERT INTO recheck(site, path) SELECT ?1, ?2"

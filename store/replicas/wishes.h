@@ -6,7 +6,7 @@
 #define WP_MOST_WISHES 4096
 
 /* An address that the store does not know may be a secret, so it is kept only under an open prefix. That
- * list is NULL-terminated, or NULL. Once WP_MOST_WISHES wait, no more are added. */
+ * list is NULL-terminated, or NULL. Once WP_MOST_WISHES wait for the site, no more are added. */
 gboolean wp_store_wish_rechecks(WpStore *store, WpSiteId site, const GPtrArray *paths,
                                 const char *const *open_prefixes, GError **error);
 

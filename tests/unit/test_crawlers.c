@@ -84,7 +84,7 @@ static WpCrawlPlan *add_site(World *world, const char *folder, const char *const
     g_assert_true(wp_url_parse(&origin->home, NULL, url));
     WpCrawlPlan *plan = &world->plans[world->count++];
     *plan = (WpCrawlPlan){.home = &origin->home, .settings = &settings, .reading = &parsing};
-    g_assert_true(wp_store_declare_site(world->store, plan->home, FALSE, &plan->site, NULL));
+    g_assert_true(wp_store_declare_site(world->store, plan->home, WP_DECLARE_PLAIN, &plan->site, NULL));
     return plan;
 }
 

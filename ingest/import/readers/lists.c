@@ -24,7 +24,7 @@ static WpSkipReason reason_to_skip(const WpImportJob *job, const WpListEntry *en
     const WpPlace *from = entry->from ? entry->from : entry->to;
     /* People bookmark all the web, and a store of one site should stay one. */
     gboolean wants_one_site = job->plan->site || (!entry->from && wp_site_choice_id(job->site));
-    if ((wants_one_site && !from->is_on_site) ||
+    if ((wants_one_site && !from->is_on_site) || wp_places_are_apart(from, entry->to) ||
         !g_str_equal(from->page.url.origin, entry->to->page.url.origin))
         return WP_SKIPPED_OTHER_SITE;
     if (from->is_on_site && !(from->is_in_folder && entry->to->is_in_folder))
@@ -43,7 +43,9 @@ static GPtrArray *gather(WpImportJob *job) {
             wp_job_skip(job, reason, entry->file, entry->line);
             continue;
         }
-        g_autofree char *key = entry->from ? address_of(entry->from) : g_strdup_printf("%u", entry->folder);
+        g_autofree char *key =
+            entry->from ? address_of(entry->from)
+                        : g_strdup_printf("%u %u", entry->folder, entry->to->is_apart ? entry->to->site : 0);
         List *list = g_hash_table_lookup(by_key, key);
         if (!list) {
             list = g_new(List, 1);
