@@ -40,10 +40,11 @@ static gboolean is_own_page(const WpReader *reader, const WpUrl *url) {
            !wp_path_has_any_prefix(url->path, (const char *const *)site->settings->foreign_folders);
 }
 
-/* From one host to another, browsers tell only the origin, which may lie outside every site's folder. */
+/* From one host to another, browsers tell only the origin, which may stand for any site on that host. */
 static gboolean may_lead_here(const WpSite *site, const WpUrl *referrer) {
     const WpSettings *owner = wp_settings_for(site->settings, referrer);
-    gboolean is_bare = !owner->name && g_str_equal(referrer->path, "/");
+    gboolean is_bare =
+        g_str_equal(referrer->path, "/") && g_strcmp0(referrer->origin, site->home.origin) != 0;
     for (guint i = 0; i < owner->all->sites->len; i++) {
         const WpSettings *other = owner->all->sites->pdata[i];
         if ((other == owner || (is_bare && g_str_equal(other->home.origin, referrer->origin))) &&

@@ -18,7 +18,7 @@ static gboolean run(WpCall *call, GError **error) {
     WpFollowPlan plan = wp_settings_follow_plan(call->settings);
     WpMoveCounts counts = {0};
     g_autoptr(WpStore) store = wp_store_open(call->settings->store.db, WP_STORE_EXISTING, error);
-    if (!store || !wp_store_move_site(store, &from, &to, &plan, &counts, error))
+    if (!store || !wp_store_move_site(store, &from, &to, call->all->sites->len > 0, &plan, &counts, error))
         return FALSE;
     if (call->wants_json) {
         wp_print_json(json_pack("{ss si si}", "site", new, "pages", counts.pages, "merged", counts.merged));

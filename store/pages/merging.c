@@ -25,6 +25,7 @@ static void merge_votes(WpMap *map, GHashTable *heirs) {
             continue;
         page->facts.kind = WP_COPY_MOVED;
         page->facts.target = heir->facts.id;
+        page->facts.site = heir->facts.site;
         page->among_members = heir->among_members;
         heir->facts.kind = WP_COPY_PAGE;
         heir->facts.target = 0;

@@ -20,6 +20,7 @@ typedef struct {
     char *from, *to;     /* folders; equal if the paths stay */
     const char *settled; /* a folder within `from` that was served at its new address already, or "" */
     char *home;
+    gboolean has_sections;
     gboolean leaves_siblings; /* other sites stay on the old origin */
 } Move;
 
@@ -48,8 +49,8 @@ static WpSiteId find_heir(WpStore *store, const Move *move, const WpUrl *home) {
     const WpSiteAddress *first = wp_site_address(addresses, 0);
     if (same)
         return same->site;
-    if (addresses->len == 1 &&
-        (first->site == move->site || wp_paths_are_nested(first->home.path, home->path)))
+    if (addresses->len == 1 && (first->site == move->site ||
+                                (!move->has_sections && wp_paths_are_nested(first->home.path, home->path))))
         return first->site;
     return wp_folders_add_site(store, home);
 }
@@ -196,12 +197,12 @@ static void change_address(WpStore *store, const Move *move, const WpUrl *from, 
     wp_rows_announce_site(store, move->heir);
 }
 
-gboolean wp_store_move_site(WpStore *store, const WpUrl *from, const WpUrl *to, const WpFollowPlan *plan,
-                            WpMoveCounts *counts, GError **error) {
+gboolean wp_store_move_site(WpStore *store, const WpUrl *from, const WpUrl *to, gboolean has_sections,
+                            const WpFollowPlan *plan, WpMoveCounts *counts, GError **error) {
     g_autoptr(WpFollower) follower = wp_follower_load(store, plan, error); /* before servers must wait */
     if (!follower)
         return FALSE;
-    g_auto(Move) move = {0};
+    g_auto(Move) move = {.has_sections = has_sections};
     g_autoptr(GError) refusal = NULL;
     wp_sql_set_patient(store, TRUE);
     wp_sql_begin_writing(store);

@@ -10,6 +10,7 @@ typedef struct {
 
 /* The pages in the folder of `from` get that of `to`. What the store has at `to` already is merged with them:
  * views, votes, searches and rules add up, and where both have a page's text, the new one stays. The old
- * origin remains an alias, unless other sites share it. `plan` is for the map whose votes are merged. */
-gboolean wp_store_move_site(WpStore *store, const WpUrl *from, const WpUrl *to, const WpFollowPlan *plan,
-                            WpMoveCounts *counts, GError **error);
+ * origin remains an alias, unless other sites share it. With `has_sections`, a folder of another site's
+ * origin becomes a site of its own. `plan` is for the map whose votes are merged. */
+gboolean wp_store_move_site(WpStore *store, const WpUrl *from, const WpUrl *to, gboolean has_sections,
+                            const WpFollowPlan *plan, WpMoveCounts *counts, GError **error);

@@ -68,7 +68,7 @@ def test_a_folder_is_carved_out_of_a_running_site_and_taken_back(wornpath, origi
     build(origin, LINKS)
     origin.serve("/old", status=301, headers=[("Location", "/docs/a")])
     alone = serve_crawled(wornpath, origin, LINKS, {"crawl.via": "origin"}, site=HOST)
-    for pages in ["/docs/secret", "*/draft", "/a"]:
+    for pages in ["/docs/secret", "/*/draft", "/a"]:
         alone.api("controls/add", body={"kind": "exclude", "pages": pages})
     alone.walk(["/docs/", "/docs/a"])
     alone.stop()
@@ -81,7 +81,7 @@ def test_a_folder_is_carved_out_of_a_running_site_and_taken_back(wornpath, origi
     catch_up(server)
     assert ids(wornpath)[ROOT] == before[ROOT] and clicks(wornpath) == {("/docs/", "/docs/a"): 1}
     assert controls(wornpath) == {
-        ("/", "/a"), ("/", "*/draft"), ("/docs/", "/docs/secret"), ("/docs/", "*/draft"),
+        ("/", "/a"), ("/", "/*/draft"), ("/docs/", "/docs/secret"), ("/docs/", "/*/draft"),
     }
     assert server["docs"].found("title") == set() and server["root"].found("title") == {ROOT}
     server.reload(both)
@@ -95,7 +95,7 @@ def test_a_folder_is_carved_out_of_a_running_site_and_taken_back(wornpath, origi
     eventually(lambda: server["root"].found("title") == {ROOT, DOCS, DOCS + "a"})
     server.stop()
     assert ids(wornpath) == before and clicks(wornpath) == {("/docs/", "/docs/a"): 2}
-    assert controls(wornpath) == {("/", pages) for pages in ["/a", "*/draft", "/docs/secret", "/docs/*"]}
+    assert controls(wornpath) == {("/", pages) for pages in ["/a", "/*/draft", "/docs/secret", "/docs/*"]}
     assert query(wornpath.db, "SELECT folder FROM site_origin") == [("/",)]
     assert "wornpath move" not in server.log()
     wornpath.run("check")
@@ -214,7 +214,7 @@ def test_a_site_moves_away_from_its_siblings_and_back(wornpath, new):
     folder = new.partition(".test")[2]
     assert pages_by_site(wornpath) == {ROOT: {"/", "/a"}, new: {folder + "a", folder + "b"}}
     assert query(wornpath.db, f"SELECT count(*) FROM site_origin WHERE origin || folder = '{DOCS}'") == [(0,)]
-    wornpath.run("move", new, DOCS)
+    wornpath.run("move", new, DOCS, "--config", "one.conf")
     assert clicks(wornpath) == {("/", "/a"): 1, ("/docs/a", "/docs/b"): 1}
     assert pages_by_site(wornpath) == {ROOT: {"/", "/a"}, DOCS: {"/docs/a", "/docs/b"}}
 
