@@ -88,7 +88,7 @@ def test_a_folder_is_carved_out_of_a_running_site_and_taken_back(wornpath, origi
     eventually(lambda: server["docs"].found("title") == {DOCS, DOCS + "a"})
     inner = {path for path in LINKS if path.startswith("/docs/")}
     assert pages_by_site(wornpath) == {ROOT: {"/", "/a", "/old"}, DOCS: inner}
-    server.api("controls/add", body={"kind": "panel_off", "pages": "/*", "site": DOCS})
+    server.api("controls/add", {"site": DOCS}, {"kind": "panel_off", "pages": "/*"})
     server["docs"].walk(["/docs/", "/docs/a"], "another")
 
     server.reload(root)
