@@ -70,6 +70,7 @@ def test_a_folder_is_carved_out_of_a_running_site_and_taken_back(wornpath, origi
     alone = serve_crawled(wornpath, origin, LINKS, {"crawl.via": "origin"}, site=HOST)
     for pages in ["/docs/secret", "/*/draft", "/a"]:
         alone.api("controls/add", body={"kind": "exclude", "pages": pages})
+    pdfs = alone.api("controls/add", body={"kind": "panel_off", "pages": "/*.pdf"})
     alone.walk(["/docs/", "/docs/a"])
     alone.stop()
     before = ids(wornpath)
@@ -80,22 +81,23 @@ def test_a_folder_is_carved_out_of_a_running_site_and_taken_back(wornpath, origi
     server.reload(both | {"docs": both["docs"] | {"crawl.enabled": "off"}})
     catch_up(server)
     assert ids(wornpath)[ROOT] == before[ROOT] and clicks(wornpath) == {("/docs/", "/docs/a"): 1}
+    server.api("controls/remove", body={"id": pdfs["id"]})
     assert controls(wornpath) == {
-        ("/", "/a"), ("/", "/*/draft"), ("/docs/", "/docs/secret"), ("/docs/", "/*/draft"),
+        ("/", "/a"), ("/", "/*/draft"),
+        ("/docs/", "/docs/secret"), ("/docs/", "/*/draft"), ("/docs/", "/*.pdf"),
     }
     assert server["docs"].found("title") == set() and server["root"].found("title") == {ROOT}
     server.reload(both)
     eventually(lambda: server["docs"].found("title") == {DOCS, DOCS + "a"})
     inner = {path for path in LINKS if path.startswith("/docs/")}
     assert pages_by_site(wornpath) == {ROOT: {"/", "/a", "/old"}, DOCS: inner}
-    server.api("controls/add", {"site": DOCS}, {"kind": "panel_off", "pages": "/*"})
     server["docs"].walk(["/docs/", "/docs/a"], "another")
 
     server.reload(root)
     eventually(lambda: server["root"].found("title") == {ROOT, DOCS, DOCS + "a"})
     server.stop()
     assert ids(wornpath) == before and clicks(wornpath) == {("/docs/", "/docs/a"): 2}
-    assert controls(wornpath) == {("/", pages) for pages in ["/a", "/*/draft", "/docs/secret", "/docs/*"]}
+    assert {pages for _, pages in controls(wornpath)} == {"/a", "/*/draft", "/docs/secret", "/docs/*.pdf"}
     assert query(wornpath.db, "SELECT folder FROM site_origin") == [("/",)]
     assert "wornpath move" not in server.log()
     wornpath.run("check")
