@@ -418,7 +418,9 @@ static gboolean check_visibility(Pair *pair) {
                                                    ? WP_VISIBILITY_MEMBERS
                                                    : WP_VISIBILITY_PUBLIC,
                                   .site = spans_sites ? 0 : pair->on->facts.site};
-    if (!spans_sites && pair->page->facts.site != pair->on->facts.site) {
+    wp_api_add_partners(&pair->audience, settings, pair->call->map);
+    WpSiteId site = pair->page->facts.site;
+    if (wp_is_other_site(&pair->audience, site) && !wp_is_partner(&pair->audience, site)) {
         add_check(pair->list, "other_site", CHECK_FAIL, NULL, "A panel lists pages of its own site only.");
         return FALSE;
     }
@@ -468,6 +470,9 @@ static void why_listed(Checklist *list, const Subject *subject, const Subject *o
     else if (find_rule(&pair, WP_CONTROL_PIN))
         add_check(list, "pinned", CHECK_FAIL, "Remove another pin under Controls.",
                   "You pinned it, but other pins take all ten places.");
+    else if (wp_is_partner(&pair.audience, pair.page->facts.site))
+        add_check(list, "partner", CHECK_FAIL, "Link to it from the page.",
+                  "It is a partner's page, which is listed only once enough readers go there from this one.");
     else if (!wp_scopes_agree(wp_page_scope(pair.page), wp_page_scope(pair.on)))
         add_check(list, "other_scope", CHECK_FAIL, "If they belong together, change rank.scopes.",
                   "It lies in %.*s, and readers of %.*s are kept within their own version or language.",

@@ -20,7 +20,7 @@ gboolean wp_owner_open(WpOwner *owner, const WpSettings *settings, GError **erro
     owner->audience = WP_AUDIENCE_OWNER;
     if (!named.origin || owner->map->sites->len == 0)
         return TRUE;
-    const WpMapSite *site = wp_map_find_site(owner->map, &named);
+    const WpMapSite *site = wp_api_find_site(settings, owner->map, &named);
     WpSiteId continued = 0;
     if (!site && !wp_store_site_to_continue(owner->store, named.origin, &continued, error))
         return FALSE;
@@ -28,8 +28,9 @@ gboolean wp_owner_open(WpOwner *owner, const WpSettings *settings, GError **erro
     if (!site && owner->may_lack_site)
         return TRUE;
     if (!site)
-        return wp_fail(error, "%s holds no site %s; wornpath export pages shows what it holds",
-                       wp_store_name(owner->store), named.origin);
+        return wp_fail(error, "%s holds no site %s%s; wornpath export pages shows what it holds",
+                       wp_store_name(owner->store), named.origin,
+                       settings->name && named.path[1] ? named.path : "");
     owner->audience.site = site->id;
     owner->origin = g_steal_pointer(&named.origin);
     return TRUE;

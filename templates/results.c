@@ -85,13 +85,15 @@ static const char *without_scheme(const char *url) {
     return slashes ? slashes + 3 : url;
 }
 
-/* "example.org › docs › café.html", less the host where all results have the same one. */
+/* "example.org › docs › café.html", less the host if that is the site's own. */
 static const char *readable_address(const Page *page, const char *url) {
     const char *rest = without_scheme(url);
     g_autofree char *path = g_strndup(rest, strcspn(rest, "?"));
     g_auto(GStrv) segments = g_strsplit(path, "/", -1);
     GString *address = g_string_new("");
-    gboolean drops_host = page->view->home_url && g_strv_length(segments) > 1 && *segments[1];
+    const char *home = page->view->home_url;
+    gboolean is_own_host = home && strncmp(without_scheme(home), rest, strcspn(rest, "/") + 1) == 0;
+    gboolean drops_host = is_own_host && g_strv_length(segments) > 1 && *segments[1];
     for (char **segment = segments + drops_host; *segment; segment++) {
         g_autofree char *plain = g_uri_unescape_string(*segment, NULL);
         if (**segment)

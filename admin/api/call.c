@@ -24,17 +24,50 @@ static gboolean read_day(const WpApiCall *call, const char *name, gint64 later_m
     return TRUE;
 }
 
+const WpSettings *wp_api_site_settings(const WpSettings *settings, const WpMapSite *site) {
+    return wp_settings_for(settings, &(WpUrl){.origin = site->origin, .path = site->home});
+}
+
+const WpMapSite *wp_api_find_site(const WpSettings *settings, const WpMap *map, const WpUrl *url) {
+    const WpMapSite *site = wp_map_find_site(map, url);
+    const WpSettings *found = site ? wp_api_site_settings(settings, site) : NULL;
+    const WpSettings *meant = site ? wp_settings_for(settings, url) : NULL;
+    return site && found->name && meant->name && found != meant ? NULL : site;
+}
+
+char *wp_api_site_address(const WpMap *map, const WpMapSite *site) {
+    const GArray *folders = g_hash_table_lookup(map->origins, site->origin);
+    gsize length = folders && folders->len > 1 ? wp_path_folder_length(site->home) : 0;
+    return g_strdup_printf("%s%.*s", site->origin, length > 1 ? (int)length : 0, site->home);
+}
+
+void wp_api_add_partners(WpAudience *audience, const WpSettings *settings, const WpMap *map) {
+    for (char **name = settings->partners; audience->site && name && *name; name++) {
+        const WpMapSite *partner = wp_api_find_site(settings, map, &wp_settings_named(settings, *name)->home);
+        if (partner && audience->partner_count < WP_MOST_PARTNERS)
+            audience->partners[audience->partner_count++] = partner->id;
+    }
+}
+
 static gboolean read_site(WpApiCall *call, GError **error) {
     const char *text = wp_params_get(call->params, "site");
-    g_auto(WpUrl) named = {0};
-    if (text && *text && !wp_url_parse_site(&named, text, error))
-        return FALSE;
-    const WpUrl *home = named.origin || !call->default_site ? &named : call->default_site;
-    const WpMapSite *site = wp_map_find_site(call->map, home);
-    if (named.origin && !site)
+    const WpSettings *section = NULL;
+    g_auto(WpUrl) address = {0};
+    if (text && *text && !(section = wp_settings_named(call->settings, text))) {
+        if (call->settings->all->sites->len > 0 && !strstr(text, "://"))
+            return wp_refuse(error, "there is no [site %s]; /api/sites lists the sites", text);
+        if (!wp_url_parse_site(&address, text, error))
+            return FALSE;
+    }
+    const WpUrl *home = section ? &section->home : address.origin ? &address : call->default_site;
+    const WpMapSite *site = home ? wp_api_find_site(call->settings, call->map, home) : NULL;
+    if (!site && text && *text)
         return wp_refuse(error, "the store holds no site %s; /api/sites lists those that it holds",
-                         named.origin);
+                         section ? section->name : address.origin);
     call->period.site = site ? site->id : call->period.site;
+    site = wp_api_chosen_site(call);
+    if (site && !call->settings->name)
+        call->settings = wp_api_site_settings(call->settings, site);
     return TRUE;
 }
 
@@ -110,9 +143,23 @@ gboolean wp_api_read_url(const WpApiCall *call, const char *text, WpUrl *url, GE
     return TRUE;
 }
 
+static gboolean is_bare_path(const char *text) {
+    return !g_uri_peek_scheme(text + strspn(text, " \t"));
+}
+
+/* On a shared host a path may lead off the chosen site, which is a slip more often than not. */
+static gboolean check_path(const WpApiCall *call, const char *text, const WpUrl *url, GError **error) {
+    const WpMapSite *site = wp_map_find_site(call->map, url);
+    if (!site || !call->period.site || site->id == call->period.site || !is_bare_path(text))
+        return TRUE;
+    g_autofree char *address = wp_api_site_address(call->map, site);
+    return wp_refuse(error, "%s lies on another site, %s; choose that one, or give the address in full",
+                     url->path, address);
+}
+
 const WpPage *wp_api_read_page(const WpApiCall *call, const char *text, GError **error) {
     g_auto(WpUrl) url = {0};
-    if (!wp_api_read_url(call, text, &url, error))
+    if (!wp_api_read_url(call, text, &url, error) || !check_path(call, text, &url, error))
         return NULL;
     const WpPage *page = wp_map_find(call->map, &url);
     if (!page)
@@ -143,6 +190,46 @@ static gboolean check_pattern(const char *field, const char *text, const char *p
     return TRUE;
 }
 
+/* Whether a pattern begins above the site's folder, as one for all its pages does. */
+static gboolean spans_site(const WpUrl *pattern, const WpMapSite *site) {
+    gsize fixed = strcspn(pattern->path, "*");
+    return g_str_equal(pattern->origin, site->origin) && strncmp(pattern->path, site->home, fixed) == 0;
+}
+
+static gboolean refuse_other_site(const WpApiCall *call, const WpMapSite *other, const WpMapSite *site,
+                                  GError **error) {
+    g_autofree char *theirs = wp_api_site_address(call->map, other);
+    g_autofree char *ours = wp_api_site_address(call->map, site);
+    char **partners = wp_api_site_settings(call->settings, site)->partners;
+    return wp_refuse(error, "%s is another site%s; name pages of %s", theirs,
+                     partners && *partners ? ", and no rule can name even a partner's pages" : "", ours);
+}
+
+/* *site becomes that of the address. */
+static gboolean place_selector(const WpApiCall *call, const char *text, gboolean is_pattern, WpUrl *url,
+                               const WpMapSite **site, GError **error) {
+    WpApiCall on_site = *call;
+    on_site.period.site = *site ? (*site)->id : call->period.site;
+    if (!wp_api_read_url(&on_site, text, url, error))
+        return FALSE;
+    const WpMapSite *named = wp_api_chosen_site(&on_site);
+    if (!named || !is_pattern || !is_bare_path(text) || !spans_site(url, named)) {
+        const WpMapSite *chosen = named;
+        named = wp_api_find_site(call->settings, call->map, url);
+        if (!named && chosen && g_str_equal(url->origin, chosen->origin))
+            return wp_refuse(error, "%s lies outside the site; begin the path with %.*s", url->path,
+                             (int)wp_path_folder_length(chosen->home), chosen->home);
+        if (!named)
+            return wp_refuse(error, "no site %s is known; give a path on your own site", url->origin);
+        if (*site && *site != named)
+            return refuse_other_site(call, named, *site, error);
+        if (!check_path(&on_site, text, url, error))
+            return FALSE;
+    }
+    *site = named;
+    return TRUE;
+}
+
 gboolean wp_api_read_selector(const WpApiCall *call, const char *field, const char *text, gboolean is_exact,
                               const WpMapSite **site, WpSelector *selector, GError **error) {
     g_autofree char *typed = g_strstrip(g_strdup(text ? text : ""));
@@ -150,25 +237,16 @@ gboolean wp_api_read_selector(const WpApiCall *call, const char *field, const ch
         return wp_refuse(error, "%s: give a page such as /about.html, or a pattern such as /news/*", field);
     gboolean is_pattern = !is_exact && strchr(typed, '*');
     g_autofree char *rooted = g_strconcat(*typed == '*' ? "/" : "", typed, NULL);
-    WpApiCall on_site = *call;
-    on_site.period.site = *site ? (*site)->id : call->period.site;
     g_auto(WpUrl) url = {0};
-    if (!wp_api_read_url(&on_site, rooted, &url, error)) {
+    if (!place_selector(call, rooted, is_pattern, &url, site, error)) {
         g_prefix_error(error, "%s: ", field);
         return FALSE;
     }
-    const WpMapSite *named = wp_map_find_site(call->map, &url);
-    if (!named)
-        return wp_refuse(error, "%s: no site %s is known; give a path on your own site", field, url.origin);
-    if (*site && *site != named)
-        return wp_refuse(error, "%s: %s is another site; name pages of %s", field, url.origin,
-                         (*site)->origin);
     if (is_pattern && !check_pattern(field, typed, url.path, error))
         return FALSE;
     const WpPage *page = is_pattern ? NULL : wp_map_find(call->map, &url);
-    *site = named;
     *selector =
-        wp_selector_make(page && page->facts.site == named->id ? page->facts.path : url.path, is_pattern);
+        wp_selector_make(page && page->facts.site == (*site)->id ? page->facts.path : url.path, is_pattern);
     return TRUE;
 }
 

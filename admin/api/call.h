@@ -14,7 +14,7 @@ typedef struct {
     /* These three are the running server's, and NULL for a command. */
     const struct WpProxy *proxy; /* for admin/health.h alone */
     WpLearner *learner;
-    const WpUrl *default_site; /* NULL if it serves none of its own */
+    const WpUrl *default_site; /* the first that it serves; NULL for a forward proxy */
     /* These three are the call's alone: no lock is needed, and no reader waits for them. */
     WpStore *store;
     const WpMap *map;
@@ -37,7 +37,17 @@ typedef struct {
     WpApi answer;
 } WpApiRoute;
 
-/* Sets the period from the parameters `site`, `from` and `to`. */
+/* The settings of a stored site's section, or else the server's. */
+const WpSettings *wp_api_site_settings(const WpSettings *settings, const WpMapSite *site);
+/* As wp_map_find_site, but a section that the store lacks is not taken for the one around it. */
+const WpMapSite *wp_api_find_site(const WpSettings *settings, const WpMap *map, const WpUrl *url);
+/* Its origin, with its folder if other sites share that origin. */
+char *wp_api_site_address(const WpMap *map, const WpMapSite *site);
+/* Lets the audience see the public pages of the partners that these settings name. */
+void wp_api_add_partners(WpAudience *audience, const WpSettings *settings, const WpMap *map);
+
+/* Sets the period from the parameters `site` (a name or an address), `from` and `to`, and narrows the
+ * settings to that site's. */
 gboolean wp_api_read_period(WpApiCall *call, GError **error);
 
 /* The site that a bare path is on: the period's, or else the only one. NULL if there is a choice. */
@@ -57,7 +67,7 @@ gboolean wp_api_read_number(const WpApiCall *call, const char *field, json_int_t
 gboolean wp_api_read_flag(const WpApiCall *call, const char *name, gboolean *value, GError **error);
 /* An address or a bare path, as a URL that the map can be asked for. */
 gboolean wp_api_read_url(const WpApiCall *call, const char *text, WpUrl *url, GError **error);
-/* The known page that `text` names. */
+/* The known page that `text` names. A bare path must lie on the chosen site. */
 const WpPage *wp_api_read_page(const WpApiCall *call, const char *text, GError **error);
 
 /* A page's address or path; or with a *, unless `is_exact`, a pattern. `field` names it in errors.

@@ -132,12 +132,13 @@ static json_t *describe(const WpApiCall *call, const WpMapSite *site, const WpCo
     WpJudgement judgement = wp_comparison_judge(&sums);
     Wait wait = runs ? estimate_wait(comparison, &sums) : (Wait){0};
     g_autofree char *summary = verdict_sentence(&sums, &judgement, runs ? &wait : NULL);
+    g_autofree char *address = wp_api_site_address(call->map, site);
     json_t *goals = json_array();
     for (guint i = 0; i < comparison->goals->len; i++)
         json_array_append_new(
             goals, wp_api_selector(call, site, &g_array_index(comparison->goals, WpSelector, i), NULL));
     return json_pack("{sI ss si so so so s{sI sI} so ss ss so so}", "id", (json_int_t)comparison->id, "site",
-                     site->origin, "percent", comparison->split.percent, "goals", goals, "started_at",
+                     address, "percent", comparison->split.percent, "goals", goals, "started_at",
                      wp_api_time(comparison->started_at), "stopped_at",
                      runs ? json_null() : wp_api_time(comparison->stopped_at), "visitors", "shown",
                      (json_int_t)sums.arms[WP_ARM_SHOWN].visitors, "withheld",

@@ -13,10 +13,11 @@ static const char *text_of(const WpApiCall *call, const char *field) {
 }
 
 static void append_rules(json_t *list, const WpApiCall *call, const WpMapSite *site, const GArray *rules) {
+    g_autofree char *address = wp_api_site_address(call->map, site);
     for (guint i = 0; i < rules->len; i++) {
         const WpControl *rule = &g_array_index(rules, WpControl, i);
         json_array_append_new(list, json_pack("{sI ss ss so so so}", "id", (json_int_t)rule->id, "kind",
-                                              wp_control_kind_name(rule->kind), "site", site->origin, "pages",
+                                              wp_control_kind_name(rule->kind), "site", address, "pages",
                                               wp_api_selector(call, site, &rule->pages, NULL), "to",
                                               wp_api_selector(call, site, &rule->to, NULL), "made_at",
                                               wp_api_time(rule->made_at)));

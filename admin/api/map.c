@@ -163,9 +163,10 @@ static void write_edge(Export *export, const WpPage *from, const WpLink *link, g
     g_autofree char *source = g_strdup_printf("p%u", from->facts.id);
     g_autofree char *target = g_strdup_printf("p%u", link->to);
     begin(export, "edge", (const char *[]){"source", source, "target", target, NULL});
+    const WpSettings *settings =
+        wp_api_site_settings(export->call->settings, wp_map_site(export->call->map, from->facts.site));
     put_number(export, "weight",
-               from->links.count ? wp_link_weight(&from->links, link, &export->call->settings->learn.bonuses)
-                                 : 0);
+               from->links.count ? wp_link_weight(&from->links, link, &settings->learn.bonuses) : 0);
     put_number(export, "frequency", link->votes[WP_RULE_FREQUENCY]);
     put_number(export, "transitivity", link->votes[WP_RULE_TRANSITIVITY]);
     put_number(export, "symmetry", link->votes[WP_RULE_SYMMETRY]);

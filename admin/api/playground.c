@@ -44,6 +44,7 @@ static gboolean read_query(const WpApiCall *call, WpQuery *query, json_t *clues,
                                     .site = call->period.site,
                                     .sees_excluded = !is_stranger},
                        .origin = call->origin};
+    wp_api_add_partners(&query->audience, call->settings, call->map);
     if (strlen(query->words) > WP_QUERY_MAX_BYTES)
         return wp_refuse(error, "a query may have at most %d bytes; use fewer words", WP_QUERY_MAX_BYTES);
     const char *listed = wp_params_get(call->params, "clues");

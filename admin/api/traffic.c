@@ -18,11 +18,14 @@ json_t *wp_api_sites(const WpApiCall *call, G_GNUC_UNUSED GError **error) {
     json_t *sites = json_array();
     for (WpSiteId id = 1; id < call->map->sites->len; id++) {
         const WpMapSite *site = wp_map_site(call->map, id);
-        if (site)
-            json_array_append_new(sites, json_pack("{so si si sb}", "url",
-                                                   json_sprintf("%s%s", site->origin, site->home), "pages",
-                                                   pages[id], "public_pages", site->public_pages,
-                                                   "is_default", id == call->period.site));
+        if (!site)
+            continue;
+        const WpSettings *section = wp_api_site_settings(call->settings, site);
+        gboolean is_named = section->name && wp_map_find_site(call->map, &section->home) == site;
+        json_array_append_new(
+            sites, json_pack("{so ss? si si sb}", "url", json_sprintf("%s%s", site->origin, site->home),
+                             "name", is_named ? section->name : NULL, "pages", pages[id], "public_pages",
+                             site->public_pages, "is_default", id == call->period.site));
     }
     return json_pack("{so}", "sites", sites);
 }
@@ -151,17 +154,21 @@ static json_t *rule_shares(const WpLinks *links, WpPageId to, const WpBonuses *b
 }
 
 static WpBonuses tuned_bonuses(const WpApiCall *call, const WpPage *page) {
-    return wp_rank_settings_for(&call->settings->rank, wp_map_site(call->map, page->facts.site)).bonuses;
+    const WpMapSite *site = wp_map_site(call->map, page->facts.site);
+    return wp_rank_settings_for(&wp_api_site_settings(call->settings, site)->rank, site).bonuses;
 }
 
 /* What the page's own readers are given: for a hidden page or a site that was only imported, what the owner
  * is. */
 static json_t *list_suggestions(const WpApiCall *call, const WpPage *page) {
-    const WpAudience audience = {.clearance = call->settings->privacy.single_user ? WP_VISIBILITY_UNLISTED
-                                                                                  : wp_visibility_of(page),
-                                 .site = page->facts.site};
+    const WpSettings *settings =
+        wp_api_site_settings(call->settings, wp_map_site(call->map, page->facts.site));
+    WpAudience audience = {.clearance = settings->privacy.single_user ? WP_VISIBILITY_UNLISTED
+                                                                      : wp_visibility_of(page),
+                           .site = page->facts.site};
+    wp_api_add_partners(&audience, settings, call->map);
     WpTop ten;
-    wp_suggest(&ten, call->map, &call->settings->rank, &audience,
+    wp_suggest(&ten, call->map, &settings->rank, &audience,
                &(WpRankTrail){.trail = &page->facts.id, .length = 1});
     WpBonuses bonuses = tuned_bonuses(call, page);
     json_t *rows = json_array();

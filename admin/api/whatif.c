@@ -153,13 +153,14 @@ json_t *wp_api_whatif(const WpApiCall *call, GError **error) {
         return NULL;
     WpPeriod period = {site->id, call->period.first, call->period.end};
     g_autoptr(WpTraffic) traffic = wp_traffic_new_by_address(call->map, call->history, period);
+    const WpSettings *settings = wp_api_site_settings(call->settings, site);
     g_autoptr(WpAdvice) advice =
-        wp_advise(&(WpWhatIf){traffic, goals, proposals, call->settings->rank.min_visitors,
-                              call->settings->privacy.single_user, (guint32)seed, call->watch});
+        wp_advise(&(WpWhatIf){traffic, goals, proposals, settings->rank.min_visitors,
+                              settings->privacy.single_user, (guint32)seed, call->watch});
     if (advice && advice->visits == 0) {
+        g_autofree char *address = wp_api_site_address(call->map, site);
         g_set_error(error, WP_ERROR, WP_ERROR_FAILED,
-                    "no visit to %s is on record for these days; import a log, or wait for readers",
-                    site->origin);
+                    "no visit to %s is on record for these days; import a log, or wait for readers", address);
         return NULL;
     }
     return advice ? describe(call, advice) : NULL;
@@ -217,6 +218,7 @@ json_t *wp_api_apply_whatif(const WpApiCall *call, GError **error) {
         return NULL;
     WpApiCall on_site = *call;
     on_site.period.site = site->id;
+    on_site.settings = wp_api_site_settings(call->settings, site);
     on_site.origin = NULL;
     on_site.learner = NULL; /* to wait for the last change is to wait for all */
     gboolean was_running = FALSE;

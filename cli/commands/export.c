@@ -33,8 +33,14 @@ static gboolean is_on_site(const Export *export, const WpPage *page) {
 static int by_address(const void *left, const void *right, void *map) {
     const WpPageFacts *a = &(*(const WpPage *const *)left)->facts;
     const WpPageFacts *b = &(*(const WpPage *const *)right)->facts;
-    return a->site != b->site ? strcmp(wp_map_site(map, a->site)->origin, wp_map_site(map, b->site)->origin)
-                              : strcmp(a->path, b->path);
+    if (a->site == b->site)
+        return strcmp(a->path, b->path);
+    int order = strcmp(wp_map_site(map, a->site)->origin, wp_map_site(map, b->site)->origin);
+    return order ? order : strcmp(wp_map_site(map, a->site)->home, wp_map_site(map, b->site)->home);
+}
+
+static const WpSettings *settings_of(const Export *export, WpSiteId site) {
+    return wp_api_site_settings(export->settings, wp_map_site(export->owner->map, site));
 }
 
 static GPtrArray *pages_in_order(const Export *export) {
@@ -59,7 +65,8 @@ static void export_links_of(Export *export, const WpPage *from) {
         const WpLink *link = wp_links_find(&from->links, to->facts.id);
         wp_table_add(&export->table,
                      json_pack("[oofIIII]", address_of(export, from), address_of(export, to),
-                               wp_link_weight(&from->links, link, &export->settings->learn.bonuses),
+                               wp_link_weight(&from->links, link,
+                                              &settings_of(export, from->facts.site)->learn.bonuses),
                                (json_int_t)link->votes[WP_RULE_FREQUENCY],
                                (json_int_t)link->votes[WP_RULE_TRANSITIVITY],
                                (json_int_t)link->votes[WP_RULE_SYMMETRY], (json_int_t)link->visitors));
@@ -77,7 +84,7 @@ static gboolean export_links(Export *export, G_GNUC_UNUSED GError **error) {
 static void export_pages_of(Export *export, WpSiteId site) {
     const WpMap *map = export->owner->map;
     g_autoptr(WpGraph) circle = wp_graph_new(map, site, export->owner->audience.clearance);
-    while (wp_graph_take_links(circle, map, &export->settings->rank))
+    while (wp_graph_take_links(circle, map, &settings_of(export, site)->rank))
         continue;
     g_autofree double *ranks = g_new0(double, circle->count);
     g_autofree double *hubs = g_new0(double, circle->count);
@@ -134,8 +141,9 @@ static gboolean export_searches(Export *export, GError **error) {
         const WpSearchCount *count = &g_array_index(counts, WpSearchCount, i);
         const WpMapSite *site = wp_map_site(owner->map, count->site);
         g_autoptr(GDateTime) time = g_date_time_new_from_unix_utc(count->day * WP_SECONDS_A_DAY);
+        g_autofree char *address = site ? wp_api_site_address(owner->map, site) : NULL;
         g_autofree char *day = g_date_time_format(time, "%F");
-        wp_table_add(&export->table, json_pack("[sssiii]", day, site ? site->origin : "", count->query,
+        wp_table_add(&export->table, json_pack("[sssiii]", day, address ? address : "", count->query,
                                                count->searched, count->unanswered, count->followed));
     }
     return counts != NULL;
@@ -151,7 +159,7 @@ static json_t *suggestions_for(const Export *export, const WpPage *page, const W
     WpTop ten;
     if (page->marks & WP_MARK_PANEL_OFF)
         return json_array();
-    wp_suggest(&ten, export->owner->map, &export->settings->rank, audience,
+    wp_suggest(&ten, export->owner->map, &settings_of(export, page->facts.site)->rank, audience,
                &(WpRankTrail){.trail = &page->facts.id, .length = 1});
     json_t *list = json_array();
     for (const WpRanked *entry = ten.items; entry < ten.items + ten.count; entry++) {

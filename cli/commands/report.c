@@ -284,12 +284,13 @@ static void print_report(const WpReport *report) {
     }
 }
 
-static const char *name_of_site(const WpApiCall *call) {
-    const WpMapSite *site =
-        call->period.site ? wp_map_site(call->map, call->period.site) : wp_map_only_site(call->map);
-    return call->origin ? wp_origin_authority(call->origin)
-           : site       ? wp_origin_authority(site->origin)
-                        : "your sites";
+static char *name_of_site(const WpApiCall *call) {
+    const WpMapSite *site = wp_api_chosen_site(call);
+    if (!site)
+        return g_strdup("your sites");
+    g_autofree char *address = wp_api_site_address(call->map, site);
+    return g_strconcat(wp_origin_authority(call->origin ? call->origin : site->origin),
+                       address + strlen(site->origin), NULL);
 }
 
 static json_t *gather(const WpApiCall *call, const Options *options, GError **error) {
@@ -326,7 +327,8 @@ static gboolean run(WpCall *call, GError **error) {
     json_auto_t *answer = gather(&owner.call, &options, error);
     if (!answer)
         return FALSE;
-    g_auto(WpReport) report = word_report(answer, name_of_site(&owner.call));
+    g_autofree char *site = name_of_site(&owner.call);
+    g_auto(WpReport) report = word_report(answer, site);
     g_autoptr(GString) page = options.html ? wp_render_report(&report) : NULL;
     if (page && !wp_write_page(page, options.html, call->settings->store.db, error))
         return FALSE;

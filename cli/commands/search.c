@@ -77,6 +77,7 @@ static gboolean read_clues(Search *search, char **clues, GError **error) {
         if (!add_clue(search, *clues, error))
             return FALSE;
     search->query.audience = search->owner.audience;
+    wp_api_add_partners(&search->query.audience, search->call->settings, search->owner.map);
     search->query.origin = search->owner.origin;
     return TRUE;
 }

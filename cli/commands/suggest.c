@@ -11,6 +11,7 @@ typedef struct {
 static gboolean suggest(const Request *request, char **addresses, WpListing *listing, GError **error) {
     const WpOwner *owner = &request->owner;
     g_autoptr(GArray) trail = g_array_new(FALSE, FALSE, sizeof(WpPageId));
+    const WpSettings *settings = request->call->settings;
     for (; *addresses; addresses++) {
         g_auto(WpUrl) url = {0};
         if (!**addresses)
@@ -20,11 +21,14 @@ static gboolean suggest(const Request *request, char **addresses, WpListing *lis
         const WpPage *page = wp_map_find(owner->map, &url);
         WpPageId id = page ? page->facts.id : 0;
         g_array_append_val(trail, id);
+        settings = owner->audience.site ? settings : wp_settings_for(settings, &url);
     }
+    WpAudience audience = owner->audience;
+    wp_api_add_partners(&audience, settings, owner->map);
     WpTop leaders;
-    wp_suggest(&leaders, owner->map, &request->call->settings->rank, &owner->audience,
+    wp_suggest(&leaders, owner->map, &settings->rank, &audience,
                &(WpRankTrail){.trail = (const WpPageId *)(void *)trail->data, .length = trail->len});
-    wp_listing_init(listing, owner->map, &leaders, &owner->audience, owner->origin);
+    wp_listing_init(listing, owner->map, &leaders, &audience, owner->origin);
     return TRUE;
 }
 

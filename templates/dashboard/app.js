@@ -3,11 +3,11 @@ import { get, isAbort } from "./lib/api.js";
 import { byId, el, fill } from "./lib/dom.js";
 import { DAY_MS, isoDay } from "./lib/format.js";
 import { errorNotice } from "./lib/parts.js";
-import { currentRoute, go, hrefTo, refresh, scope } from "./lib/route.js";
+import { currentRoute, go, hrefTo, refresh, remember, scope } from "./lib/route.js";
 
 // The pickers of site and days.
 
-/** @typedef {{url: string, pages: number, public_pages: number, is_default: boolean}} Site */
+/** @typedef {{url: string, name: string | null, pages: number, public_pages: number, is_default: boolean}} Site */
 
 /** @param {number} days */
 function lastDays(days) {
@@ -61,14 +61,17 @@ function daysPicker() {
 function sitePicker(sites) {
     const chosen = scope().site;
     if (sites.length < 2 && !chosen) return null;
-    const options = sites.map(({ url, is_default }) => el("option", { value: is_default ? "" : url }, url));
+    const options = sites.map(({ url, name, is_default }) =>
+        el("option", { value: is_default && !name ? "" : url }, name ? `${name} · ${url}` : url),
+    );
     if (!sites.some((site) => site.is_default)) options.unshift(el("option", { value: "" }, "All sites"));
     // The view's own parameters name things of the site that is being left.
     const onchange = () => {
         location.hash = hrefTo(currentRoute().view, { site: select.value });
     };
     const select = el("select", { id: "site", "aria-label": "Site", onchange }, options);
-    select.value = sites.some((site) => site.url === chosen && site.is_default) ? "" : (chosen ?? "");
+    const site = sites.find(({ url, name }) => chosen && [url, url.replace(/\/$/, ""), name].includes(chosen));
+    select.value = site?.is_default && !site.name ? "" : (site?.url ?? chosen ?? "");
     return select;
 }
 
@@ -78,6 +81,7 @@ function sitePicker(sites) {
  * @property {AbortSignal} signal Aborted when the view is left or rendered again.
  * @property {(name: string, parameters?: import("./lib/route.js").Parameters) => Promise<any>} get
  *     An API call that ends with the view, so that a late answer is never shown.
+ * @property {Promise<Site[]>} sites All that the store holds; none if that call fails.
  */
 
 const VIEWS = [
@@ -155,8 +159,16 @@ function drawFrame(view) {
 
 /** @param {AbortSignal} signal */
 async function drawSites(signal) {
+    /** @type {{sites: Site[]}} */
     const { sites } = await get("sites", { site: null, from: null, to: null }, signal);
     fill(siteSlot, sitePicker(sites));
+    // Without a site, the health call speaks of them all; and a bookmark should outlast a new first section.
+    const first = sites.find(({ name, is_default }) => name && is_default);
+    if (first && sites.length > 1 && !scope().site) {
+        remember({ site: first.url });
+        refresh();
+    }
+    return sites;
 }
 
 /**
@@ -165,8 +177,6 @@ async function drawSites(signal) {
  * @param {Context} context
  */
 async function renderView(root, name, context) {
-    // Both ask the same server, so the view's own error says all that there is to say.
-    const sites = drawSites(context.signal).catch(() => {});
     let retry = () => location.reload(); // browsers never fetch a failed module again
     try {
         const { render } = await import(`./views/${name}.js`).catch((cause) => {
@@ -178,7 +188,7 @@ async function renderView(root, name, context) {
     } catch (error) {
         if (!isAbort(error)) root.append(errorNotice(error, retry));
     }
-    await sites;
+    await context.sites;
 }
 
 async function show() {
@@ -199,6 +209,8 @@ async function show() {
         params,
         signal,
         get: (call, parameters) => get(call, parameters, signal),
+        // Both ask the same server, so the view's own error says all that there is to say.
+        sites: drawSites(signal).catch(() => []),
     });
     if (signal.aborted) return;
 

@@ -14,6 +14,7 @@ from browser.dashboard import VIEWS, Dashboard
 from browser.shop import FIRST_DAY, FIRST_VISITS, ITEMS, MARKUP, SECOND_DAY, SECOND_VISITS, serve_shop
 from support.origin import Origin
 from support.program import Wornpath, path_of
+from support.several import serve_two_on_one_host
 from support.site import build, catch_up
 from support.waiting import eventually
 
@@ -270,6 +271,28 @@ def test_one_of_several_sites_can_be_chosen(browser, wornpath):
     assert figure(dashboard, "visits") == 2
     dashboard.follow("Pages", "header")
     assert [row[1] for row in dashboard.rows("Pages")] == ["2"]
+
+
+def test_two_sites_on_one_host_are_told_apart(browser, wornpath, origin):
+    broken_check = {"members.prefixes": "/docs/in/", "members.check": "/docs/missing",
+                    "members.credential": "Cookie: session=crawler"}
+    proxy = serve_two_on_one_host(wornpath, origin, broken_check)
+    dashboard = Dashboard(browser, proxy).open("overview")
+    eventually(lambda: dashboard.parameters() == {"site": f"{proxy.url}/"})
+    dashboard.wait()
+    assert dashboard.texts("#site option:checked") == [f"main · {proxy.url}/"]
+    assert figure(dashboard, "visits") == 1
+    choose(dashboard, "#site", f"docs · {proxy.url}/docs/")
+    assert figure(dashboard, "visits") == 2
+    assert dashboard.parameters() == {"site": f"{proxy.url}/docs/"}
+    assert f"On {proxy.url}/docs/" in dashboard.text(".notice")
+    dashboard.check()
+    dashboard.open("controls", site="docs")
+    assert dashboard.texts("#site option:checked") == [f"docs · {proxy.url}/docs/"]
+    dashboard.follow("Switch the panel off")
+    assert dashboard.text("#site-panel h2") == "The panel is off on the whole site"
+    choose(dashboard, "#site", f"main · {proxy.url}/")
+    assert dashboard.text("#site-panel h2") == "The panel is on"
 
 
 @pytest.mark.skipif(not os.environ.get("WORNPATH_DATA"), reason="WORNPATH_DATA names no folder of real logs")

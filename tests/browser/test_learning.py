@@ -177,6 +177,14 @@ ROUTER = """<script>onclick = event => {
     history.pushState(null, '', event.target.href);
     document.querySelector('h1').textContent = location.pathname;
 }</script>"""
+RECORD_FETCHES = """<script>
+    const fetchNow = fetch;
+    window.named = [];
+    window.fetch = (url, options) => {
+        named.push((options?.body ?? new URL(url).searchParams).get('url'));
+        return fetchNow(url, options);
+    };
+</script>"""
 
 
 @pytest.mark.parametrize("browser_lacks", ["", "<script>navigation = undefined</script>"], ids=["new", "old"])
@@ -193,6 +201,21 @@ def test_panel_follows_a_single_page_app(browser, origin, wornpath, start, brows
     assert browser.find("#wornpath [name=from]").get_property("value") == proxy.url + "/c"
     assert settled_views(wornpath, proxy) == ["/a", "/b", "/c"]
     expect_clicks(wornpath, ("/a", "/b"), ("/b", "/c"))
+
+
+def test_single_page_app_that_leaves_the_sites_folder_is_not_followed(browser, origin, wornpath):
+    body = '<main><a href="/blog/">Blog</a> <a href="/docs/b">B</a></main>'
+    origin.page("/docs/", "Docs", head=ROUTER + RECORD_FETCHES)
+    port = wornpath.free_port()
+    wornpath.reverse(origin, {"crawl.enabled": "off"}, site=f"http://127.0.0.1:{port}/docs/", port=port)
+    browser.get(f"http://127.0.0.1:{port}/docs/")
+    browser.wait_for_refresh()
+    browser.js("document.body.insertAdjacentHTML('afterbegin', arguments[0])", body)
+    for path, has_panel in [("/blog/", False), ("/docs/b", True)]:
+        browser.follow(path)
+        eventually(lambda: bool(browser.find_all("#wornpath:not([hidden])")) == has_panel)
+    named = set(browser.js("window.named"))
+    assert named == {f"http://127.0.0.1:{port}{path}" for path in ["/docs/", "/docs/b"]}
 
 
 SPECULATIONS = {

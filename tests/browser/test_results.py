@@ -7,6 +7,7 @@ from selenium.webdriver import ActionChains, Keys
 
 from browser.sites import crawled, document, serve_pages
 from support.searches import choices, counts
+from support.several import Several
 from support.waiting import eventually
 
 STRICT = {"Content-Security-Policy": "default-src 'self'; require-trusted-types-for 'script'"}
@@ -138,3 +139,23 @@ def test_markup_stays_text_and_the_list_stays_on_a_phone_s_screen(browser, origi
     browser.find(".section").click()
     assert browser.find("h2:target").text == MARKUP
     assert browser.errors() == []
+
+
+def test_a_partners_result_shows_its_host_and_is_a_plain_link(browser, wornpath, make_origin):
+    sites = {}
+    for name, host in [("docs", "127.0.0.1"), ("blog", "localhost")]:
+        origin = make_origin()
+        origin.page("/", "Home", links=[f"/{name}"])
+        origin.page(f"/{name}", f"Compost on the {name}")
+        sites[name] = {"url": f"http://{host}:PORT/", "origin": origin.url}
+    sites["docs"]["partners"] = "blog"
+    server = Several(wornpath, sites)
+    eventually(lambda: len(server["docs"].found("compost")) == 2)
+    browser.get(server.urls["docs"] + "_wornpath/search?q=compost")
+    addresses = {each.text for each in browser.find_all(".results cite")}
+    assert addresses == {"docs", f"localhost:{server.port} › blog"}
+    browser.get(server.urls["docs"])
+    browser.open_panel()
+    browser.find("#wornpath [name=q]").send_keys("compost")
+    browser.find(f'#wornpath [role=option][href^="{server.urls["blog"]}"]').click()
+    eventually(lambda: browser.current_url == server.urls["blog"] + "blog")

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from support.client import Client
 from support.program import BINARY, Proxy
-from support.site import ask
+from support.site import ask, build, catch_up
 from support.waiting import eventually
 
 RELOADED = "the settings are reloaded"
@@ -74,3 +74,21 @@ class Several(Proxy):
 
     def await_crawl(self, name, pages):
         eventually(lambda: self.api("health", {"site": name})["public_pages"] >= pages)
+
+
+def serve_two_on_one_host(wornpath, origin, docs_keys=None):
+    """main is at /, with one visit and with docs as its partner. docs is at /docs/, with two visits."""
+    build(origin, {"/": ["/a"], "/a": ["/b"], "/b": []})
+    build(origin, {"/docs/": ["/docs/x"], "/docs/x": ["/docs/y"], "/docs/y": []})
+    sites = {
+        "main": {"url": "http://127.0.0.1:PORT/", "origin": origin.url, "partners": "docs"},
+        "docs": {"url": "http://127.0.0.1:PORT/docs/", "origin": origin.url} | (docs_keys or {}),
+    }
+    server = Several(wornpath, sites, {"learn": {"min_visitors": 1}})
+    for name in sites:
+        server.await_crawl(name, 3)
+    server.walk(["/", "/a", "/b"], "first")
+    for reader in ["second", "third"]:
+        server.walk(["/docs/", "/docs/x"], reader)
+    catch_up(server)
+    return server

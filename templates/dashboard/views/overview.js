@@ -25,12 +25,21 @@ import { LISTS, measureOf } from "./findings.js";
  * @property {number} origin_failures
  * @property {{is_running: boolean, is_elsewhere: boolean, rounds: number, read: number,
  *     error: string | null} | null} crawl
- * @property {{kind: string, severity: "error" | "warning", title: string, advice: string}[]} problems
+ * @property {{kind: string, severity: "error" | "warning", title: string, advice: string,
+ *     site: string | null}[]} problems A null site is the whole server.
  */
 
-/** @param {Health} health */
-function problemNotices({ problems }) {
-    return problems.map(({ severity, title, advice }) => notice(severity, title, el("p", {}, advice)));
+/**
+ * Each names its site, once it is known that there are several.
+ * @param {Health} health
+ * @param {import("../app.js").Context["sites"]} sites
+ */
+function problemNotices({ problems }, sites) {
+    return problems.map(({ severity, title, advice, site }) => {
+        const box = notice(severity, title, el("p", {}, advice));
+        sites.then((all) => site && all.length > 1 && box.append(el("p", { class: "small" }, "On ", siteLink(site))));
+        return box;
+    });
 }
 
 /** @param {Health} health */
@@ -320,10 +329,10 @@ function firstFindings(findings) {
  * @param {HTMLElement} root
  * @param {import("../app.js").Context} context
  */
-export async function render(root, { params, get }) {
+export async function render(root, { params, get, sites }) {
     const health = await get("health");
     // Before the calls that need the store, so that a problem with it shows above their error.
-    root.append(...problemNotices(health));
+    root.append(...problemNotices(health, sites));
     const [overview, findings] = await Promise.all([
         get("overview"),
         get("findings", { limit: FIRST_FINDINGS }),

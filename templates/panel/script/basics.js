@@ -13,6 +13,13 @@ const SETTLE_MS = 100;
 const script = /** @type {HTMLScriptElement} */ (document.currentScript);
 // The site may be reached under another name than the one in the markup.
 export const endpoints = location.origin + new URL(".", script.src).pathname;
+const folder = new URL("..", endpoints).pathname;
+const bounds = location.pathname.startsWith(folder) ? folder : "/";
+/**
+ * Another site may lie beside this one's folder. Only the server knows of those within it.
+ * @param {{origin: string, pathname: string}} url
+ */
+export const mayBeOwn = ({ origin, pathname }) => origin === location.origin && pathname.startsWith(bounds);
 export const options = script.dataset;
 export const root = document.documentElement;
 /** @type {any} The Navigation API, where the browser has it. */

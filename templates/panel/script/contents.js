@@ -86,11 +86,12 @@ export function manageContents(panel, onAnswer) {
     setTimeout(guarded(showWaiting));
   });
 
-  /** @type {(page: string, reported: Promise<unknown>) => Promise<void>} */
+  /** @type {(page: string | null, reported?: Promise<unknown>) => Promise<void>} */
   return async (page, reported) => {
     const turn = ++latest;
     isChoosing = false;
     waiting = null;
+    if (!page) return onAnswer(false);
     panel.querySelector("[name=from]")?.setAttribute("value", page);
     await reported;
     const frame = panel.querySelector("iframe");

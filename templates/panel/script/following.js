@@ -1,5 +1,5 @@
-// Reports views and reading time.
-import { guarded, linkOf, navigationApi, on, options, pageLoad, report, throttled, withoutFragment } from "./basics.js";
+// Reports views and reading time, and keeps the reader on the proxy.
+import { guarded, linkOf, mayBeOwn, navigationApi, on, options, pageLoad, report, throttled, withoutFragment } from "./basics.js";
 
 /** The page's referrer, unless it is another page's address cut down to look like the home page. */
 function trueReferrer() {
@@ -8,7 +8,7 @@ function trueReferrer() {
   return isCut && withoutFragment(previous.url ?? "") !== document.referrer ? "" : document.referrer;
 }
 
-/** @param {(page: string, reported: Promise<unknown>) => unknown} onShow */
+/** @param {(page: string | null, reported?: Promise<unknown>) => unknown} onShow null is off the site */
 export function followReader(onShow) {
   let page = withoutFragment(location.href);
   let isShown = false;
@@ -19,6 +19,7 @@ export function followReader(onShow) {
   /** @type {(referrer: string, isReturn: boolean) => unknown} */
   function show(referrer, isReturn) {
     isShown = true;
+    if (!mayBeOwn(location)) return onShow(null);
     if (!document.hidden) visibleSince ??= performance.now();
     return onShow(page, report({ kind: "view", url: page, referrer, ...(isReturn && { return: "1" }) }));
   }
@@ -27,7 +28,7 @@ export function followReader(onShow) {
     if (visibleSince === null) return;
     readMs += performance.now() - visibleSince;
     visibleSince = null;
-    report({ kind: "read", url: page, ms: String(Math.round(readMs)) });
+    if (mayBeOwn(new URL(page))) report({ kind: "read", url: page, ms: String(Math.round(readMs)) });
   }
 
   function noteVisibility() {
@@ -53,7 +54,7 @@ export function followReader(onShow) {
     const link = linkOf(event);
     if (!link || event.defaultPrevented || event.button > 1 || link.hasAttribute("download")) return;
     const url = withoutFragment(link.href);
-    if (link.origin !== location.origin || url === withoutFragment(location.href)) return;
+    if (!mayBeOwn(link) || url === withoutFragment(location.href)) return;
     const place = [...document.querySelectorAll("#wornpath li > a")].indexOf(link) + 1;
     report({ kind: "view", url, referrer: page, ahead: "1", ...(place > 0 && { place: String(place) }) });
   }
@@ -81,7 +82,7 @@ const hash = (text) => [...text].reduce((sum, letter) => (sum * 33 + letter.char
 /** @type {(element: Element | null | undefined, attribute: string) => void} */
 function pointAtProxy(element, attribute) {
   const value = element?.getAttribute(attribute);
-  if (!element || !value) return;
+  if (!element || !value || element.closest("#wornpath")) return; // ours may name a partner there
   const url = new URL(value, document.baseURI);
   if (String(hash(url.origin)) === options.origin)
     element.setAttribute(attribute, location.origin + url.pathname + url.search + url.hash);
