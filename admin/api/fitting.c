@@ -293,16 +293,16 @@ json_t *wp_api_groups(const WpApiCall *call, G_GNUC_UNUSED GError **error) {
                      list_groups(call, groups));
 }
 
-static json_t *describe_prediction(const WpPrediction *foresight) {
+static json_t *describe_prediction(const WpPrediction *prediction) {
     static const char *const names[WP_PREDICT_WAYS] = {"shared", "sum", "lift", "groups"};
     json_t *ways = json_object();
     for (int way = 0; way < WP_PREDICT_WAYS; way++) {
         json_t *scores =
-            json_pack("{sf sf}", "score", foresight->scores[way], "top_five", foresight->top_five[way]);
+            json_pack("{sf sf}", "score", prediction->scores[way], "top_five", prediction->top_five[way]);
         if (way != WP_PREDICT_GROUPS)
             json_object_update_new(scores,
-                                   json_pack("{sf sf}", "lead", foresight->leads[way].value, "standard_error",
-                                             foresight->leads[way].margin / WP_Z_95));
+                                   json_pack("{sf sf}", "lead", prediction->leads[way].value,
+                                             "standard_error", prediction->leads[way].margin / WP_Z_95));
         json_object_set_new(ways, names[way], scores);
     }
     return ways;
@@ -342,13 +342,13 @@ static gboolean look_for_groups(Fitting *fitting, WpGroups **groups, Verdict *ve
     *verdict = TOO_FEW;
     if (earlier->len + latest->len < LEAST_VISITS || earlier->len == 0)
         return TRUE;
-    WpPrediction foresight;
-    *groups = wp_find_groups(earlier, later, fitting->seed, wp_stage_until(&fitting->stage, 50), &foresight);
+    WpPrediction prediction;
+    *groups = wp_find_groups(earlier, later, fitting->seed, wp_stage_until(&fitting->stage, 50), &prediction);
     (*groups)->clearance = fitting->audience.clearance;
     json_object_update_new(answer, json_pack("{si so}", "groups_tried", (*groups)->count, "foresight",
-                                             describe_prediction(&foresight)));
+                                             describe_prediction(&prediction)));
     *verdict = ONE_AUDIENCE;
-    if ((*groups)->count == 1 || !wp_groups_predict_better(&foresight))
+    if ((*groups)->count == 1 || !wp_groups_predict_better(&prediction))
         return TRUE;
     if (!learn_from(fitting, learned, error))
         return FALSE;

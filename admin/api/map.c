@@ -12,15 +12,15 @@
 #define NEAR_PAGES 6
 #define NEAR_TOPICS 4
 
-static json_t *list_topics(const WpTopicMap *atlas, const WpTraffic *traffic) {
-    const WpTopics *topics = atlas->topics;
+static json_t *list_topics(const WpTopicMap *topic_map, const WpTraffic *traffic) {
+    const WpTopics *topics = topic_map->topics;
     json_t *rows = json_array();
     for (guint32 i = 0; i < topics->count; i++) {
         const WpTopic *topic = &topics->items[i];
         json_int_t views = 0;
         for (guint place = topic->first; place < topic->first + topic->size; place++)
-            views +=
-                traffic->pages[((const WpPage *)atlas->pages->pdata[topics->order[place]])->facts.id].views;
+            views += traffic->pages[((const WpPage *)topic_map->pages->pdata[topics->order[place]])->facts.id]
+                         .views;
         WpCell nearest[NEAR_TOPICS];
         guint count = wp_topic_neighbours(topics, i, nearest, NEAR_TOPICS);
         json_t *links = json_array();
@@ -28,7 +28,7 @@ static json_t *list_topics(const WpTopicMap *atlas, const WpTraffic *traffic) {
             json_array_append_new(
                 links, json_pack("{si sf}", "topic", nearest[j].column, "share", nearest[j].value));
         json_array_append_new(
-            rows, json_pack("{ss so si sI sb so}", "name", atlas->names->pdata[i], "parent",
+            rows, json_pack("{ss so si sI sb so}", "name", topic_map->names->pdata[i], "parent",
                             topic->parent == WP_NO_TOPIC ? json_null() : json_integer(topic->parent), "pages",
                             topic->size, "views", views, "is_rest", topic->is_rest, "links", links));
     }
@@ -48,14 +48,15 @@ static json_t *list_near(const WpTopics *topics, guint32 page) {
     return numbers;
 }
 
-static json_t *list_pages(const WpApiCall *call, const WpTopicMap *atlas, const WpTraffic *traffic) {
+static json_t *list_pages(const WpApiCall *call, const WpTopicMap *topic_map, const WpTraffic *traffic) {
     json_t *rows = json_array();
-    for (guint32 i = 0; i < atlas->pages->len; i++) {
-        const WpPage *page = atlas->pages->pdata[i];
-        json_array_append_new(
-            rows, json_pack("{so ss si si so}", "page", wp_api_page(call, page), "label",
-                            atlas->labels->pdata[i], "views", traffic->pages[page->facts.id].views, "topic",
-                            atlas->topics->topic_of[i], "near", list_near(atlas->topics, i)));
+    for (guint32 i = 0; i < topic_map->pages->len; i++) {
+        const WpPage *page = topic_map->pages->pdata[i];
+        json_array_append_new(rows, json_pack("{so ss si si so}", "page", wp_api_page(call, page), "label",
+                                              topic_map->labels->pdata[i], "views",
+                                              traffic->pages[page->facts.id].views, "topic",
+                                              topic_map->topics->topic_of[i], "near",
+                                              list_near(topic_map->topics, i)));
     }
     return rows;
 }
@@ -67,11 +68,11 @@ json_t *wp_api_map(const WpApiCall *call, GError **error) {
     const char *address = wp_params_get(call->params, "url");
     const WpPage *wanted = address ? wp_api_read_page(call, address, NULL) : NULL;
     g_autoptr(WpTraffic) traffic = wp_traffic_new(call->map, call->history, call->period);
-    g_autoptr(WpTopicMap) atlas = wp_topic_map_new(traffic, most, wanted);
-    guint32 chosen = wanted ? atlas->numbers[wanted->facts.id] : 0;
-    return json_pack("{si so so so}", "site_pages", atlas->site_pages, "chosen",
-                     chosen ? json_integer(chosen - 1) : json_null(), "topics", list_topics(atlas, traffic),
-                     "pages", list_pages(call, atlas, traffic));
+    g_autoptr(WpTopicMap) topic_map = wp_topic_map_new(traffic, most, wanted);
+    guint32 chosen = wanted ? topic_map->numbers[wanted->facts.id] : 0;
+    return json_pack("{si so so so}", "site_pages", topic_map->site_pages, "chosen",
+                     chosen ? json_integer(chosen - 1) : json_null(), "topics",
+                     list_topics(topic_map, traffic), "pages", list_pages(call, topic_map, traffic));
 }
 
 typedef struct {
@@ -136,26 +137,27 @@ static void declare_keys(Export *export) {
     }
 }
 
-static void put_topics(Export *export, const WpTopicMap *atlas, guint32 number) {
-    const WpTopics *topics = atlas->topics;
+static void put_topics(Export *export, const WpTopicMap *topic_map, guint32 number) {
+    const WpTopics *topics = topic_map->topics;
     g_autoptr(GString) path = g_string_new("");
     for (guint32 depth = 0; depth <= topics->items[topics->topic_of[number]].depth; depth++)
-        g_string_append_printf(path, "%s%s", depth ? " > " : "",
-                               (const char *)atlas->names->pdata[wp_topic_at_depth(topics, number, depth)]);
-    put_text(export, "topic", atlas->names->pdata[wp_topic_at_depth(topics, number, 0)]);
+        g_string_append_printf(
+            path, "%s%s", depth ? " > " : "",
+            (const char *)topic_map->names->pdata[wp_topic_at_depth(topics, number, depth)]);
+    put_text(export, "topic", topic_map->names->pdata[wp_topic_at_depth(topics, number, 0)]);
     put_text(export, "topics", path->str);
 }
 
 static void write_node(Export *export, const WpPage *page, const WpTraffic *traffic,
-                       const WpTopicMap *atlas) {
+                       const WpTopicMap *topic_map) {
     g_autofree char *id = g_strdup_printf("p%u", page->facts.id);
     json_auto_t *fields = wp_api_page(export->call, page);
     begin(export, "node", (const char *[]){"id", id, NULL});
     for (const char *const *key = (const char *[]){"url", "title", "visibility", NULL}; *key; key++)
         put_text(export, *key, json_string_value(json_object_get(fields, *key)));
     put_number(export, "views", traffic->pages[page->facts.id].views);
-    if (atlas->numbers[page->facts.id])
-        put_topics(export, atlas, atlas->numbers[page->facts.id] - 1);
+    if (topic_map->numbers[page->facts.id])
+        put_topics(export, topic_map, topic_map->numbers[page->facts.id] - 1);
     end(export);
 }
 
@@ -195,12 +197,12 @@ static void write_edges(Export *export, const WpPage *from, WpPageId *linked_fro
 static void write_graph(Export *export) {
     const WpMap *map = export->call->map;
     g_autoptr(WpTraffic) traffic = wp_traffic_new(map, export->call->history, export->call->period);
-    g_autoptr(WpTopicMap) atlas = wp_topic_map_new(traffic, WP_TOPIC_MAP_PAGES, NULL);
+    g_autoptr(WpTopicMap) topic_map = wp_topic_map_new(traffic, WP_TOPIC_MAP_PAGES, NULL);
     g_autofree WpPageId *linked_from = g_new0(WpPageId, map->pages->len + 1);
     begin(export, "graph", (const char *[]){"edgedefault", "directed", NULL});
     for (WpPageId id = 1; id < map->pages->len && !export->trouble; id++)
         if (wp_may_show_id(map, id, &export->owner))
-            write_node(export, wp_map_page(map, id), traffic, atlas);
+            write_node(export, wp_map_page(map, id), traffic, topic_map);
     for (WpPageId id = 1; id < map->pages->len && !export->trouble; id++)
         if (wp_may_show_id(map, id, &export->owner))
             write_edges(export, wp_map_page(map, id), linked_from);

@@ -183,19 +183,19 @@ static json_t *list_suggestions(const WpApiCall *call, const WpPage *page) {
 static json_t *link_history_json(const WpApiCall *call, const WpTraffic *traffic, WpPageId page) {
     WpTimeline timeline = wp_timeline_of(traffic);
     WpBonuses bonuses = tuned_bonuses(call, wp_map_page(call->map, page));
-    g_autoptr(GArray) standings = wp_link_histories(traffic, &timeline, page, &bonuses);
+    g_autoptr(GArray) histories = wp_link_histories(traffic, &timeline, page, &bonuses);
     json_t *times = json_array();
     for (guint i = 0; i < timeline.count; i++)
         json_array_append_new(times, wp_api_time(timeline.first + i * timeline.step));
     json_t *links = json_array();
-    for (guint i = 0; i < standings->len; i++) {
-        const WpLinkHistory *standing = &g_array_index(standings, WpLinkHistory, i);
+    for (guint i = 0; i < histories->len; i++) {
+        const WpLinkHistory *link = &g_array_index(histories, WpLinkHistory, i);
         json_t *places = json_array();
         for (guint stretch = 0; stretch < timeline.count; stretch++)
-            json_array_append_new(places, standing->places[stretch] ? json_integer(standing->places[stretch])
-                                                                    : json_null());
+            json_array_append_new(places,
+                                  link->places[stretch] ? json_integer(link->places[stretch]) : json_null());
         json_array_append_new(
-            links, json_pack("{so so}", "page", wp_api_page_by_id(call, standing->page), "places", places));
+            links, json_pack("{so so}", "page", wp_api_page_by_id(call, link->page), "places", places));
     }
     return json_pack("{so so}", "times", times, "links", links);
 }

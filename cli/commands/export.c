@@ -83,16 +83,16 @@ static gboolean export_links(Export *export, G_GNUC_UNUSED GError **error) {
 /* The ranks are made afresh, and over all that the owner may see: a study leaves unlisted pages out. */
 static void export_pages_of(Export *export, WpSiteId site) {
     const WpMap *map = export->owner->map;
-    g_autoptr(WpGraph) circle = wp_graph_new(map, site, export->owner->audience.clearance);
-    while (wp_graph_take_links(circle, map, &settings_of(export, site)->rank))
+    g_autoptr(WpGraph) graph = wp_graph_new(map, site, export->owner->audience.clearance);
+    while (wp_graph_take_links(graph, map, &settings_of(export, site)->rank))
         continue;
-    g_autofree double *ranks = g_new0(double, circle->count);
-    g_autofree double *hubs = g_new0(double, circle->count);
-    g_autofree double *authorities = g_new0(double, circle->count);
-    wp_pagerank(circle->links, ranks, NULL);
-    wp_hits(circle->links, hubs, authorities, NULL);
-    for (guint i = 0; i < circle->count; i++) {
-        const WpPage *page = wp_map_page(map, circle->pages[i].id);
+    g_autofree double *ranks = g_new0(double, graph->count);
+    g_autofree double *hubs = g_new0(double, graph->count);
+    g_autofree double *authorities = g_new0(double, graph->count);
+    wp_pagerank(graph->links, ranks, NULL);
+    wp_hits(graph->links, hubs, authorities, NULL);
+    for (guint i = 0; i < graph->count; i++) {
+        const WpPage *page = wp_map_page(map, graph->pages[i].id);
         wp_table_add(&export->table,
                      json_pack("[ossIfff]", address_of(export, page),
                                page->facts.title ? page->facts.title : "",

@@ -25,10 +25,10 @@ static gboolean suggest(const Request *request, char **addresses, WpListing *lis
     }
     WpAudience audience = owner->audience;
     wp_api_add_partners(&audience, settings, owner->map);
-    WpTop leaders;
-    wp_suggest(&leaders, owner->map, &settings->rank, &audience,
+    WpTop top;
+    wp_suggest(&top, owner->map, &settings->rank, &audience,
                &(WpRankTrail){.trail = (const WpPageId *)(void *)trail->data, .length = trail->len});
-    wp_listing_init(listing, owner->map, &leaders, &audience, owner->origin);
+    wp_listing_init(listing, owner->map, &top, &audience, owner->origin);
     return TRUE;
 }
 
