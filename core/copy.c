@@ -1,5 +1,7 @@
 #include "core/copy.h"
 
+#include "core/arrays.h"
+
 static void clear_link(void *data) {
     WpCopyLink *link = data;
     g_free(link->path);
@@ -14,9 +16,7 @@ static void clear_section(void *data) {
 }
 
 GArray *wp_sections_new(void) {
-    GArray *sections = g_array_new(FALSE, FALSE, sizeof(WpSection));
-    g_array_set_clear_func(sections, clear_section);
-    return sections;
+    return wp_array_new(sizeof(WpSection), clear_section);
 }
 
 WpCopy *wp_copy_new(const char *path, WpCopyKind kind) {
@@ -24,8 +24,7 @@ WpCopy *wp_copy_new(const char *path, WpCopyKind kind) {
     copy->path = g_strdup(path);
     copy->kind = kind;
     copy->sections = wp_sections_new();
-    copy->links = g_array_new(FALSE, FALSE, sizeof(WpCopyLink));
-    g_array_set_clear_func(copy->links, clear_link);
+    copy->links = wp_array_new(sizeof(WpCopyLink), clear_link);
     return copy;
 }
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/arrays.h"
 #include "core/version.h"
 
 typedef struct {
@@ -32,14 +33,8 @@ static void rule_clear(void *rule) {
     g_strfreev(((Rule *)rule)->pieces);
 }
 
-static GArray *rules_new(void) {
-    GArray *rules = g_array_new(FALSE, FALSE, sizeof(Rule));
-    g_array_set_clear_func(rules, rule_clear);
-    return rules;
-}
-
-/* One spelling for patterns and paths alike: unreserved characters plain, delimiters as they were
- * written, and all else escaped. That includes "*" and "$", which a pattern has to escape to mean. */
+/* One spelling for patterns and paths alike: unreserved characters plain, delimiters as they were written,
+ * and all else escaped. That includes "*" and "$", which a pattern has to escape to mean. */
 static char *spell_for_matching(const char *text) {
     GString *out = g_string_sized_new(strlen(text));
     for (const char *at = text; *at; at++) {
@@ -121,8 +116,8 @@ static void read_line(WpRobots *robots, Position *position, char *line) {
 
 WpRobots *wp_robots_parse(const char *text, gsize length) {
     WpRobots *robots = g_new0(WpRobots, 1);
-    robots->ours.rules = rules_new();
-    robots->anyones.rules = rules_new();
+    robots->ours.rules = wp_array_new(sizeof(Rule), rule_clear);
+    robots->anyones.rules = wp_array_new(sizeof(Rule), rule_clear);
     robots->sitemaps = g_ptr_array_new_null_terminated(1, g_free, TRUE);
 
     gsize end = MIN(length, WP_ROBOTS_MAX_BYTES);
@@ -203,8 +198,8 @@ static char *after_first_word(char *text) {
     return text + strcspn(text, " \t");
 }
 
-/* Repeated headers arrive joined by commas, which hides where "otherbot: a, b" ends. So another
- * agent's name claims only the item that it stands in: in doubt, a page is hidden. */
+/* Repeated headers arrive joined by commas, which hides where "otherbot: a, b" ends. So another agent's name
+ * claims only the item that it stands in: in doubt, a page is hidden. */
 gboolean wp_robots_tag_has(const char *value, const char *directive) {
     if (!value)
         return FALSE;

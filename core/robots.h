@@ -1,5 +1,4 @@
-/* core/robots.h: robots: a site's robots.txt (RFC 9309) as it applies to our crawler, and which User-
- * Agents are programs.
+/* core/robots.h: a site's robots.txt (RFC 9309) as it applies to us, and which User-Agents are programs.
  * Threads: a WpRobots is read-only once parsed. */
 #pragma once
 #include <glib.h>
@@ -21,8 +20,8 @@ double wp_robots_crawl_delay(const WpRobots *robots);
 /* The Sitemap lines' values, NULL-terminated. */
 const char *const *wp_robots_sitemaps(const WpRobots *robots);
 
-/* Whether a robots meta tag or X-Robots-Tag value gives us `directive` ("noindex" or "nofollow"),
- * itself or through "none". */
+/* Whether a robots meta tag or X-Robots-Tag value gives us `directive` ("noindex" or "nofollow"), itself or
+ * through "none". */
 gboolean wp_robots_tag_has(const char *value, const char *directive);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpRobots, wp_robots_free)

@@ -1,9 +1,10 @@
-/* core/url.h: page identity. Two addresses name one page when origin and path are equal, and some are
- * never stored.
+/* core/url.h: page identity. Two addresses name one page when origin and path are equal, and some are never
+ * stored.
  * Ownership: a WpUrl owns its strings; wp_url_clear frees them. */
 #pragma once
 #include <glib.h>
 
+/* The store numbers sites and pages from 1; 0 means none. */
 typedef guint32 WpSiteId;
 typedef guint32 WpPageId;
 
@@ -16,8 +17,8 @@ typedef struct {
     char *spelling; /* the path with its index.html, where that was dropped; else NULL */
 } WpUrl;
 
-/* Resolves `text` against the absolute URL `base`, which may be NULL. FALSE for anything but an
- * http(s) address of at most WP_URL_MAX_BYTES without credentials. */
+/* Resolves `text` against the absolute URL `base`, which may be NULL. FALSE for anything but an http(s)
+ * address of at most WP_URL_MAX_BYTES without credentials. */
 G_GNUC_WARN_UNUSED_RESULT gboolean wp_url_parse(WpUrl *url, const char *base, const char *text);
 
 /* As wp_url_parse for `path` on a WpUrl's `origin`, but FALSE unless the path is so plain that nothing in it
@@ -29,8 +30,8 @@ G_GNUC_WARN_UNUSED_RESULT gboolean wp_url_parse_site(WpUrl *url, const char *tex
 
 void wp_url_clear(WpUrl *url);
 
-/* The length of a path's folder part: "/docs/" of "/docs/a.html?x=/". A site's home page's folder
- * bounds the site. */
+/* The length of a path's folder part: "/docs/" of "/docs/a.html?x=/". A site's home page's folder bounds the
+ * site. */
 gsize wp_path_folder_length(const char *path);
 
 /* `prefixes` is NULL-terminated, or NULL. */
@@ -44,9 +45,8 @@ gboolean wp_origin_is_loopback(const char *origin);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WpUrl, wp_url_clear)
 
-/* Addresses that act or hold a secret. They are not stored, shown or crawled. */
-
-/* `path` is a WpUrl's. Goes by whole segments and parameters, which docs/privacy.md lists. */
+/* Addresses that act or hold a secret are not stored, shown or crawled. `path` is a WpUrl's. Goes by whole
+ * segments and parameters, which docs/privacy.md lists. */
 gboolean wp_path_is_never_stored(const char *path);
 
 /* The part of that for addresses that sign in or act, and do not merely hold a secret. */

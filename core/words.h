@@ -1,6 +1,6 @@
-/* core/words.h: cuts text into words, the same way for pages and for queries, and compares words. A word
- * is folded: lower case, without accents, in its plain Unicode form. In scripts that leave no space
- * between words, such as Chinese, Japanese and Thai, each character is a word. */
+/* core/words.h: cuts text into words, the same way for pages and for queries, and compares words. A word is
+ * folded: lower case, without accents, in its plain Unicode form. In scripts that leave no space between
+ * words, such as Chinese, Japanese and Thai, each character is a word. */
 #pragma once
 #include <glib.h>
 

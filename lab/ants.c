@@ -1,5 +1,5 @@
-/* Trails of scent, on two branches and in mazes. An ant takes a link in
- * proportion to its scent, to the power alpha. */
+/* `simulate ants`: trails of scent, on two branches and in mazes. An ant takes a link in proportion to its
+ * scent, to the power alpha. */
 #include <math.h>
 
 #include "core/error.h"

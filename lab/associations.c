@@ -2,8 +2,8 @@
 
 #include <math.h>
 
+#include "core/arrays.h"
 #include "core/error.h"
-#include "core/order.h"
 #include "ingest/import/readers/table.h"
 
 #define MOST_ASSOCIATIONS 4000000
@@ -33,8 +33,7 @@ static Noun *noun_at(const WpAssociations *nouns, guint number) {
 
 WpAssociations *wp_associations_new(void) {
     WpAssociations *nouns = g_new(WpAssociations, 1);
-    nouns->all = g_array_new(FALSE, FALSE, sizeof(Noun));
-    g_array_set_clear_func(nouns->all, noun_clear);
+    nouns->all = wp_array_new(sizeof(Noun), noun_clear);
     nouns->numbers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return nouns;
 }

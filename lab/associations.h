@@ -33,9 +33,8 @@ const GArray *wp_associations_of(const WpAssociations *nouns, guint noun);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpAssociations, wp_associations_free)
 
-/* 150 everyday nouns with generated strengths. Two are related by the
- * themes that they share, and by chance. It stands in for measured associations, and says nothing of people.
- */
+/* 150 everyday nouns with generated strengths. Two are related by the themes that they share, and by chance.
+ * It stands in for measured associations, and says nothing of people. */
 
 WpAssociations *wp_associations_generate(guint32 seed);
 

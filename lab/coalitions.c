@@ -1,16 +1,14 @@
-/* The two arms compared. */
+/* `simulate coalitions`: societies with and without adaptation, compared. */
 #include <math.h>
 
 #include "core/error.h"
-#include "lab/experiment.h"
 #include "lab/own_maps.h"
-#include "lab/society_runs.h"
 
 #define PAPERS_RUNS 10
 #define SIGNIFICANT 0.05
 #define LEAST_SHOWN_P 0.001
 
-/* Their keys in the result. */
+/* The arms' keys in the result. */
 static const char *const ARM_KEYS[WP_SOCIETY_ARMS] = {"adaptive", "baseline"};
 static const char *const ARM_NAMES[WP_SOCIETY_ARMS] = {"Adaptive", "Baseline"};
 

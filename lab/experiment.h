@@ -6,10 +6,10 @@
 #include "core/values.h"
 #include "site/settings.h"
 
-/* An experiment's findings for people, in the order in which they are added. The
- * terminal shows notes and tables; the page shows charts and grids too.
- * Ownership: everything is copied. A WpFigure belongs to its WpFigures.
- * Text may be the user's, in any bytes: it stays text. A `note` may be NULL. NaN shows as a gap. */
+/* An experiment's findings for people, in the order in which they are added. The terminal shows notes and
+ * tables; the page shows charts and grids too.
+ * Ownership: everything is copied. A WpFigure belongs to its WpFigures. Text may be the user's, in any bytes:
+ * it stays text. A `note` may be NULL. NaN shows as a gap. */
 
 typedef json_t WpFigures; /* an array; templates/experiments/page.js has the types of its items */
 typedef json_t WpFigure;
@@ -51,15 +51,13 @@ void wp_figures_print(const WpFigures *figures);
 json_t *wp_json_number(double number);
 json_t *wp_json_text(const char *text);
 
-/* page.js has the type of `data`. */
+/* The figures as one page that loads nothing. Values go in raw; page.js has the type of `data`. */
 GString *wp_render_experiment(const char *title, const char *summary, const json_t *data);
 
-/* What an experiment gives to `simulate`, and what it gets.
- *
- * An experiment is one file here that defines a WpExperiment, and a line in cli/commands/simulate.c.
- * The command makes an option of each parameter, adds --seed, --json and
- * --html, refuses values out of range, and then calls `run`. That sets trial->result, which --json prints,
- * and describes its tables and charts in trial->figures, which the terminal and the page show.
+/* An experiment is one file here that defines a WpExperiment, and a line in cli/commands/simulate.c. The
+ * command makes an option of each parameter, adds --seed, --json and --html, refuses values out of range, and
+ * then calls `run`. That sets trial->result, which --json prints, and describes its tables and charts in
+ * trial->figures, which the terminal and the page show.
  *
  * Ownership: the command frees the settings with their text fields, the result and the figures.
  * Errors:    `run` checks what no single range can, such as wp_within_limit, before it does any work. */
@@ -87,8 +85,7 @@ typedef struct WpNounPlan WpNounPlan;
 struct WpSimulation {
     WpSettings *site; /* as the keys were read */
     gboolean (*set_key)(WpSettings *site, const char *key, const char *value, GError **error);
-    /* Puts the noun web behind the real proxy, after `head_start` simulated clicks, until a signal ends it.
-     */
+    /* Puts the noun web behind the real proxy, after `head_start` simulated clicks, until a signal. */
     gboolean (*serve_nouns)(const WpSimulation *trial, const WpNounPlan *plan, guint head_start,
                             GError **error);
     void *call; /* the command's own */

@@ -4,7 +4,6 @@
 
 #include "core/error.h"
 #include "core/fit/cognitive_map.h"
-#include "core/progress.h"
 #include "lab/statistics.h"
 
 GArray *wp_random_edges(WpMazeSize size, GRand *random) {
@@ -99,8 +98,7 @@ WpWalk wp_maze_walk(const WpMaze *maze, const double *weights, WpPicker choose, 
     return walk;
 }
 
-/* Johnson's maze. Explorers each map it at random, and their maps are
- * averaged. */
+/* Johnson's maze. Explorers each map it at random, and their maps are averaged. */
 
 typedef struct {
     WpMazeSize size;

@@ -1,5 +1,5 @@
-/* lab/maze.h: a random graph with a start and a goal, and ways through it. A mental map of a maze is an
- * array with a weight for each link. */
+/* lab/maze.h: a random graph with a start and a goal, and ways through it. A mental map of a maze is an array
+ * with a weight for each link. */
 #pragma once
 #include "lab/experiment.h"
 

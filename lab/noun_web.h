@@ -5,7 +5,6 @@
 #include "core/learn/learning.h"
 #include "core/progress.h"
 #include "core/rank/suggest.h"
-#include "core/search/activation.h"
 #include "lab/associations.h"
 #include "lab/statistics.h"
 

@@ -1,8 +1,7 @@
-/* What the noun experiment found, as JSON and as figures for people. */
+/* `simulate nouns`: its findings, as JSON and as figures for people, and then its options. */
 #include <math.h>
 
 #include "core/error.h"
-#include "lab/associations.h"
 #include "lab/experiment.h"
 #include "lab/noun_web.h"
 

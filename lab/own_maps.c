@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "core/error.h"
-#include "core/values.h"
 #include "ingest/import/readers/table.h"
 
 #define MOST_MAPS 200

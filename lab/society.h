@@ -5,8 +5,6 @@
 #include "core/fit/cognitive_map.h"
 #include "core/fit/swarm.h"
 
-/* The square on which agents stand. */
-
 typedef enum {
     WP_EDGES_WRAP, /* a torus */
     WP_EDGES_WALLS,
@@ -41,8 +39,8 @@ static inline WpPoint wp_grid_wrapped(const WpGrid *grid, WpPoint spot) {
                      spot.y + side * ((spot.y < 0) - (spot.y >= side))};
 }
 
-/* Several cognitive maps over the same nodes. Each has a weight from
- * every node to every other, so that maps can be averaged and moved by a swarm. */
+/* Several cognitive maps over the same nodes. Each has a weight from every node to every other, so that maps
+ * can be averaged and moved by a swarm. */
 
 typedef struct {
     guint count, nodes;

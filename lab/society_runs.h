@@ -1,13 +1,11 @@
-/* lab/society_runs.h: societies run with and without adaptation, and measured on the way. The two arms of
- * a run start alike.
+/* lab/society_runs.h: societies run with and without adaptation, and measured on the way. The two arms of a
+ * run start alike.
  * Ownership: the rules outlive the result. */
 #pragma once
-#include "core/fit/cognitive_map.h"
 #include "lab/society.h"
 #include "lab/statistics.h"
 
-/* K-means on the grid, and how good the clusters are.
- * docs/experiments.md has the formulas. */
+/* K-means on the grid, and how good the clusters are. docs/experiments.md has the formulas. */
 
 typedef struct {
     guint clusters, starts, iterations;
@@ -70,8 +68,8 @@ typedef struct {
     GArray *stages;                     /* of WpSocietyStage */
     double *qualities[WP_SOCIETY_ARMS]; /* each run's last */
     WpSociety *first[WP_SOCIETY_ARMS];  /* the first run, as it ended */
-    /* If the rules have maps, by one map and then another: the runs that ended with both in some coalition.
-     */
+    /* If the rules have maps, by one map and then another: the runs that ended with both in some
+     * coalition. */
     guint *together[WP_SOCIETY_ARMS];
 } WpSocietyRuns;
 

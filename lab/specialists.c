@@ -1,7 +1,6 @@
-/* The division of labour. */
+/* `simulate specialists`: the division of labour. */
 #include <math.h>
 
-#include "lab/experiment.h"
 #include "lab/maze.h"
 #include "lab/statistics.h"
 

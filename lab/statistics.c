@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "core/order.h"
+#include "core/arrays.h"
 
 /* Means of the same numbers in another order differ by rounding. */
 #define EQUAL_WITHIN 1e-12

@@ -16,7 +16,7 @@ typedef struct {
     const WpQuery *query;
     WpAudience audience;
     WpActivationQuery question;
-    WpVisiblePages sight;
+    WpVisiblePages visible;
     WpStemmer *stemmer;
     WpTerms *terms;
     WpMatches *matches;
@@ -24,7 +24,7 @@ typedef struct {
 } Search;
 
 static void search_clear(Search *search) {
-    g_free(search->sight.is_visible);
+    g_free(search->visible.is_visible);
     g_clear_pointer(&search->choices, g_array_unref);
     g_clear_pointer(&search->stemmer, wp_stemmer_free);
     g_clear_pointer(&search->matches, wp_matches_free);
@@ -85,18 +85,18 @@ static void look_at_map(Search *search, const WpMap *map, gboolean has_words) {
     const WpOwnerRules *rules = site ? site->rules : map->rules;
     search->audience.scope =
         query->scope_path ? wp_scope_of(rules, query->scope_path) : shared_scope(query, map, rules);
-    search->sight = wp_visible_pages(map, &search->audience);
+    search->visible = wp_visible_pages(map, &search->audience);
     search->stemmer = has_words ? wp_stemmer_new(language_of(search, map)) : NULL;
 }
 
 static void match(Search *search, const char *words, WpResults *results) {
-    const WpLookUp look_up = {search->store, &search->sight, search->stemmer, search->query->is_typing,
+    const WpLookUp look_up = {search->store, &search->visible, search->stemmer, search->query->is_typing,
                               search->query->is_literal};
     wp_terms_free(search->terms);
     search->terms = wp_look_up(&look_up, words, results);
-    search->matches = wp_terms_say_enough(search->terms, search->sight.pages)
-                          ? wp_scan_index(search->store, search->terms, &search->sight)
-                          : wp_matches_new(search->terms, &search->sight);
+    search->matches = wp_terms_say_enough(search->terms, search->visible.pages)
+                          ? wp_scan_index(search->store, search->terms, &search->visible)
+                          : wp_matches_new(search->terms, &search->visible);
 }
 
 /* The map hears of a change a moment after the store has it. So a page that has just turned private may still
@@ -112,9 +112,9 @@ static void hide_newly_private(Search *search) {
                           wp_sql_int(audience->clearance == WP_VISIBILITY_PUBLIC),
                           wp_sql_int(audience->partner_count ? audience->site : 0));
     while (wp_sql_row(search->store, rows))
-        if (wp_is_visible(&search->sight, wp_sql_get_int(rows, 0))) {
-            search->sight.is_visible[wp_sql_get_int(rows, 0)] = FALSE;
-            search->sight.pages--;
+        if (wp_is_visible(&search->visible, wp_sql_get_int(rows, 0))) {
+            search->visible.is_visible[wp_sql_get_int(rows, 0)] = FALSE;
+            search->visible.pages--;
         }
 }
 
@@ -207,7 +207,7 @@ gboolean wp_search(WpStore *store, const WpMapLender *lender, const WpRankSettin
     give_back(lender);
 
     for (WpResult *result = results->items; result < results->items + results->count; result++)
-        if (wp_is_visible(&search.sight, result->page))
+        if (wp_is_visible(&search.visible, result->page))
             wp_add_passage(store, search.terms,
                            search.matches ? wp_matches_find(search.matches, result->page) : NULL, result,
                            results->text);

@@ -1,5 +1,5 @@
-/* core/fit/cognitive_map.h: fuzzy cognitive maps, after Kosko and Abramson. docs/experiments.md has
- * the formulas.
+/* core/fit/cognitive_map.h: fuzzy cognitive maps, after Kosko and Abramson. docs/experiments.md has the
+ * formulas.
  * Ownership: a map only points at its caller's arrays. */
 #pragma once
 #include <glib.h>
@@ -17,8 +17,8 @@ typedef enum {
 typedef struct {
     guint count;
     const WpNodeKind *kinds;
-    /* The edges into node i are those from first_edge[i] up to first_edge[i + 1]. None comes from i itself.
-     */
+    /* The edges into node i are those from first_edge[i] up to first_edge[i + 1]. None comes from i
+     * itself. */
     const guint32 *first_edge, *causes;
     const double *weights;
 } WpCognitiveMap;

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "core/order.h"
+#include "core/arrays.h"
 
 /* So that no one endless visit fills a sample. */
 #define MOST_PAGES 200

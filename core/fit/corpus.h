@@ -2,7 +2,6 @@
  * ones. */
 #pragma once
 #include "core/rank/evaluation.h"
-#include "core/url.h"
 
 /* Samples of visits. A path is a GArray of WpPageId with at least one click. */
 
@@ -10,9 +9,8 @@
  * cut short. */
 GPtrArray *wp_paths_sample(const GPtrArray *paths, guint most_clicks);
 
-/* The visits in which groups are looked for, counted.
- * Pages have numbers of their own here, from 1 for the most visited; 0 is where a visit comes from. Memory
- * follows the clicks. */
+/* The visits in which groups are looked for, counted. Pages have numbers of their own here, from 1 for the
+ * most visited; 0 is where a visit comes from. Memory follows the clicks. */
 
 /* A visit's later pages are left out. */
 #define WP_CORPUS_PATH 32
@@ -54,8 +52,7 @@ void wp_corpus_free(WpCorpus *corpus);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpCorpus, wp_corpus_free)
 
-/* How well groups predict the next page of later visits, beside three ways that need no
- * groups. */
+/* How well groups predict the next page of later visits, beside three ways that need no groups. */
 
 typedef enum {
     WP_PREDICT_SHARED, /* everyone's clicks */

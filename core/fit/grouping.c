@@ -3,13 +3,10 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/arrays.h"
 #include "core/fit/swarm.h"
-#include "core/map/fit.h"
-#include "core/order.h"
-#include "core/progress.h"
 
-/* A sample of visits, as agents that imitate the fittest of those like them, forms the
- * first groups. */
+/* A sample of visits, as agents that imitate the fittest of those like them, forms the first groups. */
 
 #define AGENTS 500
 #define DIMENSIONS 256 /* the most visited pages */

@@ -1,8 +1,7 @@
 #include "core/fit/site_model.h"
 
+#include "core/arrays.h"
 #include "core/fit/cognitive_map.h"
-#include "core/map/visibility.h"
-#include "core/order.h"
 
 /* The visits of one site and period, each as the pages that it opened. */
 

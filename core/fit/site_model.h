@@ -4,17 +4,15 @@
 #pragma once
 #include "core/insight/traffic.h"
 
-/* The pages that matter to some goals, and how readers move among them. Those
- * pages have places from 0, the goals first.
- * Ownership: the question outlives it. */
+/* The pages that matter to some goals, and how readers move among them. Those pages have places from 0, the
+ * goals first. */
 
 #define WP_MOST_MAPPED_PAGES 500
 
 typedef struct {
-    guint32
-        readers; /* visits that opened the first page, later the second, and with that or after it a goal */
-    float pull;  /* what a link would be worth: the clicks that it would have saved them, and a guess */
-    float share; /* of the first page's readers who click on to the second; 0 if that is negligible */
+    guint32 readers; /* visits that opened the first page, later the second, and then or later a goal */
+    float pull;      /* what a link would be worth: the clicks that it would have saved them, and a guess */
+    float share;     /* of the first page's readers who click on to the second; 0 if that is negligible */
     guint32 last_voter;
 } WpWay;
 

@@ -35,6 +35,6 @@ typedef struct {
     const WpWatch *watch;
 } WpSwarmSearch;
 
-/* Scores each particle once a round. Gives the best score, and its position in `best`; of equals, the first.
- */
+/* Scores each particle once a round. Gives the best score, and its position in `best`; of equals, the
+ * first. */
 double wp_swarm_search(const WpSwarmSearch *search, GRand *random, double *best);

@@ -2,10 +2,9 @@
 
 #include <math.h>
 
+#include "core/arrays.h"
 #include "core/fit/corpus.h"
 #include "core/fit/swarm.h"
-#include "core/order.h"
-#include "core/progress.h"
 
 /* The share of steps whose next page is listed may fall by this much for the sake of clicks saved. */
 #define MOST_NEXT_LOST 0.02

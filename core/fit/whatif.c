@@ -2,14 +2,9 @@
 
 #include <math.h>
 
+#include "core/arrays.h"
 #include "core/fit/swarm.h"
 #include "core/insight/findings.h"
-#include "core/map/visibility.h"
-#include "core/order.h"
-
-static gboolean obstacle_may_pass(WpObstacle obstacle) {
-    return obstacle == WP_OBSTACLE_NONE || obstacle >= WP_OBSTACLE_HIDDEN_TARGET;
-}
 
 static gboolean has_rule(const WpMap *map, WpControlKind kind, const WpPage *from, const WpPage *to) {
     const GArray *rules =
@@ -101,8 +96,9 @@ static gboolean could_be_added(const WpWhatIf *question, const WpWays *ways, WpP
     const WpPage *from = ways->pages[link.from];
     WpObstacle obstacle =
         obstacle_of(question->traffic, from, ways->pages[link.to], question->is_single_user);
-    return obstacle_may_pass(obstacle) && (obstacle == WP_OBSTACLE_NONE || link.to < ways->goal_count ||
-                                           !page_takes_pins(from, question->is_single_user));
+    return obstacle == WP_OBSTACLE_NONE ||
+           (obstacle >= WP_OBSTACLE_HIDDEN_TARGET &&
+            (link.to < ways->goal_count || !page_takes_pins(from, question->is_single_user)));
 }
 
 static gboolean is_in(const GArray *candidates, const PolicySet *choice, WpPolicy link) {

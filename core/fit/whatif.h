@@ -3,7 +3,6 @@
  * Ownership: the map outlives the advice, unchanged. */
 #pragma once
 #include "core/fit/site_model.h"
-#include "core/insight/traffic.h"
 #include "core/progress.h"
 
 /* Why pinning a link would add nothing for readers. */

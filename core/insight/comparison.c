@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "core/arrays.h"
+
 /* Visits go by pauses here, and not by referrers: a result chosen in the panel's search may have none, which
  * would cut visits short in one arm only. */
 typedef struct {
@@ -12,14 +14,9 @@ typedef struct {
     guint in_visit[WP_MEASURES], total[WP_MEASURES];
 } Visitor;
 
-static void clear_goal(void *goal) {
-    wp_selector_clear(goal);
-}
-
 WpComparison *wp_comparison_new(void) {
     WpComparison *comparison = g_new0(WpComparison, 1);
-    comparison->goals = g_array_new(FALSE, FALSE, sizeof(WpSelector));
-    g_array_set_clear_func(comparison->goals, clear_goal);
+    comparison->goals = wp_array_new(sizeof(WpSelector), (GDestroyNotify)wp_selector_clear);
     return comparison;
 }
 

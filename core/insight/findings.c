@@ -4,8 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/map/visibility.h"
-#include "core/order.h"
+#include "core/arrays.h"
 
 /* Links that save the same clicks crowd each other out, so this many times the list's length are weighed. */
 #define CANDIDATES_A_PLACE 8
@@ -157,8 +156,8 @@ static void find_ends(const WpTraffic *traffic, GArray *candidates) {
     g_array_set_clear_func(candidates, clear_candidate);
 }
 
-/* The ways that the link would shorten, each cut at its start, less those with a click that is saved already.
- */
+/* The ways that the link would shorten, each cut at its start, less those with a click that is saved
+ * already. */
 static GArray *ways_along(const WpTraffic *traffic, const Candidate *link, const guint8 *is_saved) {
     GArray *ways = g_array_new(FALSE, FALSE, sizeof(Way));
     for (guint i = 0; i < link->ends->len; i++) {
@@ -256,10 +255,6 @@ GArray *wp_find_missing_links(const WpTraffic *traffic, guint min_visitors, guin
 #define CHANCES_A_LINK 3
 #define FEWEST_DEPARTURES 20
 
-static GArray *flaws_new(void) {
-    return g_array_new(FALSE, FALSE, sizeof(WpFlaw));
-}
-
 static void add(GArray *flaws, WpFlaw flaw) {
     g_array_append_val(flaws, flaw);
 }
@@ -281,7 +276,7 @@ static const WpPage *existing_page(const WpTraffic *traffic, WpPageId id) {
 }
 
 GArray *wp_find_misleading_links(const WpTraffic *traffic, guint min_visitors, guint most) {
-    GArray *flaws = flaws_new();
+    GArray *flaws = g_array_new(FALSE, FALSE, sizeof(WpFlaw));
     for (guint i = 0; i < traffic->links->len; i++) {
         const WpLinkTraffic *link_sums = &g_array_index(traffic->links, WpLinkTraffic, i);
         if (link_sums->bounces < MAX(min_visitors, 1))
@@ -350,7 +345,7 @@ static gboolean is_dead_end(const WpTraffic *traffic, const WpPage *page, WpDead
 }
 
 GArray *wp_find_dead_ends(const WpTraffic *traffic, guint most) {
-    GArray *flaws = flaws_new();
+    GArray *flaws = g_array_new(FALSE, FALSE, sizeof(WpFlaw));
     for (WpPageId id = 1; id < traffic->map->pages->len; id++) {
         const WpPageTraffic *sums = &traffic->pages[id];
         const WpPage *page = sums->stops ? existing_page(traffic, id) : NULL;
@@ -390,7 +385,7 @@ GArray *wp_find_orphans(const WpTraffic *traffic, guint most) {
             wp_map_page(map, link_sums->from)->facts.written_count == 0)
             is_linked[link_sums->to] = TRUE;
     }
-    GArray *flaws = flaws_new();
+    GArray *flaws = g_array_new(FALSE, FALSE, sizeof(WpFlaw));
     for (WpPageId id = 1; id < map->pages->len; id++) {
         const WpPage *page = is_linked[id] ? NULL : existing_page(traffic, id);
         if (page && site_is_read[page->facts.site] &&
@@ -423,7 +418,7 @@ GArray *wp_find_broken_links(const WpTraffic *traffic, guint most) {
             g_array_append_val(misses, miss);
     }
     g_array_sort(misses, by_link_and_voter);
-    GArray *flaws = flaws_new();
+    GArray *flaws = g_array_new(FALSE, FALSE, sizeof(WpFlaw));
     for (guint i = 0; i < misses->len; i++) {
         const WpPastMiss *miss = &g_array_index(misses, WpPastMiss, i);
         gboolean is_same_link = i > 0 && miss[-1].from == miss->from && miss[-1].address == miss->address;
@@ -443,7 +438,7 @@ const WpPage *wp_unused_target(const WpTraffic *traffic, const WpPage *page, gui
 }
 
 GArray *wp_find_unused_links(const WpTraffic *traffic, guint most) {
-    GArray *flaws = flaws_new();
+    GArray *flaws = g_array_new(FALSE, FALSE, sizeof(WpFlaw));
     for (WpPageId id = 1; id < traffic->map->pages->len; id++) {
         guint32 departures = traffic->pages[id].clicks_out;
         const WpPage *page = departures >= FEWEST_DEPARTURES ? existing_page(traffic, id) : NULL;

@@ -2,8 +2,6 @@
 #pragma once
 #include "core/insight/traffic.h"
 
-/* The links that a site lacks, going by the detours that its readers make. */
-
 #define WP_MOST_ROUTES 3
 
 typedef struct {
@@ -19,14 +17,15 @@ typedef struct {
     guint route_count;
 } WpMissingLink;
 
-/* As WpMissingLink, those that save most first. Each is wanted by at least `min_visitors`. */
+/* The links that a site lacks, going by the detours that its readers make: as WpMissingLink, those that save
+ * most first. Each is wanted by at least `min_visitors`. */
 GArray *wp_find_missing_links(const WpTraffic *traffic, guint min_visitors, guint most);
 
 /* Whether the one page links to the other. Where its links were never read, a click outside the panel shows
  * it. */
 gboolean wp_traffic_has_link(const WpTraffic *traffic, WpPageId from, WpPageId to);
 
-/* Where a site fails its readers. Each list is of WpFlaw, the worst first. */
+/* Each of the other lists is of WpFlaw, the worst first. */
 
 typedef struct {
     WpPageId page;

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "core/arrays.h"
 #include "core/insight/findings.h"
-#include "core/order.h"
 
 static guint timeline_place(const WpTimeline *timeline, gint64 time) {
     return (guint)((time - timeline->first) / timeline->step);
@@ -157,8 +157,7 @@ static guint8 *places_of(GArray *histories, WpPageId page, guint stretches) {
 
 GArray *wp_link_histories(const WpTraffic *traffic, const WpTimeline *timeline, WpPageId from,
                           const WpBonuses *bonuses) {
-    GArray *histories = g_array_new(FALSE, FALSE, sizeof(WpLinkHistory));
-    g_array_set_clear_func(histories, clear_link);
+    GArray *histories = wp_array_new(sizeof(WpLinkHistory), clear_link);
     g_autoptr(GArray) votes = votes_for_links_of(traffic, timeline, from);
     g_autofree double *weights = g_new0(double, traffic->map->pages->len + 1);
     g_autoptr(GArray) linked = g_array_new(FALSE, FALSE, sizeof(WpPageId));

@@ -1,11 +1,8 @@
-/* core/insight/overview.h: summaries of a site's traffic: totals over time, each page's link history, and
- * the paths most worn. */
+/* core/insight/overview.h: summaries of a site's traffic: totals over time, each page's link history, and the
+ * paths most worn. */
 #pragma once
 #include "core/insight/traffic.h"
-#include "core/map/visibility.h"
 #include "core/rank/ranking.h"
-
-/* A period's totals, and the same by stretches of time. */
 
 typedef struct {
     guint32 visits, views, clicks, panel_clicks, bounces;

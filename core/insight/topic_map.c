@@ -4,8 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/map/visibility.h"
-
 /* An ending that this share of the titles have is the site's name, which may itself have parts. */
 #define COMMON_ENDING 0.3
 #define MOST_ENDINGS 3

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "core/order.h"
+#include "core/arrays.h"
 
 /* One level of clustering, by average-linkage cosine distance. */
 

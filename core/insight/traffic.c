@@ -158,8 +158,8 @@ static void select_views(WpTraffic *traffic) {
     }
 }
 
-/* Browsers take the page before from their cache, so the only sign of going back may be a second click there.
- */
+/* Browsers take the page before from their cache, so the only sign of going back may be a second click
+ * there. */
 static gboolean is_bounce(const WpTraffic *traffic, guint index) {
     const WpViewFacts *facts = &traffic->views[index];
     if (!facts->from || facts->went_on || !facts->next)
@@ -277,8 +277,8 @@ static void sum_clicks(WpTraffic *traffic) {
     }
 }
 
-/* Dealing the arrivals out by the page that they left keeps them in the order of the page that they reached.
- */
+/* Dealing the arrivals out by the page that they left keeps them in the order of the page that they
+ * reached. */
 static void sum_links(WpTraffic *traffic) {
     guint pages = traffic->map->pages->len;
     g_autofree guint32 *next = g_new0(guint32, pages + 1);

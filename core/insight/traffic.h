@@ -2,8 +2,8 @@
 #pragma once
 #include "core/learn/learning.h"
 
-/* The readers' views that the log still holds, each once, for the owner's questions.
- * Pages are as they were when viewed: they may since have been merged or forgotten.
+/* The readers' views that the log still holds, each once, for the owner's questions. Pages are as they were
+ * when viewed: they may since have been merged or forgotten.
  * Threads: any number of readers, or one writer. */
 
 typedef struct {

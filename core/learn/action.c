@@ -3,6 +3,8 @@
 #include <sodium.h>
 #include <string.h>
 
+#include "core/arrays.h"
+
 G_STATIC_ASSERT(WP_VISITOR_KEY_BYTES == crypto_shorthash_KEYBYTES);
 G_STATIC_ASSERT(sizeof(WpAddress) == crypto_shorthash_KEYBYTES);
 
@@ -45,12 +47,6 @@ void wp_action_clear(WpAction *action) {
     }
 }
 
-static void clear_action(void *action) {
-    wp_action_clear(action);
-}
-
 GArray *wp_actions_new(void) {
-    GArray *actions = g_array_new(FALSE, FALSE, sizeof(WpAction));
-    g_array_set_clear_func(actions, clear_action);
-    return actions;
+    return wp_array_new(sizeof(WpAction), (GDestroyNotify)wp_action_clear);
 }

@@ -2,7 +2,6 @@
 #pragma once
 #include "core/map/visibility.h"
 #include "core/network.h"
-#include "core/url.h"
 
 /* One entry of the log. The store holds these numbers. */
 
@@ -16,8 +15,7 @@ typedef enum {
                             one another */
     WP_EVENT_STUDY = 7,  /* the site numbered `value` has a new study */
     WP_EVENT_MISSED = 8, /* a link on `page` led to the missing address that the store numbers `value` */
-    WP_EVENT_CONTROLS =
-        9, /* the owner's rules for the site numbered `value` changed, or its comparison did */
+    WP_EVENT_CONTROLS = 9, /* the controls or the comparison of the site numbered `value` changed */
 } WpEventKind;
 
 /* One view may be reported by up to three witnesses; it counts once. With both FROM_SITE and BY_TIME, it
@@ -33,8 +31,7 @@ typedef enum {
     WP_VIEW_TRUSTED = 1 << 7,   /* from the one user, whose script may speak of hidden pages too */
 } WpViewFlags;
 
-/* A listing's `value`: the list has grown, and this page is named again only to be paired with the new ones.
- */
+/* A listing's `value`: the list has grown, and this page is named again only to pair with the new ones. */
 #define WP_LISTED_BEFORE 1
 
 /* Above the flags, a click in the panel has the link's place, from 1. */
@@ -72,8 +69,8 @@ static inline gint64 wp_day_of(gint64 unix_milliseconds) {
     return unix_milliseconds / 1000 / WP_SECONDS_A_DAY;
 }
 
-/* What a reader did, as the proxy, a beacon or a log line tells it. The store
- * turns it into an event, with ids for the addresses and keyed hashes for the client. */
+/* What a reader did, as the proxy, a beacon or a log line tells it. The store turns it into an event, with
+ * ids for the addresses and keyed hashes for the client. */
 
 #define WP_VISITOR_KEY_BYTES 16
 

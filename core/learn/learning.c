@@ -1,9 +1,5 @@
 #include "core/learn/learning.h"
 
-#include "core/learn/voters.h"
-#include "core/learn/votes.h"
-#include "core/map/visibility.h"
-
 #define TOP_PLACE_SHARE 0.55F
 #define SHARE_A_PLACE 0.05F
 /* A click's announcement and the request that it starts reach us in either order, this close together. */

@@ -1,5 +1,5 @@
-/* core/learn/learning.h: turns the readers' events, in the log's order, into trails and votes. Every
- * source of views comes through here.
+/* core/learn/learning.h: turns the readers' events, in the log's order, into trails and votes. Every source
+ * of views comes through here.
  * Ownership: the map and the settings outlive it.
  * Threads:   as the map. */
 #pragma once

@@ -4,6 +4,7 @@
 #include <sodium.h>
 #include <string.h>
 
+#include "core/arrays.h"
 #include "core/words.h"
 
 static int by_text(const void *left, const void *right) {
@@ -123,9 +124,7 @@ static void clear_change(void *change) {
 }
 
 GArray *wp_search_changes_new(void) {
-    GArray *changes = g_array_new(FALSE, FALSE, sizeof(WpSearchChange));
-    g_array_set_clear_func(changes, clear_change);
-    return changes;
+    return wp_array_new(sizeof(WpSearchChange), clear_change);
 }
 
 static const WpLearnSettings *settings_on(const Context *turn, WpSiteId site) {

@@ -3,7 +3,6 @@
  * Ownership: the settings outlive it.
  * Threads:   one at a time. */
 #pragma once
-#include "core/learn/action.h"
 #include "core/learn/votes.h"
 
 #define WP_KEPT_QUERY_CHARACTERS 200

@@ -10,8 +10,8 @@
 #define MOST_EVENTS 1000000U
 #define VALUE_MASK G_GUINT64_CONSTANT(0xff)
 
-/* Open addressing at eight bytes an entry, a third of what a GHashTable would take: a slot is a key's
- * upper 56 bits and the value, and 0 when empty. */
+/* Open addressing at eight bytes an entry, a third of what a GHashTable would take: a slot is a key's upper
+ * 56 bits and the value, and 0 when empty. */
 typedef struct {
     guint64 *slots;
     guint size, entries, events;

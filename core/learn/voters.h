@@ -2,10 +2,10 @@
 #pragma once
 #include "core/learn/action.h"
 
-/* Who has voted for what today, as one byte for each fingerprint, in bounded memory.
+/* Who has voted for what today, as one byte for each key.
  *
- * Entries live in two generations. A new one begins each day, or early when the present one is full, and
- * the oldest is then dropped; so replaying the log from wp_voters_first_event rebuilds all of them. */
+ * Entries live in two generations. A new one begins each day, or early when the present one is full, and the
+ * oldest is then dropped; so replaying the log from wp_voters_first_event rebuilds all of them. */
 
 typedef struct WpVoters WpVoters;
 
@@ -23,9 +23,9 @@ guint64 wp_voter_key(guint64 voter, WpPageId from, WpPageId to, guint64 occasion
 guint8 wp_voters_get(const WpVoters *voters, guint64 key);
 void wp_voters_set(WpVoters *voters, guint64 key, guint8 value);
 
-/* How much of something each client address has taken today, in fixed memory. When
- * there are too many addresses, those that have taken least are forgotten, so none is charged for another and
- * none gets a new start by calling up a crowd. */
+/* How much of something each client address has taken today, in fixed memory. When there are too many
+ * addresses, those that have taken least are forgotten, so none is charged for another and none gets a new
+ * start by calling up a crowd. */
 
 typedef struct WpQuota WpQuota;
 

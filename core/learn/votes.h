@@ -32,9 +32,9 @@ float wp_credit_for_reading(gint64 milliseconds);
 
 void wp_votes_withdraw(const WpVoting *voting, WpTrailView *view);
 
-/* What a visit teaches beyond its single clicks: where it leads from each page, and
- * which pages it holds together. Both follow a view's present worth, so they need no word that a visit has
- * ended: every view counts as its end until the reader goes on. */
+/* What a visit teaches beyond its single clicks: where it leads from each page, and which pages it holds
+ * together. Both follow a view's present worth, so they need no word that a visit has ended: every view
+ * counts as its end until the reader goes on. */
 
 /* Adds the view's page to its visit's list, unless that has it. */
 void wp_cooccurrence_join(const WpVoting *voting, WpTrailView *view);

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "core/order.h"
+#include "core/arrays.h"
 
 /* A value at the end of its reach may have been rounded for printing. */
 #define ROUNDING 1.01

@@ -2,8 +2,7 @@
 #pragma once
 #include "core/url.h"
 
-/* The numbers in the ranking that can be fitted to a site. docs/learning.md has the
- * formulas. */
+/* The weights. docs/learning.md has the formulas. */
 
 typedef enum {
     WP_WEIGHT_TRANSITIVITY, /* these two multiply the owner's bonuses */
@@ -38,8 +37,8 @@ WpWeights wp_usual_weights(void);
 /* FALSE, and no change, for an unknown name or a value out of reach. */
 gboolean wp_weights_set(WpWeights *weights, const char *name, double value);
 
-/* A site's groups of readers, each with the clicks of its members' visits, merged into one
- * map. They never change once settled, so a page in them may have been hidden or merged since. */
+/* A site's groups of readers, each with the clicks of its members' visits, merged into one map. They never
+ * change once settled, so a page in them may have been hidden or merged since. */
 
 #define WP_MOST_GROUPS 16
 #define WP_MOST_GROUP_LINKS 50000

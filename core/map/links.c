@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/order.h"
+#include "core/arrays.h"
 
 #define KEPT 128
 /* Newcomers get this much room in which to prove themselves before the weakest are dropped. */

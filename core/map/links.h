@@ -1,12 +1,12 @@
-/* core/map/links.h: what readers have taught of pages: the links that leave one, the pages that co-occur
- * with it, and the latest visits.
+/* core/map/links.h: what readers have taught of pages: the links that leave one, the pages that co-occur with
+ * it, and the latest visits.
  * Threads: as the map. */
 #pragma once
 #include "core/url.h"
 
-/* The pages that readers of one page go on to, or read in the same visit. A row keeps
- * only its strongest, so memory follows the pages and not the traffic. Weights are in the scale of the
- * page's links, and evaporate with them. */
+/* The pages that readers of one page go on to, or read in the same visit. A row keeps only its strongest, so
+ * memory follows the pages and not the traffic. Weights are in the scale of the page's links, and evaporate
+ * with them. */
 
 #define WP_REMEMBERED_VOTERS 3
 
@@ -84,8 +84,7 @@ static inline double wp_link_weight(const WpLinks *links, const WpLink *link, co
     return weight / links->scale;
 }
 
-/* The pages of the latest visits, for the `neighbours` method.
- * Threads: as the map. */
+/* The pages of the latest visits, for the `neighbours` method. */
 
 #define WP_VISIT_PAGES 13
 #define WP_VISITS_A_PAGE 127

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "core/arrays.h"
+
 static void site_free(void *data) {
     WpMapSite *site = data;
     if (!site)
@@ -196,8 +198,7 @@ static void clear_folder(void *entry) {
 void wp_map_add_origin(WpMap *map, WpSiteId id, const char *origin, const char *folder) {
     GArray *folders = g_hash_table_lookup(map->origins, origin);
     if (!folders) {
-        folders = g_array_new(FALSE, FALSE, sizeof(WpSiteFolder));
-        g_array_set_clear_func(folders, clear_folder);
+        folders = wp_array_new(sizeof(WpSiteFolder), clear_folder);
         g_hash_table_insert(map->origins, g_strdup(origin), folders);
     }
     const WpSiteFolder added = {g_strdup(folder), strlen(folder), wp_map_site(map, id)};

@@ -2,11 +2,8 @@
 #pragma once
 #include "core/copy.h"
 #include "core/map/fit.h"
-#include "core/map/links.h"
 #include "core/map/rules.h"
 #include "core/map/study.h"
-#include "core/robots.h"
-#include "core/url.h"
 
 typedef enum {
     WP_VISIBILITY_PUBLIC,
@@ -128,6 +125,5 @@ void wp_page_set_class(WpPage *page, WpMapSite *site);
 guint64 wp_map_site_arrivals(const WpMapSite *site, WpVisibility clearance);
 guint64 wp_map_site_popularity(const WpMapSite *site, WpVisibility clearance);
 
-/* Differs whenever those pages, their text or their written links do. 0 if they need no study of their own.
- */
+/* Differs whenever those pages, their text or their written links do. 0 if they need no study. */
 guint64 wp_map_site_fingerprint(const WpMapSite *site, WpVisibility clearance);

@@ -4,6 +4,8 @@
 #include <sodium.h>
 #include <string.h>
 
+#include "core/arrays.h"
+
 static gboolean matches(const char *pattern, const char *path) {
     const char *before = *pattern == '/' || *pattern == '*' ? "" : "*/";
     g_autofree char *itself = g_strconcat(before, pattern, NULL);
@@ -102,15 +104,10 @@ gboolean wp_split_withholds(const WpSplit *split, guint64 visitor) {
     return GUINT64_FROM_LE(digest) % 100 < split->percent;
 }
 
-static void clear_rule(void *rule) {
-    wp_control_clear(rule);
-}
-
 WpControls *wp_controls_new(void) {
     WpControls *controls = g_new0(WpControls, 1);
     for (int kind = 0; kind < WP_CONTROL_KINDS; kind++) {
-        controls->rules[kind] = g_array_new(FALSE, FALSE, sizeof(WpControl));
-        g_array_set_clear_func(controls->rules[kind], clear_rule);
+        controls->rules[kind] = wp_array_new(sizeof(WpControl), (GDestroyNotify)wp_control_clear);
     }
     controls->page_marks = g_hash_table_new(g_str_hash, g_str_equal);
     controls->pattern_marks = g_array_new(FALSE, FALSE, sizeof(PatternMarks));

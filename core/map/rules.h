@@ -3,7 +3,6 @@
 #pragma once
 #include "core/map/links.h"
 #include "core/robots.h"
-#include "core/url.h"
 
 /* Whether a rule by client address may guard a page, and let the crawler in. */
 typedef enum {
@@ -61,8 +60,8 @@ WpScope wp_scope_of(const WpOwnerRules *rules, const char *path);
 /* Whether one lies within the other. A page without a scope belongs with all. */
 gboolean wp_scopes_agree(WpScope left, WpScope right);
 
-/* The rules that the owner has set for one site while it runs, and who is being kept
- * from its panel for a comparison. They name pages by path, so they cover pages that are not known yet.
+/* Controls: what the owner has set for one site while it runs, and who is being kept from its panel for a
+ * comparison. They name pages by path, so they cover pages that are not known yet.
  * Threads: read-only once it is in a map. */
 
 #define WP_LIST_LENGTH 10     /* links in a panel, and so the most pins that a page can show */

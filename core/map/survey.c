@@ -26,8 +26,8 @@ struct WpSurvey {
     SiteCounts *sites; /* by id */
 };
 
-/* A canonical link is believed once its target has answered too: until then the copy in hand is the
- * only one, and it must not lend its text to an address that may be private. */
+/* A canonical link is believed once its target has answered too: until then the copy in hand is the only one,
+ * and it must not lend its text to an address that may be private. */
 static const WpPage *same_page_as(const WpMap *map, const WpPage *page) {
     const WpPage *target = wp_if_same_site(page, wp_map_page(map, page->facts.target));
     /* Nor does a page that strangers see take on a members' page's votes, or the other way round. */

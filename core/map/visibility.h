@@ -1,5 +1,5 @@
-/* core/map/visibility.h: who may see which page. Everything that names a page to anyone asks wp_may_show.
- * The class Never stored is decided before a page reaches the map: see core/url.h. */
+/* core/map/visibility.h: who may see which page. Everything that names a page to anyone asks wp_may_show. The
+ * class Never stored is decided before a page reaches the map: see wp_path_is_never_stored. */
 #pragma once
 #include "core/map/map.h"
 

@@ -1,6 +1,5 @@
 /* core/rank/ranking.h: what all ranking shares: its settings, when a link's votes count, and a top-k list. */
 #pragma once
-#include "core/map/map.h"
 #include "core/map/visibility.h"
 
 /* A trail's older pages have no say. */
@@ -50,8 +49,7 @@ static inline gboolean wp_link_is_early(const WpLink *link, const WpRankSettings
            (link->votes[WP_RULE_FREQUENCY] || link->votes[WP_RULE_TRANSITIVITY]);
 }
 
-/* The best few pages of many, best first. Of equal scores, the one offered first leads.
- */
+/* The best few pages of many, best first. Of equal scores, the one offered first leads. */
 
 #define WP_NEAR_MISSES 30
 #define WP_LONGEST_TOP 40

@@ -3,7 +3,6 @@
 #pragma once
 #include <string.h>
 
-#include "core/map/map.h"
 #include "core/rank/ranking.h"
 
 /* Sums of evidence for the candidates of one list, in fixed memory on the stack. */
@@ -54,8 +53,7 @@ typedef struct {
     const WpRankSettings *settings;
     const double *weights; /* by WpWeight */
     WpAudience audience;
-    const WpPage
-        *trail[WP_TRAIL_LENGTH]; /* the current page first; NULL for one that the audience may not see */
+    const WpPage *trail[WP_TRAIL_LENGTH]; /* the current page first; NULL for a hidden or partner's one */
     guint length;
     gboolean has_whole_trail; /* its oldest page began the visit */
     guint64 turn;

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "core/order.h"
+#include "core/arrays.h"
 #include "core/rank/request.h"
 
 /* The ranking methods of Heylighen's paper, each by itself, and plain popularity. */

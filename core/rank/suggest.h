@@ -1,6 +1,5 @@
 /* core/rank/suggest.h: the ten pages to offer a reader. */
 #pragma once
-#include "core/map/visibility.h"
 #include "core/rank/ranking.h"
 
 /* The turn for a list that all readers share. It moves on with each click that counts. */

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "core/order.h"
+#include "core/arrays.h"
 #include "core/search/flow.h"
 
 /* Activation that starts at the pages with the query's words. */
@@ -97,8 +97,8 @@ static void flow_from_words(WpSubgraph *graph, WpSearchMethod method, const GArr
     g_array_set_size(onward, MIN(onward->len, MOST_ONWARD));
 }
 
-/* Activation that starts at clue pages. Each clue spreads alone, and a
- * page keeps the product, so the best pages are near every clue. */
+/* Activation that starts at clue pages. Each clue spreads alone, and a page keeps the product, so the best
+ * pages are near every clue. */
 
 /* A page's nearness is what each clue gives it, times the other clues' agreement. docs/activation.md has the
  * formula, and how the constants were chosen. */
@@ -185,8 +185,8 @@ static void look_ahead(WpSubgraph *graph, const WpNode *clue) {
         target_of(graph, &g_array_index(edges, WpEdge, i))->ahead = g_array_index(edges, WpEdge, i).share;
 }
 
-/* Finds how near each node is. The clues are nodes of the graph, with `is_clue` set; there is at least one.
- */
+/* Finds how near each node is. The clues are nodes of the graph, with `is_clue` set; there is at least
+ * one. */
 static void flow_from_clues(WpSubgraph *graph, WpSearchMethod method, const GPtrArray *clues) {
     static const WpFlow flow = {clue_carries,          clue_conductance,   clue_activation,
                                 .most_neighbours = 16, .negligible = 0.03, .most_fruitless = 2};
@@ -213,8 +213,7 @@ static double nearness(const WpNode *node) {
     return node->draw * node->agreement * (1 + BESIDE_GAIN * node->is_beside_clue);
 }
 
-/* Takes in what only a page's own links can tell. The last pages go if there is no budget left for them.
- */
+/* Takes in what only a page's own links can tell. The last pages go if there is no budget left for them. */
 static void weigh_found(WpSubgraph *graph, const GPtrArray *clues, GArray *found) {
     WpPageId ids[WP_QUERY_CLUES];
     for (guint i = 0; i < clues->len; i++)

@@ -1,5 +1,5 @@
-/* core/search/activation.h: search by spreading activation. Pages that the audience may not see are left
- * out before anything spreads, so they do not shape a score. */
+/* core/search/activation.h: search by spreading activation. Pages that the audience may not see are left out
+ * before anything spreads, so they do not shape a score. */
 #pragma once
 #include "core/rank/ranking.h"
 #include "core/search/results.h"

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "core/order.h"
+#include "core/arrays.h"
 
 /* A page's written links share this many votes, so that they carry activation until clicks take over. */
 #define WRITTEN_VOTES 20.0
@@ -379,8 +379,8 @@ static void flow_by_spreading(WpSubgraph *graph) {
             break;
 }
 
-/* `agent`: the most active unexplored page passes its activation on, then the next, until no new leader
- * appears or the budget is spent. It leaves pages untouched that would get too little to matter. */
+/* `agent`: the most active unexplored page passes its activation on, then the next, until the top stops
+ * changing or the budget is spent. It leaves pages untouched that would get too little to matter. */
 
 #define MOST_EXPLORED 60
 

@@ -1,15 +1,14 @@
-/* core/search/flow.h: activation flows over the pages that one search has reached, several times: once
- * from the words, and once from each clue. In `spread` and `agent` alike, a step is one page passing its
+/* core/search/flow.h: activation flows over the pages that one search has reached, several times: once from
+ * the words, and once from each clue. In `spread` and `agent` alike, a step is one page passing its
  * activation on. Memory follows the pages reached, never the map. For core/search/activation.c alone. */
 #pragma once
 #include "core/rank/ranking.h"
 #include "core/search/results.h"
 
-/* The links that activation follows. Pages that the audience may not see, and
- * votes of too few visitors, count for nothing: not in a share, nor in the clicks in, nor against the budget.
- */
+/* The links that activation follows. Pages that the audience may not see, and votes of too few visitors,
+ * count for nothing: not in a share, in wp_clicks_in, or against the budget. */
 
-/* Two pages may have several: a written link, a learned one, and co-occurring. */
+/* Two pages may have several: a written link, a learned one, and a co-occurrence. */
 typedef struct {
     WpPageId to;
     float share; /* of the page's activation; its shares sum to at most 1 */
@@ -36,8 +35,7 @@ void wp_edges_append(WpEdgeSource *source, const WpPage *page, WpEdgeChoice choi
 /* How many of the pages in `ids` (32 at most) the page's main content links to. */
 guint wp_edges_count_cited(WpEdgeSource *source, const WpPage *page, const WpPageId *ids, guint count);
 
-/* The clicks that have led to the page, after evaporation. Unlike `arrivals`, it has none from hidden pages.
- */
+/* The clicks that have led to the page, after evaporation. Unlike `arrivals`, none from hidden pages. */
 double wp_clicks_in(WpEdgeSource *source, const WpPage *page);
 
 typedef struct WpNode WpNode;
@@ -60,7 +58,7 @@ struct WpNode {
     const WpPage *page;
     double keyword;         /* as a share of the best match's score; 0 for a page that is no match */
     double clicks_in;       /* of a match, once it has been explored */
-    double draw, agreement; /* a sum and a product over the clues: see from_clues.c */
+    double draw, agreement; /* a sum and a product over the clues: see activation.c */
     double most_received;
     const WpPage *via; /* which gave that */
     WpEdgeKind via_kind;

@@ -239,15 +239,6 @@ static WpMeaning fold_in(const WpStudy *study, const WpTop *best) {
     return query;
 }
 
-/* Keeps the array's items from `first` on in order, and no more than `most` of them. */
-static void insert_found(GArray *near, guint first, guint most, WpFound found) {
-    guint place = near->len;
-    while (place > first && g_array_index(near, WpFound, place - 1).score < found.score)
-        place--;
-    g_array_insert_val(near, place, found);
-    g_array_set_size(near, first + MIN(near->len - first, most));
-}
-
 static guint count_main_links(const WpPage *page) {
     guint count = 0;
     for (guint i = 0; i < page->facts.written_count; i++)
@@ -270,20 +261,21 @@ void wp_find_near_in_meaning(const WpMap *map, const WpAudience *audience, const
         is_match[matches[i].page->facts.id] = TRUE;
 
     WpMeaning query = fold_in(study, &best);
-    guint first = near->len;
-    double bar = LEAST_COSINE;
+    WpTop nearest;
+    wp_top_begin(&nearest, MIN(most, WP_LONGEST_TOP));
     for (guint i = 0; i < study->count; i++) {
         double cosine = wp_meanings_cosine(&query, &study->meanings[i]);
         WpPageId id = study->ids[i];
-        if (cosine <= bar || !wp_may_show_id(map, id, audience) || is_match[id])
+        if (cosine <= LEAST_COSINE || !wp_top_would_take(&nearest, cosine) ||
+            !wp_may_show_id(map, id, audience) || is_match[id])
             continue;
         /* A list of links has the words of whatever it lists. */
-        if (wp_map_page(map, id)->facts.words < FEWEST_WORDS_A_LINK * count_main_links(wp_map_page(map, id)))
-            continue;
-        insert_found(near, first, most, (WpFound){wp_map_page(map, id), cosine, WP_FOUND_BY_MEANING, NULL});
-        if (near->len - first == most)
-            bar = g_array_index(near, WpFound, near->len - 1).score;
+        const WpPage *page = wp_map_page(map, id);
+        if (page->facts.words >= FEWEST_WORDS_A_LINK * count_main_links(page))
+            wp_top_offer(&nearest, (WpRanked){.page = page, .score = cosine});
     }
+    for (const WpRanked *item = nearest.items; item < nearest.items + nearest.count; item++)
+        g_array_append_vals(near, &(WpFound){item->page, item->score, WP_FOUND_BY_MEANING, NULL}, 1);
 }
 
 /* A page with all the choices gains twice the best score, and with three of them half of that. */

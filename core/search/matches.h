@@ -49,8 +49,8 @@ void wp_terms_free(WpTerms *terms);
 
 /* Another word with the same stem. */
 void wp_terms_add_variant(WpTerms *terms, guint term, const char *word);
-/* Lets a word or name stand for longer ones too; FALSE if it is too short. Call it after adding the variants.
- */
+/* Lets a word or name stand for longer ones too; FALSE if it is too short. Call it after adding the
+ * variants. */
 gboolean wp_terms_add_prefix(WpTerms *terms, guint term);
 
 /* How much it says that a page has the term, on a site of so many pages; 0 if none has. */

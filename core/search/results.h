@@ -1,12 +1,8 @@
-/* core/search/results.h: what a search finds: the pages as they pass from stage to stage, a trace of how,
- * and the results as text. */
+/* core/search/results.h: what a search finds: the pages as they pass from stage to stage, a trace of how, and
+ * the results as text. */
 #pragma once
-#include "core/map/map.h"
-#include "core/map/visibility.h"
-#include "core/order.h"
+#include "core/arrays.h"
 #include "core/search/matches.h"
-
-/* A page that a search has found, as it passes from one stage to the next. */
 
 typedef enum {
     WP_FOUND_BY_WORDS,
@@ -82,8 +78,8 @@ void wp_trace_free(WpTrace *trace);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpTrace, wp_trace_free)
 
-/* One page of a search's results, as text of its own that outlives the lock on the
- * map. All text is valid UTF-8, and none is markup. */
+/* One page of a search's results, as text of its own that outlives the lock on the map. All text is valid
+ * UTF-8, and none is markup. */
 
 /* Paging ends here. */
 #define WP_MOST_RESULTS 100
@@ -126,9 +122,7 @@ static inline void wp_results_clear(WpResults *results) {
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WpResults, wp_results_clear)
 
-/* Text for a result, with the query's words marked. */
-
-/* `text` outlives the result. */
+/* Marks the query's words. `text` outlives the result. */
 WpMarkedText wp_mark_words(const WpTerms *terms, const char *text);
 
 /* A few lines of `passage` around its word number `place`, kept in `memory`. It says by an ellipsis where it

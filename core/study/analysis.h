@@ -4,10 +4,9 @@
 #pragma once
 #include "core/progress.h"
 #include "core/study/graph.h"
-#include "core/study/sparse.h"
 
-/* PageRank and HITS. `links` is square, with a row of positive weights for the links
- * that leave each page. Each result has a place for every page, and sums to 1. */
+/* PageRank and HITS. `links` is square, with a row of positive weights for the links that leave each page.
+ * Each result has a place for every page, and sums to 1. */
 
 /* With a damping of 0.85. A page without links leads to every page alike. */
 void wp_pagerank(const WpSparse *links, double *ranks, const WpStop *stop);

@@ -263,8 +263,8 @@ WpCoordinates *wp_svd(const WpSparse *matrix, double values[WP_SVD_WIDTH], const
 #define PAGES_A_DIMENSION 3
 /* A dimension is a topic if it explains this much more than an average page does by itself. */
 #define TOPIC_MARGIN 1.15
-/* A page that the space tells less of than this, beside an average page, is not stretched to full length:
- * its direction is mostly chance. */
+/* A page that the space tells less of than this, beside an average page, is not stretched to full length: its
+ * direction is mostly chance. */
 #define FULL_LENGTH 0.6
 #define FEW_PAGES 30
 #define NEAR 0.6

@@ -1,10 +1,8 @@
-/* core/study/lsi.h: latent semantic indexing: places pages in a space of few dimensions, in which those
- * that use words from the same contexts lie together. */
+/* core/study/lsi.h: latent semantic indexing: places pages in a space of few dimensions, in which those that
+ * use words from the same contexts lie together. */
 #pragma once
-#include "core/map/study.h"
 #include "core/progress.h"
 #include "core/study/graph.h"
-#include "core/study/sparse.h"
 
 /* The tf-idf matrix of a graph's pages. */
 
@@ -23,8 +21,8 @@ typedef struct {
  * other page has, and those that there is no room for. Each page is read twice. */
 WpSparse *wp_weigh_terms(const WpGraph *graph, const WpWordSource *source, const WpStop *stop);
 
-/* A randomised truncated singular value decomposition, A = U S V', by subspace iteration.
- * It is seeded, so one matrix always gives one result. Time is linear in the rows and cells. */
+/* A randomised truncated singular value decomposition, A = U S V', by subspace iteration. It is seeded, so
+ * one matrix always gives one result. Time is linear in the rows and cells. */
 
 /* The last sixteen or so serve to make the others exact, and are rough themselves. */
 #define WP_SVD_WIDTH 80

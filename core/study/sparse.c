@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "core/order.h"
+#include "core/arrays.h"
 
 WpSparse *wp_sparse_new(guint columns) {
     WpSparse *matrix = g_new0(WpSparse, 1);

@@ -1,5 +1,13 @@
-/* core/order.h: comparisons for qsort and g_array_sort. */
+/* core/arrays.h: making and sorting arrays. */
 #pragma once
+#include <glib.h>
+
+/* An empty array that calls `clear` on each item that it loses. */
+static inline GArray *wp_array_new(gsize item_size, GDestroyNotify clear) {
+    GArray *array = g_array_new(FALSE, FALSE, (guint)item_size);
+    g_array_set_clear_func(array, clear);
+    return array;
+}
 
 /* -1, 0 or 1. */
 #define WP_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
