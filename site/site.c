@@ -33,11 +33,14 @@ static gboolean parse_address(const WpReader *reader, const char *text, WpUrl *u
     return !wp_path_is_never_stored(url->path) && !wp_site_ignores(reader->site, url->origin);
 }
 
+static gboolean is_in_foreign_folder(const WpSite *site, const char *path) {
+    return wp_path_has_any_prefix(path, (const char *const *)site->settings->foreign_folders);
+}
+
 static gboolean is_own_page(const WpReader *reader, const WpUrl *url) {
     const WpSite *site = reader->site;
     return (!reader->stored_origin || g_str_equal(url->origin, reader->stored_origin)) &&
-           g_str_has_prefix(url->path, site->folder) &&
-           !wp_path_has_any_prefix(url->path, (const char *const *)site->settings->foreign_folders);
+           g_str_has_prefix(url->path, site->folder) && !is_in_foreign_folder(site, url->path);
 }
 
 /* From one host to another, browsers tell only the origin, which may stand for any site on that host. */
@@ -202,7 +205,8 @@ gboolean wp_site_suggest(const WpReader *reader, const char *address, gboolean i
     WpLiveMap *live = wp_learner_map(learner);
     const WpMap *map = wp_live_map_lock(live);
     const WpControls *controls = controls_for(reader, map);
-    gboolean gets_panel = !is_switched_off(controls, path) &&
+    /* A single-page app may move into the folder of a site within this one. */
+    gboolean gets_panel = !is_switched_off(controls, path) && !is_in_foreign_folder(reader->site, path) &&
                           !(controls && controls->split.percent && is_counted &&
                             wp_split_withholds(&controls->split, wp_learner_pseudonym(learner, &client)));
     const WpPage *page = gets_panel && url.path ? wp_map_find(map, &url) : NULL;

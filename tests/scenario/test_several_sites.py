@@ -107,6 +107,7 @@ def test_no_site_shows_learns_or_finds_the_pages_of_another(wornpath, sites, ori
         for other in sites.keys() - {name}:
             assert server[name].suggested(server.urls[other] + "a") == set()
     assert server["docs"].answer("search", {"q": "medlat", "format": "json"})["corrected"] is None
+    assert server["docs"].answer("suggest", {"url": "/wiki/a"})["panel"] is False
     links = {(row["from"], row["to"]) for row in wornpath.export("links")}
     assert all(any(set(link) <= pages_of(server, name) for name in sites) for link in links)
     assert {(url + "a", url + "b") for url in server.urls.values()} <= clicked(wornpath)
@@ -156,11 +157,11 @@ def test_each_site_has_its_own_wording_rules_and_threshold(wornpath, sites):
     assert server["wiki"].navigate("/wiki/a").panel is None
     assert server["wiki"].found("everywhere") == pages_of(server, "wiki") - {server.urls["wiki"] + "b"}
 
-    def group_of_b(name):
+    def is_learned(name):
         rows = server[name].answer("suggest", {"url": "/"}, reader="another")["suggestions"]
-        return {row["url"]: row["group"] for row in rows}.get(server.urls[name] + "b")
+        return any(row["url"] == server.urls[name] + "b" and "Readers" in row["reason"] for row in rows)
 
-    assert group_of_b("docs") == "shortcut" and group_of_b("blog") != "shortcut"
+    assert is_learned("docs") and not is_learned("blog")
 
 
 def test_a_member_of_one_site_is_a_stranger_to_its_partners(wornpath, sites, origins):
