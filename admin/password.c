@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "core/error.h"
-#include "store/owner/password.h"
+#include "store/owner.h"
 
 /* Argon2id. A made-up password has 100 bits, so it needs no more memory than a small server can spare. */
 #define HASH_PASSES 4

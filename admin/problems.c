@@ -6,7 +6,7 @@
 #include "proxy/context/stats.h"
 #include "proxy/endpoints/members.h"
 #include "proxy/outsiders.h"
-#include "store/location.h"
+#include "store/store.h"
 
 /* How long a run must be before it is more than chance. */
 #define FEW 3

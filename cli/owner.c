@@ -2,8 +2,8 @@
 
 #include "cli/output.h"
 #include "core/error.h"
-#include "store/pages/declaring.h"
-#include "store/transfer/transfer.h"
+#include "store/sites.h"
+#include "store/transfer.h"
 
 gboolean wp_owner_open(WpOwner *owner, const WpSettings *settings, GError **error) {
     g_auto(WpUrl) named = {0};

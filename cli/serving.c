@@ -9,7 +9,7 @@
 #include "cli/probe.h"
 #include "core/error.h"
 #include "proxy/forward/forward.h"
-#include "store/location.h"
+#include "store/store.h"
 
 #define DRAIN_POLL_MS 50
 

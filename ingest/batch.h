@@ -4,7 +4,7 @@
 #pragma once
 #include "ingest/live_map.h"
 #include "ingest/page_parser.h"
-#include "store/pages/copies.h"
+#include "store/pages.h"
 
 typedef struct WpBatch WpBatch;
 

@@ -6,7 +6,7 @@
 #include "ingest/crawl_queues.h"
 #include "ingest/round.h"
 #include "ingest/threads.h"
-#include "store/replicas/wishes.h"
+#include "store/pages.h"
 
 #define REQUEST_TIMEOUT_SECONDS 60
 #define REQUEST_RETRIES 2
@@ -343,11 +343,12 @@ static void hand_over_rechecks(WpCrawler *crawler) {
     const WpCrawlPlan *plan = &crawler->plan;
     gint64 now = g_get_monotonic_time();
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-    for (char *path = NULL; paths->len < WP_MOST_WISHES && (path = wp_rechecks_take(crawler->rechecks, now));)
+    for (char *path = NULL;
+         paths->len < WP_MOST_RECHECKS && (path = wp_rechecks_take(crawler->rechecks, now));)
         g_ptr_array_add(paths, path);
     if (paths->len == 0)
         return;
-    if (!wp_store_wish_rechecks(crawler->context.store, plan->site, paths, plan->open_prefixes, NULL))
+    if (!wp_store_request_rechecks(crawler->context.store, plan->site, paths, plan->open_prefixes, NULL))
         ask_for_all(crawler, paths);
     crawler->next_handover = now + HANDOVER_PAUSE;
 }

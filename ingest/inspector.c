@@ -6,9 +6,8 @@
 #include "core/error.h"
 #include "core/map/visibility.h"
 #include "ingest/threads.h"
-#include "store/pages/copies.h"
-#include "store/pages/proofs.h"
-#include "store/pages/sites.h"
+#include "store/pages.h"
+#include "store/sites.h"
 
 /* However full the other sites have made a queue, a site may have so many responses in it, and one body
  * unless they all come to this much. */

@@ -1,7 +1,7 @@
 /* ingest/live_map.h: the map that a server's threads share. The learner owns and writes it.
  * Threads: any. Nothing here waits for a disk. */
 #pragma once
-#include "store/following/follower.h"
+#include "store/follower.h"
 
 typedef struct WpLiveMap WpLiveMap;
 

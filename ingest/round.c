@@ -6,8 +6,8 @@
 #include "core/version.h"
 #include "ingest/crawl_queues.h"
 #include "ingest/sitemap.h"
-#include "store/pages/forgetting.h"
-#include "store/pages/sites.h"
+#include "store/forgetting.h"
+#include "store/sites.h"
 
 #define MAX_SITEMAP_FILES 1000
 #define FAILURES_BEFORE_DOUBT 5

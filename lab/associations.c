@@ -4,7 +4,7 @@
 
 #include "core/arrays.h"
 #include "core/error.h"
-#include "ingest/import/readers/table.h"
+#include "ingest/import/input.h"
 
 #define MOST_ASSOCIATIONS 4000000
 #define LONGEST_NOUN 100
@@ -229,13 +229,13 @@ static gboolean has_any_strength(const WpAssociations *nouns) {
 
 static gboolean read_rows(WpAssociations *nouns, WpInput *input, const char *name, GError **error) {
     g_auto(GStrv) first_lines = wp_input_peek(input);
-    g_autoptr(WpTableReader) table = wp_table_reader_new(&COLUMNS, first_lines);
+    g_autoptr(WpCsvParser) table = wp_csv_parser_new(&COLUMNS, first_lines);
     if (!table)
         return wp_input_succeeded(input, error) &&
                wp_fail(error, "%s has no header that names its columns; begin it with from,to,strength",
                        name);
     WpRow row;
-    for (guint rows = 1; wp_table_reader_next(table, input, &row); rows++) {
+    for (guint rows = 1; wp_csv_parser_next(table, input, &row); rows++) {
         if (rows > MOST_ASSOCIATIONS)
             return wp_fail(error, "%s has more than %d rows; keep the strongest", name, MOST_ASSOCIATIONS);
         if (!add_row(nouns, &row, error)) {

@@ -3,9 +3,8 @@
 #include <pthread.h>
 
 #include "core/error.h"
-#include "store/pages/copies.h"
-#include "store/pages/declaring.h"
-#include "store/pages/sites.h"
+#include "store/pages.h"
+#include "store/sites.h"
 #include "templates/template.h"
 
 struct WpNounSite {

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "core/error.h"
-#include "ingest/import/readers/table.h"
+#include "ingest/import/input.h"
 
 #define MOST_MAPS 200
 #define LONGEST_NAME 200
@@ -143,10 +143,10 @@ static gboolean read_rows(Parser *parser, const char *file, GError **error) {
     if (!input)
         return FALSE;
     g_auto(GStrv) first_lines = wp_input_peek(input);
-    g_autoptr(WpTableReader) table = wp_table_reader_new(&COLUMNS, first_lines);
+    g_autoptr(WpCsvParser) table = wp_csv_parser_new(&COLUMNS, first_lines);
     if (!table)
         return wp_fail(error, "%s has no header; begin it with the line map,from,to,value", file);
-    for (WpRow row; wp_table_reader_next(table, input, &row);) {
+    for (WpRow row; wp_csv_parser_next(table, input, &row);) {
         if (!take_row(parser, &row, error)) {
             g_prefix_error(error, "%s:%" G_GUINT64_FORMAT ": ", file, row.line);
             return FALSE;

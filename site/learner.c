@@ -5,12 +5,12 @@
 
 #include "core/error.h"
 #include "ingest/threads.h"
-#include "store/following/rescue.h"
-#include "store/location.h"
 #include "store/log.h"
-#include "store/replicas/handover.h"
-#include "store/replicas/recorder.h"
-#include "store/upkeep.h"
+#include "store/recorder.h"
+#include "store/rescue.h"
+#include "store/retention.h"
+#include "store/staging.h"
+#include "store/store.h"
 
 #define MOST_WAITING 100000
 #define BATCHES_A_ROUND 48
@@ -178,7 +178,8 @@ static gboolean expire_if_due(WpLearner *learner, GError **error) {
     if (!wp_store_expire(learner->store, learner->retention, &has_more, error))
         return FALSE;
     learner->next_expiry =
-        has_more ? now : now + MIN(learner->retention ? learner->retention : G_MAXUINT, WP_UPKEEP_SECONDS);
+        has_more ? now
+                 : now + MIN(learner->retention ? learner->retention : G_MAXUINT, WP_EXPIRY_INTERVAL_SECONDS);
     return TRUE;
 }
 

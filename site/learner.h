@@ -6,7 +6,7 @@
 #pragma once
 #include "core/learn/action.h"
 #include "ingest/live_map.h"
-#include "store/replicas/roster.h"
+#include "store/recorder.h"
 
 typedef struct WpLearner WpLearner;
 
@@ -14,7 +14,7 @@ typedef struct {
     guint64 stored, dropped;
     guint64 rounds; /* times that the map has caught up with the queue and the log */
     gboolean store_is_failing;
-    guint rescues; /* see store/following/rescue.h */
+    guint rescues; /* see store/rescue.h */
     gboolean store_is_displaced;
 } WpLearnerHealth;
 
@@ -24,7 +24,7 @@ WpLearner *wp_learner_new(const char *location, const WpFollowPlan *plan, guint 
 /* Returns once the map is loaded, or after a moment if it is large. */
 void wp_learner_start(WpLearner *learner, WpStore *store, const WpReplica *self);
 /* Writes out what is queued, and a last checkpoint, and frees the learner. What the store refuses goes to
- * store/replicas/handover.h. */
+ * store/staging.h. */
 gboolean wp_learner_stop(WpLearner *learner, GError **error);
 
 /* Takes the action's addresses and search. */

@@ -4,10 +4,9 @@
 
 #include "core/search/keywords.h"
 #include "core/search/results.h"
-#include "store/searched.h"
-#include "store/text/look_up.h"
-#include "store/text/passages.h"
+#include "store/searches.h"
 #include "store/text/scan.h"
+#include "store/text/search.h"
 
 #define MOST_MATCHES 200
 

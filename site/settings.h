@@ -6,7 +6,7 @@
 #include "core/network.h"
 #include "core/rank/suggest.h"
 #include "ingest/crawler.h"
-#include "store/following/follower.h"
+#include "store/follower.h"
 #include "templates/render.h"
 
 typedef enum {

@@ -1,8 +1,7 @@
 #include "site/sites.h"
 
 #include "site/study_thread.h"
-#include "store/pages/declaring.h"
-#include "store/pages/sites.h"
+#include "store/sites.h"
 
 /* Each thread has a connection of its own. The crawlers open theirs. */
 enum {
@@ -191,7 +190,7 @@ static gboolean declare_sites(WpSites *sites, GError **error) {
     for (guint i = 0; i < sites->list->len; i++) {
         const WpSite *site = sites->list->pdata[i];
         if (sites->ids[i] && site->settings->crawl.enabled &&
-            !wp_store_set_vantage(store, sites->ids[i], crawl_route_of(sites, site), error))
+            !wp_store_set_crawl_route(store, sites->ids[i], crawl_route_of(sites, site), error))
             return FALSE;
     }
     return TRUE;

@@ -2,7 +2,7 @@
 
 #include "core/study/analysis.h"
 #include "ingest/threads.h"
-#include "store/study/run.h"
+#include "store/study.h"
 
 /* Times are in milliseconds. */
 #define LOOK_EVERY 50
@@ -94,7 +94,7 @@ static void study(WpStudyThread *studies, WpGraph *circle, const WpRankSettings 
             return;
     }
     g_autoptr(GError) error = NULL;
-    gboolean ok = wp_store_study_circle(studies->store, circle, &studies->stop, &error);
+    gboolean ok = wp_store_study_graph(studies->store, circle, &studies->stop, &error);
     if (error && !studies->is_failing)
         g_warning("related pages are not being brought up to date: %s", error->message);
     studies->is_failing = !ok;

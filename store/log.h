@@ -3,7 +3,33 @@
 #include "core/learn/action.h"
 #include "core/learn/voters.h"
 #include "core/map/map.h"
+#include "core/url.h"
 #include "store/store.h"
+
+/* The addresses that broken links lead to. */
+
+/* In full. NULL, and no error, for one that has been forgotten. */
+char *wp_store_missing_address(WpStore *store, guint32 number, GError **error);
+
+/* For the files in store/, inside a transaction: makes `event`, which has its time and visitor, tell that a
+ * link on the page `from` led to `address`, and appends it. Nothing is stored unless that page is known and
+ * of the same site. */
+void wp_missing_append(WpStore *store, WpEvent event, WpPageId from, const WpUrl *address);
+
+/* When a proxy was recording a site's readers, so that an import of the same
+ * hours does not count them again. */
+
+typedef struct {
+    gint64 first, last; /* Unix milliseconds */
+} WpLivePeriod;
+
+/* For the files in store/ alone, inside the transaction that appends these actions. */
+void wp_live_periods_extend(WpStore *store, const WpMap *map, const WpAction *actions, guint count);
+
+/* An array of WpLivePeriod, in order and apart; NULL on an error. */
+GArray *wp_store_live_periods(WpStore *store, WpSiteId site, GError **error);
+
+gboolean wp_live_periods_cover(const GArray *periods, gint64 time);
 
 /* Yesterday's key lives this far into today, so that trails cross midnight. */
 #define WP_KEY_OVERLAP_MS ((gint64)30 * 60 * 1000)

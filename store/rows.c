@@ -7,9 +7,6 @@
 #define LONGEST_UNLINKED_PATH 512
 /* Whether the site ?1 may have a page at this path. */
 #define OWNS(path) WP_SITE_AT("(SELECT origin FROM site WHERE id = ?1)", path) " = ?1"
-#define SELECT_ADDRESSES                                                                                     \
-    "SELECT id, known.origin, folder, site.origin, home, declared FROM site_origin AS known JOIN site ON "   \
-    "id = known.site"
 
 void wp_rows_append_event(WpStore *store, const WpEvent *event) {
     wp_sql_run(store,
@@ -74,31 +71,6 @@ WpSiteId wp_rows_add_site(WpStore *store, const WpUrl *home, const char *folder)
 WpSiteId wp_rows_ensure_site(WpStore *store, const WpUrl *url) {
     WpSiteId site = wp_rows_find_site(store, url);
     return site ? site : wp_rows_add_site(store, &(WpUrl){.origin = url->origin, .path = "/"}, "/");
-}
-
-static void clear_address(void *data) {
-    WpSiteAddress *address = data;
-    g_free(address->origin);
-    g_free(address->folder);
-    wp_url_clear(&address->home);
-}
-
-GArray *wp_rows_addresses(WpStore *store, const char *origin) {
-    GArray *addresses = g_array_new(FALSE, FALSE, sizeof(WpSiteAddress));
-    g_array_set_clear_func(addresses, clear_address);
-    WpRows *rows = origin ? wp_sql(store, SELECT_ADDRESSES " WHERE known.origin = ?1 ORDER BY folder",
-                                   wp_sql_text(origin))
-                          : wp_sql(store, SELECT_ADDRESSES " ORDER BY known.origin, folder");
-    while (wp_sql_row(store, rows)) {
-        WpSiteAddress address = {
-            .site = (WpSiteId)wp_sql_get_int(rows, 0),
-            .origin = wp_sql_copy_text(rows, 1),
-            .folder = wp_sql_copy_text(rows, 2),
-            .home = {.origin = wp_sql_copy_text(rows, 3), .path = wp_sql_copy_text(rows, 4)},
-            .is_declared = wp_sql_get_int(rows, 5) != 0};
-        g_array_append_val(addresses, address);
-    }
-    return addresses;
 }
 
 static void save_count_of_pages(WpStore *store) {

@@ -3,8 +3,7 @@
 #include "core/learn/action.h"
 #include "core/map/rules.h"
 #include "core/url.h"
-#include "store/pages/sites.h"
-#include "store/sql.h"
+#include "store/db/sql.h"
 
 /* SQL for the site that an address belongs to. Of the folders that a path begins with, the longest sorts
  * last. */
@@ -36,8 +35,6 @@ WpSiteId wp_rows_ensure_site(WpStore *store, const WpUrl *url);
 WpSiteId wp_rows_add_site(WpStore *store, const WpUrl *home, const char *folder);
 /* Unless some site has that address already. */
 void wp_rows_add_address(WpStore *store, WpSiteId site, const char *origin, const char *folder);
-/* As wp_store_addresses, for one origin, or with NULL for all. */
-GArray *wp_rows_addresses(WpStore *store, const char *origin);
 
 /* In a writing transaction: notes that so many pages were added, or removed, and gives their number. */
 gint64 wp_rows_count_pages(WpStore *store, gint64 added);

@@ -5,8 +5,8 @@
 #include "admin/api/call.h"
 #include "core/error.h"
 #include "core/insight/comparison.h"
-#include "store/import/live_periods.h"
-#include "store/owner/comparisons.h"
+#include "store/log.h"
+#include "store/owner.h"
 
 #define MOST_PERCENT 99
 /* A shorter time says little of a day's traffic. */

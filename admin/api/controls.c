@@ -1,10 +1,10 @@
 /* admin/api/controls.c: the owner's pins, blocks, exclusions and panel switches, and forgetting a page. */
-#include "store/owner/controls.h"
 #include "admin/api/api.h"
 #include "admin/api/call.h"
 #include "core/error.h"
 #include "proxy/http/message.h"
-#include "store/pages/forgetting.h"
+#include "store/forgetting.h"
+#include "store/owner.h"
 
 #define PREVIEWED_PAGES 10
 
@@ -149,8 +149,8 @@ json_t *wp_api_forget(const WpApiCall *call, GError **error) {
         return NULL;
     const WpPage *page = wp_api_read_page(call, text_of(call, "url"), error);
     guint pages = 0;
-    if (!page || !wp_store_forget_within(call->store, call->map, page->facts.site, page->facts.path, TRUE,
-                                         &pages, error))
+    if (!page || !wp_store_forget_pages(call->store, call->map, page->facts.site, page->facts.path, TRUE,
+                                        &pages, error))
         return NULL;
     return wp_api_once_in_effect(call, json_pack("{si}", "pages", pages));
 }

@@ -4,8 +4,8 @@
 
 #include "admin/api/api.h"
 #include "core/insight/findings.h"
-#include "store/pages/missing.h"
-#include "store/searched.h"
+#include "store/log.h"
+#include "store/searches.h"
 
 #define USUAL_ROWS 25
 #define MOST_ROWS 1000

@@ -10,9 +10,8 @@
 #include "core/fit/tuning.h"
 #include "core/progress.h"
 #include "core/rank/evaluation.h"
-#include "store/following/held_out.h"
-#include "store/following/past.h"
-#include "store/owner/fits.h"
+#include "store/owner.h"
+#include "store/replay.h"
 
 /* Fewer visits with a click say too little. */
 #define LEAST_VISITS 200
@@ -25,7 +24,7 @@
 typedef struct {
     const WpApiCall *call;
     WpAudience audience; /* the most open class of readers who may see where most clicks lead */
-    WpPast *past;
+    WpReplay *past;
     guint visits;
     guint32 seed;
     gboolean applies;
@@ -57,14 +56,14 @@ static gboolean fitting_open(Fitting *fitting, const WpApiCall *call, WpPeriod d
     wp_stage_until(&fitting->stage, 2);
     fitting->audience = main_audience(site, call->settings);
     fitting->past =
-        wp_past_read(call->store, wp_settings_follow_plan(call->settings), days, &fitting->audience, error);
-    fitting->visits = fitting->past ? wp_past_count(fitting->past) : 0;
+        wp_replay_read(call->store, wp_settings_follow_plan(call->settings), days, &fitting->audience, error);
+    fitting->visits = fitting->past ? wp_replay_count(fitting->past) : 0;
     return fitting->past != NULL;
 }
 
 static void fitting_close(Fitting *fitting) {
     g_clear_pointer(&fitting->follower, wp_follower_free);
-    g_clear_pointer(&fitting->past, wp_past_free);
+    g_clear_pointer(&fitting->past, wp_replay_free);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Fitting, fitting_close)
@@ -77,7 +76,7 @@ static gboolean goes_on(const Fitting *fitting, GError **error) {
 static gboolean learn_from(Fitting *fitting, guint visits, GError **error) {
     g_clear_pointer(&fitting->follower, wp_follower_free);
     if (!goes_on(fitting, error) ||
-        !(fitting->follower = wp_past_learn(fitting->past, visits, &fitting->map, error)))
+        !(fitting->follower = wp_replay_learn(fitting->past, visits, &fitting->map, error)))
         return FALSE;
     fitting->site = wp_map_site(fitting->map, fitting->audience.site);
     return fitting->site || wp_fail(error, "the site has been forgotten meanwhile");
@@ -141,7 +140,7 @@ static gboolean read_weights(const json_t *given, WpWeights *weights, GError **e
 static gboolean search_weights(Fitting *fitting, Tuning *tuning, GError **error) {
     if (!learn_from(fitting, tuning->learning_end, error))
         return FALSE;
-    g_autoptr(GPtrArray) paths = wp_past_paths(fitting->past, tuning->learning_end, tuning->tuning_end);
+    g_autoptr(GPtrArray) paths = wp_replay_paths(fitting->past, tuning->learning_end, tuning->tuning_end);
     WpTrial trial = next_trial(fitting, paths, tuning->tries_random ? 44 : 85);
     tuning->tuned = wp_tune(&trial, fitting->site, WP_SEARCH_BY_SWARM, fitting->seed);
     trial = next_trial(fitting, paths, 85);
@@ -177,7 +176,7 @@ static json_t *test_weights(Fitting *fitting, const Tuning *tuning, GError **err
     };
     if (!learn_from(fitting, tuning->tuning_end, error))
         return NULL;
-    g_autoptr(GPtrArray) latest = wp_past_paths(fitting->past, tuning->tuning_end, fitting->visits);
+    g_autoptr(GPtrArray) latest = wp_replay_paths(fitting->past, tuning->tuning_end, fitting->visits);
     g_autoptr(GPtrArray) paths = wp_paths_sample(latest, MOST_TESTED_CLICKS);
     WpTrial trial = next_trial(fitting, paths, (fitting->stage.end + 98) / 2);
     g_autoptr(GArray) before = wp_trial_run(&trial);
@@ -332,11 +331,11 @@ static gboolean look_for_groups(Fitting *fitting, WpGroups **groups, Verdict *ve
         return wp_refuse(error, "only the blend serves groups; set rank.method = blend");
     if (!wp_map_counts_repeats(fitting->call->map,
                                fitting->audience.site)) /* or one client could pass for an audience */
-        wp_past_drop_repeats(fitting->past);
-    fitting->visits = wp_past_count(fitting->past);
+        wp_replay_drop_repeats(fitting->past);
+    fitting->visits = wp_replay_count(fitting->past);
     guint learned = (guint)(fitting->visits * WP_LEARNING_SHARE);
-    g_autoptr(GPtrArray) earlier = wp_past_paths(fitting->past, 0, learned);
-    g_autoptr(GPtrArray) latest = wp_past_paths(fitting->past, learned, fitting->visits);
+    g_autoptr(GPtrArray) earlier = wp_replay_paths(fitting->past, 0, learned);
+    g_autoptr(GPtrArray) latest = wp_replay_paths(fitting->past, learned, fitting->visits);
     g_autoptr(GPtrArray) later = wp_paths_sample(latest, MOST_TESTED_CLICKS);
     json_object_set_new(answer, "visits", json_pack("{si si}", "learn", earlier->len, "test", later->len));
     *verdict = TOO_FEW;

@@ -8,7 +8,7 @@
 #include "core/fit/whatif.h"
 #include "core/insight/comparison.h"
 #include "core/map/visibility.h"
-#include "store/owner/comparisons.h"
+#include "store/owner.h"
 
 static int by_id(const void *left, const void *right) {
     WpPageId a = (*(const WpPage *const *)left)->facts.id;

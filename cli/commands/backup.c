@@ -2,7 +2,7 @@
 
 #include "cli/call.h"
 #include "cli/output.h"
-#include "store/transfer/transfer.h"
+#include "store/transfer.h"
 
 static gboolean run(WpCall *call, GError **error) {
     if (!wp_call_read(call, NULL, NULL, error))

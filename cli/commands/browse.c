@@ -14,7 +14,7 @@
 #include "proxy/forward/authority.h"
 #include "proxy/forward/start_page.h"
 #include "site/hosts.h"
-#include "store/location.h"
+#include "store/store.h"
 
 #define POLL_MS 100
 #define JOINING_PATIENCE (60 * G_TIME_SPAN_SECOND)

@@ -9,7 +9,7 @@
 #include "cli/validation.h"
 #include "core/error.h"
 #include "proxy/endpoints/members.h"
-#include "store/location.h"
+#include "store/store.h"
 
 typedef struct {
     gboolean store_exists;

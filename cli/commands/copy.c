@@ -2,8 +2,8 @@
 
 #include "cli/call.h"
 #include "cli/output.h"
-#include "store/location.h"
-#include "store/transfer/transfer.h"
+#include "store/store.h"
+#include "store/transfer.h"
 
 static gboolean run(WpCall *call, GError **error) {
     if (!wp_call_read(call, NULL, NULL, error))

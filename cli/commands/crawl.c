@@ -7,9 +7,8 @@
 #include "cli/validation.h"
 #include "core/error.h"
 #include "ingest/threads.h"
-#include "store/pages/declaring.h"
-#include "store/pages/sites.h"
-#include "store/study/run.h"
+#include "store/sites.h"
+#include "store/study.h"
 
 static void show_progress(const WpCrawlCounts *counts, G_GNUC_UNUSED void *data) {
     fprintf(stderr, "\r%u pages read, %u waiting\033[K", counts->pages + counts->unchanged, counts->waiting);
@@ -64,7 +63,7 @@ static gboolean run(WpCall *call, GError **error) {
                       : named.origin ? WP_DECLARE_CONTINUING
                                      : WP_DECLARE_PLAIN;
     if (!store || !wp_store_declare_site(store, plan.home, how, &plan.site, error) ||
-        !wp_store_set_vantage(store, plan.site, is_elsewhere ? "" : start.origin, error))
+        !wp_store_set_crawl_route(store, plan.site, is_elsewhere ? "" : start.origin, error))
         return FALSE;
     wp_store_limit_pages(store, settings->limits.pages);
 

@@ -7,8 +7,8 @@
 #include "cli/owner.h"
 #include "core/error.h"
 #include "core/rank/evaluation.h"
-#include "ingest/import.h"
-#include "store/following/held_out.h"
+#include "ingest/import/import.h"
+#include "store/replay.h"
 
 #define FEW_VISITS 100
 

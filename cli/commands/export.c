@@ -7,8 +7,8 @@
 #include "core/error.h"
 #include "core/study/analysis.h"
 #include "core/study/graph.h"
-#include "store/following/views.h"
-#include "store/searched.h"
+#include "store/replay.h"
+#include "store/searches.h"
 
 typedef struct {
     const WpOwner *owner;

@@ -5,7 +5,7 @@
 #include "cli/output.h"
 #include "cli/owner.h"
 #include "core/error.h"
-#include "store/pages/forgetting.h"
+#include "store/forgetting.h"
 
 /* Another site's pages go only if the prefix lies in that site, since forgetting cannot be undone. */
 static void mention_inner_sites(const WpMap *map, const WpMapSite *site, const WpUrl *prefix) {
@@ -39,7 +39,7 @@ static gboolean run(WpCall *call, GError **error) {
     gboolean only_it =
         prefix.spelling || strchr(text, '#') || (strchr(text, '?') && !strchr(prefix.path, '?'));
     guint pages = 0;
-    if (!wp_store_forget_within(owner.store, owner.map, site->id, prefix.path, only_it, &pages, error))
+    if (!wp_store_forget_pages(owner.store, owner.map, site->id, prefix.path, only_it, &pages, error))
         return FALSE;
     if (call->wants_json)
         wp_print_json(json_pack("{si}", "pages", pages));

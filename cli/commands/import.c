@@ -1,11 +1,11 @@
-#include "ingest/import.h"
+#include "ingest/import/import.h"
 #include "ingest/threads.h"
 
 #include <stdio.h>
 
 #include "cli/call.h"
 #include "cli/output.h"
-#include "store/upkeep.h"
+#include "store/retention.h"
 
 static void print_json(const WpImportSummary *summary) {
     json_t *skipped = json_object();

@@ -3,7 +3,7 @@
 #include "cli/call.h"
 #include "cli/output.h"
 #include "core/error.h"
-#include "store/pages/moving.h"
+#include "store/moving.h"
 
 static gboolean run(WpCall *call, GError **error) {
     g_auto(WpUrl) from = {0};

@@ -28,3 +28,29 @@ gboolean wp_input_succeeded(WpInput *input, GError **error);
 guint64 wp_input_bytes_read(const WpInput *input);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpInput, wp_input_free)
+
+/* The named columns of a CSV or TSV file, also as a spreadsheet saves it. */
+
+#define WP_MOST_COLUMNS 4
+
+typedef struct {
+    const char *names[WP_MOST_COLUMNS]; /* NULL after the last */
+    guint required;                     /* the first so many */
+} WpColumns;
+
+typedef struct {
+    guint64 line;
+    gboolean is_readable;
+    const char *cells[WP_MOST_COLUMNS]; /* trimmed UTF-8; NULL for a column that the file lacks */
+} WpRow;
+
+typedef struct WpCsvParser WpCsvParser;
+
+/* NULL unless one of a file's first lines is a header with the required columns. */
+WpCsvParser *wp_csv_parser_new(const WpColumns *columns, GStrv first_lines);
+void wp_csv_parser_free(WpCsvParser *reader);
+
+/* The next row that is neither empty nor a header. It lasts until the next call. */
+gboolean wp_csv_parser_next(WpCsvParser *reader, WpInput *input, WpRow *row);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpCsvParser, wp_csv_parser_free)

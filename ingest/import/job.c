@@ -25,8 +25,8 @@ void wp_job_init(WpImportJob *job, WpStore *store, const WpImportPlan *plan, WpI
         .summary = summary,
         .file_count = g_strv_length((char **)plan->files),
         .places = wp_places_new(plan->site ? plan->site->path : "/", plan->exclude),
-        .hashes = wp_spool_new(sizeof(guint64), NULL),
-        .candidates = wp_spool_new(sizeof(WpCandidate), NULL),
+        .hashes = wp_record_file_new(sizeof(guint64), NULL),
+        .candidates = wp_record_file_new(sizeof(WpCandidate), NULL),
         .entries = g_array_new(FALSE, FALSE, sizeof(WpListEntry)),
         .crawler_addresses = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
         .total_bytes = size_of_all(plan->files),
@@ -41,8 +41,8 @@ void wp_job_clear(WpImportJob *job) {
         g_free(job->skips[reason].first_file);
     g_clear_pointer(&job->site, wp_site_choice_free);
     g_clear_pointer(&job->places, wp_places_free);
-    g_clear_pointer(&job->hashes, wp_spool_free);
-    g_clear_pointer(&job->candidates, wp_spool_free);
+    g_clear_pointer(&job->hashes, wp_record_file_free);
+    g_clear_pointer(&job->candidates, wp_record_file_free);
     g_clear_pointer(&job->entries, g_array_unref);
     g_clear_pointer(&job->crawler_addresses, g_hash_table_unref);
     g_free(job->files);

@@ -1,11 +1,10 @@
 /* ingest/import/job.h: what the stages of one import share. The files are read into spools, the site is
  * chosen, and then lists and views are stored. */
 #pragma once
-#include "ingest/import.h"
+#include "ingest/import/import.h"
 #include "ingest/import/input.h"
-#include "ingest/import/places.h"
-#include "ingest/import/site.h"
-#include "ingest/import/spool.h"
+#include "ingest/import/record_file.h"
+#include "ingest/import/urls.h"
 
 typedef enum {
     WP_SKIPPED_UNREADABLE,
@@ -76,9 +75,9 @@ typedef struct {
     guint file_count;
     WpPlaces *places;
     WpSiteChoice *site;
-    WpSpool *hashes;     /* a guint64 for each readable line of logs and trails */
-    WpSpool *candidates; /* in the files' order */
-    GArray *entries;     /* of WpListEntry */
+    WpRecordFile *hashes;     /* a guint64 for each readable line of logs and trails */
+    WpRecordFile *candidates; /* in the files' order */
+    GArray *entries;          /* of WpListEntry */
     guint folders;
     WpPeers peers;
     GHashTable *crawler_addresses; /* guint64 *, as in WpClient */

@@ -5,7 +5,7 @@
 #include "proxy/forward/browse.h"
 #include "proxy/http/message.h"
 #include "site/hosts.h"
-#include "store/pages/forgetting.h"
+#include "store/forgetting.h"
 #include "templates/start.h"
 
 #define MOST_WAITING 64

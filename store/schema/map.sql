@@ -97,7 +97,7 @@ CREATE TABLE import_run (
     through INTEGER NOT NULL -- its views up to this time are in the log
 );
 
--- See store/import/stretches.h.
+-- See store/importing.h.
 CREATE TABLE import_stretch (
     id      INTEGER PRIMARY KEY,
     run     INTEGER NOT NULL,

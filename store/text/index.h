@@ -3,7 +3,7 @@
 #pragma once
 #include "core/copy.h"
 #include "core/url.h"
-#include "store/sql.h"
+#include "store/db/sql.h"
 
 #define WP_INDEX_PAGE_SHIFT 32
 #define WP_INDEX_PAGE_MASK G_GINT64_CONSTANT(0xffffffff)

@@ -1,6 +1,5 @@
 /* Log lines and times: a line that is read has its fields, within its own bytes, and a time in range. */
-#include "ingest/import/readers/log_line.h"
-#include "ingest/import/readers/times.h"
+#include "ingest/import/log_formats.h"
 #include "tests/fuzz/fuzz.h"
 
 #define YEAR_10000_MS G_GINT64_CONSTANT(253402300800000)

@@ -6,9 +6,9 @@
 
 #include "ingest/inspector.h"
 #include "ingest/threads.h"
-#include "store/pages/declaring.h"
-#include "store/replicas/wishes.h"
-#include "store/sql.h"
+#include "store/db/sql.h"
+#include "store/pages.h"
+#include "store/sites.h"
 
 #define MOST_SITES 41
 #define HTML "200 OK\r\nContent-Type: text/html\r\n\r\n"
@@ -206,7 +206,7 @@ static void test_a_replicas_recheck_reaches_its_own_site(World *world, G_GNUC_UN
     AWAIT(state_of(world, 0).rounds == 1 && state_of(world, 1).rounds == 1);
     g_autoptr(GPtrArray) paths = g_ptr_array_new();
     g_ptr_array_add(paths, "/a");
-    g_assert_true(wp_store_wish_rechecks(world->store, world->plans[1].site, paths, NULL, NULL));
+    g_assert_true(wp_store_request_rechecks(world->store, world->plans[1].site, paths, NULL, NULL));
     AWAIT(has_had(&world->origins[1], "/robots.txt / /sitemap.xml /a /a "));
     g_assert_true(has_had(&world->origins[0], "/robots.txt / /sitemap.xml /a "));
 }

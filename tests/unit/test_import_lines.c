@@ -1,9 +1,8 @@
 /* The readers of log lines and times, and the spool that sorts what they find. */
 #include <string.h>
 
-#include "ingest/import/readers/log_line.h"
-#include "ingest/import/readers/times.h"
-#include "ingest/import/spool.h"
+#include "ingest/import/log_formats.h"
+#include "ingest/import/record_file.h"
 
 #define WHEN " [01/Mar/2025:10:00:00 +0000] "
 #define MARCH_FIRST G_GINT64_CONSTANT(1740823200000)
@@ -107,14 +106,14 @@ static int by_value(const void *left, const void *right) {
 
 static void test_a_spool_sorts_more_than_it_holds_in_memory(void) {
     const int count = 100003;
-    g_autoptr(WpSpool) spool = wp_spool_new(sizeof(int), by_value);
+    g_autoptr(WpRecordFile) spool = wp_record_file_new(sizeof(int), by_value);
     for (int i = 0; i < count; i++)
-        wp_spool_add(spool, &(int){(int)((gint64)i * 7919 % count)});
+        wp_record_file_add(spool, &(int){(int)((gint64)i * 7919 % count)});
     int expected = 0;
-    for (int value; wp_spool_next(spool, &value); expected++)
+    for (int value; wp_record_file_next(spool, &value); expected++)
         g_assert_cmpint(value, ==, expected);
     g_assert_cmpint(expected, ==, count);
-    g_assert_true(wp_spool_succeeded(spool, NULL));
+    g_assert_true(wp_record_file_succeeded(spool, NULL));
 }
 
 int main(int argc, char **argv) {

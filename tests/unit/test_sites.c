@@ -1,9 +1,9 @@
 /* Many sites on one origin in a real store. */
 #include <glib/gstdio.h>
 
-#include "store/pages/copies.h"
-#include "store/pages/declaring.h"
+#include "store/pages.h"
 #include "store/rows.h"
+#include "store/sites.h"
 
 #define SITES 100
 

@@ -1,7 +1,7 @@
 /* Staged actions come out once, in order, and never ahead of the time that they are asked for. */
 #include <glib/gstdio.h>
 
-#include "store/replicas/staging.h"
+#include "store/staging.h"
 
 #define REPLICAS 3
 #define SIGHTINGS 12000

@@ -1,0 +1,657 @@
+#include "store/db/postgresql.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <string.h>
+
+#include "core/error.h"
+#include "store/db/sql.h"
+
+#define CONNECT_SECONDS 4
+/* The kernel of a frozen server still answers TCP's probes, so only its silence gives it away. */
+#define SILENCE_SECONDS 10
+#define OLDEST_SERVER 140000
+#define LOCK_NOT_AVAILABLE "55P03"
+
+/* Every statement is written for an index. Left to its statistics, PostgreSQL would keep the plan that it
+ * made while a table was empty. */
+static const char SETTINGS[] =
+    "SET lock_timeout = '5s'; SET idle_session_timeout = 0;"
+    "SET idle_in_transaction_session_timeout = '10min'; SET client_connection_check_interval = '2s';"
+    "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3;"
+    "SET tcp_user_timeout = '30s'; SET client_min_messages = error;"
+    "SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; SET jit = off;"
+    "SET max_parallel_workers_per_gather = 0";
+
+typedef struct {
+    const char *state; /* how an SQLSTATE begins */
+    WpErrorCode code;
+    const char *cure;
+} Diagnosis;
+
+static const Diagnosis *diagnose(const char *state) {
+    static const Diagnosis known[] = {
+        {"28", WP_ERROR_FAILED, "check the user, and give its password in PGPASSWORD or ~/.pgpass"},
+        {"3D", WP_ERROR_FAILED, "create the database with createdb, or name another with --db"},
+        {"3F", WP_ERROR_FAILED, "make this user the owner of the database"},
+        {"42501", WP_ERROR_FAILED, "make this user the owner of the database and its tables"},
+        {LOCK_NOT_AVAILABLE, WP_ERROR_STORE_TROUBLE,
+         "the database is locked, so end the other program that holds it"},
+        {"25006", WP_ERROR_STORE_TROUBLE, "name the primary server, which takes writes"},
+        {"53", WP_ERROR_STORE_TROUBLE, "check the server's disk, memory and max_connections"},
+        {"08", WP_ERROR_STORE_TROUBLE, NULL},
+        {"25P03", WP_ERROR_STORE_TROUBLE, NULL},
+        {"40", WP_ERROR_STORE_TROUBLE, NULL},
+        {"57", WP_ERROR_STORE_TROUBLE, NULL},
+        {"58", WP_ERROR_STORE_TROUBLE, NULL},
+        {"", WP_ERROR_FAILED, "restore it from a backup, or name another with --db"},
+    };
+    const Diagnosis *diagnosis = known;
+    while (!g_str_has_prefix(state, diagnosis->state))
+        diagnosis++;
+    return diagnosis;
+}
+
+static gboolean fail(const WpSession *session, const char *state, const char *message, GError **error) {
+    const Diagnosis *diagnosis = diagnose(state);
+    g_autofree char *cause = g_utf8_make_valid(message, (gssize)strcspn(message, "\n"));
+    g_set_error(error, WP_ERROR, diagnosis->code, "cannot use %s: %s; %s", session->shown, cause,
+                diagnosis->cure ? diagnosis->cure : "check that PostgreSQL runs and can be reached");
+    return FALSE;
+}
+
+gboolean wp_session_fail(const WpSession *session, const PGresult *result, GError **error) {
+    const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
+    return state ? fail(session, state, PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY), error)
+                 : fail(session, "08", PQerrorMessage(session->conn), error);
+}
+
+gboolean wp_session_was_locked_out(const PGresult *result) {
+    return g_strcmp0(PQresultErrorField(result, PG_DIAG_SQLSTATE), LOCK_NOT_AVAILABLE) == 0;
+}
+
+/* libpq tells why the server turned a connection away only in a verbose message, which can be asked for
+ * only after the first attempt. */
+static const char *reason_for_refusal(PGconn *conn) {
+    static const char *const lasting[] = {"28P01", "28000", "3D000", "42501"};
+    if (PQconnectionNeedsPassword(conn))
+        return "28";
+    PQsetErrorVerbosity(conn, PQERRORS_VERBOSE);
+    PQreset(conn);
+    for (gsize i = 0; i < G_N_ELEMENTS(lasting); i++) {
+        g_autofree char *mark = g_strdup_printf(" %s: ", lasting[i]);
+        if (strstr(PQerrorMessage(conn), mark))
+            return lasting[i];
+    }
+    return "08";
+}
+
+static void ignore_notice(G_GNUC_UNUSED void *data, G_GNUC_UNUSED const char *message) {
+}
+
+static gboolean connect_to(WpSession *session, const char *url, GError **error) {
+    /* The URL may override what stands before it. */
+    const char *const names[] = {"connect_timeout",  "keepalives_idle",  "keepalives_interval",
+                                 "keepalives_count", "tcp_user_timeout", "fallback_application_name",
+                                 "dbname",           "client_encoding",  NULL};
+    const char *const values[] = {
+        G_STRINGIFY(CONNECT_SECONDS), "10", "5", "3", "30000", "wornpath", url, "UTF8", NULL};
+    gint64 start = g_get_monotonic_time();
+    session->conn = PQconnectdbParams(names, values, TRUE);
+    PQsetNoticeProcessor(session->conn, ignore_notice, NULL);
+    session->lacks_database = FALSE;
+    if (PQstatus(session->conn) == CONNECTION_OK)
+        return TRUE;
+    g_autofree char *message = g_strdup(PQerrorMessage(session->conn));
+    gboolean was_answered = g_get_monotonic_time() - start < (gint64)CONNECT_SECONDS * G_USEC_PER_SEC / 2;
+    const char *reason = was_answered ? reason_for_refusal(session->conn) : "08";
+    session->lacks_database = g_str_equal(reason, "3D000");
+    return fail(session, session->has_opened ? "08" : reason, message, error);
+}
+
+const char *wp_session_patience(const WpSession *session) {
+    return session->is_patient ? "SET statement_timeout = 0" : "SET statement_timeout = '10min'";
+}
+
+gboolean wp_session_open(WpSession *session, const char *url, GError **error) {
+    if (!connect_to(session, url, error))
+        return FALSE;
+    const char *encoding = PQparameterStatus(session->conn, "server_encoding");
+    if (g_strcmp0(encoding, "UTF8") != 0)
+        return wp_fail(error,
+                       "cannot use %s: its encoding is %s; make a database with createdb --encoding=UTF8 "
+                       "--template=template0",
+                       session->shown, encoding);
+    if (PQserverVersion(session->conn) < OLDEST_SERVER)
+        return wp_fail(error, "cannot use %s: its PostgreSQL is too old; use version %d or later",
+                       session->shown, OLDEST_SERVER / 10000);
+    session->has_opened = TRUE;
+    PQsetnonblocking(session->conn, TRUE);
+    return wp_session_run_script(session, SETTINGS, error) &&
+           wp_session_run_script(session, wp_session_patience(session), error);
+}
+
+void wp_session_close(WpSession *session) {
+    g_clear_pointer(&session->conn, PQfinish);
+}
+
+gboolean wp_session_is_alive(WpSession *session) {
+    return poll(&(struct pollfd){.fd = PQsocket(session->conn), .events = POLLRDHUP}, 1, 0) <= 0;
+}
+
+gboolean wp_session_await(WpSession *session, GError **error) {
+    while (PQisBusy(session->conn)) {
+        int unsent = PQflush(session->conn);
+        if (unsent < 0)
+            return wp_session_fail(session, NULL, error);
+        if (!PQisBusy(session->conn)) /* flushing reads too */
+            break;
+        struct pollfd socket = {.fd = PQsocket(session->conn), .events = unsent ? POLLIN | POLLOUT : POLLIN};
+        int ready = poll(&socket, 1, session->is_patient ? -1 : SILENCE_SECONDS * 1000);
+        if (ready == 0)
+            return fail(session, "08",
+                        "the server has not answered for " G_STRINGIFY(SILENCE_SECONDS) " seconds", error);
+        if (ready < 0 && errno != EINTR)
+            return fail(session, "08", g_strerror(errno), error);
+        if (!PQconsumeInput(session->conn))
+            return wp_session_fail(session, NULL, error);
+    }
+    return TRUE;
+}
+
+gboolean wp_session_run_script(WpSession *session, const char *text, GError **error) {
+    if (!PQexitPipelineMode(session->conn) || !PQsendQuery(session->conn, text))
+        return wp_session_fail(session, NULL, error);
+    while (wp_session_await(session, error)) {
+        g_autoptr(PGresult) result = PQgetResult(session->conn);
+        if (!result)
+            return PQenterPipelineMode(session->conn) || wp_session_fail(session, NULL, error);
+        if (PQresultStatus(result) == PGRES_FATAL_ERROR)
+            return wp_session_fail(session, result, error);
+    }
+    return FALSE;
+}
+
+/* PostgreSQL's numbers for its types, which never change. */
+enum {
+    BYTEA = 17,
+    INT8 = 20,
+    TEXT = 25,
+    FLOAT4 = 700,
+    FLOAT8 = 701,
+    NUMERIC = 1700
+};
+
+typedef union {
+    gint64 integer;
+    double real;
+} Number;
+
+static void set_value(WpParameters *parameters, int i, Oid type, const void *bytes, gsize length) {
+    parameters->types[i] = type;
+    parameters->values[i] = bytes;
+    parameters->lengths[i] = (int)length;
+    parameters->formats[i] = 1;
+}
+
+static void set_number(WpParameters *parameters, int i, Oid type, Number number) {
+    parameters->numbers[i] = GUINT64_TO_BE((guint64)number.integer);
+    set_value(parameters, i, type, &parameters->numbers[i], sizeof number);
+}
+
+static void set_text(WpParameters *parameters, int i, const char *text) {
+    if (text && !g_utf8_validate(text, -1, NULL))
+        text = parameters->repaired[i] = g_utf8_make_valid(text, -1);
+    set_value(parameters, i, TEXT, text, text ? strlen(text) : 0);
+}
+
+void wp_parameters_set(WpParameters *parameters, const WpSqlValue *values) {
+    wp_parameters_clear(parameters);
+    for (const WpSqlValue *value = values; value->type; value++) {
+        int i = parameters->count++;
+        g_assert(i < WP_MOST_PARAMETERS);
+        if (value->type == WP_SQL_INT)
+            set_number(parameters, i, INT8, (Number){.integer = value->integer});
+        else if (value->type == WP_SQL_REAL)
+            set_number(parameters, i, FLOAT8, (Number){.real = value->real});
+        else if (value->type == WP_SQL_TEXT)
+            set_text(parameters, i, value->bytes);
+        else
+            set_value(parameters, i, BYTEA, value->length ? value->bytes : "", value->length);
+    }
+}
+
+void wp_parameters_clear(WpParameters *parameters) {
+    while (parameters->count > 0)
+        g_clear_pointer(&parameters->repaired[--parameters->count], g_free);
+}
+
+/* Big-endian and signed, of any width. */
+static gint64 bits_of(const PGresult *result, int row, int column) {
+    const guint8 *bytes = (const guint8 *)PQgetvalue(result, row, column);
+    int length = PQgetlength(result, row, column);
+    guint64 bits = length > 0 && bytes[0] & 0x80 ? G_MAXUINT64 : 0;
+    for (int i = 0; i < length; i++)
+        bits = bits << 8 | bytes[i];
+    return (gint64)bits;
+}
+
+gint64 wp_wire_int(const PGresult *result, int row, int column) {
+    Oid type = PQftype(result, column);
+    g_return_val_if_fail(type != NUMERIC && type != FLOAT4, 0); /* the statement lacks a CAST */
+    gint64 bits = bits_of(result, row, column);
+    return type == FLOAT8 ? (gint64)(Number){.integer = bits}.real : bits;
+}
+
+double wp_wire_real(const PGresult *result, int row, int column) {
+    return PQftype(result, column) == FLOAT8 ? (Number){.integer = bits_of(result, row, column)}.real
+                                             : (double)wp_wire_int(result, row, column);
+}
+
+#define MOST_UNANSWERED 500
+#define TURN_POLL_MICROSECONDS 100000
+/* The two halves of an advisory lock's key. */
+#define WRITERS_LOCK G_STRINGIFY(WP_APPLICATION_ID) ", 1"
+#define TURN_LOCK G_STRINGIFY(WP_APPLICATION_ID) ", 2"
+#define UNDEFINED_TABLE "42P01"
+#define FROZEN_AFTER "'10s'"
+
+typedef struct {
+    WpRows rows;
+    char name[16];
+    char *text;
+    gboolean gives_rows;
+    gboolean is_prepared; /* in the present session */
+    gboolean is_due;      /* bound, and not yet sent */
+    WpParameters parameters;
+    PGresult *result; /* holds the present row */
+    int row;
+    PGresult *rest; /* rows that had to be read before another statement could run */
+} Statement;
+
+typedef struct {
+    WpSession session;
+    char *url;
+    GHashTable *statements; /* by the address of their text */
+    guint unanswered;       /* commands in the pipeline */
+    Statement *arriving;    /* the last of them, if its rows have been asked for */
+    gboolean is_in_transaction, was_locked_out;
+    gboolean has_turn;
+} Connection;
+
+static void drop_rows(Statement *statement) {
+    g_clear_pointer(&statement->result, PQclear);
+    g_clear_pointer(&statement->rest, PQclear);
+}
+
+static void free_statement(void *data) {
+    Statement *statement = data;
+    drop_rows(statement);
+    wp_parameters_clear(&statement->parameters);
+    g_free(statement->text);
+    g_free(statement);
+}
+
+static void unprepare(G_GNUC_UNUSED void *text, void *statement, G_GNUC_UNUSED void *data) {
+    ((Statement *)statement)->is_prepared = FALSE;
+}
+
+/* Gives FALSE. */
+static gboolean hang_up(Connection *connection) {
+    wp_session_close(&connection->session);
+    g_hash_table_foreach(connection->statements, unprepare, NULL);
+    connection->unanswered = 0;
+    connection->arriving = NULL;
+    return FALSE;
+}
+
+static gboolean fail(WpStore *store, const PGresult *result) {
+    Connection *connection = store->connection;
+    connection->was_locked_out = wp_session_was_locked_out(result);
+    connection->session.lacks_table =
+        g_strcmp0(PQresultErrorField(result, PG_DIAG_SQLSTATE), UNDEFINED_TABLE) == 0;
+    wp_session_fail(&connection->session, result, &store->failure);
+    return hang_up(connection);
+}
+
+/* A command's results end with NULL. */
+static gboolean take_result(WpStore *store, PGresult **result) {
+    Connection *connection = store->connection;
+    if (!wp_session_await(&connection->session, &store->failure))
+        return hang_up(connection);
+    g_autoptr(PGresult) taken = PQgetResult(connection->session.conn);
+    if (taken ? PQresultStatus(taken) == PGRES_FATAL_ERROR
+              : PQstatus(connection->session.conn) != CONNECTION_OK)
+        return fail(store, taken);
+    *result = g_steal_pointer(&taken);
+    return TRUE;
+}
+
+static gboolean skip_answers(WpStore *store, guint leave) {
+    Connection *connection = store->connection;
+    while (connection->unanswered > leave) {
+        g_autoptr(PGresult) result = NULL;
+        if (!take_result(store, &result))
+            return FALSE;
+        connection->unanswered -= !result || PQresultStatus(result) == PGRES_PIPELINE_SYNC;
+    }
+    return TRUE;
+}
+
+/* Has the server answer all that was sent. Its mark counts as a command. */
+static gboolean ask_for_answers(WpStore *store) {
+    Connection *connection = store->connection;
+    connection->unanswered++;
+    return PQpipelineSync(connection->session.conn) || fail(store, NULL);
+}
+
+/* NULL after the last, and then the pipeline is empty. */
+static PGresult *take_row(WpStore *store) {
+    g_autoptr(PGresult) result = NULL;
+    if (!take_result(store, &result))
+        return NULL;
+    if (PQresultStatus(result) == PGRES_SINGLE_TUPLE)
+        return g_steal_pointer(&result);
+    ((Connection *)store->connection)->arriving = NULL;
+    skip_answers(store, 0);
+    return NULL;
+}
+
+static void keep_row(Statement *statement, const PGresult *row) {
+    if (!statement->rest)
+        statement->rest = PQcopyResult(row, PG_COPYRES_ATTRS);
+    int place = PQntuples(statement->rest);
+    for (int column = 0; column < PQnfields(row); column++)
+        if (!PQsetvalue(statement->rest, place, column,
+                        PQgetisnull(row, 0, column) ? NULL : PQgetvalue(row, 0, column),
+                        PQgetlength(row, 0, column)))
+            g_error("out of memory for the rows of a statement");
+}
+
+static gboolean clear_the_way(WpStore *store) {
+    Connection *connection = store->connection;
+    while (connection->arriving) {
+        g_autoptr(PGresult) row = take_row(store);
+        if (row && connection->arriving->result)
+            keep_row(connection->arriving, row);
+    }
+    return !store->failure;
+}
+
+static gboolean empty_pipeline(WpStore *store) {
+    const Connection *connection = store->connection;
+    return clear_the_way(store) &&
+           (!connection->unanswered || (ask_for_answers(store) && skip_answers(store, 0)));
+}
+
+static gboolean renew_hold(WpStore *store) {
+    Connection *connection = store->connection;
+    g_autoptr(GString) locks = g_string_new("SELECT pg_advisory_unlock_all()");
+    for (const gint64 *key = store->held; key && *key; key++)
+        g_string_append_printf(
+            locks, "; SELECT pg_advisory_lock_shared(CAST(%" G_GINT64_FORMAT " AS BIGINT))", *key);
+    return !store->held || wp_session_run_script(&connection->session, locks->str, &store->failure);
+}
+
+/* Outside a transaction, nothing is lost by a new session, but for a turn. */
+static gboolean ensure_session(WpStore *store) {
+    Connection *connection = store->connection;
+    WpSession *session = &connection->session;
+    if (!clear_the_way(store))
+        return FALSE;
+    if (session->conn && (connection->is_in_transaction || wp_session_is_alive(session)))
+        return TRUE;
+    hang_up(connection);
+    if (!connection->is_in_transaction && !connection->has_turn)
+        return (wp_session_open(session, connection->url, &store->failure) && renew_hold(store)) ||
+               hang_up(connection);
+    g_set_error(&store->failure, WP_ERROR, WP_ERROR_STORE_TROUBLE,
+                "cannot use %s: the connection was lost; try again", store->location);
+    return FALSE;
+}
+
+static gboolean send_statement(WpStore *store, Statement *statement) {
+    Connection *connection = store->connection;
+    const WpParameters *with = &statement->parameters;
+    if (!ensure_session(store))
+        return FALSE;
+    PGconn *conn = connection->session.conn;
+    if (!statement->is_prepared) {
+        if (!PQsendPrepare(conn, statement->name, statement->text, with->count, with->types))
+            return fail(store, NULL);
+        statement->is_prepared = TRUE;
+        connection->unanswered++;
+    }
+    connection->unanswered++;
+    return PQsendQueryPrepared(conn, statement->name, with->count, with->values, with->lengths, with->formats,
+                               1) ||
+           fail(store, NULL);
+}
+
+/* FALSE if no rows will come. */
+static gboolean start(WpStore *store, Statement *statement) {
+    Connection *connection = store->connection;
+    statement->is_due = FALSE;
+    if (!send_statement(store, statement))
+        return FALSE;
+    if (!statement->gives_rows) {
+        if (!connection->is_in_transaction || connection->unanswered >= MOST_UNANSWERED)
+            empty_pipeline(store);
+        return FALSE;
+    }
+    if (!ask_for_answers(store) || !skip_answers(store, 2)) /* the statement's own, and the mark */
+        return FALSE;
+    if (!PQsetSingleRowMode(connection->session.conn))
+        return fail(store, NULL);
+    connection->arriving = statement;
+    return TRUE;
+}
+
+static gboolean step(WpStore *store, WpRows *rows) {
+    const Connection *connection = store->connection;
+    Statement *statement = (Statement *)rows;
+    if (statement->is_due) {
+        if (!start(store, statement))
+            return FALSE;
+    } else if (!statement->result) {
+        return FALSE;
+    } else if (++statement->row < PQntuples(statement->result)) {
+        return TRUE;
+    }
+    PQclear(statement->result);
+    statement->result =
+        connection->arriving == statement ? take_row(store) : g_steal_pointer(&statement->rest);
+    statement->row = 0;
+    return statement->result != NULL;
+}
+
+static void stop(WpRows *rows) {
+    drop_rows((Statement *)rows);
+}
+
+static WpRows *bind_values(WpStore *store, const char *text, const WpSqlValue *values) {
+    Connection *connection = store->connection;
+    Statement *statement = g_hash_table_lookup(connection->statements, text);
+    if (!statement) {
+        g_autoptr(GRegex) placeholder = g_regex_new("\\?(?=[0-9])", 0, 0, NULL);
+        statement = g_new0(Statement, 1);
+        statement->rows.driver = store->driver;
+        g_snprintf(statement->name, sizeof statement->name, "s%u", g_hash_table_size(connection->statements));
+        statement->text = g_regex_replace_literal(placeholder, text, -1, 0, "$", 0, NULL);
+        statement->gives_rows = !g_regex_match_simple(
+            "^(INSERT|UPDATE|DELETE|BEGIN|COMMIT)\\b(?!.*\\bRETURNING\\b)", text, G_REGEX_DOTALL, 0);
+        g_hash_table_insert(connection->statements, (void *)text, statement);
+    }
+    drop_rows(statement);
+    wp_parameters_set(&statement->parameters, values);
+    statement->is_due = TRUE;
+    return &statement->rows;
+}
+
+static void script(WpStore *store, const char *text) {
+    Connection *connection = store->connection;
+    if (ensure_session(store) && empty_pipeline(store) &&
+        !wp_session_run_script(&connection->session, text, &store->failure))
+        hang_up(connection);
+}
+
+/* The server's own timeout misses a process that froze while it was sending. */
+static void evict_frozen_writer(WpStore *store) {
+    wp_sql_run(store,
+               "SELECT count(pg_terminate_backend(pid)) FROM pg_locks JOIN pg_stat_activity USING (pid)"
+               " WHERE locktype = 'advisory' AND (classid, objid) = (" WRITERS_LOCK ") AND granted"
+               " AND datname = current_database() AND usename = current_user AND wait_event_type = 'Client'"
+               " AND xact_start IS NOT NULL AND state_change < clock_timestamp() - interval " FROZEN_AFTER);
+}
+
+/* A writer sees what the one before it committed, since each of its statements takes a new snapshot. And the
+ * lock is let go only once a commit is visible, so ids rise in the order of commits. */
+static void begin(WpStore *store, gboolean for_writing) {
+    Connection *connection = store->connection;
+    if (for_writing && connection->was_locked_out) {
+        connection->was_locked_out = FALSE;
+        evict_frozen_writer(store);
+    }
+    if (store->failure || !ensure_session(store))
+        return;
+    connection->is_in_transaction = TRUE;
+    if (!for_writing) {
+        wp_sql_run(store, "BEGIN ISOLATION LEVEL REPEATABLE READ");
+        return;
+    }
+    wp_sql_run(store, "BEGIN ISOLATION LEVEL READ COMMITTED");
+    wp_sql_run(store, "SELECT 1, set_config('idle_in_transaction_session_timeout', " FROZEN_AFTER ", true),"
+                      " pg_advisory_xact_lock(" WRITERS_LOCK ")");
+}
+
+static void drop_rows_of(G_GNUC_UNUSED void *text, void *statement, G_GNUC_UNUSED void *data) {
+    drop_rows(statement);
+}
+
+static void end(WpStore *store) {
+    Connection *connection = store->connection;
+    g_hash_table_foreach(connection->statements, drop_rows_of, NULL);
+    connection->is_in_transaction &= !store->failure;
+    wp_sql_run(store, "COMMIT");
+    if (store->failure || !empty_pipeline(store))
+        hang_up(connection);
+    connection->is_in_transaction = FALSE;
+}
+
+static gint64 get_int(WpRows *rows, int column) {
+    const Statement *statement = (Statement *)rows;
+    return wp_wire_int(statement->result, statement->row, column);
+}
+
+static double get_real(WpRows *rows, int column) {
+    const Statement *statement = (Statement *)rows;
+    return wp_wire_real(statement->result, statement->row, column);
+}
+
+static gboolean is_null(WpRows *rows, int column) {
+    const Statement *statement = (Statement *)rows;
+    return PQgetisnull(statement->result, statement->row, column);
+}
+
+/* libpq ends a binary value with a NUL too. */
+static const char *get_text(WpRows *rows, int column) {
+    const Statement *statement = (Statement *)rows;
+    return is_null(rows, column) ? NULL : PQgetvalue(statement->result, statement->row, column);
+}
+
+static const void *get_blob(WpRows *rows, int column) {
+    return get_text(rows, column);
+}
+
+static gsize get_size(WpRows *rows, int column) {
+    const Statement *statement = (Statement *)rows;
+    return (gsize)PQgetlength(statement->result, statement->row, column);
+}
+
+static void take_turn(WpStore *store) {
+    while (!wp_sql_run(store, "SELECT pg_try_advisory_lock(" TURN_LOCK ")") && !store->failure)
+        g_usleep(TURN_POLL_MICROSECONDS);
+    ((Connection *)store->connection)->has_turn = !store->failure;
+}
+
+static void end_turn(WpStore *store) {
+    Connection *connection = store->connection;
+    connection->has_turn = FALSE;
+    hang_up(connection);
+}
+
+static void hold(WpStore *store) {
+    Connection *connection = store->connection;
+    if (ensure_session(store) && empty_pipeline(store) && !renew_hold(store))
+        hang_up(connection);
+}
+
+/* pg_locks shows a 64-bit key in two halves, and with objsubid 1. */
+static gboolean is_held(WpStore *store, guint32 number, guint32 but_by) {
+    return wp_sql_run(store,
+                      "SELECT count(*) FROM pg_locks JOIN pg_database ON pg_database.oid = database"
+                      " WHERE locktype = 'advisory' AND datname = current_database() AND objsubid = 1"
+                      " AND CAST(classid AS BIGINT) = ?1 AND CAST(objid AS BIGINT) != ?2",
+                      wp_sql_int(number), wp_sql_int(but_by)) != 0;
+}
+
+static void set_patient(WpStore *store, gboolean is_patient) {
+    ((Connection *)store->connection)->session.is_patient = is_patient;
+    wp_sql_script(store, wp_session_patience(&((Connection *)store->connection)->session));
+}
+
+/* Writes the small tables of keys afresh, without their dead rows. The log is not ours to purge. */
+static void purge_journal(WpStore *store) {
+    wp_sql_script(store, "VACUUM (FULL, SKIP_LOCKED) visitor_key, import_key");
+    g_clear_error(&store->failure);
+}
+
+gboolean wp_postgresql_lacks_database(const WpStore *store) {
+    return ((const Connection *)store->connection)->session.lacks_database;
+}
+
+gboolean wp_postgresql_lacks_something(const WpStore *store) {
+    return wp_postgresql_lacks_database(store) ||
+           ((const Connection *)store->connection)->session.lacks_table;
+}
+
+static void disconnect(WpStore *store) {
+    Connection *connection = store->connection;
+    wp_session_close(&connection->session);
+    g_hash_table_unref(connection->statements);
+    g_free(connection->url);
+    g_free(connection);
+}
+
+gboolean wp_postgresql_connect(WpStore *store, const char *url, GError **error) {
+    static const WpDriver driver = {
+        .is_postgresql = TRUE,
+        .close = disconnect,
+        .bind = bind_values,
+        .step = step,
+        .stop = stop,
+        .script = script,
+        .begin = begin,
+        .end = end,
+        .get_int = get_int,
+        .get_real = get_real,
+        .get_text = get_text,
+        .get_blob = get_blob,
+        .get_size = get_size,
+        .is_null = is_null,
+        .take_turn = take_turn,
+        .end_turn = end_turn,
+        .hold = hold,
+        .is_held = is_held,
+        .set_patient = set_patient,
+        .purge_journal = purge_journal,
+    };
+    Connection *connection = g_new0(Connection, 1);
+    connection->session.shown = store->location;
+    connection->url = g_strdup(url);
+    connection->statements = g_hash_table_new_full(NULL, NULL, NULL, free_statement);
+    store->driver = &driver;
+    store->connection = connection;
+    ensure_session(store);
+    return wp_sql_succeeded(store, error);
+}

@@ -1,0 +1,100 @@
+/* store/importing.h: one import's turn at the store, and the site that it is for. */
+#pragma once
+#include "core/learn/action.h"
+#include "core/url.h"
+#include "store/store.h"
+
+/* How far a run has come, as a time, before its first view and after its last. */
+#define WP_THROUGH_NOTHING (-1)
+#define WP_THROUGH_ALL G_MAXINT64
+
+typedef struct {
+    gint64 id;
+    WpStore *store; /* must outlast the run */
+} WpImportRun;
+
+/* Waits until no other import is storing. The turn ends with wp_import_run_free, or with the process. */
+WpImportRun *wp_import_run_begin(WpStore *store, GError **error);
+gboolean wp_import_run_finish(WpStore *store, const WpImportRun *run, GError **error);
+void wp_import_run_free(WpImportRun *run);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpImportRun, wp_import_run_free)
+
+/* Lasting fingerprints of the runs of lines that imports have read.
+ * Errors: a search that fails finds nothing, and the next wp_store_add_stretches reports it. */
+
+#define WP_STRETCH_LINES 256
+
+typedef struct {
+    gint64 id;
+    gint64 through;  /* the views of these lines are stored, or about to be, up to this time */
+    guint64 digest;  /* of all its lines */
+    guint32 opening; /* of the first */
+    guint32 count;
+    guint8 tags[WP_STRETCH_LINES]; /* a byte of each line's hash: a run of them tells much, one next to
+                                      nothing */
+} WpStretch;
+
+/* Who asks. With a `site`, stretches that were read for another site alone are passed over. */
+typedef struct {
+    WpStore *store;
+    const WpImportRun *run;
+    WpSiteId site;
+} WpStretchSearch;
+
+/* Adds every stretch's opening to a set of direct keys. */
+void wp_stretches_load_openings(WpStore *store, GHashTable *openings);
+
+/* Each appends the WpStretch items that it finds. */
+void wp_stretches_opening_with(const WpStretchSearch *search, guint32 opening, GArray *found);
+void wp_stretches_before(const WpStretchSearch *search, gint64 id, GArray *found);
+void wp_stretches_holding(const WpStretchSearch *search, const guint8 *tags, guint count, GArray *found);
+
+/* They count as read as far as the run comes. `only_site` is 0 unless other sites' lines were left out. */
+gboolean wp_store_add_stretches(WpStore *store, const WpImportRun *run, WpSiteId only_site,
+                                const GArray *stretches, GError **error);
+
+/* What an import adds to the store. Each call is one transaction.
+ * Errors: after a failure the pages that were passed may hold ids that were rolled back. */
+
+/* An address, with what the store has said of it, so that it is looked up once. */
+typedef struct {
+    WpUrl url;
+    WpPageId id;
+    gboolean is_visited;
+} WpImportedPage;
+
+typedef struct {
+    gint64 time; /* Unix milliseconds, from 0 */
+    WpClient client;
+    WpImportedPage *page, *referrer; /* the referrer may be NULL */
+    guint32 flags;                   /* WpViewFlags */
+    gboolean is_miss;                /* no view: the page was not there */
+} WpImportedView;
+
+typedef struct {
+    gint64 first_event, last_event;
+} WpEventSpan;
+
+/* Appends views that are in order of time, and notes that the run has come as far as the last. A page for
+ * which there was no room is not `is_visited` afterwards. */
+gboolean wp_store_import_views(WpStore *store, const WpImportRun *run, const WpImportedView *views,
+                               guint count, WpEventSpan *span, GError **error);
+
+typedef enum {
+    WP_LIST_STORED,
+    WP_LIST_KNOWN, /* a crawled copy has the page's links */
+    WP_LIST_NO_ROOM,
+} WpListOutcome;
+
+/* A page's written links, or a bookmark folder. */
+typedef struct {
+    WpImportedPage *from; /* NULL for a folder */
+    guint64 name;         /* a folder's digest */
+    GPtrArray *pages;     /* of WpImportedPage, each once */
+    WpListOutcome outcome;
+    GHashTable
+        *held_before; /* the ids of a folder that was imported before, else NULL; the caller's to free */
+} WpImportedList;
+
+gboolean wp_store_import_lists(WpStore *store, WpImportedList *const *lists, guint count, GError **error);

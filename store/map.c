@@ -1,0 +1,269 @@
+#include "store/map.h"
+
+#include <string.h>
+
+#include "store/owner.h"
+
+#define SELECT_PAGES                                                                                         \
+    "SELECT id, site, path, spelling, title, target, kind, visited, in_sitemap + orphaned, noindex, "        \
+    "for_members,"                                                                                           \
+    " shortens_referrer, links, words, language, digest, linked_as, served_outside FROM page"
+
+WpSiteFacts wp_facts_read_site(WpStore *store, WpSiteId id) {
+    WpSiteFacts facts = {0};
+    WpRows *row =
+        wp_sql(store, "SELECT origin, home, robots, has_outsiders FROM site WHERE id = ?1", wp_sql_int(id));
+    if (!wp_sql_row(store, row))
+        return facts;
+    facts.id = id;
+    facts.origin = wp_sql_copy_text(row, 0);
+    facts.home = wp_sql_copy_text(row, 1);
+    facts.has_outsiders = wp_sql_get_int(row, 3) != 0;
+    if (!wp_sql_is_null(row, 2)) {
+        const char *text = wp_sql_get_text(row, 2);
+        facts.robots = wp_robots_parse(text, wp_sql_get_size(row, 2));
+    }
+    facts.origins = g_ptr_array_new_with_free_func(g_free);
+    WpRows *origins =
+        wp_sql(store, "SELECT origin, folder FROM site_origin WHERE site = ?1 ORDER BY origin, folder",
+               wp_sql_int(id));
+    while (wp_sql_row(store, origins)) {
+        g_ptr_array_add(facts.origins, wp_sql_copy_text(origins, 0));
+        g_ptr_array_add(facts.origins, wp_sql_copy_text(origins, 1));
+    }
+    facts.fit = wp_fits_read(store, id);
+    return facts;
+}
+
+void wp_site_facts_clear(WpSiteFacts *facts) {
+    g_clear_pointer(&facts->origin, g_free);
+    g_clear_pointer(&facts->home, g_free);
+    g_clear_pointer(&facts->origins, g_ptr_array_unref);
+    g_clear_pointer(&facts->robots, wp_robots_free);
+    g_clear_pointer(&facts->fit.groups, wp_groups_free);
+}
+
+void wp_facts_put_site(WpMap *map, WpSiteFacts *facts) {
+    if (!facts->id)
+        return;
+    wp_map_put_site(map, facts->id, facts->origin, facts->home, g_steal_pointer(&facts->robots));
+    if (facts->has_outsiders)
+        wp_map_note_outsiders(map, facts->id);
+    wp_map_put_fit(map, facts->id, &facts->fit);
+    for (guint i = 0; i < facts->origins->len; i += 2)
+        wp_map_add_origin(map, facts->id, facts->origins->pdata[i], facts->origins->pdata[i + 1]);
+    wp_map_match_rules(map);
+    wp_site_facts_clear(facts);
+}
+
+static WpPageFacts page_from_row(WpRows *row) {
+    const void *words = wp_sql_get_blob(row, 12);
+    guint32 count = (guint32)wp_sql_get_size(row, 12) / sizeof(guint32);
+    WpPageFacts facts = {
+        .id = (WpPageId)wp_sql_get_int(row, 0),
+        .site = (WpSiteId)wp_sql_get_int(row, 1),
+        .path = wp_sql_copy_text(row, 2),
+        .spelling = wp_sql_copy_text(row, 3),
+        .title = wp_sql_copy_text(row, 4),
+        .target = (WpPageId)wp_sql_get_int(row, 5),
+        .kind = wp_sql_get_int(row, 6),
+        .visited = wp_sql_get_int(row, 7) != 0,
+        .in_sitemap = wp_sql_get_int(row, 8) != 0,
+        .noindex = wp_sql_get_int(row, 9) != 0,
+        .for_members = wp_sql_get_int(row, 10) != 0,
+        .shortens_referrer = wp_sql_get_int(row, 11) != 0,
+        .proof = wp_sql_get_int(row, 17),
+        .written = g_new(WpWrittenLink, count),
+        .written_count = count,
+        .words = (guint32)wp_sql_get_int(row, 13),
+        .linked_as = wp_sql_copy_text(row, 16),
+    };
+    if (wp_sql_get_text(row, 14))
+        g_strlcpy(facts.language, wp_sql_get_text(row, 14), sizeof facts.language);
+    if (wp_sql_get_size(row, 15) >= sizeof facts.digest)
+        facts.digest = wp_sql_u32_at(wp_sql_get_blob(row, 15), 0);
+    for (guint32 i = 0; i < count; i++) {
+        guint32 word = wp_sql_u32_at(words, i);
+        facts.written[i] = (WpWrittenLink){.to = word >> 1, .in_main = word & 1};
+    }
+    return facts;
+}
+
+WpPageFacts wp_facts_read_page(WpStore *store, WpPageId id) {
+    WpRows *row = wp_sql(store, SELECT_PAGES " WHERE id = ?1", wp_sql_int(id));
+    return wp_sql_row(store, row) ? page_from_row(row) : (WpPageFacts){0};
+}
+
+static void read_studied_page(WpRows *row, WpStudiedPage *page, WpMeaning *meaning) {
+    page->pagerank = (float)wp_sql_get_real(row, 1);
+    page->hub = (float)wp_sql_get_real(row, 2);
+    page->authority = (float)wp_sql_get_real(row, 3);
+    const void *kin = wp_sql_get_blob(row, 4);
+    const guint8 *bonds = wp_sql_get_blob(row, 5);
+    gsize count = MIN(wp_sql_get_size(row, 4) / sizeof(guint32), wp_sql_get_size(row, 5));
+    for (gsize i = 0; i < MIN(count, WP_MOST_RELATED) && bonds[i] < WP_RELATION_COUNT; i++) {
+        page->related[i] = wp_sql_u32_at(kin, i);
+        page->relations[i] = bonds[i];
+        page->related_count++;
+    }
+    if (wp_sql_get_size(row, 6) == sizeof *meaning)
+        memcpy(meaning, wp_sql_get_blob(row, 6), sizeof *meaning);
+}
+
+WpStudy *wp_facts_read_study(WpStore *store, WpSiteId site, WpVisibility clearance) {
+    WpRows *head =
+        wp_sql(store,
+               "SELECT id, imprint, arrivals, made_at, (SELECT count(*) FROM study_page WHERE study = id)"
+               " FROM study WHERE site = ?1 AND clearance = ?2 AND stage = ?3 AND imprint != 0",
+               wp_sql_int(site), wp_sql_int(clearance), wp_sql_int(WP_STUDY_CURRENT));
+    if (!wp_sql_row(store, head))
+        return NULL;
+    WpStudy *study = wp_study_new((guint)wp_sql_get_int(head, 4));
+    study->fingerprint = (guint64)wp_sql_get_int(head, 1);
+    study->arrivals = (guint64)wp_sql_get_int(head, 2);
+    study->made_at = wp_sql_get_int(head, 3);
+    WpRows *rows = wp_sql(store,
+                          "SELECT page, pagerank, hub, authority, kin, bonds, meaning FROM study_page"
+                          " WHERE study = ?1 ORDER BY page",
+                          wp_sql_int(wp_sql_get_int(head, 0)));
+    for (guint i = 0; i < study->count && wp_sql_row(store, rows); i++) {
+        study->ids[i] = (WpPageId)wp_sql_get_int(rows, 0);
+        read_studied_page(rows, &study->pages[i], &study->meanings[i]);
+    }
+    return study;
+}
+
+void wp_facts_load_all(WpStore *store, WpMap *map) {
+    WpRows *sites = wp_sql(store, "SELECT id FROM site ORDER BY id");
+    while (wp_sql_row(store, sites)) {
+        WpSiteId id = (WpSiteId)wp_sql_get_int(sites, 0);
+        WpSiteFacts facts = wp_facts_read_site(store, id);
+        wp_facts_put_site(map, &facts);
+        WpControls *controls = wp_map_site(map, id) ? wp_controls_read(store, id) : NULL;
+        if (controls)
+            wp_map_put_controls(map, id, controls, wp_map_match_controls(map, id, controls));
+        for (guint circle = 0; circle < WP_STUDIES_A_SITE; circle++)
+            wp_map_put_study(map, id, circle, wp_facts_read_study(store, id, circle));
+    }
+    WpRows *pages = wp_sql(store, SELECT_PAGES " WHERE visited != 0 OR kind != 0 ORDER BY id");
+    while (wp_sql_row(store, pages)) {
+        WpPageFacts facts = page_from_row(pages);
+        if (wp_map_site(map, facts.site))
+            wp_map_put_page(map, &facts);
+        wp_page_facts_clear(&facts);
+    }
+}
+
+#define WORDS_A_LINK (2 + 2 * WP_RULE_COUNT)
+#define WORDS_A_COMPANION 5
+
+static void pack_links(const WpLinks *links, GByteArray *blob) {
+    g_byte_array_set_size(blob, 0);
+    for (guint i = 0; i < links->count; i++) {
+        const WpLink *link = &links->items[i];
+        guint32 words[WORDS_A_LINK] = {link->to, link->visitors};
+        memcpy(words + 2, link->votes, sizeof link->votes);
+        memcpy(words + 2 + WP_RULE_COUNT, link->strength, sizeof link->strength);
+        for (int word = 0; word < WORDS_A_LINK; word++)
+            words[word] = GUINT32_TO_LE(words[word]);
+        g_byte_array_append(blob, (const guint8 *)words, sizeof words);
+    }
+}
+
+static void unpack_links(WpLinks *links, const void *blob, gsize bytes) {
+    links->count = links->capacity = (guint32)(bytes / (WORDS_A_LINK * sizeof(guint32)));
+    links->items = g_new(WpLink, links->count);
+    for (gsize i = 0; i < links->count; i++) {
+        guint32 words[WORDS_A_LINK];
+        for (gsize word = 0; word < WORDS_A_LINK; word++)
+            words[word] = wp_sql_u32_at(blob, i * WORDS_A_LINK + word);
+        WpLink *link = &links->items[i];
+        *link = (WpLink){.to = words[0], .visitors = words[1]};
+        memcpy(link->votes, words + 2, sizeof link->votes);
+        memcpy(link->strength, words + 2 + WP_RULE_COUNT, sizeof link->strength);
+    }
+}
+
+typedef union {
+    float weight;
+    guint32 word;
+} Weight;
+
+static void pack_companions(const WpCooccurrences *row, GByteArray *blob) {
+    g_byte_array_set_size(blob, 0);
+    for (const WpCooccurrence *item = row->items; item && item < row->items + row->count; item++) {
+        const guint32 words[WORDS_A_COMPANION] = {
+            GUINT32_TO_LE(item->to), GUINT32_TO_LE(item->visitors | (guint32)item->voters[0] << 16),
+            GUINT32_TO_LE((Weight){item->ahead}.word), GUINT32_TO_LE((Weight){item->together}.word),
+            GUINT32_TO_LE(item->voters[1] | (guint32)item->voters[2] << 16)};
+        g_byte_array_append(blob, (const guint8 *)words, sizeof words);
+    }
+}
+
+static void unpack_companions(WpCooccurrences *row, const void *blob, gsize bytes) {
+    for (gsize word = 0; word + WORDS_A_COMPANION <= bytes / sizeof(guint32); word += WORDS_A_COMPANION) {
+        WpCooccurrence *item = wp_cooccurrences_ensure(row, wp_sql_u32_at(blob, word), 0);
+        item->visitors = (guint16)wp_sql_u32_at(blob, word + 1);
+        item->voters[0] = (guint16)(wp_sql_u32_at(blob, word + 1) >> 16);
+        item->voters[1] = (guint16)wp_sql_u32_at(blob, word + 4);
+        item->voters[2] = (guint16)(wp_sql_u32_at(blob, word + 4) >> 16);
+        item->ahead = (Weight){.word = wp_sql_u32_at(blob, word + 2)}.weight;
+        item->together = (Weight){.word = wp_sql_u32_at(blob, word + 3)}.weight;
+    }
+}
+
+WpCheckpoint wp_checkpoint_load(WpStore *store, WpMap *map) {
+    WpRows *rows =
+        wp_sql(store, "SELECT page, scale, clicks, arrivals, links, presence, companions, arrival_visitors"
+                      " FROM learned ORDER BY page");
+    while (wp_sql_row(store, rows)) {
+        WpPage *page = wp_map_page(map, (WpPageId)wp_sql_get_int(rows, 0));
+        if (!page)
+            continue;
+        page->links.scale = wp_sql_get_real(rows, 1);
+        page->links.clicks = (guint32)wp_sql_get_int(rows, 2);
+        wp_map_set_arrivals(map, page, (guint32)wp_sql_get_int(rows, 3), (guint32)wp_sql_get_int(rows, 7));
+        const void *blob = wp_sql_get_blob(rows, 4);
+        unpack_links(&page->links, blob, wp_sql_get_size(rows, 4));
+        page->links.cooccurrences.presence = (float)wp_sql_get_real(rows, 5);
+        blob = wp_sql_get_blob(rows, 6);
+        unpack_companions(&page->links.cooccurrences, blob, wp_sql_get_size(rows, 6));
+        wp_map_mark_written(map, page);
+    }
+    map->has_lost_pages = TRUE; /* some may have been forgotten since */
+    return (WpCheckpoint){.saved_through = wp_sql_run(store, "SELECT saved_through FROM state"),
+                          .replay_from = wp_sql_run(store, "SELECT replay_from FROM state")};
+}
+
+/* A process's unsaved pages are all that changed since it last loaded or saved, so they also cover
+ * whatever another process has saved in between. */
+gboolean wp_checkpoint_save(WpStore *store, const WpMap *map, WpCheckpoint checkpoint, gint64 holder,
+                            guint lease_seconds, gboolean *saved, GError **error) {
+    wp_sql_begin_writing(store);
+    *saved =
+        wp_sql_run(
+            store,
+            "UPDATE state SET saved_through = ?1, replay_from = ?2, lease_holder = ?3,"
+            " lease_until = unixepoch() + ?4"
+            " WHERE saved_through <= ?1 AND (lease_holder = ?3 OR lease_until <= unixepoch()) RETURNING 1",
+            wp_sql_int(checkpoint.saved_through), wp_sql_int(checkpoint.replay_from), wp_sql_int(holder),
+            wp_sql_int(lease_seconds)) != 0;
+    g_autoptr(GByteArray) blob = g_byte_array_new();
+    g_autoptr(GByteArray) companions = g_byte_array_new();
+    for (guint i = 0; *saved && i < map->unsaved->len; i++) {
+        const WpPage *page = wp_map_page(map, g_array_index(map->unsaved, WpPageId, i));
+        if (!page)
+            continue;
+        pack_links(&page->links, blob);
+        pack_companions(&page->links.cooccurrences, companions);
+        wp_sql_run(store,
+                   "INSERT INTO learned VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT (page) DO UPDATE"
+                   " SET scale = ?2, clicks = ?3, arrivals = ?4, presence = ?5, links = ?6, companions = ?7,"
+                   " arrival_visitors = ?8",
+                   wp_sql_int(page->facts.id), wp_sql_real(page->links.scale), wp_sql_int(page->links.clicks),
+                   wp_sql_int(page->arrivals), wp_sql_real(page->links.cooccurrences.presence),
+                   wp_sql_blob(blob->data, blob->len), wp_sql_blob(companions->data, companions->len),
+                   wp_sql_int(page->arrival_visitors));
+    }
+    return wp_sql_end(store, error);
+}

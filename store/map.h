@@ -1,0 +1,42 @@
+/* store/map.h: reads sites and pages in the form that the map takes. For the files in store/
+ * alone, inside a transaction. */
+#pragma once
+#include "core/map/map.h"
+#include "store/db/sql.h"
+
+typedef struct {
+    WpSiteId id;
+    char *origin, *home;
+    GPtrArray *origins; /* each followed by its folder */
+    WpRobots *robots;
+    gboolean has_outsiders;
+    WpFit fit;
+} WpSiteFacts;
+
+/* Both leave the id 0 if there is no such row. */
+WpSiteFacts wp_facts_read_site(WpStore *store, WpSiteId id);
+WpPageFacts wp_facts_read_page(WpStore *store, WpPageId id);
+
+/* Moves the facts into the map. */
+void wp_facts_put_site(WpMap *map, WpSiteFacts *facts);
+void wp_site_facts_clear(WpSiteFacts *facts);
+
+/* Every site with its studies and controls, and every page that was visited or read. */
+void wp_facts_load_all(WpStore *store, WpMap *map);
+
+/* The learned links on disk, as of one event of the log. For the files in
+ * store/ alone.
+ */
+
+typedef struct {
+    gint64 saved_through; /* the last event that the weights include */
+    gint64 replay_from;   /* the first that trails and the record of who voted need */
+} WpCheckpoint;
+
+/* Inside a transaction, into a map that has its pages. */
+WpCheckpoint wp_checkpoint_load(WpStore *store, WpMap *map);
+
+/* Writes the map's unsaved pages, unless another process holds the lease or has saved a later state.
+ * The lease is then `holder`'s for `lease_seconds`. *saved says whether anything was written. */
+gboolean wp_checkpoint_save(WpStore *store, const WpMap *map, WpCheckpoint checkpoint, gint64 holder,
+                            guint lease_seconds, gboolean *saved, GError **error);

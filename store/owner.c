@@ -1,0 +1,328 @@
+#include "store/owner.h"
+
+#include <math.h>
+#include <sodium.h>
+
+#include "core/error.h"
+#include "store/db/sql.h"
+#include "store/rows.h"
+
+static const char *target_of(const WpControl *rule) {
+    return rule->to.text ? rule->to.text : "";
+}
+
+static gint64 find_alike(WpStore *store, WpSiteId site, const WpControl *rule, WpControlKind kind) {
+    return wp_sql_run(store,
+                      "SELECT id FROM control WHERE site = ?1 AND kind = ?2 AND pages = ?3"
+                      " AND pages_is_pattern = ?4 AND target = ?5 AND target_is_pattern = ?6",
+                      wp_sql_int(site), wp_sql_int(kind), wp_sql_text(rule->pages.text),
+                      wp_sql_int(rule->pages.glob != NULL), wp_sql_text(target_of(rule)),
+                      wp_sql_int(rule->to.glob != NULL));
+}
+
+static gboolean delete_rule(WpStore *store, gint64 id) {
+    WpSiteId site =
+        (WpSiteId)wp_sql_run(store, "DELETE FROM control WHERE id = ?1 RETURNING site", wp_sql_int(id));
+    if (site)
+        wp_rows_announce_controls(store, site);
+    return site != 0;
+}
+
+static gint64 insert(WpStore *store, WpSiteId site, const WpControl *rule, GError **refusal) {
+    gint64 opposite =
+        rule->to.text
+            ? find_alike(store, site, rule, rule->kind == WP_CONTROL_PIN ? WP_CONTROL_BLOCK : WP_CONTROL_PIN)
+            : 0;
+    if (!opposite && wp_sql_run(store, "SELECT count(*) FROM control WHERE site = ?1", wp_sql_int(site)) >=
+                         WP_MOST_CONTROLS)
+        return wp_refuse(refusal, "the site has %d rules, which is the limit; replace some with a pattern",
+                         WP_MOST_CONTROLS);
+    if (rule->kind == WP_CONTROL_PIN &&
+        wp_sql_run(store, "SELECT count(*) FROM control WHERE site = ?1 AND kind = ?2 AND pages = ?3",
+                   wp_sql_int(site), wp_sql_int(WP_CONTROL_PIN),
+                   wp_sql_text(rule->pages.text)) >= WP_LIST_LENGTH)
+        return wp_refuse(refusal, "%s has %d pins, which fill its panel; remove one first", rule->pages.text,
+                         WP_LIST_LENGTH);
+    delete_rule(store, opposite);
+    wp_rows_announce_controls(store, site);
+    return wp_sql_run(
+        store,
+        "INSERT INTO control(site, kind, pages, pages_is_pattern, target, target_is_pattern, made_at)"
+        " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) RETURNING id",
+        wp_sql_int(site), wp_sql_int(rule->kind), wp_sql_text(rule->pages.text),
+        wp_sql_int(rule->pages.glob != NULL), wp_sql_text(target_of(rule)), wp_sql_int(rule->to.glob != NULL),
+        wp_sql_int(rule->made_at));
+}
+
+gint64 wp_store_add_control(WpStore *store, WpSiteId site, const WpControl *rule, GError **error) {
+    g_autoptr(GError) refusal = NULL;
+    wp_sql_begin_writing(store);
+    gint64 id = find_alike(store, site, rule, rule->kind);
+    if (!id)
+        id = insert(store, site, rule, &refusal);
+    if (!wp_sql_end(store, error))
+        return 0;
+    if (refusal)
+        g_propagate_error(error, g_steal_pointer(&refusal));
+    return id;
+}
+
+gboolean wp_store_remove_control(WpStore *store, gint64 id, GError **error) {
+    wp_sql_begin_writing(store);
+    gboolean existed = delete_rule(store, id);
+    return wp_sql_end(store, error) &&
+           (existed ||
+            wp_refuse(error, "there is no rule %" G_GINT64_FORMAT "; it may have been removed already", id));
+}
+
+void wp_controls_follow_page(WpStore *store, WpSiteId site, WpPageId page, WpPageId target) {
+    if (!wp_sql_run(store,
+                    "SELECT 1 FROM page JOIN control ON control.site = page.site AND pages = path"
+                    " WHERE page.id = ?1 AND page.target IS DISTINCT FROM ?2 AND control.kind = ?3 AND "
+                    "pages_is_pattern = 0",
+                    wp_sql_int(page), wp_sql_int(target), wp_sql_int(WP_CONTROL_EXCLUDE)))
+        return;
+    wp_sql_run(store,
+               "INSERT INTO control(site, kind, pages, pages_is_pattern, target, target_is_pattern, made_at)"
+               " SELECT ?1, ?3, path, 0, '', 0, unixepoch() * 1000 FROM page"
+               " WHERE id = ?2 AND path != (SELECT home FROM site WHERE id = ?1)"
+               " AND NOT EXISTS (SELECT 1 FROM control WHERE site = ?1 AND kind = ?3 AND pages = page.path)",
+               wp_sql_int(site), wp_sql_int(target), wp_sql_int(WP_CONTROL_EXCLUDE));
+    wp_rows_announce_controls(store, site);
+}
+
+gint64 wp_store_last_event(WpStore *store) {
+    wp_sql_begin_reading(store);
+    gint64 id = wp_sql_run(store, "SELECT max(id) FROM event");
+    return wp_sql_end(store, NULL) ? id : 0;
+}
+
+WpControls *wp_controls_read(WpStore *store, WpSiteId site) {
+    g_autoptr(WpControls) controls = wp_controls_new();
+    gboolean has_rules = FALSE;
+    WpRows *rows = wp_sql(store,
+                          "SELECT id, made_at, kind, pages, pages_is_pattern, target, target_is_pattern"
+                          " FROM control WHERE site = ?1 AND kind BETWEEN 0 AND ?2 ORDER BY id",
+                          wp_sql_int(site), wp_sql_int(WP_CONTROL_KINDS - 1));
+    while (wp_sql_row(store, rows)) {
+        WpControl rule = {wp_sql_get_int(rows, 0), wp_sql_get_int(rows, 1), wp_sql_get_int(rows, 2),
+                          .pages = wp_rows_selector(rows, 3)};
+        if (rule.kind == WP_CONTROL_PIN || rule.kind == WP_CONTROL_BLOCK)
+            rule.to = wp_rows_selector(rows, 5);
+        wp_controls_add(controls, rule);
+        has_rules = TRUE;
+    }
+    WpRows *running =
+        wp_sql(store, "SELECT percent, seed FROM comparison WHERE site = ?1 AND stopped_at IS NULL",
+               wp_sql_int(site));
+    if (wp_sql_row(store, running))
+        controls->split = wp_rows_split(running, 0);
+    return has_rules || controls->split.percent ? g_steal_pointer(&controls) : NULL;
+}
+
+void wp_controls_drop_repeats(WpStore *store, WpSiteId site) {
+    wp_sql_run(
+        store,
+        "DELETE FROM control WHERE site = ?1 AND id NOT IN (SELECT min(id) FROM control WHERE site = ?1"
+        " GROUP BY kind, pages, pages_is_pattern, target, target_is_pattern)",
+        wp_sql_int(site));
+}
+
+#define MOST_LISTED 100
+
+gint64 wp_store_start_comparison(WpStore *store, const WpComparison *plan, GError **error) {
+    guint8 seed[WP_SEED_BYTES];
+    randombytes_buf(seed, sizeof seed);
+    wp_sql_begin_writing(store);
+    gint64 id = wp_sql_run(store,
+                           "INSERT INTO comparison(site, percent, seed, started_at, after_event)"
+                           " VALUES (?1, ?2, ?3, ?4, (SELECT coalesce(max(id), 0) FROM event))"
+                           " ON CONFLICT DO NOTHING RETURNING id",
+                           wp_sql_int(plan->site), wp_sql_int(plan->split.percent),
+                           wp_sql_blob(seed, sizeof seed), wp_sql_int(g_get_real_time() / 1000));
+    for (guint i = 0; id && i < plan->goals->len; i++) {
+        const WpSelector *goal = &g_array_index(plan->goals, WpSelector, i);
+        wp_sql_run(store, "INSERT INTO comparison_goal VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING",
+                   wp_sql_int(id), wp_sql_text(goal->text), wp_sql_int(goal->glob != NULL));
+    }
+    if (id)
+        wp_rows_announce_controls(store, plan->site);
+    if (!wp_sql_end(store, error))
+        return 0;
+    return id ? id : wp_refuse(error, "a comparison is running on this site already; stop it first");
+}
+
+gboolean wp_store_stop_comparison(WpStore *store, const WpComparison *running, GError **error) {
+    const WpComparisonSums *sums = &running->sums;
+    wp_sql_begin_writing(store);
+    gboolean was_running = wp_sql_run(store,
+                                      "UPDATE comparison SET stopped_at = ?2, has_goals = ?3, seed = ?4"
+                                      " WHERE id = ?1 AND stopped_at IS NULL RETURNING 1",
+                                      wp_sql_int(running->id), wp_sql_int(g_get_real_time() / 1000),
+                                      wp_sql_int(sums->has_goals), wp_sql_blob(NULL, 0)) != 0;
+    for (int arm = 0; was_running && arm < WP_ARMS; arm++)
+        for (int measure = 0; measure < WP_MEASURES; measure++)
+            wp_sql_run(store, "INSERT INTO comparison_sum VALUES (?1, ?2, ?3, ?4, ?5, ?6)",
+                       wp_sql_int(running->id), wp_sql_int(arm), wp_sql_int(measure),
+                       wp_sql_int(sums->arms[arm].visitors), wp_sql_real(sums->arms[arm].total[measure]),
+                       wp_sql_real(sums->arms[arm].squares[measure]));
+    wp_rows_announce_controls(store, running->site);
+    return wp_sql_end(store, error);
+}
+
+static void read_goals_and_sums(WpStore *store, WpComparison *comparison) {
+    WpRows *goals =
+        wp_sql(store, "SELECT pages, is_pattern FROM comparison_goal WHERE comparison = ?1 ORDER BY pages",
+               wp_sql_int(comparison->id));
+    while (wp_sql_row(store, goals)) {
+        WpSelector goal = wp_rows_selector(goals, 0);
+        g_array_append_val(comparison->goals, goal);
+    }
+    WpRows *sums = wp_sql(
+        store, "SELECT arm, measure, visitors, total, squares FROM comparison_sum WHERE comparison = ?1",
+        wp_sql_int(comparison->id));
+    while (wp_sql_row(store, sums)) {
+        WpArmSums *arm = &comparison->sums.arms[(guint)wp_sql_get_int(sums, 0) % WP_ARMS];
+        guint measure = (guint)wp_sql_get_int(sums, 1) % WP_MEASURES;
+        arm->visitors = wp_sql_get_real(sums, 2);
+        arm->total[measure] = wp_sql_get_real(sums, 3);
+        arm->squares[measure] = wp_sql_get_real(sums, 4);
+    }
+}
+
+static void free_comparison(void *comparison) {
+    wp_comparison_free(comparison);
+}
+
+GPtrArray *wp_store_comparisons(WpStore *store, WpSiteId site, GError **error) {
+    g_autoptr(GPtrArray) list = g_ptr_array_new_with_free_func(free_comparison);
+    wp_sql_begin_reading(store);
+    WpRows *rows = wp_sql(
+        store,
+        "SELECT id, site, percent, seed, after_event, started_at, stopped_at, has_goals FROM comparison"
+        " WHERE ?1 IN (0, site) ORDER BY stopped_at IS NOT NULL, id DESC LIMIT ?2",
+        wp_sql_int(site), wp_sql_int(MOST_LISTED));
+    while (wp_sql_row(store, rows)) {
+        WpComparison *comparison = wp_comparison_new();
+        comparison->id = wp_sql_get_int(rows, 0);
+        comparison->site = (WpSiteId)wp_sql_get_int(rows, 1);
+        comparison->split = wp_rows_split(rows, 2);
+        comparison->after_event = wp_sql_get_int(rows, 4);
+        comparison->started_at = wp_sql_get_int(rows, 5);
+        comparison->stopped_at = wp_sql_get_int(rows, 6);
+        comparison->sums.has_goals = wp_sql_get_int(rows, 7) != 0;
+        read_goals_and_sums(store, comparison);
+        g_ptr_array_add(list, comparison);
+    }
+    return wp_sql_end(store, error) ? g_steal_pointer(&list) : NULL;
+}
+
+#define PARTS_A_CLICK 100.0F
+
+gboolean wp_store_put_weights(WpStore *store, WpSiteId site, const WpWeights *weights, gint64 now,
+                              GError **error) {
+    wp_sql_begin_writing(store);
+    wp_sql_run(store, "DELETE FROM tuned_weight WHERE site = ?1", wp_sql_int(site));
+    for (WpWeight weight = 0; weights && weight < WP_WEIGHT_COUNT; weight++)
+        wp_sql_run(store, "INSERT INTO tuned_weight SELECT id, ?2, ?3, ?4 FROM site WHERE id = ?1",
+                   wp_sql_int(site), wp_sql_text(wp_weight_kind(weight)->name),
+                   wp_sql_real(weights->of[weight]), wp_sql_int(now));
+    wp_rows_announce_site(store, site);
+    return wp_sql_end(store, error);
+}
+
+void wp_fits_drop_forgotten(WpStore *store, WpSiteId site) {
+    if (wp_sql_run(
+            store,
+            "DELETE FROM group_link WHERE site = ?1"
+            " AND (NOT EXISTS (SELECT 1 FROM page WHERE id = group_link.target)"
+            " OR page != 0 AND NOT EXISTS (SELECT 1 FROM page WHERE id = group_link.page)) RETURNING 1",
+            wp_sql_int(site)))
+        wp_rows_announce_site(store, site);
+    wp_sql_run(
+        store,
+        "DELETE FROM site_groups WHERE site = ?1 AND NOT EXISTS (SELECT 1 FROM group_link WHERE site = ?1)",
+        wp_sql_int(site));
+    wp_sql_run(store, "DELETE FROM tuned_weight WHERE site NOT IN (SELECT id FROM site)");
+}
+
+static void insert_groups(WpStore *store, WpSiteId site, const WpGroups *groups, gint64 now) {
+    wp_sql_run(store, "INSERT INTO site_groups VALUES (?1, ?2, ?3, ?4)", wp_sql_int(site),
+               wp_sql_int(groups->count), wp_sql_int(groups->clearance), wp_sql_int(now));
+    g_autoptr(GByteArray) clicks = g_byte_array_new();
+    for (guint i = 0; i < groups->links->len; i++) {
+        const WpGroupLink *link = &g_array_index(groups->links, WpGroupLink, i);
+        g_byte_array_set_size(clicks, 0);
+        for (guint group = 0; group < groups->count; group++)
+            wp_sql_append_u32(clicks, (guint32)lroundf(link->clicks[group] * PARTS_A_CLICK));
+        wp_sql_run(store, "INSERT INTO group_link VALUES (?1, ?2, ?3, ?4)", wp_sql_int(site),
+                   wp_sql_int(link->from), wp_sql_int(link->to), wp_sql_blob(clicks->data, clicks->len));
+    }
+    wp_fits_drop_forgotten(store, site); /* while the groups were being found */
+}
+
+gboolean wp_store_put_groups(WpStore *store, WpSiteId site, const WpGroups *groups, gint64 now,
+                             GError **error) {
+    wp_sql_begin_writing(store);
+    wp_sql_run(store, "DELETE FROM site_groups WHERE site = ?1", wp_sql_int(site));
+    wp_sql_run(store, "DELETE FROM group_link WHERE site = ?1", wp_sql_int(site));
+    if (groups)
+        insert_groups(store, site, groups, now);
+    wp_rows_announce_site(store, site);
+    return wp_sql_end(store, error);
+}
+
+static WpGroups *read_groups(WpStore *store, WpSiteId site) {
+    WpRows *row = wp_sql(
+        store,
+        "SELECT count, clearance, adopted_at FROM site_groups WHERE site = ?1 AND count BETWEEN 1 AND ?2",
+        wp_sql_int(site), wp_sql_int(WP_MOST_GROUPS));
+    if (!wp_sql_row(store, row))
+        return NULL;
+    WpGroups *groups = wp_groups_new((guint)wp_sql_get_int(row, 0), (guint)wp_sql_get_int(row, 1));
+    groups->adopted_at = wp_sql_get_int(row, 2);
+    WpRows *links =
+        wp_sql(store,
+               "SELECT page, target, clicks FROM group_link WHERE site = ?1 AND length(clicks) = ?2"
+               " ORDER BY page, target",
+               wp_sql_int(site), wp_sql_int(groups->count * sizeof(guint32)));
+    while (wp_sql_row(store, links)) {
+        WpGroupLink link = {.from = (WpPageId)wp_sql_get_int(links, 0),
+                            .to = (WpPageId)wp_sql_get_int(links, 1)};
+        for (guint group = 0; group < groups->count; group++)
+            link.clicks[group] = (float)wp_sql_u32_at(wp_sql_get_blob(links, 2), group) / PARTS_A_CLICK;
+        g_array_append_val(groups->links, link);
+    }
+    wp_groups_settle(groups);
+    return groups;
+}
+
+WpFit wp_fits_read(WpStore *store, WpSiteId site) {
+    WpFit fit = {.weights = wp_usual_weights(), .groups = read_groups(store, site)};
+    WpRows *rows =
+        wp_sql(store, "SELECT name, value, adopted_at FROM tuned_weight WHERE site = ?1", wp_sql_int(site));
+    while (wp_sql_row(store, rows))
+        if (wp_weights_set(&fit.weights, wp_sql_get_text(rows, 0), wp_sql_get_real(rows, 1)))
+            fit.tuned_at = wp_sql_get_int(rows, 2);
+    return fit;
+}
+
+gboolean wp_store_get_password(WpStore *store, char **hash, GError **error) {
+    wp_sql_begin_reading(store);
+    WpRows *row = wp_sql(store, "SELECT hash FROM password");
+    g_autofree char *found = wp_sql_row(store, row) ? wp_sql_copy_text(row, 0) : NULL;
+    if (!wp_sql_end(store, error))
+        return FALSE;
+    *hash = g_steal_pointer(&found);
+    return TRUE;
+}
+
+gboolean wp_store_set_password(WpStore *store, const char *hash, gboolean replaces, gboolean *is_set,
+                               GError **error) {
+    wp_sql_begin_writing(store);
+    *is_set = wp_sql_run(store,
+                         "INSERT INTO password VALUES (1, ?1)"
+                         " ON CONFLICT (id) DO UPDATE SET hash = ?1 WHERE ?2 != 0 RETURNING 1",
+                         wp_sql_text(hash), wp_sql_int(replaces)) != 0;
+    return wp_sql_end(store, error);
+}

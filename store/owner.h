@@ -1,0 +1,65 @@
+/* store/owner.h: the owner's rules. The log announces every change to every follower. */
+#pragma once
+#include "core/insight/comparison.h"
+#include "core/map/map.h"
+#include "core/map/rules.h"
+#include "core/url.h"
+#include "store/store.h"
+
+/* Gives the rule's id, also if the site has it already. A pin replaces a block of the very same link, and a
+ * block such a pin. 0, with a usage error, if the rule is one too many. */
+gint64 wp_store_add_control(WpStore *store, WpSiteId site, const WpControl *rule, GError **error);
+
+/* A usage error if there is no such rule. */
+gboolean wp_store_remove_control(WpStore *store, gint64 id, GError **error);
+
+/* The id of the log's last event; 0 if it cannot be read. */
+gint64 wp_store_last_event(WpStore *store);
+
+/* For the files in store/ alone, inside a transaction. NULL if the site has no rule and no comparison runs.
+ */
+WpControls *wp_controls_read(WpStore *store, WpSiteId site);
+
+/* Inside a writing transaction, before `target` is stored: an excluded page stays so when it moves there for
+ * good, or names that address as its own. */
+void wp_controls_follow_page(WpStore *store, WpSiteId site, WpPageId page, WpPageId target);
+
+/* Of rules that are alike, the oldest stays. */
+void wp_controls_drop_repeats(WpStore *store, WpSiteId site);
+
+/* Live comparisons, running and past. The log announces a start or a stop. */
+
+/* Takes the site, the percent and the goals from `plan`, and gives the new id. 0, with a usage error, if the
+ * site has one running. */
+gint64 wp_store_start_comparison(WpStore *store, const WpComparison *plan, GError **error);
+
+/* Keeps its sums, and destroys the seed. */
+gboolean wp_store_stop_comparison(WpStore *store, const WpComparison *running, GError **error);
+
+/* The latest 100 WpComparison of a site, or with 0 of all: those that run, then the newest first. */
+GPtrArray *wp_store_comparisons(WpStore *store, WpSiteId site, GError **error);
+
+/* The weights and groups that the owner has adopted for a site. Every change is announced
+ * in the log, so every follower takes it up. */
+
+/* Each replaces what the site had; NULL leaves it with none. `now` is in Unix milliseconds. */
+gboolean wp_store_put_weights(WpStore *store, WpSiteId site, const WpWeights *weights, gint64 now,
+                              GError **error);
+gboolean wp_store_put_groups(WpStore *store, WpSiteId site, const WpGroups *groups, gint64 now,
+                             GError **error);
+
+/* The rest is for the files in store/ alone, inside a transaction. */
+
+/* The caller frees the groups. */
+WpFit wp_fits_read(WpStore *store, WpSiteId site);
+
+/* Deletes what names a page or a site that the store no longer has. */
+void wp_fits_drop_forgotten(WpStore *store, WpSiteId site);
+
+/* The hash of the admin password. */
+
+/* *hash is NULL if there is none. */
+gboolean wp_store_get_password(WpStore *store, char **hash, GError **error);
+/* Unless it `replaces`, one that is there stays. *is_set tells which happened. */
+gboolean wp_store_set_password(WpStore *store, const char *hash, gboolean replaces, gboolean *is_set,
+                               GError **error);

@@ -1,0 +1,288 @@
+#include "store/pages.h"
+
+#include <sodium.h>
+#include <string.h>
+
+#include "core/url.h"
+#include "store/db/sql.h"
+#include "store/owner.h"
+#include "store/rows.h"
+#include "store/text/index.h"
+
+#define DIGEST_BYTES crypto_generichash_BYTES_MIN
+
+static void digest_text(crypto_generichash_state *state, const char *text) {
+    text = text ? text : "";
+    crypto_generichash_update(state, (const guint8 *)text, strlen(text) + 1);
+}
+
+/* Of all that the map and the index take from a copy. */
+static void digest_copy(const WpCopy *copy, guint8 digest[DIGEST_BYTES]) {
+    crypto_generichash_state state;
+    crypto_generichash_init(&state, NULL, 0, DIGEST_BYTES);
+    const guint8 marks[] = {(guint8)copy->kind, !!copy->noindex, !!copy->for_members,
+                            !!copy->shortens_referrer};
+    crypto_generichash_update(&state, marks, sizeof marks);
+    const char *const texts[] = {copy->spelling, copy->target_spelling ? copy->target_spelling : copy->target,
+                                 copy->title, copy->language, copy->text};
+    for (gsize i = 0; i < G_N_ELEMENTS(texts); i++)
+        digest_text(&state, texts[i]);
+    for (guint i = 0; i < copy->links->len; i++) {
+        const WpCopyLink *link = &g_array_index(copy->links, WpCopyLink, i);
+        digest_text(&state, link->spelling ? link->spelling : link->path);
+        digest_text(&state, link->in_main ? "main" : "");
+        for (guint text = 0; link->texts && text < link->texts->len; text++)
+            digest_text(&state, link->texts->pdata[text]);
+    }
+    for (guint i = 0; i < copy->sections->len; i++) {
+        const WpSection *section = &g_array_index(copy->sections, WpSection, i);
+        const guint64 start = GUINT64_TO_LE(section->start);
+        crypto_generichash_update(&state, (const guint8 *)&start, sizeof start);
+        digest_text(&state, section->anchor);
+        digest_text(&state, section->heading);
+    }
+    crypto_generichash_final(&state, digest, DIGEST_BYTES);
+}
+
+static WpPageId *ensure_targets(WpStore *store, WpSiteId site, const WpCopy *copy) {
+    g_autofree const char **paths = g_new(const char *, copy->links->len);
+    for (guint i = 0; i < copy->links->len; i++)
+        paths[i] = g_array_index(copy->links, WpCopyLink, i).path;
+    return wp_rows_ensure_pages(store, site, paths, copy->links->len);
+}
+
+/* robots.txt may bar a page by the index.html in a link to it, until that link is mended. */
+static void note_spelling(WpStore *store, WpPageId from, WpPageId target, const char *path,
+                          const char *spelling) {
+    if (!target || (!spelling && path[strcspn(path, "?") - 1] != '/'))
+        return;
+    if (spelling ? wp_sql_run(
+                       store,
+                       "UPDATE page SET linked_as = ?3, linked_as_by = ?2 WHERE id = ?1 AND linked_as IS NULL"
+                       " RETURNING visited + kind",
+                       wp_sql_int(target), wp_sql_int(from), wp_sql_text(spelling))
+                 : wp_sql_run(store,
+                              "UPDATE page SET linked_as = NULL WHERE id = ?1 AND linked_as IS NOT NULL"
+                              " AND coalesce(linked_as_by, ?2) = ?2 RETURNING visited + kind",
+                              wp_sql_int(target), wp_sql_int(from)))
+        wp_rows_announce_page(store, target);
+}
+
+static GByteArray *pack_links(WpStore *store, WpPageId from, const WpCopy *copy, const WpPageId *targets) {
+    GByteArray *packed = g_byte_array_new();
+    for (guint i = 0; i < copy->links->len; i++) {
+        const WpCopyLink *link = &g_array_index(copy->links, WpCopyLink, i);
+        WpPageId page = targets[i];
+        if (page)
+            wp_sql_append_u32(packed, page << 1 | !!link->in_main);
+        note_spelling(store, from, page, link->path, link->spelling);
+    }
+    return packed;
+}
+
+static void put_copy(WpStore *store, WpIndexing *indexing, WpSiteId site, WpPageId page, const WpCopy *copy) {
+    guint8 digest[DIGEST_BYTES];
+    digest_copy(copy, digest);
+    if (wp_sql_run(store,
+                   "UPDATE page SET etag = ?2, last_modified = ?3, read_at = ?4 WHERE id = ?1 RETURNING "
+                   "digest = ?5",
+                   wp_sql_int(page), wp_sql_text(copy->etag), wp_sql_text(copy->last_modified),
+                   wp_sql_int(copy->read_at), wp_sql_blob(digest, sizeof digest)))
+        return;
+    g_autofree WpPageId *targets = ensure_targets(store, site, copy);
+    g_autoptr(GByteArray) links = pack_links(store, page, copy, targets);
+    wp_index_remove(indexing, page);
+    guint words = copy->kind == WP_COPY_PAGE ? wp_index_add(indexing, page, copy, targets) : 0;
+    WpPageId target = copy->target ? wp_rows_ensure_page(store, site, copy->target, store->most_pages) : 0;
+    note_spelling(store, page, target, copy->target, copy->target_spelling);
+    if (target && (copy->kind == WP_COPY_PAGE || copy->kind == WP_COPY_MOVED))
+        wp_controls_follow_page(store, site, page, target);
+    wp_sql_run(store,
+               "UPDATE page SET kind = ?2, spelling = ?3, target = ?4, noindex = ?5, for_members = ?6,"
+               " shortens_referrer = ?7, title = ?8, digest = ?9, links = ?10, words = ?11, language = ?12 "
+               "WHERE id = ?1",
+               wp_sql_int(page), wp_sql_int(copy->kind), wp_sql_text(copy->spelling), wp_sql_int(target),
+               wp_sql_int(!!copy->noindex), wp_sql_int(!!copy->for_members),
+               wp_sql_int(!!copy->shortens_referrer), wp_sql_text(copy->title),
+               wp_sql_blob(digest, sizeof digest), wp_sql_blob(links->data, links->len), wp_sql_int(words),
+               wp_sql_text(copy->language));
+    wp_rows_announce_page(store, page);
+}
+
+gboolean wp_store_put_copies(WpStore *store, WpSiteId site, const GPtrArray *copies, GError **error) {
+    wp_sql_begin_writing(store);
+    WpIndexing *indexing = wp_indexing_begin(store);
+    for (guint i = 0; i < copies->len; i++) {
+        const WpCopy *copy = copies->pdata[i];
+        WpPageId page = wp_rows_ensure_page(store, site, copy->path, store->most_pages);
+        if (page)
+            put_copy(store, indexing, site, page, copy);
+    }
+    wp_indexing_end(indexing);
+    return wp_sql_end(store, error);
+}
+
+static void unpack_links(WpStore *store, WpCopy *copy, const void *words, gsize count) {
+    for (gsize i = 0; i < count; i++) {
+        guint32 word = wp_sql_u32_at(words, i);
+        WpRows *page = wp_sql(store, "SELECT path, linked_as FROM page WHERE id = ?1", wp_sql_int(word >> 1));
+        if (wp_sql_row(store, page))
+            wp_copy_add_link(copy, wp_sql_get_text(page, 0), wp_sql_get_text(page, 1), (word & 1) != 0);
+    }
+}
+
+gboolean wp_store_get_copy(WpStore *store, WpSiteId site, const char *path, WpCopy **copy, GError **error) {
+    g_autoptr(WpCopy) found = NULL;
+    wp_sql_begin_reading(store);
+    WpRows *row = wp_sql(store,
+                         "SELECT kind, spelling, (SELECT path FROM page t WHERE t.id = page.target), noindex,"
+                         " for_members, shortens_referrer, title, etag, last_modified, read_at, links,"
+                         " (SELECT linked_as FROM page t WHERE t.id = page.target)"
+                         " FROM page WHERE site = ?1 AND path = ?2 AND kind != 0",
+                         wp_sql_int(site), wp_sql_text(path));
+    if (wp_sql_row(store, row)) {
+        found = wp_copy_new(path, wp_sql_get_int(row, 0));
+        found->spelling = wp_sql_copy_text(row, 1);
+        found->target = wp_sql_copy_text(row, 2);
+        found->target_spelling = wp_sql_copy_text(row, 11);
+        found->noindex = wp_sql_get_int(row, 3);
+        found->for_members = wp_sql_get_int(row, 4);
+        found->shortens_referrer = wp_sql_get_int(row, 5);
+        found->title = wp_sql_copy_text(row, 6);
+        found->etag = wp_sql_copy_text(row, 7);
+        found->last_modified = wp_sql_copy_text(row, 8);
+        found->read_at = wp_sql_get_int(row, 9);
+        const void *words = wp_sql_get_blob(row, 10);
+        unpack_links(store, found, words, wp_sql_get_size(row, 10) / sizeof(guint32));
+    }
+    gboolean ok = wp_sql_end(store, error);
+    *copy = ok ? g_steal_pointer(&found) : NULL;
+    return ok;
+}
+
+gboolean wp_store_confirm_copy(WpStore *store, WpSiteId site, const char *path, gint64 read_at,
+                               GError **error) {
+    wp_sql_begin_writing(store);
+    wp_sql_run(store, "UPDATE page SET read_at = ?3 WHERE site = ?1 AND path = ?2", wp_sql_int(site),
+               wp_sql_text(path), wp_sql_int(read_at));
+    return wp_sql_end(store, error);
+}
+
+gboolean wp_store_doubt_copy(WpStore *store, WpSiteId site, const char *path, GError **error) {
+    wp_sql_begin_writing(store);
+    gint64 page = wp_sql_run(
+        store, "UPDATE page SET kind = ?3, digest = NULL WHERE site = ?1 AND path = ?2 RETURNING id",
+        wp_sql_int(site), wp_sql_text(path), wp_sql_int(WP_COPY_DOUBTED));
+    if (page)
+        wp_rows_announce_page(store, (WpPageId)page);
+    return wp_sql_end(store, error);
+}
+
+GPtrArray *wp_store_list_copies_before(WpStore *store, WpSiteId site, gint64 time, GError **error) {
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    wp_sql_begin_reading(store);
+    WpRows *rows = wp_sql(
+        store, "SELECT path FROM page WHERE site = ?1 AND kind IN (?2, ?4) AND read_at < ?3 ORDER BY path",
+        wp_sql_int(site), wp_sql_int(WP_COPY_PAGE), wp_sql_int(time), wp_sql_int(WP_COPY_DOUBTED));
+    while (wp_sql_row(store, rows))
+        g_ptr_array_add(paths, wp_sql_copy_text(rows, 0));
+    return wp_sql_end(store, error) ? g_steal_pointer(&paths) : NULL;
+}
+
+gboolean wp_store_note_outsiders(WpStore *store, WpSiteId site, gboolean *is_first, GError **error) {
+    *is_first =
+        wp_sql_run(store, "SELECT 1 FROM site WHERE id = ?1 AND has_outsiders = 0", wp_sql_int(site)) != 0;
+    if (!*is_first)
+        return wp_sql_succeeded(store, error);
+    wp_sql_begin_writing(store);
+    wp_sql_run(store, "UPDATE site SET has_outsiders = 1 WHERE id = ?1", wp_sql_int(site));
+    wp_rows_announce_site(store, site);
+    return wp_sql_end(store, error);
+}
+
+/* Gives the page's id, or 0 if nothing would change. */
+static WpPageId weigh(WpStore *store, WpSiteId site, const char *path, gboolean is_served, WpProof *proof) {
+    WpRows *row = wp_sql(store, "SELECT id, served_outside FROM page WHERE site = ?1 AND path = ?2",
+                         wp_sql_int(site), wp_sql_text(path));
+    WpPageId page = 0;
+    while (wp_sql_row(store, row)) {
+        WpProof was = wp_sql_get_int(row, 1);
+        *proof = is_served                ? WP_PROOF_SERVED
+                 : was == WP_PROOF_SERVED ? WP_PROOF_WITHDRAWN
+                 : was == WP_PROOF_NONE   ? WP_PROOF_REFUSED
+                                          : was;
+        page = *proof == was ? 0 : (WpPageId)wp_sql_get_int(row, 0);
+    }
+    return page;
+}
+
+/* Only pages that were visited or read are in maps. */
+static void change_proof(WpStore *store, WpPageId page, WpProof proof, gboolean only_if_none) {
+    if (wp_sql_run(store,
+                   "UPDATE page SET served_outside = ?2 WHERE id = ?1 AND (?3 = 0 OR served_outside = 0)"
+                   " RETURNING visited + kind",
+                   wp_sql_int(page), wp_sql_int(proof), wp_sql_int(only_if_none)))
+        wp_rows_announce_page(store, page);
+}
+
+gboolean wp_store_put_proof(WpStore *store, WpSiteId site, const char *path, gboolean is_served,
+                            GError **error) {
+    WpProof proof = WP_PROOF_NONE;
+    WpPageId page = weigh(store, site, path, is_served, &proof);
+    if (!page)
+        return wp_sql_succeeded(store, error);
+    wp_sql_begin_writing(store);
+    change_proof(store, page, proof, FALSE);
+    return wp_sql_end(store, error);
+}
+
+gboolean wp_store_import_proofs(WpStore *store, WpSiteId site, const char *const *paths, guint count,
+                                gboolean are_served, GError **error) {
+    wp_sql_begin_writing(store);
+    for (guint i = 0; i < count; i++) {
+        WpProof proof = WP_PROOF_SERVED;
+        /* Robots ask for addresses without end, so half of the room is kept for readers and the crawler. */
+        WpPageId page = are_served ? wp_rows_ensure_page(store, site, paths[i], store->most_pages / 2)
+                                   : weigh(store, site, paths[i], FALSE, &proof);
+        if (page)
+            change_proof(store, page, proof, are_served);
+    }
+    return wp_sql_end(store, error);
+}
+
+gboolean wp_store_request_rechecks(WpStore *store, WpSiteId site, const GPtrArray *paths,
+                                   const char *const *open_prefixes, GError **error) {
+    wp_sql_begin_writing(store);
+    gint64 room = WP_MOST_RECHECKS -
+                  wp_sql_run(store, "SELECT count(*) FROM recheck WHERE site = ?1", wp_sql_int(site));
+    for (gint64 i = 0; i < MIN(room, paths->len); i++)
+        wp_sql_run(store,
+                   "INSERT INTO recheck(site, path) SELECT ?1, ?2"
+                   " WHERE ?3 != 0 OR EXISTS (SELECT 1 FROM page WHERE site = ?1 AND path = ?2)"
+                   " ON CONFLICT DO NOTHING",
+                   wp_sql_int(site), wp_sql_text(paths->pdata[i]),
+                   wp_sql_int(wp_path_has_any_prefix(paths->pdata[i], open_prefixes)));
+    return wp_sql_end(store, error);
+}
+
+GPtrArray *wp_store_take_rechecks(WpStore *store, WpSiteId site, GError **error) {
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    /* Mostly there are none, and then no writer is held up. */
+    if (!wp_sql_run(store, "SELECT 1 FROM recheck WHERE site = ?1 LIMIT 1", wp_sql_int(site)))
+        return wp_sql_succeeded(store, error) ? g_steal_pointer(&paths) : NULL;
+    wp_sql_begin_writing(store);
+    WpRows *rows = wp_sql(store, "DELETE FROM recheck WHERE site = ?1 RETURNING path", wp_sql_int(site));
+    while (wp_sql_row(store, rows))
+        g_ptr_array_add(paths, wp_sql_copy_text(rows, 0));
+    return wp_sql_end(store, error) ? g_steal_pointer(&paths) : NULL;
+}
+
+GArray *wp_store_sites_with_rechecks(WpStore *store, GError **error) {
+    g_autoptr(GArray) sites = g_array_new(FALSE, FALSE, sizeof(WpSiteId));
+    WpRows *rows = wp_sql(store, "SELECT DISTINCT site FROM recheck");
+    while (wp_sql_row(store, rows)) {
+        WpSiteId site = (WpSiteId)wp_sql_get_int(rows, 0);
+        g_array_append_val(sites, site);
+    }
+    return wp_sql_succeeded(store, error) ? g_steal_pointer(&sites) : NULL;
+}

@@ -1,0 +1,51 @@
+/* store/pages.h: what was read of each page, and its text in the index. */
+#pragma once
+#include "core/copy.h"
+#include "core/url.h"
+#include "store/store.h"
+
+/* Replaces the copies (WpCopy *) in one transaction and announces those that changed in the log.
+ * Other writers wait meanwhile, so pass a few dozen at most. */
+gboolean wp_store_put_copies(WpStore *store, WpSiteId site, const GPtrArray *copies, GError **error);
+
+/* The stored copy without its text; *copy is NULL if the page was never read. */
+gboolean wp_store_get_copy(WpStore *store, WpSiteId site, const char *path, WpCopy **copy, GError **error);
+
+/* Notes that the stored copy was found unchanged at `read_at`. */
+gboolean wp_store_confirm_copy(WpStore *store, WpSiteId site, const char *path, gint64 read_at,
+                               GError **error);
+
+/* Makes the stored copy WP_COPY_DOUBTED. */
+gboolean wp_store_doubt_copy(WpStore *store, WpSiteId site, const char *path, GError **error);
+
+/* The paths (char *) of the site's pages, doubted or not, that were last read before `time`. */
+GPtrArray *wp_store_list_copies_before(WpStore *store, WpSiteId site, gint64 time, GError **error);
+
+/* What outsiders have been served. The crawler comes from inside, where a rule by
+ * client address may let it in, so on a site with outsiders only they can prove that a page is public. */
+
+/* *is_first: the site had had none. */
+gboolean wp_store_note_outsiders(WpStore *store, WpSiteId site, gboolean *is_first, GError **error);
+
+/* What an outsider has just got. An address that the store has never heard of is left out. */
+gboolean wp_store_put_proof(WpStore *store, WpSiteId site, const char *path, gboolean is_served,
+                            GError **error);
+
+/* The same from a log, for a few thousand paths at a time. The log may be old, so it undoes no refusal. */
+gboolean wp_store_import_proofs(WpStore *store, WpSiteId site, const char *const *paths, guint count,
+                                gboolean are_served, GError **error);
+
+/* The pages that replicas which do not crawl want the crawler to read again. */
+
+#define WP_MOST_RECHECKS 4096
+
+/* An address that the store does not know may be a secret, so it is kept only under an open prefix. That
+ * list is NULL-terminated, or NULL. Once WP_MOST_RECHECKS wait for the site, no more are added. */
+gboolean wp_store_request_rechecks(WpStore *store, WpSiteId site, const GPtrArray *paths,
+                                   const char *const *open_prefixes, GError **error);
+
+/* Removes them all, and gives their paths. */
+GPtrArray *wp_store_take_rechecks(WpStore *store, WpSiteId site, GError **error);
+
+/* The ids (WpSiteId) of the sites for which requests wait; NULL if the store fails. */
+GArray *wp_store_sites_with_rechecks(WpStore *store, GError **error);

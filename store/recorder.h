@@ -1,0 +1,84 @@
+/* store/recorder.h: one server's view of all that share its store: who is alive, whose turn it is to
+ * do what only one may, and what time it is. A failure is reported by the transaction.
+ * Threads: one at a time. */
+#pragma once
+#include "core/learn/action.h"
+#include "core/learn/votes.h"
+#include "core/url.h"
+#include "store/store.h"
+
+/* A replica that has others beside it takes a turn at least this often, and is given up on after so long. */
+#define WP_HEARTBEAT G_TIME_SPAN_SECOND
+#define WP_SILENCE (3 * G_TIME_SPAN_SECOND)
+
+typedef struct {
+    guint replicas;   /* with this one; 0 until it has joined */
+    gboolean is_head; /* it has served longest, so it writes the log and makes the studies */
+    gboolean crawls;  /* it has served longest of those that offer to crawl its site */
+} WpRole;
+
+/* A server takes the place of an earlier process with its name. */
+typedef struct {
+    const char *name;
+    gint64 started;  /* tells its process from others */
+    WpSiteId crawls; /* the site that it offers to crawl, or 0 */
+} WpReplica;
+
+typedef struct WpRoster WpRoster;
+
+WpRoster *wp_roster_new(const WpReplica *self);
+void wp_roster_free(WpRoster *roster);
+
+/* One statement, inside a transaction or outside. FALSE if it failed. */
+gboolean wp_roster_read(WpRoster *roster, WpStore *store);
+/* After trouble in the store, which the others may take longer to get over. */
+void wp_roster_give_grace(WpRoster *roster);
+
+/* These tell of the last reading. */
+WpRole wp_roster_role(const WpRoster *roster);
+/* How many of this server's turns have been committed. */
+gint64 wp_roster_turns(const WpRoster *roster);
+gboolean wp_roster_wants_turn(const WpRoster *roster);
+/* What to add to a monotonic time to have the database's. */
+gint64 wp_roster_clock_offset(const WpRoster *roster);
+/* The time of the earliest staged action; G_MAXINT64 with none. */
+gint64 wp_roster_earliest_staged(const WpRoster *roster);
+
+/* After a reading in the same writing transaction: joins if need be, gives up on the silent, and says that
+ * this server has handed in all up to `through`. Gives the time up to which every replica has. */
+gint64 wp_roster_take_turn(WpRoster *roster, WpStore *store, gint64 through);
+void wp_roster_leave(const WpRoster *roster, WpStore *store);
+
+/* Brings one server's actions into the log and the search counts, once each, and
+ * in the order in which they happened on all replicas. A lone server appends them. Several stage them, and
+ * the head moves them on. Each transaction is a numbered turn, so one whose COMMIT got no answer can be
+ * looked up.
+ * Ownership: the store and the settings outlive it.
+ * Threads:   one at a time.
+ * Errors:    after a failure, call again with the actions that are left still at the front. */
+
+typedef struct WpRecorder WpRecorder;
+
+typedef struct {
+    guint64 stored;     /* of this server's actions */
+    guint64 over_limit; /* left out of the log by this server, whoever saw them */
+    guint unstored;     /* search counts that it still holds */
+    WpRole role;
+} WpRecorderState;
+
+WpRecorder *wp_recorder_new(WpStore *store, const WpLearnSettings *settings, const WpReplica *self);
+void wp_recorder_free(WpRecorder *recorder);
+
+/* Stores and removes the signed actions, which are all that remain of those up to the monotonic time
+ * `through`. Call it several times a second, even with none: other replicas wait for that. */
+gboolean wp_recorder_record(WpRecorder *recorder, const WpMap *map, GArray *actions, gint64 through,
+                            GError **error);
+
+/* Whether something up to this monotonic time was still staged at the last call. */
+gboolean wp_recorder_is_behind(const WpRecorder *recorder, gint64 time);
+
+WpRecorderState wp_recorder_state(const WpRecorder *recorder);
+
+/* With nothing more to record: waits a few seconds at most until what is staged is in the log, for commands
+ * that read it next, and lets the others take over at once. */
+void wp_recorder_leave(WpRecorder *recorder, const WpMap *map);

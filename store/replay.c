@@ -1,0 +1,347 @@
+#include "store/replay.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "core/map/survey.h"
+#include "core/map/visibility.h"
+
+/* A later witness may still correct a view while it is among this many of the latest. */
+#define OPEN_VIEWS 100000
+
+typedef struct {
+    GArray *open;
+    void (*on_view)(const WpView *view, void *data);
+    void *data;
+} Window;
+
+static void close_oldest(Window *window, guint count) {
+    for (guint i = 0; i < count; i++)
+        if (g_array_index(window->open, WpView, i).page)
+            window->on_view(&g_array_index(window->open, WpView, i), window->data);
+    g_array_remove_range(window->open, 0, count);
+}
+
+static int by_id(const void *left, const void *right) {
+    gint64 difference = ((const WpView *)left)->id - ((const WpView *)right)->id;
+    return (difference > 0) - (difference < 0);
+}
+
+static void hear(const WpEvent *event, const WpViewUpdate *news, void *data) {
+    Window *window = data;
+    WpView view = {news->view, event->time, event->visitor, news->page,
+                   news->is_return && !news->from ? news->page : news->from};
+    guint index = 0;
+    if (news->view == event->id) {
+        g_array_append_val(window->open, view);
+    } else if (g_array_binary_search(window->open, &view, by_id, &index)) {
+        g_array_index(window->open, WpView, index).page = news->page;
+        if (news->from)
+            g_array_index(window->open, WpView, index).from = news->from;
+    }
+    if (window->open->len == 2 * OPEN_VIEWS)
+        close_oldest(window, OPEN_VIEWS);
+}
+
+gboolean wp_store_each_view(WpStore *store, WpFollowPlan plan,
+                            void (*on_view)(const WpView *view, void *data), void *data, GError **error) {
+    g_autoptr(GArray) open = g_array_new(FALSE, FALSE, sizeof(WpView));
+    Window window = {.open = open, .on_view = on_view, .data = data};
+    plan.on_view = hear;
+    plan.view_data = &window;
+    g_autoptr(WpFollower) follower = wp_follower_load(store, &plan, error);
+    if (follower)
+        close_oldest(&window, open->len);
+    return follower != NULL;
+}
+
+typedef struct {
+    gint64 id, time, parent_view;
+    WpPageId page, from;
+    guint32 visit, voter;
+} View;
+
+/* An event that says more of a view: another witness, or its reading time. */
+typedef struct {
+    gint64 id;
+    guint view; /* its index, as the next */
+} Remark;
+
+typedef struct {
+    gint64 start;
+    guint last_view;
+    gboolean has_begun, has_click, is_learned;
+} Visit;
+
+struct WpReplay {
+    WpStore *store;
+    WpFollowPlan plan;
+    GArray *views, *remarks; /* by id */
+    GArray *visits;          /* by number */
+    GPtrArray *clicked;      /* the visits that count, by their start */
+    GArray *seen_as;         /* by page: what it stands for after merging; 0 if it does not count */
+};
+
+/* For views and remarks, which both begin with their id. */
+static int by_id(const void *left, const void *right) {
+    return (*(const gint64 *)left > *(const gint64 *)right) -
+           (*(const gint64 *)left < *(const gint64 *)right);
+}
+
+static View *find_view(const WpReplay *past, gint64 id) {
+    guint index = 0;
+    return g_array_binary_search(past->views, &id, by_id, &index) ? &g_array_index(past->views, View, index)
+                                                                  : NULL;
+}
+
+static void hear(const WpEvent *event, const WpViewUpdate *news, void *data) {
+    WpReplay *past = data;
+    if (news->visit >= past->visits->len)
+        g_array_set_size(past->visits, news->visit + 1);
+    View told = {news->view, event->time, news->parent_view,          news->page,
+                 news->from, news->visit, wp_event_short_voter(event)};
+    View *view = news->view == event->id ? NULL : find_view(past, news->view);
+    if (news->view == event->id)
+        g_array_append_val(past->views, told);
+    if (!view)
+        return;
+    Remark remark = {event->id, (guint)(view - &g_array_index(past->views, View, 0))};
+    g_array_append_val(past->remarks, remark);
+    if (event->kind == WP_EVENT_VIEW)
+        *view = told;
+    view->page = news->page;
+}
+
+static WpPageId seen_as(const WpReplay *past, WpPageId id) {
+    return id < past->seen_as->len ? g_array_index(past->seen_as, WpPageId, id) : 0;
+}
+
+static void note_pages(WpReplay *past, const WpMap *map, const WpAudience *audience) {
+    g_array_set_size(past->seen_as, map->pages->len);
+    for (WpPageId id = 1; id < map->pages->len; id++) {
+        const WpPage *page = wp_map_resolve(map, id);
+        if (page && (!audience || wp_may_show(page, audience)))
+            g_array_index(past->seen_as, WpPageId, id) = page->facts.id;
+    }
+}
+
+static int by_start(const void *left, const void *right) {
+    const Visit *a = *(const Visit *const *)left;
+    const Visit *b = *(const Visit *const *)right;
+    return (a->start > b->start) - (a->start < b->start);
+}
+
+static void order_visits(WpReplay *past, WpPeriod period) {
+    for (guint i = 0; i < past->views->len; i++) {
+        const View *view = &g_array_index(past->views, View, i);
+        Visit *visit = &g_array_index(past->visits, Visit, view->visit);
+        if (!seen_as(past, view->page))
+            continue;
+        if (!visit->has_begun)
+            *visit = (Visit){.start = view->time, .has_begun = TRUE};
+        visit->has_click |= seen_as(past, view->from) != 0;
+        visit->last_view = i;
+    }
+    for (guint i = 0; i < past->visits->len; i++) {
+        Visit *visit = &g_array_index(past->visits, Visit, i);
+        if (visit->has_click && visit->start >= period.first && visit->start < period.end)
+            g_ptr_array_add(past->clicked, visit);
+    }
+    g_ptr_array_sort(past->clicked, by_start);
+}
+
+WpReplay *wp_replay_read(WpStore *store, WpFollowPlan plan, WpPeriod period, const WpAudience *audience,
+                         GError **error) {
+    g_autoptr(WpReplay) past = g_new0(WpReplay, 1);
+    *past = (WpReplay){.store = store,
+                       .plan = plan,
+                       .views = g_array_new(FALSE, FALSE, sizeof(View)),
+                       .remarks = g_array_new(FALSE, FALSE, sizeof(Remark)),
+                       .visits = g_array_new(FALSE, TRUE, sizeof(Visit)),
+                       .clicked = g_ptr_array_new(),
+                       .seen_as = g_array_new(FALSE, TRUE, sizeof(WpPageId))};
+    plan.on_view = hear;
+    plan.view_data = past;
+    g_autoptr(WpFollower) listener = wp_follower_load(store, &plan, error);
+    if (!listener)
+        return NULL;
+    note_pages(past, wp_follower_map(listener), audience);
+    order_visits(past, period);
+    return g_steal_pointer(&past);
+}
+
+void wp_replay_free(WpReplay *past) {
+    g_array_unref(past->views);
+    g_array_unref(past->remarks);
+    g_array_unref(past->visits);
+    g_ptr_array_unref(past->clicked);
+    g_array_unref(past->seen_as);
+    g_free(past);
+}
+
+void wp_replay_drop_repeats(WpReplay *past) {
+    g_autoptr(GHashTable) voters = g_hash_table_new(NULL, NULL);
+    guint kept = 0;
+    for (guint i = 0; i < past->clicked->len; i++) {
+        Visit *visit = past->clicked->pdata[i];
+        if (g_hash_table_add(voters,
+                             GUINT_TO_POINTER(g_array_index(past->views, View, visit->last_view).voter)))
+            past->clicked->pdata[kept++] = visit;
+    }
+    g_ptr_array_set_size(past->clicked, (gint)kept);
+}
+
+guint wp_replay_count(const WpReplay *past) {
+    return past->clicked->len;
+}
+
+static GArray *path_of(const WpReplay *past, const Visit *visit) {
+    GArray *path = g_array_new(FALSE, FALSE, sizeof(WpPageId));
+    for (const View *view = &g_array_index(past->views, View, visit->last_view); view && view->from;
+         view = view->parent_view < view->id ? find_view(past, view->parent_view) : NULL) {
+        const WpPageId ends[] = {seen_as(past, view->page), seen_as(past, view->from)};
+        if (ends[0] && ends[1])
+            g_array_append_vals(path, path->len ? ends + 1 : ends, path->len ? 1 : 2);
+        else if (path->len)
+            break;
+    }
+    WpPageId *pages = (WpPageId *)(void *)path->data;
+    for (guint i = 0; i < path->len / 2; i++) {
+        WpPageId later = pages[i];
+        pages[i] = pages[path->len - 1 - i];
+        pages[path->len - 1 - i] = later;
+    }
+    return path;
+}
+
+GPtrArray *wp_replay_paths(const WpReplay *past, guint first, guint end) {
+    GPtrArray *paths = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    for (guint i = first; i < end; i++) {
+        g_autoptr(GArray) path = path_of(past, past->clicked->pdata[i]);
+        if (path->len)
+            g_ptr_array_add(paths, g_steal_pointer(&path));
+    }
+    return paths;
+}
+
+static gboolean is_learned(const WpEvent *event, void *data) {
+    const WpReplay *past = data;
+    const View *view = find_view(past, event->id);
+    guint index = 0;
+    if (!view && g_array_binary_search(past->remarks, &event->id, by_id, &index))
+        view = &g_array_index(past->views, View, g_array_index(past->remarks, Remark, index).view);
+    return event->kind == WP_EVENT_LISTED ||
+           (view && g_array_index(past->visits, Visit, view->visit).is_learned);
+}
+
+WpFollower *wp_replay_learn(WpReplay *past, guint count, WpMap **map, GError **error) {
+    for (guint i = 0; i < past->clicked->len; i++)
+        ((Visit *)past->clicked->pdata[i])->is_learned = i < count;
+    WpFollowPlan plan = past->plan;
+    plan.learns_from = is_learned;
+    plan.view_data = past;
+    WpFollower *follower = wp_follower_load(past->store, &plan, error);
+    *map = follower ? wp_follower_unshared_map(follower) : NULL;
+    for (WpSiteId id = 1; *map && id < (*map)->sites->len; id++)
+        if (wp_map_site(*map, id))
+            g_clear_pointer(&wp_map_site(*map, id)->fit.groups, wp_groups_free);
+    return follower;
+}
+
+/* A store with one site is taken to be about the same one, whatever it is called there. */
+static WpMapSite *site_counterpart(const WpMap *map, const WpMap *crawled, const WpMapSite *site) {
+    WpMapSite *found = wp_map_find_site(map, &(WpUrl){site->origin, site->home, NULL});
+    return found || !wp_map_only_site(crawled) ? found : wp_map_only_site(map);
+}
+
+static WpPage *counterpart(const WpMap *map, const WpMap *crawled, const WpPage *page) {
+    const WpMapSite *site = site_counterpart(map, crawled, wp_map_site(crawled, page->facts.site));
+    return site ? g_hash_table_lookup(site->pages, page->facts.path) : NULL;
+}
+
+static void lend_written_links(WpMap *map, const WpMap *crawled) {
+    for (WpPageId id = 1; id < crawled->pages->len; id++) {
+        const WpPage *read = wp_map_page(crawled, id);
+        WpPage *page = read ? counterpart(map, crawled, read) : NULL;
+        if (!page || page->facts.written_count)
+            continue;
+        page->facts.written = g_renew(WpWrittenLink, page->facts.written, read->facts.written_count);
+        for (guint i = 0; i < read->facts.written_count; i++) {
+            const WpPage *target = wp_map_destination(crawled, read->facts.written[i].to);
+            const WpPage *to = target ? counterpart(map, crawled, target) : NULL;
+            if (to)
+                page->facts.written[page->facts.written_count++] =
+                    (WpWrittenLink){to->facts.id, read->facts.written[i].in_main};
+        }
+        wp_map_mark_written(map, page);
+    }
+    wp_survey_apply(wp_survey_make(map), map);
+}
+
+static WpStudiedPage renumber_kin(const WpMap *map, const WpMap *crawled, const WpStudiedPage *studied) {
+    WpStudiedPage renumbered = *studied;
+    renumbered.related_count = 0;
+    for (guint i = 0; i < studied->related_count; i++) {
+        const WpPage *read = wp_map_page(crawled, studied->related[i]);
+        const WpPage *page = read ? counterpart(map, crawled, read) : NULL;
+        if (!page)
+            continue;
+        renumbered.related[renumbered.related_count] = page->facts.id;
+        renumbered.relations[renumbered.related_count++] = studied->relations[i];
+    }
+    return renumbered;
+}
+
+static void lend_related_pages(WpMap *map, const WpMap *crawled) {
+    g_autofree const WpStudiedPage **lent = g_new0(const WpStudiedPage *, map->pages->len + 1);
+    for (WpPageId id = 1; id < crawled->pages->len; id++) {
+        const WpPage *read = wp_map_page(crawled, id);
+        const WpPage *page = read ? counterpart(map, crawled, read) : NULL;
+        if (page)
+            lent[page->facts.id] = wp_studied_page(crawled, read, &WP_AUDIENCE_OWNER);
+    }
+    for (WpPageId id = 1; id < map->pages->len; id++) {
+        WpMapSite *site = lent[id] ? wp_map_site(map, wp_map_page(map, id)->facts.site) : NULL;
+        if (!site)
+            continue;
+        WpStudy **study = &site->studies[WP_VISIBILITY_PUBLIC];
+        if (!*study) {
+            *study = wp_study_new(g_hash_table_size(site->pages));
+            (*study)->count = 0;
+        }
+        (*study)->ids[(*study)->count] = id;
+        (*study)->pages[(*study)->count++] = renumber_kin(map, crawled, lent[id]);
+    }
+}
+
+static void lend_weights(WpMap *map, const WpMap *crawled) {
+    for (WpSiteId id = 1; id < crawled->sites->len; id++) {
+        const WpMapSite *tuned = wp_map_site(crawled, id);
+        WpMapSite *site = tuned ? site_counterpart(map, crawled, tuned) : NULL;
+        if (site)
+            site->fit.weights = tuned->fit.weights;
+    }
+}
+
+gboolean wp_hold_out(WpHeldOut *held_out, WpStore *store, WpFollowPlan plan, double used_share,
+                     const WpMap *crawled, GError **error) {
+    g_autoptr(WpReplay) past = wp_replay_read(store, plan, WP_ALL_TIME(0), NULL, error);
+    if (!past)
+        return FALSE;
+    guint earlier = (guint)(wp_replay_count(past) * WP_LEARNING_SHARE);
+    held_out->learned_visits = (guint)lround(earlier * used_share);
+    held_out->paths = wp_replay_paths(past, earlier, wp_replay_count(past));
+    WpMap *map = NULL;
+    held_out->follower = wp_replay_learn(past, held_out->learned_visits, &map, error);
+    if (held_out->follower && crawled) {
+        lend_written_links(map, crawled);
+        lend_related_pages(map, crawled);
+        lend_weights(map, crawled);
+    }
+    return held_out->follower != NULL;
+}
+
+void wp_held_out_clear(WpHeldOut *held_out) {
+    g_clear_pointer(&held_out->follower, wp_follower_free);
+    g_clear_pointer(&held_out->paths, g_ptr_array_unref);
+}

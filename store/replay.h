@@ -1,0 +1,62 @@
+/* store/replay.h: the views in the log, each once, however many witnesses reported it. */
+#pragma once
+#include "core/insight/traffic.h"
+#include "core/map/visibility.h"
+#include "store/follower.h"
+
+typedef struct {
+    gint64 id;
+    gint64 time; /* Unix milliseconds */
+    guint64 visitor;
+    WpPageId page, from; /* `from` is 0 where a visit starts, and `page` on a return to there */
+} WpView;
+
+/* In the log's order. */
+gboolean wp_store_each_view(WpStore *store, WpFollowPlan plan,
+                            void (*on_view)(const WpView *view, void *data), void *data, GError **error);
+
+/* The visits with a click that the log holds, in the order in which they began, and
+ * maps that know only the earlier ones.
+ * Ownership: the store and the plan's settings outlive it and its followers. */
+
+typedef struct WpReplay WpReplay;
+
+/* Those that began in the period, on any site. With an audience, only the clicks between pages that it may
+ * see count. */
+WpReplay *wp_replay_read(WpStore *store, WpFollowPlan plan, WpPeriod period, const WpAudience *audience,
+                         GError **error);
+void wp_replay_free(WpReplay *past);
+
+/* Keeps only each address's first visit of a day. Call it before learning. */
+void wp_replay_drop_repeats(WpReplay *past);
+
+guint wp_replay_count(const WpReplay *past);
+
+/* A GArray of WpPageId for each of the visits from `first` up to `end`: the trail of its last view, or the
+ * last stretch of it that the audience may see. A visit that ended back at its start has none. */
+GPtrArray *wp_replay_paths(const WpReplay *past, guint first, guint end);
+
+/* Learns from the first `count` visits alone. The follower is never to be advanced or saved, so its map is
+ * the caller's to change. It has no groups, since those know later visits. */
+WpFollower *wp_replay_learn(WpReplay *past, guint count, WpMap **map, GError **error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpReplay, wp_replay_free)
+
+/* Splits a store's visits in time: a map learned from the earlier ones, and the
+ * paths of the rest. */
+
+#define WP_LEARNING_SHARE 0.8
+
+typedef struct {
+    WpFollower *follower; /* its map has learned from the earlier visits alone */
+    GPtrArray *paths;     /* of GArray of WpPageId: the trail of each later visit's last view */
+    guint learned_visits;
+} WpHeldOut;
+
+/* Of the earlier visits, only the first `used_share` are learned from. Pages whose written links the store
+ * lacks take them from `crawled`, which may be NULL, and all take their related pages and weights from it. */
+gboolean wp_hold_out(WpHeldOut *held_out, WpStore *store, WpFollowPlan plan, double used_share,
+                     const WpMap *crawled, GError **error);
+void wp_held_out_clear(WpHeldOut *held_out);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WpHeldOut, wp_held_out_clear)

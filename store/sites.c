@@ -1,0 +1,414 @@
+#include "store/sites.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "core/copy.h"
+#include "core/error.h"
+#include "store/folders.h"
+#include "store/retention.h"
+#include "store/rows.h"
+
+gboolean wp_store_add_origin(WpStore *store, WpSiteId site, const char *origin, GError **error) {
+    wp_sql_begin_writing(store);
+    wp_rows_add_address(store, site, origin, "/");
+    wp_rows_announce_site(store, site);
+    return wp_sql_end(store, error);
+}
+
+gboolean wp_store_find_site(WpStore *store, const WpUrl *url, WpSiteId *site, GError **error) {
+    *site = wp_rows_find_site(store, url);
+    return wp_sql_succeeded(store, error);
+}
+
+gboolean wp_store_ensure_site(WpStore *store, const WpUrl *url, WpSiteId *site, GError **error) {
+    *site = wp_rows_find_site(store, url);
+    if (*site)
+        return wp_sql_succeeded(store, error);
+    wp_sql_begin_writing(store);
+    if (wp_rows_count_pages(store, 0) < store->most_pages)
+        *site = wp_rows_ensure_site(store, url);
+    return wp_sql_end(store, error);
+}
+
+gboolean wp_store_set_crawl_route(WpStore *store, WpSiteId site, const char *origin, GError **error) {
+    if (wp_sql_run(store, "SELECT read_through = ?2 FROM site WHERE id = ?1", wp_sql_int(site),
+                   wp_sql_text(origin)))
+        return wp_sql_succeeded(store, error);
+    wp_sql_begin_writing(store);
+    wp_sql_run(store, "UPDATE site SET read_through = ?2 WHERE id = ?1", wp_sql_int(site),
+               wp_sql_text(origin));
+    WpRows *pages = wp_sql(
+        store,
+        "UPDATE page SET kind = ?3, digest = NULL WHERE site = ?1 AND kind = ?2 AND ?4 != '' RETURNING id",
+        wp_sql_int(site), wp_sql_int(WP_COPY_PAGE), wp_sql_int(WP_COPY_DOUBTED), wp_sql_text(origin));
+    while (wp_sql_row(store, pages))
+        wp_rows_announce_page(store, (WpPageId)wp_sql_get_int(pages, 0));
+    return wp_sql_end(store, error);
+}
+
+gboolean wp_store_put_robots(WpStore *store, WpSiteId site, const char *text, gsize length, GError **error) {
+    wp_sql_begin_writing(store);
+    /* A round begins here: see wp_store_drop_orphans. */
+    wp_sql_run(store, "UPDATE page SET orphaned = 2 WHERE site = ?1 AND orphaned != 0", wp_sql_int(site));
+    /* What was read while the clock was ahead would pass for fresh until that date. */
+    wp_sql_run(store, "UPDATE page SET read_at = 0 WHERE site = ?1 AND read_at > ?2", wp_sql_int(site),
+               wp_sql_int(g_get_real_time() / G_USEC_PER_SEC + WP_CLOCK_SLACK_SECONDS));
+    if (wp_sql_run(store,
+                   "UPDATE site SET robots = ?2 WHERE id = ?1 AND robots IS DISTINCT FROM ?2 RETURNING 1",
+                   wp_sql_int(site), wp_sql_blob(text, length)))
+        wp_rows_announce_site(store, site);
+    return wp_sql_end(store, error);
+}
+
+/* Only pages that were visited or read are in maps. Asking no question, this waits for no answer. */
+static void set_in_sitemap(WpStore *store, WpPageId page, gboolean in_sitemap) {
+    wp_sql_run(store, "UPDATE page SET in_sitemap = ?2 WHERE id = ?1", wp_sql_int(page),
+               wp_sql_int(in_sitemap));
+    wp_sql_run(store,
+               "INSERT INTO event(kind, time, visitor, former_visitor, address, page, referrer, value)"
+               " SELECT ?2, 0, 0, 0, 0, id, 0, 0 FROM page WHERE id = ?1 AND visited + kind != 0",
+               wp_sql_int(page), wp_sql_int(WP_EVENT_PAGE));
+}
+
+gboolean wp_store_put_sitemap(WpStore *store, WpSiteId site, const GPtrArray *paths, GError **error) {
+    g_autoptr(GHashTable) before = g_hash_table_new(NULL, NULL);
+    wp_sql_begin_writing(store);
+    WpRows *listed =
+        wp_sql(store, "SELECT id FROM page WHERE site = ?1 AND in_sitemap != 0", wp_sql_int(site));
+    while (wp_sql_row(store, listed))
+        g_hash_table_add(before, GINT_TO_POINTER(wp_sql_get_int(listed, 0)));
+    g_autofree WpPageId *pages =
+        wp_rows_ensure_pages(store, site, (const char *const *)paths->pdata, paths->len);
+    for (guint i = 0; i < paths->len; i++)
+        if (pages[i] && !g_hash_table_remove(before, GUINT_TO_POINTER(pages[i])))
+            set_in_sitemap(store, pages[i], TRUE);
+    GHashTableIter dropped;
+    void *page;
+    for (g_hash_table_iter_init(&dropped, before); g_hash_table_iter_next(&dropped, &page, NULL);)
+        set_in_sitemap(store, GPOINTER_TO_UINT(page), FALSE);
+    return wp_sql_end(store, error);
+}
+
+gboolean wp_store_add_to_sitemap(WpStore *store, WpSiteId site, const char *path, GError **error) {
+    gint64 page = wp_sql_run(store, "SELECT id FROM page WHERE site = ?1 AND path = ?2 AND in_sitemap = 0",
+                             wp_sql_int(site), wp_sql_text(path));
+    if (!page)
+        return wp_sql_succeeded(store, error);
+    wp_sql_begin_writing(store);
+    set_in_sitemap(store, (WpPageId)page, TRUE);
+    return wp_sql_end(store, error);
+}
+
+#define MOST_MENTIONED 5
+
+typedef struct {
+    const WpUrl *home;
+    WpDeclaring how;
+    const char *shown; /* the remote site that is served at a stand-in; else "" */
+    const char *tried; /* the same, under try alone: a server's origin may well change */
+    guint32 holder;    /* 0 unless a server asks */
+    WpSiteId site;     /* once it is known */
+    gboolean is_new;
+} Claim;
+
+/* All that one call declares. */
+typedef struct {
+    Claim *items;
+    guint count;
+} Claims;
+
+gboolean wp_origin_is_stand_in(const char *origin) {
+    return g_str_equal(origin, WP_UNNAMED_ORIGIN) || wp_origin_is_loopback(origin);
+}
+
+static gboolean is_held_by_others(WpStore *store, WpSiteId site, guint32 holder) {
+    return wp_sql_is_held(store, site, holder) ||
+           (wp_sql_run(store, "SELECT declared = 0 FROM site WHERE id = ?1", wp_sql_int(site)) &&
+            wp_sql_is_held(store, 0, holder));
+}
+
+gboolean wp_site_is_held(WpStore *store, WpSiteId site) {
+    return wp_sql_is_held(store, site, 0);
+}
+
+/* One of its addresses that is no stand-in, or NULL. */
+static char *real_origin_of(WpStore *store, WpSiteId site) {
+    char *real = NULL;
+    WpRows *origins =
+        wp_sql(store, "SELECT origin FROM site_origin WHERE site = ?1 ORDER BY origin", wp_sql_int(site));
+    while (wp_sql_row(store, origins))
+        if (!real && !wp_origin_is_stand_in(wp_sql_get_text(origins, 0)))
+            real = wp_sql_copy_text(origins, 0);
+    return real;
+}
+
+/* The site that the claim's home page would belong to on another origin. */
+static WpSiteId site_at(WpStore *store, const Claim *claim, const char *origin) {
+    return wp_rows_find_site(store, &(WpUrl){.origin = (char *)origin, .path = claim->home->path});
+}
+
+/* Whether it is known to be another site than the one that is being tried. */
+static gboolean is_not_the_tried(WpStore *store, WpSiteId site, const Claim *claim) {
+    if (!*claim->tried || site_at(store, claim, claim->tried) == site)
+        return FALSE;
+    g_autofree char *real = real_origin_of(store, site);
+    return wp_sql_run(store, "SELECT tried != ?2 AND (tried != '' OR ?3 != 0) FROM site WHERE id = ?1",
+                      wp_sql_int(site), wp_sql_text(claim->tried), wp_sql_int(real != NULL)) != 0;
+}
+
+/* The store's only site, if that is at a stand-in. From port to port, the only declared one that is. */
+static WpSiteId find_stand_in(WpStore *store, const char *origin) {
+    WpSiteId found = 0;
+    guint count = 0;
+    WpRows *sites = wp_sql(
+        store, "SELECT id, origin FROM site WHERE (SELECT count(*) FROM site) = 1 OR declared * ?1 != 0",
+        wp_sql_int(wp_origin_is_stand_in(origin)));
+    while (wp_sql_row(store, sites))
+        if (wp_origin_is_stand_in(wp_sql_get_text(sites, 1)) && count++ == 0)
+            found = (WpSiteId)wp_sql_get_int(sites, 0);
+    g_autofree char *real = real_origin_of(store, found);
+    return count == 1 && (!real || wp_origin_is_stand_in(origin)) ? found : 0;
+}
+
+static WpSiteId find_tried(WpStore *store, const char *origin) {
+    return (WpSiteId)wp_sql_run(store, "SELECT min(id) FROM site WHERE tried = ?1 AND tried != ''",
+                                wp_sql_text(origin));
+}
+
+static WpSiteId find_to_continue(WpStore *store, const Claim *claim) {
+    WpSiteId site = find_tried(store, claim->home->origin);
+    if (site)
+        return site;
+    site = find_tried(store, claim->shown);
+    site = site ? site : site_at(store, claim, claim->shown);
+    site = site ? site : find_stand_in(store, claim->home->origin);
+    return site && !is_not_the_tried(store, site, claim) && !is_held_by_others(store, site, claim->holder)
+               ? site
+               : 0;
+}
+
+gboolean wp_store_site_to_continue(WpStore *store, const char *origin, WpSiteId *site, GError **error) {
+    wp_sql_begin_reading(store);
+    *site = find_to_continue(
+        store, &(Claim){.home = &(WpUrl){.origin = (char *)origin, .path = "/"}, .shown = "", .tried = ""});
+    return wp_sql_end(store, error);
+}
+
+/* try shows every site at one address. The last one goes back to its own, if no other site has that. */
+static void vacate(WpStore *store, WpSiteId id, const char *origin) {
+    WpSqlValue site = wp_sql_int(id);
+    g_autofree char *spare = g_strdup_printf("http://site-%u.invalid", id);
+    wp_sql_run(store, "DELETE FROM site_origin WHERE site = ?1 AND origin = ?2", site, wp_sql_text(origin));
+    wp_sql_run(store,
+               "INSERT INTO site_origin SELECT tried, '/', id FROM site WHERE id = ?1 AND tried != ''"
+               " AND NOT EXISTS (SELECT 1 FROM site_origin WHERE origin = tried)",
+               site);
+    g_autofree char *real = real_origin_of(store, id);
+    if (!real)
+        wp_rows_add_address(store, id, spare, "/");
+    wp_sql_run(store, "UPDATE site SET origin = ?2 WHERE id = ?1 AND origin = ?3", site,
+               wp_sql_text(real ? real : spare), wp_sql_text(origin));
+    wp_rows_announce_rewrite(store);
+}
+
+static const Claim *claim_on(const Claims *claims, WpSiteId site) {
+    for (guint i = 0; site && i < claims->count; i++)
+        if (claims->items[i].site == site)
+            return &claims->items[i];
+    return NULL;
+}
+
+static void mention_move(WpStore *store, const Claims *claims, const Claim *claim) {
+    const WpUrl *home = claim->home;
+    WpRows *others =
+        wp_sql(store, "SELECT id, origin || home FROM site WHERE declared != 0 ORDER BY id DESC");
+    for (guint mentioned = 0; mentioned < MOST_MENTIONED && wp_sql_row(store, others);) {
+        WpSiteId other = (WpSiteId)wp_sql_get_int(others, 0);
+        if (claim_on(claims, other) ||
+            (claim->how == WP_DECLARE_NAMED && wp_sql_is_held(store, other, claim->holder)))
+            continue;
+        g_message("the store also holds the site %s, which is kept apart from %s%s; if they are one site, "
+                  "run: wornpath move %s %s%s",
+                  wp_sql_get_text(others, 1), home->origin, home->path, wp_sql_get_text(others, 1),
+                  home->origin, home->path);
+        mentioned++;
+    }
+    wp_sql_stop(others);
+}
+
+static void drop_address(WpStore *store, const WpSiteAddress *address) {
+    wp_sql_run(store, "DELETE FROM site_origin WHERE origin = ?1 AND folder = ?2",
+               wp_sql_text(address->origin), wp_sql_text(address->folder));
+    wp_rows_announce_rewrite(store);
+}
+
+/* Whether a claim may call a site back to an origin that it once had. */
+static gboolean may_return(WpStore *store, const Claims *claims, const Claim *claim, WpSiteId site) {
+    return claim->how != WP_DECLARE_NAMED ||
+           !(claim_on(claims, site) || wp_origin_is_stand_in(claim->home->origin) ||
+             wp_sql_is_held(store, site, claim->holder));
+}
+
+/* The stored site at the claim's address, or 0 after making way for a new one. */
+static WpSiteId find_claimed(WpStore *store, const Claims *claims, const Claim *claim) {
+    const char *origin = claim->home->origin;
+    g_autoptr(GArray) addresses = wp_folders_list(store, origin);
+    const WpSiteAddress *found = wp_folders_find(addresses, claim->home->path);
+    if (addresses->len == 1 && claim->how != WP_DECLARE_NAMED)
+        found = wp_site_address(addresses, 0);
+    if (found && is_not_the_tried(store, found->site, claim)) {
+        vacate(store, found->site, origin);
+    } else if (found &&
+               (g_str_equal(found->home.origin, origin) || may_return(store, claims, claim, found->site))) {
+        return found->site;
+    } else if (found) {
+        drop_address(store, found);
+    }
+    gboolean is_free = addresses->len == (found ? 1 : 0);
+    WpSiteId continued = is_free && claim->how == WP_DECLARE_CONTINUING ? find_to_continue(store, claim) : 0;
+    if (continued)
+        wp_rows_add_address(store, continued, origin, "/");
+    return continued;
+}
+
+static void settle_claims(WpStore *store, const Claims *claims) {
+    /* A site stays at its present address before any other claim can call it to a former one. */
+    for (Claim *claim = claims->items; claim < claims->items + claims->count; claim++) {
+        g_autoptr(GArray) addresses = wp_folders_list(store, claim->home->origin);
+        const WpSiteAddress *found = wp_folders_find(addresses, claim->home->path);
+        claim->site = found && g_str_equal(found->home.origin, found->origin) ? found->site : 0;
+    }
+    for (Claim *claim = claims->items; claim < claims->items + claims->count; claim++) {
+        claim->site = find_claimed(store, claims, claim);
+        claim->is_new = !claim->site;
+        if (claim->is_new)
+            claim->site = wp_folders_add_site(store, claim->home);
+        if (wp_sql_run(store,
+                       "UPDATE site SET origin = ?2, home = ?3, declared = 1, tried = coalesce(nullif(?4, "
+                       "''), tried)"
+                       " WHERE id = ?1 AND NOT (origin = ?2 AND home = ?3 AND declared != 0 AND ?4 IN ('', "
+                       "tried)) RETURNING 1",
+                       wp_sql_int(claim->site), wp_sql_text(claim->home->origin),
+                       wp_sql_text(claim->home->path), wp_sql_text(claim->tried)))
+            wp_rows_announce_site(store, claim->site);
+    }
+}
+
+/* The served site that should take the address over, because it encloses it and nobody serves it; or 0. */
+static WpSiteId heir_of(WpStore *store, const Claims *claims, const WpSiteAddress *address) {
+    const Claim *own = claim_on(claims, address->site);
+    gboolean is_present = g_str_equal(address->home.origin, address->origin);
+    if (g_str_equal(address->folder, "/") || (own && is_present))
+        return 0;
+    g_autofree char *outside = g_strndup(address->folder, strlen(address->folder) - 1);
+    const Claim *heir =
+        claim_on(claims, wp_rows_find_site(store, &(WpUrl){.origin = address->origin, .path = outside}));
+    return heir && g_str_equal(heir->home->origin, address->origin) &&
+                   !(is_present && wp_sql_is_held(store, address->site, heir->holder))
+               ? heir->site
+               : 0;
+}
+
+/* Whether there are any such addresses. Outer folders come first, so those inside them find their heir too.
+ */
+static gboolean take_back_folders(WpStore *store, const Claims *claims, gboolean only_looks) {
+    g_autoptr(GArray) addresses =
+        wp_folders_list(store, claims->count == 1 ? claims->items->home->origin : NULL);
+    gboolean has_any = FALSE;
+    for (guint i = 0; i < addresses->len; i++) {
+        const WpSiteAddress *address = wp_site_address(addresses, i);
+        WpSiteId heir = heir_of(store, claims, address);
+        has_any |= heir != 0;
+        if (!heir || only_looks)
+            continue;
+        if (g_str_equal(address->home.origin, address->origin))
+            wp_folders_take_back(store, address, heir);
+        else
+            drop_address(store, address);
+        wp_folders_widen(store, address->origin);
+    }
+    return has_any;
+}
+
+static gboolean are_settled(WpStore *store, const Claims *claims) {
+    for (Claim *claim = claims->items; claim < claims->items + claims->count; claim++)
+        if (!(claim->site = (WpSiteId)wp_sql_run(store,
+                                                 "SELECT id FROM site WHERE origin = ?1 AND home = ?2 AND "
+                                                 "declared != 0 AND ?3 IN ('', tried)",
+                                                 wp_sql_text(claim->home->origin),
+                                                 wp_sql_text(claim->home->path), wp_sql_text(claim->tried))))
+            return FALSE;
+    return TRUE;
+}
+
+static gboolean declare(WpStore *store, const Claims *claims, gboolean serves, GError **error) {
+    /* A restart at the same addresses writes nothing, so it works on a locked or full store. */
+    if (are_settled(store, claims) && !(serves && take_back_folders(store, claims, TRUE)))
+        return wp_sql_succeeded(store, error);
+    wp_sql_begin_writing(store);
+    settle_claims(store, claims);
+    if (serves)
+        take_back_folders(store, claims, FALSE);
+    return wp_sql_end(store, error);
+}
+
+gboolean wp_store_declare_site(WpStore *store, const WpUrl *home, WpDeclaring how, WpSiteId *site,
+                               GError **error) {
+    Claim claim = {.home = home, .how = how, .shown = "", .tried = ""};
+    const Claims claims = {&claim, 1};
+    if (!declare(store, &claims, FALSE, error))
+        return FALSE;
+    *site = claim.site;
+    if (claim.is_new && how == WP_DECLARE_CONTINUING)
+        mention_move(store, &claims, &claim);
+    return wp_sql_succeeded(store, error);
+}
+
+static Claim claim_for(const WpServedSite *served, gboolean is_alone, guint32 holder) {
+    if (served->is_named || !is_alone)
+        return (Claim){
+            .home = served->home, .how = WP_DECLARE_NAMED, .shown = "", .tried = "", .holder = holder};
+    gboolean shows_remote = served->upstream && wp_origin_is_stand_in(served->home->origin) &&
+                            !wp_origin_is_stand_in(served->upstream);
+    const char *shown = shows_remote ? served->upstream : "";
+    return (Claim){.home = served->home,
+                   .how = WP_DECLARE_CONTINUING,
+                   .shown = shown,
+                   .tried = served->is_trial ? shown : "",
+                   .holder = holder};
+}
+
+static gboolean are_distinct(const Claims *claims, GError **error) {
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (const Claim *claim = claims->items; claim < claims->items + claims->count; claim++) {
+        g_autofree char *folder = wp_folder_of(claim->home->path);
+        if (!g_hash_table_add(seen, g_strconcat(claim->home->origin, folder, NULL)))
+            return wp_refuse(error, "two sites are at %s%s; give each a host or a folder of its own",
+                             claim->home->origin, folder);
+    }
+    return TRUE;
+}
+
+gboolean wp_store_serve_sites(WpStore *store, const WpServedSite *sites, guint count, WpSiteId *ids,
+                              GError **error) {
+    /* Containers number their processes alike. */
+    guint32 holder = (guint32)((sites->started * 65599 + getpid()) % (G_MAXINT32 - 1)) + 1;
+    g_autofree Claim *items = g_new0(Claim, count);
+    Claims claims = {items, 0};
+    for (guint i = 0; i < count; i++)
+        if (sites[i].home)
+            items[claims.count++] = claim_for(&sites[i], count == 1, holder);
+    if (claims.count && !(are_distinct(&claims, error) && declare(store, &claims, TRUE, error)))
+        return FALSE;
+    for (guint i = 0, next = 0; i < count; i++)
+        ids[i] = sites[i].home ? items[next++].site : 0;
+    wp_sql_hold(store, ids, count, holder);
+    /* Among sections, only a new one may be a stored site under another address. */
+    for (const Claim *claim = items; !sites->is_trial && claim < items + claims.count; claim++)
+        if (claim->is_new || claim->how != WP_DECLARE_NAMED) {
+            mention_move(store, &claims, claim);
+            break;
+        }
+    return wp_sql_succeeded(store, error);
+}

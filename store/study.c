@@ -1,0 +1,156 @@
+#include "store/study.h"
+
+#include <string.h>
+
+#include "core/study/analysis.h"
+#include "core/study/lsi.h"
+#include "store/rows.h"
+
+#define PAGES_A_TRANSACTION 2000
+/* SQLite has no queue of writers: one that waits gets in only if it finds the file free when it looks. */
+#define PAUSE_MICROSECONDS 25000
+
+/* A page that was forgotten during the study stays forgotten. */
+static void write_pages(WpStore *store, gint64 id, const WpStudy *study, guint first) {
+    g_autoptr(GByteArray) kin = g_byte_array_new();
+    for (guint i = first; i < MIN(first + PAGES_A_TRANSACTION, study->count); i++) {
+        const WpStudiedPage *page = &study->pages[i];
+        g_byte_array_set_size(kin, 0);
+        for (guint j = 0; j < page->related_count; j++)
+            wp_sql_append_u32(kin, page->related[j]);
+        wp_sql_run(store,
+                   "INSERT INTO study_page SELECT ?1, id, ?3, ?4, ?5, ?6, ?7, ?8 FROM page WHERE id = ?2",
+                   wp_sql_int(id), wp_sql_int(study->ids[i]), wp_sql_real(page->pagerank),
+                   wp_sql_real(page->hub), wp_sql_real(page->authority), wp_sql_blob(kin->data, kin->len),
+                   wp_sql_blob(page->relations, page->related_count),
+                   wp_sql_blob(&study->meanings[i], sizeof(WpMeaning)));
+    }
+}
+
+static void announce(WpStore *store, WpSiteId site) {
+    wp_rows_append_event(store, &(WpEvent){.kind = WP_EVENT_STUDY, .value = site});
+}
+
+/* Earlier ones include any that a process left half written. */
+static void make_current(WpStore *store, gint64 id, WpSiteId site, WpVisibility clearance) {
+    wp_sql_run(store,
+               "UPDATE study SET stage = CASE id WHEN ?1 THEN ?4 ELSE ?5 END"
+               " WHERE site = ?2 AND clearance = ?3 AND id <= ?1",
+               wp_sql_int(id), wp_sql_int(site), wp_sql_int(clearance), wp_sql_int(WP_STUDY_CURRENT),
+               wp_sql_int(WP_STUDY_BEING_DELETED));
+    announce(store, site);
+}
+
+/* Deletes some of a replaced study. FALSE if none was left. */
+static gboolean delete_some(WpStore *store, WpSiteId site) {
+    gint64 id = wp_sql_run(store, "SELECT min(id) FROM study WHERE site = ?1 AND stage = ?2",
+                           wp_sql_int(site), wp_sql_int(WP_STUDY_BEING_DELETED));
+    wp_sql_run(store,
+               "DELETE FROM study_page WHERE study = ?1"
+               " AND page IN (SELECT page FROM study_page WHERE study = ?1 LIMIT ?2)",
+               wp_sql_int(id), wp_sql_int(PAGES_A_TRANSACTION));
+    wp_sql_run(store,
+               "DELETE FROM study WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM study_page WHERE study = ?1)",
+               wp_sql_int(id));
+    return wp_sql_run(store, "SELECT count(*) FROM study WHERE site = ?1 AND stage = ?2", wp_sql_int(site),
+                      wp_sql_int(WP_STUDY_BEING_DELETED)) > 0;
+}
+
+gboolean wp_records_write_study(WpStore *store, WpSiteId site, WpVisibility clearance, const WpStudy *study,
+                                const WpStop *stop, GError **error) {
+    gint64 id = 0;
+    for (guint first = 0;; first += PAGES_A_TRANSACTION) {
+        wp_sql_begin_writing(store);
+        if (first == 0)
+            id = wp_sql_run(store,
+                            "INSERT INTO study(site, clearance, imprint, arrivals, made_at)"
+                            " SELECT id, ?2, ?3, ?4, ?5 FROM site WHERE id = ?1 RETURNING id",
+                            wp_sql_int(site), wp_sql_int(clearance), wp_sql_int(study->fingerprint),
+                            wp_sql_int(study->arrivals), wp_sql_int(study->made_at));
+        if (!id) /* the site was forgotten, and maps must drop its studies too */
+            announce(store, site);
+        gboolean is_writing = wp_sql_run(store, "SELECT 1 FROM study WHERE id = ?1 AND stage = ?2",
+                                         wp_sql_int(id), wp_sql_int(WP_STUDY_BEING_WRITTEN)) != 0;
+        if (is_writing)
+            write_pages(store, id, study, first);
+        if (is_writing && first + PAGES_A_TRANSACTION >= study->count) {
+            make_current(store, id, site, clearance);
+            is_writing = FALSE;
+        }
+        gboolean has_more = is_writing || delete_some(store, site);
+        if (!wp_sql_end(store, error))
+            return FALSE;
+        if (!has_more || wp_is_stopped(stop))
+            return TRUE;
+        g_usleep(PAUSE_MICROSECONDS);
+    }
+}
+
+/* A reader that stays keeps the write-ahead log from being emptied. */
+#define PAGES_A_TRANSACTION 500
+
+typedef struct {
+    WpStore *store;
+    guint pages;
+    GError *failure;
+} Reading;
+
+static void end_transaction(Reading *reading) {
+    g_autoptr(GError) error = NULL;
+    if (!wp_sql_end(reading->store, &error) && !reading->failure)
+        reading->failure = g_steal_pointer(&error);
+}
+
+static WpPageWords read_words(WpPageId page, void *data) {
+    Reading *reading = data;
+    if (reading->failure)
+        return (WpPageWords){0};
+    if (++reading->pages % PAGES_A_TRANSACTION == 0) {
+        end_transaction(reading);
+        wp_sql_begin_reading(reading->store);
+    }
+    WpRows *row = wp_sql(reading->store, "SELECT title, headings, body FROM page_words WHERE rowid = ?1",
+                         wp_sql_int(page));
+    if (!wp_sql_row(reading->store, row))
+        return (WpPageWords){0};
+    return (WpPageWords){wp_sql_get_text(row, 0), wp_sql_get_text(row, 1), wp_sql_get_text(row, 2)};
+}
+
+static WpStudy *make_study(WpStore *store, const WpGraph *circle, const WpStop *stop, GError **error) {
+    Reading reading = {.store = store};
+    wp_sql_begin_reading(store);
+    g_autoptr(WpSparse) terms = wp_weigh_terms(circle, &(WpWordSource){read_words, &reading}, stop);
+    end_transaction(&reading);
+    if (!reading.failure)
+        return wp_study_graph(circle, terms, stop);
+    g_propagate_error(error, reading.failure);
+    return NULL;
+}
+
+gboolean wp_store_study_graph(WpStore *store, const WpGraph *circle, const WpStop *stop, GError **error) {
+    /* With nothing left to study, an empty study takes the place of the last. */
+    g_autoptr(WpStudy) study = circle->fingerprint ? make_study(store, circle, stop, error) : wp_study_new(0);
+    if (!study)
+        return wp_is_stopped(stop);
+    study->made_at = circle->fingerprint ? g_get_real_time() / G_USEC_PER_SEC : 0;
+    return wp_records_write_study(store, circle->audience.site, circle->audience.clearance, study, stop,
+                                  error);
+}
+
+gboolean wp_store_study_site(WpStore *store, WpSiteId site, const WpFollowPlan *plan,
+                             const WpRankSettings *settings, GError **error) {
+    g_autoptr(WpFollower) follower = wp_follower_load(store, plan, error);
+    if (!follower)
+        return FALSE;
+    const WpMap *map = wp_follower_map(follower);
+    for (WpVisibility clearance = 0; wp_map_site(map, site) && clearance < WP_STUDIES_A_SITE; clearance++) {
+        if (!wp_study_is_due(wp_map_site(map, site), clearance, g_get_real_time() / G_USEC_PER_SEC))
+            continue;
+        g_autoptr(WpGraph) circle = wp_graph_new(map, site, clearance);
+        while (wp_graph_take_links(circle, map, settings))
+            continue;
+        if (!wp_store_study_graph(store, circle, NULL, error))
+            return FALSE;
+    }
+    return TRUE;
+}

@@ -1,0 +1,370 @@
+#include "store/text/search.h"
+
+#include <string.h>
+
+#include "core/search/results.h"
+#include "core/words.h"
+#include "store/text/index.h"
+#include "store/text/scan.h"
+
+#define SHORTEST_STEMMED 3
+
+static void add_variant(GPtrArray *variants, const char *other, const char *word) {
+    if (!g_str_equal(other, word) && !g_ptr_array_find_with_equal_func(variants, other, g_str_equal, NULL))
+        g_ptr_array_add(variants, g_strdup(other));
+}
+
+static void add_with_stem(WpStore *store, WpStemmer *stemmer, const char *stem, const char *word,
+                          GPtrArray *variants) {
+    gboolean is_own_stem = g_str_equal(wp_stem(stemmer, stem), stem);
+    WpRows *rows = wp_sql(store,
+                          "SELECT word, 1 FROM stem WHERE stem = ?1"
+                          " UNION ALL SELECT text, 2 FROM word WHERE text = ?1 AND ?2 != 0 ORDER BY 2, 1",
+                          wp_sql_text(stem), wp_sql_int(is_own_stem));
+    while (wp_sql_row(store, rows))
+        add_variant(variants, wp_sql_get_text(rows, 0), word);
+}
+
+GPtrArray *wp_vocabulary_variants(WpStore *store, WpStemmer *stemmer, const char *spelling, const char *word,
+                                  const WpVisiblePages *sight) {
+    GPtrArray *variants = g_ptr_array_new_with_free_func(g_free);
+    if (g_utf8_strlen(word, -1) < SHORTEST_STEMMED)
+        return variants;
+    g_autofree char *stem = g_strdup(wp_stem(stemmer, spelling));
+    add_with_stem(store, stemmer, stem, word, variants);
+    WpRows *others = wp_sql(store, "SELECT stem FROM stem WHERE word = ?1 AND stem != ?2 ORDER BY stem",
+                            wp_sql_text(word), wp_sql_text(stem));
+    /* Typed without its accents, a word still has the stems of the way that pages write it. */
+    while (wp_sql_row(store, others) && wp_count_pages(store, sight, (const char *[]){word, NULL}, 1) > 0)
+        add_with_stem(store, stemmer, wp_sql_get_text(others, 0), word, variants);
+    return variants;
+}
+
+char *wp_vocabulary_spelling(WpStore *store, const char *word) {
+    WpRows *row = wp_sql(
+        store,
+        "SELECT coalesce(spelling, word) FROM stem WHERE word = ?1 ORDER BY spelling NULLS FIRST LIMIT 1",
+        wp_sql_text(word));
+    return wp_sql_row(store, row) ? wp_sql_copy_text(row, 0) : g_strdup(word);
+}
+
+/* One slip leaves one half of a word as it was; the middle letter belongs to neither, as it may be swapped.
+ */
+GPtrArray *wp_vocabulary_near(WpStore *store, const char *word, guint distance) {
+    glong length = g_utf8_strlen(word, -1);
+    g_autofree char *beginning = g_utf8_substring(word, 0, length / 2);
+    g_autofree char *ending = g_utf8_strreverse(g_utf8_offset_to_pointer(word, length / 2 + 1), -1);
+    WpRows *rows =
+        wp_sql(store,
+               "SELECT text FROM word WHERE text >= ?1 AND text < ?1 || ?5 AND abs(length(text) - ?3) <= ?4"
+               " UNION SELECT text FROM word WHERE backwards >= ?2 AND backwards < ?2 || ?5"
+               " AND abs(length(text) - ?3) <= ?4 ORDER BY text",
+               wp_sql_text(beginning), wp_sql_text(ending), wp_sql_int(length), wp_sql_int(distance),
+               wp_sql_text(WP_LAST_CHARACTER));
+    GPtrArray *near = g_ptr_array_new_with_free_func(g_free);
+    while (wp_sql_row(store, rows))
+        if (wp_edit_distance(word, wp_sql_get_text(rows, 0)) == distance)
+            g_ptr_array_add(near, wp_sql_copy_text(rows, 0));
+    return near;
+}
+
+#define SHORTEST_CORRECTED 3
+#define SHORTEST_WITH_TWO_SLIPS 8
+#define MOST_CORRECTED 4
+#define ENOUGH_PAGES 30
+
+typedef struct {
+    WpStore *store;
+    const WpVisiblePages *sight;
+    const WpTerms *terms;
+    const char *meant[WP_MOST_TERMS]; /* NULL where the term stays */
+    GStringChunk *text;
+} Speller;
+
+static guint pages_with(const Speller *speller, const char *phrase, guint most) {
+    return wp_count_pages(speller->store, speller->sight, (const char *[]){phrase, NULL}, most);
+}
+
+static gboolean lies_within(const WpTerm *part, const WpTerm *whole) {
+    return part->first_byte >= whole->first_byte && part->end_byte <= whole->end_byte;
+}
+
+/* How well a word fits among the query's others: beside its neighbours, on the same pages, or at all. */
+static guint fit_of(const Speller *speller, const WpTerm *term, const char *word) {
+    guint alone = pages_with(speller, word, ENOUGH_PAGES);
+    gboolean is_as_long = g_utf8_strlen(word, -1) == g_utf8_strlen(term->text, -1);
+    gboolean is_short = g_utf8_strlen(term->text, -1) == SHORTEST_CORRECTED;
+    if (alone == 0 || (is_short && !is_as_long))
+        return 0;
+    const char *company[WP_QUERY_WORDS + 2] = {word};
+    guint count = 1;
+    guint sides = 0;
+    for (guint i = 0; i < speller->terms->word_count; i++) {
+        const WpTerm *other = &speller->terms->items[i];
+        if (lies_within(other, term) || other->pages == 0)
+            continue;
+        company[count++] = other->text;
+        gboolean is_before = i + 1 < speller->terms->word_count && lies_within(other + 1, term);
+        if (is_before || (i > 0 && lies_within(other - 1, term))) {
+            g_autofree char *pair =
+                g_strjoin(" ", is_before ? other->text : word, is_before ? word : other->text, NULL);
+            sides += pages_with(speller, g_strdelimit(pair, "_", ' '), 1);
+        }
+    }
+    guint together = count > 1 ? wp_count_pages(speller->store, speller->sight, company, ENOUGH_PAGES) : 0;
+    if (is_short && count > 1 && sides == 0) /* any short word is a slip away from another */
+        return 0;
+    return ((sides * 2 + (together > 0)) * 2 + is_as_long) * (2 * ENOUGH_PAGES + 1) + together + alone;
+}
+
+static const char *best_near(const Speller *speller, const WpTerm *term, guint distance) {
+    g_autoptr(GPtrArray) near = wp_vocabulary_near(speller->store, term->text, distance);
+    const char *best = NULL;
+    guint best_fit = 0;
+    for (guint i = 0; i < near->len; i++) {
+        guint fit = fit_of(speller, term, near->pdata[i]);
+        best = fit > best_fit ? near->pdata[i] : best;
+        best_fit = MAX(fit, best_fit);
+    }
+    g_autofree char *spelling = best ? wp_vocabulary_spelling(speller->store, best) : NULL;
+    return best ? g_string_chunk_insert(speller->text, spelling) : NULL;
+}
+
+/* Two words that pages write as one, such as "sour dough". */
+static char *join_words(const Speller *speller, const char *query) {
+    for (const WpTerm *term = speller->terms->items;
+         term + 1 < speller->terms->items + speller->terms->word_count; term++) {
+        g_autofree char *joined = g_strconcat(term->text, term[1].text, NULL);
+        if (term->kind == WP_TERM_WORD && term[1].kind == WP_TERM_WORD &&
+            (term->pages == 0 || term[1].pages == 0) && pages_with(speller, joined, 1))
+            return g_strdup_printf("%.*s%s", (int)term->end_byte, query, query + term[1].first_byte);
+    }
+    return NULL;
+}
+
+/* A number is never a slip for another. Nor is a name whose words stand together somewhere. */
+static gboolean may_be_mistyped(const Speller *speller, guint index) {
+    const WpTerm *term = &speller->terms->items[index];
+    if (term->pages > 0 || g_utf8_strlen(term->text, -1) < SHORTEST_CORRECTED ||
+        !term->text[strspn(term->text, G_CSET_DIGITS "_")])
+        return FALSE;
+    g_autofree char *apart = g_strdelimit(g_strdup(term->text), "_", ' ');
+    return term->kind == WP_TERM_WORD || (term->kind == WP_TERM_NAME && pages_with(speller, apart, 1) == 0);
+}
+
+static gboolean is_in_corrected_name(const Speller *speller, const WpTerm *word) {
+    for (guint i = speller->terms->word_count; i < speller->terms->count; i++)
+        if (speller->meant[i] && lies_within(word, &speller->terms->items[i]))
+            return TRUE;
+    return FALSE;
+}
+
+/* Folding joins a name's parts by _, where the reader may have typed . or -. */
+static void append_meant(GString *out, const char *meant, const char *typed, const char *typed_end) {
+    for (; *meant; meant++) {
+        if (*meant != '_') {
+            g_string_append_c(out, *meant);
+            continue;
+        }
+        typed += strcspn(typed, "_.-:");
+        gsize length = typed < typed_end ? strspn(typed, "_.-:") : 0;
+        g_string_append_len(out, length ? typed : "-", (gssize)MAX(length, 1));
+        typed += length;
+    }
+}
+
+static char *rewrite(const Speller *speller, const char *query) {
+    GString *out = g_string_new("");
+    for (gsize at = 0; query[at];) {
+        guint i = 0;
+        while (i < speller->terms->count && !(speller->meant[i] && speller->terms->items[i].first_byte == at))
+            i++;
+        if (i == speller->terms->count) {
+            g_string_append_c(out, query[at++]);
+            continue;
+        }
+        append_meant(out, speller->meant[i], query + at, query + speller->terms->items[i].end_byte);
+        at = speller->terms->items[i].end_byte;
+    }
+    return g_string_free(out, FALSE);
+}
+
+char *wp_correct_query(WpStore *store, const char *query, const WpTerms *terms, const WpVisiblePages *sight) {
+    g_autoptr(GStringChunk) text = g_string_chunk_new(256);
+    Speller speller = {.store = store, .sight = sight, .terms = terms, .text = text};
+    char *joined = join_words(&speller, query);
+    if (joined)
+        return joined;
+    gboolean is_changed = FALSE;
+    guint tried = 0;
+    /* Names come last among the terms and first here, since a whole name says more than its parts. */
+    for (guint i = speller.terms->count; i-- > 0 && tried < MOST_CORRECTED;) {
+        const WpTerm *term = &speller.terms->items[i];
+        if (is_in_corrected_name(&speller, term) || !may_be_mistyped(&speller, i))
+            continue;
+        tried++;
+        speller.meant[i] = best_near(&speller, term, 1);
+        if (!speller.meant[i] && term->kind == WP_TERM_WORD &&
+            g_utf8_strlen(term->text, -1) >= SHORTEST_WITH_TWO_SLIPS)
+            speller.meant[i] = best_near(&speller, term, 2);
+        is_changed |= speller.meant[i] != NULL;
+    }
+    return is_changed ? rewrite(&speller, query) : NULL;
+}
+
+/* Even unasked, a last word that few pages have stands for longer ones, once it has this many letters. */
+#define TELLING_PREFIX 4
+#define FEW_PAGES 10
+
+static gboolean wants_longer_words(const WpLookUp *look_up, const WpTerm *term, const char *query) {
+    gboolean is_rare = term->pages < MAX(FEW_PAGES, look_up->sight->pages / 100);
+    gboolean is_last = term->end_byte == strlen(query);
+    return term->is_open || (term->pages == 0 && term->kind == WP_TERM_WORD) ||
+           (is_rare && is_last && g_utf8_strlen(term->text, -1) >= TELLING_PREFIX);
+}
+
+static void add_variants(const WpLookUp *look_up, WpTerms *terms, guint index, const char *query) {
+    const WpTerm *term = &terms->items[index];
+    g_autofree char *typed = wp_spelling_of(query + term->first_byte, term->end_byte - term->first_byte);
+    g_autoptr(GPtrArray) variants =
+        wp_vocabulary_variants(look_up->store, look_up->stemmer, typed, term->text, look_up->sight);
+    for (guint i = 0; i < variants->len; i++)
+        wp_terms_add_variant(terms, index, variants->pdata[i]);
+}
+
+static WpTerms *terms_of(const WpLookUp *look_up, const char *query) {
+    WpTerms *terms = wp_terms_parse(query, look_up->is_typing);
+    for (guint i = 0; i < terms->count && terms->items[i].kind != WP_TERM_WHOLE; i++) {
+        const WpTerm *term = &terms->items[i];
+        if (term->kind == WP_TERM_WORD && !term->is_exact)
+            add_variants(look_up, terms, i, query);
+        wp_count_term(look_up->store, terms, i, look_up->sight);
+        if (!term->is_exact && wants_longer_words(look_up, term, query) && wp_terms_add_prefix(terms, i))
+            wp_count_term(look_up->store, terms, i, look_up->sight);
+    }
+    return terms;
+}
+
+static const char *name_missing(const WpTerms *terms, const char *query, GStringChunk *memory) {
+    g_autoptr(GString) missing = g_string_new("");
+    for (const WpTerm *term = terms->items; term < terms->items + terms->count; term++)
+        if (term->pages == 0 && (term->kind == WP_TERM_WORD || term->kind == WP_TERM_QUOTED))
+            g_string_append_printf(missing, "%s%.*s", missing->len ? ", " : "",
+                                   (int)(term->end_byte - term->first_byte), query + term->first_byte);
+    return missing->len ? g_string_chunk_insert(memory, missing->str) : NULL;
+}
+
+WpTerms *wp_look_up(const WpLookUp *look_up, const char *query, WpResults *results) {
+    WpTerms *terms = terms_of(look_up, query);
+    g_autofree char *meant =
+        look_up->is_literal ? NULL : wp_correct_query(look_up->store, query, terms, look_up->sight);
+    if (meant) {
+        query = results->corrected = g_string_chunk_insert(results->text, meant);
+        wp_terms_free(terms);
+        terms = terms_of(look_up, query);
+    }
+    results->missing = name_missing(terms, query, results->text);
+    return terms;
+}
+
+/* A passage shorter than this, such as a bare heading, is shown with those that follow it. */
+#define SHORT_BYTES 300
+#define MOST_PASSAGES 4
+#define MOST_PASSAGES_READ 200
+
+static gboolean title_has_words(const WpTerms *terms, const WpMatch *match) {
+    for (guint term = 0; term < terms->word_count; term++)
+        if (match->counts[term].in_field[WP_FIELD_TITLE] == 0)
+            return FALSE;
+    return TRUE;
+}
+
+/* The id of the word to show: a passage's id, plus the word's number in it. */
+static gint64 place_to_show(WpStore *store, const WpTerms *terms, const WpMatch *match, gint64 top) {
+    if (!match || title_has_words(terms, match))
+        return top;
+    gint64 heading = 0;
+    if (match->in_headings.words > 0 && match->in_headings.words >= match->in_body.words &&
+        (match->phrases[WP_FIELD_HEADINGS] || !match->phrases[WP_FIELD_BODY]))
+        heading = wp_sql_run(
+            store, "SELECT max(id) FROM passage WHERE id BETWEEN ?1 AND ?2 AND heading_word <= ?3",
+            wp_sql_int(top), wp_sql_int(top + WP_INDEX_PAGE_MASK), wp_sql_int(match->in_headings.place));
+    return heading ? heading : top + match->in_body.place;
+}
+
+/* Browsers find a heading without an id by its text. */
+static const char *section_url(const char *url, const char *anchor, const char *heading,
+                               GStringChunk *memory) {
+    if (!anchor && !*heading)
+        return url;
+    g_autoptr(GString) whole = g_string_new(url);
+    g_autofree char *escaped = g_uri_escape_string(anchor ? anchor : heading, anchor ? ":/" : NULL, FALSE);
+    g_autoptr(GString) fragment = g_string_new(escaped);
+    if (!anchor)
+        g_string_replace(fragment, "-", "%2D", 0);
+    g_string_append_printf(whole, "#%s%s", anchor ? "" : ":~:text=", fragment->str);
+    return g_string_chunk_insert(memory, whole->str);
+}
+
+static guint count_words(const char *text) {
+    WpWords words;
+    guint count = 0;
+    for (wp_words_begin(&words, text, strlen(text)); wp_words_next(&words);)
+        count++;
+    return count;
+}
+
+static void show(WpStore *store, const WpTerms *terms, gint64 place, WpResult *result, GStringChunk *memory) {
+    gint64 top = (gint64)result->page << WP_INDEX_PAGE_SHIFT;
+    result->section = "";
+    result->section_url = result->url;
+    WpRows *rows = wp_sql(store,
+                          "SELECT id, anchor, heading, text, heading_word IS NOT NULL FROM passage"
+                          " WHERE id >= (SELECT max(id) FROM passage WHERE id BETWEEN ?1 AND ?2)"
+                          " AND id <= ?3 ORDER BY id LIMIT ?4",
+                          wp_sql_int(top), wp_sql_int(place), wp_sql_int(top + WP_INDEX_PAGE_MASK),
+                          wp_sql_int(MOST_PASSAGES));
+    if (!wp_sql_row(store, rows))
+        return;
+    guint word = (guint)(place - wp_sql_get_int(rows, 0));
+    const char *heading = wp_sql_get_text(rows, 2);
+    if (wp_sql_get_int(rows, 0) > top) {
+        result->section = g_string_chunk_insert(memory, heading);
+        result->section_url = section_url(result->url, wp_sql_get_text(rows, 1), heading, memory);
+    }
+    g_autoptr(GString) text = g_string_new(wp_sql_get_text(rows, 3));
+    /* The heading is shown above the snippet, or as the title. */
+    if (wp_sql_get_int(rows, 4) && g_str_has_prefix(text->str, heading) &&
+        (place == top ? strstr(result->title.text, heading) != NULL : word >= count_words(heading))) {
+        word -= MIN(word, count_words(heading));
+        g_string_erase(text, 0, (gssize)strlen(heading));
+    }
+    gsize enough = word > 0 ? text->len + 1 : SHORT_BYTES;
+    while (text->len < enough && wp_sql_row(store, rows) &&
+           (text->len < SHORT_BYTES || !wp_sql_get_int(rows, 4)))
+        g_string_append(text, wp_sql_get_text(rows, 3));
+    result->snippet = wp_cut_snippet(terms, text->str, word, memory);
+}
+
+/* The index does not say where a part of a camelCase word stands, so the text is read for it. */
+static gint64 find_in_text(WpStore *store, const WpTerms *terms, gint64 top) {
+    WpRows *rows =
+        wp_sql(store, "SELECT id, text FROM passage WHERE id BETWEEN ?1 AND ?2 ORDER BY id LIMIT ?3",
+               wp_sql_int(top), wp_sql_int(top + WP_INDEX_PAGE_MASK), wp_sql_int(MOST_PASSAGES_READ));
+    while (wp_sql_row(store, rows)) {
+        WpMarkedText marked = wp_mark_words(terms, wp_sql_get_text(rows, 1));
+        g_autofree char *before = marked.mark_count ? g_strndup(marked.text, marked.marks[0].start) : NULL;
+        if (before)
+            return wp_sql_get_int(rows, 0) + count_words(before);
+    }
+    return top;
+}
+
+void wp_add_passage(WpStore *store, const WpTerms *terms, const WpMatch *match, WpResult *result,
+                    GStringChunk *memory) {
+    gint64 top = (gint64)result->page << WP_INDEX_PAGE_SHIFT;
+    gint64 place = place_to_show(store, terms, match, top);
+    show(store, terms, place, result, memory);
+    if (place > top && result->snippet.mark_count == 0)
+        show(store, terms, find_in_text(store, terms, top), result, memory);
+}
