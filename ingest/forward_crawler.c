@@ -7,6 +7,7 @@
 #include "ingest/focus.h"
 #include "ingest/sitemap.h"
 #include "ingest/threads.h"
+#include "store/pages.h"
 #include "store/sites.h"
 
 /* The budget of one site, in addresses. */

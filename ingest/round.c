@@ -7,7 +7,7 @@
 #include "ingest/crawl_queues.h"
 #include "ingest/sitemap.h"
 #include "store/forgetting.h"
-#include "store/sites.h"
+#include "store/pages.h"
 
 #define MAX_SITEMAP_FILES 1000
 #define FAILURES_BEFORE_DOUBT 5

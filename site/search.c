@@ -98,25 +98,6 @@ static void match(Search *search, const char *words, WpResults *results) {
                           : wp_matches_new(search->terms, &search->visible);
 }
 
-/* The map hears of a change a moment after the store has it. So a page that has just turned private may still
- * pass for public, though the index already has its new text. */
-static void hide_newly_private(Search *search) {
-    const WpAudience *audience = &search->audience;
-    if (audience->clearance == WP_VISIBILITY_UNLISTED && audience->partner_count == 0)
-        return;
-    WpRows *rows = wp_sql(search->store,
-                          "SELECT id FROM page WHERE (noindex != 0 OR for_members != 0)"
-                          " AND ((noindex != 0 AND ?1 != 0) OR ?2 != 0 OR ?3 NOT IN (0, site))",
-                          wp_sql_int(audience->clearance == WP_VISIBILITY_MEMBERS),
-                          wp_sql_int(audience->clearance == WP_VISIBILITY_PUBLIC),
-                          wp_sql_int(audience->partner_count ? audience->site : 0));
-    while (wp_sql_row(search->store, rows))
-        if (wp_is_visible(&search->visible, wp_sql_get_int(rows, 0))) {
-            search->visible.is_visible[wp_sql_get_int(rows, 0)] = FALSE;
-            search->visible.pages--;
-        }
-}
-
 static GArray *rank(Search *search, const WpMap *map, const WpRankSettings *settings, WpResults *results) {
     g_autoptr(GArray) scores = NULL;
     if (search->matches) {
@@ -194,8 +175,7 @@ gboolean wp_search(WpStore *store, const WpMapLender *lender, const WpRankSettin
 
     if (has_words && !(search.choices = wp_store_choices(store, query->audience.site, words, error)))
         return FALSE;
-    wp_sql_begin_reading(store);
-    hide_newly_private(&search);
+    wp_text_begin(store, &search.audience, &search.visible);
     if (has_words)
         match(&search, words, results);
     const WpMap *map = lender->borrow(lender->data);
@@ -210,7 +190,7 @@ gboolean wp_search(WpStore *store, const WpMapLender *lender, const WpRankSettin
             wp_add_passage(store, search.terms,
                            search.matches ? wp_matches_find(search.matches, result->page) : NULL, result,
                            results->text);
-    return wp_sql_end(store, error);
+    return wp_text_end(store, error);
 }
 
 void wp_query_clear(WpQuery *query) {

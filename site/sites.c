@@ -1,6 +1,7 @@
 #include "site/sites.h"
 
 #include "site/study_thread.h"
+#include "store/pages.h"
 #include "store/sites.h"
 
 /* Each thread has a connection of its own. The crawlers open theirs. */

@@ -4,6 +4,7 @@
 
 #include "store/forgetting.h"
 #include "store/owner.h"
+#include "store/rows.h"
 
 /* Of a row with a path: whether it goes to the site ?2, which has the folder ?4 of the origin ?3. With no
  * origin, all rows do. Paths are ASCII. */
@@ -51,6 +52,20 @@ gboolean wp_paths_are_nested(const char *left, const char *right) {
 GArray *wp_store_addresses(WpStore *store, GError **error) {
     g_autoptr(GArray) addresses = wp_folders_list(store, NULL);
     return wp_sql_succeeded(store, error) ? g_steal_pointer(&addresses) : NULL;
+}
+
+char *wp_folder_of(const char *path) {
+    return g_strndup(path, wp_path_folder_length(path));
+}
+
+void wp_folders_drop_address(WpStore *store, const char *origin, const char *folder) {
+    wp_sql_run(store, "DELETE FROM site_origin WHERE origin = ?1 AND folder = ?2", wp_sql_text(origin),
+               wp_sql_text(folder));
+    wp_sql_run(store,
+               "UPDATE site_origin SET folder = '/' WHERE origin = ?1"
+               " AND (SELECT count(*) FROM site_origin WHERE origin = ?1) = 1",
+               wp_sql_text(origin));
+    wp_rows_announce_rewrite(store);
 }
 
 /* A site that has its origin to itself is bounded by its home page's folder all the same. */
@@ -164,8 +179,9 @@ static void pass_controls(WpStore *store, const Handover *handover, const char *
     wp_controls_drop_repeats(store, handover->taker);
 }
 
-/* A pattern such as "*" must not spread over the heir's own pages, unless the heir has it too. But "*s/draft"
- * matches a part of the folder's name, so such an exclusion stays as wide as it is. */
+/* A pattern that begins with a star must not spread over the heir's own pages, unless the heir has it too.
+ * But what follows its star may match a part of the folder's name, so such an exclusion stays as wide as it
+ * is. */
 static void confine_controls(WpStore *store, const WpSiteAddress *address, WpSiteId heir) {
     wp_sql_run(
         store,
@@ -189,7 +205,7 @@ static void confine_controls(WpStore *store, const WpSiteAddress *address, WpSit
 
 /* Sites. */
 
-void wp_merge_drop_fits(WpStore *store, WpSiteId id) {
+static void drop_fits(WpStore *store, WpSiteId id) {
     WpSqlValue site = wp_sql_int(id);
     wp_sql_run(store, "DELETE FROM tuned_weight WHERE site = ?1", site);
     wp_sql_run(store, "DELETE FROM site_groups WHERE site = ?1", site);
@@ -211,7 +227,7 @@ void wp_folders_merge_sites(WpStore *store, WpSiteId site_id, WpSiteId heir_id) 
     WpSqlValue site = wp_sql_int(site_id);
     WpSqlValue heir = wp_sql_int(heir_id);
     merge_fits(store, site, heir);
-    wp_merge_drop_fits(store, site_id);
+    drop_fits(store, site_id);
     wp_sql_run(
         store,
         "INSERT INTO search_count(day, site, query, searched, unanswered, followed, addresses)"
@@ -310,15 +326,15 @@ void wp_folders_take_back(WpStore *store, const WpSiteAddress *address, WpSiteId
     WpSqlValue site = wp_sql_int(address->site);
     confine_controls(store, address, heir);
     pass_pages(store, &(Handover){address->site, heir, "", "/"});
+    wp_folders_drop_address(store, address->origin, address->folder);
     wp_sql_run(store, "DELETE FROM site_origin WHERE site = ?1", site);
     /* What was measured on a part says nothing of the whole. */
     wp_sql_run(store,
                "UPDATE comparison SET stopped_at = unixepoch() * 1000, seed = ?2 WHERE site = ?1 AND "
                "stopped_at IS NULL",
                site, wp_sql_blob(NULL, 0));
-    wp_merge_drop_fits(store, address->site);
+    drop_fits(store, address->site);
     wp_folders_merge_sites(store, address->site, heir);
-    wp_rows_announce_rewrite(store);
 }
 
 void wp_folders_share_out(WpStore *store, WpSiteId site, const char *origin) {
@@ -334,11 +350,4 @@ void wp_folders_share_out(WpStore *store, WpSiteId site, const char *origin) {
             pass_pages(store, &handover);
         }
     }
-}
-
-void wp_folders_widen(WpStore *store, const char *origin) {
-    wp_sql_run(store,
-               "UPDATE site_origin SET folder = '/' WHERE origin = ?1"
-               " AND (SELECT count(*) FROM site_origin WHERE origin = ?1) = 1",
-               wp_sql_text(origin));
 }

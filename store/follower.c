@@ -85,7 +85,7 @@ gboolean wp_follower_fits_store(WpFollower *follower) {
 static gboolean read_entries(WpFollower *follower, GArray *entries, GError **error) {
     WpStore *store = follower->store;
     g_autoptr(GHashTable) controlled_sites = g_hash_table_new(NULL, NULL);
-    /* Mostly there is no news, and then one statement is enough. */
+    /* Mostly there is nothing new, and then one statement is enough. */
     if (!wp_sql_run(store,
                     "SELECT expired_through > ?1 OR (SELECT max(id) FROM event) > ?1 OR " HAS_PARTED
                     " FROM state",
@@ -158,10 +158,10 @@ static void apply(WpFollower *follower, Entry *entry) {
         if (follower->plan.on_view)
             follower->plan.on_view(event, &(WpViewUpdate){0}, follower->plan.view_data);
     } else if (!follower->plan.learns_from || follower->plan.learns_from(event, follower->plan.view_data)) {
-        WpViewUpdate news =
+        WpViewUpdate update =
             wp_learning_apply(follower->learning, event, event->id <= follower->saved_through);
-        if (news.view && follower->plan.on_view)
-            follower->plan.on_view(event, &news, follower->plan.view_data);
+        if (update.view && follower->plan.on_view)
+            follower->plan.on_view(event, &update, follower->plan.view_data);
     }
     follower->position = event->id;
     follower->map->version++;
@@ -233,7 +233,7 @@ void wp_follower_free(WpFollower *follower) {
 }
 
 void wp_follower_listen(WpFollower *follower,
-                        void (*on_view)(const WpEvent *event, const WpViewUpdate *news, void *data),
+                        void (*on_view)(const WpEvent *event, const WpViewUpdate *update, void *data),
                         void *data) {
     follower->plan.on_view = on_view;
     follower->plan.view_data = data;

@@ -25,7 +25,7 @@ typedef struct {
     WpSharing *sharing; /* may be NULL */
     /* If set, the whole log is replayed, and this hears what each event says about a view, and of each miss.
      */
-    void (*on_view)(const WpEvent *event, const WpViewUpdate *news, void *data);
+    void (*on_view)(const WpEvent *event, const WpViewUpdate *update, void *data);
     /* If set, the checkpoint is ignored, and the map learns from the readers' events that this accepts. */
     gboolean (*learns_from)(const WpEvent *event, void *data);
     void *view_data; /* for both */
@@ -40,7 +40,7 @@ void wp_follower_free(WpFollower *follower);
 
 /* From now on `on_view` hears what each event says about a view; nothing is replayed for it. */
 void wp_follower_listen(WpFollower *follower,
-                        void (*on_view)(const WpEvent *event, const WpViewUpdate *news, void *data),
+                        void (*on_view)(const WpEvent *event, const WpViewUpdate *update, void *data),
                         void *data);
 
 /* Applies the next few events; *has_more says whether others wait. */

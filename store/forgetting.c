@@ -26,17 +26,15 @@ static void unlink_forgotten(WpStore *store, WpSiteId site, GHashTable *forgotte
             if (!g_hash_table_contains(forgotten, GUINT_TO_POINTER(wp_sql_u32_at(words, i) >> 1)))
                 wp_sql_append_u32(kept, wp_sql_u32_at(words, i));
         if (kept->len < bytes)
-            wp_sql_run(store,
-                       "UPDATE page SET links = ?2, digest = NULL, etag = NULL, last_modified = NULL, "
-                       "read_at = 0 WHERE id = ?1",
+            wp_sql_run(store, "UPDATE page SET links = ?2, " WP_READ_AFRESH " WHERE id = ?1",
                        wp_sql_int(page), wp_sql_blob(kept->data, kept->len));
     }
 }
 
 static void keep_linked(WpStore *store, WpPageId page) {
-    if (wp_sql_run(store, "UPDATE page SET orphaned = 1 WHERE id = ?1 RETURNING visited + kind",
-                   wp_sql_int(page)))
-        wp_rows_announce_page(store, page);
+    wp_rows_announce_pages(
+        store, wp_sql(store, "UPDATE page SET orphaned = 1 WHERE id = ?1 RETURNING " WP_ID_IF_MAPPED,
+                      wp_sql_int(page)));
 }
 
 /* Only where strangers came through it: forgetting a hidden page must show nothing. */
@@ -49,7 +47,7 @@ static void keep_pages_behind(WpStore *store, const WpPage *page) {
 }
 
 /* An exclusion stays, or the next crawl would show the page again. */
-static void forget_rules(WpStore *store, WpSiteId site) {
+static void forget_controls(WpStore *store, WpSiteId site) {
     if (wp_sql_run(
             store,
             "DELETE FROM control WHERE site = ?1 AND (target_is_pattern = 0 AND target IN " FORGOTTEN_PATHS
@@ -117,7 +115,7 @@ guint wp_pages_erase(WpStore *store, const WpMap *map, WpSiteId site, const char
                wp_sql_int(only_it));
     guint pages = (guint)wp_sql_run(store, "SELECT count(*) FROM page WHERE id IN " FORGOTTEN
                                            " AND visited + kind != 0");
-    forget_rules(store, site);
+    forget_controls(store, site);
     forget_rows(store, site);
     WpRows *ids = wp_sql(store, "SELECT id FROM forgotten ORDER BY id");
     WpIndexing *indexing = wp_indexing_begin(store);
@@ -129,8 +127,7 @@ guint wp_pages_erase(WpStore *store, const WpMap *map, WpSiteId site, const char
     }
     wp_indexing_end(indexing);
     /* Last, so that a map which has followed only a part of this hides no other page. */
-    for (ids = wp_sql(store, "SELECT id FROM forgotten ORDER BY id"); wp_sql_row(store, ids);)
-        wp_rows_announce_page(store, (WpPageId)wp_sql_get_int(ids, 0));
+    wp_rows_announce_pages(store, wp_sql(store, "SELECT id FROM forgotten ORDER BY id"));
     unlink_forgotten(store, site, forgotten);
     wp_staging_forget(store, site, path, only_it);
     forget_empty_site(store, site);
@@ -163,19 +160,13 @@ gboolean wp_store_forget_pages(WpStore *store, const WpMap *map, WpSiteId site, 
     return wp_sql_succeeded(store, ok ? error : NULL) && ok;
 }
 
-gboolean wp_store_forget(WpStore *store, WpSiteId site, const char *path, gboolean only_it, guint *pages,
-                         GError **error) {
-    return wp_store_forget_pages(store, NULL, site, path, only_it, pages, error);
-}
-
 gboolean wp_store_drop_orphans(WpStore *store, WpSiteId site, GError **error) {
     wp_sql_begin_writing(store);
-    WpRows *pages = wp_sql(store,
-                           "UPDATE page SET orphaned = 0 WHERE site = ?1 AND orphaned != 0 AND orphaned = 2 "
-                           "RETURNING id, visited + kind",
-                           wp_sql_int(site));
-    while (wp_sql_row(store, pages))
-        if (wp_sql_get_int(pages, 1))
-            wp_rows_announce_page(store, (WpPageId)wp_sql_get_int(pages, 0));
+    /* The first test of `orphaned` is that of its index. */
+    wp_rows_announce_pages(
+        store, wp_sql(store,
+                      "UPDATE page SET orphaned = 0 WHERE site = ?1 AND orphaned != 0 AND orphaned = 2"
+                      " RETURNING " WP_ID_IF_MAPPED,
+                      wp_sql_int(site)));
     return wp_sql_end(store, error);
 }

@@ -5,11 +5,8 @@
 
 /* Removes the pages whose paths begin with `path` (or, with `only_it`, that page), and pages that are other
  * addresses of them, with their text, views and votes. A file keeps none of their bytes. A site that was only
- * browsed goes with its last page. */
-gboolean wp_store_forget(WpStore *store, WpSiteId site, const char *path, gboolean only_it, guint *pages,
-                         GError **error);
-
-/* The same for a part of a site. Pages to which strangers came through that part, by `map`, stay linked. */
+ * browsed goes with its last page. Pages to which strangers came through these, by `map`, stay linked; it may
+ * be NULL. */
 gboolean wp_store_forget_pages(WpStore *store, const WpMap *map, WpSiteId site, const char *path,
                                gboolean only_it, guint *pages, GError **error);
 

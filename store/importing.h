@@ -1,7 +1,8 @@
-/* store/importing.h: one import's turn at the store, and the site that it is for. */
+/* store/importing.h: what an import adds to the store, and how it remembers the lines that it has read. Each
+ * call is one transaction. Errors: after a failure the pages that were passed may hold ids that were rolled
+ * back. */
 #pragma once
 #include "core/learn/action.h"
-#include "core/url.h"
 #include "store/store.h"
 
 /* How far a run has come, as a time, before its first view and after its last. */
@@ -13,49 +14,45 @@ typedef struct {
     WpStore *store; /* must outlast the run */
 } WpImportRun;
 
-/* Waits until no other import is storing. The turn ends with wp_import_run_free, or with the process. */
+/* Waits until no other import is storing. That lock ends with wp_import_run_free, or with the process. */
 WpImportRun *wp_import_run_begin(WpStore *store, GError **error);
 gboolean wp_import_run_finish(WpStore *store, const WpImportRun *run, GError **error);
 void wp_import_run_free(WpImportRun *run);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpImportRun, wp_import_run_free)
 
-/* Lasting fingerprints of the runs of lines that imports have read.
- * Errors: a search that fails finds nothing, and the next wp_store_add_stretches reports it. */
+#define WP_BLOCK_LINES 256
 
-#define WP_STRETCH_LINES 256
-
+/* A lasting fingerprint of a run of lines that an import has read. Its table is import_stretch. */
 typedef struct {
     gint64 id;
     gint64 through;  /* the views of these lines are stored, or about to be, up to this time */
     guint64 digest;  /* of all its lines */
     guint32 opening; /* of the first */
     guint32 count;
-    guint8 tags[WP_STRETCH_LINES]; /* a byte of each line's hash: a run of them tells much, one next to
+    guint8 tags[WP_BLOCK_LINES]; /* a byte of each line's hash: a run of them tells much, one next to
                                       nothing */
-} WpStretch;
+} WpLineBlock;
 
-/* Who asks. With a `site`, stretches that were read for another site alone are passed over. */
+/* Who asks. With a `site`, blocks that were read for another site alone are passed over. A search that fails
+ * finds nothing, and the next wp_store_add_blocks reports it. */
 typedef struct {
     WpStore *store;
     const WpImportRun *run;
     WpSiteId site;
-} WpStretchSearch;
+} WpBlockSearch;
 
-/* Adds every stretch's opening to a set of direct keys. */
-void wp_stretches_load_openings(WpStore *store, GHashTable *openings);
+/* Every block's opening, as a set of direct keys. */
+GHashTable *wp_blocks_openings(WpStore *store);
 
-/* Each appends the WpStretch items that it finds. */
-void wp_stretches_opening_with(const WpStretchSearch *search, guint32 opening, GArray *found);
-void wp_stretches_before(const WpStretchSearch *search, gint64 id, GArray *found);
-void wp_stretches_holding(const WpStretchSearch *search, const guint8 *tags, guint count, GArray *found);
+/* Each appends the WpLineBlock items that it finds. */
+void wp_blocks_opening_with(const WpBlockSearch *search, guint32 opening, GArray *found);
+void wp_blocks_before(const WpBlockSearch *search, gint64 id, GArray *found);
+void wp_blocks_holding(const WpBlockSearch *search, const guint8 *tags, guint count, GArray *found);
 
 /* They count as read as far as the run comes. `only_site` is 0 unless other sites' lines were left out. */
-gboolean wp_store_add_stretches(WpStore *store, const WpImportRun *run, WpSiteId only_site,
-                                const GArray *stretches, GError **error);
-
-/* What an import adds to the store. Each call is one transaction.
- * Errors: after a failure the pages that were passed may hold ids that were rolled back. */
+gboolean wp_store_add_blocks(WpStore *store, const WpImportRun *run, WpSiteId only_site, const GArray *blocks,
+                             GError **error);
 
 /* An address, with what the store has said of it, so that it is looked up once. */
 typedef struct {
@@ -93,8 +90,7 @@ typedef struct {
     guint64 name;         /* a folder's digest */
     GPtrArray *pages;     /* of WpImportedPage, each once */
     WpListOutcome outcome;
-    GHashTable
-        *held_before; /* the ids of a folder that was imported before, else NULL; the caller's to free */
+    GHashTable *held_before; /* the ids that the folder had already, or NULL; the caller's to free */
 } WpImportedList;
 
 gboolean wp_store_import_lists(WpStore *store, WpImportedList *const *lists, guint count, GError **error);

@@ -5,16 +5,18 @@
 
 #include "store/rows.h"
 
+/* Missing addresses. */
+
 #define MOST_ADDRESSES 20000
 #define LONGEST_PATH 512
 
 char *wp_store_missing_address(WpStore *store, guint32 number, GError **error) {
-    wp_sql_begin_reading(store);
-    WpRows *row = wp_sql(
-        store, "SELECT origin || path FROM missing JOIN site ON site.id = missing.site WHERE missing.id = ?1",
-        wp_sql_int(number));
-    g_autofree char *address = wp_sql_row(store, row) ? wp_sql_copy_text(row, 0) : NULL;
-    return wp_sql_end(store, error) ? g_steal_pointer(&address) : NULL;
+    g_autofree char *address = wp_sql_first_text(
+        store,
+        wp_sql(store,
+               "SELECT origin || path FROM missing JOIN site ON site.id = missing.site WHERE missing.id = ?1",
+               wp_sql_int(number)));
+    return wp_sql_succeeded(store, error) ? g_steal_pointer(&address) : NULL;
 }
 
 static gint64 number_of(WpStore *store, WpSiteId site, const char *path) {
@@ -47,6 +49,8 @@ void wp_missing_append(WpStore *store, WpEvent event, WpPageId from, const WpUrl
     wp_rows_append_event(store, &event);
 }
 
+/* Live periods. */
+
 /* A log keeps whole seconds, and may stamp a request's start or its end. */
 #define SLACK_MS 2000
 
@@ -55,7 +59,7 @@ static gint64 recorded_as(WpStore *store, WpSiteId site) {
     return wp_sql_run(store, "SELECT id FROM site WHERE id = ?1 AND declared != 0", wp_sql_int(site));
 }
 
-static void extend(WpStore *store, WpSiteId id, WpLivePeriod period) {
+static void extend_period(WpStore *store, WpSiteId id, WpLivePeriod period) {
     gint64 site = recorded_as(store, id);
     if (!wp_sql_run(store,
                     "UPDATE live_period SET first = CASE WHEN first < ?2 THEN first ELSE ?2 END,"
@@ -67,7 +71,7 @@ static void extend(WpStore *store, WpSiteId id, WpLivePeriod period) {
                    wp_sql_int(period.first), wp_sql_int(period.last));
 }
 
-void wp_live_periods_extend(WpStore *store, const WpMap *map, const WpAction *actions, guint count) {
+static void extend_live_periods(WpStore *store, const WpMap *map, const WpAction *actions, guint count) {
     g_autoptr(GHashTable) by_site = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     for (const WpAction *action = actions; action < actions + count; action++) {
         gint64 time = action->event.time;
@@ -81,7 +85,7 @@ void wp_live_periods_extend(WpStore *store, const WpMap *map, const WpAction *ac
             continue;
         }
         if (period) /* the clock was set between two views */
-            extend(store, site, *period);
+            extend_period(store, site, *period);
         g_hash_table_insert(by_site, GUINT_TO_POINTER(site),
                             g_memdup2(&(WpLivePeriod){time, time}, sizeof *period));
     }
@@ -89,15 +93,14 @@ void wp_live_periods_extend(WpStore *store, const WpMap *map, const WpAction *ac
     void *site;
     void *period;
     for (g_hash_table_iter_init(&each, by_site); g_hash_table_iter_next(&each, &site, &period);)
-        extend(store, GPOINTER_TO_UINT(site), *(WpLivePeriod *)period);
+        extend_period(store, GPOINTER_TO_UINT(site), *(WpLivePeriod *)period);
 }
 
-GArray *wp_store_live_periods(WpStore *store, WpSiteId id, GError **error) {
+GArray *wp_store_live_periods(WpStore *store, WpSiteId site, GError **error) {
     g_autoptr(GArray) periods = g_array_new(FALSE, FALSE, sizeof(WpLivePeriod));
     wp_sql_begin_reading(store);
-    gint64 site = recorded_as(store, id);
-    WpRows *rows =
-        wp_sql(store, "SELECT first, last FROM live_period WHERE site = ?1 ORDER BY first", wp_sql_int(site));
+    WpRows *rows = wp_sql(store, "SELECT first, last FROM live_period WHERE site = ?1 ORDER BY first",
+                          wp_sql_int(recorded_as(store, site)));
     while (wp_sql_row(store, rows)) {
         WpLivePeriod period = {wp_sql_get_int(rows, 0) - SLACK_MS, wp_sql_get_int(rows, 1) + SLACK_MS};
         WpLivePeriod *before = periods->len ? &g_array_index(periods, WpLivePeriod, periods->len - 1) : NULL;
@@ -117,6 +120,8 @@ static int against_time(const void *period, const void *time) {
 gboolean wp_live_periods_cover(const GArray *periods, gint64 time) {
     return g_array_binary_search((GArray *)periods, &time, against_time, NULL);
 }
+
+/* Keys. */
 
 #define LASTING (-1)
 
@@ -164,6 +169,8 @@ gboolean wp_store_renew_keys(WpStore *store, gint64 time, WpVisitorKeys *keys, G
     *keys = loaded;
     return TRUE;
 }
+
+/* Appending. */
 
 static gboolean is_known(const WpPage *page) {
     return page && (page->facts.visited || page->facts.kind == WP_COPY_PAGE ||
@@ -235,6 +242,12 @@ guint wp_log_append(WpStore *store, const WpMap *map, WpQuota *new_pages, const 
         }
         wp_rows_append_event(store, &event);
     }
-    wp_live_periods_extend(store, map, actions, count);
+    extend_live_periods(store, map, actions, count);
     return over_limit;
+}
+
+gint64 wp_store_last_event(WpStore *store) {
+    wp_sql_begin_reading(store);
+    gint64 id = wp_sql_run(store, "SELECT max(id) FROM event");
+    return wp_sql_end(store, NULL) ? id : 0;
 }

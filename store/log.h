@@ -1,35 +1,10 @@
-/* store/log.h: appending to the event log, and the daily keys that make visitors' pseudonyms. */
+/* store/log.h: appending to the event log, with what goes beside it: the daily keys that make visitors'
+ * pseudonyms, missing addresses, and the periods that were recorded live. */
 #pragma once
 #include "core/learn/action.h"
 #include "core/learn/voters.h"
 #include "core/map/map.h"
-#include "core/url.h"
 #include "store/store.h"
-
-/* The addresses that broken links lead to. */
-
-/* In full. NULL, and no error, for one that has been forgotten. */
-char *wp_store_missing_address(WpStore *store, guint32 number, GError **error);
-
-/* For the files in store/, inside a transaction: makes `event`, which has its time and visitor, tell that a
- * link on the page `from` led to `address`, and appends it. Nothing is stored unless that page is known and
- * of the same site. */
-void wp_missing_append(WpStore *store, WpEvent event, WpPageId from, const WpUrl *address);
-
-/* When a proxy was recording a site's readers, so that an import of the same
- * hours does not count them again. */
-
-typedef struct {
-    gint64 first, last; /* Unix milliseconds */
-} WpLivePeriod;
-
-/* For the files in store/ alone, inside the transaction that appends these actions. */
-void wp_live_periods_extend(WpStore *store, const WpMap *map, const WpAction *actions, guint count);
-
-/* An array of WpLivePeriod, in order and apart; NULL on an error. */
-GArray *wp_store_live_periods(WpStore *store, WpSiteId site, GError **error);
-
-gboolean wp_live_periods_cover(const GArray *periods, gint64 time);
 
 /* Yesterday's key lives this far into today, so that trails cross midnight. */
 #define WP_KEY_OVERLAP_MS ((gint64)30 * 60 * 1000)
@@ -59,3 +34,25 @@ void wp_action_sign(WpAction *action, const WpVisitorKeys *keys);
  * many, in all or for its client's day. */
 guint wp_log_append(WpStore *store, const WpMap *map, WpQuota *new_pages, const WpAction *actions,
                     guint count);
+
+/* The id of the log's last event; 0 if it cannot be read. */
+gint64 wp_store_last_event(WpStore *store);
+
+/* An address that a broken link led to, in full. NULL, and no error, for one that has been forgotten. */
+char *wp_store_missing_address(WpStore *store, guint32 number, GError **error);
+
+/* For the files in store/, inside a transaction: makes `event`, which has its time and visitor, tell that a
+ * link on the page `from` led to `address`, and appends it. Nothing is stored unless that page is known and
+ * of the same site. */
+void wp_missing_append(WpStore *store, WpEvent event, WpPageId from, const WpUrl *address);
+
+/* When a proxy was recording a site's readers, so that an import of the same
+ * hours does not count them again. */
+typedef struct {
+    gint64 first, last; /* Unix milliseconds */
+} WpLivePeriod;
+
+/* An array of WpLivePeriod, in order and apart; NULL on an error. */
+GArray *wp_store_live_periods(WpStore *store, WpSiteId site, GError **error);
+
+gboolean wp_live_periods_cover(const GArray *periods, gint64 time);

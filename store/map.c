@@ -98,12 +98,12 @@ static void read_studied_page(WpRows *row, WpStudiedPage *page, WpMeaning *meani
     page->pagerank = (float)wp_sql_get_real(row, 1);
     page->hub = (float)wp_sql_get_real(row, 2);
     page->authority = (float)wp_sql_get_real(row, 3);
-    const void *kin = wp_sql_get_blob(row, 4);
-    const guint8 *bonds = wp_sql_get_blob(row, 5);
+    const void *related = wp_sql_get_blob(row, 4);
+    const guint8 *relations = wp_sql_get_blob(row, 5);
     gsize count = MIN(wp_sql_get_size(row, 4) / sizeof(guint32), wp_sql_get_size(row, 5));
-    for (gsize i = 0; i < MIN(count, WP_MOST_RELATED) && bonds[i] < WP_RELATION_COUNT; i++) {
-        page->related[i] = wp_sql_u32_at(kin, i);
-        page->relations[i] = bonds[i];
+    for (gsize i = 0; i < MIN(count, WP_MOST_RELATED) && relations[i] < WP_RELATION_COUNT; i++) {
+        page->related[i] = wp_sql_u32_at(related, i);
+        page->relations[i] = relations[i];
         page->related_count++;
     }
     if (wp_sql_get_size(row, 6) == sizeof *meaning)
@@ -142,8 +142,8 @@ void wp_facts_load_all(WpStore *store, WpMap *map) {
         WpControls *controls = wp_map_site(map, id) ? wp_controls_read(store, id) : NULL;
         if (controls)
             wp_map_put_controls(map, id, controls, wp_map_match_controls(map, id, controls));
-        for (guint circle = 0; circle < WP_STUDIES_A_SITE; circle++)
-            wp_map_put_study(map, id, circle, wp_facts_read_study(store, id, circle));
+        for (guint clearance = 0; clearance < WP_STUDIES_A_SITE; clearance++)
+            wp_map_put_study(map, id, clearance, wp_facts_read_study(store, id, clearance));
     }
     WpRows *pages = wp_sql(store, SELECT_PAGES " WHERE visited != 0 OR kind != 0 ORDER BY id");
     while (wp_sql_row(store, pages)) {
@@ -154,8 +154,10 @@ void wp_facts_load_all(WpStore *store, WpMap *map) {
     }
 }
 
+/* The checkpoint. */
+
 #define WORDS_A_LINK (2 + 2 * WP_RULE_COUNT)
-#define WORDS_A_COMPANION 5
+#define WORDS_A_COOCCURRENCE 5
 
 static void pack_links(const WpLinks *links, GByteArray *blob) {
     g_byte_array_set_size(blob, 0);
@@ -189,10 +191,10 @@ typedef union {
     guint32 word;
 } Weight;
 
-static void pack_companions(const WpCooccurrences *row, GByteArray *blob) {
+static void pack_cooccurrences(const WpCooccurrences *row, GByteArray *blob) {
     g_byte_array_set_size(blob, 0);
     for (const WpCooccurrence *item = row->items; item && item < row->items + row->count; item++) {
-        const guint32 words[WORDS_A_COMPANION] = {
+        const guint32 words[WORDS_A_COOCCURRENCE] = {
             GUINT32_TO_LE(item->to), GUINT32_TO_LE(item->visitors | (guint32)item->voters[0] << 16),
             GUINT32_TO_LE((Weight){item->ahead}.word), GUINT32_TO_LE((Weight){item->together}.word),
             GUINT32_TO_LE(item->voters[1] | (guint32)item->voters[2] << 16)};
@@ -200,8 +202,9 @@ static void pack_companions(const WpCooccurrences *row, GByteArray *blob) {
     }
 }
 
-static void unpack_companions(WpCooccurrences *row, const void *blob, gsize bytes) {
-    for (gsize word = 0; word + WORDS_A_COMPANION <= bytes / sizeof(guint32); word += WORDS_A_COMPANION) {
+static void unpack_cooccurrences(WpCooccurrences *row, const void *blob, gsize bytes) {
+    for (gsize word = 0; word + WORDS_A_COOCCURRENCE <= bytes / sizeof(guint32);
+         word += WORDS_A_COOCCURRENCE) {
         WpCooccurrence *item = wp_cooccurrences_ensure(row, wp_sql_u32_at(blob, word), 0);
         item->visitors = (guint16)wp_sql_u32_at(blob, word + 1);
         item->voters[0] = (guint16)(wp_sql_u32_at(blob, word + 1) >> 16);
@@ -227,7 +230,7 @@ WpCheckpoint wp_checkpoint_load(WpStore *store, WpMap *map) {
         unpack_links(&page->links, blob, wp_sql_get_size(rows, 4));
         page->links.cooccurrences.presence = (float)wp_sql_get_real(rows, 5);
         blob = wp_sql_get_blob(rows, 6);
-        unpack_companions(&page->links.cooccurrences, blob, wp_sql_get_size(rows, 6));
+        unpack_cooccurrences(&page->links.cooccurrences, blob, wp_sql_get_size(rows, 6));
         wp_map_mark_written(map, page);
     }
     map->has_lost_pages = TRUE; /* some may have been forgotten since */
@@ -249,20 +252,20 @@ gboolean wp_checkpoint_save(WpStore *store, const WpMap *map, WpCheckpoint check
             wp_sql_int(checkpoint.saved_through), wp_sql_int(checkpoint.replay_from), wp_sql_int(holder),
             wp_sql_int(lease_seconds)) != 0;
     g_autoptr(GByteArray) blob = g_byte_array_new();
-    g_autoptr(GByteArray) companions = g_byte_array_new();
+    g_autoptr(GByteArray) cooccurrences = g_byte_array_new();
     for (guint i = 0; *saved && i < map->unsaved->len; i++) {
         const WpPage *page = wp_map_page(map, g_array_index(map->unsaved, WpPageId, i));
         if (!page)
             continue;
         pack_links(&page->links, blob);
-        pack_companions(&page->links.cooccurrences, companions);
+        pack_cooccurrences(&page->links.cooccurrences, cooccurrences);
         wp_sql_run(store,
                    "INSERT INTO learned VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT (page) DO UPDATE"
                    " SET scale = ?2, clicks = ?3, arrivals = ?4, presence = ?5, links = ?6, companions = ?7,"
                    " arrival_visitors = ?8",
                    wp_sql_int(page->facts.id), wp_sql_real(page->links.scale), wp_sql_int(page->links.clicks),
                    wp_sql_int(page->arrivals), wp_sql_real(page->links.cooccurrences.presence),
-                   wp_sql_blob(blob->data, blob->len), wp_sql_blob(companions->data, companions->len),
+                   wp_sql_blob(blob->data, blob->len), wp_sql_blob(cooccurrences->data, cooccurrences->len),
                    wp_sql_int(page->arrival_visitors));
     }
     return wp_sql_end(store, error);

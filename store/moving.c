@@ -10,8 +10,9 @@
 #include "store/sites.h"
 #include "store/text/index.h"
 
+/* Making one page of two. */
+
 #define MERGED "(SELECT id FROM merged)"
-#define HEIR_OF(column) "(SELECT heir FROM merged WHERE merged.id = " column ")"
 
 static WpPageId heir_of(GHashTable *heirs, WpPageId page) {
     WpPageId heir = GPOINTER_TO_UINT(g_hash_table_lookup(heirs, GUINT_TO_POINTER(page)));
@@ -61,49 +62,38 @@ static void relink(WpStore *store, WpRows *rows, guint shift, const char *update
 }
 
 static void merge_rows(WpStore *store) {
-    wp_sql_run(store, "UPDATE event SET page = " HEIR_OF("event.page") " WHERE page IN " MERGED);
+    wp_sql_run(store, "UPDATE event SET page = heir FROM merged WHERE merged.id = page");
     wp_sql_run(store,
-               "UPDATE event SET referrer = " HEIR_OF("referrer") " WHERE referrer IN " MERGED
-                                                                  " AND (value & ?1) = 0",
+               "UPDATE event SET referrer = heir FROM merged WHERE merged.id = referrer AND (value & ?1) = 0",
                wp_sql_int(WP_VIEW_FROM_SITE));
     wp_sql_script(
         store,
-        "UPDATE page SET visited = 1 WHERE id IN (SELECT heir FROM merged JOIN page USING (id) WHERE visited "
-        "!= 0);"
-        "UPDATE page SET target = nullif(" HEIR_OF(
-            "target") ", id) WHERE target IN " MERGED ";"
-                      "INSERT INTO link_words(rowid, words) SELECT link_words.rowid - id + heir, words"
-                      " FROM link_words JOIN merged ON id = link_words.rowid & 4294967295"
-                      " WHERE NOT EXISTS (SELECT 1 FROM link_words AS other WHERE other.rowid = "
-                      "link_words.rowid - id + heir);"
-                      "DELETE FROM link_words WHERE rowid & 4294967295 IN " MERGED ";"
-                      /* The visitors may be the same people. */
-                      "INSERT INTO choice(words, page, site, weight, visitors, day, choosers)"
-                      " SELECT words, heir, site, weight, visitors, day, choosers FROM choice JOIN merged ON "
-                      "id = page "
-                      "WHERE TRUE"
-                      " ON CONFLICT (words, page) DO UPDATE SET weight = choice.weight + excluded.weight, "
-                      "visitors ="
-                      " CASE WHEN choice.visitors > excluded.visitors THEN choice.visitors ELSE "
-                      "excluded.visitors END;"
-                      "DELETE FROM choice WHERE page IN " MERGED ";"
-                      "INSERT INTO group_link SELECT site, coalesce(" HEIR_OF(
-                          "page") ", page), coalesce(" HEIR_OF("target") ", target), clicks"
-                                                                         " FROM group_link WHERE page "
-                                                                         "IN " MERGED " OR target IN " MERGED
-                                                                         " ON CONFLICT DO NOTHING;"
-                                                                         "DELETE FROM group_link WHERE page "
-                                                                         "IN " MERGED " OR target IN " MERGED
-                                                                         ";"
-                                                                         "DELETE FROM study_page WHERE page "
-                                                                         "IN " MERGED ";"
-                                                                         "DELETE FROM learned WHERE page "
-                                                                         "IN " MERGED ";"
-                                                                         "DELETE FROM page WHERE id "
-                                                                         "IN " MERGED);
+        "UPDATE page SET visited = 1"
+        " WHERE id IN (SELECT heir FROM merged JOIN page USING (id) WHERE visited != 0);"
+        "UPDATE page SET target = nullif(heir, page.id) FROM merged WHERE merged.id = target;"
+        "INSERT INTO link_words(rowid, words) SELECT link_words.rowid - id + heir, words"
+        " FROM link_words JOIN merged ON id = link_words.rowid & 4294967295 WHERE NOT EXISTS"
+        " (SELECT 1 FROM link_words AS other WHERE other.rowid = link_words.rowid - id + heir);"
+        "DELETE FROM link_words WHERE rowid & 4294967295 IN " MERGED ";"
+        /* The visitors may be the same people. */
+        "INSERT INTO choice(words, page, site, weight, visitors, day, choosers) SELECT words, heir, site,"
+        " weight, visitors, day, choosers FROM choice JOIN merged ON id = page WHERE TRUE"
+        " ON CONFLICT (words, page) DO UPDATE SET weight = choice.weight + excluded.weight, visitors ="
+        " CASE WHEN choice.visitors > excluded.visitors THEN choice.visitors ELSE excluded.visitors END;"
+        "DELETE FROM choice WHERE page IN " MERGED ";"
+        "INSERT INTO group_link SELECT site, coalesce(start.heir, page), coalesce(goal.heir, target), clicks"
+        " FROM group_link LEFT JOIN merged AS start ON start.id = page"
+        " LEFT JOIN merged AS goal ON goal.id = target"
+        " WHERE coalesce(start.id, goal.id) IS NOT NULL ON CONFLICT DO NOTHING;"
+        "DELETE FROM group_link WHERE page IN " MERGED " OR target IN " MERGED ";"
+        "DELETE FROM study_page WHERE page IN " MERGED ";"
+        "DELETE FROM learned WHERE page IN " MERGED ";"
+        "DELETE FROM page WHERE id IN " MERGED);
 }
 
-void wp_merge_pages(WpStore *store, WpFollower *follower) {
+/* The temporary table `merged` has a row for each page that goes: its `id`, and the `heir` of its views,
+ * votes and links. `follower` has caught up, and its map is of no further use. */
+static void merge_pages(WpStore *store, WpFollower *follower) {
     g_autoptr(GHashTable) heirs = g_hash_table_new(NULL, NULL);
     WpIndexing *indexing = wp_indexing_begin(store);
     for (WpRows *rows = wp_sql(store, "SELECT id, heir FROM merged ORDER BY id"); wp_sql_row(store, rows);) {
@@ -127,7 +117,9 @@ void wp_merge_pages(WpStore *store, WpFollower *follower) {
            "UPDATE import_folder SET pages = ?2 WHERE id = ?1", heirs);
 }
 
-void wp_merge_missing(WpStore *store, gint64 id, WpSiteId site, const char *path) {
+/* Gives a missing address another site and path, or its hits to the one that is there. The temporary table
+ * `merged_missing` then gets its `id` and that `heir`. */
+static void merge_missing(WpStore *store, gint64 id, WpSiteId site, const char *path) {
     gint64 heir = wp_sql_run(store,
                              "UPDATE missing SET hits = hits + (SELECT hits FROM missing WHERE id = ?1)"
                              " WHERE site = ?2 AND path = ?3 AND id != ?1 RETURNING id",
@@ -141,10 +133,17 @@ void wp_merge_missing(WpStore *store, gint64 id, WpSiteId site, const char *path
     }
 }
 
+/* Moving. */
+
 /* With a Move's three folders as ?1 to ?3. */
 #define MOVES(path)                                                                                          \
     "(substr(" path ", 1, length(?1)) = ?1 AND (?3 = '' OR substr(" path ", 1, length(?3)) != ?3))"
 #define MOVED(path) "CASE WHEN " MOVES(path) " THEN ?2 || substr(" path ", length(?1) + 1) ELSE " path " END"
+#define SET_MOVED(column) column " = " MOVED(column)
+#define NEW_PATH MOVED("path")
+/* With its site and heir as ?4 and ?5. */
+#define IS_LEAVING "site = ?4 AND (?4 != ?5 OR " MOVES("path") ")"
+#define COMPARISONS "(SELECT id FROM comparison WHERE site = ?4)"
 #define FOLDERS(move) wp_sql_text((move)->from), wp_sql_text((move)->to), wp_sql_text((move)->settled)
 
 typedef struct {
@@ -165,10 +164,9 @@ static void move_clear(Move *move) {
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Move, move_clear)
 
 static char *home_of(WpStore *store, WpSiteId site) {
-    WpRows *row = wp_sql(store, "SELECT home FROM site WHERE id = ?1", wp_sql_int(site));
-    char *home = wp_sql_row(store, row) ? wp_sql_copy_text(row, 0) : g_strdup("/");
-    wp_sql_stop(row);
-    return home;
+    char *home =
+        wp_sql_first_text(store, wp_sql(store, "SELECT home FROM site WHERE id = ?1", wp_sql_int(site)));
+    return home ? home : g_strdup("/");
 }
 
 /* On a shared origin the new address is a site of its own, which is made here if need be. So it is beside a
@@ -229,11 +227,10 @@ static void find_twins(WpStore *store, const Move *move, WpMoveCounts *counts) {
     wp_sql_script(store, "CREATE TEMP TABLE moved(id INTEGER PRIMARY KEY, path TEXT, is_known INTEGER);"
                          "CREATE TEMP TABLE merged(id INTEGER PRIMARY KEY, heir INTEGER);"
                          "CREATE TEMP TABLE merged_missing(id INTEGER PRIMARY KEY, heir INTEGER)");
-    wp_sql_run(
-        store,
-        "INSERT INTO moved SELECT id, " MOVED("path") ", CAST(visited + kind != 0 AS INTEGER) FROM page"
-                                                      " WHERE site = ?4 AND (?4 != ?5 OR " MOVES("path") ")",
-        FOLDERS(move), wp_sql_int(move->site), wp_sql_int(move->heir));
+    wp_sql_run(store,
+               "INSERT INTO moved SELECT id, " NEW_PATH
+               ", CAST(visited + kind != 0 AS INTEGER) FROM page WHERE " IS_LEAVING,
+               FOLDERS(move), wp_sql_int(move->site), wp_sql_int(move->heir));
     wp_sql_run(
         store,
         "INSERT INTO merged SELECT CASE keeps WHEN 1 THEN twin ELSE id END, CASE keeps WHEN 1 THEN id ELSE "
@@ -258,52 +255,46 @@ static void move_pages(WpStore *store, const Move *move) {
     /* In two steps, since one page's new path may be another's old one. */
     wp_sql_run(store, "UPDATE page SET site = -1 - site WHERE id IN (SELECT id FROM moved)");
     wp_sql_run(store, "UPDATE page SET path = ' ' || id WHERE site < 0");
-    wp_sql_run(
-        store,
-        "UPDATE page SET site = ?4, path = (SELECT path FROM moved WHERE moved.id = page.id),"
-        " spelling = " MOVED("spelling") ", linked_as = " MOVED(
-            "linked_as") ","
-                         " digest = NULL, etag = NULL, last_modified = NULL, read_at = 0 WHERE site < 0",
-        FOLDERS(move), heir);
+    wp_sql_run(store, "UPDATE page SET " SET_MOVED("spelling") ", " SET_MOVED("linked_as") " WHERE site < 0",
+               FOLDERS(move));
+    wp_sql_run(store,
+               "UPDATE page SET site = ?1, path = moved.path, " WP_READ_AFRESH
+               " FROM moved WHERE moved.id = page.id",
+               heir);
 }
 
 static void move_missing(WpStore *store, const Move *move) {
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(gint64));
-    WpRows *rows = wp_sql(store,
-                          "UPDATE missing SET site = -1 WHERE site = ?4 AND (?4 != ?5 OR " MOVES(
-                              "path") ") RETURNING id, " MOVED("path"),
+    WpRows *rows = wp_sql(store, "UPDATE missing SET site = -1 WHERE " IS_LEAVING " RETURNING id, " NEW_PATH,
                           FOLDERS(move), wp_sql_int(move->site), wp_sql_int(move->heir));
     while (wp_sql_row(store, rows)) {
         g_array_append_vals(ids, &(gint64){wp_sql_get_int(rows, 0)}, 1);
         g_ptr_array_add(paths, wp_sql_copy_text(rows, 1));
     }
     for (guint i = 0; i < ids->len; i++)
-        wp_merge_missing(store, g_array_index(ids, gint64, i), move->heir, paths->pdata[i]);
+        merge_missing(store, g_array_index(ids, gint64, i), move->heir, paths->pdata[i]);
     wp_sql_run(store,
                "UPDATE event SET value = (SELECT heir FROM merged_missing WHERE merged_missing.id = value)"
                " WHERE kind = ?1 AND value IN (SELECT id FROM merged_missing)",
                wp_sql_int(WP_EVENT_MISSED));
 }
 
-static void move_rules(WpStore *store, const Move *move) {
+static void move_controls(WpStore *store, const Move *move) {
     WpSqlValue site = wp_sql_int(move->site);
-    wp_sql_run(store,
-               "UPDATE control SET pages = " MOVED("pages") ", target = " MOVED("target") " WHERE site = ?4",
+    wp_sql_run(store, "UPDATE control SET " SET_MOVED("pages") ", " SET_MOVED("target") " WHERE site = ?4",
                FOLDERS(move), site);
-    wp_sql_run(store,
-               "UPDATE comparison_goal SET pages = " MOVED(
-                   "pages") " WHERE comparison IN (SELECT id FROM comparison WHERE site = ?4)",
+    wp_sql_run(store, "UPDATE comparison_goal SET " SET_MOVED("pages") " WHERE comparison IN " COMPARISONS,
                FOLDERS(move), site);
 }
 
 static void rewrite(WpStore *store, const Move *move, WpFollower *follower, WpMoveCounts *counts) {
     find_twins(store, move, counts);
     if (move->site != move->heir || !g_str_equal(move->from, move->to)) {
-        wp_merge_pages(store, follower);
+        merge_pages(store, follower);
         move_pages(store, move);
         move_missing(store, move);
-        move_rules(store, move);
+        move_controls(store, move);
         if (move->site != move->heir)
             wp_folders_merge_sites(store, move->site, move->heir);
         wp_controls_drop_repeats(store, move->heir);
@@ -314,12 +305,8 @@ static void rewrite(WpStore *store, const Move *move, WpFollower *follower, WpMo
 
 /* A folder of a shared origin does not stay the site's: a sibling may serve it from now on. */
 static void change_address(WpStore *store, const Move *move, const WpUrl *from, const WpUrl *to) {
-    if (move->leaves_siblings && !*move->settled) {
-        wp_sql_run(store, "DELETE FROM site_origin WHERE origin = ?1 AND folder = ?2",
-                   wp_sql_text(from->origin), wp_sql_text(move->from));
-        wp_folders_widen(store, from->origin);
-        wp_rows_announce_rewrite(store);
-    }
+    if (move->leaves_siblings && !*move->settled)
+        wp_folders_drop_address(store, from->origin, move->from);
     if (wp_rows_find_site(store, &(WpUrl){.origin = to->origin, .path = move->home}) != move->heir)
         wp_rows_add_address(store, move->heir, to->origin, "/");
     wp_sql_run(store, "UPDATE site SET origin = ?2, home = ?3, declared = 1, tried = '' WHERE id = ?1",

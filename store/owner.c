@@ -2,10 +2,27 @@
 
 #include <math.h>
 #include <sodium.h>
+#include <string.h>
 
 #include "core/error.h"
 #include "store/db/sql.h"
 #include "store/rows.h"
+
+/* Controls. */
+
+/* From two columns: a text, and whether it is a pattern. */
+static WpSelector read_selector(WpRows *row, int column) {
+    const char *text = wp_sql_get_text(row, column);
+    return wp_selector_make(text ? text : "", wp_sql_get_int(row, column + 1) != 0);
+}
+
+/* From two columns: a percent and a seed. */
+static WpSplit read_split(WpRows *row, int column) {
+    WpSplit split = {.percent = (guint)wp_sql_get_int(row, column)};
+    if (wp_sql_get_size(row, column + 1) == sizeof split.seed)
+        memcpy(split.seed, wp_sql_get_blob(row, column + 1), sizeof split.seed);
+    return split;
+}
 
 static const char *target_of(const WpControl *rule) {
     return rule->to.text ? rule->to.text : "";
@@ -91,12 +108,6 @@ void wp_controls_follow_page(WpStore *store, WpSiteId site, WpPageId page, WpPag
     wp_rows_announce_controls(store, site);
 }
 
-gint64 wp_store_last_event(WpStore *store) {
-    wp_sql_begin_reading(store);
-    gint64 id = wp_sql_run(store, "SELECT max(id) FROM event");
-    return wp_sql_end(store, NULL) ? id : 0;
-}
-
 WpControls *wp_controls_read(WpStore *store, WpSiteId site) {
     g_autoptr(WpControls) controls = wp_controls_new();
     gboolean has_rules = FALSE;
@@ -106,9 +117,9 @@ WpControls *wp_controls_read(WpStore *store, WpSiteId site) {
                           wp_sql_int(site), wp_sql_int(WP_CONTROL_KINDS - 1));
     while (wp_sql_row(store, rows)) {
         WpControl rule = {wp_sql_get_int(rows, 0), wp_sql_get_int(rows, 1), wp_sql_get_int(rows, 2),
-                          .pages = wp_rows_selector(rows, 3)};
+                          .pages = read_selector(rows, 3)};
         if (rule.kind == WP_CONTROL_PIN || rule.kind == WP_CONTROL_BLOCK)
-            rule.to = wp_rows_selector(rows, 5);
+            rule.to = read_selector(rows, 5);
         wp_controls_add(controls, rule);
         has_rules = TRUE;
     }
@@ -116,7 +127,7 @@ WpControls *wp_controls_read(WpStore *store, WpSiteId site) {
         wp_sql(store, "SELECT percent, seed FROM comparison WHERE site = ?1 AND stopped_at IS NULL",
                wp_sql_int(site));
     if (wp_sql_row(store, running))
-        controls->split = wp_rows_split(running, 0);
+        controls->split = read_split(running, 0);
     return has_rules || controls->split.percent ? g_steal_pointer(&controls) : NULL;
 }
 
@@ -127,6 +138,8 @@ void wp_controls_drop_repeats(WpStore *store, WpSiteId site) {
         " GROUP BY kind, pages, pages_is_pattern, target, target_is_pattern)",
         wp_sql_int(site));
 }
+
+/* Comparisons. */
 
 #define MOST_LISTED 100
 
@@ -175,7 +188,7 @@ static void read_goals_and_sums(WpStore *store, WpComparison *comparison) {
         wp_sql(store, "SELECT pages, is_pattern FROM comparison_goal WHERE comparison = ?1 ORDER BY pages",
                wp_sql_int(comparison->id));
     while (wp_sql_row(store, goals)) {
-        WpSelector goal = wp_rows_selector(goals, 0);
+        WpSelector goal = read_selector(goals, 0);
         g_array_append_val(comparison->goals, goal);
     }
     WpRows *sums = wp_sql(
@@ -190,12 +203,8 @@ static void read_goals_and_sums(WpStore *store, WpComparison *comparison) {
     }
 }
 
-static void free_comparison(void *comparison) {
-    wp_comparison_free(comparison);
-}
-
 GPtrArray *wp_store_comparisons(WpStore *store, WpSiteId site, GError **error) {
-    g_autoptr(GPtrArray) list = g_ptr_array_new_with_free_func(free_comparison);
+    g_autoptr(GPtrArray) list = g_ptr_array_new_with_free_func((GDestroyNotify)wp_comparison_free);
     wp_sql_begin_reading(store);
     WpRows *rows = wp_sql(
         store,
@@ -206,7 +215,7 @@ GPtrArray *wp_store_comparisons(WpStore *store, WpSiteId site, GError **error) {
         WpComparison *comparison = wp_comparison_new();
         comparison->id = wp_sql_get_int(rows, 0);
         comparison->site = (WpSiteId)wp_sql_get_int(rows, 1);
-        comparison->split = wp_rows_split(rows, 2);
+        comparison->split = read_split(rows, 2);
         comparison->after_event = wp_sql_get_int(rows, 4);
         comparison->started_at = wp_sql_get_int(rows, 5);
         comparison->stopped_at = wp_sql_get_int(rows, 6);
@@ -216,6 +225,8 @@ GPtrArray *wp_store_comparisons(WpStore *store, WpSiteId site, GError **error) {
     }
     return wp_sql_end(store, error) ? g_steal_pointer(&list) : NULL;
 }
+
+/* Tuned weights and groups. */
 
 #define PARTS_A_CLICK 100.0F
 
@@ -307,14 +318,11 @@ WpFit wp_fits_read(WpStore *store, WpSiteId site) {
     return fit;
 }
 
+/* The password. */
+
 gboolean wp_store_get_password(WpStore *store, char **hash, GError **error) {
-    wp_sql_begin_reading(store);
-    WpRows *row = wp_sql(store, "SELECT hash FROM password");
-    g_autofree char *found = wp_sql_row(store, row) ? wp_sql_copy_text(row, 0) : NULL;
-    if (!wp_sql_end(store, error))
-        return FALSE;
-    *hash = g_steal_pointer(&found);
-    return TRUE;
+    *hash = wp_sql_first_text(store, wp_sql(store, "SELECT hash FROM password"));
+    return wp_sql_succeeded(store, error);
 }
 
 gboolean wp_store_set_password(WpStore *store, const char *hash, gboolean replaces, gboolean *is_set,

@@ -1,9 +1,8 @@
-/* store/owner.h: the owner's rules. The log announces every change to every follower. */
+/* store/owner.h: what the owner has set: controls, comparisons, tuned weights and groups, and the password.
+ * The log announces every change of a site to every follower. */
 #pragma once
 #include "core/insight/comparison.h"
 #include "core/map/map.h"
-#include "core/map/rules.h"
-#include "core/url.h"
 #include "store/store.h"
 
 /* Gives the rule's id, also if the site has it already. A pin replaces a block of the very same link, and a
@@ -12,22 +11,6 @@ gint64 wp_store_add_control(WpStore *store, WpSiteId site, const WpControl *rule
 
 /* A usage error if there is no such rule. */
 gboolean wp_store_remove_control(WpStore *store, gint64 id, GError **error);
-
-/* The id of the log's last event; 0 if it cannot be read. */
-gint64 wp_store_last_event(WpStore *store);
-
-/* For the files in store/ alone, inside a transaction. NULL if the site has no rule and no comparison runs.
- */
-WpControls *wp_controls_read(WpStore *store, WpSiteId site);
-
-/* Inside a writing transaction, before `target` is stored: an excluded page stays so when it moves there for
- * good, or names that address as its own. */
-void wp_controls_follow_page(WpStore *store, WpSiteId site, WpPageId page, WpPageId target);
-
-/* Of rules that are alike, the oldest stays. */
-void wp_controls_drop_repeats(WpStore *store, WpSiteId site);
-
-/* Live comparisons, running and past. The log announces a start or a stop. */
 
 /* Takes the site, the percent and the goals from `plan`, and gives the new id. 0, with a usage error, if the
  * site has one running. */
@@ -39,14 +22,17 @@ gboolean wp_store_stop_comparison(WpStore *store, const WpComparison *running, G
 /* The latest 100 WpComparison of a site, or with 0 of all: those that run, then the newest first. */
 GPtrArray *wp_store_comparisons(WpStore *store, WpSiteId site, GError **error);
 
-/* The weights and groups that the owner has adopted for a site. Every change is announced
- * in the log, so every follower takes it up. */
-
 /* Each replaces what the site had; NULL leaves it with none. `now` is in Unix milliseconds. */
 gboolean wp_store_put_weights(WpStore *store, WpSiteId site, const WpWeights *weights, gint64 now,
                               GError **error);
 gboolean wp_store_put_groups(WpStore *store, WpSiteId site, const WpGroups *groups, gint64 now,
                              GError **error);
+
+/* *hash is the admin password's, or NULL if there is none. */
+gboolean wp_store_get_password(WpStore *store, char **hash, GError **error);
+/* Unless it `replaces`, one that is there stays. *is_set tells which happened. */
+gboolean wp_store_set_password(WpStore *store, const char *hash, gboolean replaces, gboolean *is_set,
+                               GError **error);
 
 /* The rest is for the files in store/ alone, inside a transaction. */
 
@@ -56,10 +42,12 @@ WpFit wp_fits_read(WpStore *store, WpSiteId site);
 /* Deletes what names a page or a site that the store no longer has. */
 void wp_fits_drop_forgotten(WpStore *store, WpSiteId site);
 
-/* The hash of the admin password. */
+/* NULL if the site has no rule and no comparison runs. */
+WpControls *wp_controls_read(WpStore *store, WpSiteId site);
 
-/* *hash is NULL if there is none. */
-gboolean wp_store_get_password(WpStore *store, char **hash, GError **error);
-/* Unless it `replaces`, one that is there stays. *is_set tells which happened. */
-gboolean wp_store_set_password(WpStore *store, const char *hash, gboolean replaces, gboolean *is_set,
-                               GError **error);
+/* Before `target` is stored: an excluded page stays so when it moves there for
+ * good, or names that address as its own. */
+void wp_controls_follow_page(WpStore *store, WpSiteId site, WpPageId page, WpPageId target);
+
+/* Of rules that are alike, the oldest stays. */
+void wp_controls_drop_repeats(WpStore *store, WpSiteId site);

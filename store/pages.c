@@ -3,9 +3,8 @@
 #include <sodium.h>
 #include <string.h>
 
-#include "core/url.h"
-#include "store/db/sql.h"
 #include "store/owner.h"
+#include "store/retention.h"
 #include "store/rows.h"
 #include "store/text/index.h"
 
@@ -54,18 +53,19 @@ static WpPageId *ensure_targets(WpStore *store, WpSiteId site, const WpCopy *cop
 /* robots.txt may bar a page by the index.html in a link to it, until that link is mended. */
 static void note_spelling(WpStore *store, WpPageId from, WpPageId target, const char *path,
                           const char *spelling) {
-    if (!target || (!spelling && path[strcspn(path, "?") - 1] != '/'))
-        return;
-    if (spelling ? wp_sql_run(
-                       store,
-                       "UPDATE page SET linked_as = ?3, linked_as_by = ?2 WHERE id = ?1 AND linked_as IS NULL"
-                       " RETURNING visited + kind",
-                       wp_sql_int(target), wp_sql_int(from), wp_sql_text(spelling))
-                 : wp_sql_run(store,
-                              "UPDATE page SET linked_as = NULL WHERE id = ?1 AND linked_as IS NOT NULL"
-                              " AND coalesce(linked_as_by, ?2) = ?2 RETURNING visited + kind",
-                              wp_sql_int(target), wp_sql_int(from)))
-        wp_rows_announce_page(store, target);
+    if (target && spelling)
+        wp_rows_announce_pages(
+            store,
+            wp_sql(store,
+                   "UPDATE page SET linked_as = ?3, linked_as_by = ?2 WHERE id = ?1 AND linked_as IS NULL"
+                   " RETURNING " WP_ID_IF_MAPPED,
+                   wp_sql_int(target), wp_sql_int(from), wp_sql_text(spelling)));
+    else if (target && path[strcspn(path, "?") - 1] == '/')
+        wp_rows_announce_pages(
+            store, wp_sql(store,
+                          "UPDATE page SET linked_as = NULL WHERE id = ?1 AND linked_as IS NOT NULL"
+                          " AND coalesce(linked_as_by, ?2) = ?2 RETURNING " WP_ID_IF_MAPPED,
+                          wp_sql_int(target), wp_sql_int(from)));
 }
 
 static GByteArray *pack_links(WpStore *store, WpPageId from, const WpCopy *copy, const WpPageId *targets) {
@@ -170,24 +170,90 @@ gboolean wp_store_confirm_copy(WpStore *store, WpSiteId site, const char *path, 
 
 gboolean wp_store_doubt_copy(WpStore *store, WpSiteId site, const char *path, GError **error) {
     wp_sql_begin_writing(store);
-    gint64 page = wp_sql_run(
-        store, "UPDATE page SET kind = ?3, digest = NULL WHERE site = ?1 AND path = ?2 RETURNING id",
-        wp_sql_int(site), wp_sql_text(path), wp_sql_int(WP_COPY_DOUBTED));
-    if (page)
-        wp_rows_announce_page(store, (WpPageId)page);
+    wp_rows_announce_pages(
+        store,
+        wp_sql(store, "UPDATE page SET kind = ?3, digest = NULL WHERE site = ?1 AND path = ?2 RETURNING id",
+               wp_sql_int(site), wp_sql_text(path), wp_sql_int(WP_COPY_DOUBTED)));
     return wp_sql_end(store, error);
 }
 
 GPtrArray *wp_store_list_copies_before(WpStore *store, WpSiteId site, gint64 time, GError **error) {
-    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-    wp_sql_begin_reading(store);
-    WpRows *rows = wp_sql(
-        store, "SELECT path FROM page WHERE site = ?1 AND kind IN (?2, ?4) AND read_at < ?3 ORDER BY path",
-        wp_sql_int(site), wp_sql_int(WP_COPY_PAGE), wp_sql_int(time), wp_sql_int(WP_COPY_DOUBTED));
-    while (wp_sql_row(store, rows))
-        g_ptr_array_add(paths, wp_sql_copy_text(rows, 0));
-    return wp_sql_end(store, error) ? g_steal_pointer(&paths) : NULL;
+    g_autoptr(GPtrArray) paths = wp_sql_texts(
+        store,
+        wp_sql(store,
+               "SELECT path FROM page WHERE site = ?1 AND kind IN (?2, ?4) AND read_at < ?3 ORDER BY path",
+               wp_sql_int(site), wp_sql_int(WP_COPY_PAGE), wp_sql_int(time), wp_sql_int(WP_COPY_DOUBTED)));
+    return wp_sql_succeeded(store, error) ? g_steal_pointer(&paths) : NULL;
 }
+
+/* What holds for a whole site. */
+
+gboolean wp_store_set_crawl_route(WpStore *store, WpSiteId site, const char *origin, GError **error) {
+    if (wp_sql_run(store, "SELECT read_through = ?2 FROM site WHERE id = ?1", wp_sql_int(site),
+                   wp_sql_text(origin)))
+        return wp_sql_succeeded(store, error);
+    wp_sql_begin_writing(store);
+    wp_sql_run(store, "UPDATE site SET read_through = ?2 WHERE id = ?1", wp_sql_int(site),
+               wp_sql_text(origin));
+    wp_rows_announce_pages(store, wp_sql(store,
+                                         "UPDATE page SET kind = ?3, digest = NULL WHERE site = ?1 AND kind "
+                                         "= ?2 AND ?4 != '' RETURNING id",
+                                         wp_sql_int(site), wp_sql_int(WP_COPY_PAGE),
+                                         wp_sql_int(WP_COPY_DOUBTED), wp_sql_text(origin)));
+    return wp_sql_end(store, error);
+}
+
+gboolean wp_store_put_robots(WpStore *store, WpSiteId site, const char *text, gsize length, GError **error) {
+    wp_sql_begin_writing(store);
+    /* A round begins here: see wp_store_drop_orphans. */
+    wp_sql_run(store, "UPDATE page SET orphaned = 2 WHERE site = ?1 AND orphaned != 0", wp_sql_int(site));
+    /* What was read while the clock was ahead would pass for fresh until that date. */
+    wp_sql_run(store, "UPDATE page SET read_at = 0 WHERE site = ?1 AND read_at > ?2", wp_sql_int(site),
+               wp_sql_int(g_get_real_time() / G_USEC_PER_SEC + WP_CLOCK_SLACK_SECONDS));
+    if (wp_sql_run(store,
+                   "UPDATE site SET robots = ?2 WHERE id = ?1 AND robots IS DISTINCT FROM ?2 RETURNING 1",
+                   wp_sql_int(site), wp_sql_blob(text, length)))
+        wp_rows_announce_site(store, site);
+    return wp_sql_end(store, error);
+}
+
+/* Only pages that were visited or read are in maps. Asking no question, this waits for no answer. */
+static void set_in_sitemap(WpStore *store, WpPageId page, gboolean in_sitemap) {
+    wp_sql_run(store, "UPDATE page SET in_sitemap = ?2 WHERE id = ?1", wp_sql_int(page),
+               wp_sql_int(in_sitemap));
+    wp_sql_run(store,
+               "INSERT INTO event(kind, time, visitor, former_visitor, address, page, referrer, value)"
+               " SELECT ?2, 0, 0, 0, 0, id, 0, 0 FROM page WHERE id = ?1 AND visited + kind != 0",
+               wp_sql_int(page), wp_sql_int(WP_EVENT_PAGE));
+}
+
+gboolean wp_store_put_sitemap(WpStore *store, WpSiteId site, const GPtrArray *paths, GError **error) {
+    wp_sql_begin_writing(store);
+    g_autoptr(GHashTable) before = wp_sql_ids(
+        store, wp_sql(store, "SELECT id FROM page WHERE site = ?1 AND in_sitemap != 0", wp_sql_int(site)));
+    g_autofree WpPageId *pages =
+        wp_rows_ensure_pages(store, site, (const char *const *)paths->pdata, paths->len);
+    for (guint i = 0; i < paths->len; i++)
+        if (pages[i] && !g_hash_table_remove(before, GUINT_TO_POINTER(pages[i])))
+            set_in_sitemap(store, pages[i], TRUE);
+    GHashTableIter dropped;
+    void *page;
+    for (g_hash_table_iter_init(&dropped, before); g_hash_table_iter_next(&dropped, &page, NULL);)
+        set_in_sitemap(store, GPOINTER_TO_UINT(page), FALSE);
+    return wp_sql_end(store, error);
+}
+
+gboolean wp_store_add_to_sitemap(WpStore *store, WpSiteId site, const char *path, GError **error) {
+    gint64 page = wp_sql_run(store, "SELECT id FROM page WHERE site = ?1 AND path = ?2 AND in_sitemap = 0",
+                             wp_sql_int(site), wp_sql_text(path));
+    if (!page)
+        return wp_sql_succeeded(store, error);
+    wp_sql_begin_writing(store);
+    set_in_sitemap(store, (WpPageId)page, TRUE);
+    return wp_sql_end(store, error);
+}
+
+/* Outsiders. */
 
 gboolean wp_store_note_outsiders(WpStore *store, WpSiteId site, gboolean *is_first, GError **error) {
     *is_first =
@@ -201,7 +267,8 @@ gboolean wp_store_note_outsiders(WpStore *store, WpSiteId site, gboolean *is_fir
 }
 
 /* Gives the page's id, or 0 if nothing would change. */
-static WpPageId weigh(WpStore *store, WpSiteId site, const char *path, gboolean is_served, WpProof *proof) {
+static WpPageId find_new_proof(WpStore *store, WpSiteId site, const char *path, gboolean is_served,
+                               WpProof *proof) {
     WpRows *row = wp_sql(store, "SELECT id, served_outside FROM page WHERE site = ?1 AND path = ?2",
                          wp_sql_int(site), wp_sql_text(path));
     WpPageId page = 0;
@@ -216,19 +283,18 @@ static WpPageId weigh(WpStore *store, WpSiteId site, const char *path, gboolean 
     return page;
 }
 
-/* Only pages that were visited or read are in maps. */
 static void change_proof(WpStore *store, WpPageId page, WpProof proof, gboolean only_if_none) {
-    if (wp_sql_run(store,
-                   "UPDATE page SET served_outside = ?2 WHERE id = ?1 AND (?3 = 0 OR served_outside = 0)"
-                   " RETURNING visited + kind",
-                   wp_sql_int(page), wp_sql_int(proof), wp_sql_int(only_if_none)))
-        wp_rows_announce_page(store, page);
+    wp_rows_announce_pages(
+        store, wp_sql(store,
+                      "UPDATE page SET served_outside = ?2 WHERE id = ?1 AND (?3 = 0 OR served_outside = 0)"
+                      " RETURNING " WP_ID_IF_MAPPED,
+                      wp_sql_int(page), wp_sql_int(proof), wp_sql_int(only_if_none)));
 }
 
 gboolean wp_store_put_proof(WpStore *store, WpSiteId site, const char *path, gboolean is_served,
                             GError **error) {
     WpProof proof = WP_PROOF_NONE;
-    WpPageId page = weigh(store, site, path, is_served, &proof);
+    WpPageId page = find_new_proof(store, site, path, is_served, &proof);
     if (!page)
         return wp_sql_succeeded(store, error);
     wp_sql_begin_writing(store);
@@ -243,12 +309,14 @@ gboolean wp_store_import_proofs(WpStore *store, WpSiteId site, const char *const
         WpProof proof = WP_PROOF_SERVED;
         /* Robots ask for addresses without end, so half of the room is kept for readers and the crawler. */
         WpPageId page = are_served ? wp_rows_ensure_page(store, site, paths[i], store->most_pages / 2)
-                                   : weigh(store, site, paths[i], FALSE, &proof);
+                                   : find_new_proof(store, site, paths[i], FALSE, &proof);
         if (page)
             change_proof(store, page, proof, are_served);
     }
     return wp_sql_end(store, error);
 }
+
+/* Rechecks. */
 
 gboolean wp_store_request_rechecks(WpStore *store, WpSiteId site, const GPtrArray *paths,
                                    const char *const *open_prefixes, GError **error) {
@@ -266,14 +334,12 @@ gboolean wp_store_request_rechecks(WpStore *store, WpSiteId site, const GPtrArra
 }
 
 GPtrArray *wp_store_take_rechecks(WpStore *store, WpSiteId site, GError **error) {
-    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     /* Mostly there are none, and then no writer is held up. */
     if (!wp_sql_run(store, "SELECT 1 FROM recheck WHERE site = ?1 LIMIT 1", wp_sql_int(site)))
-        return wp_sql_succeeded(store, error) ? g_steal_pointer(&paths) : NULL;
+        return wp_sql_succeeded(store, error) ? g_ptr_array_new_with_free_func(g_free) : NULL;
     wp_sql_begin_writing(store);
-    WpRows *rows = wp_sql(store, "DELETE FROM recheck WHERE site = ?1 RETURNING path", wp_sql_int(site));
-    while (wp_sql_row(store, rows))
-        g_ptr_array_add(paths, wp_sql_copy_text(rows, 0));
+    g_autoptr(GPtrArray) paths = wp_sql_texts(
+        store, wp_sql(store, "DELETE FROM recheck WHERE site = ?1 RETURNING path", wp_sql_int(site)));
     return wp_sql_end(store, error) ? g_steal_pointer(&paths) : NULL;
 }
 

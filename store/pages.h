@@ -1,4 +1,5 @@
-/* store/pages.h: what was read of each page, and its text in the index. */
+/* store/pages.h: what the crawler and the inspector find: pages' copies and their text, robots.txt, sitemaps,
+ * what outsiders are served, and the pages that are to be read again. */
 #pragma once
 #include "core/copy.h"
 #include "core/url.h"
@@ -21,6 +22,20 @@ gboolean wp_store_doubt_copy(WpStore *store, WpSiteId site, const char *path, GE
 /* The paths (char *) of the site's pages, doubted or not, that were last read before `time`. */
 GPtrArray *wp_store_list_copies_before(WpStore *store, WpSiteId site, gint64 time, GError **error);
 
+/* Notes the address through which the crawler reads; "" is the origin itself, which the owner has vouched
+ * for. What was read through another may be refused at this one, so it is doubted until it has been read
+ * again. */
+gboolean wp_store_set_crawl_route(WpStore *store, WpSiteId site, const char *origin, GError **error);
+
+/* Until this is called, no page of the site is public. "" allows everything. */
+gboolean wp_store_put_robots(WpStore *store, WpSiteId site, const char *text, gsize length, GError **error);
+
+/* Replaces the set of paths (char *) that the site's sitemaps name. */
+gboolean wp_store_put_sitemap(WpStore *store, WpSiteId site, const GPtrArray *paths, GError **error);
+
+/* Adds one stored page to that set. */
+gboolean wp_store_add_to_sitemap(WpStore *store, WpSiteId site, const char *path, GError **error);
+
 /* What outsiders have been served. The crawler comes from inside, where a rule by
  * client address may let it in, so on a site with outsiders only they can prove that a page is public. */
 
@@ -35,8 +50,7 @@ gboolean wp_store_put_proof(WpStore *store, WpSiteId site, const char *path, gbo
 gboolean wp_store_import_proofs(WpStore *store, WpSiteId site, const char *const *paths, guint count,
                                 gboolean are_served, GError **error);
 
-/* The pages that replicas which do not crawl want the crawler to read again. */
-
+/* Replicas that do not crawl ask the one that does to read pages again. */
 #define WP_MOST_RECHECKS 4096
 
 /* An address that the store does not know may be a secret, so it is kept only under an open prefix. That

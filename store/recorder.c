@@ -7,13 +7,18 @@
 #include "store/searches.h"
 #include "store/staging.h"
 
+/* The replica list: one server's view of all that share its store. Who is alive, whose turn it is to do what
+ * only one may, and what time it is. A failure is reported by the transaction. */
+
+/* A replica that has others beside it takes a turn at least this often. */
+#define HEARTBEAT G_TIME_SPAN_SECOND
 #define GRACE (3 * G_TIME_SPAN_SECOND)
 /* While this server could not look, the others may not have been able to write. */
 #define LONGEST_WATCH (250 * G_TIME_SPAN_MILLISECOND)
 /* One that was only cut off needs its row to learn what became of its last transaction. */
 #define ABSENT_KEPT (30 * G_TIME_SPAN_DAY)
 
-#define SELECT_ROSTER(now)                                                                                   \
+#define SELECT_REPLICAS(now)                                                                                 \
     "SELECT clock, earliest, id, place, turn, through, crawls, name = ?2 AND started != ?3"                  \
     " FROM (SELECT " now " AS clock, (SELECT min(earliest) FROM staged) AS earliest) AS present"             \
     " LEFT JOIN replica ON place != 0 OR id = ?1 ORDER BY place, id"
@@ -24,159 +29,154 @@ typedef struct {
     gboolean is_senior, crawls_our_site, is_namesake;
 } Other;
 
-struct WpRoster {
+typedef struct {
     gint64 id, started;
     char *name;
     WpSiteId crawls;
-    gint64 clock_offset;
+    gint64 clock_offset;     /* what to add to a monotonic time to have the database's */
     gint64 read_at, turn_at; /* monotonic */
 
-    gint64 turns, earliest_staged;
+    /* As of the last reading. */
+    gint64 turns;           /* of this server's, that have been committed */
+    gint64 earliest_staged; /* an action's time; G_MAXINT64 with none */
     gboolean has_joined;
     GArray *others;
-};
+} Replicas;
 
-WpRoster *wp_roster_new(const WpReplica *self) {
-    WpRoster *roster = g_new(WpRoster, 1);
-    *roster = (WpRoster){.name = g_utf8_make_valid(self->name, -1),
-                         .started = self->started,
-                         .crawls = self->crawls,
-                         .earliest_staged = G_MAXINT64,
-                         .others = g_array_new(FALSE, FALSE, sizeof(Other))};
-    randombytes_buf(&roster->id, sizeof roster->id);
-    roster->id |= 1;
-    roster->clock_offset = g_get_real_time() - g_get_monotonic_time();
-    return roster;
+static Replicas *replicas_new(const WpReplica *self) {
+    Replicas *replicas = g_new(Replicas, 1);
+    *replicas = (Replicas){.name = g_utf8_make_valid(self->name, -1),
+                           .started = self->started,
+                           .crawls = self->crawls,
+                           .earliest_staged = G_MAXINT64,
+                           .others = g_array_new(FALSE, FALSE, sizeof(Other))};
+    randombytes_buf(&replicas->id, sizeof replicas->id);
+    replicas->id |= 1;
+    replicas->clock_offset = g_get_real_time() - g_get_monotonic_time();
+    return replicas;
 }
 
-void wp_roster_free(WpRoster *roster) {
-    g_array_unref(roster->others);
-    g_free(roster->name);
-    g_free(roster);
+static void replicas_free(Replicas *replicas) {
+    g_array_unref(replicas->others);
+    g_free(replicas->name);
+    g_free(replicas);
 }
 
-static Other *other_at(const WpRoster *roster, guint index) {
-    return &g_array_index(roster->others, Other, index);
+static Other *other_at(const Replicas *replicas, guint index) {
+    return &g_array_index(replicas->others, Other, index);
 }
 
-static gint64 silence_of(const WpRoster *roster, const Other *other, gint64 now) {
-    for (guint i = 0; i < roster->others->len; i++)
-        if (other_at(roster, i)->id == other->id && other_at(roster, i)->turn == other->turn)
-            return other_at(roster, i)->silence + MIN(now - roster->read_at, LONGEST_WATCH);
+static gint64 silence_of(const Replicas *replicas, const Other *other, gint64 now) {
+    for (guint i = 0; i < replicas->others->len; i++)
+        if (other_at(replicas, i)->id == other->id && other_at(replicas, i)->turn == other->turn)
+            return other_at(replicas, i)->silence + MIN(now - replicas->read_at, LONGEST_WATCH);
     return 0;
 }
 
 /* The database read its clock between our two readings, so ours is moved only as far as that proves it wrong.
  * Clocks that agree stay as they are, and one that does not ends within the quickest trip of right. */
-static void set_clock(WpRoster *roster, gint64 before, gint64 clock, gint64 after) {
-    roster->clock_offset = CLAMP(roster->clock_offset, clock - after, clock - before);
+static void set_clock(Replicas *replicas, gint64 before, gint64 clock, gint64 after) {
+    replicas->clock_offset = CLAMP(replicas->clock_offset, clock - after, clock - before);
 }
 
-static WpRows *select_roster(const WpRoster *roster, WpStore *store) {
+static WpRows *select_replicas(const Replicas *replicas, WpStore *store) {
     if (wp_sql_is_postgresql(store))
-        return wp_sql(store, SELECT_ROSTER("CAST(extract(epoch FROM clock_timestamp()) * 1000000 AS BIGINT)"),
-                      wp_sql_int(roster->id), wp_sql_text(roster->name), wp_sql_int(roster->started));
-    return wp_sql(store, SELECT_ROSTER("?4"), wp_sql_int(roster->id), wp_sql_text(roster->name),
-                  wp_sql_int(roster->started), wp_sql_int(g_get_real_time()));
+        return wp_sql(store,
+                      SELECT_REPLICAS("CAST(extract(epoch FROM clock_timestamp()) * 1000000 AS BIGINT)"),
+                      wp_sql_int(replicas->id), wp_sql_text(replicas->name), wp_sql_int(replicas->started));
+    return wp_sql(store, SELECT_REPLICAS("?4"), wp_sql_int(replicas->id), wp_sql_text(replicas->name),
+                  wp_sql_int(replicas->started), wp_sql_int(g_get_real_time()));
 }
 
-gboolean wp_roster_read(WpRoster *roster, WpStore *store) {
+/* One statement, inside a transaction or outside. FALSE if it failed. */
+static gboolean replicas_read(Replicas *replicas, WpStore *store) {
     g_autoptr(GArray) others = g_array_new(FALSE, FALSE, sizeof(Other));
     gint64 before = g_get_monotonic_time();
-    WpRows *rows = select_roster(roster, store);
+    WpRows *rows = select_replicas(replicas, store);
     if (!wp_sql_row(store, rows))
         return FALSE;
     gint64 now = g_get_monotonic_time();
-    set_clock(roster, before, wp_sql_get_int(rows, 0), now);
-    roster->earliest_staged = wp_sql_is_null(rows, 1) ? G_MAXINT64 : wp_sql_get_int(rows, 1);
+    set_clock(replicas, before, wp_sql_get_int(rows, 0), now);
+    replicas->earliest_staged = wp_sql_is_null(rows, 1) ? G_MAXINT64 : wp_sql_get_int(rows, 1);
     gboolean has_joined = FALSE;
     do {
         Other other = {.id = wp_sql_get_int(rows, 2),
                        .turn = wp_sql_get_int(rows, 4),
                        .through = wp_sql_get_int(rows, 5),
                        .is_senior = !has_joined,
-                       .crawls_our_site = wp_sql_get_int(rows, 6) == roster->crawls,
+                       .crawls_our_site = wp_sql_get_int(rows, 6) == replicas->crawls,
                        .is_namesake = wp_sql_get_int(rows, 7) != 0};
-        if (other.id == roster->id) {
+        if (other.id == replicas->id) {
             has_joined = wp_sql_get_int(rows, 3) != 0;
-            roster->turns = other.turn;
+            replicas->turns = other.turn;
         } else if (other.id) {
-            other.silence = silence_of(roster, &other, now);
+            other.silence = silence_of(replicas, &other, now);
             g_array_append_val(others, other);
         }
     } while (wp_sql_row(store, rows));
     if (store->failure)
         return FALSE;
-    g_array_unref(roster->others);
-    roster->others = g_steal_pointer(&others);
-    roster->has_joined = has_joined;
-    roster->read_at = now;
+    g_array_unref(replicas->others);
+    replicas->others = g_steal_pointer(&others);
+    replicas->has_joined = has_joined;
+    replicas->read_at = now;
     return TRUE;
 }
 
-void wp_roster_give_grace(WpRoster *roster) {
-    for (guint i = 0; i < roster->others->len; i++)
-        other_at(roster, i)->silence = -GRACE;
+/* After trouble in the store, which the others may take longer to get over. */
+static void replicas_give_grace(Replicas *replicas) {
+    for (guint i = 0; i < replicas->others->len; i++)
+        other_at(replicas, i)->silence = -GRACE;
 }
 
-WpRole wp_roster_role(const WpRoster *roster) {
-    if (!roster->has_joined)
+static WpRole replicas_role(const Replicas *replicas) {
+    if (!replicas->has_joined)
         return (WpRole){0};
-    WpRole role = {roster->others->len + 1, TRUE, roster->crawls != 0};
-    for (guint i = 0; i < roster->others->len && other_at(roster, i)->is_senior; i++) {
+    WpRole role = {replicas->others->len + 1, TRUE, replicas->crawls != 0};
+    for (guint i = 0; i < replicas->others->len && other_at(replicas, i)->is_senior; i++) {
         role.is_head = FALSE;
-        role.crawls &= !other_at(roster, i)->crawls_our_site;
+        role.crawls &= !other_at(replicas, i)->crawls_our_site;
     }
     return role;
 }
 
-gint64 wp_roster_turns(const WpRoster *roster) {
-    return roster->turns;
-}
-
-gint64 wp_roster_clock_offset(const WpRoster *roster) {
-    return roster->clock_offset;
-}
-
-gint64 wp_roster_earliest_staged(const WpRoster *roster) {
-    return roster->earliest_staged;
-}
-
 /* A namesake that is alive after all joins again, and then leaves us be. */
-static gboolean is_gone(const WpRoster *roster, const Other *other) {
-    return other->silence >= WP_SILENCE || (other->is_namesake && roster->turns == 0);
+static gboolean is_gone(const Replicas *replicas, const Other *other) {
+    return other->silence >= WP_SILENCE || (other->is_namesake && replicas->turns == 0);
 }
 
-gboolean wp_roster_wants_turn(const WpRoster *roster) {
-    for (guint i = 0; i < roster->others->len; i++)
-        if (is_gone(roster, other_at(roster, i)) || roster->read_at - roster->turn_at >= WP_HEARTBEAT)
+static gboolean replicas_wants_turn(const Replicas *replicas) {
+    for (guint i = 0; i < replicas->others->len; i++)
+        if (is_gone(replicas, other_at(replicas, i)) || replicas->read_at - replicas->turn_at >= HEARTBEAT)
             return TRUE;
-    return !roster->has_joined || roster->earliest_staged != G_MAXINT64;
+    return !replicas->has_joined || replicas->earliest_staged != G_MAXINT64;
 }
 
-static void join(WpRoster *roster, WpStore *store) {
-    gint64 now = roster->read_at + roster->clock_offset;
+static void join(Replicas *replicas, WpStore *store) {
+    gint64 now = replicas->read_at + replicas->clock_offset;
     wp_sql_run(store, "DELETE FROM replica WHERE place = 0 AND through < ?1", wp_sql_int(now - ABSENT_KEPT));
     wp_sql_run(store,
                "INSERT INTO replica(id, name, started, crawls, place, turn, through)"
                " VALUES (?1, ?2, ?3, ?4, (SELECT coalesce(max(place), 0) + 1 FROM replica), 0, 0)"
                " ON CONFLICT (id) DO UPDATE SET place = excluded.place",
-               wp_sql_int(roster->id), wp_sql_text(roster->name), wp_sql_int(roster->started),
-               wp_sql_int(roster->crawls));
-    roster->has_joined = TRUE;
+               wp_sql_int(replicas->id), wp_sql_text(replicas->name), wp_sql_int(replicas->started),
+               wp_sql_int(replicas->crawls));
+    replicas->has_joined = TRUE;
 }
 
-gint64 wp_roster_take_turn(WpRoster *roster, WpStore *store, gint64 through) {
-    if (!roster->has_joined)
-        join(roster, store);
-    wp_sql_run(store, "UPDATE replica SET turn = ?2, through = ?3 WHERE id = ?1", wp_sql_int(roster->id),
-               wp_sql_int(roster->turns + 1), wp_sql_int(through));
-    roster->turn_at = roster->read_at;
-    for (guint i = roster->others->len; i-- > 0;) {
-        const Other *other = other_at(roster, i);
-        if (is_gone(roster, other)) {
+/* After a reading in the same writing transaction: joins if need be, gives up on the silent, and says that
+ * this server has handed in all up to `through`. Gives the time up to which every replica has. */
+static gint64 replicas_take_turn(Replicas *replicas, WpStore *store, gint64 through) {
+    if (!replicas->has_joined)
+        join(replicas, store);
+    wp_sql_run(store, "UPDATE replica SET turn = ?2, through = ?3 WHERE id = ?1", wp_sql_int(replicas->id),
+               wp_sql_int(replicas->turns + 1), wp_sql_int(through));
+    replicas->turn_at = replicas->read_at;
+    for (guint i = replicas->others->len; i-- > 0;) {
+        const Other *other = other_at(replicas, i);
+        if (is_gone(replicas, other)) {
             wp_sql_run(store, "UPDATE replica SET place = 0 WHERE id = ?1", wp_sql_int(other->id));
-            g_array_remove_index(roster->others, i);
+            g_array_remove_index(replicas->others, i);
         } else {
             through = MIN(through, other->through);
         }
@@ -184,12 +184,10 @@ gint64 wp_roster_take_turn(WpRoster *roster, WpStore *store, gint64 through) {
     return through;
 }
 
-void wp_roster_leave(const WpRoster *roster, WpStore *store) {
-    wp_sql_run(store, "DELETE FROM replica WHERE id = ?1", wp_sql_int(roster->id));
-}
+/* Recording. */
 
 #define MOST_A_TURN 4096
-#define LEAVING_PATIENCE (2 * WP_SILENCE + WP_HEARTBEAT)
+#define LEAVING_TIMEOUT (2 * WP_SILENCE + HEARTBEAT)
 #define LEAVING_PAUSE (10 * G_TIME_SPAN_MILLISECOND)
 
 /* What a transaction did, kept until it is known whether it was committed. */
@@ -205,7 +203,7 @@ typedef struct {
 struct WpRecorder {
     WpStore *store;
     const WpLearnSettings *settings;
-    WpRoster *roster;
+    Replicas *replicas;
     Turn turn;
     WpRecorderState state;
     gint64 earliest_staged; /* monotonic, or G_MAXINT64 */
@@ -220,7 +218,7 @@ WpRecorder *wp_recorder_new(WpStore *store, const WpLearnSettings *settings, con
     WpRecorder *recorder = g_new(WpRecorder, 1);
     *recorder = (WpRecorder){.store = store,
                              .settings = settings,
-                             .roster = wp_roster_new(self),
+                             .replicas = replicas_new(self),
                              .turn.moved = wp_actions_new(),
                              .earliest_staged = G_MAXINT64,
                              .new_pages = wp_quota_new(WP_NEW_PAGES_A_DAY),
@@ -230,7 +228,7 @@ WpRecorder *wp_recorder_new(WpStore *store, const WpLearnSettings *settings, con
 }
 
 void wp_recorder_free(WpRecorder *recorder) {
-    wp_roster_free(recorder->roster);
+    replicas_free(recorder->replicas);
     g_array_unref(recorder->turn.moved);
     wp_quota_free(recorder->new_pages);
     wp_searching_free(recorder->searching);
@@ -263,20 +261,20 @@ static void settle_turn(WpRecorder *recorder, const WpMap *map, GArray *actions)
 
 static void write_turn(WpRecorder *recorder, const WpMap *map, const GArray *actions, gint64 through) {
     WpStore *store = recorder->store;
-    WpRoster *roster = recorder->roster;
+    Replicas *replicas = recorder->replicas;
     Turn *turn = &recorder->turn;
-    turn->number = wp_roster_turns(roster) + 1;
+    turn->number = replicas->turns + 1;
     turn->own = MIN(actions->len, MOST_A_TURN);
     turn->search_changes = MIN(recorder->search_changes->len, MOST_A_TURN);
     wp_searches_apply(store, (WpSearchChange *)(void *)recorder->search_changes->data, turn->search_changes,
                       recorder->settings);
 
-    gint64 offset = wp_roster_clock_offset(roster);
+    gint64 offset = replicas->clock_offset;
     if (turn->own < actions->len)
         through = first_of(actions)[turn->own - 1].stamp;
-    gint64 all_through = wp_roster_take_turn(roster, store, through + offset);
-    WpRole role = wp_roster_role(roster);
-    turn->staged = role.replicas > 1 || wp_roster_earliest_staged(roster) != G_MAXINT64;
+    gint64 all_through = replicas_take_turn(replicas, store, through + offset);
+    WpRole role = replicas_role(replicas);
+    turn->staged = role.replicas > 1 || replicas->earliest_staged != G_MAXINT64;
     if (!turn->staged) {
         turn->over_limit = wp_log_append(store, map, recorder->new_pages, first_of(actions), turn->own);
         return;
@@ -296,8 +294,8 @@ static gboolean take_turn(WpRecorder *recorder, const WpMap *map, GArray *action
                           gboolean *has_more, GError **error) {
     Turn *turn = &recorder->turn;
     wp_sql_begin_writing(recorder->store);
-    if (wp_roster_read(recorder->roster, recorder->store)) {
-        if (turn->number && turn->number == wp_roster_turns(recorder->roster))
+    if (replicas_read(recorder->replicas, recorder->store)) {
+        if (turn->number && turn->number == recorder->replicas->turns)
             settle_turn(recorder, map, actions);
         clear_turn(turn);
         write_turn(recorder, map, actions, through);
@@ -311,7 +309,7 @@ static gboolean take_turn(WpRecorder *recorder, const WpMap *map, GArray *action
 }
 
 static gboolean look(WpRecorder *recorder, GError **error) {
-    wp_roster_read(recorder->roster, recorder->store);
+    replicas_read(recorder->replicas, recorder->store);
     return wp_sql_succeeded(recorder->store, error);
 }
 
@@ -320,28 +318,28 @@ static gboolean take_turns(WpRecorder *recorder, const WpMap *map, GArray *actio
     if (actions->len == 0 && recorder->search_changes->len == 0 && !recorder->turn.number) {
         if (!look(recorder, error))
             return FALSE;
-        if (!wp_roster_wants_turn(recorder->roster))
+        if (!replicas_wants_turn(recorder->replicas))
             return TRUE;
     }
     for (gboolean has_more = TRUE; has_more;)
         if (!take_turn(recorder, map, actions, through, &has_more, error))
             return FALSE;
     /* What the turns have left staged. */
-    const WpRoster *roster = recorder->roster;
-    return (wp_roster_role(roster).replicas == 1 && wp_roster_earliest_staged(roster) == G_MAXINT64) ||
+    const Replicas *replicas = recorder->replicas;
+    return (replicas_role(replicas).replicas == 1 && replicas->earliest_staged == G_MAXINT64) ||
            look(recorder, error);
 }
 
 gboolean wp_recorder_record(WpRecorder *recorder, const WpMap *map, GArray *actions, gint64 through,
                             GError **error) {
     if (!take_turns(recorder, map, actions, through, error)) {
-        wp_roster_give_grace(recorder->roster);
+        replicas_give_grace(recorder->replicas);
         return FALSE;
     }
-    gint64 earliest = wp_roster_earliest_staged(recorder->roster);
+    gint64 earliest = recorder->replicas->earliest_staged;
     recorder->earliest_staged =
-        earliest == G_MAXINT64 ? earliest : earliest - wp_roster_clock_offset(recorder->roster);
-    recorder->state.role = wp_roster_role(recorder->roster);
+        earliest == G_MAXINT64 ? earliest : earliest - recorder->replicas->clock_offset;
+    recorder->state.role = replicas_role(recorder->replicas);
     return TRUE;
 }
 
@@ -358,13 +356,13 @@ WpRecorderState wp_recorder_state(const WpRecorder *recorder) {
 void wp_recorder_leave(WpRecorder *recorder, const WpMap *map) {
     g_autoptr(GArray) none = wp_actions_new();
     gint64 start = g_get_monotonic_time();
-    while (wp_recorder_is_behind(recorder, start) && g_get_monotonic_time() < start + LEAVING_PATIENCE) {
+    while (wp_recorder_is_behind(recorder, start) && g_get_monotonic_time() < start + LEAVING_TIMEOUT) {
         g_usleep(LEAVING_PAUSE);
         if (!wp_recorder_record(recorder, map, none, g_get_monotonic_time(), NULL))
             return;
     }
     wp_sql_begin_writing(recorder->store);
-    wp_roster_leave(recorder->roster, recorder->store);
+    wp_sql_run(recorder->store, "DELETE FROM replica WHERE id = ?1", wp_sql_int(recorder->replicas->id));
     g_autoptr(GError) error = NULL;
     if (!wp_sql_end(recorder->store, &error))
         g_debug("the other replicas will notice by themselves: %s", error->message);

@@ -1,15 +1,14 @@
-/* store/recorder.h: one server's view of all that share its store: who is alive, whose turn it is to
- * do what only one may, and what time it is. A failure is reported by the transaction.
- * Threads: one at a time. */
+/* store/recorder.h: brings one server's actions into the log and the search counts, once each, and
+ * in the order in which they happened on all replicas. A lone server appends them. Several stage them, and
+ * the head moves them on. Each transaction is a numbered turn, so one whose COMMIT got no answer can be
+ * looked up.
+ * Ownership: the store and the settings outlive it.
+ * Threads:   one at a time.
+ * Errors:    after a failure, call again with the actions that are left still at the front. */
 #pragma once
 #include "core/learn/action.h"
 #include "core/learn/votes.h"
-#include "core/url.h"
 #include "store/store.h"
-
-/* A replica that has others beside it takes a turn at least this often, and is given up on after so long. */
-#define WP_HEARTBEAT G_TIME_SPAN_SECOND
-#define WP_SILENCE (3 * G_TIME_SPAN_SECOND)
 
 typedef struct {
     guint replicas;   /* with this one; 0 until it has joined */
@@ -23,39 +22,6 @@ typedef struct {
     gint64 started;  /* tells its process from others */
     WpSiteId crawls; /* the site that it offers to crawl, or 0 */
 } WpReplica;
-
-typedef struct WpRoster WpRoster;
-
-WpRoster *wp_roster_new(const WpReplica *self);
-void wp_roster_free(WpRoster *roster);
-
-/* One statement, inside a transaction or outside. FALSE if it failed. */
-gboolean wp_roster_read(WpRoster *roster, WpStore *store);
-/* After trouble in the store, which the others may take longer to get over. */
-void wp_roster_give_grace(WpRoster *roster);
-
-/* These tell of the last reading. */
-WpRole wp_roster_role(const WpRoster *roster);
-/* How many of this server's turns have been committed. */
-gint64 wp_roster_turns(const WpRoster *roster);
-gboolean wp_roster_wants_turn(const WpRoster *roster);
-/* What to add to a monotonic time to have the database's. */
-gint64 wp_roster_clock_offset(const WpRoster *roster);
-/* The time of the earliest staged action; G_MAXINT64 with none. */
-gint64 wp_roster_earliest_staged(const WpRoster *roster);
-
-/* After a reading in the same writing transaction: joins if need be, gives up on the silent, and says that
- * this server has handed in all up to `through`. Gives the time up to which every replica has. */
-gint64 wp_roster_take_turn(WpRoster *roster, WpStore *store, gint64 through);
-void wp_roster_leave(const WpRoster *roster, WpStore *store);
-
-/* Brings one server's actions into the log and the search counts, once each, and
- * in the order in which they happened on all replicas. A lone server appends them. Several stage them, and
- * the head moves them on. Each transaction is a numbered turn, so one whose COMMIT got no answer can be
- * looked up.
- * Ownership: the store and the settings outlive it.
- * Threads:   one at a time.
- * Errors:    after a failure, call again with the actions that are left still at the front. */
 
 typedef struct WpRecorder WpRecorder;
 

@@ -22,22 +22,23 @@ static void close_oldest(Window *window, guint count) {
     g_array_remove_range(window->open, 0, count);
 }
 
+/* For records that begin with their id. */
 static int by_id(const void *left, const void *right) {
-    gint64 difference = ((const WpView *)left)->id - ((const WpView *)right)->id;
-    return (difference > 0) - (difference < 0);
+    return (*(const gint64 *)left > *(const gint64 *)right) -
+           (*(const gint64 *)left < *(const gint64 *)right);
 }
 
-static void hear(const WpEvent *event, const WpViewUpdate *news, void *data) {
+static void note_view(const WpEvent *event, const WpViewUpdate *update, void *data) {
     Window *window = data;
-    WpView view = {news->view, event->time, event->visitor, news->page,
-                   news->is_return && !news->from ? news->page : news->from};
+    WpView view = {update->view, event->time, event->visitor, update->page,
+                   update->is_return && !update->from ? update->page : update->from};
     guint index = 0;
-    if (news->view == event->id) {
+    if (update->view == event->id) {
         g_array_append_val(window->open, view);
     } else if (g_array_binary_search(window->open, &view, by_id, &index)) {
-        g_array_index(window->open, WpView, index).page = news->page;
-        if (news->from)
-            g_array_index(window->open, WpView, index).from = news->from;
+        g_array_index(window->open, WpView, index).page = update->page;
+        if (update->from)
+            g_array_index(window->open, WpView, index).from = update->from;
     }
     if (window->open->len == 2 * OPEN_VIEWS)
         close_oldest(window, OPEN_VIEWS);
@@ -47,13 +48,15 @@ gboolean wp_store_each_view(WpStore *store, WpFollowPlan plan,
                             void (*on_view)(const WpView *view, void *data), void *data, GError **error) {
     g_autoptr(GArray) open = g_array_new(FALSE, FALSE, sizeof(WpView));
     Window window = {.open = open, .on_view = on_view, .data = data};
-    plan.on_view = hear;
+    plan.on_view = note_view;
     plan.view_data = &window;
     g_autoptr(WpFollower) follower = wp_follower_load(store, &plan, error);
     if (follower)
         close_oldest(&window, open->len);
     return follower != NULL;
 }
+
+/* Visits. */
 
 typedef struct {
     gint64 id, time, parent_view;
@@ -82,46 +85,41 @@ struct WpReplay {
     GArray *seen_as;         /* by page: what it stands for after merging; 0 if it does not count */
 };
 
-/* For views and remarks, which both begin with their id. */
-static int by_id(const void *left, const void *right) {
-    return (*(const gint64 *)left > *(const gint64 *)right) -
-           (*(const gint64 *)left < *(const gint64 *)right);
-}
-
-static View *find_view(const WpReplay *past, gint64 id) {
+static View *find_view(const WpReplay *replay, gint64 id) {
     guint index = 0;
-    return g_array_binary_search(past->views, &id, by_id, &index) ? &g_array_index(past->views, View, index)
-                                                                  : NULL;
+    return g_array_binary_search(replay->views, &id, by_id, &index)
+               ? &g_array_index(replay->views, View, index)
+               : NULL;
 }
 
-static void hear(const WpEvent *event, const WpViewUpdate *news, void *data) {
-    WpReplay *past = data;
-    if (news->visit >= past->visits->len)
-        g_array_set_size(past->visits, news->visit + 1);
-    View told = {news->view, event->time, news->parent_view,          news->page,
-                 news->from, news->visit, wp_event_short_voter(event)};
-    View *view = news->view == event->id ? NULL : find_view(past, news->view);
-    if (news->view == event->id)
-        g_array_append_val(past->views, told);
+static void note_visit(const WpEvent *event, const WpViewUpdate *update, void *data) {
+    WpReplay *replay = data;
+    if (update->visit >= replay->visits->len)
+        g_array_set_size(replay->visits, update->visit + 1);
+    View told = {update->view, event->time,   update->parent_view,        update->page,
+                 update->from, update->visit, wp_event_short_voter(event)};
+    View *view = update->view == event->id ? NULL : find_view(replay, update->view);
+    if (update->view == event->id)
+        g_array_append_val(replay->views, told);
     if (!view)
         return;
-    Remark remark = {event->id, (guint)(view - &g_array_index(past->views, View, 0))};
-    g_array_append_val(past->remarks, remark);
+    Remark remark = {event->id, (guint)(view - &g_array_index(replay->views, View, 0))};
+    g_array_append_val(replay->remarks, remark);
     if (event->kind == WP_EVENT_VIEW)
         *view = told;
-    view->page = news->page;
+    view->page = update->page;
 }
 
-static WpPageId seen_as(const WpReplay *past, WpPageId id) {
-    return id < past->seen_as->len ? g_array_index(past->seen_as, WpPageId, id) : 0;
+static WpPageId seen_as(const WpReplay *replay, WpPageId id) {
+    return id < replay->seen_as->len ? g_array_index(replay->seen_as, WpPageId, id) : 0;
 }
 
-static void note_pages(WpReplay *past, const WpMap *map, const WpAudience *audience) {
-    g_array_set_size(past->seen_as, map->pages->len);
+static void note_pages(WpReplay *replay, const WpMap *map, const WpAudience *audience) {
+    g_array_set_size(replay->seen_as, map->pages->len);
     for (WpPageId id = 1; id < map->pages->len; id++) {
         const WpPage *page = wp_map_resolve(map, id);
         if (page && (!audience || wp_may_show(page, audience)))
-            g_array_index(past->seen_as, WpPageId, id) = page->facts.id;
+            g_array_index(replay->seen_as, WpPageId, id) = page->facts.id;
     }
 }
 
@@ -131,75 +129,75 @@ static int by_start(const void *left, const void *right) {
     return (a->start > b->start) - (a->start < b->start);
 }
 
-static void order_visits(WpReplay *past, WpPeriod period) {
-    for (guint i = 0; i < past->views->len; i++) {
-        const View *view = &g_array_index(past->views, View, i);
-        Visit *visit = &g_array_index(past->visits, Visit, view->visit);
-        if (!seen_as(past, view->page))
+static void order_visits(WpReplay *replay, WpPeriod period) {
+    for (guint i = 0; i < replay->views->len; i++) {
+        const View *view = &g_array_index(replay->views, View, i);
+        Visit *visit = &g_array_index(replay->visits, Visit, view->visit);
+        if (!seen_as(replay, view->page))
             continue;
         if (!visit->has_begun)
             *visit = (Visit){.start = view->time, .has_begun = TRUE};
-        visit->has_click |= seen_as(past, view->from) != 0;
+        visit->has_click |= seen_as(replay, view->from) != 0;
         visit->last_view = i;
     }
-    for (guint i = 0; i < past->visits->len; i++) {
-        Visit *visit = &g_array_index(past->visits, Visit, i);
+    for (guint i = 0; i < replay->visits->len; i++) {
+        Visit *visit = &g_array_index(replay->visits, Visit, i);
         if (visit->has_click && visit->start >= period.first && visit->start < period.end)
-            g_ptr_array_add(past->clicked, visit);
+            g_ptr_array_add(replay->clicked, visit);
     }
-    g_ptr_array_sort(past->clicked, by_start);
+    g_ptr_array_sort(replay->clicked, by_start);
 }
 
 WpReplay *wp_replay_read(WpStore *store, WpFollowPlan plan, WpPeriod period, const WpAudience *audience,
                          GError **error) {
-    g_autoptr(WpReplay) past = g_new0(WpReplay, 1);
-    *past = (WpReplay){.store = store,
-                       .plan = plan,
-                       .views = g_array_new(FALSE, FALSE, sizeof(View)),
-                       .remarks = g_array_new(FALSE, FALSE, sizeof(Remark)),
-                       .visits = g_array_new(FALSE, TRUE, sizeof(Visit)),
-                       .clicked = g_ptr_array_new(),
-                       .seen_as = g_array_new(FALSE, TRUE, sizeof(WpPageId))};
-    plan.on_view = hear;
-    plan.view_data = past;
+    g_autoptr(WpReplay) replay = g_new0(WpReplay, 1);
+    *replay = (WpReplay){.store = store,
+                         .plan = plan,
+                         .views = g_array_new(FALSE, FALSE, sizeof(View)),
+                         .remarks = g_array_new(FALSE, FALSE, sizeof(Remark)),
+                         .visits = g_array_new(FALSE, TRUE, sizeof(Visit)),
+                         .clicked = g_ptr_array_new(),
+                         .seen_as = g_array_new(FALSE, TRUE, sizeof(WpPageId))};
+    plan.on_view = note_visit;
+    plan.view_data = replay;
     g_autoptr(WpFollower) listener = wp_follower_load(store, &plan, error);
     if (!listener)
         return NULL;
-    note_pages(past, wp_follower_map(listener), audience);
-    order_visits(past, period);
-    return g_steal_pointer(&past);
+    note_pages(replay, wp_follower_map(listener), audience);
+    order_visits(replay, period);
+    return g_steal_pointer(&replay);
 }
 
-void wp_replay_free(WpReplay *past) {
-    g_array_unref(past->views);
-    g_array_unref(past->remarks);
-    g_array_unref(past->visits);
-    g_ptr_array_unref(past->clicked);
-    g_array_unref(past->seen_as);
-    g_free(past);
+void wp_replay_free(WpReplay *replay) {
+    g_array_unref(replay->views);
+    g_array_unref(replay->remarks);
+    g_array_unref(replay->visits);
+    g_ptr_array_unref(replay->clicked);
+    g_array_unref(replay->seen_as);
+    g_free(replay);
 }
 
-void wp_replay_drop_repeats(WpReplay *past) {
+void wp_replay_drop_repeats(WpReplay *replay) {
     g_autoptr(GHashTable) voters = g_hash_table_new(NULL, NULL);
     guint kept = 0;
-    for (guint i = 0; i < past->clicked->len; i++) {
-        Visit *visit = past->clicked->pdata[i];
+    for (guint i = 0; i < replay->clicked->len; i++) {
+        Visit *visit = replay->clicked->pdata[i];
         if (g_hash_table_add(voters,
-                             GUINT_TO_POINTER(g_array_index(past->views, View, visit->last_view).voter)))
-            past->clicked->pdata[kept++] = visit;
+                             GUINT_TO_POINTER(g_array_index(replay->views, View, visit->last_view).voter)))
+            replay->clicked->pdata[kept++] = visit;
     }
-    g_ptr_array_set_size(past->clicked, (gint)kept);
+    g_ptr_array_set_size(replay->clicked, (gint)kept);
 }
 
-guint wp_replay_count(const WpReplay *past) {
-    return past->clicked->len;
+guint wp_replay_count(const WpReplay *replay) {
+    return replay->clicked->len;
 }
 
-static GArray *path_of(const WpReplay *past, const Visit *visit) {
+static GArray *path_of(const WpReplay *replay, const Visit *visit) {
     GArray *path = g_array_new(FALSE, FALSE, sizeof(WpPageId));
-    for (const View *view = &g_array_index(past->views, View, visit->last_view); view && view->from;
-         view = view->parent_view < view->id ? find_view(past, view->parent_view) : NULL) {
-        const WpPageId ends[] = {seen_as(past, view->page), seen_as(past, view->from)};
+    for (const View *view = &g_array_index(replay->views, View, visit->last_view); view && view->from;
+         view = view->parent_view < view->id ? find_view(replay, view->parent_view) : NULL) {
+        const WpPageId ends[] = {seen_as(replay, view->page), seen_as(replay, view->from)};
         if (ends[0] && ends[1])
             g_array_append_vals(path, path->len ? ends + 1 : ends, path->len ? 1 : 2);
         else if (path->len)
@@ -214,10 +212,10 @@ static GArray *path_of(const WpReplay *past, const Visit *visit) {
     return path;
 }
 
-GPtrArray *wp_replay_paths(const WpReplay *past, guint first, guint end) {
+GPtrArray *wp_replay_paths(const WpReplay *replay, guint first, guint end) {
     GPtrArray *paths = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     for (guint i = first; i < end; i++) {
-        g_autoptr(GArray) path = path_of(past, past->clicked->pdata[i]);
+        g_autoptr(GArray) path = path_of(replay, replay->clicked->pdata[i]);
         if (path->len)
             g_ptr_array_add(paths, g_steal_pointer(&path));
     }
@@ -225,28 +223,30 @@ GPtrArray *wp_replay_paths(const WpReplay *past, guint first, guint end) {
 }
 
 static gboolean is_learned(const WpEvent *event, void *data) {
-    const WpReplay *past = data;
-    const View *view = find_view(past, event->id);
+    const WpReplay *replay = data;
+    const View *view = find_view(replay, event->id);
     guint index = 0;
-    if (!view && g_array_binary_search(past->remarks, &event->id, by_id, &index))
-        view = &g_array_index(past->views, View, g_array_index(past->remarks, Remark, index).view);
+    if (!view && g_array_binary_search(replay->remarks, &event->id, by_id, &index))
+        view = &g_array_index(replay->views, View, g_array_index(replay->remarks, Remark, index).view);
     return event->kind == WP_EVENT_LISTED ||
-           (view && g_array_index(past->visits, Visit, view->visit).is_learned);
+           (view && g_array_index(replay->visits, Visit, view->visit).is_learned);
 }
 
-WpFollower *wp_replay_learn(WpReplay *past, guint count, WpMap **map, GError **error) {
-    for (guint i = 0; i < past->clicked->len; i++)
-        ((Visit *)past->clicked->pdata[i])->is_learned = i < count;
-    WpFollowPlan plan = past->plan;
+WpFollower *wp_replay_learn(WpReplay *replay, guint count, WpMap **map, GError **error) {
+    for (guint i = 0; i < replay->clicked->len; i++)
+        ((Visit *)replay->clicked->pdata[i])->is_learned = i < count;
+    WpFollowPlan plan = replay->plan;
     plan.learns_from = is_learned;
-    plan.view_data = past;
-    WpFollower *follower = wp_follower_load(past->store, &plan, error);
+    plan.view_data = replay;
+    WpFollower *follower = wp_follower_load(replay->store, &plan, error);
     *map = follower ? wp_follower_unshared_map(follower) : NULL;
     for (WpSiteId id = 1; *map && id < (*map)->sites->len; id++)
         if (wp_map_site(*map, id))
             g_clear_pointer(&wp_map_site(*map, id)->fit.groups, wp_groups_free);
     return follower;
 }
+
+/* Holding visits out. */
 
 /* A store with one site is taken to be about the same one, whatever it is called there. */
 static WpMapSite *site_counterpart(const WpMap *map, const WpMap *crawled, const WpMapSite *site) {
@@ -278,7 +278,7 @@ static void lend_written_links(WpMap *map, const WpMap *crawled) {
     wp_survey_apply(wp_survey_make(map), map);
 }
 
-static WpStudiedPage renumber_kin(const WpMap *map, const WpMap *crawled, const WpStudiedPage *studied) {
+static WpStudiedPage renumber_related(const WpMap *map, const WpMap *crawled, const WpStudiedPage *studied) {
     WpStudiedPage renumbered = *studied;
     renumbered.related_count = 0;
     for (guint i = 0; i < studied->related_count; i++) {
@@ -310,7 +310,7 @@ static void lend_related_pages(WpMap *map, const WpMap *crawled) {
             (*study)->count = 0;
         }
         (*study)->ids[(*study)->count] = id;
-        (*study)->pages[(*study)->count++] = renumber_kin(map, crawled, lent[id]);
+        (*study)->pages[(*study)->count++] = renumber_related(map, crawled, lent[id]);
     }
 }
 
@@ -325,14 +325,14 @@ static void lend_weights(WpMap *map, const WpMap *crawled) {
 
 gboolean wp_hold_out(WpHeldOut *held_out, WpStore *store, WpFollowPlan plan, double used_share,
                      const WpMap *crawled, GError **error) {
-    g_autoptr(WpReplay) past = wp_replay_read(store, plan, WP_ALL_TIME(0), NULL, error);
-    if (!past)
+    g_autoptr(WpReplay) replay = wp_replay_read(store, plan, WP_ALL_TIME(0), NULL, error);
+    if (!replay)
         return FALSE;
-    guint earlier = (guint)(wp_replay_count(past) * WP_LEARNING_SHARE);
+    guint earlier = (guint)(wp_replay_count(replay) * WP_LEARNING_SHARE);
     held_out->learned_visits = (guint)lround(earlier * used_share);
-    held_out->paths = wp_replay_paths(past, earlier, wp_replay_count(past));
+    held_out->paths = wp_replay_paths(replay, earlier, wp_replay_count(replay));
     WpMap *map = NULL;
-    held_out->follower = wp_replay_learn(past, held_out->learned_visits, &map, error);
+    held_out->follower = wp_replay_learn(replay, held_out->learned_visits, &map, error);
     if (held_out->follower && crawled) {
         lend_written_links(map, crawled);
         lend_related_pages(map, crawled);

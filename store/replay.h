@@ -1,4 +1,6 @@
-/* store/replay.h: the views in the log, each once, however many witnesses reported it. */
+/* store/replay.h: reading the whole log again: for its views, and to test on later visits a map that knows
+ * only the earlier ones. Ownership: the store and the plan's settings outlive a WpReplay and its followers.
+ */
 #pragma once
 #include "core/insight/traffic.h"
 #include "core/map/visibility.h"
@@ -11,40 +13,35 @@ typedef struct {
     WpPageId page, from; /* `from` is 0 where a visit starts, and `page` on a return to there */
 } WpView;
 
-/* In the log's order. */
+/* In the log's order, and each once, however many witnesses reported it. */
 gboolean wp_store_each_view(WpStore *store, WpFollowPlan plan,
                             void (*on_view)(const WpView *view, void *data), void *data, GError **error);
 
-/* The visits with a click that the log holds, in the order in which they began, and
- * maps that know only the earlier ones.
- * Ownership: the store and the plan's settings outlive it and its followers. */
-
+/* The visits with a click that the log holds, in the order in which they began. */
 typedef struct WpReplay WpReplay;
 
 /* Those that began in the period, on any site. With an audience, only the clicks between pages that it may
  * see count. */
 WpReplay *wp_replay_read(WpStore *store, WpFollowPlan plan, WpPeriod period, const WpAudience *audience,
                          GError **error);
-void wp_replay_free(WpReplay *past);
+void wp_replay_free(WpReplay *replay);
 
 /* Keeps only each address's first visit of a day. Call it before learning. */
-void wp_replay_drop_repeats(WpReplay *past);
+void wp_replay_drop_repeats(WpReplay *replay);
 
-guint wp_replay_count(const WpReplay *past);
+guint wp_replay_count(const WpReplay *replay);
 
 /* A GArray of WpPageId for each of the visits from `first` up to `end`: the trail of its last view, or the
- * last stretch of it that the audience may see. A visit that ended back at its start has none. */
-GPtrArray *wp_replay_paths(const WpReplay *past, guint first, guint end);
+ * last part of it that the audience may see. A visit that ended back at its start has none. */
+GPtrArray *wp_replay_paths(const WpReplay *replay, guint first, guint end);
 
 /* Learns from the first `count` visits alone. The follower is never to be advanced or saved, so its map is
  * the caller's to change. It has no groups, since those know later visits. */
-WpFollower *wp_replay_learn(WpReplay *past, guint count, WpMap **map, GError **error);
+WpFollower *wp_replay_learn(WpReplay *replay, guint count, WpMap **map, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpReplay, wp_replay_free)
 
-/* Splits a store's visits in time: a map learned from the earlier ones, and the
- * paths of the rest. */
-
+/* Of the visits, those that are learned from; the rest are held out. */
 #define WP_LEARNING_SHARE 0.8
 
 typedef struct {

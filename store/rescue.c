@@ -59,11 +59,6 @@ static WpPageId write_page(WpStore *store, const WpPageFacts *page) {
     return highest;
 }
 
-static void set_counter(WpStore *store, const char *table, gint64 last) {
-    wp_sql_run(store, "DELETE FROM sqlite_sequence WHERE name = ?1", wp_sql_text(table));
-    wp_sql_run(store, "INSERT INTO sqlite_sequence VALUES (?1, ?2)", wp_sql_text(table), wp_sql_int(last));
-}
-
 /* Into a new file, under the same ids, and with an empty log that goes on from `position`. */
 static gboolean write_map(WpStore *store, const WpMap *map, gint64 position, GError **error) {
     wp_sql_begin_writing(store);
@@ -88,9 +83,9 @@ static gboolean write_map(WpStore *store, const WpMap *map, gint64 position, GEr
         highest = MAX(highest, named);
         g_array_append_val(all, id);
     }
-    set_counter(store, "page", highest);
+    wp_sqlite_set_counter(store, "page", highest);
     wp_sql_run(store, "DELETE FROM event");
-    set_counter(store, "event", position);
+    wp_sqlite_set_counter(store, "event", position);
     wp_sql_run(store, "UPDATE state SET pages = ?1, expired_through = ?2", wp_sql_int(all->len),
                wp_sql_int(position));
     WpMap unsaved = *map;

@@ -3,6 +3,15 @@
 #include "core/learn/action.h"
 #include "store/db/sql.h"
 
+#define EVENTS_A_TRANSACTION 5000
+
+G_STATIC_ASSERT(WP_EXPIRY_INTERVAL_SECONDS < WP_CLOCK_SLACK_SECONDS);
+
+typedef struct {
+    gint64 now, trusted; /* Unix seconds, by the database's clock */
+    gint64 jump;         /* seconds, if this reading is the first after one; else 0 */
+} Clock;
+
 /* If the clock has come back, its jumps never were. Gives the last reading that stands. */
 static gint64 undo_jumps_beyond(WpStore *store, gint64 time) {
     gint64 before = wp_sql_run(store, "SELECT min(landed_at - seconds) FROM clock_jump WHERE landed_at > ?1",
@@ -11,8 +20,9 @@ static gint64 undo_jumps_beyond(WpStore *store, gint64 time) {
     return before ? before : wp_sql_run(store, "SELECT clock FROM state");
 }
 
-WpClock wp_clock_read(WpStore *store, guint probation_seconds) {
-    WpClock clock = {.now = wp_sql_run(store, "SELECT unixepoch()")};
+/* In a writing transaction. A jump counts after `probation_seconds`. */
+static Clock read_clock(WpStore *store, guint probation_seconds) {
+    Clock clock = {.now = wp_sql_run(store, "SELECT unixepoch()")};
     WpSqlValue now = wp_sql_int(clock.now);
     gint64 step = clock.now - undo_jumps_beyond(store, clock.now + WP_CLOCK_SLACK_SECONDS);
     wp_sql_run(store, "DELETE FROM clock_jump WHERE landed_at <= ?1",
@@ -26,10 +36,6 @@ WpClock wp_clock_read(WpStore *store, guint probation_seconds) {
     clock.trusted = clock.now - wp_sql_run(store, "SELECT CAST(sum(seconds) AS BIGINT) FROM clock_jump");
     return clock;
 }
-
-#define EVENTS_A_TRANSACTION 5000
-
-G_STATIC_ASSERT(WP_EXPIRY_INTERVAL_SECONDS < WP_CLOCK_SLACK_SECONDS);
 
 /* What a clock that was ahead has left would otherwise stand until its date came. */
 static void mend_future(WpStore *store, gint64 now) {
@@ -83,7 +89,7 @@ static gboolean expire_events(WpStore *store, gint64 cutoff, gint64 future) {
 gboolean wp_store_expire(WpStore *store, guint retention_seconds, gboolean *has_more, GError **error) {
     guint probation = retention_seconds ? MIN(retention_seconds, WP_SECONDS_A_DAY) : WP_SECONDS_A_DAY;
     wp_sql_begin_writing(store);
-    WpClock clock = wp_clock_read(store, probation);
+    Clock clock = read_clock(store, probation);
     mend_future(store, clock.now);
     gint64 cutoff = clock.trusted - retention_seconds;
     *has_more = retention_seconds && expire_events(store, cutoff, clock.now + WP_CLOCK_SLACK_SECONDS);

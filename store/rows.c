@@ -21,6 +21,12 @@ void wp_rows_announce_page(WpStore *store, WpPageId page) {
     wp_rows_append_event(store, &(WpEvent){.kind = WP_EVENT_PAGE, .page = page});
 }
 
+void wp_rows_announce_pages(WpStore *store, WpRows *ids) {
+    while (wp_sql_row(store, ids))
+        if (wp_sql_get_int(ids, 0))
+            wp_rows_announce_page(store, (WpPageId)wp_sql_get_int(ids, 0));
+}
+
 void wp_rows_announce_site(WpStore *store, WpSiteId site) {
     wp_rows_append_event(store, &(WpEvent){.kind = WP_EVENT_SITE, .value = site});
 }
@@ -32,22 +38,6 @@ void wp_rows_announce_controls(WpStore *store, WpSiteId site) {
 void wp_rows_announce_rewrite(WpStore *store) {
     wp_rows_announce_site(store, 0);
     wp_sql_run(store, "UPDATE state SET rewritten_at = (SELECT max(id) FROM event)");
-}
-
-WpSelector wp_rows_selector(WpRows *row, int column) {
-    const char *text = wp_sql_get_text(row, column);
-    return wp_selector_make(text ? text : "", wp_sql_get_int(row, column + 1) != 0);
-}
-
-WpSplit wp_rows_split(WpRows *row, int column) {
-    WpSplit split = {.percent = (guint)wp_sql_get_int(row, column)};
-    if (wp_sql_get_size(row, column + 1) == sizeof split.seed)
-        memcpy(split.seed, wp_sql_get_blob(row, column + 1), sizeof split.seed);
-    return split;
-}
-
-char *wp_folder_of(const char *path) {
-    return g_strndup(path, wp_path_folder_length(path));
 }
 
 WpSiteId wp_rows_find_site(WpStore *store, const WpUrl *url) {

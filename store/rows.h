@@ -13,21 +13,19 @@
     " ORDER BY known.folder DESC LIMIT 1)"
 /* SQL for the page at the origin ?1 and the path ?2. */
 #define WP_PAGE_AT "page WHERE site = " WP_SITE_AT("?1", "?2") " AND path = ?2"
+/* SQL for a page's id, or 0 if it is in no map: only pages that were visited or read are. */
+#define WP_ID_IF_MAPPED "CASE visited + kind WHEN 0 THEN 0 ELSE id END"
 /* SQL that has the crawler fetch and store a page again, even if it has not changed. */
 #define WP_READ_AFRESH "digest = NULL, etag = NULL, last_modified = NULL, read_at = 0"
 
 void wp_rows_append_event(WpStore *store, const WpEvent *event);
 void wp_rows_announce_page(WpStore *store, WpPageId page);
+/* Runs a statement, and announces each page whose id it gives, but for 0. */
+void wp_rows_announce_pages(WpStore *store, WpRows *ids);
 void wp_rows_announce_site(WpStore *store, WpSiteId site);
 void wp_rows_announce_controls(WpStore *store, WpSiteId site);
 /* For a change that no map can follow, such as of a page's path: each is then loaded again. */
 void wp_rows_announce_rewrite(WpStore *store);
-
-/* Each reads two columns: a text and whether it is a pattern; a percent and a seed. */
-WpSelector wp_rows_selector(WpRows *row, int column);
-WpSplit wp_rows_split(WpRows *row, int column);
-
-char *wp_folder_of(const char *path);
 
 WpSiteId wp_rows_find_site(WpStore *store, const WpUrl *url);
 /* A new one has all of the origin that no other site has. */

@@ -3,11 +3,27 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "core/copy.h"
 #include "core/error.h"
 #include "store/folders.h"
-#include "store/retention.h"
 #include "store/rows.h"
+
+#define MOST_MENTIONED 5
+
+typedef struct {
+    const WpUrl *home;
+    WpDeclaring how;
+    const char *shown; /* the remote site that is served at a stand-in; else "" */
+    const char *tried; /* the same, under try alone: a server's origin may well change */
+    guint32 holder;    /* 0 unless a server asks */
+    WpSiteId site;     /* once it is known */
+    gboolean is_new;
+} Claim;
+
+/* All that one call declares. */
+typedef struct {
+    Claim *items;
+    guint count;
+} Claims;
 
 gboolean wp_store_add_origin(WpStore *store, WpSiteId site, const char *origin, GError **error) {
     wp_sql_begin_writing(store);
@@ -31,94 +47,9 @@ gboolean wp_store_ensure_site(WpStore *store, const WpUrl *url, WpSiteId *site, 
     return wp_sql_end(store, error);
 }
 
-gboolean wp_store_set_crawl_route(WpStore *store, WpSiteId site, const char *origin, GError **error) {
-    if (wp_sql_run(store, "SELECT read_through = ?2 FROM site WHERE id = ?1", wp_sql_int(site),
-                   wp_sql_text(origin)))
-        return wp_sql_succeeded(store, error);
-    wp_sql_begin_writing(store);
-    wp_sql_run(store, "UPDATE site SET read_through = ?2 WHERE id = ?1", wp_sql_int(site),
-               wp_sql_text(origin));
-    WpRows *pages = wp_sql(
-        store,
-        "UPDATE page SET kind = ?3, digest = NULL WHERE site = ?1 AND kind = ?2 AND ?4 != '' RETURNING id",
-        wp_sql_int(site), wp_sql_int(WP_COPY_PAGE), wp_sql_int(WP_COPY_DOUBTED), wp_sql_text(origin));
-    while (wp_sql_row(store, pages))
-        wp_rows_announce_page(store, (WpPageId)wp_sql_get_int(pages, 0));
-    return wp_sql_end(store, error);
-}
+/* Continuing a stand-in's site. */
 
-gboolean wp_store_put_robots(WpStore *store, WpSiteId site, const char *text, gsize length, GError **error) {
-    wp_sql_begin_writing(store);
-    /* A round begins here: see wp_store_drop_orphans. */
-    wp_sql_run(store, "UPDATE page SET orphaned = 2 WHERE site = ?1 AND orphaned != 0", wp_sql_int(site));
-    /* What was read while the clock was ahead would pass for fresh until that date. */
-    wp_sql_run(store, "UPDATE page SET read_at = 0 WHERE site = ?1 AND read_at > ?2", wp_sql_int(site),
-               wp_sql_int(g_get_real_time() / G_USEC_PER_SEC + WP_CLOCK_SLACK_SECONDS));
-    if (wp_sql_run(store,
-                   "UPDATE site SET robots = ?2 WHERE id = ?1 AND robots IS DISTINCT FROM ?2 RETURNING 1",
-                   wp_sql_int(site), wp_sql_blob(text, length)))
-        wp_rows_announce_site(store, site);
-    return wp_sql_end(store, error);
-}
-
-/* Only pages that were visited or read are in maps. Asking no question, this waits for no answer. */
-static void set_in_sitemap(WpStore *store, WpPageId page, gboolean in_sitemap) {
-    wp_sql_run(store, "UPDATE page SET in_sitemap = ?2 WHERE id = ?1", wp_sql_int(page),
-               wp_sql_int(in_sitemap));
-    wp_sql_run(store,
-               "INSERT INTO event(kind, time, visitor, former_visitor, address, page, referrer, value)"
-               " SELECT ?2, 0, 0, 0, 0, id, 0, 0 FROM page WHERE id = ?1 AND visited + kind != 0",
-               wp_sql_int(page), wp_sql_int(WP_EVENT_PAGE));
-}
-
-gboolean wp_store_put_sitemap(WpStore *store, WpSiteId site, const GPtrArray *paths, GError **error) {
-    g_autoptr(GHashTable) before = g_hash_table_new(NULL, NULL);
-    wp_sql_begin_writing(store);
-    WpRows *listed =
-        wp_sql(store, "SELECT id FROM page WHERE site = ?1 AND in_sitemap != 0", wp_sql_int(site));
-    while (wp_sql_row(store, listed))
-        g_hash_table_add(before, GINT_TO_POINTER(wp_sql_get_int(listed, 0)));
-    g_autofree WpPageId *pages =
-        wp_rows_ensure_pages(store, site, (const char *const *)paths->pdata, paths->len);
-    for (guint i = 0; i < paths->len; i++)
-        if (pages[i] && !g_hash_table_remove(before, GUINT_TO_POINTER(pages[i])))
-            set_in_sitemap(store, pages[i], TRUE);
-    GHashTableIter dropped;
-    void *page;
-    for (g_hash_table_iter_init(&dropped, before); g_hash_table_iter_next(&dropped, &page, NULL);)
-        set_in_sitemap(store, GPOINTER_TO_UINT(page), FALSE);
-    return wp_sql_end(store, error);
-}
-
-gboolean wp_store_add_to_sitemap(WpStore *store, WpSiteId site, const char *path, GError **error) {
-    gint64 page = wp_sql_run(store, "SELECT id FROM page WHERE site = ?1 AND path = ?2 AND in_sitemap = 0",
-                             wp_sql_int(site), wp_sql_text(path));
-    if (!page)
-        return wp_sql_succeeded(store, error);
-    wp_sql_begin_writing(store);
-    set_in_sitemap(store, (WpPageId)page, TRUE);
-    return wp_sql_end(store, error);
-}
-
-#define MOST_MENTIONED 5
-
-typedef struct {
-    const WpUrl *home;
-    WpDeclaring how;
-    const char *shown; /* the remote site that is served at a stand-in; else "" */
-    const char *tried; /* the same, under try alone: a server's origin may well change */
-    guint32 holder;    /* 0 unless a server asks */
-    WpSiteId site;     /* once it is known */
-    gboolean is_new;
-} Claim;
-
-/* All that one call declares. */
-typedef struct {
-    Claim *items;
-    guint count;
-} Claims;
-
-gboolean wp_origin_is_stand_in(const char *origin) {
+static gboolean is_stand_in(const char *origin) {
     return g_str_equal(origin, WP_UNNAMED_ORIGIN) || wp_origin_is_loopback(origin);
 }
 
@@ -138,7 +69,7 @@ static char *real_origin_of(WpStore *store, WpSiteId site) {
     WpRows *origins =
         wp_sql(store, "SELECT origin FROM site_origin WHERE site = ?1 ORDER BY origin", wp_sql_int(site));
     while (wp_sql_row(store, origins))
-        if (!real && !wp_origin_is_stand_in(wp_sql_get_text(origins, 0)))
+        if (!real && !is_stand_in(wp_sql_get_text(origins, 0)))
             real = wp_sql_copy_text(origins, 0);
     return real;
 }
@@ -163,12 +94,12 @@ static WpSiteId find_stand_in(WpStore *store, const char *origin) {
     guint count = 0;
     WpRows *sites = wp_sql(
         store, "SELECT id, origin FROM site WHERE (SELECT count(*) FROM site) = 1 OR declared * ?1 != 0",
-        wp_sql_int(wp_origin_is_stand_in(origin)));
+        wp_sql_int(is_stand_in(origin)));
     while (wp_sql_row(store, sites))
-        if (wp_origin_is_stand_in(wp_sql_get_text(sites, 1)) && count++ == 0)
+        if (is_stand_in(wp_sql_get_text(sites, 1)) && count++ == 0)
             found = (WpSiteId)wp_sql_get_int(sites, 0);
     g_autofree char *real = real_origin_of(store, found);
-    return count == 1 && (!real || wp_origin_is_stand_in(origin)) ? found : 0;
+    return count == 1 && (!real || is_stand_in(origin)) ? found : 0;
 }
 
 static WpSiteId find_tried(WpStore *store, const char *origin) {
@@ -212,6 +143,8 @@ static void vacate(WpStore *store, WpSiteId id, const char *origin) {
     wp_rows_announce_rewrite(store);
 }
 
+/* Declaring. */
+
 static const Claim *claim_on(const Claims *claims, WpSiteId site) {
     for (guint i = 0; site && i < claims->count; i++)
         if (claims->items[i].site == site)
@@ -237,17 +170,10 @@ static void mention_move(WpStore *store, const Claims *claims, const Claim *clai
     wp_sql_stop(others);
 }
 
-static void drop_address(WpStore *store, const WpSiteAddress *address) {
-    wp_sql_run(store, "DELETE FROM site_origin WHERE origin = ?1 AND folder = ?2",
-               wp_sql_text(address->origin), wp_sql_text(address->folder));
-    wp_rows_announce_rewrite(store);
-}
-
 /* Whether a claim may call a site back to an origin that it once had. */
 static gboolean may_return(WpStore *store, const Claims *claims, const Claim *claim, WpSiteId site) {
-    return claim->how != WP_DECLARE_NAMED ||
-           !(claim_on(claims, site) || wp_origin_is_stand_in(claim->home->origin) ||
-             wp_sql_is_held(store, site, claim->holder));
+    return claim->how != WP_DECLARE_NAMED || !(claim_on(claims, site) || is_stand_in(claim->home->origin) ||
+                                               wp_sql_is_held(store, site, claim->holder));
 }
 
 /* The stored site at the claim's address, or 0 after making way for a new one. */
@@ -263,7 +189,7 @@ static WpSiteId find_claimed(WpStore *store, const Claims *claims, const Claim *
                (g_str_equal(found->home.origin, origin) || may_return(store, claims, claim, found->site))) {
         return found->site;
     } else if (found) {
-        drop_address(store, found);
+        wp_folders_drop_address(store, origin, found->folder);
     }
     gboolean is_free = addresses->len == (found ? 1 : 0);
     WpSiteId continued = is_free && claim->how == WP_DECLARE_CONTINUING ? find_to_continue(store, claim) : 0;
@@ -325,8 +251,7 @@ static gboolean take_back_folders(WpStore *store, const Claims *claims, gboolean
         if (g_str_equal(address->home.origin, address->origin))
             wp_folders_take_back(store, address, heir);
         else
-            drop_address(store, address);
-        wp_folders_widen(store, address->origin);
+            wp_folders_drop_address(store, address->origin, address->folder);
     }
     return has_any;
 }
@@ -346,11 +271,14 @@ static gboolean declare(WpStore *store, const Claims *claims, gboolean serves, G
     /* A restart at the same addresses writes nothing, so it works on a locked or full store. */
     if (are_settled(store, claims) && !(serves && take_back_folders(store, claims, TRUE)))
         return wp_sql_succeeded(store, error);
+    wp_sql_lift_timeout(store, TRUE); /* many pages may change site */
     wp_sql_begin_writing(store);
     settle_claims(store, claims);
     if (serves)
         take_back_folders(store, claims, FALSE);
-    return wp_sql_end(store, error);
+    gboolean ok = wp_sql_end(store, error);
+    wp_sql_lift_timeout(store, FALSE);
+    return wp_sql_succeeded(store, ok ? error : NULL) && ok;
 }
 
 gboolean wp_store_declare_site(WpStore *store, const WpUrl *home, WpDeclaring how, WpSiteId *site,
@@ -369,8 +297,8 @@ static Claim claim_for(const WpServedSite *served, gboolean is_alone, guint32 ho
     if (served->is_named || !is_alone)
         return (Claim){
             .home = served->home, .how = WP_DECLARE_NAMED, .shown = "", .tried = "", .holder = holder};
-    gboolean shows_remote = served->upstream && wp_origin_is_stand_in(served->home->origin) &&
-                            !wp_origin_is_stand_in(served->upstream);
+    gboolean shows_remote =
+        served->upstream && is_stand_in(served->home->origin) && !is_stand_in(served->upstream);
     const char *shown = shows_remote ? served->upstream : "";
     return (Claim){.home = served->home,
                    .how = WP_DECLARE_CONTINUING,

@@ -7,17 +7,15 @@
 #include <unistd.h>
 
 #include "core/error.h"
-#include "store/recorder.h"
 #include "store/rows.h"
-#include "store/store.h"
 
 /* A row holds a run of one replica's actions, as a little-endian GVariant. */
-#define SIGHTINGS_A_ROW 128
+#define ACTIONS_A_ROW 128
 #define ROWS_A_TRANSACTION 32
 /* Stamp, three pseudonyms, kind, value, proof; page, referrer; and the search, whose query is empty if there
  * is none. Text is in byte strings, and empty for NULL. */
 #define RUN_TYPE G_VARIANT_TYPE("a(xtttuub(ayayay)(ayay)ayayub)")
-#define SIGHTING_FORMAT "(xtttuub(^ay^ay^ay)(^ay^ay)^ay^ayub)"
+#define ACTION_FORMAT "(xtttuub(^ay^ay^ay)(^ay^ay)^ay^ayub)"
 
 static const char *or_empty(const char *text) {
     return text ? text : "";
@@ -36,7 +34,7 @@ static void pack(GVariantBuilder *run, const WpAction *action, gint64 clock_offs
     const WpEvent *event = &action->event;
     const WpSearchAction search = action->search ? *action->search : (WpSearchAction){0};
     g_autofree char *home = g_strconcat(or_empty(search.home.origin), search.home.path, NULL);
-    g_variant_builder_add(run, SIGHTING_FORMAT, action->stamp + clock_offset, event->visitor,
+    g_variant_builder_add(run, ACTION_FORMAT, action->stamp + clock_offset, event->visitor,
                           event->former_visitor, event->address, event->kind, event->value,
                           action->proves_page, or_empty(action->page.origin), or_empty(action->page.path),
                           or_empty(action->page.spelling), or_empty(action->referrer.origin),
@@ -56,7 +54,7 @@ static gboolean unpack_next(GVariantIter *run, WpAction *action) {
                       &action->referrer.path,
                       &search.query,
                       &home};
-    if (!g_variant_iter_next(run, SIGHTING_FORMAT, &action->stamp, &event->visitor, &event->former_visitor,
+    if (!g_variant_iter_next(run, ACTION_FORMAT, &action->stamp, &event->visitor, &event->former_visitor,
                              &event->address, &event->kind, &event->value, &action->proves_page, texts[0],
                              texts[1], texts[2], texts[3], texts[4], texts[5], texts[6], &search.clearance,
                              &search.found_nothing))
@@ -70,7 +68,7 @@ static gboolean unpack_next(GVariantIter *run, WpAction *action) {
     return TRUE;
 }
 
-GBytes *wp_actions_pack(const WpAction *actions, guint count, gint64 clock_offset) {
+static GBytes *pack_actions(const WpAction *actions, guint count, gint64 clock_offset) {
     GVariantBuilder builder;
     g_variant_builder_init(&builder, RUN_TYPE);
     for (guint i = 0; i < count; i++)
@@ -80,7 +78,7 @@ GBytes *wp_actions_pack(const WpAction *actions, guint count, gint64 clock_offse
     return g_variant_get_data_as_bytes(run);
 }
 
-void wp_actions_unpack(GBytes *bytes, GArray *actions) {
+static void unpack_actions(GBytes *bytes, GArray *actions) {
     g_autoptr(GVariant) stored = g_variant_ref_sink(g_variant_new_from_bytes(RUN_TYPE, bytes, FALSE));
     g_autoptr(GVariant) run = little_endian(stored);
     GVariantIter iter;
@@ -90,9 +88,9 @@ void wp_actions_unpack(GBytes *bytes, GArray *actions) {
 }
 
 void wp_staging_put(WpStore *store, const WpAction *actions, guint count, gint64 clock_offset) {
-    for (guint first = 0; first < count; first += SIGHTINGS_A_ROW) {
+    for (guint first = 0; first < count; first += ACTIONS_A_ROW) {
         g_autoptr(GBytes) run =
-            wp_actions_pack(actions + first, MIN(SIGHTINGS_A_ROW, count - first), clock_offset);
+            pack_actions(actions + first, MIN(ACTIONS_A_ROW, count - first), clock_offset);
         wp_sql_run(store, "INSERT INTO staged(earliest, sightings) VALUES (?1, ?2)",
                    wp_sql_int(actions[first].stamp + clock_offset),
                    wp_sql_blob(g_bytes_get_data(run, NULL), g_bytes_get_size(run)));
@@ -105,7 +103,7 @@ static GArray *take_row(WpStore *store, gint64 id) {
     WpRows *row = wp_sql(store, "DELETE FROM staged WHERE id = ?1 RETURNING sightings", wp_sql_int(id));
     while (wp_sql_row(store, row)) {
         g_autoptr(GBytes) bytes = g_bytes_new(wp_sql_get_blob(row, 0), wp_sql_get_size(row, 0));
-        wp_actions_unpack(bytes, actions);
+        unpack_actions(bytes, actions);
     }
     return actions;
 }
@@ -168,6 +166,8 @@ void wp_staging_forget(WpStore *store, WpSiteId site, const char *path, gboolean
                wp_sql_int(site), wp_sql_text(path));
 }
 
+/* Handing over through a file. */
+
 #define ENDING ".views"
 
 /* What the paths of a store's files begin with. */
@@ -183,8 +183,8 @@ char *wp_handover_leave(const char *location, const GArray *actions, GError **er
     g_autofree char *folder = g_path_get_dirname(prefix);
     g_autofree char *unique = g_uuid_string_random();
     g_autofree char *path = g_strconcat(prefix, unique, ENDING, NULL);
-    g_autoptr(GBytes) packed = wp_actions_pack((const WpAction *)(void *)actions->data, actions->len,
-                                               g_get_real_time() - g_get_monotonic_time());
+    g_autoptr(GBytes) packed = pack_actions((const WpAction *)(void *)actions->data, actions->len,
+                                            g_get_real_time() - g_get_monotonic_time());
     g_mkdir_with_parents(folder, 0700); /* if that fails, so does the next */
     return g_file_set_contents_full(path, g_bytes_get_data(packed, NULL), (gssize)g_bytes_get_size(packed),
                                     G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE, 0600, error)
@@ -206,7 +206,7 @@ static gboolean stage(WpStore *store, const char *path, GError **error) {
         return FALSE;
     g_autoptr(GBytes) packed = g_bytes_new_take(contents, size);
     g_autoptr(GArray) actions = wp_actions_new();
-    wp_actions_unpack(packed, actions);
+    unpack_actions(packed, actions);
     wp_sql_begin_writing(store);
     wp_staging_put(store, (const WpAction *)(void *)actions->data, actions->len, 0);
     if (!wp_sql_end(store, error))

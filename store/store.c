@@ -14,6 +14,8 @@
 #include "store/db/sql.h"
 #include "store/db/sqlite.h"
 
+/* Locations. */
+
 #define EXAMPLE "postgresql://user@host:5432/database"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PQconninfoOption, PQconninfoFree)
@@ -24,7 +26,8 @@ gboolean wp_location_is_url(const char *location) {
     return g_regex_match_simple(pattern, location, G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
-/* No message here quotes the URL, as libpq's own would. */
+/* Refuses a URL that is not PostgreSQL's, or in which a password could be taken for something else. No
+ * message here quotes the URL, as libpq's own would. */
 static PQconninfoOption *parse(const char *url, GError **error) {
     if (!g_str_has_prefix(url, "postgresql://") && !g_str_has_prefix(url, "postgres://")) {
         g_set_error(error, WP_ERROR, WP_ERROR_USAGE,
@@ -41,13 +44,6 @@ static PQconninfoOption *parse(const char *url, GError **error) {
                     "the store's URL is malformed or has an unknown parameter; write it like " EXAMPLE
                     ", and percent-encode any @ / ? & %% in a password");
     return options;
-}
-
-gboolean wp_location_validate(const char *location, GError **error) {
-    if (!wp_location_is_url(location))
-        return TRUE;
-    g_autoptr(PQconninfoOption) options = parse(location, error);
-    return options != NULL;
 }
 
 static void append_option(GString *shown, const PQconninfoOption *options, const char *before,
@@ -71,6 +67,14 @@ char *wp_location_shown(const char *location) {
     append_option(shown, options, "/", "dbname", "");
     return g_string_free(shown, FALSE);
 }
+
+/* The tables, the migrations, and the mark by which a store and its format are known.
+ *
+ * In store/schema/, the files N-NAME.sql lead from format N - 1 to format N; those without a number make
+ * format 1. A new store is made by all of them, so it never differs from a migrated one.
+ *
+ * They are written for SQLite, with types in capitals, and are translated for PostgreSQL. NAME.sqlite.sql and
+ * NAME.postgresql.sql are for that database alone, and run as they are, after the rest of their format. */
 
 #define FOLDER "/wornpath/store/schema/"
 #define UNIXEPOCH                                                                                            \
@@ -191,6 +195,8 @@ gboolean wp_schema_migrate(WpStore *store, GError **error) {
     return wp_schema_check(store, error);
 }
 
+/* Connections. */
+
 #define OWNER_ONLY 0600
 
 void wp_store_close(WpStore *store) {
@@ -251,7 +257,8 @@ static gboolean open_database(WpStore *store, const char *url, int new_format, G
 }
 
 static WpStore *store_new(const char *location, GError **error) {
-    if (!wp_location_validate(location, error))
+    g_autoptr(PQconninfoOption) options = wp_location_is_url(location) ? parse(location, error) : NULL;
+    if (wp_location_is_url(location) && !options)
         return NULL;
     WpStore *store = g_new0(WpStore, 1);
     store->location = wp_location_shown(location);
@@ -316,8 +323,7 @@ gboolean wp_store_check(WpStore *store, GError **error) {
     if (wp_sql_is_postgresql(store))
         return read_every_row(store, error);
     wp_sql_begin_reading(store);
-    WpRows *verdict = wp_sql(store, "PRAGMA integrity_check(1)");
-    g_autofree char *finding = wp_sql_row(store, verdict) ? wp_sql_copy_text(verdict, 0) : NULL;
+    g_autofree char *finding = wp_sql_first_text(store, wp_sql(store, "PRAGMA integrity_check(1)"));
     if (!wp_sql_end(store, error))
         return FALSE;
     if (finding && !g_str_equal(finding, "ok"))

@@ -5,40 +5,6 @@
 #pragma once
 #include <glib.h>
 
-/* What --db names: a file, or a PostgreSQL database by its URL. */
-
-/* Whether it is written as a URL, of whatever scheme. A mistyped one and libpq's "host=..." count too, to be
- * refused: as a file's name, they would show their password. */
-gboolean wp_location_is_url(const char *location);
-
-/* Refuses a URL that is not PostgreSQL's, or in which a password could be taken for something else. */
-gboolean wp_location_validate(const char *location, GError **error);
-
-/* The location as valid UTF-8 and without any password: the only form that may be printed. */
-char *wp_location_shown(const char *location);
-
-/* The tables, the migrations, and the mark by which a store and its format are known.
- *
- * In store/schema/, the files N-NAME.sql lead from format N - 1 to format N; those without a number make
- * format 1. A new store is made by all of them, so it never differs from a migrated one.
- *
- * They are written for SQLite, with types in capitals, and are translated for PostgreSQL. NAME.sqlite.sql and
- * NAME.postgresql.sql are for that database alone, and run as they are, after the rest of their format. */
-
-#define WP_STORE_FORMAT 2
-
-/* Makes the tables of that format if the database is empty. Several processes may try at once. */
-gboolean wp_schema_create(WpStore *store, int format, GError **error);
-
-/* FALSE after a failure too, which stays with the store. */
-gboolean wp_schema_is_empty(WpStore *store);
-
-/* Sets store->format. Refuses what is not a store, or is of a later format. Writes nothing. */
-gboolean wp_schema_check(WpStore *store, GError **error);
-
-/* Brings a checked store to WP_STORE_FORMAT, in one transaction. Several processes may try at once. */
-gboolean wp_schema_migrate(WpStore *store, GError **error);
-
 typedef struct WpStore WpStore;
 
 typedef enum {
@@ -47,14 +13,9 @@ typedef enum {
     WP_STORE_AS_IT_IS, /* an existing one, whose format may be an earlier one */
 } WpStoreOpening;
 
-/* `location` is as in store/store.h. What holds anything but a store is refused, untouched. One of an
- * earlier format is migrated, unless it is opened as it is. */
+/* `location` is what --db names: a file, or a PostgreSQL URL. What holds anything but a store is refused,
+ * untouched. One of an earlier format is migrated, unless it is opened as it is. */
 WpStore *wp_store_open(const char *location, WpStoreOpening opening, GError **error);
-/* For copies: as WP_STORE_CREATE, but a new store gets this format, and none is migrated. */
-WpStore *wp_store_create(const char *location, int format, GError **error);
-/* For copies: a temporary SQLite database with nothing in it, which bears the name of `original` and goes
- * with its connection. */
-WpStore *wp_store_open_temporary(const WpStore *original, GError **error);
 void wp_store_close(WpStore *store);
 
 /* Its location, fit to be shown. */
@@ -76,4 +37,33 @@ void wp_store_guard_writes(WpStore *store, gboolean (*may_write)(void *data), vo
 /* Pages past this number are neither stored nor learned from. */
 void wp_store_limit_pages(WpStore *store, guint pages);
 
+/* Whether a location is written as a URL, of whatever scheme. A mistyped one and libpq's "host=..." count
+ * too, to be refused: as a file's name, they would show their password. */
+gboolean wp_location_is_url(const char *location);
+
+/* The location as valid UTF-8 and without any password: the only form that may be printed. */
+char *wp_location_shown(const char *location);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpStore, wp_store_close)
+
+/* The rest is for the files in store/ alone. */
+
+/* As WP_STORE_CREATE, but a new store gets this format, and none is migrated. */
+WpStore *wp_store_create(const char *location, int format, GError **error);
+/* A temporary SQLite database with nothing in it, which bears the name of `original` and goes
+ * with its connection. */
+WpStore *wp_store_open_temporary(const WpStore *original, GError **error);
+
+#define WP_STORE_FORMAT 2
+
+/* Makes the tables of that format if the database is empty. Several processes may try at once. */
+gboolean wp_schema_create(WpStore *store, int format, GError **error);
+
+/* FALSE after a failure too, which stays with the store. */
+gboolean wp_schema_is_empty(WpStore *store);
+
+/* Sets store->format. Refuses what is not a store, or is of a later format. Writes nothing. */
+gboolean wp_schema_check(WpStore *store, GError **error);
+
+/* Brings a checked store to WP_STORE_FORMAT, in one transaction. Several processes may try at once. */
+gboolean wp_schema_migrate(WpStore *store, GError **error);

@@ -1,29 +1,28 @@
 #include "store/study.h"
 
-#include <string.h>
-
 #include "core/study/analysis.h"
 #include "core/study/lsi.h"
+#include "store/map.h"
 #include "store/rows.h"
 
-#define PAGES_A_TRANSACTION 2000
+#define PAGES_A_WRITE 2000
 /* SQLite has no queue of writers: one that waits gets in only if it finds the file free when it looks. */
 #define PAUSE_MICROSECONDS 25000
 
 /* A page that was forgotten during the study stays forgotten. */
 static void write_pages(WpStore *store, gint64 id, const WpStudy *study, guint first) {
-    g_autoptr(GByteArray) kin = g_byte_array_new();
-    for (guint i = first; i < MIN(first + PAGES_A_TRANSACTION, study->count); i++) {
+    g_autoptr(GByteArray) related = g_byte_array_new();
+    for (guint i = first; i < MIN(first + PAGES_A_WRITE, study->count); i++) {
         const WpStudiedPage *page = &study->pages[i];
-        g_byte_array_set_size(kin, 0);
+        g_byte_array_set_size(related, 0);
         for (guint j = 0; j < page->related_count; j++)
-            wp_sql_append_u32(kin, page->related[j]);
-        wp_sql_run(store,
-                   "INSERT INTO study_page SELECT ?1, id, ?3, ?4, ?5, ?6, ?7, ?8 FROM page WHERE id = ?2",
-                   wp_sql_int(id), wp_sql_int(study->ids[i]), wp_sql_real(page->pagerank),
-                   wp_sql_real(page->hub), wp_sql_real(page->authority), wp_sql_blob(kin->data, kin->len),
-                   wp_sql_blob(page->relations, page->related_count),
-                   wp_sql_blob(&study->meanings[i], sizeof(WpMeaning)));
+            wp_sql_append_u32(related, page->related[j]);
+        wp_sql_run(
+            store, "INSERT INTO study_page SELECT ?1, id, ?3, ?4, ?5, ?6, ?7, ?8 FROM page WHERE id = ?2",
+            wp_sql_int(id), wp_sql_int(study->ids[i]), wp_sql_real(page->pagerank), wp_sql_real(page->hub),
+            wp_sql_real(page->authority), wp_sql_blob(related->data, related->len),
+            wp_sql_blob(page->relations, page->related_count),
+            wp_sql_blob(&study->meanings[i], sizeof(WpMeaning)));
     }
 }
 
@@ -48,7 +47,7 @@ static gboolean delete_some(WpStore *store, WpSiteId site) {
     wp_sql_run(store,
                "DELETE FROM study_page WHERE study = ?1"
                " AND page IN (SELECT page FROM study_page WHERE study = ?1 LIMIT ?2)",
-               wp_sql_int(id), wp_sql_int(PAGES_A_TRANSACTION));
+               wp_sql_int(id), wp_sql_int(PAGES_A_WRITE));
     wp_sql_run(store,
                "DELETE FROM study WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM study_page WHERE study = ?1)",
                wp_sql_int(id));
@@ -56,10 +55,12 @@ static gboolean delete_some(WpStore *store, WpSiteId site) {
                       wp_sql_int(WP_STUDY_BEING_DELETED)) > 0;
 }
 
-gboolean wp_records_write_study(WpStore *store, WpSiteId site, WpVisibility clearance, const WpStudy *study,
-                                const WpStop *stop, GError **error) {
+/* Replaces the site's study and announces that in the log, unless stopped or overtaken by a later one. It
+ * takes many short transactions, and readers see all of the new study or none. */
+static gboolean write_study(WpStore *store, WpSiteId site, WpVisibility clearance, const WpStudy *study,
+                            const WpStop *stop, GError **error) {
     gint64 id = 0;
-    for (guint first = 0;; first += PAGES_A_TRANSACTION) {
+    for (guint first = 0;; first += PAGES_A_WRITE) {
         wp_sql_begin_writing(store);
         if (first == 0)
             id = wp_sql_run(store,
@@ -73,7 +74,7 @@ gboolean wp_records_write_study(WpStore *store, WpSiteId site, WpVisibility clea
                                          wp_sql_int(id), wp_sql_int(WP_STUDY_BEING_WRITTEN)) != 0;
         if (is_writing)
             write_pages(store, id, study, first);
-        if (is_writing && first + PAGES_A_TRANSACTION >= study->count) {
+        if (is_writing && first + PAGES_A_WRITE >= study->count) {
             make_current(store, id, site, clearance);
             is_writing = FALSE;
         }
@@ -86,8 +87,8 @@ gboolean wp_records_write_study(WpStore *store, WpSiteId site, WpVisibility clea
     }
 }
 
-/* A reader that stays keeps the write-ahead log from being emptied. */
-#define PAGES_A_TRANSACTION 500
+/* A transaction that stays open keeps the write-ahead log from being emptied. */
+#define PAGES_A_READ 500
 
 typedef struct {
     WpStore *store;
@@ -105,7 +106,7 @@ static WpPageWords read_words(WpPageId page, void *data) {
     Reading *reading = data;
     if (reading->failure)
         return (WpPageWords){0};
-    if (++reading->pages % PAGES_A_TRANSACTION == 0) {
+    if (++reading->pages % PAGES_A_READ == 0) {
         end_transaction(reading);
         wp_sql_begin_reading(reading->store);
     }
@@ -116,25 +117,24 @@ static WpPageWords read_words(WpPageId page, void *data) {
     return (WpPageWords){wp_sql_get_text(row, 0), wp_sql_get_text(row, 1), wp_sql_get_text(row, 2)};
 }
 
-static WpStudy *make_study(WpStore *store, const WpGraph *circle, const WpStop *stop, GError **error) {
+static WpStudy *make_study(WpStore *store, const WpGraph *graph, const WpStop *stop, GError **error) {
     Reading reading = {.store = store};
     wp_sql_begin_reading(store);
-    g_autoptr(WpSparse) terms = wp_weigh_terms(circle, &(WpWordSource){read_words, &reading}, stop);
+    g_autoptr(WpSparse) terms = wp_weigh_terms(graph, &(WpWordSource){read_words, &reading}, stop);
     end_transaction(&reading);
     if (!reading.failure)
-        return wp_study_graph(circle, terms, stop);
+        return wp_study_graph(graph, terms, stop);
     g_propagate_error(error, reading.failure);
     return NULL;
 }
 
-gboolean wp_store_study_graph(WpStore *store, const WpGraph *circle, const WpStop *stop, GError **error) {
+gboolean wp_store_study_graph(WpStore *store, const WpGraph *graph, const WpStop *stop, GError **error) {
     /* With nothing left to study, an empty study takes the place of the last. */
-    g_autoptr(WpStudy) study = circle->fingerprint ? make_study(store, circle, stop, error) : wp_study_new(0);
+    g_autoptr(WpStudy) study = graph->fingerprint ? make_study(store, graph, stop, error) : wp_study_new(0);
     if (!study)
         return wp_is_stopped(stop);
-    study->made_at = circle->fingerprint ? g_get_real_time() / G_USEC_PER_SEC : 0;
-    return wp_records_write_study(store, circle->audience.site, circle->audience.clearance, study, stop,
-                                  error);
+    study->made_at = graph->fingerprint ? g_get_real_time() / G_USEC_PER_SEC : 0;
+    return write_study(store, graph->audience.site, graph->audience.clearance, study, stop, error);
 }
 
 gboolean wp_store_study_site(WpStore *store, WpSiteId site, const WpFollowPlan *plan,
@@ -146,10 +146,10 @@ gboolean wp_store_study_site(WpStore *store, WpSiteId site, const WpFollowPlan *
     for (WpVisibility clearance = 0; wp_map_site(map, site) && clearance < WP_STUDIES_A_SITE; clearance++) {
         if (!wp_study_is_due(wp_map_site(map, site), clearance, g_get_real_time() / G_USEC_PER_SEC))
             continue;
-        g_autoptr(WpGraph) circle = wp_graph_new(map, site, clearance);
-        while (wp_graph_take_links(circle, map, settings))
+        g_autoptr(WpGraph) graph = wp_graph_new(map, site, clearance);
+        while (wp_graph_take_links(graph, map, settings))
             continue;
-        if (!wp_store_study_graph(store, circle, NULL, error))
+        if (!wp_store_study_graph(store, graph, NULL, error))
             return FALSE;
     }
     return TRUE;

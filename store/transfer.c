@@ -9,6 +9,17 @@
 #include "store/db/sqlite.h"
 #include "store/store.h"
 
+/* Tables, as SQLite's own catalogue lists them, so that a copy never misses a new one. PostgreSQL's have the
+ * same names and columns. */
+
+/* The strings are interned, as a statement's text must outlast its store. */
+typedef struct {
+    const char *name;
+    const char *any, *count, *select, *insert, *clear;
+    const char *counter; /* the column whose ids are never used twice, or NULL */
+    GArray *types;       /* guint8: WP_SQL_INT and so on, for each column */
+} Table;
+
 static guint8 type_named(const char *name) {
     return g_str_equal(name, "INTEGER") ? WP_SQL_INT
            : g_str_equal(name, "REAL")  ? WP_SQL_REAL
@@ -26,7 +37,7 @@ G_GNUC_PRINTF(1, 2) static const char *intern(const char *format, ...) {
 
 /* PostgreSQL fixes the type of each value when it prepares a statement. So ?1 has a bit for each column that
  * is NULL. */
-static void add_column(WpStoreTable *table, const char *name, guint8 type, GString *names, GString *values) {
+static void add_column(Table *table, const char *name, guint8 type, GString *names, GString *values) {
     guint number = table->types->len;
     const char *joint = number > 0 ? ", " : "";
     g_string_append_printf(names, "%s\"%s\"", joint, name);
@@ -34,8 +45,8 @@ static void add_column(WpStoreTable *table, const char *name, guint8 type, GStri
     g_array_append_val(table->types, type);
 }
 
-static WpStoreTable describe(WpStore *store, const char *name, gboolean is_virtual, gboolean has_counter) {
-    WpStoreTable table = {.name = g_intern_string(name), .types = g_array_new(FALSE, FALSE, sizeof(guint8))};
+static Table describe(WpStore *store, const char *name, gboolean is_virtual, gboolean has_counter) {
+    Table table = {.name = g_intern_string(name), .types = g_array_new(FALSE, FALSE, sizeof(guint8))};
     g_autoptr(GString) names = g_string_new("");
     g_autoptr(GString) values = g_string_new("");
     if (is_virtual)
@@ -59,25 +70,27 @@ static WpStoreTable describe(WpStore *store, const char *name, gboolean is_virtu
 }
 
 static void clear_table(void *table) {
-    g_array_unref(((WpStoreTable *)table)->types);
+    g_array_unref(((Table *)table)->types);
 }
 
-GArray *wp_tables_list(WpStore *store) {
-    GArray *tables = g_array_new(FALSE, FALSE, sizeof(WpStoreTable));
+/* Of Table, by name. `store` is an SQLite one. */
+static GArray *list_tables(WpStore *store) {
+    GArray *tables = g_array_new(FALSE, FALSE, sizeof(Table));
     g_array_set_clear_func(tables, clear_table);
     WpRows *rows = wp_sql(store, "SELECT name, list.type = 'virtual', sql LIKE '% AUTOINCREMENT%'"
                                  " FROM pragma_table_list AS list JOIN sqlite_schema USING (name)"
                                  " WHERE list.schema = 'main' AND list.type IN ('table', 'virtual')"
                                  " AND name NOT GLOB 'sqlite_*' ORDER BY name");
     while (wp_sql_row(store, rows)) {
-        WpStoreTable table = describe(store, wp_sql_get_text(rows, 0), wp_sql_get_int(rows, 1) != 0,
-                                      wp_sql_get_int(rows, 2) != 0);
+        Table table = describe(store, wp_sql_get_text(rows, 0), wp_sql_get_int(rows, 1) != 0,
+                               wp_sql_get_int(rows, 2) != 0);
         g_array_append_val(tables, table);
     }
     return tables;
 }
 
-gint64 wp_tables_ask(WpStore *store, const char *statement) {
+/* Runs one of those statements that take no values, as wp_sql_run does. */
+static gint64 run_statement(WpStore *store, const char *statement) {
     return wp_sql_finish(store, wp_sql_bind(store, statement, &(WpSqlValue){0}));
 }
 
@@ -94,7 +107,8 @@ static WpSqlValue value_of(WpRows *row, int column, guint8 type) {
     }
 }
 
-void wp_tables_copy_row(const WpStoreTable *table, WpRows *row, WpStore *to) {
+/* Inserts the present row of the table's `select`. */
+static void copy_row(const Table *table, WpRows *row, WpStore *to) {
     g_autofree WpSqlValue *values = g_new0(WpSqlValue, table->types->len + 2);
     guint64 nulls = 0;
     for (int column = 0; column < (int)table->types->len; column++) {
@@ -105,7 +119,8 @@ void wp_tables_copy_row(const WpStoreTable *table, WpRows *row, WpStore *to) {
     wp_sql_finish(to, wp_sql_bind(to, table->insert, values));
 }
 
-void wp_tables_copy_counter(const WpStoreTable *table, WpStore *from, WpStore *to) {
+/* Makes the next id the same, even if the rows with the highest were deleted. */
+static void copy_counter(const Table *table, WpStore *from, WpStore *to) {
     const WpSqlValue name = wp_sql_text(table->name);
     const WpSqlValue column = wp_sql_text(table->counter);
     gint64 last =
@@ -114,13 +129,13 @@ void wp_tables_copy_counter(const WpStoreTable *table, WpStore *from, WpStore *t
             : wp_sql_run(from, "SELECT seq FROM sqlite_sequence WHERE name = ?1", name);
     if (last == 0)
         return;
-    if (wp_sql_is_postgresql(to)) {
+    if (wp_sql_is_postgresql(to))
         wp_sql_run(to, "SELECT setval(pg_get_serial_sequence(?1, ?2), ?3)", name, column, wp_sql_int(last));
-        return;
-    }
-    wp_sql_run(to, "DELETE FROM sqlite_sequence WHERE name = ?1", name);
-    wp_sql_run(to, "INSERT INTO sqlite_sequence VALUES (?1, ?2)", name, wp_sql_int(last));
+    else
+        wp_sqlite_set_counter(to, table->name, last);
 }
+
+/* Copying. */
 
 #define ROWS_A_REPORT 100
 #define END_LEASE "UPDATE state SET lease_holder = 0, lease_until = 0"
@@ -132,36 +147,35 @@ typedef struct {
     guint64 total;
 } Job;
 
-static gboolean is_left_out(const Job *job, const WpStoreTable *table) {
+static gboolean is_left_out(const Job *job, const Table *table) {
     static const char *const of_running_servers[] = {"replica", "staged", "recheck", NULL};
     static const char *const keys[] = {"visitor_key", "import_key", NULL};
     return g_strv_contains(of_running_servers, table->name) ||
            (job->is_backup && g_strv_contains(keys, table->name));
 }
 
-static const WpStoreTable *table_at(const GArray *tables, guint index) {
-    return &g_array_index(tables, WpStoreTable, index);
+static const Table *table_at(const GArray *tables, guint index) {
+    return &g_array_index(tables, Table, index);
 }
 
 /* A new store has only the one row of `state`. */
 static void expect_empty(WpStore *to, const GArray *tables) {
     for (guint i = 0; i < tables->len; i++)
-        if (!g_str_equal(table_at(tables, i)->name, "state") && wp_tables_ask(to, table_at(tables, i)->any) &&
-            !to->failure)
-            g_set_error(&to->failure, WP_ERROR, WP_ERROR_FAILED,
-                        "%s is not empty; name a new file or an empty database", to->location);
+        if (!g_str_equal(table_at(tables, i)->name, "state") && run_statement(to, table_at(tables, i)->any))
+            wp_sql_fail(to, WP_ERROR_FAILED, "%s is not empty; name a new file or an empty database",
+                        to->location);
 }
 
-static void copy_table(Job *job, const WpStoreTable *table, WpStore *to) {
+static void copy_table(Job *job, const Table *table, WpStore *to) {
     WpTransfer *transfer = job->transfer;
     WpRows *rows = wp_sql_bind(job->from, table->select, &(WpSqlValue){0});
     while (!to->failure && wp_sql_row(job->from, rows)) {
-        wp_tables_copy_row(table, rows, to);
+        copy_row(table, rows, to);
         if (++transfer->rows % ROWS_A_REPORT == 0 && transfer->show_progress)
             transfer->show_progress(transfer->rows, job->total, transfer->data);
     }
     if (table->counter && !to->failure)
-        wp_tables_copy_counter(table, job->from, to);
+        copy_counter(table, job->from, to);
 }
 
 /* One transaction reads, and one writes. */
@@ -170,9 +184,9 @@ static gboolean copy_rows(Job *job, WpStore *to, GError **error) {
     wp_sql_lift_timeout(from, TRUE);
     wp_sql_lift_timeout(to, TRUE);
     wp_sql_begin_reading(from);
-    g_autoptr(GArray) tables = wp_tables_list(wp_sql_is_postgresql(from) ? to : from);
+    g_autoptr(GArray) tables = list_tables(wp_sql_is_postgresql(from) ? to : from);
     for (guint i = 0; job->transfer->show_progress && i < tables->len; i++)
-        job->total += (guint64)wp_tables_ask(from, table_at(tables, i)->count);
+        job->total += (guint64)run_statement(from, table_at(tables, i)->count);
     wp_sql_begin_writing(to);
     expect_empty(to, tables);
     wp_sql_run(to, "DELETE FROM state");
@@ -199,10 +213,10 @@ static gboolean fill_file(Job *job, const char *file, GError **error) {
     if (!is_cloned)
         return copy_rows(job, to, error);
     wp_sql_begin_writing(to);
-    g_autoptr(GArray) tables = wp_tables_list(to);
+    g_autoptr(GArray) tables = list_tables(to);
     for (guint i = 0; i < tables->len; i++)
         if (is_left_out(job, table_at(tables, i)))
-            wp_tables_ask(to, table_at(tables, i)->clear);
+            run_statement(to, table_at(tables, i)->clear);
     wp_sql_run(to, END_LEASE);
     return wp_sql_end(to, error);
 }

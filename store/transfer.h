@@ -1,31 +1,7 @@
-/* store/transfer.h: a store's tables as SQLite's own catalogue lists them, so that a copy never misses
- * a new one. PostgreSQL's have the same names and columns. Inside a transaction. */
-#pragma once
-#include "store/db/sql.h"
-#include "store/store.h"
-
-/* The strings are interned, as a statement's text must outlast its store. */
-typedef struct {
-    const char *name;
-    const char *any, *count, *select, *insert, *clear;
-    const char *counter; /* the column whose ids are never used twice, or NULL */
-    GArray *types;       /* guint8: WP_SQL_INT and so on, for each column */
-} WpStoreTable;
-
-/* Of WpStoreTable, by name. `store` is an SQLite one. */
-GArray *wp_tables_list(WpStore *store);
-
-/* Runs one of those statements that take no values, as wp_sql_run does. */
-gint64 wp_tables_ask(WpStore *store, const char *statement);
-
-/* Inserts the present row of the table's `select`. */
-void wp_tables_copy_row(const WpStoreTable *table, WpRows *row, WpStore *to);
-
-/* Makes the next id the same, even if the rows with the highest were deleted. */
-void wp_tables_copy_counter(const WpStoreTable *table, WpStore *from, WpStore *to);
-
-/* Copies of a whole store, as of one moment, also while servers use it.
+/* store/transfer.h: copies of a whole store, as of one moment, also while servers use it.
  * Errors: after a failure there is no new file, and a store that was empty still is. */
+#pragma once
+#include "store/store.h"
 
 typedef struct {
     void (*show_progress)(guint64 rows, guint64 total, void *data); /* may be NULL */

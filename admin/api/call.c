@@ -4,7 +4,7 @@
 
 #include "core/error.h"
 #include "proxy/http/message.h"
-#include "store/owner.h"
+#include "store/log.h"
 
 #define DAY_MS ((gint64)WP_SECONDS_A_DAY * 1000)
 #define EFFECT_TIMEOUT_MS 10000

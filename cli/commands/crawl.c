@@ -7,6 +7,7 @@
 #include "cli/validation.h"
 #include "core/error.h"
 #include "ingest/threads.h"
+#include "store/pages.h"
 #include "store/sites.h"
 #include "store/study.h"
 

@@ -64,6 +64,21 @@ static gboolean apply_retention(WpStore *store, guint retention, GError **error)
     return TRUE;
 }
 
+/* Reading the call is what answers --help, which lists the formats. */
+static gboolean read_call(WpCall *call, const GOptionEntry *options, GError **error) {
+    g_autofree char *names = wp_import_format_names(", ");
+    g_autofree char *details = g_strdup_printf(
+        "Formats: %s. Files may be compressed and in any\n"
+        "order, and - is standard input. A line that was imported before is not counted again.\n",
+        names);
+    WpCommand described = wp_import_command;
+    described.details = details;
+    call->command = &described;
+    gboolean ok = wp_call_read(call, options, NULL, error);
+    call->command = &wp_import_command;
+    return ok;
+}
+
 static gboolean run(WpCall *call, GError **error) {
     wp_thread_give_way(); /* a server may be running beside it */
     g_autofree char *format = NULL;
@@ -73,7 +88,7 @@ static gboolean run(WpCall *call, GError **error) {
         G_OPTION_ENTRY_NULL,
     };
     g_auto(WpUrl) site = {0};
-    if (!wp_call_read(call, options, NULL, error))
+    if (!read_call(call, options, error))
         return FALSE;
     const WpSettings *settings = call->settings;
     if (*settings->server.site && !wp_url_parse_site(&site, settings->server.site, error))
@@ -109,9 +124,6 @@ const WpCommand wp_import_command = {
     .name = "import",
     .arguments = "FILE...",
     .summary = "Learns from access logs, trails, link lists and bookmarks.",
-    .details = "Formats: combined, common, caddy, squid, trails, links, bookmarks. Files may be compressed "
-               "and in any\n"
-               "order, and - is standard input. A line that was imported before is not counted again.\n",
     .least_arguments = 1,
     .most_arguments = G_MAXUINT,
     .run = run,

@@ -1,20 +1,11 @@
-/* ingest/import/import.h: gathers the job's links by page and its bookmarks by folder, and stores
- * them. */
+/* ingest/import/import.h: appends what logs, trails, link lists and bookmarks tell to a store's log, where
+ * the same code learns from it as from live views. It streams, and remembers what it has read.
+ *
+ * run.c has the stages in order. reading.c reads every file into the job; urls.c chooses the site;
+ * known_lines.c finds what was imported before. To add a log format, see log_formats.c. */
 #pragma once
 #include "core/network.h"
-#include "core/url.h"
-#include "ingest/import/job.h"
 #include "store/follower.h"
-
-gboolean wp_store_lists(WpImportJob *job, GError **error);
-
-/* Puts the job's new views in order of time, and appends them to the store's log. */
-
-/* `follower` may be NULL; else it learns from the views as they are stored, and the clicks are counted. */
-gboolean wp_store_views(WpImportJob *job, const WpImportRun *run, WpFollower *follower, GError **error);
-
-/* Appends what logs, trails, link lists and bookmarks tell to a store's log, where the same
- * code learns from it as from live views. It streams, and remembers what it has read. */
 
 typedef struct {
     const char *const *files;   /* NULL-terminated; "-" is standard input */
@@ -22,8 +13,8 @@ typedef struct {
     const WpUrl *site;          /* completes bare paths; NULL: the store's only site, if it has one */
     gboolean is_section;        /* `site` is a [site NAME] section's, so never the site of another folder */
     const char *const *exclude; /* as in WpCrawlSettings */
-    void (*on_progress)(guint64 done_bytes, guint64 total_bytes,
-                        void *data); /* may be NULL; total 0: unknown */
+    /* May be NULL. The total is 0 if it is unknown. */
+    void (*on_progress)(guint64 done_bytes, guint64 total_bytes, void *data);
     void *progress_data;
     const WpNetworks *trusted_proxies; /* whose forwarded addresses are believed; may be NULL */
     const WpFollowPlan *follow; /* if set, the views are also learned from: for `clicks`, and a checkpoint */
@@ -45,5 +36,8 @@ typedef struct {
 /* Every file is read before anything is stored, so bad input changes nothing. */
 gboolean wp_import(WpStore *store, const WpImportPlan *plan, WpImportSummary *summary, GError **error);
 void wp_import_summary_clear(WpImportSummary *summary);
+
+/* The names of all formats, with commas between, and `last_joint` before the last. */
+char *wp_import_format_names(const char *last_joint);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WpImportSummary, wp_import_summary_clear)

@@ -180,12 +180,14 @@ guint64 wp_input_bytes_read(const WpInput *input) {
     return (guint64)MAX(0, archive_filter_bytes(input->archive, -1));
 }
 
+/* Tables. */
+
 /* A stray quote would otherwise swallow the rest of the file. */
 #define MOST_LINES_A_ROW 20
 
 struct WpCsvParser {
     const WpColumns *columns;
-    struct csv_parser parser;
+    struct csv_parser csv;
     GPtrArray *cells;
     gboolean has_row;
     int places[WP_MOST_COLUMNS]; /* -1 for a column that is missing */
@@ -205,7 +207,7 @@ static void trim(char *text) {
 }
 
 static void on_cell(void *bytes, size_t length, void *data) {
-    WpCsvParser *reader = data;
+    WpCsvParser *parser = data;
     char *text = g_strndup(length ? bytes : "", length);
     if (!g_utf8_validate(text, -1, NULL)) {
         g_autofree char *legacy = text;
@@ -213,22 +215,22 @@ static void on_cell(void *bytes, size_t length, void *data) {
         text = text ? text : g_utf8_make_valid(legacy, -1);
     }
     trim(text);
-    g_ptr_array_add(reader->cells, text);
+    g_ptr_array_add(parser->cells, text);
 }
 
 static void on_row(G_GNUC_UNUSED int ending, void *data) {
     ((WpCsvParser *)data)->has_row = TRUE;
 }
 
-static void feed(WpCsvParser *reader, const char *text, gsize length) {
-    csv_parse(&reader->parser, text, length, on_cell, on_row, reader);
-    csv_parse(&reader->parser, "\n", 1, on_cell, on_row, reader);
+static void feed(WpCsvParser *parser, const char *text, gsize length) {
+    csv_parse(&parser->csv, text, length, on_cell, on_row, parser);
+    csv_parse(&parser->csv, "\n", 1, on_cell, on_row, parser);
 }
 
-static void start_row(WpCsvParser *reader) {
-    csv_fini(&reader->parser, NULL, NULL, NULL);
-    g_ptr_array_set_size(reader->cells, 0);
-    reader->has_row = FALSE;
+static void start_row(WpCsvParser *parser) {
+    csv_fini(&parser->csv, NULL, NULL, NULL);
+    g_ptr_array_set_size(parser->cells, 0);
+    parser->has_row = FALSE;
 }
 
 static int place_of(const GPtrArray *cells, const char *name) {
@@ -240,38 +242,38 @@ static int place_of(const GPtrArray *cells, const char *name) {
 }
 
 /* Joined files repeat the header, perhaps with the columns in another order. */
-static gboolean take_as_header(WpCsvParser *reader) {
-    for (guint i = 0; i < reader->columns->required; i++)
-        if (place_of(reader->cells, reader->columns->names[i]) < 0)
+static gboolean take_as_header(WpCsvParser *parser) {
+    for (guint i = 0; i < parser->columns->required; i++)
+        if (place_of(parser->cells, parser->columns->names[i]) < 0)
             return FALSE;
     for (guint i = 0; i < WP_MOST_COLUMNS; i++)
-        reader->places[i] = place_of(reader->cells, reader->columns->names[i]);
-    reader->width = reader->cells->len;
+        parser->places[i] = place_of(parser->cells, parser->columns->names[i]);
+    parser->width = parser->cells->len;
     return TRUE;
 }
 
 WpCsvParser *wp_csv_parser_new(const WpColumns *columns, GStrv first_lines) {
-    g_autoptr(WpCsvParser) reader = g_new0(WpCsvParser, 1);
-    reader->columns = columns;
-    reader->cells = g_ptr_array_new_with_free_func(g_free);
-    csv_init(&reader->parser, CSV_REPALL_NL);
+    g_autoptr(WpCsvParser) parser = g_new0(WpCsvParser, 1);
+    parser->columns = columns;
+    parser->cells = g_ptr_array_new_with_free_func(g_free);
+    csv_init(&parser->csv, CSV_REPALL_NL);
     for (guint i = 0; first_lines[i]; i++) {
         for (const char *delimiter = ",\t;|"; *delimiter; delimiter++) {
-            start_row(reader);
-            csv_set_delim(&reader->parser, (guchar)*delimiter);
-            feed(reader, first_lines[i], strlen(first_lines[i]));
-            reader->header_line = i + 1;
-            if (take_as_header(reader))
-                return g_steal_pointer(&reader);
+            start_row(parser);
+            csv_set_delim(&parser->csv, (guchar)*delimiter);
+            feed(parser, first_lines[i], strlen(first_lines[i]));
+            parser->header_line = i + 1;
+            if (take_as_header(parser))
+                return g_steal_pointer(&parser);
         }
     }
     return NULL;
 }
 
-void wp_csv_parser_free(WpCsvParser *reader) {
-    csv_free(&reader->parser);
-    g_ptr_array_unref(reader->cells);
-    g_free(reader);
+void wp_csv_parser_free(WpCsvParser *parser) {
+    csv_free(&parser->csv);
+    g_ptr_array_unref(parser->cells);
+    g_free(parser);
 }
 
 static gboolean is_empty_from(const GPtrArray *cells, guint first) {
@@ -281,29 +283,29 @@ static gboolean is_empty_from(const GPtrArray *cells, guint first) {
     return TRUE;
 }
 
-gboolean wp_csv_parser_next(WpCsvParser *reader, WpInput *input, WpRow *row) {
+gboolean wp_csv_parser_next(WpCsvParser *parser, WpInput *input, WpRow *row) {
     WpLine line;
     while (wp_input_next(input, &line)) {
-        if (line.number <= reader->header_line)
+        if (line.number <= parser->header_line)
             continue;
         *row = (WpRow){.line = line.number};
-        start_row(reader);
-        feed(reader, line.text, line.length);
-        for (int count = 1; !reader->has_row && count < MOST_LINES_A_ROW && wp_input_next(input, &line);
+        start_row(parser);
+        feed(parser, line.text, line.length);
+        for (int count = 1; !parser->has_row && count < MOST_LINES_A_ROW && wp_input_next(input, &line);
              count++)
-            feed(reader, line.text, line.length);
-        if (!reader->has_row || line.is_too_long)
+            feed(parser, line.text, line.length);
+        if (!parser->has_row || line.is_too_long)
             return TRUE;
-        if (is_empty_from(reader->cells, 0) || take_as_header(reader))
+        if (is_empty_from(parser->cells, 0) || take_as_header(parser))
             continue;
         /* A cell past the header's last shows an unquoted separator, as in 0,8 or /Paris,_Texas. */
-        row->is_readable = is_empty_from(reader->cells, reader->width);
+        row->is_readable = is_empty_from(parser->cells, parser->width);
         for (guint i = 0; i < WP_MOST_COLUMNS; i++) {
-            int place = reader->places[i];
+            int place = parser->places[i];
             row->cells[i] = place < 0                           ? NULL
-                            : (guint)place < reader->cells->len ? reader->cells->pdata[place]
+                            : (guint)place < parser->cells->len ? parser->cells->pdata[place]
                                                                 : "";
-            row->is_readable &= i >= reader->columns->required || (row->cells[i] && *row->cells[i]);
+            row->is_readable &= i >= parser->columns->required || (row->cells[i] && *row->cells[i]);
         }
         return TRUE;
     }

@@ -1,4 +1,5 @@
-/* ingest/import/input.h: the lines of a file or of standard input, compressed or not, in bounded memory. */
+/* ingest/import/input.h: the lines of a file or of standard input, compressed or not, in bounded memory; and
+ * those of a table as rows. */
 #pragma once
 #include <glib.h>
 
@@ -48,9 +49,9 @@ typedef struct WpCsvParser WpCsvParser;
 
 /* NULL unless one of a file's first lines is a header with the required columns. */
 WpCsvParser *wp_csv_parser_new(const WpColumns *columns, GStrv first_lines);
-void wp_csv_parser_free(WpCsvParser *reader);
+void wp_csv_parser_free(WpCsvParser *parser);
 
 /* The next row that is neither empty nor a header. It lasts until the next call. */
-gboolean wp_csv_parser_next(WpCsvParser *reader, WpInput *input, WpRow *row);
+gboolean wp_csv_parser_next(WpCsvParser *parser, WpInput *input, WpRow *row);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpCsvParser, wp_csv_parser_free)

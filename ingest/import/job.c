@@ -24,7 +24,7 @@ void wp_job_init(WpImportJob *job, WpStore *store, const WpImportPlan *plan, WpI
         .plan = plan,
         .summary = summary,
         .file_count = g_strv_length((char **)plan->files),
-        .places = wp_places_new(plan->site ? plan->site->path : "/", plan->exclude),
+        .urls = wp_seen_urls_new(plan->site ? plan->site->path : "/", plan->exclude),
         .hashes = wp_record_file_new(sizeof(guint64), NULL),
         .candidates = wp_record_file_new(sizeof(WpCandidate), NULL),
         .entries = g_array_new(FALSE, FALSE, sizeof(WpListEntry)),
@@ -40,7 +40,7 @@ void wp_job_clear(WpImportJob *job) {
     for (int reason = 0; reason < WP_SKIPPED_REASONS; reason++)
         g_free(job->skips[reason].first_file);
     g_clear_pointer(&job->site, wp_site_choice_free);
-    g_clear_pointer(&job->places, wp_places_free);
+    g_clear_pointer(&job->urls, wp_seen_urls_free);
     g_clear_pointer(&job->hashes, wp_record_file_free);
     g_clear_pointer(&job->candidates, wp_record_file_free);
     g_clear_pointer(&job->entries, g_array_unref);
@@ -103,18 +103,18 @@ void wp_job_remark(WpImportJob *job, const char *format, ...) {
     va_end(arguments);
 }
 
-WpPlace *wp_job_place(WpImportJob *job, const char *text, gboolean by_name, const WpSourceFile *file,
-                      guint64 line) {
+WpSeenUrl *wp_job_find_url(WpImportJob *job, const char *text, gboolean by_name, const WpSourceFile *file,
+                           guint64 line) {
     static const WpSkipReason reasons[] = {
-        [WP_PLACE_UNREADABLE] = WP_SKIPPED_ADDRESS, [WP_PLACE_NEVER_STORED] = WP_SKIPPED_NEVER_STORED,
-        [WP_PLACE_EXCLUDED] = WP_SKIPPED_EXCLUDED,  [WP_PLACE_ASSET] = WP_SKIPPED_ASSET,
-        [WP_PLACE_NO_ROOM] = WP_SKIPPED_NO_ROOM,
+        [WP_SEEN_UNREADABLE] = WP_SKIPPED_ADDRESS, [WP_SEEN_NEVER_STORED] = WP_SKIPPED_NEVER_STORED,
+        [WP_SEEN_EXCLUDED] = WP_SKIPPED_EXCLUDED,  [WP_SEEN_ASSET] = WP_SKIPPED_ASSET,
+        [WP_SEEN_NO_ROOM] = WP_SKIPPED_NO_ROOM,
     };
-    WpPlace *place = NULL;
-    WpPlaceVerdict verdict = wp_places_find(job->places, text, by_name, &place);
-    if (!place)
+    WpSeenUrl *seen = NULL;
+    WpUrlVerdict verdict = wp_seen_urls_find(job->urls, text, by_name, &seen);
+    if (!seen)
         wp_job_skip(job, reasons[verdict], file, line);
-    return place;
+    return seen;
 }
 
 guint64 wp_digest_of(guint64 number, const char *const *texts, guint count) {

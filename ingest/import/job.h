@@ -1,5 +1,5 @@
-/* ingest/import/job.h: what the stages of one import share. The files are read into spools, the site is
- * chosen, and then lists and views are stored. */
+/* ingest/import/job.h: what the stages of one import share. The files are read into temporary files, the site
+ * is chosen, and then lists and views are stored. */
 #pragma once
 #include "ingest/import/import.h"
 #include "ingest/import/input.h"
@@ -31,7 +31,7 @@ typedef enum {
 typedef struct {
     const char *name;
     guint64 lines, readable_lines, views;
-    guint64 first_hash, hashes; /* its part of the job's spool */
+    guint64 first_hash, hashes; /* its part of the job's `hashes` */
     double time_sum;            /* of its views */
     gboolean is_log;
     gboolean is_one_sites; /* a server's log, not a forward proxy's or a table */
@@ -43,7 +43,7 @@ typedef struct {
 typedef struct {
     gint64 time;
     WpClient client, forwarded; /* the second has no `browser` unless an address was forwarded */
-    WpPlace *page, *referrer;
+    WpSeenUrl *page, *referrer;
     WpSourceFile *file;
     guint64 line, hash_index;
     guint32 flags;
@@ -52,7 +52,7 @@ typedef struct {
 
 /* A link, or a bookmark in a folder. */
 typedef struct {
-    WpPlace *from, *to; /* no `from` for a bookmark */
+    WpSeenUrl *from, *to; /* no `from` for a bookmark */
     guint64 folder_name;
     guint folder; /* from 1, through all files */
     WpSourceFile *file;
@@ -73,7 +73,7 @@ typedef struct {
     WpImportSummary *summary;
     WpSourceFile *files;
     guint file_count;
-    WpPlaces *places;
+    WpSeenUrls *urls;
     WpSiteChoice *site;
     WpRecordFile *hashes;     /* a guint64 for each readable line of logs and trails */
     WpRecordFile *candidates; /* in the files' order */
@@ -93,9 +93,9 @@ void wp_job_skip(WpImportJob *job, WpSkipReason reason, const WpSourceFile *file
 void wp_job_sum_up(WpImportJob *job);
 G_GNUC_PRINTF(2, 3) void wp_job_remark(WpImportJob *job, const char *format, ...);
 
-/* As wp_places_find, and counts the line as skipped if that gives NULL. */
-WpPlace *wp_job_place(WpImportJob *job, const char *text, gboolean by_name, const WpSourceFile *file,
-                      guint64 line);
+/* As wp_seen_urls_find, and counts the line as skipped if that gives NULL. */
+WpSeenUrl *wp_job_find_url(WpImportJob *job, const char *text, gboolean by_name, const WpSourceFile *file,
+                           guint64 line);
 
 /* Of texts of which any may be NULL; the same on every machine. */
 guint64 wp_digest_of(guint64 number, const char *const *texts, guint count);

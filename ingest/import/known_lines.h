@@ -3,7 +3,7 @@
 #pragma once
 #include "ingest/import/job.h"
 
-/* Lines, by their places in the job's spool of hashes, whose views up to a time are in the store already. */
+/* Lines, by their places in the job's file of hashes, whose views up to a time are in the store already. */
 typedef struct {
     guint64 first, end;
     gint64 through;

@@ -1,3 +1,5 @@
+/* To add a log format, write a parser like parse_squid or parse_caddy, and give it a row in `formats` at the
+ * end of this file. Recognition, --format, the help and the fuzzer all go by that table. */
 #include "ingest/import/log_formats.h"
 
 #include <math.h>
@@ -6,13 +8,16 @@
 
 #include "core/network.h"
 
+/* Times. */
+
+#define LOG_TIME_LENGTH 26
 #define JULIAN_DAY_OF_1970 719163
 #define FIRST_SECOND_OF_10000 253402300800.0
 #define DIGITS "0123456789"
 /* From 2001 to 2286. As seconds, so many would lie beyond 9999. */
 #define DIGITS_OF_MILLISECONDS 13
 
-gboolean wp_time_from_seconds(double seconds, gint64 *time) {
+static gboolean time_from_seconds(double seconds, gint64 *time) {
     if (!(seconds >= 0 && seconds < FIRST_SECOND_OF_10000 - 1))
         return FALSE;
     *time = llround(seconds * 1000);
@@ -53,7 +58,7 @@ gboolean wp_time_from_log(const char *text, gint64 *time) {
     g_date_set_dmy(&date, day, month, year);
     int zone = (two_digits(text + 22) * 60 + two_digits(text + 24)) * (text[21] == '-' ? -1 : 1);
     double days = (double)g_date_get_julian(&date) - JULIAN_DAY_OF_1970;
-    return wp_time_from_seconds(((days * 24 + hour) * 60 + minute - zone) * 60 + second, time);
+    return time_from_seconds(((days * 24 + hour) * 60 + minute - zone) * 60 + second, time);
 }
 
 /* GLib wants seconds, and no space before the zone; spreadsheets and databases write both otherwise. */
@@ -75,20 +80,17 @@ gboolean wp_time_from_text(const char *text, gint64 *time) {
     gsize whole = strspn(text, DIGITS);
     const char *end = text + whole + (text[whole] == '.' ? 1 + strspn(text + whole + 1, DIGITS) : 0);
     if (whole > 0 && !*end)
-        return wp_time_from_seconds(g_ascii_strtod(text, NULL) / (whole == DIGITS_OF_MILLISECONDS ? 1000 : 1),
-                                    time);
+        return time_from_seconds(g_ascii_strtod(text, NULL) / (whole == DIGITS_OF_MILLISECONDS ? 1000 : 1),
+                                 time);
     g_autoptr(GString) iso = completed(text);
     g_autoptr(GTimeZone) utc = g_time_zone_new_utc();
     g_autoptr(GDateTime) moment = g_date_time_new_from_iso8601(iso->str, utc);
     return moment &&
-           wp_time_from_seconds(
-               (double)g_date_time_to_unix(moment) + g_date_time_get_microsecond(moment) / 1e6, time);
+           time_from_seconds((double)g_date_time_to_unix(moment) + g_date_time_get_microsecond(moment) / 1e6,
+                             time);
 }
 
-void wp_log_line_clear(WpLogLine *line) {
-    json_decref(line->document);
-    *line = (WpLogLine){0};
-}
+/* Fields of a line of text. */
 
 /* NULL at the end of the text. */
 static char *take_word(char **rest) {
@@ -142,6 +144,8 @@ static gboolean begins_with_address(const char *text) {
     return wp_address_parse(&address, first);
 }
 
+/* The parsers. */
+
 /* "[host] client ident user", where a user's name may have spaces, and the client may be a forwarded list. */
 static gboolean read_parties(char *text, WpLogLine *line) {
     for (char *comma = strstr(text, ", "); comma; comma = strstr(comma + 1, ", "))
@@ -178,14 +182,15 @@ static void read_trailing_fields(char *rest, WpLogLine *line) {
     }
 }
 
-gboolean wp_log_parse_common(char *text, WpLogLine *line) {
+/* Common Log Format, with Combined's referrer and User-Agent if they follow. */
+static gboolean parse_common(char *text, WpLogLine *line) {
     char *bracket = strstr(text, " [");
     while (bracket && !wp_time_from_log(bracket + 2, &line->time))
         bracket = strstr(bracket + 1, " [");
-    if (!bracket || bracket[2 + WP_LOG_TIME_LENGTH] != ']')
+    if (!bracket || bracket[2 + LOG_TIME_LENGTH] != ']')
         return FALSE;
     *bracket = '\0';
-    char *rest = bracket + 3 + WP_LOG_TIME_LENGTH;
+    char *rest = bracket + 3 + LOG_TIME_LENGTH;
     char *request = take_quoted(&rest);
     if (!request || !read_parties(text, line) || !read_status(take_word(&rest), &line->status) ||
         !take_word(&rest))
@@ -215,7 +220,7 @@ static const char *header(const json_t *headers, const char *name) {
     return json_string_value(json_array_get(json_object_get(headers, name), 0));
 }
 
-gboolean wp_log_parse_caddy(char *text, WpLogLine *line) {
+static gboolean parse_caddy(char *text, WpLogLine *line) {
     line->document = json_loads(text, JSON_DECODE_INT_AS_REAL, NULL);
     const json_t *request = json_object_get(line->document, "request");
     const json_t *headers = json_object_get(request, "headers");
@@ -226,10 +231,9 @@ gboolean wp_log_parse_caddy(char *text, WpLogLine *line) {
         line->client = member(request, clients[i]);
     line->method = member(request, "method");
     line->target = member(request, "uri");
-    gboolean has_time =
-        json_is_string(stamp)
-            ? wp_time_from_text(json_string_value(stamp), &line->time)
-            : json_is_number(stamp) && wp_time_from_seconds(json_number_value(stamp), &line->time);
+    gboolean has_time = json_is_string(stamp) ? wp_time_from_text(json_string_value(stamp), &line->time)
+                                              : json_is_number(stamp) &&
+                                                    time_from_seconds(json_number_value(stamp), &line->time);
     if (!has_time || !line->client || !line->method || !line->target || !json_is_number(status))
         return FALSE;
     line->status = (guint)CLAMP(json_number_value(status), 0, 999);
@@ -250,7 +254,7 @@ gboolean wp_log_parse_caddy(char *text, WpLogLine *line) {
     return TRUE;
 }
 
-gboolean wp_log_parse_squid(char *text, WpLogLine *line) {
+static gboolean parse_squid(char *text, WpLogLine *line) {
     enum {
         TIME,
         ELAPSED,
@@ -274,4 +278,29 @@ gboolean wp_log_parse_squid(char *text, WpLogLine *line) {
     line->target = words[URL];
     line->content_type = strchr(words[TYPE], '/') ? words[TYPE] : NULL;
     return slash && read_status(slash + 1, &line->status) && wp_time_from_text(words[TIME], &line->time);
+}
+
+/* A file has the first format that can read one of its first lines. */
+static const WpLogFormat formats[] = {
+    {"combined", parse_common, .wanted = "lines with a referrer and an agent", .agents = WP_AGENTS_REQUIRED},
+    {"common", parse_common, .wanted = "lines in Common Log Format", .agents = WP_AGENTS_IGNORED},
+    {"caddy", parse_caddy, .wanted = "Caddy's JSON access log"},
+    {"squid", parse_squid, .wanted = "Squid's native access log", .has_many_sites = TRUE},
+    {0},
+};
+
+const WpLogFormat *wp_log_formats(void) {
+    return formats;
+}
+
+const WpLogFormat *wp_log_format_named(const char *name) {
+    const WpLogFormat *format = formats;
+    while (format->name && !g_str_equal(format->name, name))
+        format++;
+    return format->name ? format : NULL;
+}
+
+void wp_log_line_clear(WpLogLine *line) {
+    json_decref(line->document);
+    *line = (WpLogLine){0};
 }

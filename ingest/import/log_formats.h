@@ -1,20 +1,8 @@
-/* ingest/import/log_formats.h: written times as Unix milliseconds, from 1970 to 9999. */
+/* ingest/import/log_formats.h: one line of a server's or proxy's log, in any format, as the same fields.
+ * Ownership: a parser cuts the line up in place, and the fields point into it or into `document`. */
 #pragma once
 #include <glib.h>
 #include <jansson.h>
-
-#define WP_LOG_TIME_LENGTH 26
-
-/* "10/Oct/2000:13:55:36 -0700"; the text may go on after it. */
-gboolean wp_time_from_log(const char *text, gint64 *time);
-
-/* ISO 8601, in UTC if it has no zone, or Unix seconds or milliseconds. */
-gboolean wp_time_from_text(const char *text, gint64 *time);
-
-gboolean wp_time_from_seconds(double seconds, gint64 *time);
-
-/* One line of a server's or proxy's log, in any format, as the same fields.
- * Ownership: the parsers cut the line up in place, and the fields point into it or into `document`. */
 
 /* A field that the line does not have is NULL; one that it logs as absent is "". */
 typedef struct {
@@ -33,12 +21,34 @@ typedef struct {
     json_t *document;
 } WpLogLine;
 
-typedef gboolean (*WpLogParser)(char *text, WpLogLine *line);
+typedef enum {
+    WP_AGENTS_IF_LOGGED,
+    WP_AGENTS_REQUIRED,
+    WP_AGENTS_IGNORED,
+} WpAgentUse;
 
-/* Common format, with Combined's referrer and agent if they follow. */
-gboolean wp_log_parse_common(char *text, WpLogLine *line);
-gboolean wp_log_parse_caddy(char *text, WpLogLine *line);
-gboolean wp_log_parse_squid(char *text, WpLogLine *line);
+typedef struct {
+    const char *name; /* for --format */
+    /* FALSE if the line is not in this format. Else it has at least `time`, `status`, `client`, `method` and
+     * `target`, and both or neither of `referrer` and `agent`. */
+    gboolean (*parse)(char *text, WpLogLine *line);
+    const char *wanted;      /* ends the message "FILE has no line that can be read as NAME; it needs ..." */
+    WpAgentUse agents;       /* of User-Agents and referrers, when --format names it */
+    gboolean has_many_sites; /* it is a forward proxy's */
+} WpLogFormat;
+
+/* Up to one without a name. */
+const WpLogFormat *wp_log_formats(void);
+/* NULL if there is none. */
+const WpLogFormat *wp_log_format_named(const char *name);
+
+/* Written times, from 1970 to 9999, as Unix milliseconds. */
+
+/* "10/Oct/2000:13:55:36 -0700"; the text may go on after it. */
+gboolean wp_time_from_log(const char *text, gint64 *time);
+
+/* ISO 8601, in UTC if it has no zone, or Unix seconds or milliseconds. */
+gboolean wp_time_from_text(const char *text, gint64 *time);
 
 void wp_log_line_clear(WpLogLine *line);
 

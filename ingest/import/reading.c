@@ -8,8 +8,11 @@
 #include "ingest/import/input.h"
 #include "ingest/import/log_formats.h"
 
-/* Robots must leave room for the readers' places. */
-#define MOST_PLACES 1000000
+/* The pages that a server's log proves to be open to outsiders. Few logs show cookies, so only robots count:
+ * they send none. */
+
+/* Robots must leave room for the readers' URLs. */
+#define MOST_ROBOTS_URLS 1000000
 #define MOST_CRAWLER_ADDRESSES 4096
 
 /* FALSE unless every address that the line gives for the client is public. */
@@ -42,7 +45,8 @@ static gboolean is_refusal(const WpLogLine *line, gboolean is_robot) {
            (is_robot && (status == 302 || status == 303 || status == 307));
 }
 
-void wp_note_proof(WpImportJob *job, const WpLogLine *line, const char *address, gboolean is_robot) {
+/* Takes note of a line that has a User-Agent, for the address that it asks for. */
+static void note_proof(WpImportJob *job, const WpLogLine *line, const char *address, gboolean is_robot) {
     gboolean is_refused = is_refusal(line, is_robot);
     gboolean is_served =
         (line->status == 200 || line->status == 304) && is_robot && *line->agent && !line->has_credentials;
@@ -54,22 +58,24 @@ void wp_note_proof(WpImportJob *job, const WpLogLine *line, const char *address,
     if (wp_agent_is_our_crawler(line->agent) &&
         g_hash_table_size(job->crawler_addresses) < MOST_CRAWLER_ADDRESSES)
         g_hash_table_add(job->crawler_addresses, g_memdup2(&digest, sizeof digest));
-    WpPlace *place = NULL;
+    WpSeenUrl *seen = NULL;
     if (wp_agent_is_our_crawler(line->agent) || g_hash_table_contains(job->crawler_addresses, &digest) ||
-        wp_places_all(job->places)->len >= MOST_PLACES ||
-        wp_places_find(job->places, address, TRUE, &place) != WP_PLACE_FOUND)
+        wp_seen_urls_all(job->urls)->len >= MOST_ROBOTS_URLS ||
+        wp_seen_urls_find(job->urls, address, TRUE, &seen) != WP_SEEN_FOUND)
         return;
-    const WpUrl *url = &place->page.url;
+    const WpUrl *url = &seen->page.url;
     /* A rule may not have known a contrived spelling, and a server may answer to one spelling alone. */
     if (!g_str_equal(line->target, url->path) && (is_refused || g_strcmp0(line->target, url->spelling) != 0))
         return;
     if (is_refused) {
-        place->refused_at = MAX(place->refused_at, line->time);
-    } else if (line->time >= place->served_at) {
-        place->served_at = line->time;
-        place->served_to = digest;
+        seen->refused_at = MAX(seen->refused_at, line->time);
+    } else if (line->time >= seen->served_at) {
+        seen->served_at = line->time;
+        seen->served_to = digest;
     }
 }
+
+/* Readers' views among a log's lines. */
 
 #define MOST_AGENTS 4096
 
@@ -169,11 +175,11 @@ static WpSkipReason reason_to_skip(Log *log, const WpLogLine *line) {
     return line->opts_out ? WP_SKIPPED_OPTED_OUT : WP_SKIPPED_REASONS;
 }
 
-static WpPlace *referrer_of(const Log *log, const WpLogLine *line) {
-    WpPlace *referrer = NULL;
+static WpSeenUrl *referrer_of(const Log *log, const WpLogLine *line) {
+    WpSeenUrl *referrer = NULL;
     if (line->referrer && strstr(line->referrer, "://") &&
         !wp_site_choice_rules_out(log->job->site, line->referrer))
-        wp_places_find(log->job->places, line->referrer, FALSE, &referrer);
+        wp_seen_urls_find(log->job->urls, line->referrer, FALSE, &referrer);
     return referrer;
 }
 
@@ -183,14 +189,14 @@ static void take_miss(Log *log, const WpLogLine *line, WpCandidate *miss) {
     found.status = 200;
     found.content_type = NULL;
     if (reason_to_skip(log, &found) != WP_SKIPPED_REASONS || !(miss->referrer = referrer_of(log, line)) ||
-        wp_places_find(log->job->places, address_asked_for(log, line), TRUE, &miss->page) != WP_PLACE_FOUND)
+        wp_seen_urls_find(log->job->urls, address_asked_for(log, line), TRUE, &miss->page) != WP_SEEN_FOUND)
         return;
     identify(log, line, miss);
     miss->is_miss = TRUE;
     wp_record_file_add(log->job->candidates, miss);
 }
 
-static void take(Log *log, const WpLogLine *line, guint64 number) {
+static void take_line(Log *log, const WpLogLine *line, guint64 number) {
     WpImportJob *job = log->job;
     WpCandidate view = {.time = line->time,
                         .file = log->file,
@@ -205,39 +211,40 @@ static void take(Log *log, const WpLogLine *line, guint64 number) {
     WpSkipReason reason = reason_to_skip(log, line);
     if (reason != WP_SKIPPED_REASONS) {
         if (line->agent)
-            wp_note_proof(job, line, address_asked_for(log, line), !is_reader(log, line->agent));
+            note_proof(job, line, address_asked_for(log, line), !is_reader(log, line->agent));
         wp_job_skip(job, reason, log->file, number);
         if (line->status == 404 || line->status == 410)
             take_miss(log, line, &view);
         return;
     }
     if (!(view.page =
-              wp_job_place(job, address_asked_for(log, line), !line->content_type, log->file, number)))
+              wp_job_find_url(job, address_asked_for(log, line), !line->content_type, log->file, number)))
         return;
     view.referrer = referrer_of(log, line);
     identify(log, line, &view);
     view.flags =
         WP_VIEW_SERVED | (line->referrer ? 0 : WP_VIEW_BY_TIME) | (line->is_reload ? WP_VIEW_RETURN : 0);
     if (log->file->is_one_sites)
-        wp_site_choice_witness(job->site, view.client.browser, view.page, view.referrer);
+        wp_site_choice_note_view(job->site, view.client.browser, view.page, view.referrer);
     log->file->views++;
     log->file->time_sum += (double)view.time;
     wp_record_file_add(job->candidates, &view);
 }
 
-void wp_read_log(WpImportJob *job, WpSourceFile *file, WpInput *input, WpLogParser parse, WpAgentUse agents) {
+static void read_log(WpImportJob *job, WpSourceFile *file, WpInput *input, const WpLogFormat *format) {
+    WpAgentUse agents = job->plan->format ? format->agents : WP_AGENTS_IF_LOGGED;
     g_autoptr(GHashTable) verdicts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GString) address = g_string_new("");
     Log log = {job, file, verdicts, address};
     file->is_log = TRUE;
-    file->is_one_sites = parse != wp_log_parse_squid;
+    file->is_one_sites = !format->has_many_sites;
     for (WpLine text; wp_input_next(input, &text);) {
         wp_job_show_reading(job, input, text.number);
         if (!text.is_too_long && strspn(text.text, " \t") == text.length)
             continue;
         file->lines++;
         g_auto(WpLogLine) line = {0};
-        if (!parse(text.text, &line) || (agents == WP_AGENTS_REQUIRED && !line.agent)) {
+        if (!format->parse(text.text, &line) || (agents == WP_AGENTS_REQUIRED && !line.agent)) {
             wp_job_skip(job, WP_SKIPPED_UNREADABLE, file, text.number);
             continue;
         }
@@ -246,9 +253,11 @@ void wp_read_log(WpImportJob *job, WpSourceFile *file, WpInput *input, WpLogPars
         else if (line.agent) /* after this, a line without one has been cut short */
             agents = WP_AGENTS_REQUIRED;
         file->readable_lines++;
-        take(&log, &line, text.number);
+        take_line(&log, &line, text.number);
     }
 }
+
+/* A browser's HTML bookmark export. */
 
 #define LONGEST_NAME 1024
 /* libxml2 searches its open elements at every tag. A folder takes two or three. */
@@ -269,7 +278,7 @@ typedef struct {
     gboolean is_in_heading, is_too_deep;
 } Export;
 
-gboolean wp_looks_like_bookmarks(GStrv first_lines) {
+static gboolean looks_like_bookmarks(GStrv first_lines) {
     for (; *first_lines; first_lines++) {
         const char *line = *first_lines + strspn(*first_lines, " \t");
         if (*line == '<' && (strcasestr(line, "NETSCAPE-Bookmark-file") || strcasestr(line, "<DT><A ")))
@@ -301,7 +310,7 @@ static void add_bookmark(Export *export, const char *address) {
     export->file->readable_lines++;
     if (!strstr(address, "://"))
         wp_job_skip(job, WP_SKIPPED_ADDRESS, entry.file, entry.line);
-    else if ((entry.to = wp_job_place(job, address, FALSE, entry.file, entry.line)))
+    else if ((entry.to = wp_job_find_url(job, address, FALSE, entry.file, entry.line)))
         g_array_append_val(job->entries, entry);
 }
 
@@ -332,7 +341,7 @@ static void on_text(void *data, const xmlChar *text, int length) {
         g_string_append_len(export->heading, (const char *)text, length);
 }
 
-gboolean wp_read_bookmarks(WpImportJob *job, WpSourceFile *file, WpInput *input, GError **error) {
+static gboolean read_bookmarks(WpImportJob *job, WpSourceFile *file, WpInput *input, GError **error) {
     g_autoptr(GArray) folders = g_array_new(FALSE, FALSE, sizeof(Folder));
     g_autoptr(GString) heading = g_string_new("");
     Export export = {.job = job, .file = file, .open_folders = folders, .heading = heading};
@@ -363,7 +372,7 @@ gboolean wp_read_bookmarks(WpImportJob *job, WpSourceFile *file, WpInput *input,
                    file->name, export.line);
 }
 
-#define FORMAT_NAMES "combined, common, caddy, squid, trails, links or bookmarks"
+/* Tables. */
 
 enum {
     VISITOR,
@@ -387,12 +396,12 @@ static void take_view(WpImportJob *job, WpSourceFile *file, const WpRow *row) {
     guint64 hash = wp_digest_of((guint64)view.time, fields, G_N_ELEMENTS(fields));
     wp_record_file_add(job->hashes, &hash);
     file->readable_lines++;
-    if (!(view.page = wp_job_place(job, row->cells[URL], FALSE, file, row->line)))
+    if (!(view.page = wp_job_find_url(job, row->cells[URL], FALSE, file, row->line)))
         return;
     if (referrer && *referrer && !g_str_equal(referrer, "-"))
-        wp_places_find(job->places, referrer, FALSE, &view.referrer);
+        wp_seen_urls_find(job->urls, referrer, FALSE, &view.referrer);
     view.client.browser = wp_digest_of(0, &row->cells[VISITOR], 1);
-    wp_site_choice_witness(job->site, view.client.browser, view.page, view.referrer);
+    wp_site_choice_note_view(job->site, view.client.browser, view.page, view.referrer);
     view.flags = WP_VIEW_SERVED | (referrer ? 0 : WP_VIEW_BY_TIME);
     file->views++;
     file->time_sum += (double)view.time;
@@ -402,75 +411,75 @@ static void take_view(WpImportJob *job, WpSourceFile *file, const WpRow *row) {
 static void take_link(WpImportJob *job, WpSourceFile *file, const WpRow *row) {
     WpListEntry entry = {.file = file, .line = row->line};
     file->readable_lines++;
-    if ((entry.from = wp_job_place(job, row->cells[FROM], FALSE, file, row->line)) &&
-        (entry.to = wp_job_place(job, row->cells[TO], FALSE, file, row->line))) {
-        wp_site_choice_witness(job->site, 0, entry.from, NULL);
+    if ((entry.from = wp_job_find_url(job, row->cells[FROM], FALSE, file, row->line)) &&
+        (entry.to = wp_job_find_url(job, row->cells[TO], FALSE, file, row->line))) {
+        wp_site_choice_note_view(job->site, 0, entry.from, NULL);
         g_array_append_val(job->entries, entry);
     }
 }
 
-/* A log has a parser, a table has columns, and bookmarks have neither. */
+/* Choosing a format. */
+
+/* A log has its own, a table has columns, and bookmarks have neither. */
 typedef struct {
-    const char *name;
-    WpLogParser parse;
-    WpAgentUse agents; /* when the format is named */
+    const char *name, *wanted;
+    const WpLogFormat *log;
     WpColumns columns;
     void (*take_row)(WpImportJob *job, WpSourceFile *file, const WpRow *row);
-    const char *wanted;
 } Format;
 
-static const Format formats[] = {
-    {"trails", .columns = {{"visitor", "time", "url", "referrer"}, 3}, .take_row = take_view,
-     .wanted = "a visitor, a time and a url in each row, the time in ISO 8601 (2025-03-31T14:05:00Z) or Unix "
-               "seconds"},
-    {"links", .columns = {{"from", "to"}, 2}, .take_row = take_link,
-     .wanted = "the columns from and to, filled in"},
-    {"combined", wp_log_parse_common, WP_AGENTS_REQUIRED, .wanted = "lines with a referrer and an agent"},
-    {"common", wp_log_parse_common, WP_AGENTS_IGNORED, .wanted = "lines in Common Log Format"},
-    {"caddy", wp_log_parse_caddy, .wanted = "Caddy's JSON access log"},
-    {"squid", wp_log_parse_squid, .wanted = "Squid's native access log"},
+static const Format other_formats[] = {
+    {"trails",
+     "a visitor, a time and a url in each row, the time in ISO 8601 (2025-03-31T14:05:00Z) or Unix seconds",
+     .columns = {{"visitor", "time", "url", "referrer"}, 3}, .take_row = take_view},
+    {"links", "the columns from and to, filled in", .columns = {{"from", "to"}, 2}, .take_row = take_link},
     {"bookmarks", .wanted = "a browser's HTML export"},
 };
 
-static const Format *named(const char *name) {
-    for (gsize i = 0; i < G_N_ELEMENTS(formats); i++)
-        if (g_str_equal(formats[i].name, name))
-            return &formats[i];
-    return NULL;
+char *wp_import_format_names(const char *last_joint) {
+    GString *names = g_string_new("");
+    for (const WpLogFormat *log = wp_log_formats(); log->name; log++)
+        g_string_append_printf(names, "%s, ", log->name);
+    g_string_append_printf(names, "trails, links%sbookmarks", last_joint);
+    return g_string_free(names, FALSE);
+}
+
+/* Both give one without a name if there is none. */
+static Format format_named(const char *name) {
+    for (gsize i = 0; i < G_N_ELEMENTS(other_formats); i++)
+        if (g_str_equal(other_formats[i].name, name))
+            return other_formats[i];
+    const WpLogFormat *log = wp_log_format_named(name);
+    return log ? (Format){log->name, log->wanted, .log = log} : (Format){0};
+}
+
+static Format recognise(GStrv first_lines) {
+    for (const Format *table = other_formats; table->take_row; table++) {
+        g_autoptr(WpCsvParser) parser = wp_csv_parser_new(&table->columns, first_lines);
+        if (parser)
+            return *table;
+    }
+    for (const WpLogFormat *log = wp_log_formats(); log->name; log++)
+        for (char **text = first_lines; *text; text++) {
+            g_autofree char *copy = g_strdup(*text);
+            g_auto(WpLogLine) line = {0};
+            if (log->parse(copy, &line))
+                return format_named(log->name);
+        }
+    return looks_like_bookmarks(first_lines) ? format_named("bookmarks") : (Format){0};
 }
 
 gboolean wp_check_format_name(const char *name, GError **error) {
-    return !name || named(name) || wp_refuse(error, "there is no format \"%s\"; give " FORMAT_NAMES, name);
-}
-
-static gboolean fits(const Format *format, GStrv first_lines) {
-    if (format->take_row) {
-        g_autoptr(WpCsvParser) reader = wp_csv_parser_new(&format->columns, first_lines);
-        return reader != NULL;
-    }
-    if (!format->parse)
-        return wp_looks_like_bookmarks(first_lines);
-    for (; *first_lines; first_lines++) {
-        g_autofree char *copy = g_strdup(*first_lines);
-        g_auto(WpLogLine) line = {0};
-        if (format->parse(copy, &line))
-            return TRUE;
-    }
-    return FALSE;
-}
-
-static const Format *recognise(GStrv first_lines) {
-    for (gsize i = 0; i < G_N_ELEMENTS(formats); i++)
-        if (fits(&formats[i], first_lines))
-            return &formats[i];
-    return NULL;
+    g_autofree char *names = wp_import_format_names(" or ");
+    return !name || format_named(name).name ||
+           wp_refuse(error, "there is no format \"%s\"; give %s", name, names);
 }
 
 static void read_table(WpImportJob *job, WpSourceFile *file, WpInput *input, const Format *format,
                        GStrv first_lines) {
-    g_autoptr(WpCsvParser) reader = wp_csv_parser_new(&format->columns, first_lines);
-    file->lines = !reader;
-    for (WpRow row; reader && wp_csv_parser_next(reader, input, &row);) {
+    g_autoptr(WpCsvParser) parser = wp_csv_parser_new(&format->columns, first_lines);
+    file->lines = !parser;
+    for (WpRow row; parser && wp_csv_parser_next(parser, input, &row);) {
         wp_job_show_reading(job, input, ++file->lines);
         if (row.is_readable)
             format->take_row(job, file, &row);
@@ -487,20 +496,20 @@ gboolean wp_read_file(WpImportJob *job, guint index, GError **error) {
     g_auto(GStrv) first_lines = wp_input_peek(input);
     if (!*first_lines)
         return TRUE;
-    const Format *format = job->plan->format ? named(job->plan->format) : recognise(first_lines);
-    if (!format)
+    g_autofree char *names = wp_import_format_names(" or ");
+    const Format format = job->plan->format ? format_named(job->plan->format) : recognise(first_lines);
+    if (!format.name)
         return wp_fail(
             error,
             "%s begins with no log line, bookmark, or header with visitor, time and url or with from and to; "
-            "add the header, or name its format with --format: " FORMAT_NAMES,
-            file->name);
+            "add the header, or name its format with --format: %s",
+            file->name, names);
     file->first_hash = wp_record_file_count(job->hashes);
-    if (format->parse)
-        wp_read_log(job, file, input, format->parse,
-                    job->plan->format ? format->agents : WP_AGENTS_IF_LOGGED);
-    else if (format->take_row)
-        read_table(job, file, input, format, first_lines);
-    else if (!wp_read_bookmarks(job, file, input, error))
+    if (format.log)
+        read_log(job, file, input, format.log);
+    else if (format.take_row)
+        read_table(job, file, input, &format, first_lines);
+    else if (!read_bookmarks(job, file, input, error))
         return FALSE;
     file->hashes = wp_record_file_count(job->hashes) - file->first_hash;
     job->done_bytes += wp_input_bytes_read(input);
@@ -509,6 +518,6 @@ gboolean wp_read_file(WpImportJob *job, guint index, GError **error) {
         !wp_record_file_succeeded(job->candidates, error))
         return FALSE;
     return file->readable_lines > 0 || file->lines == 0 ||
-           wp_fail(error, "%s has no line that can be read as %s; it needs %s", file->name, format->name,
-                   format->wanted);
+           wp_fail(error, "%s has no line that can be read as %s; it needs %s", file->name, format.name,
+                   format.wanted);
 }

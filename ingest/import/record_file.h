@@ -7,16 +7,16 @@ typedef struct WpRecordFile WpRecordFile;
 
 /* With `compare`, wp_record_file_next gives the records in that order; without, as they were added. */
 WpRecordFile *wp_record_file_new(gsize record_size, GCompareFunc compare);
-void wp_record_file_free(WpRecordFile *spool);
+void wp_record_file_free(WpRecordFile *file);
 
 /* Not after the first read. */
-void wp_record_file_add(WpRecordFile *spool, const void *record);
-guint64 wp_record_file_count(const WpRecordFile *spool);
+void wp_record_file_add(WpRecordFile *file, const void *record);
+guint64 wp_record_file_count(const WpRecordFile *file);
 
-gboolean wp_record_file_next(WpRecordFile *spool, void *record);
-/* From a spool without an order. */
-void wp_record_file_read(WpRecordFile *spool, guint64 first, guint count, void *records);
+gboolean wp_record_file_next(WpRecordFile *file, void *record);
+/* From one without an order. */
+void wp_record_file_read(WpRecordFile *file, guint64 first, guint count, void *records);
 
-gboolean wp_record_file_succeeded(WpRecordFile *spool, GError **error);
+gboolean wp_record_file_succeeded(WpRecordFile *file, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpRecordFile, wp_record_file_free)

@@ -5,19 +5,19 @@
 #include "core/error.h"
 #include "core/url.h"
 #include "ingest/page_parser.h"
-#include "store/sites.h"
+#include "store/folders.h"
 
-#define MOST_PLACES 4000000
+#define MOST_URLS 4000000
 /* Spellings, assets and tracking parameters have no end, so what is known of them is dropped at this size. */
 #define MOST_SPELLING_BYTES (16 * 1024 * 1024)
 
 typedef struct {
-    WpPlaceVerdict verdict;
-    WpPlace *place;
+    WpUrlVerdict verdict;
+    WpSeenUrl *seen;
     char text[];
 } Spelling;
 
-struct WpPlaces {
+struct WpSeenUrls {
     char *base;
     const char *const *exclude;
     GPtrArray *all;
@@ -26,31 +26,31 @@ struct WpPlaces {
     gsize spelling_bytes;
 };
 
-static void place_free(void *place) {
-    wp_url_clear(&((WpPlace *)place)->page.url);
-    g_free(place);
+static void seen_free(void *seen) {
+    wp_url_clear(&((WpSeenUrl *)seen)->page.url);
+    g_free(seen);
 }
 
-WpPlaces *wp_places_new(const char *folder, const char *const *exclude) {
-    WpPlaces *places = g_new0(WpPlaces, 1);
-    places->base = g_strconcat(WP_UNNAMED_ORIGIN, folder, NULL);
-    places->exclude = exclude;
-    places->all = g_ptr_array_new_with_free_func(place_free);
-    places->by_address = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    places->spellings = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
-    return places;
+WpSeenUrls *wp_seen_urls_new(const char *folder, const char *const *exclude) {
+    WpSeenUrls *urls = g_new0(WpSeenUrls, 1);
+    urls->base = g_strconcat(WP_UNNAMED_ORIGIN, folder, NULL);
+    urls->exclude = exclude;
+    urls->all = g_ptr_array_new_with_free_func(seen_free);
+    urls->by_address = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    urls->spellings = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    return urls;
 }
 
-void wp_places_free(WpPlaces *places) {
-    g_hash_table_unref(places->spellings);
-    g_hash_table_unref(places->by_address);
-    g_ptr_array_unref(places->all);
-    g_free(places->base);
-    g_free(places);
+void wp_seen_urls_free(WpSeenUrls *urls) {
+    g_hash_table_unref(urls->spellings);
+    g_hash_table_unref(urls->by_address);
+    g_ptr_array_unref(urls->all);
+    g_free(urls->base);
+    g_free(urls);
 }
 
-const GPtrArray *wp_places_all(const WpPlaces *places) {
-    return places->all;
+const GPtrArray *wp_seen_urls_all(const WpSeenUrls *urls) {
+    return urls->all;
 }
 
 static gboolean asks_for_feed(const char *query) {
@@ -90,54 +90,56 @@ static gboolean looks_like_asset(const char *path) {
            strstr(name, "/wp-json/") || (path[length] && asks_for_feed(path + length + 1));
 }
 
-static WpPlaceVerdict judge(WpPlaces *places, const char *text, gboolean by_name, WpPlace **place) {
+static WpUrlVerdict judge(WpSeenUrls *urls, const char *text, gboolean by_name, WpSeenUrl **seen) {
     g_auto(WpUrl) url = {0};
     g_autofree char *with_scheme =
         g_str_has_prefix(text, "www.") ? g_strconcat("https://", text, NULL) : NULL;
-    if (!wp_url_parse(&url, places->base, with_scheme ? with_scheme : text))
-        return WP_PLACE_UNREADABLE;
+    if (!wp_url_parse(&url, urls->base, with_scheme ? with_scheme : text))
+        return WP_SEEN_UNREADABLE;
     gboolean is_asset = looks_like_asset(url.path);
     const char *endpoint = strstr(url.path, "/" WP_ENDPOINT_FOLDER);
     if ((is_asset && by_name) || (endpoint && (gsize)(endpoint - url.path) < strcspn(url.path, "?")))
-        return WP_PLACE_ASSET;
+        return WP_SEEN_ASSET;
     if (wp_path_is_never_stored(url.path))
-        return WP_PLACE_NEVER_STORED;
-    if (wp_path_matches_any(url.path, places->exclude))
-        return WP_PLACE_EXCLUDED;
+        return WP_SEEN_NEVER_STORED;
+    if (wp_path_matches_any(url.path, urls->exclude))
+        return WP_SEEN_EXCLUDED;
     g_autofree char *address = g_strconcat(url.origin, url.path, NULL);
-    if ((*place = g_hash_table_lookup(places->by_address, address)))
-        return WP_PLACE_FOUND;
-    if (places->all->len >= MOST_PLACES)
-        return WP_PLACE_NO_ROOM;
-    *place = g_new(WpPlace, 1);
-    **place = (WpPlace){
+    if ((*seen = g_hash_table_lookup(urls->by_address, address)))
+        return WP_SEEN_FOUND;
+    if (urls->all->len >= MOST_URLS)
+        return WP_SEEN_NO_ROOM;
+    *seen = g_new(WpSeenUrl, 1);
+    **seen = (WpSeenUrl){
         .page.url = url, .is_bare = g_str_equal(url.origin, WP_UNNAMED_ORIGIN), .looks_like_asset = is_asset};
     url = (WpUrl){0};
-    g_ptr_array_add(places->all, *place);
-    g_hash_table_insert(places->by_address, g_steal_pointer(&address), *place);
-    return WP_PLACE_FOUND;
+    g_ptr_array_add(urls->all, *seen);
+    g_hash_table_insert(urls->by_address, g_steal_pointer(&address), *seen);
+    return WP_SEEN_FOUND;
 }
 
-WpPlaceVerdict wp_places_find(WpPlaces *places, const char *text, gboolean by_name, WpPlace **place) {
-    Spelling *known = g_hash_table_lookup(places->spellings, text);
-    if (!known || (known->verdict == WP_PLACE_ASSET && !by_name)) {
+WpUrlVerdict wp_seen_urls_find(WpSeenUrls *urls, const char *text, gboolean by_name, WpSeenUrl **seen) {
+    Spelling *known = g_hash_table_lookup(urls->spellings, text);
+    if (!known || (known->verdict == WP_SEEN_ASSET && !by_name)) {
         gsize size = strlen(text) + 1;
-        if ((places->spelling_bytes += sizeof *known + size) > MOST_SPELLING_BYTES) {
-            g_hash_table_remove_all(places->spellings);
-            places->spelling_bytes = 0;
+        if ((urls->spelling_bytes += sizeof *known + size) > MOST_SPELLING_BYTES) {
+            g_hash_table_remove_all(urls->spellings);
+            urls->spelling_bytes = 0;
         }
         known = g_malloc0(sizeof *known + size);
         memcpy(known->text, text, size);
-        known->verdict = judge(places, text, by_name, &known->place);
-        g_hash_table_replace(places->spellings, known->text, known);
+        known->verdict = judge(urls, text, by_name, &known->seen);
+        g_hash_table_replace(urls->spellings, known->text, known);
     }
-    gboolean is_asset = by_name && known->place && known->place->looks_like_asset;
-    *place = is_asset ? NULL : known->place;
-    return is_asset ? WP_PLACE_ASSET : known->verdict;
+    gboolean is_asset = by_name && known->seen && known->seen->looks_like_asset;
+    *seen = is_asset ? NULL : known->seen;
+    return is_asset ? WP_SEEN_ASSET : known->verdict;
 }
 
+/* Choosing the site. */
+
 #define RECENT_VIEWS 65536
-/* Search engines' referrers name "/", which some readers have just seen, so a few votes go astray. */
+/* Search engines' referrers name "/", which some readers have just viewed, so a few votes go astray. */
 #define CLEAR_MAJORITY 0.75
 
 struct WpSiteChoice {
@@ -269,8 +271,8 @@ static void count(GHashTable *counts, char *origin) {
                         GSIZE_TO_POINTER(GPOINTER_TO_SIZE(g_hash_table_lookup(counts, origin)) + 1));
 }
 
-void wp_site_choice_witness(WpSiteChoice *choice, guint64 visitor, const WpPlace *page,
-                            const WpPlace *referrer) {
+void wp_site_choice_note_view(WpSiteChoice *choice, guint64 visitor, const WpSeenUrl *page,
+                              const WpSeenUrl *referrer) {
     if (choice->home.origin)
         return;
     if (!page->is_bare)
@@ -282,8 +284,8 @@ void wp_site_choice_witness(WpSiteChoice *choice, guint64 visitor, const WpPlace
             !g_str_equal(referrer->page.url.path, page->page.url.path))
             count(choice->referrers, referrer->page.url.origin);
     }
-    guint64 seen = visitor ^ g_str_hash(page->page.url.path);
-    choice->recent[seen % RECENT_VIEWS] = seen;
+    guint64 viewed = visitor ^ g_str_hash(page->page.url.path);
+    choice->recent[viewed % RECENT_VIEWS] = viewed;
 }
 
 /* The commonest origin, or the commonest form of `like`; *share is that of all its forms. */
@@ -358,9 +360,9 @@ static gboolean add_to_store(WpSiteChoice *choice, GError **error) {
     return wp_store_declare_site(choice->store, &choice->home, how, &choice->id, error);
 }
 
-/* Gives each place its stored site. One in the folder of another site on the chosen one's host is not on
+/* Gives each URL its stored site. One in the folder of another site on the chosen one's host is not on
  * that. */
-static gboolean assign_sites(const WpSiteChoice *choice, const GPtrArray *places, GError **error) {
+static gboolean assign_sites(const WpSiteChoice *choice, const GPtrArray *urls, GError **error) {
     g_autoptr(GArray) addresses = wp_store_addresses(choice->store, error);
     if (!addresses)
         return FALSE;
@@ -372,50 +374,50 @@ static gboolean assign_sites(const WpSiteChoice *choice, const GPtrArray *places
         if (address->is_declared)
             g_hash_table_add(declared, GUINT_TO_POINTER(address->site));
     }
-    for (guint i = 0; i < places->len; i++) {
-        WpPlace *place = places->pdata[i];
-        const WpUrl *url = &place->page.url;
-        for (guint end = GPOINTER_TO_UINT(g_hash_table_lookup(ends, url->origin)); !place->site && end > 0;
+    for (guint i = 0; i < urls->len; i++) {
+        WpSeenUrl *seen = urls->pdata[i];
+        const WpUrl *url = &seen->page.url;
+        for (guint end = GPOINTER_TO_UINT(g_hash_table_lookup(ends, url->origin)); !seen->site && end > 0;
              end--) {
             const WpSiteAddress *address = wp_site_address(addresses, end - 1);
             if (!g_str_equal(address->origin, url->origin))
                 break;
-            place->site = g_str_has_prefix(url->path, address->folder) ? address->site : 0;
+            seen->site = g_str_has_prefix(url->path, address->folder) ? address->site : 0;
         }
-        place->is_apart =
-            g_hash_table_size(declared) > 1 && g_hash_table_contains(declared, GUINT_TO_POINTER(place->site));
-        place->is_on_site &= !place->site || place->site == choice->id;
+        seen->is_apart =
+            g_hash_table_size(declared) > 1 && g_hash_table_contains(declared, GUINT_TO_POINTER(seen->site));
+        seen->is_on_site &= !seen->site || seen->site == choice->id;
     }
     return TRUE;
 }
 
-static gboolean is_on_site(const WpSiteChoice *choice, const WpPlace *place) {
+static gboolean is_on_site(const WpSiteChoice *choice, const WpSeenUrl *seen) {
     for (guint i = 0; i < choice->names->len; i++)
-        if (g_str_equal(name_of(choice->names->pdata[i]), name_of(place->page.url.origin)))
+        if (g_str_equal(name_of(choice->names->pdata[i]), name_of(seen->page.url.origin)))
             return TRUE;
-    return place->is_bare;
+    return seen->is_bare;
 }
 
-gboolean wp_site_choice_settle(WpSiteChoice *choice, const WpPlaces *places, gboolean has_log,
+gboolean wp_site_choice_settle(WpSiteChoice *choice, const WpSeenUrls *urls, gboolean has_log,
                                GPtrArray *remarks, GError **error) {
-    const GPtrArray *all = wp_places_all(places);
+    const GPtrArray *all = wp_seen_urls_all(urls);
     gboolean needs_site = has_log;
     for (guint i = 0; i < all->len; i++)
-        needs_site |= ((const WpPlace *)all->pdata[i])->is_bare;
+        needs_site |= ((const WpSeenUrl *)all->pdata[i])->is_bare;
     if (!choice->home.origin && needs_site && !infer(choice, remarks, error))
         return FALSE;
     if (!choice->home.origin)
         return assign_sites(choice, all, error);
     gboolean is_used = FALSE;
     for (guint i = 0; i < all->len; i++) {
-        WpPlace *place = all->pdata[i];
-        if (!(place->is_on_site = is_on_site(choice, place)))
+        WpSeenUrl *seen = all->pdata[i];
+        if (!(seen->is_on_site = is_on_site(choice, seen)))
             continue;
         is_used = TRUE;
-        place->is_in_folder =
-            strncmp(place->page.url.path, choice->home.path, wp_path_folder_length(choice->home.path)) == 0;
-        g_free(place->page.url.origin);
-        place->page.url.origin = g_strdup(choice->home.origin);
+        seen->is_in_folder =
+            strncmp(seen->page.url.path, choice->home.path, wp_path_folder_length(choice->home.path)) == 0;
+        g_free(seen->page.url.origin);
+        seen->page.url.origin = g_strdup(choice->home.origin);
     }
     if (!is_used && (choice->is_named || has_log) && all->len > 0)
         g_ptr_array_add(remarks, g_strdup_printf("Nothing here is on %s; name the right site with --site.",

@@ -1,17 +1,17 @@
-/* ingest/import/urls.h: the addresses that an import meets, each parsed and judged once.
- * Ownership: a place lasts as long as the collection. */
+/* ingest/import/urls.h: the addresses that an import meets, each parsed and judged once, and the site that
+ * they are on. Ownership: a WpSeenUrl lasts as long as its collection. */
 #pragma once
 #include "store/importing.h"
 #include "store/sites.h"
 
 typedef enum {
-    WP_PLACE_FOUND,
-    WP_PLACE_UNREADABLE,
-    WP_PLACE_NEVER_STORED,
-    WP_PLACE_EXCLUDED,
-    WP_PLACE_ASSET,
-    WP_PLACE_NO_ROOM,
-} WpPlaceVerdict;
+    WP_SEEN_FOUND,
+    WP_SEEN_UNREADABLE,
+    WP_SEEN_NEVER_STORED,
+    WP_SEEN_EXCLUDED,
+    WP_SEEN_ASSET,
+    WP_SEEN_NO_ROOM,
+} WpUrlVerdict;
 
 typedef struct {
     WpImportedPage page;
@@ -24,27 +24,26 @@ typedef struct {
     gboolean is_on_site, is_in_folder;
     WpSiteId site;     /* the stored one that it belongs to, or 0 */
     gboolean is_apart; /* that is one of several declared sites, which learn nothing of one another */
-} WpPlace;
+} WpSeenUrl;
 
-static inline gboolean wp_places_are_apart(const WpPlace *left, const WpPlace *right) {
+static inline gboolean wp_seen_urls_are_apart(const WpSeenUrl *left, const WpSeenUrl *right) {
     return left->site != right->site && (left->is_apart || right->is_apart);
 }
 
-typedef struct WpPlaces WpPlaces;
+typedef struct WpSeenUrls WpSeenUrls;
 
 /* `folder` completes relative paths. The patterns outlive the collection. */
-WpPlaces *wp_places_new(const char *folder, const char *const *exclude);
-void wp_places_free(WpPlaces *places);
+WpSeenUrls *wp_seen_urls_new(const char *folder, const char *const *exclude);
+void wp_seen_urls_free(WpSeenUrls *urls);
 
-/* `text` is an address or a path; *place is NULL unless it was found. With `by_name`, what is named like an
+/* `text` is an address or a path; *seen is NULL unless it was found. With `by_name`, what is named like an
  * image, script or feed is an asset. */
-WpPlaceVerdict wp_places_find(WpPlaces *places, const char *text, gboolean by_name, WpPlace **place);
+WpUrlVerdict wp_seen_urls_find(WpSeenUrls *urls, const char *text, gboolean by_name, WpSeenUrl **seen);
 
-const GPtrArray *wp_places_all(const WpPlaces *places);
+const GPtrArray *wp_seen_urls_all(const WpSeenUrls *urls);
 
 /* Which site an import is for: the one named, the store's only one, or the one that the
  * logs themselves point to. An origin's http, https and www forms count as one site. */
-
 typedef struct WpSiteChoice WpSiteChoice;
 
 /* `named` may be NULL. */
@@ -58,12 +57,12 @@ gboolean wp_site_choice_rules_out(const WpSiteChoice *choice, const char *addres
 gboolean wp_site_choice_has_host(const WpSiteChoice *choice, const char *host);
 
 /* Takes note of a view, or of a page that has links; `referrer` may be NULL. */
-void wp_site_choice_witness(WpSiteChoice *choice, guint64 visitor, const WpPlace *page,
-                            const WpPlace *referrer);
+void wp_site_choice_note_view(WpSiteChoice *choice, guint64 visitor, const WpSeenUrl *page,
+                              const WpSeenUrl *referrer);
 
-/* Chooses, adds the site to the store if need be, and moves the places that are on it to its present origin.
+/* Chooses, adds the site to the store if need be, and moves the URLs that are on it to its present origin.
  * A server's log needs a site; other files do only if they have bare paths. */
-gboolean wp_site_choice_settle(WpSiteChoice *choice, const WpPlaces *places, gboolean has_log,
+gboolean wp_site_choice_settle(WpSiteChoice *choice, const WpSeenUrls *urls, gboolean has_log,
                                GPtrArray *remarks, GError **error);
 
 /* 0 if there is none. */

@@ -79,7 +79,7 @@ static gboolean forget(const Change *change, GError **error) {
     g_autoptr(WpStore) store = wp_store_open(change->site->settings->store.db, WP_STORE_EXISTING, error);
     guint pages = 0;
     for (guint i = 0; store && i < sites->len; i++)
-        if (!wp_store_forget(store, g_array_index(sites, WpSiteId, i), "/", FALSE, &pages, error))
+        if (!wp_store_forget_pages(store, NULL, g_array_index(sites, WpSiteId, i), "/", FALSE, &pages, error))
             return FALSE;
     return store && await_learner(learner, error);
 }

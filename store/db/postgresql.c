@@ -1,11 +1,11 @@
 #include "store/db/postgresql.h"
 
 #include <errno.h>
+#include <libpq-fe.h>
 #include <poll.h>
 #include <string.h>
 
 #include "core/error.h"
-#include "store/db/sql.h"
 
 #define CONNECT_SECONDS 4
 /* The kernel of a frozen server still answers TCP's probes, so only its silence gives it away. */
@@ -22,6 +22,19 @@ static const char SETTINGS[] =
     "SET tcp_user_timeout = '30s'; SET client_min_messages = error;"
     "SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; SET jit = off;"
     "SET max_parallel_workers_per_gather = 0";
+
+/* The session: one connection, on which nothing waits without end. Every error is one line that begins
+ * "cannot use" and `shown`. After one, close the session. */
+
+typedef struct {
+    PGconn *conn;      /* NULL while closed; else non-blocking and in pipeline mode */
+    const char *shown; /* the URL without its password */
+    gboolean has_opened;
+    gboolean has_no_timeout;              /* a statement may take any time */
+    gboolean lacks_database, lacks_table; /* as of the last failure */
+} Session;
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PGresult, PQclear)
 
 typedef struct {
     const char *state; /* how an SQLSTATE begins */
@@ -52,7 +65,7 @@ static const Diagnosis *diagnose(const char *state) {
     return diagnosis;
 }
 
-static gboolean fail(const WpSession *session, const char *state, const char *message, GError **error) {
+static gboolean explain(const Session *session, const char *state, const char *message, GError **error) {
     const Diagnosis *diagnosis = diagnose(state);
     g_autofree char *cause = g_utf8_make_valid(message, (gssize)strcspn(message, "\n"));
     g_set_error(error, WP_ERROR, diagnosis->code, "cannot use %s: %s; %s", session->shown, cause,
@@ -60,14 +73,11 @@ static gboolean fail(const WpSession *session, const char *state, const char *me
     return FALSE;
 }
 
-gboolean wp_session_fail(const WpSession *session, const PGresult *result, GError **error) {
+/* Explains a failed result, or with NULL the connection's own failure. Gives FALSE. */
+static gboolean session_fail(const Session *session, const PGresult *result, GError **error) {
     const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
-    return state ? fail(session, state, PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY), error)
-                 : fail(session, "08", PQerrorMessage(session->conn), error);
-}
-
-gboolean wp_session_was_locked_out(const PGresult *result) {
-    return g_strcmp0(PQresultErrorField(result, PG_DIAG_SQLSTATE), LOCK_NOT_AVAILABLE) == 0;
+    return state ? explain(session, state, PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY), error)
+                 : explain(session, "08", PQerrorMessage(session->conn), error);
 }
 
 /* libpq tells why the server turned a connection away only in a verbose message, which can be asked for
@@ -89,7 +99,7 @@ static const char *reason_for_refusal(PGconn *conn) {
 static void ignore_notice(G_GNUC_UNUSED void *data, G_GNUC_UNUSED const char *message) {
 }
 
-static gboolean connect_to(WpSession *session, const char *url, GError **error) {
+static gboolean connect_to(Session *session, const char *url, GError **error) {
     /* The URL may override what stands before it. */
     const char *const names[] = {"connect_timeout",  "keepalives_idle",  "keepalives_interval",
                                  "keepalives_count", "tcp_user_timeout", "fallback_application_name",
@@ -106,14 +116,51 @@ static gboolean connect_to(WpSession *session, const char *url, GError **error) 
     gboolean was_answered = g_get_monotonic_time() - start < (gint64)CONNECT_SECONDS * G_USEC_PER_SEC / 2;
     const char *reason = was_answered ? reason_for_refusal(session->conn) : "08";
     session->lacks_database = g_str_equal(reason, "3D000");
-    return fail(session, session->has_opened ? "08" : reason, message, error);
+    return explain(session, session->has_opened ? "08" : reason, message, error);
 }
 
-const char *wp_session_patience(const WpSession *session) {
-    return session->is_patient ? "SET statement_timeout = 0" : "SET statement_timeout = '10min'";
+/* The statement that tells the server of `has_no_timeout`. */
+static const char *timeout_statement(const Session *session) {
+    return session->has_no_timeout ? "SET statement_timeout = 0" : "SET statement_timeout = '10min'";
 }
 
-gboolean wp_session_open(WpSession *session, const char *url, GError **error) {
+/* Sends what is queued, and waits until PQgetResult would not. */
+static gboolean session_await(Session *session, GError **error) {
+    while (PQisBusy(session->conn)) {
+        int unsent = PQflush(session->conn);
+        if (unsent < 0)
+            return session_fail(session, NULL, error);
+        if (!PQisBusy(session->conn)) /* flushing reads too */
+            break;
+        struct pollfd socket = {.fd = PQsocket(session->conn), .events = unsent ? POLLIN | POLLOUT : POLLIN};
+        int ready = poll(&socket, 1, session->has_no_timeout ? -1 : SILENCE_SECONDS * 1000);
+        if (ready == 0)
+            return explain(session, "08",
+                           "the server has not answered for " G_STRINGIFY(SILENCE_SECONDS) " seconds", error);
+        if (ready < 0 && errno != EINTR)
+            return explain(session, "08", g_strerror(errno), error);
+        if (!PQconsumeInput(session->conn))
+            return session_fail(session, NULL, error);
+    }
+    return TRUE;
+}
+
+/* Runs any number of statements. Nothing may be under way. */
+static gboolean session_run_script(Session *session, const char *text, GError **error) {
+    if (!PQexitPipelineMode(session->conn) || !PQsendQuery(session->conn, text))
+        return session_fail(session, NULL, error);
+    while (session_await(session, error)) {
+        g_autoptr(PGresult) result = PQgetResult(session->conn);
+        if (!result)
+            return PQenterPipelineMode(session->conn) || session_fail(session, NULL, error);
+        if (PQresultStatus(result) == PGRES_FATAL_ERROR)
+            return session_fail(session, result, error);
+    }
+    return FALSE;
+}
+
+/* A refusal of the user or the database is WP_ERROR_FAILED the first time. All else is trouble. */
+static gboolean session_open(Session *session, const char *url, GError **error) {
     if (!connect_to(session, url, error))
         return FALSE;
     const char *encoding = PQparameterStatus(session->conn, "server_encoding");
@@ -127,50 +174,28 @@ gboolean wp_session_open(WpSession *session, const char *url, GError **error) {
                        session->shown, OLDEST_SERVER / 10000);
     session->has_opened = TRUE;
     PQsetnonblocking(session->conn, TRUE);
-    return wp_session_run_script(session, SETTINGS, error) &&
-           wp_session_run_script(session, wp_session_patience(session), error);
+    return session_run_script(session, SETTINGS, error) &&
+           session_run_script(session, timeout_statement(session), error);
 }
 
-void wp_session_close(WpSession *session) {
-    g_clear_pointer(&session->conn, PQfinish);
-}
-
-gboolean wp_session_is_alive(WpSession *session) {
+/* For an idle session: FALSE if the server has hung up. */
+static gboolean session_is_alive(Session *session) {
     return poll(&(struct pollfd){.fd = PQsocket(session->conn), .events = POLLRDHUP}, 1, 0) <= 0;
 }
 
-gboolean wp_session_await(WpSession *session, GError **error) {
-    while (PQisBusy(session->conn)) {
-        int unsent = PQflush(session->conn);
-        if (unsent < 0)
-            return wp_session_fail(session, NULL, error);
-        if (!PQisBusy(session->conn)) /* flushing reads too */
-            break;
-        struct pollfd socket = {.fd = PQsocket(session->conn), .events = unsent ? POLLIN | POLLOUT : POLLIN};
-        int ready = poll(&socket, 1, session->is_patient ? -1 : SILENCE_SECONDS * 1000);
-        if (ready == 0)
-            return fail(session, "08",
-                        "the server has not answered for " G_STRINGIFY(SILENCE_SECONDS) " seconds", error);
-        if (ready < 0 && errno != EINTR)
-            return fail(session, "08", g_strerror(errno), error);
-        if (!PQconsumeInput(session->conn))
-            return wp_session_fail(session, NULL, error);
-    }
-    return TRUE;
-}
+/* Values in PostgreSQL's binary form. */
 
-gboolean wp_session_run_script(WpSession *session, const char *text, GError **error) {
-    if (!PQexitPipelineMode(session->conn) || !PQsendQuery(session->conn, text))
-        return wp_session_fail(session, NULL, error);
-    while (wp_session_await(session, error)) {
-        g_autoptr(PGresult) result = PQgetResult(session->conn);
-        if (!result)
-            return PQenterPipelineMode(session->conn) || wp_session_fail(session, NULL, error);
-        if (PQresultStatus(result) == PGRES_FATAL_ERROR)
-            return wp_session_fail(session, result, error);
-    }
-    return FALSE;
-}
+#define MOST_PARAMETERS 32
+
+/* A statement's values, as libpq takes them. They point into the struct itself, and at the caller's text. */
+typedef struct {
+    int count;
+    Oid types[MOST_PARAMETERS];
+    const char *values[MOST_PARAMETERS];
+    int lengths[MOST_PARAMETERS], formats[MOST_PARAMETERS];
+    guint64 numbers[MOST_PARAMETERS];
+    char *repaired[MOST_PARAMETERS];
+} Parameters;
 
 /* PostgreSQL's numbers for its types, which never change. */
 enum {
@@ -187,29 +212,35 @@ typedef union {
     double real;
 } Number;
 
-static void set_value(WpParameters *parameters, int i, Oid type, const void *bytes, gsize length) {
+static void set_value(Parameters *parameters, int i, Oid type, const void *bytes, gsize length) {
     parameters->types[i] = type;
     parameters->values[i] = bytes;
     parameters->lengths[i] = (int)length;
     parameters->formats[i] = 1;
 }
 
-static void set_number(WpParameters *parameters, int i, Oid type, Number number) {
+static void set_number(Parameters *parameters, int i, Oid type, Number number) {
     parameters->numbers[i] = GUINT64_TO_BE((guint64)number.integer);
     set_value(parameters, i, type, &parameters->numbers[i], sizeof number);
 }
 
-static void set_text(WpParameters *parameters, int i, const char *text) {
+static void set_text(Parameters *parameters, int i, const char *text) {
     if (text && !g_utf8_validate(text, -1, NULL))
         text = parameters->repaired[i] = g_utf8_make_valid(text, -1);
     set_value(parameters, i, TEXT, text, text ? strlen(text) : 0);
 }
 
-void wp_parameters_set(WpParameters *parameters, const WpSqlValue *values) {
-    wp_parameters_clear(parameters);
+static void parameters_clear(Parameters *parameters) {
+    while (parameters->count > 0)
+        g_clear_pointer(&parameters->repaired[--parameters->count], g_free);
+}
+
+/* Replaces what it held. In text that is not UTF-8, which PostgreSQL refuses, U+FFFD stands for bad bytes. */
+static void parameters_set(Parameters *parameters, const WpSqlValue *values) {
+    parameters_clear(parameters);
     for (const WpSqlValue *value = values; value->type; value++) {
         int i = parameters->count++;
-        g_assert(i < WP_MOST_PARAMETERS);
+        g_assert(i < MOST_PARAMETERS);
         if (value->type == WP_SQL_INT)
             set_number(parameters, i, INT8, (Number){.integer = value->integer});
         else if (value->type == WP_SQL_REAL)
@@ -219,11 +250,6 @@ void wp_parameters_set(WpParameters *parameters, const WpSqlValue *values) {
         else
             set_value(parameters, i, BYTEA, value->length ? value->bytes : "", value->length);
     }
-}
-
-void wp_parameters_clear(WpParameters *parameters) {
-    while (parameters->count > 0)
-        g_clear_pointer(&parameters->repaired[--parameters->count], g_free);
 }
 
 /* Big-endian and signed, of any width. */
@@ -236,23 +262,26 @@ static gint64 bits_of(const PGresult *result, int row, int column) {
     return (gint64)bits;
 }
 
-gint64 wp_wire_int(const PGresult *result, int row, int column) {
+/* Either reads any column of a number or a truth value. */
+static gint64 read_int(const PGresult *result, int row, int column) {
     Oid type = PQftype(result, column);
     g_return_val_if_fail(type != NUMERIC && type != FLOAT4, 0); /* the statement lacks a CAST */
     gint64 bits = bits_of(result, row, column);
     return type == FLOAT8 ? (gint64)(Number){.integer = bits}.real : bits;
 }
 
-double wp_wire_real(const PGresult *result, int row, int column) {
+static double read_real(const PGresult *result, int row, int column) {
     return PQftype(result, column) == FLOAT8 ? (Number){.integer = bits_of(result, row, column)}.real
-                                             : (double)wp_wire_int(result, row, column);
+                                             : (double)read_int(result, row, column);
 }
 
+/* The driver. */
+
 #define MOST_UNANSWERED 500
-#define TURN_POLL_MICROSECONDS 100000
+#define LOCK_POLL_MICROSECONDS 100000
 /* The two halves of an advisory lock's key. */
 #define WRITERS_LOCK G_STRINGIFY(WP_APPLICATION_ID) ", 1"
-#define TURN_LOCK G_STRINGIFY(WP_APPLICATION_ID) ", 2"
+#define IMPORT_LOCK G_STRINGIFY(WP_APPLICATION_ID) ", 2"
 #define UNDEFINED_TABLE "42P01"
 #define FROZEN_AFTER "'10s'"
 
@@ -263,20 +292,20 @@ typedef struct {
     gboolean gives_rows;
     gboolean is_prepared; /* in the present session */
     gboolean is_due;      /* bound, and not yet sent */
-    WpParameters parameters;
+    Parameters parameters;
     PGresult *result; /* holds the present row */
     int row;
     PGresult *rest; /* rows that had to be read before another statement could run */
 } Statement;
 
 typedef struct {
-    WpSession session;
+    Session session;
     char *url;
     GHashTable *statements; /* by the address of their text */
     guint unanswered;       /* commands in the pipeline */
     Statement *arriving;    /* the last of them, if its rows have been asked for */
     gboolean is_in_transaction, was_locked_out;
-    gboolean has_turn;
+    gboolean has_import_lock;
 } Connection;
 
 static void drop_rows(Statement *statement) {
@@ -287,7 +316,7 @@ static void drop_rows(Statement *statement) {
 static void free_statement(void *data) {
     Statement *statement = data;
     drop_rows(statement);
-    wp_parameters_clear(&statement->parameters);
+    parameters_clear(&statement->parameters);
     g_free(statement->text);
     g_free(statement);
 }
@@ -298,7 +327,7 @@ static void unprepare(G_GNUC_UNUSED void *text, void *statement, G_GNUC_UNUSED v
 
 /* Gives FALSE. */
 static gboolean hang_up(Connection *connection) {
-    wp_session_close(&connection->session);
+    g_clear_pointer(&connection->session.conn, PQfinish);
     g_hash_table_foreach(connection->statements, unprepare, NULL);
     connection->unanswered = 0;
     connection->arriving = NULL;
@@ -307,17 +336,17 @@ static gboolean hang_up(Connection *connection) {
 
 static gboolean fail(WpStore *store, const PGresult *result) {
     Connection *connection = store->connection;
-    connection->was_locked_out = wp_session_was_locked_out(result);
-    connection->session.lacks_table =
-        g_strcmp0(PQresultErrorField(result, PG_DIAG_SQLSTATE), UNDEFINED_TABLE) == 0;
-    wp_session_fail(&connection->session, result, &store->failure);
+    const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
+    connection->was_locked_out = g_strcmp0(state, LOCK_NOT_AVAILABLE) == 0;
+    connection->session.lacks_table = g_strcmp0(state, UNDEFINED_TABLE) == 0;
+    session_fail(&connection->session, result, &store->failure);
     return hang_up(connection);
 }
 
 /* A command's results end with NULL. */
 static gboolean take_result(WpStore *store, PGresult **result) {
     Connection *connection = store->connection;
-    if (!wp_session_await(&connection->session, &store->failure))
+    if (!session_await(&connection->session, &store->failure))
         return hang_up(connection);
     g_autoptr(PGresult) taken = PQgetResult(connection->session.conn);
     if (taken ? PQresultStatus(taken) == PGRES_FATAL_ERROR
@@ -390,29 +419,29 @@ static gboolean renew_hold(WpStore *store) {
     for (const gint64 *key = store->held; key && *key; key++)
         g_string_append_printf(
             locks, "; SELECT pg_advisory_lock_shared(CAST(%" G_GINT64_FORMAT " AS BIGINT))", *key);
-    return !store->held || wp_session_run_script(&connection->session, locks->str, &store->failure);
+    return !store->held || session_run_script(&connection->session, locks->str, &store->failure);
 }
 
-/* Outside a transaction, nothing is lost by a new session, but for a turn. */
+/* Outside a transaction, nothing is lost by a new session, but the import lock. */
 static gboolean ensure_session(WpStore *store) {
     Connection *connection = store->connection;
-    WpSession *session = &connection->session;
+    Session *session = &connection->session;
     if (!clear_the_way(store))
         return FALSE;
-    if (session->conn && (connection->is_in_transaction || wp_session_is_alive(session)))
+    if (session->conn && (connection->is_in_transaction || session_is_alive(session)))
         return TRUE;
     hang_up(connection);
-    if (!connection->is_in_transaction && !connection->has_turn)
-        return (wp_session_open(session, connection->url, &store->failure) && renew_hold(store)) ||
+    if (!connection->is_in_transaction && !connection->has_import_lock)
+        return (session_open(session, connection->url, &store->failure) && renew_hold(store)) ||
                hang_up(connection);
-    g_set_error(&store->failure, WP_ERROR, WP_ERROR_STORE_TROUBLE,
-                "cannot use %s: the connection was lost; try again", store->location);
+    wp_sql_fail(store, WP_ERROR_STORE_TROUBLE, "cannot use %s: the connection was lost; try again",
+                store->location);
     return FALSE;
 }
 
 static gboolean send_statement(WpStore *store, Statement *statement) {
     Connection *connection = store->connection;
-    const WpParameters *with = &statement->parameters;
+    const Parameters *with = &statement->parameters;
     if (!ensure_session(store))
         return FALSE;
     PGconn *conn = connection->session.conn;
@@ -483,7 +512,7 @@ static WpRows *bind_values(WpStore *store, const char *text, const WpSqlValue *v
         g_hash_table_insert(connection->statements, (void *)text, statement);
     }
     drop_rows(statement);
-    wp_parameters_set(&statement->parameters, values);
+    parameters_set(&statement->parameters, values);
     statement->is_due = TRUE;
     return &statement->rows;
 }
@@ -491,7 +520,7 @@ static WpRows *bind_values(WpStore *store, const char *text, const WpSqlValue *v
 static void script(WpStore *store, const char *text) {
     Connection *connection = store->connection;
     if (ensure_session(store) && empty_pipeline(store) &&
-        !wp_session_run_script(&connection->session, text, &store->failure))
+        !session_run_script(&connection->session, text, &store->failure))
         hang_up(connection);
 }
 
@@ -540,12 +569,12 @@ static void end(WpStore *store) {
 
 static gint64 get_int(WpRows *rows, int column) {
     const Statement *statement = (Statement *)rows;
-    return wp_wire_int(statement->result, statement->row, column);
+    return read_int(statement->result, statement->row, column);
 }
 
 static double get_real(WpRows *rows, int column) {
     const Statement *statement = (Statement *)rows;
-    return wp_wire_real(statement->result, statement->row, column);
+    return read_real(statement->result, statement->row, column);
 }
 
 static gboolean is_null(WpRows *rows, int column) {
@@ -568,15 +597,15 @@ static gsize get_size(WpRows *rows, int column) {
     return (gsize)PQgetlength(statement->result, statement->row, column);
 }
 
-static void take_turn(WpStore *store) {
-    while (!wp_sql_run(store, "SELECT pg_try_advisory_lock(" TURN_LOCK ")") && !store->failure)
-        g_usleep(TURN_POLL_MICROSECONDS);
-    ((Connection *)store->connection)->has_turn = !store->failure;
+static void lock_imports(WpStore *store) {
+    while (!wp_sql_run(store, "SELECT pg_try_advisory_lock(" IMPORT_LOCK ")") && !store->failure)
+        g_usleep(LOCK_POLL_MICROSECONDS);
+    ((Connection *)store->connection)->has_import_lock = !store->failure;
 }
 
-static void end_turn(WpStore *store) {
+static void unlock_imports(WpStore *store) {
     Connection *connection = store->connection;
-    connection->has_turn = FALSE;
+    connection->has_import_lock = FALSE;
     hang_up(connection);
 }
 
@@ -595,9 +624,9 @@ static gboolean is_held(WpStore *store, guint32 number, guint32 but_by) {
                       wp_sql_int(number), wp_sql_int(but_by)) != 0;
 }
 
-static void set_patient(WpStore *store, gboolean is_patient) {
-    ((Connection *)store->connection)->session.is_patient = is_patient;
-    wp_sql_script(store, wp_session_patience(&((Connection *)store->connection)->session));
+static void lift_timeout(WpStore *store, gboolean is_lifted) {
+    ((Connection *)store->connection)->session.has_no_timeout = is_lifted;
+    wp_sql_script(store, timeout_statement(&((Connection *)store->connection)->session));
 }
 
 /* Writes the small tables of keys afresh, without their dead rows. The log is not ours to purge. */
@@ -617,7 +646,7 @@ gboolean wp_postgresql_lacks_something(const WpStore *store) {
 
 static void disconnect(WpStore *store) {
     Connection *connection = store->connection;
-    wp_session_close(&connection->session);
+    g_clear_pointer(&connection->session.conn, PQfinish);
     g_hash_table_unref(connection->statements);
     g_free(connection->url);
     g_free(connection);
@@ -639,11 +668,11 @@ gboolean wp_postgresql_connect(WpStore *store, const char *url, GError **error) 
         .get_blob = get_blob,
         .get_size = get_size,
         .is_null = is_null,
-        .take_turn = take_turn,
-        .end_turn = end_turn,
+        .lock_imports = lock_imports,
+        .unlock_imports = unlock_imports,
         .hold = hold,
         .is_held = is_held,
-        .set_patient = set_patient,
+        .lift_timeout = lift_timeout,
         .purge_journal = purge_journal,
     };
     Connection *connection = g_new0(Connection, 1);

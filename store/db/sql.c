@@ -30,6 +30,12 @@ gint64 wp_sql_finish(WpStore *store, WpRows *rows) {
     return value;
 }
 
+char *wp_sql_first_text(WpStore *store, WpRows *rows) {
+    char *text = wp_sql_row(store, rows) ? wp_sql_copy_text(rows, 0) : NULL;
+    wp_sql_stop(rows);
+    return text;
+}
+
 GPtrArray *wp_sql_texts(WpStore *store, WpRows *rows) {
     GPtrArray *texts = g_ptr_array_new_with_free_func(g_free);
     while (wp_sql_row(store, rows))
@@ -78,14 +84,23 @@ char *wp_sql_copy_text(WpRows *rows, int column) {
 }
 
 guint32 wp_sql_u32_at(const void *blob, gsize index) {
-    guint32 word;
-    memcpy(&word, (const char *)blob + index * sizeof word, sizeof word);
-    return GUINT32_FROM_LE(word);
+    guint32 number;
+    memcpy(&number, (const char *)blob + index * sizeof number, sizeof number);
+    return GUINT32_FROM_LE(number);
 }
 
-void wp_sql_append_u32(GByteArray *blob, guint32 word) {
-    word = GUINT32_TO_LE(word);
-    g_byte_array_append(blob, (const guint8 *)&word, sizeof word);
+void wp_sql_append_u32(GByteArray *blob, guint32 number) {
+    number = GUINT32_TO_LE(number);
+    g_byte_array_append(blob, (const guint8 *)&number, sizeof number);
+}
+
+void wp_sql_fail(WpStore *store, int code, const char *format, ...) {
+    if (store->failure)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    store->failure = g_error_new_valist(WP_ERROR, code, format, arguments);
+    va_end(arguments);
 }
 
 void wp_sql_begin_reading(WpStore *store) {
@@ -94,16 +109,16 @@ void wp_sql_begin_reading(WpStore *store) {
 }
 
 void wp_sql_begin_writing(WpStore *store) {
-    if (store->is_snapshot && !store->failure)
-        g_set_error(&store->failure, WP_ERROR, WP_ERROR_FAILED,
+    if (store->is_snapshot)
+        wp_sql_fail(store, WP_ERROR_FAILED,
                     "%s has an earlier format, and was opened only to be read; let serve migrate it",
                     store->location);
     if (store->depth++ > 0 || store->failure)
         return;
     store->driver->begin(store, TRUE);
-    if (store->may_write && !store->may_write(store->may_write_data) && !store->failure)
-        g_set_error(&store->failure, WP_ERROR, WP_ERROR_STORE_TROUBLE,
-                    "another command has rewritten %s; try again", store->location);
+    if (store->may_write && !store->may_write(store->may_write_data))
+        wp_sql_fail(store, WP_ERROR_STORE_TROUBLE, "another command has rewritten %s; try again",
+                    store->location);
 }
 
 gboolean wp_sql_succeeded(WpStore *store, GError **error) {
@@ -124,12 +139,12 @@ gboolean wp_sql_end(WpStore *store, GError **error) {
 }
 
 gboolean wp_sql_lock_imports(WpStore *store, GError **error) {
-    store->driver->take_turn(store);
+    store->driver->lock_imports(store);
     return wp_sql_succeeded(store, error);
 }
 
 void wp_sql_unlock_imports(WpStore *store) {
-    store->driver->end_turn(store);
+    store->driver->unlock_imports(store);
 }
 
 void wp_sql_hold(WpStore *store, const guint32 *numbers, guint count, guint32 holder) {
@@ -146,9 +161,9 @@ gboolean wp_sql_is_held(WpStore *store, guint32 number, guint32 but_by) {
     return !store->failure && store->driver->is_held(store, number, but_by);
 }
 
-void wp_sql_lift_timeout(WpStore *store, gboolean is_patient) {
-    if (store->driver->set_patient)
-        store->driver->set_patient(store, is_patient);
+void wp_sql_lift_timeout(WpStore *store, gboolean is_lifted) {
+    if (store->driver->lift_timeout)
+        store->driver->lift_timeout(store, is_lifted);
 }
 
 void wp_sql_purge_journal(WpStore *store) {

@@ -15,8 +15,9 @@
  *   - Rows have no order without ORDER BY. Text is compared byte by byte.
  * Where no one text will do, branch on wp_sql_is_postgresql. */
 #pragma once
-#include "store/store.h"
+#include <glib.h>
 
+typedef struct WpStore WpStore;
 typedef struct WpDriver WpDriver;
 /* A statement's result. It belongs to the store, and lasts until the same statement is bound again or the
  * transaction ends. Other statements may run between its rows. */
@@ -77,6 +78,8 @@ void wp_sql_stop(WpRows *rows);
  * RETURNING does not wait for PostgreSQL's answer, so many in a row are cheap. */
 gint64 wp_sql_finish(WpStore *store, WpRows *rows);
 #define wp_sql_run(store, ...) wp_sql_finish(store, wp_sql(store, __VA_ARGS__))
+/* The same for text: a string of one's own, or NULL. */
+char *wp_sql_first_text(WpStore *store, WpRows *rows);
 /* The first column of every row: as strings of one's own, or as a set of direct keys. */
 GPtrArray *wp_sql_texts(WpStore *store, WpRows *rows);
 GHashTable *wp_sql_ids(WpStore *store, WpRows *rows);
@@ -94,9 +97,9 @@ gboolean wp_sql_is_null(WpRows *rows, int column);
 /* A column as a string of one's own, or NULL. */
 char *wp_sql_copy_text(WpRows *rows, int column);
 
-/* The little-endian 32-bit word at `index` of a blob. */
+/* The little-endian 32-bit number at `index` of a blob. */
 guint32 wp_sql_u32_at(const void *blob, gsize index);
-void wp_sql_append_u32(GByteArray *blob, guint32 word);
+void wp_sql_append_u32(GByteArray *blob, guint32 number);
 
 /* A reading transaction sees one snapshot. Writing ones take turns, across all processes.
  * One begun inside a writing one is part of that. A failure that its end reports must be put back in
@@ -104,11 +107,13 @@ void wp_sql_append_u32(GByteArray *blob, guint32 word);
 void wp_sql_begin_reading(WpStore *store);
 void wp_sql_begin_writing(WpStore *store);
 G_GNUC_WARN_UNUSED_RESULT gboolean wp_sql_end(WpStore *store, GError **error);
+/* Fails as a statement does, unless something has failed already. `code` is a WpErrorCode. */
+G_GNUC_PRINTF(3, 4) void wp_sql_fail(WpStore *store, int code, const char *format, ...);
 /* Reports what failed outside a transaction. */
 G_GNUC_WARN_UNUSED_RESULT gboolean wp_sql_succeeded(WpStore *store, GError **error);
 
-/* Waits until no other connection has the turn, which is apart from transactions. It ends with the process
- * too. */
+/* Waits until no other connection has this lock, which is apart from transactions and ends with the process.
+ */
 gboolean wp_sql_lock_imports(WpStore *store, GError **error);
 void wp_sql_unlock_imports(WpStore *store);
 
@@ -117,13 +122,14 @@ void wp_sql_unlock_imports(WpStore *store);
 void wp_sql_hold(WpStore *store, const guint32 *numbers, guint count, guint32 holder);
 gboolean wp_sql_is_held(WpStore *store, guint32 number, guint32 but_by);
 
-/* While patient, a statement may take any time. Otherwise PostgreSQL is given up after ten silent seconds. */
-void wp_sql_lift_timeout(WpStore *store, gboolean is_patient);
+/* While it is lifted, a statement may take any time. Otherwise PostgreSQL is given up after ten silent
+ * seconds. */
+void wp_sql_lift_timeout(WpStore *store, gboolean is_lifted);
 
 /* After a deletion that must leave no trace: earlier versions of its pages lie in the write-ahead log. */
 void wp_sql_purge_journal(WpStore *store);
 
-/* What store/db/sql.h and store/store.h ask of a database.
+/* What each database implements.
  * Errors: a driver keeps a failure in store->failure, and is asked for no statement while one is there. */
 
 #define WP_APPLICATION_ID 1466921582 /* "Worn" */
@@ -152,10 +158,10 @@ struct WpDriver {
     gsize (*get_size)(WpRows *rows, int column);
     gboolean (*is_null)(WpRows *rows, int column);
 
-    void (*take_turn)(WpStore *store);
-    void (*end_turn)(WpStore *store);
+    void (*lock_imports)(WpStore *store);
+    void (*unlock_imports)(WpStore *store);
     void (*hold)(WpStore *store); /* just what store->held lists */
     gboolean (*is_held)(WpStore *store, guint32 number, guint32 but_by);
-    void (*set_patient)(WpStore *store, gboolean is_patient); /* may be NULL */
+    void (*lift_timeout)(WpStore *store, gboolean is_lifted); /* may be NULL */
     void (*purge_journal)(WpStore *store);
 };

@@ -9,7 +9,10 @@
 #include <unistd.h>
 
 #include "core/error.h"
-#include "store/db/sql.h"
+
+/* Saving an open store whose files were deleted, renamed or replaced. The lost files stay open, so all is
+ * still there, and all who have them open still share them. One copies the store, and leaves the copy's path
+ * in the lost log, where the others find it. */
 
 enum {
     MAIN,
@@ -18,10 +21,10 @@ enum {
     FILE_COUNT
 };
 
-struct WpSqliteFiles {
+typedef struct {
     char *paths[FILE_COUNT];
     struct stat opened[FILE_COUNT]; /* no other file gets the inode of one that is open */
-};
+} Files;
 
 static char *select_text(sqlite3 *db, const char *query) {
     sqlite3_stmt *statement = NULL;
@@ -37,13 +40,14 @@ static gboolean run(sqlite3 *db, const char *script) {
     return sqlite3_exec(db, script, NULL, NULL, NULL) == SQLITE_OK;
 }
 
-WpSqliteFiles *wp_sqlite_files_new(sqlite3 *db) {
+/* NULL unless `db` has a write-ahead log open. */
+static Files *files_new(sqlite3 *db) {
     static const char *const endings[] = {"", "-wal", "-shm"};
     g_autofree char *mode = select_text(db, "PRAGMA journal_mode");
     /* Reading opens the log. The note of a copy is still there if the whole folder was renamed. */
     if (g_strcmp0(mode, "wal") != 0 || !run(db, "SELECT pages FROM state; DROP TABLE IF EXISTS rescued_to"))
         return NULL;
-    WpSqliteFiles *files = g_new0(WpSqliteFiles, 1);
+    Files *files = g_new0(Files, 1);
     for (int i = 0; i < FILE_COUNT; i++) {
         files->paths[i] = g_strconcat(sqlite3_db_filename(db, "main"), endings[i], NULL);
         stat(files->paths[i], &files->opened[i]);
@@ -51,25 +55,22 @@ WpSqliteFiles *wp_sqlite_files_new(sqlite3 *db) {
     return files;
 }
 
-void wp_sqlite_files_free(WpSqliteFiles *files) {
+static void files_free(Files *files) {
     for (int i = 0; i < FILE_COUNT; i++)
         g_free(files->paths[i]);
     g_free(files);
 }
 
 /* A folder that may not be entered for now says nothing. */
-static gboolean is_in_place(const WpSqliteFiles *files, int file) {
+static gboolean is_in_place(const Files *files, int file) {
     struct stat status;
     if (stat(files->paths[file], &status) != 0)
         return errno != ENOENT && errno != ENOTDIR;
     return status.st_dev == files->opened[file].st_dev && status.st_ino == files->opened[file].st_ino;
 }
 
-gboolean wp_sqlite_files_are_in_place(const WpSqliteFiles *files) {
-    return is_in_place(files, MAIN) && is_in_place(files, LOG) && is_in_place(files, LOG_INDEX);
-}
-
-char *wp_sqlite_files_find_copy(sqlite3 *db) {
+/* The path of the copy that has taken over, or NULL. */
+static char *files_find_copy(sqlite3 *db) {
     return select_text(db, "SELECT path FROM rescued_to");
 }
 
@@ -84,7 +85,7 @@ static int copy_into(sqlite3 *db, const char *path) {
 }
 
 /* Gives the name that `partial` now has, or NULL. */
-static char *put_in_place(const WpSqliteFiles *files, const char *partial) {
+static char *put_in_place(const Files *files, const char *partial) {
     const char *path = files->paths[MAIN];
     if (is_in_place(files, MAIN)
             ? rename(partial, path) == 0
@@ -95,17 +96,17 @@ static char *put_in_place(const WpSqliteFiles *files, const char *partial) {
 }
 
 /* Whoever opened the path next would take our log for that file's own. */
-static void remove_logs(const WpSqliteFiles *files) {
+static void remove_logs(const Files *files) {
     gboolean is_ours = is_in_place(files, MAIN);
     for (int i = LOG; i < FILE_COUNT; i++)
         if (is_ours || is_in_place(files, i))
             unlink(files->paths[i]);
 }
 
-static gboolean hand_over(const WpSqliteFiles *files, sqlite3 *db, const char *partial) {
+static gboolean hand_over(const Files *files, sqlite3 *db, const char *partial) {
     if (!run(db, "BEGIN IMMEDIATE"))
         return FALSE;
-    g_autofree char *copy = wp_sqlite_files_find_copy(db); /* another process may be ahead */
+    g_autofree char *copy = files_find_copy(db); /* another process may be ahead */
     gboolean ok = copy != NULL;
     if (!copy) {
         remove_logs(files);
@@ -119,7 +120,9 @@ static gboolean hand_over(const WpSqliteFiles *files, sqlite3 *db, const char *p
     return ok;
 }
 
-gboolean wp_sqlite_files_save(const WpSqliteFiles *files, sqlite3 *db, GError **error) {
+/* Makes that copy: at the store's path, or beside it if another file has taken that. Nobody may begin to
+ * write to `db` any more. */
+static gboolean files_save(const Files *files, sqlite3 *db, GError **error) {
     g_autofree char *folder = g_path_get_dirname(files->paths[MAIN]);
     g_autofree char *partial = g_strconcat(files->paths[MAIN], ".partial-XXXXXX", NULL);
     int created = g_mkdir_with_parents(folder, 0700) == 0 ? g_mkstemp(partial) : -1;
@@ -138,15 +141,17 @@ gboolean wp_sqlite_files_save(const WpSqliteFiles *files, sqlite3 *db, GError **
                          folder, sqlite3_errstr(code == SQLITE_DONE ? SQLITE_IOERR : code));
 }
 
-#define LOCK_PATIENCE_MS 5000
+/* The driver. */
+
+#define LOCK_TIMEOUT_MS 5000
 /* A reader looks this often whether the file is still there; a writer, every time. */
 #define WATCH_INTERVAL (50 * G_TIME_SPAN_MILLISECOND)
 
 typedef struct {
     sqlite3 *db;
     GHashTable *statements; /* by the address of their text */
-    int turn, hold;         /* locked files, or -1 */
-    WpSqliteFiles *files;   /* NULL unless they are watched */
+    int import_lock, hold;  /* locked files, or -1 */
+    Files *files;           /* NULL unless they are watched */
     gint64 next_look;       /* monotonic */
 } Connection;
 
@@ -189,10 +194,8 @@ static gboolean may_pass(int code) {
 }
 
 static void note_failure(WpStore *store, int code) {
-    if (!store->failure)
-        g_set_error(&store->failure, WP_ERROR, may_pass(code) ? WP_ERROR_STORE_TROUBLE : WP_ERROR_FAILED,
-                    "cannot use %s: %s; %s", store->location, sqlite3_errmsg(wp_sqlite_handle(store)),
-                    cure_for(code));
+    wp_sql_fail(store, may_pass(code) ? WP_ERROR_STORE_TROUBLE : WP_ERROR_FAILED, "cannot use %s: %s; %s",
+                store->location, sqlite3_errmsg(wp_sqlite_handle(store)), cure_for(code));
 }
 
 static int bind_value(sqlite3_stmt *statement, int index, const WpSqlValue *value) {
@@ -229,7 +232,8 @@ static void free_statement(void *statement) {
 }
 
 static gboolean is_lost(const Connection *connection) {
-    return connection->files && !wp_sqlite_files_are_in_place(connection->files);
+    const Files *files = connection->files;
+    return files && !(is_in_place(files, MAIN) && is_in_place(files, LOG) && is_in_place(files, LOG_INDEX));
 }
 
 static gboolean go_over_to_copy(WpStore *store);
@@ -329,16 +333,14 @@ static int open_journal(WpStore *store) {
 }
 
 static void fail_to_lock(WpStore *store) {
-    if (!store->failure)
-        g_set_error(&store->failure, WP_ERROR, WP_ERROR_FAILED,
-                    "cannot lock %s-wal: %s; keep the store on a local disk", store->location,
-                    g_strerror(errno));
+    wp_sql_fail(store, WP_ERROR_FAILED, "cannot lock %s-wal: %s; keep the store on a local disk",
+                store->location, g_strerror(errno));
 }
 
-static void take_turn(WpStore *store) {
+static void lock_imports(WpStore *store) {
     Connection *connection = store->connection;
-    connection->turn = open_journal(store);
-    if (connection->turn < 0 || flock(connection->turn, LOCK_EX) != 0)
+    connection->import_lock = open_journal(store);
+    if (connection->import_lock < 0 || flock(connection->import_lock, LOCK_EX) != 0)
         fail_to_lock(store);
 }
 
@@ -371,16 +373,21 @@ static gboolean is_held(WpStore *store, guint32 number, guint32 but_by) {
     return is_held;
 }
 
-static void end_turn(WpStore *store) {
+static void unlock_imports(WpStore *store) {
     Connection *connection = store->connection;
-    if (connection->turn >= 0)
-        close(connection->turn);
-    connection->turn = -1;
+    if (connection->import_lock >= 0)
+        close(connection->import_lock);
+    connection->import_lock = -1;
 }
 
 static void purge_journal(WpStore *store) {
     /* If a long reader is in the way, the log is overwritten in the ordinary course of writing. */
     sqlite3_wal_checkpoint_v2(wp_sqlite_handle(store), NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+}
+
+void wp_sqlite_set_counter(WpStore *store, const char *table, gint64 last) {
+    wp_sql_run(store, "DELETE FROM sqlite_sequence WHERE name = ?1", wp_sql_text(table));
+    wp_sql_run(store, "INSERT INTO sqlite_sequence VALUES (?1, ?2)", wp_sql_text(table), wp_sql_int(last));
 }
 
 void wp_sqlite_configure(WpStore *store) {
@@ -391,13 +398,13 @@ void wp_sqlite_configure(WpStore *store) {
 
 void wp_sqlite_watch_place(WpStore *store) {
     Connection *connection = store->connection;
-    g_clear_pointer(&connection->files, wp_sqlite_files_free);
-    connection->files = wp_sqlite_files_new(connection->db);
+    g_clear_pointer(&connection->files, files_free);
+    connection->files = files_new(connection->db);
 }
 
 static int open_file(const char *path, sqlite3 **db) {
     int code = sqlite3_open_v2(path, db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
-    return code == SQLITE_OK ? sqlite3_busy_timeout(*db, LOCK_PATIENCE_MS) : code;
+    return code == SQLITE_OK ? sqlite3_busy_timeout(*db, LOCK_TIMEOUT_MS) : code;
 }
 
 /* Closing it must not touch the log, which may be another file's by now. */
@@ -410,7 +417,7 @@ static void close_file(Connection *connection) {
 
 static gboolean go_over_to_copy(WpStore *store) {
     Connection *connection = store->connection;
-    g_autofree char *path = wp_sqlite_files_find_copy(connection->db);
+    g_autofree char *path = files_find_copy(connection->db);
     sqlite3 *copy = NULL;
     if (!path || open_file(path, &copy) != SQLITE_OK) {
         sqlite3_close(copy);
@@ -433,8 +440,8 @@ static gboolean go_over_to_copy(WpStore *store) {
 }
 
 void wp_sqlite_check_place(WpStore *store) {
-    if (is_lost(store->connection) && !go_over_to_copy(store) && !store->failure)
-        g_set_error(&store->failure, WP_ERROR, WP_ERROR_STORE_TROUBLE,
+    if (is_lost(store->connection) && !go_over_to_copy(store))
+        wp_sql_fail(store, WP_ERROR_STORE_TROUBLE,
                     "%s was deleted, renamed or replaced while it was in use; a running server saves it "
                     "within a second",
                     store->location);
@@ -445,7 +452,7 @@ gboolean wp_sqlite_rescue(WpStore *store, GError **error) {
     if (!is_lost(connection) || go_over_to_copy(store))
         return wp_sql_succeeded(store, error);
     g_autofree char *lost = g_strdup(store->location);
-    if (!wp_sqlite_files_save(connection->files, connection->db, error))
+    if (!files_save(connection->files, connection->db, error))
         return FALSE;
     wp_sqlite_check_place(store);
     if (g_str_equal(lost, store->location))
@@ -463,7 +470,7 @@ gboolean wp_sqlite_rescue(WpStore *store, GError **error) {
 static void disconnect(WpStore *store) {
     Connection *connection = store->connection;
     close_file(connection);
-    g_clear_pointer(&connection->files, wp_sqlite_files_free);
+    g_clear_pointer(&connection->files, files_free);
     g_hash_table_unref(connection->statements);
     if (connection->hold >= 0)
         close(connection->hold);
@@ -485,15 +492,15 @@ gboolean wp_sqlite_connect(WpStore *store, const char *path, GError **error) {
         .get_blob = get_blob,
         .get_size = get_size,
         .is_null = is_null,
-        .take_turn = take_turn,
-        .end_turn = end_turn,
+        .lock_imports = lock_imports,
+        .unlock_imports = unlock_imports,
         .hold = hold,
         .is_held = is_held,
         .purge_journal = purge_journal,
     };
     Connection *connection = g_new0(Connection, 1);
     connection->statements = g_hash_table_new_full(NULL, NULL, NULL, free_statement);
-    connection->turn = connection->hold = -1;
+    connection->import_lock = connection->hold = -1;
     store->driver = &driver;
     store->connection = connection;
     /* Absolute, so that SQLite takes no name for ":memory:" or a URI. */

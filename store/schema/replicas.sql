@@ -11,7 +11,7 @@ CREATE TABLE replica (
     through INTEGER NOT NULL     -- it has handed in all that it saw up to this time
 );
 
--- Sightings on their way to the log: see store/staging.c.
+-- Actions on their way to the log: see store/staging.c.
 CREATE TABLE staged (
     id        INTEGER PRIMARY KEY AUTOINCREMENT,
     earliest  INTEGER NOT NULL,

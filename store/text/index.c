@@ -68,7 +68,7 @@ static void count_words(WpIndexing *indexing, char *text, int change) {
     g_free(text);
 }
 
-static void speak(WpIndexing *indexing, const char *language) {
+static void set_language(WpIndexing *indexing, const char *language) {
     if (g_str_equal(language, indexing->language))
         return;
     g_strlcpy(indexing->language, language, sizeof indexing->language);
@@ -212,7 +212,7 @@ guint wp_index_add(WpIndexing *indexing, WpPageId page, const WpCopy *copy, cons
     for (WpField field = 0; field < WP_FIELD_COUNT; field++)
         columns[field] = column_new();
     add_title(&columns[WP_FIELD_TITLE], copy->title ? copy->title : "");
-    speak(indexing, copy->language);
+    set_language(indexing, copy->language);
     store_stems(indexing, copy->title ? copy->title : "");
     store_stems(indexing, copy->text ? copy->text : "");
     add_address(&columns[WP_FIELD_ADDRESS], copy->path);

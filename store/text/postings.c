@@ -1,31 +1,44 @@
 #include "store/text/postings.h"
 
-#include "store/text/search.h"
+/* Posting lists: words' rows of the table `posting`, read many words to a statement. Reading replaces what
+ * they held. Each LATERAL subquery has a LIMIT or OFFSET, which keeps the planner from merging it with the
+ * rest. So it goes by the primary key, however stale the table's statistics are. */
 
-/* Each LATERAL subquery has a LIMIT or OFFSET, which keeps the planner from merging it with the rest. So it
- * goes by the primary key, however stale the table's statistics are. */
+typedef struct {
+    gint64 row;
+    guint first, count; /* in the list's `places` */
+} Posting;
+
+typedef struct {
+    char *word;
+    GArray *postings; /* by rising row */
+    GArray *places;   /* guint32: the place * WP_FIELD_COUNT + the field; rising for each row */
+    guint passed;     /* the postings that posting_list_seek has left behind */
+    gint64 pages;     /* that hold the word, hidden ones too; so it may guide the work, never the result */
+} PostingList;
 
 #define EACH_WORD "unnest(string_to_array(?1, ' ')) WITH ORDINALITY AS asked(word, number)"
 
-WpPostingList *wp_posting_list_new(const char *word) {
-    WpPostingList *list = g_new(WpPostingList, 1);
-    *list = (WpPostingList){.word = g_strdup(word),
-                            .postings = g_array_new(FALSE, FALSE, sizeof(WpPosting)),
-                            .places = g_array_new(FALSE, FALSE, sizeof(guint32))};
+static PostingList *posting_list_new(const char *word) {
+    PostingList *list = g_new(PostingList, 1);
+    *list = (PostingList){.word = g_strdup(word),
+                          .postings = g_array_new(FALSE, FALSE, sizeof(Posting)),
+                          .places = g_array_new(FALSE, FALSE, sizeof(guint32))};
     return list;
 }
 
-void wp_posting_list_free(void *list) {
-    WpPostingList *freed = list;
+static void posting_list_free(void *list) {
+    PostingList *freed = list;
     g_free(freed->word);
     g_array_unref(freed->postings);
     g_array_unref(freed->places);
     g_free(freed);
 }
 
-guint wp_posting_list_seek(WpPostingList *list, gint64 row, const guint32 **places) {
+/* The row's places, and how many; 0 if it lacks the word. Ask for rows in rising order. */
+static guint posting_list_seek(PostingList *list, gint64 row, const guint32 **places) {
     for (; list->passed < list->postings->len; list->passed++) {
-        const WpPosting *posting = &g_array_index(list->postings, WpPosting, list->passed);
+        const Posting *posting = &g_array_index(list->postings, Posting, list->passed);
         if (posting->row >= row) {
             *places = &g_array_index(list->places, guint32, posting->first);
             return posting->row == row ? posting->count : 0;
@@ -37,13 +50,14 @@ guint wp_posting_list_seek(WpPostingList *list, gint64 row, const guint32 **plac
 static char *words_of(const GPtrArray *lists) {
     GString *words = g_string_new("");
     for (guint i = 0; i < lists->len; i++)
-        g_string_append_printf(words, "%s%s", i ? " " : "", ((const WpPostingList *)lists->pdata[i])->word);
+        g_string_append_printf(words, "%s%s", i ? " " : "", ((const PostingList *)lists->pdata[i])->word);
     return g_string_free(words, FALSE);
 }
 
+/* For rows, and for postings, which begin with theirs. */
 static int by_row(const void *left, const void *right) {
-    gint64 a = ((const WpPosting *)left)->row;
-    gint64 b = ((const WpPosting *)right)->row;
+    gint64 a = *(const gint64 *)left;
+    gint64 b = *(const gint64 *)right;
     return (a > b) - (a < b);
 }
 
@@ -53,14 +67,14 @@ static int by_place(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
-gboolean wp_posting_list_has(WpPostingList *list, gint64 row, guint32 place) {
+static gboolean posting_list_has(PostingList *list, gint64 row, guint32 place) {
     const guint32 *places = NULL;
-    guint count = wp_posting_list_seek(list, row, &places);
+    guint count = posting_list_seek(list, row, &places);
     return count > 0 && bsearch(&place, places, count, sizeof place, by_place);
 }
 
-static void add_posting(WpPostingList *list, gint64 row, const void *places, gsize size) {
-    const WpPosting posting = {row, list->places->len, (guint)(size / sizeof(guint32))};
+static void add_posting(PostingList *list, gint64 row, const void *places, gsize size) {
+    const Posting posting = {row, list->places->len, (guint)(size / sizeof(guint32))};
     g_array_append_val(list->postings, posting);
     g_array_append_vals(list->places, places, posting.count);
     guint32 *added = &g_array_index(list->places, guint32, posting.first);
@@ -76,7 +90,7 @@ static void add_posting(WpPostingList *list, gint64 row, const void *places, gsi
 /* The columns are the list's number from 1, the row, and the places. */
 static void fill(WpStore *store, const GPtrArray *lists, WpRows *rows) {
     for (guint i = 0; i < lists->len; i++) {
-        WpPostingList *list = lists->pdata[i];
+        PostingList *list = lists->pdata[i];
         g_array_set_size(list->postings, 0);
         g_array_set_size(list->places, 0);
         list->passed = 0;
@@ -85,11 +99,12 @@ static void fill(WpStore *store, const GPtrArray *lists, WpRows *rows) {
         add_posting(lists->pdata[wp_sql_get_int(rows, 0) - 1], wp_sql_get_int(rows, 1),
                     wp_sql_get_blob(rows, 2), wp_sql_get_size(rows, 2));
     for (guint i = 0; i < lists->len; i++)
-        g_array_sort(((WpPostingList *)lists->pdata[i])->postings, by_row);
+        g_array_sort(((PostingList *)lists->pdata[i])->postings, by_row);
 }
 
-/* The vocabulary has no single characters, so those are counted, up to where all are just common. */
-void wp_posting_lists_measure(WpStore *store, const GPtrArray *lists) {
+/* Sets their `pages`.
+ * The vocabulary has no single characters, so those are counted, up to where all are just common. */
+static void posting_lists_measure(WpStore *store, const GPtrArray *lists) {
     g_autofree char *words = words_of(lists);
     WpRows *rows = wp_sql(
         store,
@@ -98,11 +113,12 @@ void wp_posting_lists_measure(WpStore *store, const GPtrArray *lists) {
         " FROM " EACH_WORD,
         wp_sql_text(words));
     while (wp_sql_row(store, rows))
-        ((WpPostingList *)lists->pdata[wp_sql_get_int(rows, 0) - 1])->pages = wp_sql_get_int(rows, 1);
+        ((PostingList *)lists->pdata[wp_sql_get_int(rows, 0) - 1])->pages = wp_sql_get_int(rows, 1);
 }
 
-void wp_posting_lists_read_first(WpStore *store, const GPtrArray *lists, gint64 first, gint64 last,
-                                 guint most) {
+/* Each word's first rows, up to `most`, from `first` to `last`. */
+static void posting_lists_read_first(WpStore *store, const GPtrArray *lists, gint64 first, gint64 last,
+                                     guint most) {
     g_autofree char *words = words_of(lists);
     fill(store, lists,
          wp_sql(store,
@@ -111,9 +127,10 @@ void wp_posting_lists_read_first(WpStore *store, const GPtrArray *lists, gint64 
                 wp_sql_text(words), wp_sql_int(first), wp_sql_int(last), wp_sql_int(most)));
 }
 
-/* A word that fewer pages have than there are rows is read straight through; any other is looked up in each.
+/* At least these rows (gint64, rising, and one or more), where they have the word.
+ * A word that fewer pages have than there are rows is read straight through; any other is looked up in each.
  */
-void wp_posting_lists_read_among(WpStore *store, const GPtrArray *lists, const GArray *rows) {
+static void posting_lists_read_among(WpStore *store, const GPtrArray *lists, const GArray *rows) {
     g_autofree char *words = words_of(lists);
     g_autoptr(GString) ids = g_string_new("");
     for (guint i = 0; lists->len > 0 && i < rows->len; i++)
@@ -135,7 +152,8 @@ void wp_posting_lists_read_among(WpStore *store, const GPtrArray *lists, const G
                 wp_sql_int(g_array_index(rows, gint64, rows->len - 1))));
 }
 
-void wp_posting_lists_read_longer(WpStore *store, const GPtrArray *lists, gint64 last) {
+/* All rows up to `last` with any word that begins as the list's does. */
+static void posting_lists_read_longer(WpStore *store, const GPtrArray *lists, gint64 last) {
     g_autofree char *words = words_of(lists);
     fill(store, lists,
          wp_sql(store,
@@ -156,11 +174,11 @@ void wp_posting_lists_read_longer(WpStore *store, const GPtrArray *lists, gint64
 
 typedef struct {
     WpStore *store;
-    const WpSought *sought;
+    const WpIndexQuery *query;
     gint64 last_row;
     GPtrArray *words, *prefixes; /* own the lists */
-    GPtrArray *phrases;          /* for each of the sought ones, the lists of its words */
-    GPtrArray *leads;            /* any row that is sought is in one of these lists */
+    GPtrArray *phrases;          /* for each of the query's, the lists of its words */
+    GPtrArray *leads;            /* any row that matches is in one of these lists */
     GPtrArray *leading_words, *other_words;
     WpHits hits[WP_FIELD_COUNT];
 } Walk;
@@ -177,7 +195,7 @@ static void walk_clear(Walk *walk) {
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Walk, walk_clear)
 
 static const WpPhrase *phrase_at(const Walk *walk, guint index) {
-    return &g_array_index(walk->sought->phrases, WpPhrase, index);
+    return &g_array_index(walk->query->phrases, WpPhrase, index);
 }
 
 static void add_phrase(Walk *walk, const WpPhrase *phrase) {
@@ -186,16 +204,16 @@ static void add_phrase(Walk *walk, const WpPhrase *phrase) {
     g_auto(GStrv) words = g_strsplit(phrase->text, " ", 0);
     for (char **word = words; *word; word++) {
         guint index = 0;
-        while (index < known->len && !g_str_equal(((const WpPostingList *)known->pdata[index])->word, *word))
+        while (index < known->len && !g_str_equal(((const PostingList *)known->pdata[index])->word, *word))
             index++;
         if (index == known->len)
-            g_ptr_array_add(known, wp_posting_list_new(*word));
+            g_ptr_array_add(known, posting_list_new(*word));
         g_ptr_array_add(lists, known->pdata[index]);
     }
     g_ptr_array_add(walk->phrases, lists);
 }
 
-/* Whether every row that is sought has the phrase's words. */
+/* Whether every row that matches has the phrase's words. */
 static gboolean is_required(const Walk *walk, guint index) {
     const WpPhrase *phrase = phrase_at(walk, index);
     return phrase->group != WP_OPTIONAL && !phrase->is_prefix &&
@@ -203,14 +221,14 @@ static gboolean is_required(const Walk *walk, guint index) {
            (index + 1 == walk->phrases->len || phrase[1].group != phrase->group);
 }
 
-static WpPostingList *lead_of(Walk *walk, guint index, gboolean *is_measured) {
-    WpPostingList *lead = ((const GPtrArray *)walk->phrases->pdata[index])->pdata[0];
+static PostingList *lead_of(Walk *walk, guint index, gboolean *is_measured) {
+    PostingList *lead = ((const GPtrArray *)walk->phrases->pdata[index])->pdata[0];
     for (guint other = 0; !phrase_at(walk, index)->is_prefix && other < walk->phrases->len; other++) {
         const GPtrArray *lists = walk->phrases->pdata[other];
         for (guint i = 0; (other == index || is_required(walk, other)) && i < lists->len; i++) {
-            WpPostingList *rival = lists->pdata[i];
+            PostingList *rival = lists->pdata[i];
             if (rival != lead && !*is_measured) {
-                wp_posting_lists_measure(walk->store, walk->words);
+                posting_lists_measure(walk->store, walk->words);
                 *is_measured = TRUE;
             }
             lead = rival->pages < lead->pages ? rival : lead;
@@ -219,17 +237,17 @@ static WpPostingList *lead_of(Walk *walk, guint index, gboolean *is_measured) {
     return lead;
 }
 
-static Walk walk_begin(WpStore *store, const WpSought *sought, gint64 last_row) {
+static Walk walk_begin(WpStore *store, const WpIndexQuery *query, gint64 last_row) {
     Walk walk = {.store = store,
-                 .sought = sought,
+                 .query = query,
                  .last_row = last_row,
-                 .words = g_ptr_array_new_with_free_func(wp_posting_list_free),
-                 .prefixes = g_ptr_array_new_with_free_func(wp_posting_list_free),
+                 .words = g_ptr_array_new_with_free_func(posting_list_free),
+                 .prefixes = g_ptr_array_new_with_free_func(posting_list_free),
                  .phrases = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
                  .leads = g_ptr_array_new(),
                  .leading_words = g_ptr_array_new(),
                  .other_words = g_ptr_array_new()};
-    for (guint i = 0; i < sought->phrases->len; i++)
+    for (guint i = 0; i < query->phrases->len; i++)
         add_phrase(&walk, phrase_at(&walk, i));
     gboolean is_measured = FALSE;
     for (guint i = 0; i < walk.phrases->len && phrase_at(&walk, i)->group == 0; i++)
@@ -239,39 +257,33 @@ static Walk walk_begin(WpStore *store, const WpSought *sought, gint64 last_row) 
         g_ptr_array_add(g_ptr_array_find(walk.leads, list, NULL) ? walk.leading_words : walk.other_words,
                         list);
     }
-    wp_posting_lists_read_longer(store, walk.prefixes, last_row);
+    posting_lists_read_longer(store, walk.prefixes, last_row);
     return walk;
 }
 
 /* Reads up to `size` rows of each leading word, and gives the row up to which none is left unread. */
 static gint64 read_batch(Walk *walk, gint64 first, guint size) {
-    wp_posting_lists_read_first(walk->store, walk->leading_words, first, walk->last_row, size);
+    posting_lists_read_first(walk->store, walk->leading_words, first, walk->last_row, size);
     gint64 last = walk->last_row;
     for (guint i = 0; i < walk->leading_words->len; i++) {
-        const GArray *postings = ((const WpPostingList *)walk->leading_words->pdata[i])->postings;
+        const GArray *postings = ((const PostingList *)walk->leading_words->pdata[i])->postings;
         if (postings->len == size)
-            last = MIN(last, g_array_index(postings, WpPosting, size - 1).row);
+            last = MIN(last, g_array_index(postings, Posting, size - 1).row);
     }
     return last;
-}
-
-static int by_id(const void *left, const void *right) {
-    gint64 a = *(const gint64 *)left;
-    gint64 b = *(const gint64 *)right;
-    return (a > b) - (a < b);
 }
 
 static GArray *rows_to_try(const Walk *walk, gint64 first, gint64 last) {
     GArray *rows = g_array_new(FALSE, FALSE, sizeof(gint64));
     for (guint lead = 0; lead < walk->leads->len; lead++) {
-        const GArray *postings = ((const WpPostingList *)walk->leads->pdata[lead])->postings;
+        const GArray *postings = ((const PostingList *)walk->leads->pdata[lead])->postings;
         for (guint i = 0; i < postings->len; i++) {
-            gint64 row = g_array_index(postings, WpPosting, i).row;
-            if (row >= first && row <= last && wp_row_is_visible(walk->sought, row))
+            gint64 row = g_array_index(postings, Posting, i).row;
+            if (row >= first && row <= last && wp_row_is_visible(walk->query, row))
                 g_array_append_val(rows, row);
         }
     }
-    g_array_sort(rows, by_id);
+    g_array_sort(rows, by_row);
     guint kept = 0;
     for (guint i = 0; i < rows->len; i++)
         if (kept == 0 || g_array_index(rows, gint64, i) != g_array_index(rows, gint64, kept - 1))
@@ -283,12 +295,12 @@ static GArray *rows_to_try(const Walk *walk, gint64 first, gint64 last) {
 static gboolean add_hits(Walk *walk, guint phrase, gint64 row) {
     const GPtrArray *lists = walk->phrases->pdata[phrase];
     const guint32 *starts = NULL;
-    guint count = wp_posting_list_seek(lists->pdata[0], row, &starts);
+    guint count = posting_list_seek(lists->pdata[0], row, &starts);
     gboolean is_found = FALSE;
     for (guint i = 0; i < count; i++) {
         guint length = 1;
         while (length < lists->len &&
-               wp_posting_list_has(lists->pdata[length], row, starts[i] + length * WP_FIELD_COUNT))
+               posting_list_has(lists->pdata[length], row, starts[i] + length * WP_FIELD_COUNT))
             length++;
         if (length < lists->len)
             continue;
@@ -323,7 +335,7 @@ static guint take_rows(Walk *walk, guint most, WpTakeRow *take, void *data) {
         done = read_batch(walk, first, size);
         g_autoptr(GArray) rows = rows_to_try(walk, first, done);
         if (rows->len > 0)
-            wp_posting_lists_read_among(walk->store, walk->other_words, rows);
+            posting_lists_read_among(walk->store, walk->other_words, rows);
         for (guint i = 0; i < rows->len && taken < most; i++)
             if (try_row(walk, g_array_index(rows, gint64, i))) {
                 take(g_array_index(rows, gint64, i), walk->hits, data);
@@ -333,8 +345,8 @@ static guint take_rows(Walk *walk, guint most, WpTakeRow *take, void *data) {
     return taken;
 }
 
-void wp_postings_find(WpStore *store, const WpSought *sought, WpTakeRow *take, void *data) {
-    g_auto(Walk) walk = walk_begin(store, sought, G_MAXINT64);
+void wp_postings_find(WpStore *store, const WpIndexQuery *query, WpTakeRow *take, void *data) {
+    g_auto(Walk) walk = walk_begin(store, query, G_MAXINT64);
     take_rows(&walk, G_MAXUINT, take, data);
 }
 
@@ -342,7 +354,7 @@ static void note_row(gint64 row, G_GNUC_UNUSED const WpHits hits[WP_FIELD_COUNT]
     *(gint64 *)last = row;
 }
 
-guint wp_postings_count(WpStore *store, const WpSought *sought, guint most, gint64 *last) {
-    g_auto(Walk) walk = walk_begin(store, sought, WP_INDEX_PAGE_MASK);
+guint wp_postings_count(WpStore *store, const WpIndexQuery *query, guint most, gint64 *last) {
+    g_auto(Walk) walk = walk_begin(store, query, WP_INDEX_PAGE_MASK);
     return take_rows(&walk, most, note_row, last);
 }

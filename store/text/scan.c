@@ -3,10 +3,12 @@
 #include "store/db/sqlite.h"
 #include "store/text/postings.h"
 
+/* On SQLite, the index is FTS5. */
+
 #define SCAN_TYPE "wornpath scan"
 
 typedef struct {
-    const WpSought *sought;
+    const WpIndexQuery *query;
     WpTakeRow *take;
     void *data;
     WpHits hits[WP_FIELD_COUNT];
@@ -17,12 +19,12 @@ static void take_row(const Fts5ExtensionApi *api, Fts5Context *row, G_GNUC_UNUSE
                      int count, sqlite3_value **arguments) {
     Scan *scan = count == 1 ? sqlite3_value_pointer(arguments[0], SCAN_TYPE) : NULL;
     gint64 id = api->xRowid(row);
-    if (!scan || !wp_row_is_visible(scan->sought, id))
+    if (!scan || !wp_row_is_visible(scan->query, id))
         return;
     for (WpField field = 0; field < WP_FIELD_COUNT; field++)
         scan->hits[field].count = 0;
-    for (guint phrase = 0; phrase < scan->sought->phrases->len; phrase++) {
-        guint16 form = g_array_index(scan->sought->phrases, WpPhrase, phrase).form;
+    for (guint phrase = 0; phrase < scan->query->phrases->len; phrase++) {
+        guint16 form = g_array_index(scan->query->phrases, WpPhrase, phrase).form;
         Fts5PhraseIter places;
         int field = -1;
         int place = 0;
@@ -46,17 +48,17 @@ static void register_function(WpStore *store) {
 
 /* Phrases hold only folded words, so none is ever FTS5's syntax. It has no optional terms, but every row has
  * a _. So the rare terms lead, and the others only skip along. */
-static char *query_for(const WpSought *sought) {
-    GString *query = g_string_new("(");
+static char *expression_for(const WpIndexQuery *query) {
+    GString *expression = g_string_new("(");
     guint group = 0;
-    for (guint i = 0; i < sought->phrases->len; i++) {
-        const WpPhrase *phrase = &g_array_index(sought->phrases, WpPhrase, i);
+    for (guint i = 0; i < query->phrases->len; i++) {
+        const WpPhrase *phrase = &g_array_index(query->phrases, WpPhrase, i);
         if (i > 0)
-            g_string_append(query, phrase->group == group ? " OR " : ") AND (");
-        g_string_append_printf(query, "\"%s\"%s", phrase->text, phrase->is_prefix ? "*" : "");
+            g_string_append(expression, phrase->group == group ? " OR " : ") AND (");
+        g_string_append_printf(expression, "\"%s\"%s", phrase->text, phrase->is_prefix ? "*" : "");
         group = phrase->group;
     }
-    return g_string_free(g_string_append(query, group == WP_OPTIONAL ? " OR \"_\")" : ")"), FALSE);
+    return g_string_free(g_string_append(expression, group == WP_OPTIONAL ? " OR \"_\")" : ")"), FALSE);
 }
 
 static void run(WpStore *store, WpRows *statement, Scan *scan) {
@@ -65,29 +67,30 @@ static void run(WpStore *store, WpRows *statement, Scan *scan) {
         wp_sql_finish(store, statement);
 }
 
-void wp_fts5_find(WpStore *store, const WpSought *sought, WpTakeRow *take, void *data) {
-    Scan scan = {.sought = sought, .take = take, .data = data};
-    g_autofree char *query = query_for(sought);
+static void fts5_find(WpStore *store, const WpIndexQuery *query, WpTakeRow *take, void *data) {
+    Scan scan = {.query = query, .take = take, .data = data};
+    g_autofree char *expression = expression_for(query);
     register_function(store);
     run(store,
         wp_sql(store, "SELECT 1 FROM page_words WHERE page_words MATCH ?1 AND take_row(page_words, ?2)",
-               wp_sql_text(query)),
+               wp_sql_text(expression)),
         &scan);
     run(store,
         wp_sql(store, "SELECT 1 FROM link_words WHERE link_words MATCH ?1 AND take_row(link_words, ?2)",
-               wp_sql_text(query)),
+               wp_sql_text(expression)),
         &scan);
     for (WpField field = 0; field < WP_FIELD_COUNT; field++)
         g_free(scan.hits[field].items);
 }
 
-guint wp_fts5_count(WpStore *store, const WpSought *sought, guint most, gint64 *last) {
-    g_autofree char *query = query_for(sought);
+/* Counts the pages found, by rising id, up to `most`. *last is the last one that was counted. */
+static guint fts5_count(WpStore *store, const WpIndexQuery *query, guint most, gint64 *last) {
+    g_autofree char *expression = expression_for(query);
     WpRows *rows =
-        wp_sql(store, "SELECT rowid FROM page_words WHERE page_words MATCH ?1", wp_sql_text(query));
+        wp_sql(store, "SELECT rowid FROM page_words WHERE page_words MATCH ?1", wp_sql_text(expression));
     guint count = 0;
     while (count < most && wp_sql_row(store, rows))
-        if (wp_row_is_visible(sought, wp_sql_get_int(rows, 0))) {
+        if (wp_row_is_visible(query, wp_sql_get_int(rows, 0))) {
             *last = wp_sql_get_int(rows, 0);
             count++;
         }
@@ -95,9 +98,11 @@ guint wp_fts5_count(WpStore *store, const WpSought *sought, guint most, gint64 *
     return count;
 }
 
+/* On either database. */
+
 #define SAMPLE_PAGES 256
 
-static void take_row(gint64 row, const WpHits hits[WP_FIELD_COUNT], void *data) {
+static void add_match(gint64 row, const WpHits hits[WP_FIELD_COUNT], void *data) {
     WpMatches *matches = data;
     if (!wp_row_is_link(row)) {
         wp_matches_add_page(matches, (WpPageId)row, hits);
@@ -140,42 +145,42 @@ static void sift(WpStore *store, WpMatches *matches, WpSieve sieve) {
         if (sieve.all >> term & 1)
             add_forms(phrases, terms, 1U << term, groups++);
     add_forms(phrases, terms, known & ~sieve.any & ~sieve.all, WP_OPTIONAL);
-    const WpSought sought = {phrases, matches->visible};
+    const WpIndexQuery query = {phrases, matches->visible};
     if (wp_sql_is_postgresql(store))
-        wp_postings_find(store, &sought, take_row, matches);
+        wp_postings_find(store, &query, add_match, matches);
     else
-        wp_fts5_find(store, &sought, take_row, matches);
+        fts5_find(store, &query, add_match, matches);
 }
 
-WpMatches *wp_scan_index(WpStore *store, const WpTerms *terms, const WpVisiblePages *sight) {
-    WpMatches *matches = wp_matches_new(terms, sight);
-    WpSieve sieve = wp_sieve_for(terms, sight->pages);
+WpMatches *wp_scan_index(WpStore *store, const WpTerms *terms, const WpVisiblePages *visible) {
+    WpMatches *matches = wp_matches_new(terms, visible);
+    WpSieve sieve = wp_sieve_for(terms, visible->pages);
     sift(store, matches, sieve);
     if (sieve.all && matches->items->len == 0) /* common words that never meet */
         sift(store, matches, (WpSieve){.any = sieve.any | sieve.all});
     return matches;
 }
 
-static guint count_found(WpStore *store, const WpSought *sought, guint most, gint64 *last) {
-    return wp_sql_is_postgresql(store) ? wp_postings_count(store, sought, most, last)
-                                       : wp_fts5_count(store, sought, most, last);
+static guint count_found(WpStore *store, const WpIndexQuery *query, guint most, gint64 *last) {
+    return wp_sql_is_postgresql(store) ? wp_postings_count(store, query, most, last)
+                                       : fts5_count(store, query, most, last);
 }
 
-void wp_count_term(WpStore *store, WpTerms *terms, guint term, const WpVisiblePages *sight) {
+void wp_count_term(WpStore *store, WpTerms *terms, guint term, const WpVisiblePages *visible) {
     g_autoptr(GArray) phrases = phrases_new();
     add_forms(phrases, terms, 1U << term, 0);
     gint64 last = 0;
-    guint64 count = count_found(store, &(WpSought){phrases, sight}, SAMPLE_PAGES, &last);
+    guint64 count = count_found(store, &(WpIndexQuery){phrases, visible}, SAMPLE_PAGES, &last);
     guint passed = 0;
     for (gint64 page = 0; count == SAMPLE_PAGES && page <= last; page++)
-        passed += sight->is_visible[page];
-    terms->items[term].pages = (guint)(passed ? count * sight->pages / passed : count);
+        passed += visible->is_visible[page];
+    terms->items[term].pages = (guint)(passed ? count * visible->pages / passed : count);
 }
 
-guint wp_count_pages(WpStore *store, const WpVisiblePages *sight, const char *const *texts, guint most) {
+guint wp_count_pages(WpStore *store, const WpVisiblePages *visible, const char *const *texts, guint most) {
     g_autoptr(GArray) phrases = phrases_new();
     for (guint i = 0; texts[i]; i++)
         g_array_append_vals(phrases, &(WpPhrase){.text = texts[i], .group = i}, 1);
     gint64 last = 0;
-    return count_found(store, &(WpSought){phrases, sight}, most, &last);
+    return count_found(store, &(WpIndexQuery){phrases, visible}, most, &last);
 }

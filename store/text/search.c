@@ -2,10 +2,34 @@
 
 #include <string.h>
 
-#include "core/search/results.h"
-#include "core/words.h"
 #include "store/text/index.h"
 #include "store/text/scan.h"
+
+/* The map hears of a change a moment after the store has it. So a page that has just turned private may still
+ * pass for public, though the index already has its new text. */
+void wp_text_begin(WpStore *store, const WpAudience *audience, WpVisiblePages *visible) {
+    wp_sql_begin_reading(store);
+    if (audience->clearance == WP_VISIBILITY_UNLISTED && audience->partner_count == 0)
+        return;
+    WpRows *rows = wp_sql(store,
+                          "SELECT id FROM page WHERE (noindex != 0 OR for_members != 0)"
+                          " AND ((noindex != 0 AND ?1 != 0) OR ?2 != 0 OR ?3 NOT IN (0, site))",
+                          wp_sql_int(audience->clearance == WP_VISIBILITY_MEMBERS),
+                          wp_sql_int(audience->clearance == WP_VISIBILITY_PUBLIC),
+                          wp_sql_int(audience->partner_count ? audience->site : 0));
+    while (wp_sql_row(store, rows))
+        if (wp_is_visible(visible, wp_sql_get_int(rows, 0))) {
+            visible->is_visible[wp_sql_get_int(rows, 0)] = FALSE;
+            visible->pages--;
+        }
+}
+
+gboolean wp_text_end(WpStore *store, GError **error) {
+    return wp_sql_end(store, error);
+}
+
+/* The vocabulary has the words of hidden pages too. Before one is shown or has any effect, a visible page
+ * must be found that holds it. */
 
 #define SHORTEST_STEMMED 3
 
@@ -25,8 +49,10 @@ static void add_with_stem(WpStore *store, WpStemmer *stemmer, const char *stem, 
         add_variant(variants, wp_sql_get_text(rows, 0), word);
 }
 
-GPtrArray *wp_vocabulary_variants(WpStore *store, WpStemmer *stemmer, const char *spelling, const char *word,
-                                  const WpVisiblePages *sight) {
+/* The words (char *), other than the folded `word`, with the stem of `spelling`; if a visible page has the
+ * word, also with a stem that it has in some page. */
+static GPtrArray *find_variants(WpStore *store, WpStemmer *stemmer, const char *spelling, const char *word,
+                                const WpVisiblePages *visible) {
     GPtrArray *variants = g_ptr_array_new_with_free_func(g_free);
     if (g_utf8_strlen(word, -1) < SHORTEST_STEMMED)
         return variants;
@@ -35,22 +61,27 @@ GPtrArray *wp_vocabulary_variants(WpStore *store, WpStemmer *stemmer, const char
     WpRows *others = wp_sql(store, "SELECT stem FROM stem WHERE word = ?1 AND stem != ?2 ORDER BY stem",
                             wp_sql_text(word), wp_sql_text(stem));
     /* Typed without its accents, a word still has the stems of the way that pages write it. */
-    while (wp_sql_row(store, others) && wp_count_pages(store, sight, (const char *[]){word, NULL}, 1) > 0)
+    while (wp_sql_row(store, others) && wp_count_pages(store, visible, (const char *[]){word, NULL}, 1) > 0)
         add_with_stem(store, stemmer, wp_sql_get_text(others, 0), word, variants);
     return variants;
 }
 
-char *wp_vocabulary_spelling(WpStore *store, const char *word) {
-    WpRows *row = wp_sql(
+/* With its accents. */
+static char *spelling_of(WpStore *store, const char *word) {
+    char *spelling = wp_sql_first_text(
         store,
-        "SELECT coalesce(spelling, word) FROM stem WHERE word = ?1 ORDER BY spelling NULLS FIRST LIMIT 1",
-        wp_sql_text(word));
-    return wp_sql_row(store, row) ? wp_sql_copy_text(row, 0) : g_strdup(word);
+        wp_sql(
+            store,
+            "SELECT coalesce(spelling, word) FROM stem WHERE word = ?1 ORDER BY spelling NULLS FIRST LIMIT 1",
+            wp_sql_text(word)));
+    return spelling ? spelling : g_strdup(word);
 }
 
-/* One slip leaves one half of a word as it was; the middle letter belongs to neither, as it may be swapped.
+/* The words (char *) that lie this many slips away. Of those further than one, only words that begin or end
+ * as it does are found.
+ * One slip leaves one half of a word as it was; the middle letter belongs to neither, as it may be swapped.
  */
-GPtrArray *wp_vocabulary_near(WpStore *store, const char *word, guint distance) {
+static GPtrArray *find_near(WpStore *store, const char *word, guint distance) {
     glong length = g_utf8_strlen(word, -1);
     g_autofree char *beginning = g_utf8_substring(word, 0, length / 2);
     g_autofree char *ending = g_utf8_strreverse(g_utf8_offset_to_pointer(word, length / 2 + 1), -1);
@@ -68,6 +99,8 @@ GPtrArray *wp_vocabulary_near(WpStore *store, const char *word, guint distance) 
     return near;
 }
 
+/* Spelling: what a mistyped query was meant to be, going by visible pages alone. */
+
 #define SHORTEST_CORRECTED 3
 #define SHORTEST_WITH_TWO_SLIPS 8
 #define MOST_CORRECTED 4
@@ -75,14 +108,14 @@ GPtrArray *wp_vocabulary_near(WpStore *store, const char *word, guint distance) 
 
 typedef struct {
     WpStore *store;
-    const WpVisiblePages *sight;
+    const WpVisiblePages *visible;
     const WpTerms *terms;
     const char *meant[WP_MOST_TERMS]; /* NULL where the term stays */
     GStringChunk *text;
 } Speller;
 
 static guint pages_with(const Speller *speller, const char *phrase, guint most) {
-    return wp_count_pages(speller->store, speller->sight, (const char *[]){phrase, NULL}, most);
+    return wp_count_pages(speller->store, speller->visible, (const char *[]){phrase, NULL}, most);
 }
 
 static gboolean lies_within(const WpTerm *part, const WpTerm *whole) {
@@ -96,14 +129,14 @@ static guint fit_of(const Speller *speller, const WpTerm *term, const char *word
     gboolean is_short = g_utf8_strlen(term->text, -1) == SHORTEST_CORRECTED;
     if (alone == 0 || (is_short && !is_as_long))
         return 0;
-    const char *company[WP_QUERY_WORDS + 2] = {word};
+    const char *phrases[WP_QUERY_WORDS + 2] = {word};
     guint count = 1;
     guint sides = 0;
     for (guint i = 0; i < speller->terms->word_count; i++) {
         const WpTerm *other = &speller->terms->items[i];
         if (lies_within(other, term) || other->pages == 0)
             continue;
-        company[count++] = other->text;
+        phrases[count++] = other->text;
         gboolean is_before = i + 1 < speller->terms->word_count && lies_within(other + 1, term);
         if (is_before || (i > 0 && lies_within(other - 1, term))) {
             g_autofree char *pair =
@@ -111,14 +144,14 @@ static guint fit_of(const Speller *speller, const WpTerm *term, const char *word
             sides += pages_with(speller, g_strdelimit(pair, "_", ' '), 1);
         }
     }
-    guint together = count > 1 ? wp_count_pages(speller->store, speller->sight, company, ENOUGH_PAGES) : 0;
+    guint together = count > 1 ? wp_count_pages(speller->store, speller->visible, phrases, ENOUGH_PAGES) : 0;
     if (is_short && count > 1 && sides == 0) /* any short word is a slip away from another */
         return 0;
     return ((sides * 2 + (together > 0)) * 2 + is_as_long) * (2 * ENOUGH_PAGES + 1) + together + alone;
 }
 
 static const char *best_near(const Speller *speller, const WpTerm *term, guint distance) {
-    g_autoptr(GPtrArray) near = wp_vocabulary_near(speller->store, term->text, distance);
+    g_autoptr(GPtrArray) near = find_near(speller->store, term->text, distance);
     const char *best = NULL;
     guint best_fit = 0;
     for (guint i = 0; i < near->len; i++) {
@@ -126,7 +159,7 @@ static const char *best_near(const Speller *speller, const WpTerm *term, guint d
         best = fit > best_fit ? near->pdata[i] : best;
         best_fit = MAX(fit, best_fit);
     }
-    g_autofree char *spelling = best ? wp_vocabulary_spelling(speller->store, best) : NULL;
+    g_autofree char *spelling = best ? spelling_of(speller->store, best) : NULL;
     return best ? g_string_chunk_insert(speller->text, spelling) : NULL;
 }
 
@@ -189,9 +222,12 @@ static char *rewrite(const Speller *speller, const char *query) {
     return g_string_free(out, FALSE);
 }
 
-char *wp_correct_query(WpStore *store, const char *query, const WpTerms *terms, const WpVisiblePages *sight) {
+/* The query, whose terms have been counted, with its unknown words corrected; NULL if there is nothing to
+ * correct. */
+static char *correct_query(WpStore *store, const char *query, const WpTerms *terms,
+                           const WpVisiblePages *visible) {
     g_autoptr(GStringChunk) text = g_string_chunk_new(256);
-    Speller speller = {.store = store, .sight = sight, .terms = terms, .text = text};
+    Speller speller = {.store = store, .visible = visible, .terms = terms, .text = text};
     char *joined = join_words(&speller, query);
     if (joined)
         return joined;
@@ -212,12 +248,14 @@ char *wp_correct_query(WpStore *store, const char *query, const WpTerms *terms, 
     return is_changed ? rewrite(&speller, query) : NULL;
 }
 
+/* Terms. */
+
 /* Even unasked, a last word that few pages have stands for longer ones, once it has this many letters. */
 #define TELLING_PREFIX 4
 #define FEW_PAGES 10
 
 static gboolean wants_longer_words(const WpLookUp *look_up, const WpTerm *term, const char *query) {
-    gboolean is_rare = term->pages < MAX(FEW_PAGES, look_up->sight->pages / 100);
+    gboolean is_rare = term->pages < MAX(FEW_PAGES, look_up->visible->pages / 100);
     gboolean is_last = term->end_byte == strlen(query);
     return term->is_open || (term->pages == 0 && term->kind == WP_TERM_WORD) ||
            (is_rare && is_last && g_utf8_strlen(term->text, -1) >= TELLING_PREFIX);
@@ -227,7 +265,7 @@ static void add_variants(const WpLookUp *look_up, WpTerms *terms, guint index, c
     const WpTerm *term = &terms->items[index];
     g_autofree char *typed = wp_spelling_of(query + term->first_byte, term->end_byte - term->first_byte);
     g_autoptr(GPtrArray) variants =
-        wp_vocabulary_variants(look_up->store, look_up->stemmer, typed, term->text, look_up->sight);
+        find_variants(look_up->store, look_up->stemmer, typed, term->text, look_up->visible);
     for (guint i = 0; i < variants->len; i++)
         wp_terms_add_variant(terms, index, variants->pdata[i]);
 }
@@ -238,9 +276,9 @@ static WpTerms *terms_of(const WpLookUp *look_up, const char *query) {
         const WpTerm *term = &terms->items[i];
         if (term->kind == WP_TERM_WORD && !term->is_exact)
             add_variants(look_up, terms, i, query);
-        wp_count_term(look_up->store, terms, i, look_up->sight);
+        wp_count_term(look_up->store, terms, i, look_up->visible);
         if (!term->is_exact && wants_longer_words(look_up, term, query) && wp_terms_add_prefix(terms, i))
-            wp_count_term(look_up->store, terms, i, look_up->sight);
+            wp_count_term(look_up->store, terms, i, look_up->visible);
     }
     return terms;
 }
@@ -257,7 +295,7 @@ static const char *name_missing(const WpTerms *terms, const char *query, GString
 WpTerms *wp_look_up(const WpLookUp *look_up, const char *query, WpResults *results) {
     WpTerms *terms = terms_of(look_up, query);
     g_autofree char *meant =
-        look_up->is_literal ? NULL : wp_correct_query(look_up->store, query, terms, look_up->sight);
+        look_up->is_literal ? NULL : correct_query(look_up->store, query, terms, look_up->visible);
     if (meant) {
         query = results->corrected = g_string_chunk_insert(results->text, meant);
         wp_terms_free(terms);
@@ -266,6 +304,8 @@ WpTerms *wp_look_up(const WpLookUp *look_up, const char *query, WpResults *resul
     results->missing = name_missing(terms, query, results->text);
     return terms;
 }
+
+/* Passages. */
 
 /* A passage shorter than this, such as a bare heading, is shown with those that follow it. */
 #define SHORT_BYTES 300

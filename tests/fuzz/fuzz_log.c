@@ -5,11 +5,10 @@
 #define YEAR_10000_MS G_GINT64_CONSTANT(253402300800000)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    static const WpLogParser parsers[] = {wp_log_parse_common, wp_log_parse_caddy, wp_log_parse_squid};
-    for (gsize i = 0; i < G_N_ELEMENTS(parsers); i++) {
+    for (const WpLogFormat *format = wp_log_formats(); format->name; format++) {
         g_autofree char *text = fuzz_text(data, size);
         g_auto(WpLogLine) line = {0};
-        if (!parsers[i](text, &line))
+        if (!format->parse(text, &line))
             continue;
         g_assert_true(line.client && line.method && line.target);
         g_assert_true(!line.referrer == !line.agent);

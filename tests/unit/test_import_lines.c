@@ -1,4 +1,4 @@
-/* The readers of log lines and times, and the spool that sorts what they find. */
+/* The readers of log lines and times, and the file that sorts what they find. */
 #include <string.h>
 
 #include "ingest/import/log_formats.h"
@@ -8,10 +8,10 @@
 #define MARCH_FIRST G_GINT64_CONSTANT(1740823200000)
 
 /* "client|host|target|status|referrer|agent|forwarded", with ~ for a field that the line lacks. */
-static char *fields_of(WpLogParser parse, const char *text) {
+static char *fields_of(const char *format, const char *text) {
     g_autofree char *copy = g_strdup(text);
     g_auto(WpLogLine) line = {0};
-    if (!parse(copy, &line))
+    if (!wp_log_format_named(format)->parse(copy, &line))
         return NULL;
     g_assert_cmpint(line.time, ==, MARCH_FIRST);
     return g_strdup_printf("%s|%s|%s|%u|%s|%s|%s", line.client, line.host ? line.host : "~", line.target,
@@ -22,42 +22,39 @@ static char *fields_of(WpLogParser parse, const char *text) {
 static void test_lines_give_their_fields(void) {
     static const struct {
         const char *name;
-        WpLogParser parse;
+        const char *format;
         const char *text, *fields;
     } rows[] = {
-        {"common", wp_log_parse_common, "h - -" WHEN "\"GET /a HTTP/1.0\" 200 -", "h|~|/a|200|~|~|~"},
-        {"dashes", wp_log_parse_common, "h - -" WHEN "\"-\" 400 0 \"-\" \"-\"", "h|~||400|||~"},
-        {"escapes", wp_log_parse_common,
+        {"common", "common", "h - -" WHEN "\"GET /a HTTP/1.0\" 200 -", "h|~|/a|200|~|~|~"},
+        {"dashes", "common", "h - -" WHEN "\"-\" 400 0 \"-\" \"-\"", "h|~||400|||~"},
+        {"escapes", "common",
          "h - -" WHEN "\"GET /caf\\xC3\\xA9 HTTP/1.1\" 200 1 \"r\" \"a \\\" b \\x22 c\\\\\"",
          "h|~|/café|200|r|a \" b \" c\\|~"},
-        {"an escaped zero stays text", wp_log_parse_common, "h - -" WHEN "\"GET /a\\x00b HTTP/1.1\" 200 1",
+        {"an escaped zero stays text", "common", "h - -" WHEN "\"GET /a\\x00b HTTP/1.1\" 200 1",
          "h|~|/a\\x00b|200|~|~|~"},
-        {"a space in the target", wp_log_parse_common, "h - -" WHEN "\"GET /a b HTTP/1.1\" 200 1",
-         "h|~|/a b|200|~|~|~"},
-        {"no protocol", wp_log_parse_common, "h - -" WHEN "\"GET /a\" 200 1", "h|~|/a|200|~|~|~"},
-        {"a user with spaces", wp_log_parse_common, "h - Ann [B] Lee" WHEN "\"GET /a\" 200 1",
-         "h|~|/a|200|~|~|~"},
-        {"a virtual host", wp_log_parse_common, "x.org:443 ::1 - ann" WHEN "\"GET /a\" 200 1",
+        {"a space in the target", "common", "h - -" WHEN "\"GET /a b HTTP/1.1\" 200 1", "h|~|/a b|200|~|~|~"},
+        {"no protocol", "common", "h - -" WHEN "\"GET /a\" 200 1", "h|~|/a|200|~|~|~"},
+        {"a user with spaces", "common", "h - Ann [B] Lee" WHEN "\"GET /a\" 200 1", "h|~|/a|200|~|~|~"},
+        {"a virtual host", "common", "x.org:443 ::1 - ann" WHEN "\"GET /a\" 200 1",
          "::1|x.org:443|/a|200|~|~|~"},
-        {"a list as the client", wp_log_parse_common, "192.0.2.1, 10.0.0.1 - -" WHEN "\"GET /a\" 200 1",
+        {"a list as the client", "common", "192.0.2.1, 10.0.0.1 - -" WHEN "\"GET /a\" 200 1",
          "192.0.2.1,,10.0.0.1|~|/a|200|~|~|~"},
-        {"trailing fields", wp_log_parse_common,
+        {"trailing fields", "common",
          "h - -" WHEN "\"GET /a\" 200 1 \"r\" \"a\" 0.003 \"192.0.2.1, 10.0.0.1\" x",
          "h|~|/a|200|r|a|192.0.2.1, 10.0.0.1"},
-        {"cut in the agent", wp_log_parse_common, "h - -" WHEN "\"GET /a\" 200 1 \"r\" \"Moz", NULL},
-        {"cut in the status", wp_log_parse_common, "h - -" WHEN "\"GET /a\" 20", NULL},
-        {"cut in the time", wp_log_parse_common, "h - - [01/Mar/2025:10:00:00 +00", NULL},
-        {"squid", wp_log_parse_squid,
-         "1740823200.000    12 ::1 TCP_MISS/304 9 GET http://x.org/a - HIER_NONE/- -",
+        {"cut in the agent", "common", "h - -" WHEN "\"GET /a\" 200 1 \"r\" \"Moz", NULL},
+        {"cut in the status", "common", "h - -" WHEN "\"GET /a\" 20", NULL},
+        {"cut in the time", "common", "h - - [01/Mar/2025:10:00:00 +00", NULL},
+        {"squid", "squid", "1740823200.000    12 ::1 TCP_MISS/304 9 GET http://x.org/a - HIER_NONE/- -",
          "::1|~|http://x.org/a|304|~|~|~"},
-        {"caddy", wp_log_parse_caddy,
+        {"caddy", "caddy",
          "{\"ts\":1740823200,\"status\":200,\"request\":{\"remote_addr\":\"[::1]:5\",\"method\":\"GET\","
          "\"host\":\"x.org\",\"uri\":\"/a\",\"headers\":{\"User-Agent\":[\"a\"]}}}",
          "[::1]:5|x.org|/a|200||a|~"},
-        {"caddy's other messages", wp_log_parse_caddy, "{\"ts\":1740823200,\"msg\":\"serving\"}", NULL},
+        {"caddy's other messages", "caddy", "{\"ts\":1740823200,\"msg\":\"serving\"}", NULL},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(rows); i++) {
-        g_autofree char *fields = fields_of(rows[i].parse, rows[i].text);
+        g_autofree char *fields = fields_of(rows[i].format, rows[i].text);
         if (g_strcmp0(fields, rows[i].fields) != 0)
             g_test_fail_printf("row: %s gave %s", rows[i].name, fields ? fields : "nothing");
     }
@@ -106,14 +103,14 @@ static int by_value(const void *left, const void *right) {
 
 static void test_a_spool_sorts_more_than_it_holds_in_memory(void) {
     const int count = 100003;
-    g_autoptr(WpRecordFile) spool = wp_record_file_new(sizeof(int), by_value);
+    g_autoptr(WpRecordFile) file = wp_record_file_new(sizeof(int), by_value);
     for (int i = 0; i < count; i++)
-        wp_record_file_add(spool, &(int){(int)((gint64)i * 7919 % count)});
+        wp_record_file_add(file, &(int){(int)((gint64)i * 7919 % count)});
     int expected = 0;
-    for (int value; wp_record_file_next(spool, &value); expected++)
+    for (int value; wp_record_file_next(file, &value); expected++)
         g_assert_cmpint(value, ==, expected);
     g_assert_cmpint(expected, ==, count);
-    g_assert_true(wp_record_file_succeeded(spool, NULL));
+    g_assert_true(wp_record_file_succeeded(file, NULL));
 }
 
 int main(int argc, char **argv) {
@@ -121,6 +118,6 @@ int main(int argc, char **argv) {
     g_test_add_func("/import/lines-give-their-fields", test_lines_give_their_fields);
     g_test_add_func("/import/spellings-of-one-time-agree", test_spellings_of_one_time_agree);
     g_test_add_func("/import/log-times-are-true-times", test_log_times_in_any_zone_are_true_times);
-    g_test_add_func("/import/spool-sorts", test_a_spool_sorts_more_than_it_holds_in_memory);
+    g_test_add_func("/import/file-sorts", test_a_spool_sorts_more_than_it_holds_in_memory);
     return g_test_run();
 }

@@ -1,10 +1,11 @@
 /* Staged actions come out once, in order, and never ahead of the time that they are asked for. */
 #include <glib/gstdio.h>
 
+#include "store/db/sql.h"
 #include "store/staging.h"
 
 #define REPLICAS 3
-#define SIGHTINGS 12000
+#define ACTIONS 12000
 #define NOW G_TIME_SPAN_HOUR
 
 typedef struct {
@@ -30,12 +31,12 @@ static void tear_down(World *world, G_GNUC_UNUSED const void *data) {
 }
 
 static void test_backlogs_merge_in_order(World *world, G_GNUC_UNUSED const void *data) {
-    g_autoptr(GRand) chance = g_rand_new_with_seed(1);
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
     GArray *backlogs[REPLICAS];
     for (int i = 0; i < REPLICAS; i++)
         backlogs[i] = wp_actions_new();
-    for (gint64 stamp = 1; stamp <= SIGHTINGS; stamp++) {
-        int draw = g_rand_int_range(chance, 0, 20); /* the last replica is far the busiest */
+    for (gint64 stamp = 1; stamp <= ACTIONS; stamp++) {
+        int draw = g_rand_int_range(random, 0, 20); /* the last replica is far the busiest */
         g_array_append_vals(backlogs[MIN(draw, REPLICAS - 1)], &(WpAction){.stamp = stamp}, 1);
     }
     for (int i = 0; i < REPLICAS; i++) {
@@ -43,7 +44,7 @@ static void test_backlogs_merge_in_order(World *world, G_GNUC_UNUSED const void 
         g_array_unref(backlogs[i]);
     }
     gint64 last = 0;
-    const gint64 limits[] = {0, 1, 700, 701, 10000, SIGHTINGS};
+    const gint64 limits[] = {0, 1, 700, 701, 10000, ACTIONS};
     for (gsize limit = 0; limit < G_N_ELEMENTS(limits); limit++) {
         for (gboolean has_more = TRUE; has_more;) {
             g_autoptr(GArray) taken = wp_actions_new();

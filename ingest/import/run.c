@@ -8,8 +8,9 @@
 #include "store/log.h"
 #include "store/pages.h"
 
+/* Written links, gathered by page, and bookmarks, by folder. */
+
 #define ENTRIES_A_TRANSACTION 4096
-#define PATHS_A_TRANSACTION 2000
 
 typedef struct {
     WpImportedList stored;
@@ -24,16 +25,16 @@ static void list_free(void *data) {
     g_free(list);
 }
 
-static char *address_of(const WpPlace *place) {
-    return g_strconcat(place->page.url.origin, place->page.url.path, NULL);
+static char *address_of(const WpSeenUrl *seen) {
+    return g_strconcat(seen->page.url.origin, seen->page.url.path, NULL);
 }
 
 /* WP_SKIPPED_REASONS if there is none. */
 static WpSkipReason reason_to_skip(const WpImportJob *job, const WpListEntry *entry) {
-    const WpPlace *from = entry->from ? entry->from : entry->to;
+    const WpSeenUrl *from = entry->from ? entry->from : entry->to;
     /* People bookmark all the web, and a store of one site should stay one. */
     gboolean wants_one_site = job->plan->site || (!entry->from && wp_site_choice_id(job->site));
-    if ((wants_one_site && !from->is_on_site) || wp_places_are_apart(from, entry->to) ||
+    if ((wants_one_site && !from->is_on_site) || wp_seen_urls_are_apart(from, entry->to) ||
         !g_str_equal(from->page.url.origin, entry->to->page.url.origin))
         return WP_SKIPPED_OTHER_SITE;
     if (from->is_on_site && !(from->is_in_folder && entry->to->is_in_folder))
@@ -70,11 +71,11 @@ static GPtrArray *gather(WpImportJob *job) {
 }
 
 static void drop_repeats(WpImportJob *job, List *list) {
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) listed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     guint kept = 0;
     for (guint i = 0; i < list->entries->len; i++) {
         WpListEntry *entry = list->entries->pdata[i];
-        if (g_hash_table_add(seen, address_of(entry->to))) {
+        if (g_hash_table_add(listed, address_of(entry->to))) {
             list->entries->pdata[kept++] = entry;
             g_ptr_array_add(list->stored.pages, &entry->to->page);
         } else {
@@ -101,7 +102,7 @@ static void count(WpImportJob *job, const List *list) {
     }
 }
 
-gboolean wp_store_lists(WpImportJob *job, GError **error) {
+static gboolean store_lists(WpImportJob *job, GError **error) {
     g_autoptr(GPtrArray) lists = gather(job);
     g_autoptr(GPtrArray) batch = g_ptr_array_new();
     guint entries = 0;
@@ -122,16 +123,20 @@ gboolean wp_store_lists(WpImportJob *job, GError **error) {
     return TRUE;
 }
 
-static gboolean store_some(WpImportJob *job, gboolean are_served, GError **error) {
-    const GPtrArray *places = wp_places_all(job->places);
+/* What outsiders were served or refused. */
+
+#define PATHS_A_TRANSACTION 2000
+
+static gboolean store_some_proofs(WpImportJob *job, gboolean are_served, GError **error) {
+    const GPtrArray *urls = wp_seen_urls_all(job->urls);
     g_autoptr(GPtrArray) paths = g_ptr_array_new();
-    for (guint i = 0; i < places->len; i++) {
-        const WpPlace *place = places->pdata[i];
-        gboolean is_refused = place->refused_at && place->refused_at >= place->served_at;
-        gboolean is_served = place->served_at && !is_refused &&
-                             !g_hash_table_contains(job->crawler_addresses, &place->served_to);
-        if (place->is_on_site && place->is_in_folder && (are_served ? is_served : is_refused))
-            g_ptr_array_add(paths, place->page.url.path);
+    for (guint i = 0; i < urls->len; i++) {
+        const WpSeenUrl *seen = urls->pdata[i];
+        gboolean is_refused = seen->refused_at && seen->refused_at >= seen->served_at;
+        gboolean is_served = seen->served_at && !is_refused &&
+                             !g_hash_table_contains(job->crawler_addresses, &seen->served_to);
+        if (seen->is_on_site && seen->is_in_folder && (are_served ? is_served : is_refused))
+            g_ptr_array_add(paths, seen->page.url.path);
     }
     for (guint first = 0; first < paths->len; first += PATHS_A_TRANSACTION)
         if (!wp_store_import_proofs(job->store, wp_site_choice_id(job->site),
@@ -141,9 +146,11 @@ static gboolean store_some(WpImportJob *job, gboolean are_served, GError **error
     return TRUE;
 }
 
-gboolean wp_store_proofs(WpImportJob *job, GError **error) {
-    return store_some(job, FALSE, error) && store_some(job, TRUE, error);
+static gboolean store_proofs(WpImportJob *job, GError **error) {
+    return store_some_proofs(job, FALSE, error) && store_some_proofs(job, TRUE, error);
 }
+
+/* Views, in order of time. */
 
 #define VIEWS_A_TRANSACTION 4096
 #define LOOK_BACK 8
@@ -206,7 +213,7 @@ static void sort_candidates(WpImportJob *job, WpRecordFile *sorted) {
         if (!is_on_wanted_site(job, &view))
             continue;
         if (view.referrer && ((view.file->is_one_sites && !view.referrer->is_on_site) ||
-                              wp_places_are_apart(view.page, view.referrer)))
+                              wp_seen_urls_are_apart(view.page, view.referrer)))
             view.referrer = NULL;
         if (view.page->is_apart && view.flags & WP_VIEW_BY_TIME)
             view.flags |= WP_VIEW_FROM_SITE;
@@ -245,9 +252,9 @@ static const GArray *live_periods_of(Storing *storing, WpSiteId site, GError **e
 }
 
 /* A server may be appending too, but not within our transaction. */
-static void count_click(const WpEvent *event, const WpViewUpdate *news, void *data) {
+static void count_click(const WpEvent *event, const WpViewUpdate *update, void *data) {
     Storing *storing = data;
-    if (event->id >= storing->span.first_event && event->id <= storing->span.last_event && news->is_click)
+    if (event->id >= storing->span.first_event && event->id <= storing->span.last_event && update->is_click)
         storing->job->summary->clicks++;
 }
 
@@ -303,7 +310,8 @@ static gboolean store_batch(Storing *storing, GError **error) {
     return !storing->follower || catch_up(storing, error);
 }
 
-gboolean wp_store_views(WpImportJob *job, const WpImportRun *run, WpFollower *follower, GError **error) {
+/* `follower` may be NULL; else it learns from the views as they are stored, and the clicks are counted. */
+static gboolean store_views(WpImportJob *job, const WpImportRun *run, WpFollower *follower, GError **error) {
     g_autoptr(WpRecordFile) sorted = wp_record_file_new(sizeof(WpCandidate), by_time);
     sort_candidates(job, sorted);
     if (!wp_record_file_succeeded(job->candidates, error))
@@ -336,6 +344,8 @@ gboolean wp_store_views(WpImportJob *job, const WpImportRun *run, WpFollower *fo
     return wp_record_file_succeeded(sorted, error) && store_batch(&storing, error);
 }
 
+/* The whole import. */
+
 static void skips_clear(void *skips) {
     g_free(((WpImportSkips *)skips)->first_file);
 }
@@ -362,18 +372,18 @@ static gboolean choose_site(WpImportJob *job, GError **error) {
     gboolean has_log = FALSE;
     for (guint i = 0; i < job->file_count; i++)
         has_log |= job->files[i].is_one_sites && job->files[i].views > 0;
-    return wp_site_choice_settle(job->site, job->places, has_log, job->summary->remarks, error);
+    return wp_site_choice_settle(job->site, job->urls, has_log, job->summary->remarks, error);
 }
 
 static gboolean store_all(WpImportJob *job, GError **error) {
     g_autoptr(WpImportRun) run = wp_import_run_begin(job->store, error);
     /* Lists come first, because a referrer counts only if it names a page that is known. */
-    if (!run || !wp_store_lists(job, error) || !wp_store_proofs(job, error))
+    if (!run || !store_lists(job, error) || !store_proofs(job, error))
         return FALSE;
     g_autoptr(WpFollower) follower = NULL;
     if (job->plan->follow && !(follower = wp_follower_load(job->store, job->plan->follow, error)))
         return FALSE;
-    return wp_store_views(job, run, follower, error) && wp_import_run_finish(job->store, run, error) &&
+    return store_views(job, run, follower, error) && wp_import_run_finish(job->store, run, error) &&
            (!follower || wp_follower_save(follower, 0, error));
 }
 
