@@ -14,7 +14,7 @@
 
 struct WpAnalyst {
     const WpSettings *settings;
-    pthread_t thread;
+    WpTaskThread thread;
     atomic_bool refuses_calls;
     atomic_int_fast64_t last_asked; /* monotonic microseconds, as the next; 0 for never */
 
@@ -23,10 +23,6 @@ struct WpAnalyst {
     WpStore *store;
     WpFollower *follower;
     WpHistory *history;
-
-    pthread_mutex_t mutex; /* guards the rest */
-    pthread_cond_t changed;
-    gboolean is_stopping;
 };
 
 static void unload(WpAnalyst *analyst) {
@@ -69,17 +65,11 @@ static void tend(WpAnalyst *analyst) {
 static void *run(void *data) {
     WpAnalyst *analyst = data;
     wp_thread_give_way();
-    for (gboolean goes_on = TRUE; goes_on;) {
+    do {
         pthread_mutex_lock(&analyst->turn);
         tend(analyst);
         pthread_mutex_unlock(&analyst->turn);
-        struct timespec until = wp_deadline_in(TEND_MS);
-        pthread_mutex_lock(&analyst->mutex);
-        if (!analyst->is_stopping)
-            wp_wait_until(&analyst->changed, &analyst->mutex, &until);
-        goes_on = !analyst->is_stopping;
-        pthread_mutex_unlock(&analyst->mutex);
-    }
+    } while (wp_task_thread_rest(&analyst->thread, TEND_MS));
     return NULL;
 }
 
@@ -87,9 +77,7 @@ WpAnalyst *wp_analyst_start(const WpSettings *settings) {
     WpAnalyst *analyst = g_new0(WpAnalyst, 1);
     analyst->settings = settings;
     pthread_mutex_init(&analyst->turn, NULL);
-    pthread_mutex_init(&analyst->mutex, NULL);
-    wp_cond_init(&analyst->changed);
-    wp_thread_start(&analyst->thread, "analyst", run, analyst);
+    wp_task_thread_start(&analyst->thread, "analyst", run, analyst);
     return analyst;
 }
 
@@ -98,24 +86,18 @@ void wp_analyst_refuse_calls(WpAnalyst *analyst) {
 }
 
 void wp_analyst_stop(WpAnalyst *analyst) {
-    pthread_mutex_lock(&analyst->mutex);
-    analyst->is_stopping = TRUE;
-    pthread_cond_signal(&analyst->changed);
-    pthread_mutex_unlock(&analyst->mutex);
-    pthread_join(analyst->thread, NULL);
+    wp_task_thread_stop(&analyst->thread);
     unload(analyst);
     g_clear_pointer(&analyst->store, wp_store_close);
-    pthread_cond_destroy(&analyst->changed);
-    pthread_mutex_destroy(&analyst->mutex);
     pthread_mutex_destroy(&analyst->turn);
     g_free(analyst);
 }
 
 void wp_analyst_prepare(WpAnalyst *analyst) {
     analyst->last_asked = g_get_monotonic_time();
-    pthread_mutex_lock(&analyst->mutex);
-    pthread_cond_signal(&analyst->changed);
-    pthread_mutex_unlock(&analyst->mutex);
+    pthread_mutex_lock(&analyst->thread.mutex);
+    pthread_cond_signal(&analyst->thread.changed);
+    pthread_mutex_unlock(&analyst->thread.mutex);
 }
 
 json_t *wp_analyst_answer(WpAnalyst *analyst, const WpApiRoute *route, WpApiCall call, GError **error) {

@@ -45,3 +45,28 @@ struct timespec wp_deadline_in(gint64 milliseconds) {
 gboolean wp_wait_until(pthread_cond_t *cond, pthread_mutex_t *mutex, const struct timespec *deadline) {
     return pthread_cond_timedwait(cond, mutex, deadline) == 0;
 }
+
+void wp_task_thread_start(WpTaskThread *thread, const char *name, void *(*run)(void *), void *data) {
+    pthread_mutex_init(&thread->mutex, NULL);
+    wp_cond_init(&thread->changed);
+    wp_thread_start(&thread->id, name, run, data);
+}
+
+void wp_task_thread_stop(WpTaskThread *thread) {
+    pthread_mutex_lock(&thread->mutex);
+    thread->is_stopping = TRUE;
+    pthread_cond_signal(&thread->changed);
+    pthread_mutex_unlock(&thread->mutex);
+    pthread_join(thread->id, NULL);
+    pthread_cond_destroy(&thread->changed);
+    pthread_mutex_destroy(&thread->mutex);
+}
+
+gboolean wp_task_thread_rest(WpTaskThread *thread, gint64 milliseconds) {
+    struct timespec until = wp_deadline_in(milliseconds);
+    pthread_mutex_lock(&thread->mutex);
+    if (!thread->is_stopping)
+        wp_wait_until(&thread->changed, &thread->mutex, &until);
+    pthread_mutex_unlock(&thread->mutex);
+    return !thread->is_stopping;
+}

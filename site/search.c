@@ -32,11 +32,6 @@ static void search_clear(Search *search) {
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Search, search_clear)
 
-static void give_back(const WpMapLender *lender) {
-    if (lender->give_back)
-        lender->give_back(lender->data);
-}
-
 /* NULL for a search of several sites. */
 static const WpMapSite *site_of(const Search *search, const WpMap *map) {
     return search->audience.site ? wp_map_site(map, search->audience.site) : wp_map_only_site(map);
@@ -160,7 +155,7 @@ static void list(const Search *search, const WpMap *map, const GArray *found, Wp
     }
 }
 
-gboolean wp_search(WpStore *store, const WpMapLender *lender, const WpRankSettings *settings,
+gboolean wp_search(WpStore *store, const WpMap *own, WpLiveMap *live, const WpRankSettings *settings,
                    const WpQuery *query, WpResults *results, GError **error) {
     g_autofree char *words = g_utf8_make_valid(query->words, -1);
     g_auto(Search) search = {.store = store,
@@ -170,20 +165,22 @@ gboolean wp_search(WpStore *store, const WpMapLender *lender, const WpRankSettin
                              .terms = wp_terms_parse(words, FALSE)};
     *results = (WpResults){.text = g_string_chunk_new(8192)};
     gboolean has_words = search.terms->count > 0;
-    look_at_map(&search, lender->borrow(lender->data), has_words);
-    give_back(lender);
+    look_at_map(&search, own ? own : wp_live_map_lock(live), has_words);
+    if (!own)
+        wp_live_map_unlock(live);
 
     if (has_words && !(search.choices = wp_store_choices(store, query->audience.site, words, error)))
         return FALSE;
     wp_text_begin(store, &search.audience, &search.visible);
     if (has_words)
         match(&search, words, results);
-    const WpMap *map = lender->borrow(lender->data);
+    const WpMap *map = own ? own : wp_live_map_lock(live);
     g_autoptr(GArray) found = rank(&search, map, settings, results);
     list(&search, map, found, results);
     if (query->trace)
         g_array_append_vals(query->trace->found, found->data, found->len);
-    give_back(lender);
+    if (!own)
+        wp_live_map_unlock(live);
 
     for (WpResult *result = results->items; result < results->items + results->count; result++)
         if (wp_is_visible(&search.visible, result->page))

@@ -3,7 +3,7 @@
 #include "core/search/activation.h"
 #include "core/search/matches.h"
 #include "core/search/results.h"
-#include "store/store.h"
+#include "ingest/live_map.h"
 
 typedef struct {
     const char *words;
@@ -16,17 +16,11 @@ typedef struct {
     WpAudience audience;
     char *scope_path;   /* owned: the page whose version or language the results keep to; or NULL */
     const char *origin; /* as in wp_listing_init */
-    WpTrace *trace;     /* unless NULL, it is filled; the lender must then keep the map unchanged */
+    WpTrace *trace;     /* unless NULL, it is filled; the map must then be the caller's own */
 } WpQuery;
 
-/* How to borrow the map, which is not held while the disk is used. */
-typedef struct {
-    const WpMap *(*borrow)(void *data);
-    void (*give_back)(void *data); /* may be NULL */
-    void *data;
-} WpMapLender;
-
-gboolean wp_search(WpStore *store, const WpMapLender *lender, const WpRankSettings *settings,
+/* It takes a map of the caller's own, or else a live one, which it does not hold while it uses the disk. */
+gboolean wp_search(WpStore *store, const WpMap *own, WpLiveMap *live, const WpRankSettings *settings,
                    const WpQuery *query, WpResults *results, GError **error);
 
 void wp_query_clear(WpQuery *query);

@@ -11,12 +11,9 @@ struct WpSearchThread {
     WpStore *store;
     WpLiveMap *map;
     guint a_second;
-    pthread_t thread;
-    pthread_mutex_t mutex; /* guards the rest */
-    pthread_cond_t changed;
+    WpTaskThread thread; /* its mutex guards the rest */
     GPtrArray *waiting;
     WpRate rates[CLIENT_SLOTS];
-    gboolean is_stopping;
 };
 
 static WpRate *rate_of(WpSearchThread *searches, const WpSearchTask *task) {
@@ -24,35 +21,27 @@ static WpRate *rate_of(WpSearchThread *searches, const WpSearchTask *task) {
 }
 
 static WpSearchTask *next_task(WpSearchThread *searches) {
-    pthread_mutex_lock(&searches->mutex);
+    pthread_mutex_lock(&searches->thread.mutex);
     GPtrArray *waiting = searches->waiting;
-    while (waiting->len == 0 && !searches->is_stopping)
-        pthread_cond_wait(&searches->changed, &searches->mutex);
+    while (waiting->len == 0 && !searches->thread.is_stopping)
+        pthread_cond_wait(&searches->thread.changed, &searches->thread.mutex);
     guint chosen = 0;
     for (guint i = 1; i < waiting->len; i++)
         if (rate_of(searches, waiting->pdata[i])->paid_until <
             rate_of(searches, waiting->pdata[chosen])->paid_until)
             chosen = i;
     WpSearchTask *task = waiting->len ? g_ptr_array_steal_index(waiting, chosen) : NULL;
-    pthread_mutex_unlock(&searches->mutex);
+    pthread_mutex_unlock(&searches->thread.mutex);
     return task;
-}
-
-static const WpMap *borrow_map(void *map) {
-    return wp_live_map_lock(map);
-}
-
-static void give_back_map(void *map) {
-    wp_live_map_unlock(map);
 }
 
 static void *run(void *data) {
     WpSearchThread *searches = data;
     wp_thread_give_way();
-    const WpMapLender lender = {borrow_map, give_back_map, searches->map};
     for (WpSearchTask *task; (task = next_task(searches));) {
         if (!task->is_abandoned)
-            wp_search(searches->store, &lender, &task->rank, &task->query, &task->results, &task->error);
+            wp_search(searches->store, NULL, searches->map, &task->rank, &task->query, &task->results,
+                      &task->error);
         task->on_done(task);
     }
     return NULL;
@@ -64,20 +53,12 @@ WpSearchThread *wp_search_thread_start(WpStore *store, WpLiveMap *map, guint sea
     searches->map = map;
     searches->a_second = searches_a_second;
     searches->waiting = g_ptr_array_new();
-    pthread_mutex_init(&searches->mutex, NULL);
-    pthread_cond_init(&searches->changed, NULL);
-    wp_thread_start(&searches->thread, "search", run, searches);
+    wp_task_thread_start(&searches->thread, "search", run, searches);
     return searches;
 }
 
 void wp_search_thread_stop(WpSearchThread *searches) {
-    pthread_mutex_lock(&searches->mutex);
-    searches->is_stopping = TRUE;
-    pthread_cond_signal(&searches->changed);
-    pthread_mutex_unlock(&searches->mutex);
-    pthread_join(searches->thread, NULL);
-    pthread_cond_destroy(&searches->changed);
-    pthread_mutex_destroy(&searches->mutex);
+    wp_task_thread_stop(&searches->thread);
     g_ptr_array_unref(searches->waiting);
     g_free(searches);
 }
@@ -87,7 +68,7 @@ WpSearchAdmission wp_search_thread_submit(WpSearchThread *searches, WpSearchTask
     /* Keystrokes leave half of the burst for the search that they end in. */
     guint burst = a_second * BURST_SECONDS / (task->query.is_typing ? 2 : 1);
     WpSearchAdmission admission = WP_SEARCH_ACCEPTED;
-    pthread_mutex_lock(&searches->mutex);
+    pthread_mutex_lock(&searches->thread.mutex);
     if (searches->waiting->len >= MOST_WAITING) {
         admission = WP_SEARCH_TOO_BUSY;
     } else if (!wp_rate_take(rate_of(searches, task), g_get_monotonic_time(), G_USEC_PER_SEC / a_second,
@@ -95,8 +76,8 @@ WpSearchAdmission wp_search_thread_submit(WpSearchThread *searches, WpSearchTask
         admission = WP_SEARCH_TOO_OFTEN;
     } else {
         g_ptr_array_add(searches->waiting, task);
-        pthread_cond_signal(&searches->changed);
+        pthread_cond_signal(&searches->thread.changed);
     }
-    pthread_mutex_unlock(&searches->mutex);
+    pthread_mutex_unlock(&searches->thread.mutex);
     return admission;
 }

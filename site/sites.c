@@ -281,11 +281,6 @@ static void start_inspector(WpSites *sites) {
         wp_inspector_start(sites->inspecting, sites->list->len, sites->stores[INSPECTOR_STORE]);
 }
 
-static const WpRankSettings *rank_settings_for(const WpMap *map, WpSiteId id, void *settings) {
-    const WpMapSite *site = wp_map_site(map, id);
-    return &wp_settings_for(settings, &(WpUrl){.origin = site->origin, .path = site->home})->rank;
-}
-
 /* Of the servers that offer to crawl the same sites, one does. A single site's mark is its id. */
 static WpSiteId mark_of_crawled_sites(const WpSites *sites) {
     guint32 sum = 0;
@@ -310,8 +305,7 @@ gboolean wp_sites_start(WpSites *sites, GError **error) {
                      &(WpReplica){name, sites->plan.started, mark_of_crawled_sites(sites)});
     sites->services.search = sites->search = wp_search_thread_start(
         sites->stores[SEARCH_STORE], wp_learner_map(sites->learner), all->limits.searches);
-    sites->study =
-        wp_study_thread_start(sites->stores[STUDY_STORE], sites->learner, rank_settings_for, (void *)all);
+    sites->study = wp_study_thread_start(sites->stores[STUDY_STORE], sites->learner, all);
     start_inspector(sites);
     return TRUE;
 }

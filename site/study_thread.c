@@ -29,12 +29,8 @@ struct WpStudyThread {
     WpStore *store;
     WpLearner *learner;
     WpLiveMap *map;
-    const WpRankSettings *(*settings_for)(const WpMap *map, WpSiteId site, void *data);
-    void *data;
-    pthread_t thread;
-    pthread_mutex_t mutex;
-    pthread_cond_t stopped;
-    WpStop stop;
+    const WpSettings *settings;
+    WpTaskThread thread;
 
     GArray *waits;    /* by site and clearance */
     gint64 rested_at; /* when the time that studies have taken is paid for */
@@ -82,19 +78,19 @@ static guint choose(WpStudyThread *studies, const WpMap *map, gboolean *any_due)
     return chosen;
 }
 
-static void study(WpStudyThread *studies, WpGraph *circle, const WpRankSettings *settings, Wait *wait) {
+static void study(WpStudyThread *studies, WpGraph *graph, const WpRankSettings *settings, Wait *wait) {
     gint64 start = now();
     gint64 worked_before = time_worked();
     for (gboolean has_more = TRUE; has_more;) {
-        has_more = wp_graph_take_links(circle, wp_live_map_lock(studies->map), settings);
+        has_more = wp_graph_take_links(graph, wp_live_map_lock(studies->map), settings);
         wp_live_map_unlock(studies->map);
         if (has_more) /* readers pass a waiting writer, so the learner needs a gap */
             g_usleep(1000);
-        if (wp_is_stopped(&studies->stop))
+        if (wp_is_stopped(&studies->thread.is_stopping))
             return;
     }
     g_autoptr(GError) error = NULL;
-    gboolean ok = wp_store_study_graph(studies->store, circle, &studies->stop, &error);
+    gboolean ok = wp_store_study_graph(studies->store, graph, &studies->thread.is_stopping, &error);
     if (error && !studies->is_failing)
         g_warning("related pages are not being brought up to date: %s", error->message);
     studies->is_failing = !ok;
@@ -113,55 +109,39 @@ static gint64 look(WpStudyThread *studies) {
     gboolean any_due = FALSE;
     const WpMap *map = wp_live_map_lock(studies->map);
     guint chosen = choose(studies, map, &any_due);
-    g_autoptr(WpGraph) circle =
+    g_autoptr(WpGraph) graph =
         chosen ? wp_graph_new(map, chosen / WP_STUDIES_A_SITE, chosen % WP_STUDIES_A_SITE) : NULL;
+    const WpMapSite *site = wp_map_site(map, chosen / WP_STUDIES_A_SITE);
     const WpRankSettings *settings =
-        chosen ? studies->settings_for(map, chosen / WP_STUDIES_A_SITE, studies->data) : NULL;
+        site ? &wp_settings_for(studies->settings, &(WpUrl){site->origin, site->home, NULL})->rank : NULL;
     wp_live_map_unlock(studies->map);
-    if (!circle)
+    if (!graph)
         return any_due ? LOOK_EVERY : LOOK_WHEN_IDLE;
-    study(studies, circle, settings, &g_array_index(studies->waits, Wait, chosen));
+    study(studies, graph, settings, &g_array_index(studies->waits, Wait, chosen));
     return 0;
 }
 
 static void *run(void *data) {
     WpStudyThread *studies = data;
     wp_thread_give_way();
-    while (!wp_is_stopped(&studies->stop)) {
-        struct timespec until = wp_deadline_in(look(studies));
-        pthread_mutex_lock(&studies->mutex);
-        while (!wp_is_stopped(&studies->stop) && wp_wait_until(&studies->stopped, &studies->mutex, &until))
-            continue;
-        pthread_mutex_unlock(&studies->mutex);
-    }
+    while (wp_task_thread_rest(&studies->thread, look(studies)))
+        continue;
     return NULL;
 }
 
-WpStudyThread *wp_study_thread_start(WpStore *store, WpLearner *learner,
-                                     const WpRankSettings *(*settings_for)(const WpMap *map, WpSiteId site,
-                                                                           void *data),
-                                     void *data) {
+WpStudyThread *wp_study_thread_start(WpStore *store, WpLearner *learner, const WpSettings *settings) {
     WpStudyThread *studies = g_new0(WpStudyThread, 1);
     studies->store = store;
     studies->learner = learner;
     studies->map = wp_learner_map(learner);
-    studies->settings_for = settings_for;
-    studies->data = data;
+    studies->settings = settings;
     studies->waits = g_array_new(FALSE, TRUE, sizeof(Wait));
-    pthread_mutex_init(&studies->mutex, NULL);
-    wp_cond_init(&studies->stopped);
-    wp_thread_start(&studies->thread, "study", run, studies);
+    wp_task_thread_start(&studies->thread, "study", run, studies);
     return studies;
 }
 
 void wp_study_thread_stop(WpStudyThread *studies) {
-    pthread_mutex_lock(&studies->mutex);
-    studies->stop = TRUE;
-    pthread_cond_broadcast(&studies->stopped);
-    pthread_mutex_unlock(&studies->mutex);
-    pthread_join(studies->thread, NULL);
-    pthread_cond_destroy(&studies->stopped);
-    pthread_mutex_destroy(&studies->mutex);
+    wp_task_thread_stop(&studies->thread);
     g_array_unref(studies->waits);
     g_free(studies);
 }

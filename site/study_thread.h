@@ -2,19 +2,14 @@
  * Ownership: the store is the thread's, and the learner and the settings must last, until it is stopped.
  * Errors:    trouble in the store is logged and tried again. */
 #pragma once
-#include "core/rank/suggest.h"
 #include "site/learner.h"
+#include "site/settings.h"
 
 typedef struct WpStudyThread WpStudyThread;
 
-/* `settings_for` is called on that thread, under the map's lock, for any site of the map. It never gives
- * NULL. */
-WpStudyThread *wp_study_thread_start(WpStore *store, WpLearner *learner,
-                                     const WpRankSettings *(*settings_for)(const WpMap *map, WpSiteId site,
-                                                                           void *data),
-                                     void *data);
+WpStudyThread *wp_study_thread_start(WpStore *store, WpLearner *learner, const WpSettings *settings);
 /* Abandons the study in hand, and frees the thread. */
-void wp_study_thread_stop(WpStudyThread *student);
+void wp_study_thread_stop(WpStudyThread *studies);
 
 /* How many sites' pages have changed since the studies that the learner's map has. For any thread. */
 guint wp_count_unstudied(WpLearner *learner);

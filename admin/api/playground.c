@@ -195,10 +195,6 @@ static json_t *list_results(const WpApiCall *call, const WpResults *results, con
     return rows;
 }
 
-static const WpMap *lend_map(void *map) {
-    return map;
-}
-
 json_t *wp_api_playground(const WpApiCall *call, GError **error) {
     g_auto(WpQuery) query = {0};
     json_auto_t *clues = json_array();
@@ -206,8 +202,7 @@ json_t *wp_api_playground(const WpApiCall *call, GError **error) {
         return NULL;
     g_autoptr(WpTrace) trace = query.trace = wp_trace_new();
     g_auto(WpResults) results = {.count = 0};
-    if (!wp_search(call->store, &(WpMapLender){.borrow = lend_map, .data = (void *)call->map},
-                   &call->settings->rank, &query, &results, error))
+    if (!wp_search(call->store, call->map, NULL, &call->settings->rank, &query, &results, error))
         return NULL;
     Nodes shown = {0};
     choose_nodes(&shown, trace, results.count);

@@ -16,10 +16,6 @@ typedef struct {
     WpQuery query;
 } Search;
 
-static const WpMap *borrow_map(void *owner) {
-    return ((const WpOwner *)owner)->map;
-}
-
 static void print_results(const WpResults *results) {
     WpListing listing = {.count = results->count};
     for (guint i = 0; i < results->count; i++) {
@@ -42,8 +38,8 @@ static gboolean answer(const char *words, void *data, GError **error) {
         return wp_refuse(error, "a query may have at most %d bytes; use fewer words", WP_QUERY_MAX_BYTES);
     search->query.words = words;
     g_auto(WpResults) results = {.count = 0};
-    if (!wp_search(search->owner.store, &(WpMapLender){.borrow = borrow_map, .data = &search->owner},
-                   &search->call->settings->rank, &search->query, &results, error))
+    if (!wp_search(search->owner.store, search->owner.map, NULL, &search->call->settings->rank,
+                   &search->query, &results, error))
         return FALSE;
     if (search->call->wants_json || wp_call_reads_lines(search->call))
         wp_print_string(wp_json_results(&results));

@@ -90,14 +90,12 @@ static void append_line(const WpAccess *access, GString *out) {
 
 struct WpAccessLog {
     const char *path;
-    pthread_t thread;
     int fd;
     gboolean is_failing;
     atomic_uint_fast64_t dropped;
-    atomic_bool is_stopping, must_reopen;
+    atomic_bool must_reopen;
 
-    pthread_mutex_t mutex; /* guards the rest */
-    pthread_cond_t changed;
+    WpTaskThread thread; /* its mutex guards the rest */
     GPtrArray *queue;
     gsize queued_bytes;
 };
@@ -123,7 +121,7 @@ static gboolean write_all(const WpAccessLog *log, const GString *text) {
     for (gsize done = 0; done < text->len;) {
         if (poll(&(struct pollfd){log->fd, POLLOUT, 0}, 1, PAUSE_MS) <= 0) {
             errno = EAGAIN;
-            if (log->is_stopping)
+            if (log->thread.is_stopping)
                 return FALSE;
             continue;
         }
@@ -156,15 +154,12 @@ static void write_lines(WpAccessLog *log, const GPtrArray *accesses) {
 static void *run(void *data) {
     WpAccessLog *log = data;
     for (gboolean is_last = FALSE; !is_last;) {
-        struct timespec until = wp_deadline_in(PAUSE_MS);
-        pthread_mutex_lock(&log->mutex);
-        if (!log->is_stopping)
-            wp_wait_until(&log->changed, &log->mutex, &until);
-        is_last = log->is_stopping;
+        is_last = !wp_task_thread_rest(&log->thread, PAUSE_MS);
+        pthread_mutex_lock(&log->thread.mutex);
         g_autoptr(GPtrArray) accesses = log->queue;
         log->queue = g_ptr_array_new_with_free_func(g_free);
         log->queued_bytes = 0;
-        pthread_mutex_unlock(&log->mutex);
+        pthread_mutex_unlock(&log->thread.mutex);
         if (atomic_exchange(&log->must_reopen, FALSE))
             reopen(log);
         write_lines(log, accesses);
@@ -185,33 +180,25 @@ WpAccessLog *wp_access_log_open(const char *path, GError **error) {
     log->path = path;
     log->fd = fd;
     log->queue = g_ptr_array_new_with_free_func(g_free);
-    pthread_mutex_init(&log->mutex, NULL);
-    wp_cond_init(&log->changed);
-    wp_thread_start(&log->thread, "access log", run, log);
+    wp_task_thread_start(&log->thread, "access log", run, log);
     return log;
 }
 
 void wp_access_log_close(WpAccessLog *log) {
-    pthread_mutex_lock(&log->mutex);
-    log->is_stopping = TRUE;
-    pthread_cond_signal(&log->changed);
-    pthread_mutex_unlock(&log->mutex);
-    pthread_join(log->thread, NULL);
+    wp_task_thread_stop(&log->thread);
     close(log->fd);
     g_ptr_array_unref(log->queue);
-    pthread_cond_destroy(&log->changed);
-    pthread_mutex_destroy(&log->mutex);
     g_free(log);
 }
 
 void wp_access_log_add(WpAccessLog *log, WpAccess *access) {
-    pthread_mutex_lock(&log->mutex);
+    pthread_mutex_lock(&log->thread.mutex);
     gboolean fits = access->size <= MOST_QUEUED_BYTES - log->queued_bytes;
     if (fits) {
         log->queued_bytes += access->size;
         g_ptr_array_add(log->queue, access);
     }
-    pthread_mutex_unlock(&log->mutex);
+    pthread_mutex_unlock(&log->thread.mutex);
     if (!fits) {
         log->dropped++;
         g_free(access);

@@ -28,11 +28,8 @@ typedef struct {
 } Change;
 
 struct WpHostChanges {
-    pthread_t thread;
-    pthread_mutex_t mutex; /* guards the rest */
-    pthread_cond_t changed;
+    WpTaskThread thread; /* its mutex guards the queue */
     GQueue waiting;
-    gboolean is_stopping;
 };
 
 /* The round that runs now may have begun before the last view or change, so this waits for the next too. */
@@ -103,11 +100,11 @@ static void carry_out(Change *change) {
 static void *run(void *data) {
     WpHostChanges *changes = data;
     for (;;) {
-        pthread_mutex_lock(&changes->mutex);
-        while (changes->waiting.length == 0 && !changes->is_stopping)
-            pthread_cond_wait(&changes->changed, &changes->mutex);
+        pthread_mutex_lock(&changes->thread.mutex);
+        while (changes->waiting.length == 0 && !changes->thread.is_stopping)
+            pthread_cond_wait(&changes->thread.changed, &changes->thread.mutex);
         Change *change = g_queue_pop_head(&changes->waiting);
-        pthread_mutex_unlock(&changes->mutex);
+        pthread_mutex_unlock(&changes->thread.mutex);
         if (!change)
             return NULL;
         carry_out(change);
@@ -117,31 +114,23 @@ static void *run(void *data) {
 
 WpHostChanges *wp_host_changes_start(void) {
     WpHostChanges *changes = g_new0(WpHostChanges, 1);
-    pthread_mutex_init(&changes->mutex, NULL);
-    pthread_cond_init(&changes->changed, NULL);
-    wp_thread_start(&changes->thread, "hosts", run, changes);
+    wp_task_thread_start(&changes->thread, "hosts", run, changes);
     return changes;
 }
 
 void wp_host_changes_stop(WpHostChanges *changes) {
-    pthread_mutex_lock(&changes->mutex);
-    changes->is_stopping = TRUE;
-    pthread_cond_signal(&changes->changed);
-    pthread_mutex_unlock(&changes->mutex);
-    pthread_join(changes->thread, NULL);
-    pthread_cond_destroy(&changes->changed);
-    pthread_mutex_destroy(&changes->mutex);
+    wp_task_thread_stop(&changes->thread);
     g_free(changes);
 }
 
 /* FALSE if too many wait. An accepted change must be left alone until its on_done. */
 static gboolean queue_change(WpHostChanges *changes, Change *change) {
-    pthread_mutex_lock(&changes->mutex);
+    pthread_mutex_lock(&changes->thread.mutex);
     gboolean fits = changes->waiting.length < MOST_WAITING;
     if (fits)
         g_queue_push_tail(&changes->waiting, change);
-    pthread_cond_signal(&changes->changed);
-    pthread_mutex_unlock(&changes->mutex);
+    pthread_cond_signal(&changes->thread.changed);
+    pthread_mutex_unlock(&changes->thread.mutex);
     return fits;
 }
 

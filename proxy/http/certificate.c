@@ -12,10 +12,6 @@ static void certificate_clear(void *data) {
     g_clear_pointer(&certificate->key, gnutls_privkey_deinit);
 }
 
-WpCertificate *wp_certificate_ref(WpCertificate *certificate) {
-    return g_atomic_rc_box_acquire(certificate);
-}
-
 void wp_certificate_unref(WpCertificate *certificate) {
     g_atomic_rc_box_release_full(certificate, certificate_clear);
 }
@@ -112,7 +108,7 @@ gboolean wp_certificate_file_reload(WpCertificateFile *file, GError **error) {
 
 WpCertificate *wp_certificate_file_get(WpCertificateFile *file) {
     pthread_mutex_lock(&file->mutex);
-    WpCertificate *certificate = wp_certificate_ref(file->certificate);
+    WpCertificate *certificate = g_atomic_rc_box_acquire(file->certificate);
     pthread_mutex_unlock(&file->mutex);
     return certificate;
 }

@@ -17,7 +17,6 @@ WpCertificate *wp_certificate_load(const char *chain_file, const char *key_file,
 /* Copies both. NULL on failure. */
 WpCertificate *wp_certificate_from(gnutls_x509_crt_t x509, gnutls_x509_privkey_t key);
 
-WpCertificate *wp_certificate_ref(WpCertificate *certificate);
 void wp_certificate_unref(WpCertificate *certificate);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpCertificate, wp_certificate_unref)

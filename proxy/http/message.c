@@ -57,7 +57,7 @@ gboolean wp_header_is_hop_by_hop(const WpHeaders *headers, const WpHeader *heade
            wp_headers_list_has(headers, "Connection", header->name);
 }
 
-gboolean wp_headers_connection_is_short(const WpHeaders *headers) {
+static gboolean connection_is_short(const WpHeaders *headers) {
     gsize length = 0;
     for (guint i = 0; i < headers->count; i++)
         if (wp_header_is(&headers->items[i], "Connection"))
@@ -72,7 +72,8 @@ gboolean wp_is_token(const char *text) {
     return *text != '\0';
 }
 
-gboolean wp_headers_content_length(const WpHeaders *headers, gint64 *length) {
+/* -1 without one. FALSE if it is no number, or repeated with different values. */
+static gboolean read_content_length(const WpHeaders *headers, gint64 *length) {
     *length = -1;
     for (guint i = 0; i < headers->count; i++) {
         if (!wp_header_is(&headers->items[i], "Content-Length"))
@@ -108,7 +109,7 @@ static gboolean is_host(const char *host) {
 }
 
 static WpFault check_framing(WpRequest *request, guint codings) {
-    if (!wp_headers_content_length(&request->headers, &request->body_length))
+    if (!read_content_length(&request->headers, &request->body_length))
         return (WpFault){400, "Content-Length is no number, or stands twice with different values"};
     if (codings == 0)
         return (WpFault){0};
@@ -126,7 +127,7 @@ WpFault wp_request_check(WpRequest *request) {
         return (WpFault){400, "the request line has a character that it may not have"};
     if (request->headers.count > WP_MOST_HEADER_FIELDS)
         return (WpFault){431, "there are more than " G_STRINGIFY(WP_MOST_HEADER_FIELDS) " header fields"};
-    if (!wp_headers_connection_is_short(&request->headers))
+    if (!connection_is_short(&request->headers))
         return (WpFault){431, "Connection is longer than " G_STRINGIFY(WP_MOST_CONNECTION_BYTES) " bytes"};
     guint hosts = 0;
     guint codings = 0;
@@ -182,14 +183,14 @@ static const char *end_head(WpResponse *response) {
         return NULL;
     }
     response->is_complete = TRUE;
-    if (!wp_headers_connection_is_short(&response->headers))
+    if (!connection_is_short(&response->headers))
         return "its Connection is longer than " G_STRINGIFY(WP_MOST_CONNECTION_BYTES) " bytes";
     g_autofree char *coding = wp_headers_join(&response->headers, "Transfer-Encoding");
     if (coding) {
         response->body_length = -1;
         return g_ascii_strcasecmp(coding, "chunked") == 0 ? NULL : "its Transfer-Encoding is not chunked";
     }
-    if (!wp_headers_content_length(&response->headers, &response->body_length))
+    if (!read_content_length(&response->headers, &response->body_length))
         return "its Content-Length is no number, or stands twice with different values";
     return NULL;
 }

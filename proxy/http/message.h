@@ -42,14 +42,10 @@ gboolean wp_value_is(const char *value, const char *expected);
 /* Whether a field concerns one connection only, and so must not be passed on. */
 gboolean wp_header_is_hop_by_hop(const WpHeaders *headers, const WpHeader *header);
 
-/* Connection is searched once for each field, so a long one would hold up the whole loop. */
+/* Connection is searched once for each header, so a long one would hold up the whole loop. */
 #define WP_MOST_CONNECTION_BYTES 512
-gboolean wp_headers_connection_is_short(const WpHeaders *headers);
 
 gboolean wp_is_token(const char *text);
-
-/* Content-Length: -1 without one. FALSE if it is no number, or repeated with different values. */
-G_GNUC_WARN_UNUSED_RESULT gboolean wp_headers_content_length(const WpHeaders *headers, gint64 *length);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WpHeaders, wp_headers_clear)
 
