@@ -9,11 +9,10 @@
 /* Of a row with a path: whether it goes to the site ?2, which has the folder ?4 of the origin ?3. With no
  * origin, all rows do. Paths are ASCII. */
 #define PASSES "path >= ?4 AND path < ?4 || '\x7f' AND (?3 = '' OR " WP_SITE_AT("?3", "path") " = ?2)"
-#define HANDOVER(it)                                                                                         \
-    wp_sql_int((it)->giver), wp_sql_int((it)->taker), wp_sql_text((it)->origin), wp_sql_text((it)->folder)
+#define HANDOVER(it) (it)->giver, (it)->taker, (it)->origin, (it)->folder
 #define SELECT_ADDRESSES                                                                                     \
-    "SELECT id, known.origin, folder, site.origin, home, declared FROM site_origin AS known JOIN site ON "   \
-    "id = known.site"
+    "SELECT id, known.origin, folder, site.origin, home, declared"                                           \
+    " FROM site_origin AS known JOIN site ON id = known.site"
 
 typedef struct {
     WpSiteId giver, taker;
@@ -30,8 +29,7 @@ static void clear_address(void *data) {
 GArray *wp_folders_list(WpStore *store, const char *origin) {
     GArray *addresses = g_array_new(FALSE, FALSE, sizeof(WpSiteAddress));
     g_array_set_clear_func(addresses, clear_address);
-    WpRows *rows = origin ? wp_sql(store, SELECT_ADDRESSES " WHERE known.origin = ?1 ORDER BY folder",
-                                   wp_sql_text(origin))
+    WpRows *rows = origin ? wp_sql(store, SELECT_ADDRESSES " WHERE known.origin = ?1 ORDER BY folder", origin)
                           : wp_sql(store, SELECT_ADDRESSES " ORDER BY known.origin, folder");
     while (wp_sql_row(store, rows)) {
         WpSiteAddress address = {
@@ -59,12 +57,11 @@ char *wp_folder_of(const char *path) {
 }
 
 void wp_folders_drop_address(WpStore *store, const char *origin, const char *folder) {
-    wp_sql_run(store, "DELETE FROM site_origin WHERE origin = ?1 AND folder = ?2", wp_sql_text(origin),
-               wp_sql_text(folder));
+    wp_sql_run(store, "DELETE FROM site_origin WHERE origin = ?1 AND folder = ?2", origin, folder);
     wp_sql_run(store,
                "UPDATE site_origin SET folder = '/' WHERE origin = ?1"
                " AND (SELECT count(*) FROM site_origin WHERE origin = ?1) = 1",
-               wp_sql_text(origin));
+               origin);
     wp_rows_announce_rewrite(store);
 }
 
@@ -101,9 +98,8 @@ static void read_afresh(WpStore *store, WpSiteId site) {
     wp_sql_run(store,
                "UPDATE page SET target = 0, kind = CASE kind WHEN ?2 THEN ?3 ELSE kind END"
                " WHERE site = ?1 AND (SELECT site FROM page AS other WHERE other.id = page.target) != ?1",
-               wp_sql_int(site), wp_sql_int(WP_COPY_PAGE), wp_sql_int(WP_COPY_DOUBTED));
-    wp_sql_run(store, "UPDATE page SET " WP_READ_AFRESH " WHERE site = ?1 AND digest IS NOT NULL",
-               wp_sql_int(site));
+               site, WP_COPY_PAGE, WP_COPY_DOUBTED);
+    wp_sql_run(store, "UPDATE page SET " WP_READ_AFRESH " WHERE site = ?1 AND digest IS NOT NULL", site);
 }
 
 static gboolean has_pages(WpStore *store, const Handover *handover) {
@@ -112,16 +108,16 @@ static gboolean has_pages(WpStore *store, const Handover *handover) {
 }
 
 static void pass_pages(WpStore *store, const Handover *handover) {
-    WpSqlValue giver = wp_sql_int(handover->giver);
-    WpSqlValue taker = wp_sql_int(handover->taker);
+    WpSiteId giver = handover->giver;
+    WpSiteId taker = handover->taker;
     wp_sql_run(store,
                "UPDATE missing SET site = ?2 WHERE site = ?1 AND " PASSES " AND NOT EXISTS"
                " (SELECT 1 FROM missing AS twin WHERE twin.site = ?2 AND twin.path = missing.path)",
                HANDOVER(handover));
     wp_sql_run(store, "DELETE FROM missing WHERE site = ?1 AND " PASSES, HANDOVER(handover));
     wp_sql_run(store,
-               "UPDATE site SET has_outsiders = 1 WHERE id = ?2 AND (SELECT has_outsiders FROM site WHERE id "
-               "= ?1) != 0",
+               "UPDATE site SET has_outsiders = 1 WHERE id = ?2 AND (SELECT has_outsiders FROM site"
+               " WHERE id = ?1) != 0",
                giver, taker);
     if (!has_pages(store, handover))
         return;
@@ -129,7 +125,7 @@ static void pass_pages(WpStore *store, const Handover *handover) {
     wp_sql_run(store,
                "UPDATE page SET site = ?2, kind = CASE kind WHEN ?5 THEN ?6 ELSE kind END, " WP_READ_AFRESH
                " WHERE site = ?1 AND " PASSES,
-               HANDOVER(handover), wp_sql_int(WP_COPY_PAGE), wp_sql_int(WP_COPY_DOUBTED));
+               HANDOVER(handover), WP_COPY_PAGE, WP_COPY_DOUBTED);
     wp_sql_run(
         store,
         "UPDATE choice SET site = ?2 WHERE site = ?1 AND page IN (SELECT id FROM page WHERE site = ?2)",
@@ -149,14 +145,6 @@ static gboolean spans(const WpSelector *pages, const char *folder) {
     return pages->glob && strncmp(pages->text, folder, pages->fixed_length) == 0;
 }
 
-static void copy_control(WpStore *store, const WpControl *rule, WpSiteId site, const char *pages) {
-    wp_sql_run(store,
-               "INSERT INTO control(site, kind, pages, pages_is_pattern, target, target_is_pattern, made_at)"
-               " SELECT ?2, kind, ?3, pages_is_pattern, target, target_is_pattern, made_at FROM control "
-               "WHERE id = ?1",
-               wp_sql_int(rule->id), wp_sql_int(site), wp_sql_text(pages));
-}
-
 /* What names only the taker's pages moves. A wider pattern is copied if the giver had served that folder; an
  * exclusion also if any page changes site. */
 static void pass_controls(WpStore *store, const Handover *handover, const char *giver_folder,
@@ -170,25 +158,28 @@ static void pass_controls(WpStore *store, const Handover *handover, const char *
             gboolean is_inside = g_str_has_prefix(named.path, handover->folder) &&
                                  wp_rows_find_site(store, &named) == handover->taker;
             if (is_inside && !spans(&rule->pages, giver_folder))
-                wp_sql_run(store, "UPDATE control SET site = ?2 WHERE id = ?1", wp_sql_int(rule->id),
-                           wp_sql_int(handover->taker));
+                wp_sql_run(store, "UPDATE control SET site = ?2 WHERE id = ?1", rule->id, handover->taker);
             else if ((is_inside || spans(&rule->pages, handover->folder)) &&
                      (had_served || (passes_pages && kind == WP_CONTROL_EXCLUDE)))
-                copy_control(store, rule, handover->taker, rule->pages.text);
+                wp_sql_run(
+                    store,
+                    "INSERT INTO control(site, kind, pages, pages_is_pattern, target, target_is_pattern,"
+                    " made_at) SELECT ?2, kind, pages, pages_is_pattern, target, target_is_pattern, made_at"
+                    " FROM control WHERE id = ?1",
+                    rule->id, handover->taker);
         }
     wp_controls_drop_repeats(store, handover->taker);
 }
 
-/* A pattern that begins with a star must not spread over the heir's own pages, unless the heir has it too.
- * But what follows its star may match a part of the folder's name, so such an exclusion stays as wide as it
- * is. */
+/* A wide pattern must not spread over the heir's own pages, unless the heir has it too. But what follows its
+ * star may match a part of the folder's name, so such an exclusion stays as wide as it is. */
 static void confine_controls(WpStore *store, const WpSiteAddress *address, WpSiteId heir) {
-    wp_sql_run(
-        store,
-        "DELETE FROM control WHERE site = ?1 AND (kind, pages, pages_is_pattern, target, target_is_pattern) "
-        "IN"
-        " (SELECT kind, pages, pages_is_pattern, target, target_is_pattern FROM control WHERE site = ?2)",
-        wp_sql_int(address->site), wp_sql_int(heir));
+    wp_sql_run(store,
+               "DELETE FROM control WHERE site = ?1"
+               " AND (kind, pages, pages_is_pattern, target, target_is_pattern)"
+               " IN (SELECT kind, pages, pages_is_pattern, target, target_is_pattern FROM control"
+               " WHERE site = ?2)",
+               address->site, heir);
     g_autoptr(WpControls) controls = wp_controls_read(store, address->site);
     for (int kind = 0; controls && kind < WP_CONTROL_KINDS; kind++)
         for (guint i = 0; i < controls->rules[kind]->len; i++) {
@@ -198,21 +189,19 @@ static void confine_controls(WpStore *store, const WpSiteAddress *address, WpSit
                 (kind == WP_CONTROL_EXCLUDE && !g_str_equal(from_star, "*")))
                 continue;
             g_autofree char *confined = g_strconcat(address->folder, from_star, NULL);
-            wp_sql_run(store, "UPDATE control SET pages = ?2 WHERE id = ?1", wp_sql_int(rule->id),
-                       wp_sql_text(confined));
+            wp_sql_run(store, "UPDATE control SET pages = ?2 WHERE id = ?1", rule->id, confined);
         }
 }
 
 /* Sites. */
 
-static void drop_fits(WpStore *store, WpSiteId id) {
-    WpSqlValue site = wp_sql_int(id);
+static void drop_fits(WpStore *store, WpSiteId site) {
     wp_sql_run(store, "DELETE FROM tuned_weight WHERE site = ?1", site);
     wp_sql_run(store, "DELETE FROM site_groups WHERE site = ?1", site);
     wp_sql_run(store, "DELETE FROM group_link WHERE site = ?1", site);
 }
 
-static void merge_fits(WpStore *store, WpSqlValue site, WpSqlValue heir) {
+static void merge_fits(WpStore *store, WpSiteId site, WpSiteId heir) {
     if (!wp_sql_run(store, "SELECT 1 FROM tuned_weight WHERE site = ?1", heir))
         wp_sql_run(store, "UPDATE tuned_weight SET site = ?2 WHERE site = ?1", site, heir);
     if (!wp_sql_run(store, "SELECT 1 FROM site_groups WHERE site = ?1", heir)) {
@@ -223,37 +212,35 @@ static void merge_fits(WpStore *store, WpSqlValue site, WpSqlValue heir) {
     wp_sql_run(store, "DELETE FROM study WHERE site = ?1", site);
 }
 
-void wp_folders_merge_sites(WpStore *store, WpSiteId site_id, WpSiteId heir_id) {
-    WpSqlValue site = wp_sql_int(site_id);
-    WpSqlValue heir = wp_sql_int(heir_id);
+void wp_folders_merge_sites(WpStore *store, WpSiteId site, WpSiteId heir) {
     merge_fits(store, site, heir);
-    drop_fits(store, site_id);
-    wp_sql_run(
-        store,
-        "INSERT INTO search_count(day, site, query, searched, unanswered, followed, addresses)"
-        " SELECT day, ?2, query, searched, unanswered, followed, addresses FROM search_count WHERE site = ?1"
-        " ON CONFLICT (day, site, query) DO UPDATE SET searched = search_count.searched + excluded.searched,"
-        " unanswered = search_count.unanswered + excluded.unanswered,"
-        " followed = search_count.followed + excluded.followed, addresses = CASE"
-        " WHEN search_count.addresses > excluded.addresses THEN search_count.addresses ELSE "
-        "excluded.addresses END",
-        site, heir);
+    drop_fits(store, site);
+    wp_sql_run(store,
+               "INSERT INTO search_count(day, site, query, searched, unanswered, followed, addresses)"
+               " SELECT day, ?2, query, searched, unanswered, followed, addresses FROM search_count"
+               " WHERE site = ?1 ON CONFLICT (day, site, query) DO UPDATE"
+               " SET searched = search_count.searched + excluded.searched, unanswered ="
+               " search_count.unanswered + excluded.unanswered, followed = search_count.followed +"
+               " excluded.followed, addresses = CASE"
+               " WHEN search_count.addresses > excluded.addresses THEN search_count.addresses"
+               " ELSE excluded.addresses END",
+               site, heir);
     wp_sql_run(store, "DELETE FROM search_count WHERE site = ?1", site);
     wp_sql_run(store, "DELETE FROM recheck WHERE site = ?1", site);
     wp_sql_run(store,
                "UPDATE event SET referrer = ?2 WHERE referrer = ?1 AND kind = ?3 AND (value & ?4) != 0", site,
-               heir, wp_sql_int(WP_EVENT_VIEW), wp_sql_int(WP_VIEW_FROM_SITE));
+               heir, WP_EVENT_VIEW, WP_VIEW_FROM_SITE);
     wp_sql_run(store, "UPDATE choice SET site = ?2 WHERE site = ?1", site, heir);
     wp_sql_run(store, "UPDATE control SET site = ?2 WHERE site = ?1", site, heir);
-    wp_controls_drop_repeats(store, heir_id);
+    wp_controls_drop_repeats(store, heir);
     wp_sql_run(store, "UPDATE comparison SET site = ?2 WHERE site = ?1", site, heir);
     wp_sql_run(store, "UPDATE live_period SET site = ?2 WHERE site = ?1", site, heir);
     wp_sql_run(store, "UPDATE import_stretch SET site = ?2 WHERE site = ?1", site, heir);
     wp_sql_run(store, "UPDATE site_origin SET site = ?2 WHERE site = ?1", site, heir);
     wp_sql_run(store,
-               "UPDATE site SET robots = coalesce(site.robots, gone.robots), has_outsiders = "
-               "site.has_outsiders | gone.has_outsiders"
-               " FROM site AS gone WHERE gone.id = ?1 AND site.id = ?2",
+               "UPDATE site SET robots = coalesce(site.robots, gone.robots), has_outsiders ="
+               " site.has_outsiders | gone.has_outsiders FROM site AS gone WHERE gone.id = ?1"
+               " AND site.id = ?2",
                site, heir);
     wp_sql_run(store, "DELETE FROM site WHERE id = ?1", site);
 }
@@ -261,27 +248,25 @@ void wp_folders_merge_sites(WpStore *store, WpSiteId site_id, WpSiteId heir_id) 
 /* The folder's views that the giver has recorded or imported must not be imported again. */
 static void copy_import_memory(WpStore *store, WpSiteId giver, WpSiteId taker) {
     wp_sql_run(store, "INSERT INTO live_period SELECT ?2, first, last FROM live_period WHERE site = ?1",
-               wp_sql_int(giver), wp_sql_int(taker));
+               giver, taker);
     for (gint64 run = 0;
-         (run = wp_sql_run(store, "SELECT min(run) FROM import_stretch WHERE site = ?1 AND run > ?2",
-                           wp_sql_int(giver), wp_sql_int(run)));) {
+         (run = wp_sql_run(store, "SELECT min(run) FROM import_stretch WHERE site = ?1 AND run > ?2", giver,
+                           run));) {
         gint64 twin = wp_sql_run(
             store,
-            "INSERT INTO import_run(through) SELECT through FROM import_run WHERE id = ?1 RETURNING id",
-            wp_sql_int(run));
+            "INSERT INTO import_run(through) SELECT through FROM import_run WHERE id = ?1 RETURNING id", run);
         wp_sql_run(
             store,
             "INSERT INTO import_stretch SELECT (SELECT max(id) FROM import_stretch) + 2 + id -"
             " (SELECT min(id) FROM import_stretch WHERE run = ?2), ?3, ?4, through, opening, digest, tags"
             " FROM import_stretch WHERE site = ?1 AND run = ?2",
-            wp_sql_int(giver), wp_sql_int(run), wp_sql_int(twin), wp_sql_int(taker));
+            giver, run, twin, taker);
     }
 }
 
 static void narrow(WpStore *store, const WpSiteAddress *whole) {
     g_autofree char *bounds = bounds_of(whole);
-    wp_sql_run(store, "DELETE FROM site_origin WHERE origin = ?1 AND folder = '/'",
-               wp_sql_text(whole->origin));
+    wp_sql_run(store, "DELETE FROM site_origin WHERE origin = ?1 AND folder = '/'", whole->origin);
     wp_rows_add_address(store, whole->site, whole->origin, bounds);
 }
 
@@ -323,15 +308,15 @@ WpSiteId wp_folders_add_site(WpStore *store, const WpUrl *home) {
 }
 
 void wp_folders_take_back(WpStore *store, const WpSiteAddress *address, WpSiteId heir) {
-    WpSqlValue site = wp_sql_int(address->site);
+    WpSiteId site = address->site;
     confine_controls(store, address, heir);
     pass_pages(store, &(Handover){address->site, heir, "", "/"});
     wp_folders_drop_address(store, address->origin, address->folder);
     wp_sql_run(store, "DELETE FROM site_origin WHERE site = ?1", site);
     /* What was measured on a part says nothing of the whole. */
     wp_sql_run(store,
-               "UPDATE comparison SET stopped_at = unixepoch() * 1000, seed = ?2 WHERE site = ?1 AND "
-               "stopped_at IS NULL",
+               "UPDATE comparison SET stopped_at = unixepoch() * 1000, seed = ?2 WHERE site = ?1"
+               " AND stopped_at IS NULL",
                site, wp_sql_blob(NULL, 0));
     drop_fits(store, address->site);
     wp_folders_merge_sites(store, address->site, heir);

@@ -75,9 +75,8 @@ static void entry_clear(void *data) {
     "rewritten_at > ?2 OR (expired_through < ?1 AND coalesce((SELECT max(id) FROM event), 0) < ?1)"
 
 gboolean wp_follower_fits_store(WpFollower *follower) {
-    gboolean has_parted =
-        wp_sql_run(follower->store, "SELECT " HAS_PARTED " FROM state", wp_sql_int(follower->position),
-                   wp_sql_int(follower->facts_through)) != 0;
+    gboolean has_parted = wp_sql_run(follower->store, "SELECT " HAS_PARTED " FROM state", follower->position,
+                                     follower->facts_through) != 0;
     follower->has_gap |= has_parted;
     return !has_parted;
 }
@@ -89,7 +88,7 @@ static gboolean read_entries(WpFollower *follower, GArray *entries, GError **err
     if (!wp_sql_run(store,
                     "SELECT expired_through > ?1 OR (SELECT max(id) FROM event) > ?1 OR " HAS_PARTED
                     " FROM state",
-                    wp_sql_int(follower->position), wp_sql_int(follower->facts_through)))
+                    follower->position, follower->facts_through))
         return wp_sql_succeeded(store, error);
     wp_sql_begin_reading(store);
     if (!wp_follower_fits_store(follower))
@@ -99,7 +98,7 @@ static gboolean read_entries(WpFollower *follower, GArray *entries, GError **err
     WpRows *rows = wp_sql(store,
                           "SELECT id, time, visitor, former_visitor, address, kind, page, referrer, value"
                           " FROM event WHERE id > ?1 ORDER BY id LIMIT ?2",
-                          wp_sql_int(follower->position), wp_sql_int(EVENTS_A_BATCH));
+                          follower->position, EVENTS_A_BATCH);
     while (wp_sql_row(store, rows)) {
         Entry entry = {.event = {
                            .id = wp_sql_get_int(rows, 0),

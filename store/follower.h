@@ -23,8 +23,7 @@ typedef struct {
     const WpSiteRules *sites; /* for those that differ from the two above; it outlives the follower */
     guint site_count;
     WpSharing *sharing; /* may be NULL */
-    /* If set, the whole log is replayed, and this hears what each event says about a view, and of each miss.
-     */
+    /* If set, the whole log is replayed, and this hears of every view's events and every miss. */
     void (*on_view)(const WpEvent *event, const WpViewUpdate *update, void *data);
     /* If set, the checkpoint is ignored, and the map learns from the readers' events that this accepts. */
     gboolean (*learns_from)(const WpEvent *event, void *data);

@@ -15,8 +15,7 @@
 static void unlink_forgotten(WpStore *store, WpSiteId site, GHashTable *forgotten) {
     g_autoptr(GByteArray) kept = g_byte_array_new();
     /* The + keeps SQLite from the index, and so from reading the table out of order. */
-    WpRows *pages =
-        wp_sql(store, "SELECT id, links FROM page WHERE +site = ?1 AND length(links) > 0", wp_sql_int(site));
+    WpRows *pages = wp_sql(store, "SELECT id, links FROM page WHERE +site = ?1 AND length(links) > 0", site);
     while (wp_sql_row(store, pages)) {
         gint64 page = wp_sql_get_int(pages, 0);
         const void *words = wp_sql_get_blob(pages, 1);
@@ -26,15 +25,14 @@ static void unlink_forgotten(WpStore *store, WpSiteId site, GHashTable *forgotte
             if (!g_hash_table_contains(forgotten, GUINT_TO_POINTER(wp_sql_u32_at(words, i) >> 1)))
                 wp_sql_append_u32(kept, wp_sql_u32_at(words, i));
         if (kept->len < bytes)
-            wp_sql_run(store, "UPDATE page SET links = ?2, " WP_READ_AFRESH " WHERE id = ?1",
-                       wp_sql_int(page), wp_sql_blob(kept->data, kept->len));
+            wp_sql_run(store, "UPDATE page SET links = ?2, " WP_READ_AFRESH " WHERE id = ?1", page,
+                       wp_sql_blob(kept->data, kept->len));
     }
 }
 
 static void keep_linked(WpStore *store, WpPageId page) {
     wp_rows_announce_pages(
-        store, wp_sql(store, "UPDATE page SET orphaned = 1 WHERE id = ?1 RETURNING " WP_ID_IF_MAPPED,
-                      wp_sql_int(page)));
+        store, wp_sql(store, "UPDATE page SET orphaned = 1 WHERE id = ?1 RETURNING " WP_ID_IF_MAPPED, page));
 }
 
 /* Only where strangers came through it: forgetting a hidden page must show nothing. */
@@ -52,12 +50,12 @@ static void forget_controls(WpStore *store, WpSiteId site) {
             store,
             "DELETE FROM control WHERE site = ?1 AND (target_is_pattern = 0 AND target IN " FORGOTTEN_PATHS
             " OR pages_is_pattern = 0 AND kind != ?2 AND pages IN " FORGOTTEN_PATHS ") RETURNING 1",
-            wp_sql_int(site), wp_sql_int(WP_CONTROL_EXCLUDE)))
+            site, WP_CONTROL_EXCLUDE))
         wp_rows_announce_controls(store, site);
     wp_sql_run(store,
                "DELETE FROM comparison_goal WHERE is_pattern = 0 AND pages IN " FORGOTTEN_PATHS
                " AND comparison IN (SELECT id FROM comparison WHERE site = ?1)",
-               wp_sql_int(site));
+               site);
 }
 
 static void forget_rows(WpStore *store, WpSiteId site) {
@@ -69,23 +67,22 @@ static void forget_rows(WpStore *store, WpSiteId site) {
                          "DELETE FROM choice WHERE page IN " FORGOTTEN ";"
                          "DELETE FROM event WHERE page IN " FORGOTTEN);
     wp_sql_run(store, "UPDATE event SET referrer = 0 WHERE referrer IN " FORGOTTEN " AND (value & ?1) = 0",
-               wp_sql_int(WP_VIEW_FROM_SITE));
+               WP_VIEW_FROM_SITE);
     wp_sql_run(
         store,
         "DELETE FROM study_page WHERE study IN (SELECT id FROM study WHERE site = ?1) AND page IN " FORGOTTEN,
-        wp_sql_int(site));
+        site);
 }
 
 /* In forward mode a site's name is itself a trace. One that a server stands in front of stays. */
-static void forget_empty_site(WpStore *store, WpSiteId id) {
-    WpSqlValue site = wp_sql_int(id);
+static void forget_empty_site(WpStore *store, WpSiteId site) {
     if (!wp_sql_run(store,
                     "DELETE FROM site WHERE id = ?1 AND declared = 0"
                     " AND NOT EXISTS (SELECT 1 FROM page WHERE site = ?1) RETURNING 1",
                     site))
         return;
     if (wp_sql_run(store, "DELETE FROM control WHERE site = ?1 RETURNING 1", site))
-        wp_rows_announce_controls(store, id);
+        wp_rows_announce_controls(store, site);
     wp_sql_run(store,
                "DELETE FROM comparison_goal WHERE comparison IN (SELECT id FROM comparison WHERE site = ?1)",
                site);
@@ -105,14 +102,12 @@ guint wp_pages_erase(WpStore *store, const WpMap *map, WpSiteId site, const char
     g_autoptr(GHashTable) forgotten = g_hash_table_new(NULL, NULL);
     wp_sql_script(store,
                   "CREATE TEMP TABLE IF NOT EXISTS forgotten(id INTEGER PRIMARY KEY); DELETE FROM forgotten");
-    wp_sql_run(store, "INSERT INTO forgotten SELECT id FROM page WHERE " MATCHES, wp_sql_int(site),
-               wp_sql_text(path), wp_sql_int(only_it));
+    wp_sql_run(store, "INSERT INTO forgotten SELECT id FROM page WHERE " MATCHES, site, path, only_it);
     wp_sql_run(store,
                "INSERT INTO forgotten SELECT id FROM page WHERE target IN " FORGOTTEN
                " AND kind != ?1 ON CONFLICT DO NOTHING",
-               wp_sql_int(WP_COPY_DETOUR));
-    wp_sql_run(store, "DELETE FROM missing WHERE " MATCHES, wp_sql_int(site), wp_sql_text(path),
-               wp_sql_int(only_it));
+               WP_COPY_DETOUR);
+    wp_sql_run(store, "DELETE FROM missing WHERE " MATCHES, site, path, only_it);
     guint pages = (guint)wp_sql_run(store, "SELECT count(*) FROM page WHERE id IN " FORGOTTEN
                                            " AND visited + kind != 0");
     forget_controls(store, site);
@@ -167,6 +162,6 @@ gboolean wp_store_drop_orphans(WpStore *store, WpSiteId site, GError **error) {
         store, wp_sql(store,
                       "UPDATE page SET orphaned = 0 WHERE site = ?1 AND orphaned != 0 AND orphaned = 2"
                       " RETURNING " WP_ID_IF_MAPPED,
-                      wp_sql_int(site)));
+                      site));
     return wp_sql_end(store, error);
 }

@@ -12,15 +12,14 @@ WpImportRun *wp_import_run_begin(WpStore *store, GError **error) {
     if (!wp_sql_lock_imports(store, error))
         return NULL;
     wp_sql_begin_writing(store);
-    run->id = wp_sql_run(store, "INSERT INTO import_run(through) VALUES (?1) RETURNING id",
-                         wp_sql_int(WP_THROUGH_NOTHING));
+    run->id =
+        wp_sql_run(store, "INSERT INTO import_run(through) VALUES (?1) RETURNING id", WP_THROUGH_NOTHING);
     return wp_sql_end(store, error) ? g_steal_pointer(&run) : NULL;
 }
 
 gboolean wp_import_run_finish(WpStore *store, const WpImportRun *run, GError **error) {
     wp_sql_begin_writing(store);
-    wp_sql_run(store, "UPDATE import_run SET through = ?2 WHERE id = ?1", wp_sql_int(run->id),
-               wp_sql_int(WP_THROUGH_ALL));
+    wp_sql_run(store, "UPDATE import_run SET through = ?2 WHERE id = ?1", run->id, WP_THROUGH_ALL);
     if (!wp_sql_end(store, error))
         return FALSE;
     wp_sql_purge_journal(store); /* it holds the keys of the days that are past */
@@ -61,22 +60,20 @@ static void collect(WpStore *store, WpRows *rows, GArray *found) {
 
 void wp_blocks_opening_with(const WpBlockSearch *search, guint32 opening, GArray *found) {
     collect(search->store,
-            wp_sql(search->store, SELECT_BLOCKS "opening = ?3 ORDER BY digest, run",
-                   wp_sql_int(search->run->id), wp_sql_int(search->site), wp_sql_int(opening)),
+            wp_sql(search->store, SELECT_BLOCKS "opening = ?3 ORDER BY digest, run", search->run->id,
+                   search->site, opening),
             found);
 }
 
 void wp_blocks_before(const WpBlockSearch *search, gint64 id, GArray *found) {
     collect(search->store,
-            wp_sql(search->store, SELECT_BLOCKS "s.id = ?3", wp_sql_int(search->run->id),
-                   wp_sql_int(search->site), wp_sql_int(id - 1)),
-            found);
+            wp_sql(search->store, SELECT_BLOCKS "s.id = ?3", search->run->id, search->site, id - 1), found);
 }
 
 void wp_blocks_holding(const WpBlockSearch *search, const guint8 *tags, guint count, GArray *found) {
     collect(search->store,
-            wp_sql(search->store, SELECT_BLOCKS "instr(tags, ?3) > 0 ORDER BY s.id",
-                   wp_sql_int(search->run->id), wp_sql_int(search->site), wp_sql_blob(tags, count)),
+            wp_sql(search->store, SELECT_BLOCKS "instr(tags, ?3) > 0 ORDER BY s.id", search->run->id,
+                   search->site, wp_sql_blob(tags, count)),
             found);
 }
 
@@ -90,8 +87,7 @@ gboolean wp_store_add_blocks(WpStore *store, const WpImportRun *run, WpSiteId on
                    "INSERT INTO import_stretch(id, run, site, through, opening, digest, tags)"
                    " VALUES ((SELECT coalesce(max(id), 0) + 1 FROM import_stretch), ?1, ?2, ?3, ?4, ?5, ?6)"
                    " ON CONFLICT DO NOTHING",
-                   wp_sql_int(run->id), wp_sql_int(only_site), wp_sql_int(block->through),
-                   wp_sql_int(block->opening), wp_sql_int(block->digest),
+                   run->id, only_site, block->through, block->opening, block->digest,
                    wp_sql_blob(block->tags, block->count));
     }
     return wp_sql_end(store, error);
@@ -123,7 +119,7 @@ static gboolean load_key(WpStore *store, gint64 day, WpVisitorKey *key) {
     WpRows *row = wp_sql(
         store,
         "SELECT key FROM import_key WHERE day = ?1 UNION ALL SELECT key FROM visitor_key WHERE day = ?1",
-        wp_sql_int(day));
+        day);
     key->day = day;
     if (day < 0 || !wp_sql_row(store, row) || wp_sql_get_size(row, 0) != sizeof key->bytes)
         return FALSE;
@@ -138,8 +134,8 @@ static Keys keys_for(WpStore *store, gint64 day) {
         randombytes_buf(keys.today.bytes, sizeof keys.today.bytes);
         wp_sql_run(
             store,
-            "INSERT INTO import_key(day, key) VALUES (?1, ?2) ON CONFLICT (day) DO UPDATE SET key = ?2",
-            wp_sql_int(day), wp_sql_blob(keys.today.bytes, sizeof keys.today.bytes));
+            "INSERT INTO import_key(day, key) VALUES (?1, ?2) ON CONFLICT (day) DO UPDATE SET key = ?2", day,
+            wp_sql_blob(keys.today.bytes, sizeof keys.today.bytes));
     }
     return keys;
 }
@@ -149,7 +145,7 @@ static void destroy_spent_keys(WpStore *store, gint64 time) {
     wp_sql_run(
         store,
         "DELETE FROM import_key WHERE day NOT BETWEEN ?1 AND ?2 AND day < (SELECT max(day) FROM import_key)",
-        wp_sql_int(wp_day_of(time - WP_KEY_OVERLAP_MS)), wp_sql_int(wp_day_of(time)));
+        wp_day_of(time - WP_KEY_OVERLAP_MS), wp_day_of(time));
 }
 
 gboolean wp_store_import_views(WpStore *store, const WpImportRun *run, const WpImportedView *views,
@@ -175,8 +171,7 @@ gboolean wp_store_import_views(WpStore *store, const WpImportRun *run, const WpI
     }
     span->last_event = wp_sql_run(store, "SELECT max(id) FROM event");
     destroy_spent_keys(store, views[count - 1].time);
-    wp_sql_run(store, "UPDATE import_run SET through = ?2 WHERE id = ?1", wp_sql_int(run->id),
-               wp_sql_int(views[count - 1].time));
+    wp_sql_run(store, "UPDATE import_run SET through = ?2 WHERE id = ?1", run->id, views[count - 1].time);
     return wp_sql_end(store, error);
 }
 
@@ -194,25 +189,22 @@ static GByteArray *pack_pages(WpStore *store, const WpImportedList *list, GHashT
 }
 
 static WpListOutcome put_links(WpStore *store, const WpImportedList *list, GHashTable *ids) {
-    if (wp_sql_run(store, "SELECT kind FROM " WP_PAGE_AT, wp_sql_text(list->from->url.origin),
-                   wp_sql_text(list->from->url.path)))
+    if (wp_sql_run(store, "SELECT kind FROM " WP_PAGE_AT, list->from->url.origin, list->from->url.path))
         return WP_LIST_KNOWN;
     WpPageId from = visit(store, list->from);
     if (!from)
         return WP_LIST_NO_ROOM;
     g_autoptr(GByteArray) packed = pack_pages(store, list, ids);
     if (wp_sql_run(store,
-                   "UPDATE page SET links = ?2 WHERE id = ?1 AND links IS DISTINCT FROM ?2 RETURNING 1",
-                   wp_sql_int(from), wp_sql_blob(packed->data, packed->len)))
+                   "UPDATE page SET links = ?2 WHERE id = ?1 AND links IS DISTINCT FROM ?2 RETURNING 1", from,
+                   wp_sql_blob(packed->data, packed->len)))
         wp_rows_announce_page(store, from);
     return WP_LIST_STORED;
 }
 
-/* Many people have a folder of one name. It is the same folder if it shares most of the smaller one's pages.
- */
+/* Many people have a folder of one name. It is the same if it shares most of the smaller one's pages. */
 static gint64 find_folder(WpStore *store, guint64 name, GHashTable *ids) {
-    WpRows *rows =
-        wp_sql(store, "SELECT id, pages FROM import_folder WHERE name = ?1 ORDER BY id", wp_sql_int(name));
+    WpRows *rows = wp_sql(store, "SELECT id, pages FROM import_folder WHERE name = ?1 ORDER BY id", name);
     while (wp_sql_row(store, rows)) {
         const void *words = wp_sql_get_blob(rows, 1);
         guint count = (guint)wp_sql_get_size(rows, 1) / sizeof(guint32);
@@ -230,7 +222,7 @@ static GHashTable *extend_folder(WpStore *store, gint64 folder, const GByteArray
                                  gboolean *has_grown) {
     GHashTable *held = g_hash_table_new(NULL, NULL);
     g_autoptr(GByteArray) all = g_byte_array_new();
-    WpRows *row = wp_sql(store, "SELECT pages FROM import_folder WHERE id = ?1", wp_sql_int(folder));
+    WpRows *row = wp_sql(store, "SELECT pages FROM import_folder WHERE id = ?1", folder);
     while (wp_sql_row(store, row))
         g_byte_array_append(all, wp_sql_get_blob(row, 0), (guint)wp_sql_get_size(row, 0));
     guint old_size = all->len;
@@ -241,7 +233,7 @@ static GHashTable *extend_folder(WpStore *store, gint64 folder, const GByteArray
             wp_sql_append_u32(all, wp_sql_u32_at(packed->data, i));
     *has_grown = all->len > old_size;
     if (*has_grown)
-        wp_sql_run(store, "UPDATE import_folder SET pages = ?2 WHERE id = ?1", wp_sql_int(folder),
+        wp_sql_run(store, "UPDATE import_folder SET pages = ?2 WHERE id = ?1", folder,
                    wp_sql_blob(all->data, all->len));
     return held;
 }
@@ -270,7 +262,7 @@ static WpListOutcome put_folder(WpStore *store, WpImportedList *list, GHashTable
         list->held_before = extend_folder(store, folder, packed, &has_news);
     else
         folder = wp_sql_run(store, "INSERT INTO import_folder(name, pages) VALUES (?1, ?2) RETURNING id",
-                            wp_sql_int(list->name), wp_sql_blob(packed->data, packed->len));
+                            list->name, wp_sql_blob(packed->data, packed->len));
     if (has_news) {
         append_listings(store, folder, packed, list->held_before, TRUE);
         append_listings(store, folder, packed, list->held_before, FALSE);

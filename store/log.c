@@ -15,30 +15,29 @@ char *wp_store_missing_address(WpStore *store, guint32 number, GError **error) {
         store,
         wp_sql(store,
                "SELECT origin || path FROM missing JOIN site ON site.id = missing.site WHERE missing.id = ?1",
-               wp_sql_int(number)));
+               number));
     return wp_sql_succeeded(store, error) ? g_steal_pointer(&address) : NULL;
 }
 
 static gint64 number_of(WpStore *store, WpSiteId site, const char *path) {
     gint64 number = wp_sql_run(store,
-                               "UPDATE missing SET hits = hits + 1, stored_at = unixepoch() WHERE site = ?1 "
-                               "AND path = ?2 RETURNING id",
-                               wp_sql_int(site), wp_sql_text(path));
+                               "UPDATE missing SET hits = hits + 1, stored_at = unixepoch() WHERE site = ?1"
+                               " AND path = ?2 RETURNING id",
+                               site, path);
     if (number)
         return number;
     /* Anyone can make addresses up, so the one hit least gives way. */
     if (wp_sql_run(store, "SELECT count(*) FROM missing") >= MOST_ADDRESSES)
         wp_sql_run(store,
                    "DELETE FROM missing WHERE id = (SELECT id FROM missing ORDER BY hits, id LIMIT 1)");
-    return wp_sql_run(store, "INSERT INTO missing(site, path) VALUES (?1, ?2) RETURNING id", wp_sql_int(site),
-                      wp_sql_text(path));
+    return wp_sql_run(store, "INSERT INTO missing(site, path) VALUES (?1, ?2) RETURNING id", site, path);
 }
 
 void wp_missing_append(WpStore *store, WpEvent event, WpPageId from, const WpUrl *address) {
     WpSiteId site = from && strlen(address->path) <= LONGEST_PATH ? wp_rows_find_site(store, address) : 0;
     /* A page that has gone names itself as its referrer when it is reloaded. */
-    if (!site || !wp_sql_run(store, "SELECT site = ?2 AND path != ?3 FROM page WHERE id = ?1",
-                             wp_sql_int(from), wp_sql_int(site), wp_sql_text(address->path)))
+    if (!site || !wp_sql_run(store, "SELECT site = ?2 AND path != ?3 FROM page WHERE id = ?1", from, site,
+                             address->path))
         return;
     event = (WpEvent){.kind = WP_EVENT_MISSED,
                       .time = event.time,
@@ -56,7 +55,7 @@ void wp_missing_append(WpStore *store, WpEvent event, WpPageId from, const WpUrl
 
 /* The sites that a forward proxy passes share one record, so that it tells nothing of who went where. */
 static gint64 recorded_as(WpStore *store, WpSiteId site) {
-    return wp_sql_run(store, "SELECT id FROM site WHERE id = ?1 AND declared != 0", wp_sql_int(site));
+    return wp_sql_run(store, "SELECT id FROM site WHERE id = ?1 AND declared != 0", site);
 }
 
 static void extend_period(WpStore *store, WpSiteId id, WpLivePeriod period) {
@@ -65,10 +64,8 @@ static void extend_period(WpStore *store, WpSiteId id, WpLivePeriod period) {
                     "UPDATE live_period SET first = CASE WHEN first < ?2 THEN first ELSE ?2 END,"
                     " last = CASE WHEN last > ?3 THEN last ELSE ?3 END"
                     " WHERE site = ?1 AND last >= ?2 - ?4 AND first <= ?3 + ?4 RETURNING 1",
-                    wp_sql_int(site), wp_sql_int(period.first), wp_sql_int(period.last),
-                    wp_sql_int(WP_VISIT_PAUSE_MS)))
-        wp_sql_run(store, "INSERT INTO live_period VALUES (?1, ?2, ?3)", wp_sql_int(site),
-                   wp_sql_int(period.first), wp_sql_int(period.last));
+                    site, period.first, period.last, WP_VISIT_PAUSE_MS))
+        wp_sql_run(store, "INSERT INTO live_period VALUES (?1, ?2, ?3)", site, period.first, period.last);
 }
 
 static void extend_live_periods(WpStore *store, const WpMap *map, const WpAction *actions, guint count) {
@@ -100,7 +97,7 @@ GArray *wp_store_live_periods(WpStore *store, WpSiteId site, GError **error) {
     g_autoptr(GArray) periods = g_array_new(FALSE, FALSE, sizeof(WpLivePeriod));
     wp_sql_begin_reading(store);
     WpRows *rows = wp_sql(store, "SELECT first, last FROM live_period WHERE site = ?1 ORDER BY first",
-                          wp_sql_int(recorded_as(store, site)));
+                          recorded_as(store, site));
     while (wp_sql_row(store, rows)) {
         WpLivePeriod period = {wp_sql_get_int(rows, 0) - SLACK_MS, wp_sql_get_int(rows, 1) + SLACK_MS};
         WpLivePeriod *before = periods->len ? &g_array_index(periods, WpLivePeriod, periods->len - 1) : NULL;
@@ -140,7 +137,7 @@ gboolean wp_visitor_keys_are_current(const WpVisitorKeys *keys, gint64 time) {
 
 static WpVisitorKey load_key(WpStore *store, gint64 day) {
     WpVisitorKey key = {0};
-    WpRows *row = wp_sql(store, "SELECT key FROM visitor_key WHERE day = ?1", wp_sql_int(day));
+    WpRows *row = wp_sql(store, "SELECT key FROM visitor_key WHERE day = ?1", day);
     if (wp_sql_row(store, row) && wp_sql_get_size(row, 0) == sizeof key.bytes) {
         key.day = day;
         memcpy(key.bytes, wp_sql_get_blob(row, 0), sizeof key.bytes);
@@ -151,7 +148,7 @@ static WpVisitorKey load_key(WpStore *store, gint64 day) {
 static WpVisitorKey ensure_key(WpStore *store, gint64 day) {
     guint8 fresh[WP_VISITOR_KEY_BYTES];
     randombytes_buf(fresh, sizeof fresh);
-    wp_sql_run(store, "INSERT INTO visitor_key VALUES (?1, ?2) ON CONFLICT DO NOTHING", wp_sql_int(day),
+    wp_sql_run(store, "INSERT INTO visitor_key VALUES (?1, ?2) ON CONFLICT DO NOTHING", day,
                wp_sql_blob(fresh, sizeof fresh));
     return load_key(store, day);
 }
@@ -160,7 +157,7 @@ gboolean wp_store_renew_keys(WpStore *store, gint64 time, WpVisitorKeys *keys, G
     gint64 day = wp_day_of(time);
     wp_sql_begin_writing(store);
     gboolean destroyed = wp_sql_run(store, "DELETE FROM visitor_key WHERE day >= 0 AND day < ?1 RETURNING 1",
-                                    wp_sql_int(oldest_living_day(time))) != 0;
+                                    oldest_living_day(time)) != 0;
     WpVisitorKeys loaded = {ensure_key(store, day), load_key(store, day - 1), ensure_key(store, LASTING)};
     if (!wp_sql_end(store, error))
         return FALSE;
@@ -185,7 +182,7 @@ static WpPageId find_page(WpStore *store, const WpMap *map, const WpUrl *url) {
 /* Neither visited before, nor named by a link or a sitemap. */
 static gboolean is_unheard_of(WpStore *store, const WpMap *map, const WpUrl *url) {
     return !wp_map_find_exact(map, url) &&
-           !wp_sql_run(store, "SELECT 1 FROM " WP_PAGE_AT, wp_sql_text(url->origin), wp_sql_text(url->path));
+           !wp_sql_run(store, "SELECT 1 FROM " WP_PAGE_AT, url->origin, url->path);
 }
 
 static WpPageId visit_page(WpStore *store, const WpMap *map, const WpUrl *url) {
@@ -235,7 +232,7 @@ guint wp_log_append(WpStore *store, const WpMap *map, WpQuota *new_pages, const 
             !g_str_equal(referrer->origin, action->page.origin)) {
             event.referrer = (WpPageId)wp_sql_run(
                 store, "SELECT site FROM site_origin WHERE origin = ?1 ORDER BY folder LIMIT 1",
-                wp_sql_text(referrer->origin));
+                referrer->origin);
             event.value |= WP_VIEW_FROM_SITE;
         } else {
             event.referrer = find_page(store, map, referrer);

@@ -11,8 +11,7 @@
 
 WpSiteFacts wp_facts_read_site(WpStore *store, WpSiteId id) {
     WpSiteFacts facts = {0};
-    WpRows *row =
-        wp_sql(store, "SELECT origin, home, robots, has_outsiders FROM site WHERE id = ?1", wp_sql_int(id));
+    WpRows *row = wp_sql(store, "SELECT origin, home, robots, has_outsiders FROM site WHERE id = ?1", id);
     if (!wp_sql_row(store, row))
         return facts;
     facts.id = id;
@@ -25,8 +24,7 @@ WpSiteFacts wp_facts_read_site(WpStore *store, WpSiteId id) {
     }
     facts.origins = g_ptr_array_new_with_free_func(g_free);
     WpRows *origins =
-        wp_sql(store, "SELECT origin, folder FROM site_origin WHERE site = ?1 ORDER BY origin, folder",
-               wp_sql_int(id));
+        wp_sql(store, "SELECT origin, folder FROM site_origin WHERE site = ?1 ORDER BY origin, folder", id);
     while (wp_sql_row(store, origins)) {
         g_ptr_array_add(facts.origins, wp_sql_copy_text(origins, 0));
         g_ptr_array_add(facts.origins, wp_sql_copy_text(origins, 1));
@@ -90,7 +88,7 @@ static WpPageFacts page_from_row(WpRows *row) {
 }
 
 WpPageFacts wp_facts_read_page(WpStore *store, WpPageId id) {
-    WpRows *row = wp_sql(store, SELECT_PAGES " WHERE id = ?1", wp_sql_int(id));
+    WpRows *row = wp_sql(store, SELECT_PAGES " WHERE id = ?1", id);
     return wp_sql_row(store, row) ? page_from_row(row) : (WpPageFacts){0};
 }
 
@@ -115,7 +113,7 @@ WpStudy *wp_facts_read_study(WpStore *store, WpSiteId site, WpVisibility clearan
         wp_sql(store,
                "SELECT id, imprint, arrivals, made_at, (SELECT count(*) FROM study_page WHERE study = id)"
                " FROM study WHERE site = ?1 AND clearance = ?2 AND stage = ?3 AND imprint != 0",
-               wp_sql_int(site), wp_sql_int(clearance), wp_sql_int(WP_STUDY_CURRENT));
+               site, clearance, WP_STUDY_CURRENT);
     if (!wp_sql_row(store, head))
         return NULL;
     WpStudy *study = wp_study_new((guint)wp_sql_get_int(head, 4));
@@ -125,7 +123,7 @@ WpStudy *wp_facts_read_study(WpStore *store, WpSiteId site, WpVisibility clearan
     WpRows *rows = wp_sql(store,
                           "SELECT page, pagerank, hub, authority, kin, bonds, meaning FROM study_page"
                           " WHERE study = ?1 ORDER BY page",
-                          wp_sql_int(wp_sql_get_int(head, 0)));
+                          wp_sql_get_int(head, 0));
     for (guint i = 0; i < study->count && wp_sql_row(store, rows); i++) {
         study->ids[i] = (WpPageId)wp_sql_get_int(rows, 0);
         read_studied_page(rows, &study->pages[i], &study->meanings[i]);
@@ -249,8 +247,7 @@ gboolean wp_checkpoint_save(WpStore *store, const WpMap *map, WpCheckpoint check
             "UPDATE state SET saved_through = ?1, replay_from = ?2, lease_holder = ?3,"
             " lease_until = unixepoch() + ?4"
             " WHERE saved_through <= ?1 AND (lease_holder = ?3 OR lease_until <= unixepoch()) RETURNING 1",
-            wp_sql_int(checkpoint.saved_through), wp_sql_int(checkpoint.replay_from), wp_sql_int(holder),
-            wp_sql_int(lease_seconds)) != 0;
+            checkpoint.saved_through, checkpoint.replay_from, holder, lease_seconds) != 0;
     g_autoptr(GByteArray) blob = g_byte_array_new();
     g_autoptr(GByteArray) cooccurrences = g_byte_array_new();
     for (guint i = 0; *saved && i < map->unsaved->len; i++) {
@@ -263,10 +260,9 @@ gboolean wp_checkpoint_save(WpStore *store, const WpMap *map, WpCheckpoint check
                    "INSERT INTO learned VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT (page) DO UPDATE"
                    " SET scale = ?2, clicks = ?3, arrivals = ?4, presence = ?5, links = ?6, companions = ?7,"
                    " arrival_visitors = ?8",
-                   wp_sql_int(page->facts.id), wp_sql_real(page->links.scale), wp_sql_int(page->links.clicks),
-                   wp_sql_int(page->arrivals), wp_sql_real(page->links.cooccurrences.presence),
-                   wp_sql_blob(blob->data, blob->len), wp_sql_blob(cooccurrences->data, cooccurrences->len),
-                   wp_sql_int(page->arrival_visitors));
+                   page->facts.id, page->links.scale, page->links.clicks, page->arrivals,
+                   page->links.cooccurrences.presence, wp_sql_blob(blob->data, blob->len),
+                   wp_sql_blob(cooccurrences->data, cooccurrences->len), page->arrival_visitors);
     }
     return wp_sql_end(store, error);
 }

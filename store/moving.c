@@ -65,7 +65,7 @@ static void merge_rows(WpStore *store) {
     wp_sql_run(store, "UPDATE event SET page = heir FROM merged WHERE merged.id = page");
     wp_sql_run(store,
                "UPDATE event SET referrer = heir FROM merged WHERE merged.id = referrer AND (value & ?1) = 0",
-               wp_sql_int(WP_VIEW_FROM_SITE));
+               WP_VIEW_FROM_SITE);
     wp_sql_script(
         store,
         "UPDATE page SET visited = 1"
@@ -123,13 +123,12 @@ static void merge_missing(WpStore *store, gint64 id, WpSiteId site, const char *
     gint64 heir = wp_sql_run(store,
                              "UPDATE missing SET hits = hits + (SELECT hits FROM missing WHERE id = ?1)"
                              " WHERE site = ?2 AND path = ?3 AND id != ?1 RETURNING id",
-                             wp_sql_int(id), wp_sql_int(site), wp_sql_text(path));
+                             id, site, path);
     if (heir) {
-        wp_sql_run(store, "INSERT INTO merged_missing VALUES (?1, ?2)", wp_sql_int(id), wp_sql_int(heir));
-        wp_sql_run(store, "DELETE FROM missing WHERE id = ?1", wp_sql_int(id));
+        wp_sql_run(store, "INSERT INTO merged_missing VALUES (?1, ?2)", id, heir);
+        wp_sql_run(store, "DELETE FROM missing WHERE id = ?1", id);
     } else {
-        wp_sql_run(store, "UPDATE missing SET site = ?2, path = ?3 WHERE id = ?1", wp_sql_int(id),
-                   wp_sql_int(site), wp_sql_text(path));
+        wp_sql_run(store, "UPDATE missing SET site = ?2, path = ?3 WHERE id = ?1", id, site, path);
     }
 }
 
@@ -144,7 +143,7 @@ static void merge_missing(WpStore *store, gint64 id, WpSiteId site, const char *
 /* With its site and heir as ?4 and ?5. */
 #define IS_LEAVING "site = ?4 AND (?4 != ?5 OR " MOVES("path") ")"
 #define COMPARISONS "(SELECT id FROM comparison WHERE site = ?4)"
-#define FOLDERS(move) wp_sql_text((move)->from), wp_sql_text((move)->to), wp_sql_text((move)->settled)
+#define FOLDERS(move) (move)->from, (move)->to, (move)->settled
 
 typedef struct {
     WpSiteId site, heir; /* the same unless the new address has a site already */
@@ -164,8 +163,7 @@ static void move_clear(Move *move) {
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Move, move_clear)
 
 static char *home_of(WpStore *store, WpSiteId site) {
-    char *home =
-        wp_sql_first_text(store, wp_sql(store, "SELECT home FROM site WHERE id = ?1", wp_sql_int(site)));
+    char *home = wp_sql_first_text(store, wp_sql(store, "SELECT home FROM site WHERE id = ?1", site));
     return home ? home : g_strdup("/");
 }
 
@@ -216,7 +214,7 @@ static gboolean plan_move(WpStore *store, const WpUrl *from, const WpUrl *to, Mo
             "a server is still running for %s%s; stop it, or reload it with the new address, and then move",
             from->origin, folder);
     if (wp_sql_run(store, "SELECT count(*) FROM comparison WHERE site IN (?1, ?2) AND stopped_at IS NULL",
-                   wp_sql_int(move->site), wp_sql_int(move->heir)) > 1)
+                   move->site, move->heir) > 1)
         return wp_fail(error,
                        "both sites have a running comparison; stop one in the dashboard, and then move");
     return TRUE;
@@ -230,28 +228,27 @@ static void find_twins(WpStore *store, const Move *move, WpMoveCounts *counts) {
     wp_sql_run(store,
                "INSERT INTO moved SELECT id, " NEW_PATH
                ", CAST(visited + kind != 0 AS INTEGER) FROM page WHERE " IS_LEAVING,
-               FOLDERS(move), wp_sql_int(move->site), wp_sql_int(move->heir));
-    wp_sql_run(
-        store,
-        "INSERT INTO merged SELECT CASE keeps WHEN 1 THEN twin ELSE id END, CASE keeps WHEN 1 THEN id ELSE "
-        "twin END"
-        " FROM (SELECT moved.id, page.id AS twin, CAST(page.kind = 0 AND is_known = 1 AS INTEGER) AS keeps"
-        " FROM moved JOIN page ON page.site = ?1 AND page.path = moved.path"
-        " WHERE NOT EXISTS (SELECT 1 FROM moved AS leaving WHERE leaving.id = page.id)) AS twins",
-        wp_sql_int(move->heir));
+               FOLDERS(move), move->site, move->heir);
+    wp_sql_run(store,
+               "INSERT INTO merged SELECT CASE keeps WHEN 1 THEN twin ELSE id END, CASE keeps"
+               " WHEN 1 THEN id ELSE twin END FROM (SELECT moved.id, page.id AS twin, CAST(page.kind = 0"
+               " AND is_known = 1 AS INTEGER) AS keeps FROM moved JOIN page ON page.site = ?1"
+               " AND page.path = moved.path WHERE NOT EXISTS (SELECT 1 FROM moved AS leaving"
+               " WHERE leaving.id = page.id)) AS twins",
+               move->heir);
     counts->pages = (guint)wp_sql_run(store, "SELECT count(*) FROM moved WHERE is_known = 1");
     counts->merged = (guint)wp_sql_run(
         store, "SELECT count(*) FROM merged JOIN page USING (id) WHERE visited + kind != 0");
 }
 
 static void move_pages(WpStore *store, const Move *move) {
-    WpSqlValue heir = wp_sql_int(move->heir);
+    WpSiteId heir = move->heir;
     /* The new address may refuse strangers what the old one gave them: see wp_store_set_crawl_route. */
     wp_sql_run(store,
-               "UPDATE page SET kind = ?4, digest = NULL WHERE site = ?1 AND kind = ?3 AND (SELECT "
-               "read_through FROM site WHERE id = ?2)"
-               " NOT IN ('', (SELECT read_through FROM site WHERE id = ?1))",
-               wp_sql_int(move->site), heir, wp_sql_int(WP_COPY_PAGE), wp_sql_int(WP_COPY_DOUBTED));
+               "UPDATE page SET kind = ?4, digest = NULL WHERE site = ?1 AND kind = ?3"
+               " AND (SELECT read_through FROM site WHERE id = ?2) NOT IN ('', (SELECT read_through"
+               " FROM site WHERE id = ?1))",
+               move->site, heir, WP_COPY_PAGE, WP_COPY_DOUBTED);
     /* In two steps, since one page's new path may be another's old one. */
     wp_sql_run(store, "UPDATE page SET site = -1 - site WHERE id IN (SELECT id FROM moved)");
     wp_sql_run(store, "UPDATE page SET path = ' ' || id WHERE site < 0");
@@ -267,7 +264,7 @@ static void move_missing(WpStore *store, const Move *move) {
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(gint64));
     WpRows *rows = wp_sql(store, "UPDATE missing SET site = -1 WHERE " IS_LEAVING " RETURNING id, " NEW_PATH,
-                          FOLDERS(move), wp_sql_int(move->site), wp_sql_int(move->heir));
+                          FOLDERS(move), move->site, move->heir);
     while (wp_sql_row(store, rows)) {
         g_array_append_vals(ids, &(gint64){wp_sql_get_int(rows, 0)}, 1);
         g_ptr_array_add(paths, wp_sql_copy_text(rows, 1));
@@ -277,11 +274,11 @@ static void move_missing(WpStore *store, const Move *move) {
     wp_sql_run(store,
                "UPDATE event SET value = (SELECT heir FROM merged_missing WHERE merged_missing.id = value)"
                " WHERE kind = ?1 AND value IN (SELECT id FROM merged_missing)",
-               wp_sql_int(WP_EVENT_MISSED));
+               WP_EVENT_MISSED);
 }
 
 static void move_controls(WpStore *store, const Move *move) {
-    WpSqlValue site = wp_sql_int(move->site);
+    WpSiteId site = move->site;
     wp_sql_run(store, "UPDATE control SET " SET_MOVED("pages") ", " SET_MOVED("target") " WHERE site = ?4",
                FOLDERS(move), site);
     wp_sql_run(store, "UPDATE comparison_goal SET " SET_MOVED("pages") " WHERE comparison IN " COMPARISONS,
@@ -310,7 +307,7 @@ static void change_address(WpStore *store, const Move *move, const WpUrl *from, 
     if (wp_rows_find_site(store, &(WpUrl){.origin = to->origin, .path = move->home}) != move->heir)
         wp_rows_add_address(store, move->heir, to->origin, "/");
     wp_sql_run(store, "UPDATE site SET origin = ?2, home = ?3, declared = 1, tried = '' WHERE id = ?1",
-               wp_sql_int(move->heir), wp_sql_text(to->origin), wp_sql_text(move->home));
+               move->heir, to->origin, move->home);
     if (move->heir != move->site)
         wp_folders_share_out(store, move->heir, to->origin);
     wp_rows_announce_site(store, move->heir);

@@ -32,14 +32,12 @@ static gint64 find_alike(WpStore *store, WpSiteId site, const WpControl *rule, W
     return wp_sql_run(store,
                       "SELECT id FROM control WHERE site = ?1 AND kind = ?2 AND pages = ?3"
                       " AND pages_is_pattern = ?4 AND target = ?5 AND target_is_pattern = ?6",
-                      wp_sql_int(site), wp_sql_int(kind), wp_sql_text(rule->pages.text),
-                      wp_sql_int(rule->pages.glob != NULL), wp_sql_text(target_of(rule)),
-                      wp_sql_int(rule->to.glob != NULL));
+                      site, kind, rule->pages.text, rule->pages.glob != NULL, target_of(rule),
+                      rule->to.glob != NULL);
 }
 
 static gboolean delete_rule(WpStore *store, gint64 id) {
-    WpSiteId site =
-        (WpSiteId)wp_sql_run(store, "DELETE FROM control WHERE id = ?1 RETURNING site", wp_sql_int(id));
+    WpSiteId site = (WpSiteId)wp_sql_run(store, "DELETE FROM control WHERE id = ?1 RETURNING site", id);
     if (site)
         wp_rows_announce_controls(store, site);
     return site != 0;
@@ -50,14 +48,13 @@ static gint64 insert(WpStore *store, WpSiteId site, const WpControl *rule, GErro
         rule->to.text
             ? find_alike(store, site, rule, rule->kind == WP_CONTROL_PIN ? WP_CONTROL_BLOCK : WP_CONTROL_PIN)
             : 0;
-    if (!opposite && wp_sql_run(store, "SELECT count(*) FROM control WHERE site = ?1", wp_sql_int(site)) >=
-                         WP_MOST_CONTROLS)
+    if (!opposite &&
+        wp_sql_run(store, "SELECT count(*) FROM control WHERE site = ?1", site) >= WP_MOST_CONTROLS)
         return wp_refuse(refusal, "the site has %d rules, which is the limit; replace some with a pattern",
                          WP_MOST_CONTROLS);
     if (rule->kind == WP_CONTROL_PIN &&
-        wp_sql_run(store, "SELECT count(*) FROM control WHERE site = ?1 AND kind = ?2 AND pages = ?3",
-                   wp_sql_int(site), wp_sql_int(WP_CONTROL_PIN),
-                   wp_sql_text(rule->pages.text)) >= WP_LIST_LENGTH)
+        wp_sql_run(store, "SELECT count(*) FROM control WHERE site = ?1 AND kind = ?2 AND pages = ?3", site,
+                   WP_CONTROL_PIN, rule->pages.text) >= WP_LIST_LENGTH)
         return wp_refuse(refusal, "%s has %d pins, which fill its panel; remove one first", rule->pages.text,
                          WP_LIST_LENGTH);
     delete_rule(store, opposite);
@@ -66,9 +63,8 @@ static gint64 insert(WpStore *store, WpSiteId site, const WpControl *rule, GErro
         store,
         "INSERT INTO control(site, kind, pages, pages_is_pattern, target, target_is_pattern, made_at)"
         " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) RETURNING id",
-        wp_sql_int(site), wp_sql_int(rule->kind), wp_sql_text(rule->pages.text),
-        wp_sql_int(rule->pages.glob != NULL), wp_sql_text(target_of(rule)), wp_sql_int(rule->to.glob != NULL),
-        wp_sql_int(rule->made_at));
+        site, rule->kind, rule->pages.text, rule->pages.glob != NULL, target_of(rule), rule->to.glob != NULL,
+        rule->made_at);
 }
 
 gint64 wp_store_add_control(WpStore *store, WpSiteId site, const WpControl *rule, GError **error) {
@@ -95,16 +91,16 @@ gboolean wp_store_remove_control(WpStore *store, gint64 id, GError **error) {
 void wp_controls_follow_page(WpStore *store, WpSiteId site, WpPageId page, WpPageId target) {
     if (!wp_sql_run(store,
                     "SELECT 1 FROM page JOIN control ON control.site = page.site AND pages = path"
-                    " WHERE page.id = ?1 AND page.target IS DISTINCT FROM ?2 AND control.kind = ?3 AND "
-                    "pages_is_pattern = 0",
-                    wp_sql_int(page), wp_sql_int(target), wp_sql_int(WP_CONTROL_EXCLUDE)))
+                    " WHERE page.id = ?1 AND page.target IS DISTINCT FROM ?2 AND control.kind = ?3"
+                    " AND pages_is_pattern = 0",
+                    page, target, WP_CONTROL_EXCLUDE))
         return;
     wp_sql_run(store,
                "INSERT INTO control(site, kind, pages, pages_is_pattern, target, target_is_pattern, made_at)"
                " SELECT ?1, ?3, path, 0, '', 0, unixepoch() * 1000 FROM page"
                " WHERE id = ?2 AND path != (SELECT home FROM site WHERE id = ?1)"
                " AND NOT EXISTS (SELECT 1 FROM control WHERE site = ?1 AND kind = ?3 AND pages = page.path)",
-               wp_sql_int(site), wp_sql_int(target), wp_sql_int(WP_CONTROL_EXCLUDE));
+               site, target, WP_CONTROL_EXCLUDE);
     wp_rows_announce_controls(store, site);
 }
 
@@ -114,7 +110,7 @@ WpControls *wp_controls_read(WpStore *store, WpSiteId site) {
     WpRows *rows = wp_sql(store,
                           "SELECT id, made_at, kind, pages, pages_is_pattern, target, target_is_pattern"
                           " FROM control WHERE site = ?1 AND kind BETWEEN 0 AND ?2 ORDER BY id",
-                          wp_sql_int(site), wp_sql_int(WP_CONTROL_KINDS - 1));
+                          site, WP_CONTROL_KINDS - 1);
     while (wp_sql_row(store, rows)) {
         WpControl rule = {wp_sql_get_int(rows, 0), wp_sql_get_int(rows, 1), wp_sql_get_int(rows, 2),
                           .pages = read_selector(rows, 3)};
@@ -124,8 +120,7 @@ WpControls *wp_controls_read(WpStore *store, WpSiteId site) {
         has_rules = TRUE;
     }
     WpRows *running =
-        wp_sql(store, "SELECT percent, seed FROM comparison WHERE site = ?1 AND stopped_at IS NULL",
-               wp_sql_int(site));
+        wp_sql(store, "SELECT percent, seed FROM comparison WHERE site = ?1 AND stopped_at IS NULL", site);
     if (wp_sql_row(store, running))
         controls->split = read_split(running, 0);
     return has_rules || controls->split.percent ? g_steal_pointer(&controls) : NULL;
@@ -136,7 +131,7 @@ void wp_controls_drop_repeats(WpStore *store, WpSiteId site) {
         store,
         "DELETE FROM control WHERE site = ?1 AND id NOT IN (SELECT min(id) FROM control WHERE site = ?1"
         " GROUP BY kind, pages, pages_is_pattern, target, target_is_pattern)",
-        wp_sql_int(site));
+        site);
 }
 
 /* Comparisons. */
@@ -147,16 +142,16 @@ gint64 wp_store_start_comparison(WpStore *store, const WpComparison *plan, GErro
     guint8 seed[WP_SEED_BYTES];
     randombytes_buf(seed, sizeof seed);
     wp_sql_begin_writing(store);
-    gint64 id = wp_sql_run(store,
-                           "INSERT INTO comparison(site, percent, seed, started_at, after_event)"
-                           " VALUES (?1, ?2, ?3, ?4, (SELECT coalesce(max(id), 0) FROM event))"
-                           " ON CONFLICT DO NOTHING RETURNING id",
-                           wp_sql_int(plan->site), wp_sql_int(plan->split.percent),
-                           wp_sql_blob(seed, sizeof seed), wp_sql_int(g_get_real_time() / 1000));
+    gint64 id =
+        wp_sql_run(store,
+                   "INSERT INTO comparison(site, percent, seed, started_at, after_event)"
+                   " VALUES (?1, ?2, ?3, ?4, (SELECT coalesce(max(id), 0) FROM event))"
+                   " ON CONFLICT DO NOTHING RETURNING id",
+                   plan->site, plan->split.percent, wp_sql_blob(seed, sizeof seed), g_get_real_time() / 1000);
     for (guint i = 0; id && i < plan->goals->len; i++) {
         const WpSelector *goal = &g_array_index(plan->goals, WpSelector, i);
-        wp_sql_run(store, "INSERT INTO comparison_goal VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING",
-                   wp_sql_int(id), wp_sql_text(goal->text), wp_sql_int(goal->glob != NULL));
+        wp_sql_run(store, "INSERT INTO comparison_goal VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING", id,
+                   goal->text, goal->glob != NULL);
     }
     if (id)
         wp_rows_announce_controls(store, plan->site);
@@ -168,17 +163,16 @@ gint64 wp_store_start_comparison(WpStore *store, const WpComparison *plan, GErro
 gboolean wp_store_stop_comparison(WpStore *store, const WpComparison *running, GError **error) {
     const WpComparisonSums *sums = &running->sums;
     wp_sql_begin_writing(store);
-    gboolean was_running = wp_sql_run(store,
-                                      "UPDATE comparison SET stopped_at = ?2, has_goals = ?3, seed = ?4"
-                                      " WHERE id = ?1 AND stopped_at IS NULL RETURNING 1",
-                                      wp_sql_int(running->id), wp_sql_int(g_get_real_time() / 1000),
-                                      wp_sql_int(sums->has_goals), wp_sql_blob(NULL, 0)) != 0;
+    gboolean was_running =
+        wp_sql_run(store,
+                   "UPDATE comparison SET stopped_at = ?2, has_goals = ?3, seed = ?4"
+                   " WHERE id = ?1 AND stopped_at IS NULL RETURNING 1",
+                   running->id, g_get_real_time() / 1000, sums->has_goals, wp_sql_blob(NULL, 0)) != 0;
     for (int arm = 0; was_running && arm < WP_ARMS; arm++)
         for (int measure = 0; measure < WP_MEASURES; measure++)
-            wp_sql_run(store, "INSERT INTO comparison_sum VALUES (?1, ?2, ?3, ?4, ?5, ?6)",
-                       wp_sql_int(running->id), wp_sql_int(arm), wp_sql_int(measure),
-                       wp_sql_int(sums->arms[arm].visitors), wp_sql_real(sums->arms[arm].total[measure]),
-                       wp_sql_real(sums->arms[arm].squares[measure]));
+            wp_sql_run(store, "INSERT INTO comparison_sum VALUES (?1, ?2, ?3, ?4, ?5, ?6)", running->id, arm,
+                       measure, wp_sql_int(sums->arms[arm].visitors), sums->arms[arm].total[measure],
+                       sums->arms[arm].squares[measure]);
     wp_rows_announce_controls(store, running->site);
     return wp_sql_end(store, error);
 }
@@ -186,14 +180,14 @@ gboolean wp_store_stop_comparison(WpStore *store, const WpComparison *running, G
 static void read_goals_and_sums(WpStore *store, WpComparison *comparison) {
     WpRows *goals =
         wp_sql(store, "SELECT pages, is_pattern FROM comparison_goal WHERE comparison = ?1 ORDER BY pages",
-               wp_sql_int(comparison->id));
+               comparison->id);
     while (wp_sql_row(store, goals)) {
         WpSelector goal = read_selector(goals, 0);
         g_array_append_val(comparison->goals, goal);
     }
     WpRows *sums = wp_sql(
         store, "SELECT arm, measure, visitors, total, squares FROM comparison_sum WHERE comparison = ?1",
-        wp_sql_int(comparison->id));
+        comparison->id);
     while (wp_sql_row(store, sums)) {
         WpArmSums *arm = &comparison->sums.arms[(guint)wp_sql_get_int(sums, 0) % WP_ARMS];
         guint measure = (guint)wp_sql_get_int(sums, 1) % WP_MEASURES;
@@ -210,7 +204,7 @@ GPtrArray *wp_store_comparisons(WpStore *store, WpSiteId site, GError **error) {
         store,
         "SELECT id, site, percent, seed, after_event, started_at, stopped_at, has_goals FROM comparison"
         " WHERE ?1 IN (0, site) ORDER BY stopped_at IS NOT NULL, id DESC LIMIT ?2",
-        wp_sql_int(site), wp_sql_int(MOST_LISTED));
+        site, MOST_LISTED);
     while (wp_sql_row(store, rows)) {
         WpComparison *comparison = wp_comparison_new();
         comparison->id = wp_sql_get_int(rows, 0);
@@ -233,11 +227,10 @@ GPtrArray *wp_store_comparisons(WpStore *store, WpSiteId site, GError **error) {
 gboolean wp_store_put_weights(WpStore *store, WpSiteId site, const WpWeights *weights, gint64 now,
                               GError **error) {
     wp_sql_begin_writing(store);
-    wp_sql_run(store, "DELETE FROM tuned_weight WHERE site = ?1", wp_sql_int(site));
+    wp_sql_run(store, "DELETE FROM tuned_weight WHERE site = ?1", site);
     for (WpWeight weight = 0; weights && weight < WP_WEIGHT_COUNT; weight++)
-        wp_sql_run(store, "INSERT INTO tuned_weight SELECT id, ?2, ?3, ?4 FROM site WHERE id = ?1",
-                   wp_sql_int(site), wp_sql_text(wp_weight_kind(weight)->name),
-                   wp_sql_real(weights->of[weight]), wp_sql_int(now));
+        wp_sql_run(store, "INSERT INTO tuned_weight SELECT id, ?2, ?3, ?4 FROM site WHERE id = ?1", site,
+                   wp_weight_kind(weight)->name, weights->of[weight], now);
     wp_rows_announce_site(store, site);
     return wp_sql_end(store, error);
 }
@@ -248,26 +241,26 @@ void wp_fits_drop_forgotten(WpStore *store, WpSiteId site) {
             "DELETE FROM group_link WHERE site = ?1"
             " AND (NOT EXISTS (SELECT 1 FROM page WHERE id = group_link.target)"
             " OR page != 0 AND NOT EXISTS (SELECT 1 FROM page WHERE id = group_link.page)) RETURNING 1",
-            wp_sql_int(site)))
+            site))
         wp_rows_announce_site(store, site);
     wp_sql_run(
         store,
         "DELETE FROM site_groups WHERE site = ?1 AND NOT EXISTS (SELECT 1 FROM group_link WHERE site = ?1)",
-        wp_sql_int(site));
+        site);
     wp_sql_run(store, "DELETE FROM tuned_weight WHERE site NOT IN (SELECT id FROM site)");
 }
 
 static void insert_groups(WpStore *store, WpSiteId site, const WpGroups *groups, gint64 now) {
-    wp_sql_run(store, "INSERT INTO site_groups VALUES (?1, ?2, ?3, ?4)", wp_sql_int(site),
-               wp_sql_int(groups->count), wp_sql_int(groups->clearance), wp_sql_int(now));
+    wp_sql_run(store, "INSERT INTO site_groups VALUES (?1, ?2, ?3, ?4)", site, groups->count,
+               groups->clearance, now);
     g_autoptr(GByteArray) clicks = g_byte_array_new();
     for (guint i = 0; i < groups->links->len; i++) {
         const WpGroupLink *link = &g_array_index(groups->links, WpGroupLink, i);
         g_byte_array_set_size(clicks, 0);
         for (guint group = 0; group < groups->count; group++)
             wp_sql_append_u32(clicks, (guint32)lroundf(link->clicks[group] * PARTS_A_CLICK));
-        wp_sql_run(store, "INSERT INTO group_link VALUES (?1, ?2, ?3, ?4)", wp_sql_int(site),
-                   wp_sql_int(link->from), wp_sql_int(link->to), wp_sql_blob(clicks->data, clicks->len));
+        wp_sql_run(store, "INSERT INTO group_link VALUES (?1, ?2, ?3, ?4)", site, link->from, link->to,
+                   wp_sql_blob(clicks->data, clicks->len));
     }
     wp_fits_drop_forgotten(store, site); /* while the groups were being found */
 }
@@ -275,8 +268,8 @@ static void insert_groups(WpStore *store, WpSiteId site, const WpGroups *groups,
 gboolean wp_store_put_groups(WpStore *store, WpSiteId site, const WpGroups *groups, gint64 now,
                              GError **error) {
     wp_sql_begin_writing(store);
-    wp_sql_run(store, "DELETE FROM site_groups WHERE site = ?1", wp_sql_int(site));
-    wp_sql_run(store, "DELETE FROM group_link WHERE site = ?1", wp_sql_int(site));
+    wp_sql_run(store, "DELETE FROM site_groups WHERE site = ?1", site);
+    wp_sql_run(store, "DELETE FROM group_link WHERE site = ?1", site);
     if (groups)
         insert_groups(store, site, groups, now);
     wp_rows_announce_site(store, site);
@@ -287,7 +280,7 @@ static WpGroups *read_groups(WpStore *store, WpSiteId site) {
     WpRows *row = wp_sql(
         store,
         "SELECT count, clearance, adopted_at FROM site_groups WHERE site = ?1 AND count BETWEEN 1 AND ?2",
-        wp_sql_int(site), wp_sql_int(WP_MOST_GROUPS));
+        site, WP_MOST_GROUPS);
     if (!wp_sql_row(store, row))
         return NULL;
     WpGroups *groups = wp_groups_new((guint)wp_sql_get_int(row, 0), (guint)wp_sql_get_int(row, 1));
@@ -296,7 +289,7 @@ static WpGroups *read_groups(WpStore *store, WpSiteId site) {
         wp_sql(store,
                "SELECT page, target, clicks FROM group_link WHERE site = ?1 AND length(clicks) = ?2"
                " ORDER BY page, target",
-               wp_sql_int(site), wp_sql_int(groups->count * sizeof(guint32)));
+               site, groups->count * sizeof(guint32));
     while (wp_sql_row(store, links)) {
         WpGroupLink link = {.from = (WpPageId)wp_sql_get_int(links, 0),
                             .to = (WpPageId)wp_sql_get_int(links, 1)};
@@ -310,8 +303,7 @@ static WpGroups *read_groups(WpStore *store, WpSiteId site) {
 
 WpFit wp_fits_read(WpStore *store, WpSiteId site) {
     WpFit fit = {.weights = wp_usual_weights(), .groups = read_groups(store, site)};
-    WpRows *rows =
-        wp_sql(store, "SELECT name, value, adopted_at FROM tuned_weight WHERE site = ?1", wp_sql_int(site));
+    WpRows *rows = wp_sql(store, "SELECT name, value, adopted_at FROM tuned_weight WHERE site = ?1", site);
     while (wp_sql_row(store, rows))
         if (wp_weights_set(&fit.weights, wp_sql_get_text(rows, 0), wp_sql_get_real(rows, 1)))
             fit.tuned_at = wp_sql_get_int(rows, 2);
@@ -331,6 +323,6 @@ gboolean wp_store_set_password(WpStore *store, const char *hash, gboolean replac
     *is_set = wp_sql_run(store,
                          "INSERT INTO password VALUES (1, ?1)"
                          " ON CONFLICT (id) DO UPDATE SET hash = ?1 WHERE ?2 != 0 RETURNING 1",
-                         wp_sql_text(hash), wp_sql_int(replaces)) != 0;
+                         hash, replaces) != 0;
     return wp_sql_end(store, error);
 }

@@ -59,13 +59,13 @@ static void note_spelling(WpStore *store, WpPageId from, WpPageId target, const 
             wp_sql(store,
                    "UPDATE page SET linked_as = ?3, linked_as_by = ?2 WHERE id = ?1 AND linked_as IS NULL"
                    " RETURNING " WP_ID_IF_MAPPED,
-                   wp_sql_int(target), wp_sql_int(from), wp_sql_text(spelling)));
+                   target, from, spelling));
     else if (target && path[strcspn(path, "?") - 1] == '/')
         wp_rows_announce_pages(
             store, wp_sql(store,
                           "UPDATE page SET linked_as = NULL WHERE id = ?1 AND linked_as IS NOT NULL"
                           " AND coalesce(linked_as_by, ?2) = ?2 RETURNING " WP_ID_IF_MAPPED,
-                          wp_sql_int(target), wp_sql_int(from)));
+                          target, from));
 }
 
 static GByteArray *pack_links(WpStore *store, WpPageId from, const WpCopy *copy, const WpPageId *targets) {
@@ -84,10 +84,9 @@ static void put_copy(WpStore *store, WpIndexing *indexing, WpSiteId site, WpPage
     guint8 digest[DIGEST_BYTES];
     digest_copy(copy, digest);
     if (wp_sql_run(store,
-                   "UPDATE page SET etag = ?2, last_modified = ?3, read_at = ?4 WHERE id = ?1 RETURNING "
-                   "digest = ?5",
-                   wp_sql_int(page), wp_sql_text(copy->etag), wp_sql_text(copy->last_modified),
-                   wp_sql_int(copy->read_at), wp_sql_blob(digest, sizeof digest)))
+                   "UPDATE page SET etag = ?2, last_modified = ?3, read_at = ?4 WHERE id = ?1"
+                   " RETURNING digest = ?5",
+                   page, copy->etag, copy->last_modified, copy->read_at, wp_sql_blob(digest, sizeof digest)))
         return;
     g_autofree WpPageId *targets = ensure_targets(store, site, copy);
     g_autoptr(GByteArray) links = pack_links(store, page, copy, targets);
@@ -99,13 +98,11 @@ static void put_copy(WpStore *store, WpIndexing *indexing, WpSiteId site, WpPage
         wp_controls_follow_page(store, site, page, target);
     wp_sql_run(store,
                "UPDATE page SET kind = ?2, spelling = ?3, target = ?4, noindex = ?5, for_members = ?6,"
-               " shortens_referrer = ?7, title = ?8, digest = ?9, links = ?10, words = ?11, language = ?12 "
-               "WHERE id = ?1",
-               wp_sql_int(page), wp_sql_int(copy->kind), wp_sql_text(copy->spelling), wp_sql_int(target),
-               wp_sql_int(!!copy->noindex), wp_sql_int(!!copy->for_members),
-               wp_sql_int(!!copy->shortens_referrer), wp_sql_text(copy->title),
-               wp_sql_blob(digest, sizeof digest), wp_sql_blob(links->data, links->len), wp_sql_int(words),
-               wp_sql_text(copy->language));
+               " shortens_referrer = ?7, title = ?8, digest = ?9, links = ?10, words = ?11, language ="
+               " ?12 WHERE id = ?1",
+               page, copy->kind, copy->spelling, target, !!copy->noindex, !!copy->for_members,
+               !!copy->shortens_referrer, copy->title, wp_sql_blob(digest, sizeof digest),
+               wp_sql_blob(links->data, links->len), words, copy->language);
     wp_rows_announce_page(store, page);
 }
 
@@ -125,7 +122,7 @@ gboolean wp_store_put_copies(WpStore *store, WpSiteId site, const GPtrArray *cop
 static void unpack_links(WpStore *store, WpCopy *copy, const void *words, gsize count) {
     for (gsize i = 0; i < count; i++) {
         guint32 word = wp_sql_u32_at(words, i);
-        WpRows *page = wp_sql(store, "SELECT path, linked_as FROM page WHERE id = ?1", wp_sql_int(word >> 1));
+        WpRows *page = wp_sql(store, "SELECT path, linked_as FROM page WHERE id = ?1", word >> 1);
         if (wp_sql_row(store, page))
             wp_copy_add_link(copy, wp_sql_get_text(page, 0), wp_sql_get_text(page, 1), (word & 1) != 0);
     }
@@ -139,7 +136,7 @@ gboolean wp_store_get_copy(WpStore *store, WpSiteId site, const char *path, WpCo
                          " for_members, shortens_referrer, title, etag, last_modified, read_at, links,"
                          " (SELECT linked_as FROM page t WHERE t.id = page.target)"
                          " FROM page WHERE site = ?1 AND path = ?2 AND kind != 0",
-                         wp_sql_int(site), wp_sql_text(path));
+                         site, path);
     if (wp_sql_row(store, row)) {
         found = wp_copy_new(path, wp_sql_get_int(row, 0));
         found->spelling = wp_sql_copy_text(row, 1);
@@ -163,8 +160,7 @@ gboolean wp_store_get_copy(WpStore *store, WpSiteId site, const char *path, WpCo
 gboolean wp_store_confirm_copy(WpStore *store, WpSiteId site, const char *path, gint64 read_at,
                                GError **error) {
     wp_sql_begin_writing(store);
-    wp_sql_run(store, "UPDATE page SET read_at = ?3 WHERE site = ?1 AND path = ?2", wp_sql_int(site),
-               wp_sql_text(path), wp_sql_int(read_at));
+    wp_sql_run(store, "UPDATE page SET read_at = ?3 WHERE site = ?1 AND path = ?2", site, path, read_at);
     return wp_sql_end(store, error);
 }
 
@@ -173,7 +169,7 @@ gboolean wp_store_doubt_copy(WpStore *store, WpSiteId site, const char *path, GE
     wp_rows_announce_pages(
         store,
         wp_sql(store, "UPDATE page SET kind = ?3, digest = NULL WHERE site = ?1 AND path = ?2 RETURNING id",
-               wp_sql_int(site), wp_sql_text(path), wp_sql_int(WP_COPY_DOUBTED)));
+               site, path, WP_COPY_DOUBTED));
     return wp_sql_end(store, error);
 }
 
@@ -182,55 +178,52 @@ GPtrArray *wp_store_list_copies_before(WpStore *store, WpSiteId site, gint64 tim
         store,
         wp_sql(store,
                "SELECT path FROM page WHERE site = ?1 AND kind IN (?2, ?4) AND read_at < ?3 ORDER BY path",
-               wp_sql_int(site), wp_sql_int(WP_COPY_PAGE), wp_sql_int(time), wp_sql_int(WP_COPY_DOUBTED)));
+               site, WP_COPY_PAGE, time, WP_COPY_DOUBTED));
     return wp_sql_succeeded(store, error) ? g_steal_pointer(&paths) : NULL;
 }
 
 /* What holds for a whole site. */
 
 gboolean wp_store_set_crawl_route(WpStore *store, WpSiteId site, const char *origin, GError **error) {
-    if (wp_sql_run(store, "SELECT read_through = ?2 FROM site WHERE id = ?1", wp_sql_int(site),
-                   wp_sql_text(origin)))
+    if (wp_sql_run(store, "SELECT read_through = ?2 FROM site WHERE id = ?1", site, origin))
         return wp_sql_succeeded(store, error);
     wp_sql_begin_writing(store);
-    wp_sql_run(store, "UPDATE site SET read_through = ?2 WHERE id = ?1", wp_sql_int(site),
-               wp_sql_text(origin));
-    wp_rows_announce_pages(store, wp_sql(store,
-                                         "UPDATE page SET kind = ?3, digest = NULL WHERE site = ?1 AND kind "
-                                         "= ?2 AND ?4 != '' RETURNING id",
-                                         wp_sql_int(site), wp_sql_int(WP_COPY_PAGE),
-                                         wp_sql_int(WP_COPY_DOUBTED), wp_sql_text(origin)));
+    wp_sql_run(store, "UPDATE site SET read_through = ?2 WHERE id = ?1", site, origin);
+    wp_rows_announce_pages(
+        store, wp_sql(store,
+                      "UPDATE page SET kind = ?3, digest = NULL WHERE site = ?1 AND kind = ?2 AND ?4 != ''"
+                      " RETURNING id",
+                      site, WP_COPY_PAGE, WP_COPY_DOUBTED, origin));
     return wp_sql_end(store, error);
 }
 
 gboolean wp_store_put_robots(WpStore *store, WpSiteId site, const char *text, gsize length, GError **error) {
     wp_sql_begin_writing(store);
     /* A round begins here: see wp_store_drop_orphans. */
-    wp_sql_run(store, "UPDATE page SET orphaned = 2 WHERE site = ?1 AND orphaned != 0", wp_sql_int(site));
+    wp_sql_run(store, "UPDATE page SET orphaned = 2 WHERE site = ?1 AND orphaned != 0", site);
     /* What was read while the clock was ahead would pass for fresh until that date. */
-    wp_sql_run(store, "UPDATE page SET read_at = 0 WHERE site = ?1 AND read_at > ?2", wp_sql_int(site),
-               wp_sql_int(g_get_real_time() / G_USEC_PER_SEC + WP_CLOCK_SLACK_SECONDS));
+    wp_sql_run(store, "UPDATE page SET read_at = 0 WHERE site = ?1 AND read_at > ?2", site,
+               g_get_real_time() / G_USEC_PER_SEC + WP_CLOCK_SLACK_SECONDS);
     if (wp_sql_run(store,
                    "UPDATE site SET robots = ?2 WHERE id = ?1 AND robots IS DISTINCT FROM ?2 RETURNING 1",
-                   wp_sql_int(site), wp_sql_blob(text, length)))
+                   site, wp_sql_blob(text, length)))
         wp_rows_announce_site(store, site);
     return wp_sql_end(store, error);
 }
 
 /* Only pages that were visited or read are in maps. Asking no question, this waits for no answer. */
 static void set_in_sitemap(WpStore *store, WpPageId page, gboolean in_sitemap) {
-    wp_sql_run(store, "UPDATE page SET in_sitemap = ?2 WHERE id = ?1", wp_sql_int(page),
-               wp_sql_int(in_sitemap));
+    wp_sql_run(store, "UPDATE page SET in_sitemap = ?2 WHERE id = ?1", page, in_sitemap);
     wp_sql_run(store,
                "INSERT INTO event(kind, time, visitor, former_visitor, address, page, referrer, value)"
                " SELECT ?2, 0, 0, 0, 0, id, 0, 0 FROM page WHERE id = ?1 AND visited + kind != 0",
-               wp_sql_int(page), wp_sql_int(WP_EVENT_PAGE));
+               page, WP_EVENT_PAGE);
 }
 
 gboolean wp_store_put_sitemap(WpStore *store, WpSiteId site, const GPtrArray *paths, GError **error) {
     wp_sql_begin_writing(store);
-    g_autoptr(GHashTable) before = wp_sql_ids(
-        store, wp_sql(store, "SELECT id FROM page WHERE site = ?1 AND in_sitemap != 0", wp_sql_int(site)));
+    g_autoptr(GHashTable) before =
+        wp_sql_ids(store, wp_sql(store, "SELECT id FROM page WHERE site = ?1 AND in_sitemap != 0", site));
     g_autofree WpPageId *pages =
         wp_rows_ensure_pages(store, site, (const char *const *)paths->pdata, paths->len);
     for (guint i = 0; i < paths->len; i++)
@@ -244,8 +237,8 @@ gboolean wp_store_put_sitemap(WpStore *store, WpSiteId site, const GPtrArray *pa
 }
 
 gboolean wp_store_add_to_sitemap(WpStore *store, WpSiteId site, const char *path, GError **error) {
-    gint64 page = wp_sql_run(store, "SELECT id FROM page WHERE site = ?1 AND path = ?2 AND in_sitemap = 0",
-                             wp_sql_int(site), wp_sql_text(path));
+    gint64 page =
+        wp_sql_run(store, "SELECT id FROM page WHERE site = ?1 AND path = ?2 AND in_sitemap = 0", site, path);
     if (!page)
         return wp_sql_succeeded(store, error);
     wp_sql_begin_writing(store);
@@ -256,12 +249,11 @@ gboolean wp_store_add_to_sitemap(WpStore *store, WpSiteId site, const char *path
 /* Outsiders. */
 
 gboolean wp_store_note_outsiders(WpStore *store, WpSiteId site, gboolean *is_first, GError **error) {
-    *is_first =
-        wp_sql_run(store, "SELECT 1 FROM site WHERE id = ?1 AND has_outsiders = 0", wp_sql_int(site)) != 0;
+    *is_first = wp_sql_run(store, "SELECT 1 FROM site WHERE id = ?1 AND has_outsiders = 0", site) != 0;
     if (!*is_first)
         return wp_sql_succeeded(store, error);
     wp_sql_begin_writing(store);
-    wp_sql_run(store, "UPDATE site SET has_outsiders = 1 WHERE id = ?1", wp_sql_int(site));
+    wp_sql_run(store, "UPDATE site SET has_outsiders = 1 WHERE id = ?1", site);
     wp_rows_announce_site(store, site);
     return wp_sql_end(store, error);
 }
@@ -269,8 +261,8 @@ gboolean wp_store_note_outsiders(WpStore *store, WpSiteId site, gboolean *is_fir
 /* Gives the page's id, or 0 if nothing would change. */
 static WpPageId find_new_proof(WpStore *store, WpSiteId site, const char *path, gboolean is_served,
                                WpProof *proof) {
-    WpRows *row = wp_sql(store, "SELECT id, served_outside FROM page WHERE site = ?1 AND path = ?2",
-                         wp_sql_int(site), wp_sql_text(path));
+    WpRows *row =
+        wp_sql(store, "SELECT id, served_outside FROM page WHERE site = ?1 AND path = ?2", site, path);
     WpPageId page = 0;
     while (wp_sql_row(store, row)) {
         WpProof was = wp_sql_get_int(row, 1);
@@ -288,7 +280,7 @@ static void change_proof(WpStore *store, WpPageId page, WpProof proof, gboolean 
         store, wp_sql(store,
                       "UPDATE page SET served_outside = ?2 WHERE id = ?1 AND (?3 = 0 OR served_outside = 0)"
                       " RETURNING " WP_ID_IF_MAPPED,
-                      wp_sql_int(page), wp_sql_int(proof), wp_sql_int(only_if_none)));
+                      page, proof, only_if_none));
 }
 
 gboolean wp_store_put_proof(WpStore *store, WpSiteId site, const char *path, gboolean is_served,
@@ -321,25 +313,24 @@ gboolean wp_store_import_proofs(WpStore *store, WpSiteId site, const char *const
 gboolean wp_store_request_rechecks(WpStore *store, WpSiteId site, const GPtrArray *paths,
                                    const char *const *open_prefixes, GError **error) {
     wp_sql_begin_writing(store);
-    gint64 room = WP_MOST_RECHECKS -
-                  wp_sql_run(store, "SELECT count(*) FROM recheck WHERE site = ?1", wp_sql_int(site));
+    gint64 room = WP_MOST_RECHECKS - wp_sql_run(store, "SELECT count(*) FROM recheck WHERE site = ?1", site);
     for (gint64 i = 0; i < MIN(room, paths->len); i++)
         wp_sql_run(store,
                    "INSERT INTO recheck(site, path) SELECT ?1, ?2"
                    " WHERE ?3 != 0 OR EXISTS (SELECT 1 FROM page WHERE site = ?1 AND path = ?2)"
                    " ON CONFLICT DO NOTHING",
-                   wp_sql_int(site), wp_sql_text(paths->pdata[i]),
-                   wp_sql_int(wp_path_has_any_prefix(paths->pdata[i], open_prefixes)));
+                   site, wp_sql_text(paths->pdata[i]),
+                   wp_path_has_any_prefix(paths->pdata[i], open_prefixes));
     return wp_sql_end(store, error);
 }
 
 GPtrArray *wp_store_take_rechecks(WpStore *store, WpSiteId site, GError **error) {
     /* Mostly there are none, and then no writer is held up. */
-    if (!wp_sql_run(store, "SELECT 1 FROM recheck WHERE site = ?1 LIMIT 1", wp_sql_int(site)))
+    if (!wp_sql_run(store, "SELECT 1 FROM recheck WHERE site = ?1 LIMIT 1", site))
         return wp_sql_succeeded(store, error) ? g_ptr_array_new_with_free_func(g_free) : NULL;
     wp_sql_begin_writing(store);
-    g_autoptr(GPtrArray) paths = wp_sql_texts(
-        store, wp_sql(store, "DELETE FROM recheck WHERE site = ?1 RETURNING path", wp_sql_int(site)));
+    g_autoptr(GPtrArray) paths =
+        wp_sql_texts(store, wp_sql(store, "DELETE FROM recheck WHERE site = ?1 RETURNING path", site));
     return wp_sql_end(store, error) ? g_steal_pointer(&paths) : NULL;
 }
 

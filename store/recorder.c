@@ -83,9 +83,9 @@ static WpRows *select_replicas(const Replicas *replicas, WpStore *store) {
     if (wp_sql_is_postgresql(store))
         return wp_sql(store,
                       SELECT_REPLICAS("CAST(extract(epoch FROM clock_timestamp()) * 1000000 AS BIGINT)"),
-                      wp_sql_int(replicas->id), wp_sql_text(replicas->name), wp_sql_int(replicas->started));
-    return wp_sql(store, SELECT_REPLICAS("?4"), wp_sql_int(replicas->id), wp_sql_text(replicas->name),
-                  wp_sql_int(replicas->started), wp_sql_int(g_get_real_time()));
+                      replicas->id, replicas->name, replicas->started);
+    return wp_sql(store, SELECT_REPLICAS("?4"), replicas->id, replicas->name, replicas->started,
+                  g_get_real_time());
 }
 
 /* One statement, inside a transaction or outside. FALSE if it failed. */
@@ -154,13 +154,12 @@ static gboolean replicas_wants_turn(const Replicas *replicas) {
 
 static void join(Replicas *replicas, WpStore *store) {
     gint64 now = replicas->read_at + replicas->clock_offset;
-    wp_sql_run(store, "DELETE FROM replica WHERE place = 0 AND through < ?1", wp_sql_int(now - ABSENT_KEPT));
+    wp_sql_run(store, "DELETE FROM replica WHERE place = 0 AND through < ?1", now - ABSENT_KEPT);
     wp_sql_run(store,
                "INSERT INTO replica(id, name, started, crawls, place, turn, through)"
                " VALUES (?1, ?2, ?3, ?4, (SELECT coalesce(max(place), 0) + 1 FROM replica), 0, 0)"
                " ON CONFLICT (id) DO UPDATE SET place = excluded.place",
-               wp_sql_int(replicas->id), wp_sql_text(replicas->name), wp_sql_int(replicas->started),
-               wp_sql_int(replicas->crawls));
+               replicas->id, replicas->name, replicas->started, replicas->crawls);
     replicas->has_joined = TRUE;
 }
 
@@ -169,13 +168,13 @@ static void join(Replicas *replicas, WpStore *store) {
 static gint64 replicas_take_turn(Replicas *replicas, WpStore *store, gint64 through) {
     if (!replicas->has_joined)
         join(replicas, store);
-    wp_sql_run(store, "UPDATE replica SET turn = ?2, through = ?3 WHERE id = ?1", wp_sql_int(replicas->id),
-               wp_sql_int(replicas->turns + 1), wp_sql_int(through));
+    wp_sql_run(store, "UPDATE replica SET turn = ?2, through = ?3 WHERE id = ?1", replicas->id,
+               replicas->turns + 1, through);
     replicas->turn_at = replicas->read_at;
     for (guint i = replicas->others->len; i-- > 0;) {
         const Other *other = other_at(replicas, i);
         if (is_gone(replicas, other)) {
-            wp_sql_run(store, "UPDATE replica SET place = 0 WHERE id = ?1", wp_sql_int(other->id));
+            wp_sql_run(store, "UPDATE replica SET place = 0 WHERE id = ?1", other->id);
             g_array_remove_index(replicas->others, i);
         } else {
             through = MIN(through, other->through);
@@ -362,7 +361,7 @@ void wp_recorder_leave(WpRecorder *recorder, const WpMap *map) {
             return;
     }
     wp_sql_begin_writing(recorder->store);
-    wp_sql_run(recorder->store, "DELETE FROM replica WHERE id = ?1", wp_sql_int(recorder->replicas->id));
+    wp_sql_run(recorder->store, "DELETE FROM replica WHERE id = ?1", recorder->replicas->id);
     g_autoptr(GError) error = NULL;
     if (!wp_sql_end(recorder->store, &error))
         g_debug("the other replicas will notice by themselves: %s", error->message);

@@ -1,6 +1,6 @@
 /* store/replay.h: reading the whole log again: for its views, and to test on later visits a map that knows
- * only the earlier ones. Ownership: the store and the plan's settings outlive a WpReplay and its followers.
- */
+ * only the earlier ones.
+ * Ownership: the store and the plan's settings outlive a WpReplay and its followers. */
 #pragma once
 #include "core/insight/traffic.h"
 #include "core/map/visibility.h"

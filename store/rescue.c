@@ -23,9 +23,8 @@ WpRescues wp_store_rescues(const WpStore *store) {
 
 /* With no robots.txt, nothing is public until the crawler has been, and that brings the text back too. */
 static void write_site(WpStore *store, const WpMapSite *site) {
-    wp_sql_run(store, "INSERT INTO site(id, origin, home, has_outsiders) VALUES (?1, ?2, ?3, ?4)",
-               wp_sql_int(site->id), wp_sql_text(site->origin), wp_sql_text(site->home),
-               wp_sql_int(site->has_outsiders));
+    wp_sql_run(store, "INSERT INTO site(id, origin, home, has_outsiders) VALUES (?1, ?2, ?3, ?4)", site->id,
+               site->origin, site->home, site->has_outsiders);
     g_autoptr(GError) failure = NULL;
     for (int kind = 0; site->controls && kind < WP_CONTROL_KINDS; kind++)
         for (guint i = 0; !failure && i < site->controls->rules[kind]->len; i++)
@@ -48,13 +47,11 @@ static WpPageId write_page(WpStore *store, const WpPageFacts *page) {
         highest = MAX(highest, (WpPageId)page->written[i].to);
     }
     wp_sql_run(store,
-               "INSERT INTO page(id, site, path, spelling, title, kind, target, visited, in_sitemap, "
-               "noindex, for_members, links)"
-               " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12) ON CONFLICT DO NOTHING",
-               wp_sql_int(page->id), wp_sql_int(page->site), wp_sql_text(page->path),
-               wp_sql_text(page->spelling), wp_sql_text(page->title), wp_sql_int(page->kind),
-               wp_sql_int(page->target), wp_sql_int(page->visited), wp_sql_int(page->in_sitemap),
-               wp_sql_int(page->noindex), wp_sql_int(page->for_members),
+               "INSERT INTO page(id, site, path, spelling, title, kind, target, visited, in_sitemap,"
+               " noindex, for_members, links) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12)"
+               " ON CONFLICT DO NOTHING",
+               page->id, page->site, page->path, page->spelling, page->title, page->kind, page->target,
+               page->visited, page->in_sitemap, page->noindex, page->for_members,
                wp_sql_blob(links->data, links->len));
     return highest;
 }
@@ -86,8 +83,7 @@ static gboolean write_map(WpStore *store, const WpMap *map, gint64 position, GEr
     wp_sqlite_set_counter(store, "page", highest);
     wp_sql_run(store, "DELETE FROM event");
     wp_sqlite_set_counter(store, "event", position);
-    wp_sql_run(store, "UPDATE state SET pages = ?1, expired_through = ?2", wp_sql_int(all->len),
-               wp_sql_int(position));
+    wp_sql_run(store, "UPDATE state SET pages = ?1, expired_through = ?2", all->len, position);
     WpMap unsaved = *map;
     unsaved.unsaved = all;
     gboolean saved = FALSE;

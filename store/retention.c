@@ -14,45 +14,40 @@ typedef struct {
 
 /* If the clock has come back, its jumps never were. Gives the last reading that stands. */
 static gint64 undo_jumps_beyond(WpStore *store, gint64 time) {
-    gint64 before = wp_sql_run(store, "SELECT min(landed_at - seconds) FROM clock_jump WHERE landed_at > ?1",
-                               wp_sql_int(time));
-    wp_sql_run(store, "DELETE FROM clock_jump WHERE landed_at > ?1", wp_sql_int(time));
+    gint64 before =
+        wp_sql_run(store, "SELECT min(landed_at - seconds) FROM clock_jump WHERE landed_at > ?1", time);
+    wp_sql_run(store, "DELETE FROM clock_jump WHERE landed_at > ?1", time);
     return before ? before : wp_sql_run(store, "SELECT clock FROM state");
 }
 
 /* In a writing transaction. A jump counts after `probation_seconds`. */
 static Clock read_clock(WpStore *store, guint probation_seconds) {
     Clock clock = {.now = wp_sql_run(store, "SELECT unixepoch()")};
-    WpSqlValue now = wp_sql_int(clock.now);
     gint64 step = clock.now - undo_jumps_beyond(store, clock.now + WP_CLOCK_SLACK_SECONDS);
-    wp_sql_run(store, "DELETE FROM clock_jump WHERE landed_at <= ?1",
-               wp_sql_int(clock.now - probation_seconds));
+    wp_sql_run(store, "DELETE FROM clock_jump WHERE landed_at <= ?1", clock.now - probation_seconds);
     if (step > WP_CLOCK_SLACK_SECONDS) {
         clock.jump = step;
-        wp_sql_run(store, "INSERT INTO clock_jump VALUES (?1, ?2) ON CONFLICT DO NOTHING", now,
-                   wp_sql_int(step));
+        wp_sql_run(store, "INSERT INTO clock_jump VALUES (?1, ?2) ON CONFLICT DO NOTHING", clock.now, step);
     }
-    wp_sql_run(store, "UPDATE state SET clock = ?1", now);
+    wp_sql_run(store, "UPDATE state SET clock = ?1", clock.now);
     clock.trusted = clock.now - wp_sql_run(store, "SELECT CAST(sum(seconds) AS BIGINT) FROM clock_jump");
     return clock;
 }
 
 /* What a clock that was ahead has left would otherwise stand until its date came. */
 static void mend_future(WpStore *store, gint64 now) {
-    WpSqlValue future = wp_sql_int(now + WP_CLOCK_SLACK_SECONDS);
+    gint64 future = now + WP_CLOCK_SLACK_SECONDS;
     wp_sql_run(store, "UPDATE state SET lease_until = 0 WHERE lease_until > ?1", future);
     wp_sql_run(store, "UPDATE study SET made_at = 0 WHERE made_at > ?1", future);
-    wp_sql_run(store, "DELETE FROM visitor_key WHERE day > ?1", wp_sql_int(now / WP_SECONDS_A_DAY + 1));
+    wp_sql_run(store, "DELETE FROM visitor_key WHERE day > ?1", now / WP_SECONDS_A_DAY + 1);
 }
 
 /* Of what was stored after `after`, up to `through`. */
 static void expire_the_rest(WpStore *store, gint64 after, gint64 through) {
-    WpSqlValue first_day = wp_sql_int(after / WP_SECONDS_A_DAY + 1);
-    WpSqlValue last_day = wp_sql_int(through / WP_SECONDS_A_DAY);
-    wp_sql_run(store, "DELETE FROM import_key WHERE stored_at > ?1 AND stored_at <= ?2", wp_sql_int(after),
-               wp_sql_int(through));
-    wp_sql_run(store, "DELETE FROM missing WHERE stored_at > ?1 AND stored_at <= ?2", wp_sql_int(after),
-               wp_sql_int(through));
+    gint64 first_day = after / WP_SECONDS_A_DAY + 1;
+    gint64 last_day = through / WP_SECONDS_A_DAY;
+    wp_sql_run(store, "DELETE FROM import_key WHERE stored_at > ?1 AND stored_at <= ?2", after, through);
+    wp_sql_run(store, "DELETE FROM missing WHERE stored_at > ?1 AND stored_at <= ?2", after, through);
     wp_sql_run(store, "DELETE FROM search_count WHERE day BETWEEN ?1 AND ?2", first_day, last_day);
     wp_sql_run(store, "DELETE FROM choice WHERE visitors = 1 AND day >= ?1 AND day < ?2", first_day,
                last_day);
@@ -65,24 +60,24 @@ static gint64 last_expired_event(WpStore *store, gint64 cutoff, gint64 future) {
     WpRows *events = wp_sql(store,
                             "SELECT id, stored_at FROM event WHERE id <= (SELECT saved_through FROM state)"
                             " AND stored_at <= ?1 ORDER BY id LIMIT ?2",
-                            wp_sql_int(future), wp_sql_int(EVENTS_A_TRANSACTION));
+                            future, EVENTS_A_TRANSACTION);
     while (wp_sql_row(store, events) && wp_sql_get_int(events, 1) <= cutoff)
         last = wp_sql_get_int(events, 0);
     wp_sql_stop(events);
     return wp_sql_run(store,
                       "SELECT max(id) FROM (SELECT id FROM event WHERE id <= ?1 ORDER BY id LIMIT ?2) oldest",
-                      wp_sql_int(last), wp_sql_int(EVENTS_A_TRANSACTION));
+                      last, EVENTS_A_TRANSACTION);
 }
 
 static gboolean expire_events(WpStore *store, gint64 cutoff, gint64 future) {
     gint64 last = last_expired_event(store, cutoff, future);
     if (!last)
         return FALSE;
-    gint64 latest = wp_sql_run(store, "SELECT max(stored_at) FROM event WHERE id <= ?1", wp_sql_int(last));
+    gint64 latest = wp_sql_run(store, "SELECT max(stored_at) FROM event WHERE id <= ?1", last);
     if (latest > future) /* what was stored beside them is as old */
         expire_the_rest(store, future, latest + WP_SECONDS_A_DAY);
-    wp_sql_run(store, "DELETE FROM event WHERE id <= ?1", wp_sql_int(last));
-    wp_sql_run(store, "UPDATE state SET expired_through = ?1", wp_sql_int(last));
+    wp_sql_run(store, "DELETE FROM event WHERE id <= ?1", last);
+    wp_sql_run(store, "UPDATE state SET expired_through = ?1", last);
     return TRUE;
 }
 

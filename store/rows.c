@@ -12,9 +12,8 @@ void wp_rows_append_event(WpStore *store, const WpEvent *event) {
     wp_sql_run(store,
                "INSERT INTO event(kind, time, visitor, former_visitor, address, page, referrer, value)"
                " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)",
-               wp_sql_int(event->kind), wp_sql_int(event->time), wp_sql_int(event->visitor),
-               wp_sql_int(event->former_visitor), wp_sql_int(event->address), wp_sql_int(event->page),
-               wp_sql_int(event->referrer), wp_sql_int(event->value));
+               event->kind, event->time, event->visitor, event->former_visitor, event->address, event->page,
+               event->referrer, event->value);
 }
 
 void wp_rows_announce_page(WpStore *store, WpPageId page) {
@@ -41,18 +40,17 @@ void wp_rows_announce_rewrite(WpStore *store) {
 }
 
 WpSiteId wp_rows_find_site(WpStore *store, const WpUrl *url) {
-    return (WpSiteId)wp_sql_run(store, "SELECT " WP_SITE_AT("?1", "?2"), wp_sql_text(url->origin),
-                                wp_sql_text(url->path));
+    return (WpSiteId)wp_sql_run(store, "SELECT " WP_SITE_AT("?1", "?2"), url->origin, url->path);
 }
 
 void wp_rows_add_address(WpStore *store, WpSiteId site, const char *origin, const char *folder) {
-    wp_sql_run(store, "INSERT INTO site_origin VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING",
-               wp_sql_text(origin), wp_sql_text(folder), wp_sql_int(site));
+    wp_sql_run(store, "INSERT INTO site_origin VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING", origin, folder,
+               site);
 }
 
 WpSiteId wp_rows_add_site(WpStore *store, const WpUrl *home, const char *folder) {
     WpSiteId site = (WpSiteId)wp_sql_run(store, "INSERT INTO site(origin, home) VALUES (?1, ?2) RETURNING id",
-                                         wp_sql_text(home->origin), wp_sql_text(home->path));
+                                         home->origin, home->path);
     wp_rows_add_address(store, site, home->origin, folder);
     wp_rows_announce_site(store, site);
     return site;
@@ -65,7 +63,7 @@ WpSiteId wp_rows_ensure_site(WpStore *store, const WpUrl *url) {
 
 static void save_count_of_pages(WpStore *store) {
     if (store->pages != store->stored_pages)
-        wp_sql_run(store, "UPDATE state SET pages = ?1", wp_sql_int(store->pages));
+        wp_sql_run(store, "UPDATE state SET pages = ?1", store->pages);
 }
 
 /* The row is written once a transaction: PostgreSQL reads through every version that the transaction made. */
@@ -78,12 +76,11 @@ gint64 wp_rows_count_pages(WpStore *store, gint64 added) {
 }
 
 WpPageId wp_rows_ensure_page(WpStore *store, WpSiteId site, const char *path, guint most_pages) {
-    gint64 page = wp_sql_run(store, "SELECT id FROM page WHERE site = ?1 AND path = ?2", wp_sql_int(site),
-                             wp_sql_text(path));
+    gint64 page = wp_sql_run(store, "SELECT id FROM page WHERE site = ?1 AND path = ?2", site, path);
     if (!page && wp_rows_count_pages(store, 0) < most_pages) {
         page =
             wp_sql_run(store, "INSERT INTO page(site, path) SELECT ?1, ?2 WHERE " OWNS("?2") " RETURNING id",
-                       wp_sql_int(site), wp_sql_text(path));
+                       site, path);
         wp_rows_count_pages(store, page != 0);
     }
     return (WpPageId)page;
@@ -97,7 +94,7 @@ static guint find_listed(WpStore *store, WpSiteId site, const char *list, WpPage
     WpRows *rows = wp_sql(store,
                           "SELECT (SELECT id FROM page WHERE site = ?1 AND path = wanted) FROM " LISTED_PATHS
                           " ORDER BY place",
-                          wp_sql_int(site), wp_sql_text(list));
+                          site, list);
     guint absent = 0;
     for (guint i = 0; i < count && wp_sql_row(store, rows); i++)
         absent += !(pages[i] = (WpPageId)wp_sql_get_int(rows, 0));
@@ -123,7 +120,7 @@ WpPageId *wp_rows_ensure_pages(WpStore *store, WpSiteId site, const char *const 
                           " WHERE (SELECT id FROM page WHERE site = ?1 AND path = wanted) IS NULL AND " OWNS(
                               "wanted") " GROUP BY wanted ORDER BY min(place) LIMIT ?3 RETURNING 1) SELECT "
                                         "count(*) FROM added",
-                          wp_sql_int(site), wp_sql_text(list->str), wp_sql_int(MAX(room, 0))));
+                          site, list->str, MAX(room, 0)));
     find_listed(store, site, list->str, pages, count);
     return pages;
 }
@@ -132,8 +129,7 @@ WpPageId wp_rows_find_known_page(WpStore *store, const WpUrl *url) {
     if (!url->origin)
         return 0;
     return (WpPageId)wp_sql_run(store, "SELECT id FROM " WP_PAGE_AT " AND (visited != 0 OR kind IN (?3, ?4))",
-                                wp_sql_text(url->origin), wp_sql_text(url->path), wp_sql_int(WP_COPY_PAGE),
-                                wp_sql_int(WP_COPY_DOUBTED));
+                                url->origin, url->path, WP_COPY_PAGE, WP_COPY_DOUBTED);
 }
 
 WpPageId wp_rows_visit_page(WpStore *store, const WpUrl *url) {
@@ -147,7 +143,7 @@ WpPageId wp_rows_visit_page(WpStore *store, const WpUrl *url) {
     if (wp_sql_run(store,
                    "UPDATE page SET visited = 1, spelling = CASE kind WHEN 0 THEN ?2 ELSE spelling END"
                    " WHERE id = ?1 AND visited = 0 RETURNING 1",
-                   wp_sql_int(page), wp_sql_text(url->spelling)))
+                   page, url->spelling))
         wp_rows_announce_page(store, page);
     return page;
 }

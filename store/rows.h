@@ -9,8 +9,7 @@
  * last. */
 #define WP_SITE_AT(origin, path)                                                                             \
     "(SELECT known.site FROM site_origin AS known WHERE known.origin = " origin " AND substr(" path          \
-    ", 1, length(known.folder)) = known.folder"                                                              \
-    " ORDER BY known.folder DESC LIMIT 1)"
+    ", 1, length(known.folder)) = known.folder ORDER BY known.folder DESC LIMIT 1)"
 /* SQL for the page at the origin ?1 and the path ?2. */
 #define WP_PAGE_AT "page WHERE site = " WP_SITE_AT("?1", "?2") " AND path = ?2"
 /* SQL for a page's id, or 0 if it is in no map: only pages that were visited or read are. */

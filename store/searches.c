@@ -11,7 +11,7 @@ GArray *wp_store_choices(WpStore *store, WpSiteId site, const char *words, GErro
     WpRows *rows = wp_sql(store,
                           "SELECT page, weight, visitors FROM choice"
                           " WHERE words = ?1 AND ?2 IN (0, site) ORDER BY weight DESC, page",
-                          wp_sql_int(wp_query_digest(text)), wp_sql_int(site));
+                          wp_query_digest(text), site);
     while (wp_sql_row(store, rows)) {
         WpChoice choice = {(WpPageId)wp_sql_get_int(rows, 0), wp_sql_get_real(rows, 1),
                            (guint)wp_sql_get_int(rows, 2)};
@@ -32,7 +32,7 @@ GArray *wp_store_search_counts(WpStore *store, WpSiteId site, gint64 first_day, 
         wp_sql(store,
                "SELECT day, site, query, searched, unanswered, followed, addresses FROM search_count"
                " WHERE day BETWEEN ?1 AND ?2 AND ?3 IN (0, site) ORDER BY day, searched DESC, query, site",
-               wp_sql_int(first_day), wp_sql_int(last_day), wp_sql_int(site));
+               first_day, last_day, site);
     while (wp_sql_row(store, rows)) {
         WpSearchCount count = {.day = wp_sql_get_int(rows, 0),
                                .site = (WpSiteId)wp_sql_get_int(rows, 1),
@@ -54,8 +54,8 @@ typedef struct {
 
 static gboolean take_room(WpStore *store, Room *room, gint64 day) {
     if (room->day != day)
-        room->left = room->most_queries -
-                     wp_sql_run(store, "SELECT count(*) FROM search_count WHERE day = ?1", wp_sql_int(day));
+        room->left =
+            room->most_queries - wp_sql_run(store, "SELECT count(*) FROM search_count WHERE day = ?1", day);
     room->day = day;
     return room->left-- > 0;
 }
@@ -63,7 +63,7 @@ static gboolean take_room(WpStore *store, Room *room, gint64 day) {
 /* FALSE if the query was passed over. */
 static gboolean add_counts(WpStore *store, Room *room, const WpSearchChange *change) {
     if (!wp_sql_run(store, "SELECT 1 FROM search_count WHERE day = ?1 AND site = ?2 AND query = ?3",
-                    wp_sql_int(change->day), wp_sql_int(change->site), wp_sql_text(change->query)) &&
+                    change->day, change->site, change->query) &&
         !take_room(store, room, change->day))
         return FALSE;
     wp_sql_run(store,
@@ -72,39 +72,36 @@ static gboolean add_counts(WpStore *store, Room *room, const WpSearchChange *cha
                " ON CONFLICT (day, site, query) DO UPDATE SET searched = search_count.searched + ?4,"
                " unanswered = search_count.unanswered + ?5, followed = search_count.followed + ?6,"
                " addresses = search_count.addresses + ?7",
-               wp_sql_int(change->day), wp_sql_int(change->site), wp_sql_text(change->query),
-               wp_sql_int(change->searched), wp_sql_int(change->unanswered), wp_sql_int(change->followed),
-               wp_sql_int(change->is_new_searcher));
+               change->day, change->site, change->query, change->searched, change->unanswered,
+               change->followed, change->is_new_searcher);
     return TRUE;
 }
 
 static void add_choice(WpStore *store, const WpSearchChange *change, gboolean takes_new_words,
                        guint min_visitors) {
-    gint64 site = wp_sql_run(store, "SELECT site FROM page WHERE id = ?1", wp_sql_int(change->page));
+    gint64 site = wp_sql_run(store, "SELECT site FROM page WHERE id = ?1", change->page);
     if (!site) /* it was forgotten while the choice waited */
         return;
-    if (!wp_sql_run(
-            store, "UPDATE choice SET weight = weight * ?3 WHERE words = ?1 AND site = ?2 RETURNING 1",
-            wp_sql_int(change->words), wp_sql_int(site), wp_sql_real(exp2(-1.0 / WP_CHOICE_HALF_LIFE))) &&
+    if (!wp_sql_run(store,
+                    "UPDATE choice SET weight = weight * ?3 WHERE words = ?1 AND site = ?2 RETURNING 1",
+                    change->words, site, exp2(-1.0 / WP_CHOICE_HALF_LIFE)) &&
         !takes_new_words)
         return;
     wp_sql_run(store,
                "INSERT INTO choice VALUES (?1, ?2, ?3, ?4, 1, ?5, ?6)"
                " ON CONFLICT (words, page) DO UPDATE SET weight = choice.weight + ?4",
-               wp_sql_int(change->words), wp_sql_int(change->page), wp_sql_int(site),
-               wp_sql_real(change->weight), wp_sql_int(change->day), wp_sql_int(change->chooser));
+               change->words, change->page, site, change->weight, change->day, change->chooser);
     /* A server that has just started, or become the head, takes every address for new. */
     if (change->is_new_chooser)
         wp_sql_run(store,
                    "UPDATE choice SET visitors = visitors + 1, choosers = choosers % 4294967296 * 65536 + ?3"
                    " WHERE words = ?1 AND page = ?2"
                    " AND ?3 NOT IN (choosers % 65536, choosers / 65536 % 65536, choosers / 4294967296)",
-                   wp_sql_int(change->words), wp_sql_int(change->page), wp_sql_int(change->chooser));
+                   change->words, change->page, change->chooser);
     wp_sql_run(store,
                "DELETE FROM choice WHERE words = ?1 AND site = ?2 AND page NOT IN (SELECT page FROM choice"
                " WHERE words = ?1 AND site = ?2 ORDER BY visitors >= ?4 DESC, weight DESC, page LIMIT ?3)",
-               wp_sql_int(change->words), wp_sql_int(site), wp_sql_int(WP_MOST_CHOICES),
-               wp_sql_int(min_visitors));
+               change->words, site, WP_MOST_CHOICES, min_visitors);
 }
 
 void wp_searches_apply(WpStore *store, const WpSearchChange *changes, guint count,
@@ -115,7 +112,7 @@ void wp_searches_apply(WpStore *store, const WpSearchChange *changes, guint coun
             wp_sql_run(store,
                        "UPDATE choice SET weight = CASE WHEN weight + ?3 > 0 THEN weight + ?3 ELSE 0 END"
                        " WHERE words = ?1 AND page = ?2",
-                       wp_sql_int(change->words), wp_sql_int(change->page), wp_sql_real(change->weight));
+                       change->words, change->page, change->weight);
             continue;
         }
         gboolean is_kept = add_counts(store, &room, change);

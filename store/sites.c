@@ -55,7 +55,7 @@ static gboolean is_stand_in(const char *origin) {
 
 static gboolean is_held_by_others(WpStore *store, WpSiteId site, guint32 holder) {
     return wp_sql_is_held(store, site, holder) ||
-           (wp_sql_run(store, "SELECT declared = 0 FROM site WHERE id = ?1", wp_sql_int(site)) &&
+           (wp_sql_run(store, "SELECT declared = 0 FROM site WHERE id = ?1", site) &&
             wp_sql_is_held(store, 0, holder));
 }
 
@@ -66,8 +66,7 @@ gboolean wp_site_is_held(WpStore *store, WpSiteId site) {
 /* One of its addresses that is no stand-in, or NULL. */
 static char *real_origin_of(WpStore *store, WpSiteId site) {
     char *real = NULL;
-    WpRows *origins =
-        wp_sql(store, "SELECT origin FROM site_origin WHERE site = ?1 ORDER BY origin", wp_sql_int(site));
+    WpRows *origins = wp_sql(store, "SELECT origin FROM site_origin WHERE site = ?1 ORDER BY origin", site);
     while (wp_sql_row(store, origins))
         if (!real && !is_stand_in(wp_sql_get_text(origins, 0)))
             real = wp_sql_copy_text(origins, 0);
@@ -84,8 +83,8 @@ static gboolean is_not_the_tried(WpStore *store, WpSiteId site, const Claim *cla
     if (!*claim->tried || site_at(store, claim, claim->tried) == site)
         return FALSE;
     g_autofree char *real = real_origin_of(store, site);
-    return wp_sql_run(store, "SELECT tried != ?2 AND (tried != '' OR ?3 != 0) FROM site WHERE id = ?1",
-                      wp_sql_int(site), wp_sql_text(claim->tried), wp_sql_int(real != NULL)) != 0;
+    return wp_sql_run(store, "SELECT tried != ?2 AND (tried != '' OR ?3 != 0) FROM site WHERE id = ?1", site,
+                      claim->tried, real != NULL) != 0;
 }
 
 /* The store's only site, if that is at a stand-in. From port to port, the only declared one that is. */
@@ -94,7 +93,7 @@ static WpSiteId find_stand_in(WpStore *store, const char *origin) {
     guint count = 0;
     WpRows *sites = wp_sql(
         store, "SELECT id, origin FROM site WHERE (SELECT count(*) FROM site) = 1 OR declared * ?1 != 0",
-        wp_sql_int(is_stand_in(origin)));
+        is_stand_in(origin));
     while (wp_sql_row(store, sites))
         if (is_stand_in(wp_sql_get_text(sites, 1)) && count++ == 0)
             found = (WpSiteId)wp_sql_get_int(sites, 0);
@@ -103,8 +102,7 @@ static WpSiteId find_stand_in(WpStore *store, const char *origin) {
 }
 
 static WpSiteId find_tried(WpStore *store, const char *origin) {
-    return (WpSiteId)wp_sql_run(store, "SELECT min(id) FROM site WHERE tried = ?1 AND tried != ''",
-                                wp_sql_text(origin));
+    return (WpSiteId)wp_sql_run(store, "SELECT min(id) FROM site WHERE tried = ?1 AND tried != ''", origin);
 }
 
 static WpSiteId find_to_continue(WpStore *store, const Claim *claim) {
@@ -127,19 +125,18 @@ gboolean wp_store_site_to_continue(WpStore *store, const char *origin, WpSiteId 
 }
 
 /* try shows every site at one address. The last one goes back to its own, if no other site has that. */
-static void vacate(WpStore *store, WpSiteId id, const char *origin) {
-    WpSqlValue site = wp_sql_int(id);
-    g_autofree char *spare = g_strdup_printf("http://site-%u.invalid", id);
-    wp_sql_run(store, "DELETE FROM site_origin WHERE site = ?1 AND origin = ?2", site, wp_sql_text(origin));
+static void vacate(WpStore *store, WpSiteId site, const char *origin) {
+    g_autofree char *spare = g_strdup_printf("http://site-%u.invalid", site);
+    wp_sql_run(store, "DELETE FROM site_origin WHERE site = ?1 AND origin = ?2", site, origin);
     wp_sql_run(store,
                "INSERT INTO site_origin SELECT tried, '/', id FROM site WHERE id = ?1 AND tried != ''"
                " AND NOT EXISTS (SELECT 1 FROM site_origin WHERE origin = tried)",
                site);
-    g_autofree char *real = real_origin_of(store, id);
+    g_autofree char *real = real_origin_of(store, site);
     if (!real)
-        wp_rows_add_address(store, id, spare, "/");
-    wp_sql_run(store, "UPDATE site SET origin = ?2 WHERE id = ?1 AND origin = ?3", site,
-               wp_sql_text(real ? real : spare), wp_sql_text(origin));
+        wp_rows_add_address(store, site, spare, "/");
+    wp_sql_run(store, "UPDATE site SET origin = ?2 WHERE id = ?1 AND origin = ?3", site, real ? real : spare,
+               origin);
     wp_rows_announce_rewrite(store);
 }
 
@@ -210,13 +207,12 @@ static void settle_claims(WpStore *store, const Claims *claims) {
         claim->is_new = !claim->site;
         if (claim->is_new)
             claim->site = wp_folders_add_site(store, claim->home);
-        if (wp_sql_run(store,
-                       "UPDATE site SET origin = ?2, home = ?3, declared = 1, tried = coalesce(nullif(?4, "
-                       "''), tried)"
-                       " WHERE id = ?1 AND NOT (origin = ?2 AND home = ?3 AND declared != 0 AND ?4 IN ('', "
-                       "tried)) RETURNING 1",
-                       wp_sql_int(claim->site), wp_sql_text(claim->home->origin),
-                       wp_sql_text(claim->home->path), wp_sql_text(claim->tried)))
+        if (wp_sql_run(
+                store,
+                "UPDATE site SET origin = ?2, home = ?3, declared = 1, tried = coalesce(nullif(?4, ''),"
+                " tried) WHERE id = ?1 AND NOT (origin = ?2 AND home = ?3 AND declared != 0 AND ?4"
+                " IN ('', tried)) RETURNING 1",
+                claim->site, claim->home->origin, claim->home->path, claim->tried))
             wp_rows_announce_site(store, claim->site);
     }
 }
@@ -236,8 +232,7 @@ static WpSiteId heir_of(WpStore *store, const Claims *claims, const WpSiteAddres
                : 0;
 }
 
-/* Whether there are any such addresses. Outer folders come first, so those inside them find their heir too.
- */
+/* Whether there are any to take. Outer folders come first, so those inside them find their heir too. */
 static gboolean take_back_folders(WpStore *store, const Claims *claims, gboolean only_looks) {
     g_autoptr(GArray) addresses =
         wp_folders_list(store, claims->count == 1 ? claims->items->home->origin : NULL);
@@ -258,11 +253,11 @@ static gboolean take_back_folders(WpStore *store, const Claims *claims, gboolean
 
 static gboolean are_settled(WpStore *store, const Claims *claims) {
     for (Claim *claim = claims->items; claim < claims->items + claims->count; claim++)
-        if (!(claim->site = (WpSiteId)wp_sql_run(store,
-                                                 "SELECT id FROM site WHERE origin = ?1 AND home = ?2 AND "
-                                                 "declared != 0 AND ?3 IN ('', tried)",
-                                                 wp_sql_text(claim->home->origin),
-                                                 wp_sql_text(claim->home->path), wp_sql_text(claim->tried))))
+        if (!(claim->site = (WpSiteId)wp_sql_run(
+                  store,
+                  "SELECT id FROM site WHERE origin = ?1 AND home = ?2 AND declared != 0 AND ?3"
+                  " IN ('', tried)",
+                  claim->home->origin, claim->home->path, claim->tried)))
             return FALSE;
     return TRUE;
 }

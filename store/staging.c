@@ -92,7 +92,7 @@ void wp_staging_put(WpStore *store, const WpAction *actions, guint count, gint64
         g_autoptr(GBytes) run =
             pack_actions(actions + first, MIN(ACTIONS_A_ROW, count - first), clock_offset);
         wp_sql_run(store, "INSERT INTO staged(earliest, sightings) VALUES (?1, ?2)",
-                   wp_sql_int(actions[first].stamp + clock_offset),
+                   actions[first].stamp + clock_offset,
                    wp_sql_blob(g_bytes_get_data(run, NULL), g_bytes_get_size(run)));
     }
 }
@@ -100,7 +100,7 @@ void wp_staging_put(WpStore *store, const WpAction *actions, guint count, gint64
 /* Deletes the row, and gives its actions. */
 static GArray *take_row(WpStore *store, gint64 id) {
     GArray *actions = wp_actions_new();
-    WpRows *row = wp_sql(store, "DELETE FROM staged WHERE id = ?1 RETURNING sightings", wp_sql_int(id));
+    WpRows *row = wp_sql(store, "DELETE FROM staged WHERE id = ?1 RETURNING sightings", id);
     while (wp_sql_row(store, row)) {
         g_autoptr(GBytes) bytes = g_bytes_new(wp_sql_get_blob(row, 0), wp_sql_get_size(row, 0));
         unpack_actions(bytes, actions);
@@ -120,7 +120,7 @@ gboolean wp_staging_take(WpStore *store, gint64 through, gint64 now, GArray *tak
     guint count = 0;
     WpRows *rows = wp_sql(
         store, "SELECT id, earliest FROM staged WHERE earliest <= ?1 OR earliest > ?2 ORDER BY 2 LIMIT ?3",
-        wp_sql_int(through), wp_sql_int(future), wp_sql_int(G_N_ELEMENTS(ids)));
+        through, future, G_N_ELEMENTS(ids));
     while (wp_sql_row(store, rows)) {
         ids[count++] = wp_sql_get_int(rows, 0);
         if (count > ROWS_A_TRANSACTION)
@@ -162,8 +162,7 @@ void wp_staging_forget(WpStore *store, WpSiteId site, const char *path, gboolean
         }
         wp_staging_put(store, (WpAction *)(void *)run->data, run->len, 0);
     }
-    wp_sql_run(store, "DELETE FROM recheck WHERE site = ?1 AND substr(path, 1, length(?2)) = ?2",
-               wp_sql_int(site), wp_sql_text(path));
+    wp_sql_run(store, "DELETE FROM recheck WHERE site = ?1 AND substr(path, 1, length(?2)) = ?2", site, path);
 }
 
 /* Handing over through a file. */

@@ -160,8 +160,8 @@ static gint64 format_of(WpStore *store) {
         return wp_sql_run(store, "PRAGMA application_id") == WP_APPLICATION_ID
                    ? wp_sql_run(store, "PRAGMA user_version")
                    : 0;
-    return wp_sql_run(store, "SELECT 1 FROM pg_tables WHERE schemaname = current_schema() AND tablename = "
-                             "'wornpath_format'")
+    return wp_sql_run(store, "SELECT 1 FROM pg_tables WHERE schemaname = current_schema()"
+                             " AND tablename = 'wornpath_format'")
                ? wp_sql_run(store, "SELECT version FROM wornpath_format")
                : 0;
 }

@@ -27,8 +27,7 @@ gboolean wp_store_exists(const char *location, gboolean *exists, GError **error)
 /* Reads the whole store and reports the first damage. */
 gboolean wp_store_check(WpStore *store, GError **error);
 
-/* For a connection that lives long and reads little: the system's cache of the file serves it nearly as well.
- */
+/* For a connection that lives long and reads little: the system's file cache serves it nearly as well. */
 void wp_store_keep_small_cache(WpStore *store);
 
 /* Each writing transaction first asks `may_write`, which may run statements, and fails if it says no. */

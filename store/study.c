@@ -18,10 +18,9 @@ static void write_pages(WpStore *store, gint64 id, const WpStudy *study, guint f
         for (guint j = 0; j < page->related_count; j++)
             wp_sql_append_u32(related, page->related[j]);
         wp_sql_run(
-            store, "INSERT INTO study_page SELECT ?1, id, ?3, ?4, ?5, ?6, ?7, ?8 FROM page WHERE id = ?2",
-            wp_sql_int(id), wp_sql_int(study->ids[i]), wp_sql_real(page->pagerank), wp_sql_real(page->hub),
-            wp_sql_real(page->authority), wp_sql_blob(related->data, related->len),
-            wp_sql_blob(page->relations, page->related_count),
+            store, "INSERT INTO study_page SELECT ?1, id, ?3, ?4, ?5, ?6, ?7, ?8 FROM page WHERE id = ?2", id,
+            study->ids[i], page->pagerank, page->hub, page->authority,
+            wp_sql_blob(related->data, related->len), wp_sql_blob(page->relations, page->related_count),
             wp_sql_blob(&study->meanings[i], sizeof(WpMeaning)));
     }
 }
@@ -35,24 +34,23 @@ static void make_current(WpStore *store, gint64 id, WpSiteId site, WpVisibility 
     wp_sql_run(store,
                "UPDATE study SET stage = CASE id WHEN ?1 THEN ?4 ELSE ?5 END"
                " WHERE site = ?2 AND clearance = ?3 AND id <= ?1",
-               wp_sql_int(id), wp_sql_int(site), wp_sql_int(clearance), wp_sql_int(WP_STUDY_CURRENT),
-               wp_sql_int(WP_STUDY_BEING_DELETED));
+               id, site, clearance, WP_STUDY_CURRENT, WP_STUDY_BEING_DELETED);
     announce(store, site);
 }
 
 /* Deletes some of a replaced study. FALSE if none was left. */
 static gboolean delete_some(WpStore *store, WpSiteId site) {
-    gint64 id = wp_sql_run(store, "SELECT min(id) FROM study WHERE site = ?1 AND stage = ?2",
-                           wp_sql_int(site), wp_sql_int(WP_STUDY_BEING_DELETED));
+    gint64 id = wp_sql_run(store, "SELECT min(id) FROM study WHERE site = ?1 AND stage = ?2", site,
+                           WP_STUDY_BEING_DELETED);
     wp_sql_run(store,
                "DELETE FROM study_page WHERE study = ?1"
                " AND page IN (SELECT page FROM study_page WHERE study = ?1 LIMIT ?2)",
-               wp_sql_int(id), wp_sql_int(PAGES_A_WRITE));
+               id, PAGES_A_WRITE);
     wp_sql_run(store,
                "DELETE FROM study WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM study_page WHERE study = ?1)",
-               wp_sql_int(id));
-    return wp_sql_run(store, "SELECT count(*) FROM study WHERE site = ?1 AND stage = ?2", wp_sql_int(site),
-                      wp_sql_int(WP_STUDY_BEING_DELETED)) > 0;
+               id);
+    return wp_sql_run(store, "SELECT count(*) FROM study WHERE site = ?1 AND stage = ?2", site,
+                      WP_STUDY_BEING_DELETED) > 0;
 }
 
 /* Replaces the site's study and announces that in the log, unless stopped or overtaken by a later one. It
@@ -66,12 +64,11 @@ static gboolean write_study(WpStore *store, WpSiteId site, WpVisibility clearanc
             id = wp_sql_run(store,
                             "INSERT INTO study(site, clearance, imprint, arrivals, made_at)"
                             " SELECT id, ?2, ?3, ?4, ?5 FROM site WHERE id = ?1 RETURNING id",
-                            wp_sql_int(site), wp_sql_int(clearance), wp_sql_int(study->fingerprint),
-                            wp_sql_int(study->arrivals), wp_sql_int(study->made_at));
+                            site, clearance, study->fingerprint, study->arrivals, study->made_at);
         if (!id) /* the site was forgotten, and maps must drop its studies too */
             announce(store, site);
-        gboolean is_writing = wp_sql_run(store, "SELECT 1 FROM study WHERE id = ?1 AND stage = ?2",
-                                         wp_sql_int(id), wp_sql_int(WP_STUDY_BEING_WRITTEN)) != 0;
+        gboolean is_writing = wp_sql_run(store, "SELECT 1 FROM study WHERE id = ?1 AND stage = ?2", id,
+                                         WP_STUDY_BEING_WRITTEN) != 0;
         if (is_writing)
             write_pages(store, id, study, first);
         if (is_writing && first + PAGES_A_WRITE >= study->count) {
@@ -110,8 +107,8 @@ static WpPageWords read_words(WpPageId page, void *data) {
         end_transaction(reading);
         wp_sql_begin_reading(reading->store);
     }
-    WpRows *row = wp_sql(reading->store, "SELECT title, headings, body FROM page_words WHERE rowid = ?1",
-                         wp_sql_int(page));
+    WpRows *row =
+        wp_sql(reading->store, "SELECT title, headings, body FROM page_words WHERE rowid = ?1", page);
     if (!wp_sql_row(reading->store, row))
         return (WpPageWords){0};
     return (WpPageWords){wp_sql_get_text(row, 0), wp_sql_get_text(row, 1), wp_sql_get_text(row, 2)};

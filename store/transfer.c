@@ -51,8 +51,7 @@ static Table describe(WpStore *store, const char *name, gboolean is_virtual, gbo
     g_autoptr(GString) values = g_string_new("");
     if (is_virtual)
         add_column(&table, "rowid", WP_SQL_INT, names, values);
-    WpRows *columns =
-        wp_sql(store, "SELECT name, type, pk FROM pragma_table_info(?1) ORDER BY cid", wp_sql_text(name));
+    WpRows *columns = wp_sql(store, "SELECT name, type, pk FROM pragma_table_info(?1) ORDER BY cid", name);
     while (wp_sql_row(store, columns)) {
         add_column(&table, wp_sql_get_text(columns, 0), type_named(wp_sql_get_text(columns, 1)), names,
                    values);
@@ -121,8 +120,8 @@ static void copy_row(const Table *table, WpRows *row, WpStore *to) {
 
 /* Makes the next id the same, even if the rows with the highest were deleted. */
 static void copy_counter(const Table *table, WpStore *from, WpStore *to) {
-    const WpSqlValue name = wp_sql_text(table->name);
-    const WpSqlValue column = wp_sql_text(table->counter);
+    const char *name = table->name;
+    const char *column = table->counter;
     gint64 last =
         wp_sql_is_postgresql(from)
             ? wp_sql_run(from, "SELECT pg_sequence_last_value(pg_get_serial_sequence(?1, ?2))", name, column)
@@ -130,7 +129,7 @@ static void copy_counter(const Table *table, WpStore *from, WpStore *to) {
     if (last == 0)
         return;
     if (wp_sql_is_postgresql(to))
-        wp_sql_run(to, "SELECT setval(pg_get_serial_sequence(?1, ?2), ?3)", name, column, wp_sql_int(last));
+        wp_sql_run(to, "SELECT setval(pg_get_serial_sequence(?1, ?2), ?3)", name, column, last);
     else
         wp_sqlite_set_counter(to, table->name, last);
 }
@@ -204,7 +203,7 @@ static gboolean copy_rows(Job *job, WpStore *to, GError **error) {
 static gboolean fill_file(Job *job, const char *file, GError **error) {
     gboolean is_cloned = job->is_backup && !wp_sql_is_postgresql(job->from);
     if (is_cloned) /* much faster, as the text is not indexed again */
-        wp_sql_run(job->from, "VACUUM INTO ?1", wp_sql_text(file));
+        wp_sql_run(job->from, "VACUUM INTO ?1", file);
     g_autoptr(WpStore) to =
         wp_sql_succeeded(job->from, error) ? wp_store_create(file, job->from->format, error) : NULL;
     if (!to)

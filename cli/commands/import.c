@@ -104,7 +104,7 @@ static gboolean run(WpCall *call, GError **error) {
         .files = (const char *const *)call->arguments,
         .format = format,
         .site = site.origin ? &site : NULL,
-        .is_section = settings->name != NULL,
+        .inner_folders = (const char *const *)settings->foreign_folders,
         .exclude = (const char *const *)settings->crawl.rounds.exclude,
         .on_progress = wp_progress_show,
         .progress_data = &progress,

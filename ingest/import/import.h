@@ -11,8 +11,9 @@ typedef struct {
     const char *const *files;   /* NULL-terminated; "-" is standard input */
     const char *format;         /* NULL: each file's is recognised */
     const WpUrl *site;          /* completes bare paths; NULL: the store's only site, if it has one */
-    gboolean is_section;        /* `site` is a [site NAME] section's, so never the site of another folder */
     const char *const *exclude; /* as in WpCrawlSettings */
+    /* NULL unless `site` is a [site NAME] section's: then the folders of other sections within its own. */
+    const char *const *inner_folders;
     /* May be NULL. The total is 0 if it is unknown. */
     void (*on_progress)(guint64 done_bytes, guint64 total_bytes, void *data);
     void *progress_data;

@@ -49,8 +49,7 @@ static WpLineBlock block_at(Matching *matching, guint64 first, guint count) {
     return block;
 }
 
-/* The block that begins at `first`, whole or cut off by the file's end; one of no lines if there is none.
- */
+/* The block that begins at `first`, whole or cut off by the file's end. With no such block, no lines. */
 static WpLineBlock match_at(Matching *matching, guint64 first, guint64 end) {
     WpLineBlock best = {.through = WP_THROUGH_NOTHING};
     g_array_set_size(matching->found, 0);

@@ -267,8 +267,7 @@ static gboolean catch_up(Storing *storing, GError **error) {
     return ok;
 }
 
-/* A server logs a request when it ends, so within one second a page may stand after the one that it led to.
- */
+/* A server logs a request when it ends, so within a second a page may follow the one that it led to. */
 static void put_after_referrers(WpCandidate *views, guint count) {
     for (guint late = 1; late < count; late++) {
         WpCandidate view = views[late];
@@ -394,7 +393,7 @@ gboolean wp_import(WpStore *store, const WpImportPlan *plan, WpImportSummary *su
     g_auto(WpImportJob) job = {0};
     wp_job_init(&job, store, plan, summary);
     if (!wp_check_format_name(plan->format, error) ||
-        !(job.site = wp_site_choice_new(store, plan->site, plan->is_section, error)) ||
+        !(job.site = wp_site_choice_new(store, plan->site, plan->inner_folders, error)) ||
         !read_files(&job, error) || !choose_site(&job, error) || !store_all(&job, error))
         return FALSE;
     wp_job_sum_up(&job);

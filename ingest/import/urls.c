@@ -84,13 +84,12 @@ static gboolean looks_like_asset(const char *path) {
     g_autofree char *name = g_ascii_strdown(path, (gssize)length);
     for (const char *const *ending = endings; *ending; ending++)
         if (g_str_has_suffix(name, *ending))
-            return !strchr(name + wp_path_folder_length(name),
-                           ':'); /* a wiki's "MediaWiki:Common.js" is a page */
+            return !strchr(name + wp_path_folder_length(name), ':'); /* "MediaWiki:Common.js" is a page */
     return wp_path_names_a_file(name) || g_str_has_prefix(name, "/.well-known/") ||
            strstr(name, "/wp-json/") || (path[length] && asks_for_feed(path + length + 1));
 }
 
-static WpUrlVerdict judge(WpSeenUrls *urls, const char *text, gboolean by_name, WpSeenUrl **seen) {
+static WpUrlVerdict classify(WpSeenUrls *urls, const char *text, gboolean by_name, WpSeenUrl **seen) {
     g_auto(WpUrl) url = {0};
     g_autofree char *with_scheme =
         g_str_has_prefix(text, "www.") ? g_strconcat("https://", text, NULL) : NULL;
@@ -128,7 +127,7 @@ WpUrlVerdict wp_seen_urls_find(WpSeenUrls *urls, const char *text, gboolean by_n
         }
         known = g_malloc0(sizeof *known + size);
         memcpy(known->text, text, size);
-        known->verdict = judge(urls, text, by_name, &known->seen);
+        known->verdict = classify(urls, text, by_name, &known->seen);
         g_hash_table_replace(urls->spellings, known->text, known);
     }
     gboolean is_asset = by_name && known->seen && known->seen->looks_like_asset;
@@ -149,6 +148,7 @@ struct WpSiteChoice {
     WpSiteId id;         /* 0 until the store has it */
     WpSiteId local_copy; /* of the named site, such as one that was crawled on this machine; or 0 */
     GPtrArray *names;    /* the origins that it has, had or was named by */
+    const char *const *inner_folders;
     gboolean is_named, has_referrers;
     gboolean needs_own_folder; /* it must not be taken for a site in another folder of its host */
     /* Counts by origin: of virtual hosts, and of referrers that name a path which the visitor had viewed. */
@@ -215,7 +215,8 @@ static void choose(WpSiteChoice *choice, const char *origin, const char *path) {
             g_ptr_array_add(choice->names, g_strdup(wp_site_address(choice->known, i)->origin));
 }
 
-WpSiteChoice *wp_site_choice_new(WpStore *store, const WpUrl *named, gboolean is_section, GError **error) {
+WpSiteChoice *wp_site_choice_new(WpStore *store, const WpUrl *named, const char *const *inner_folders,
+                                 GError **error) {
     WpSiteId local_copy = 0;
     if (named && !wp_store_site_to_continue(store, named->origin, &local_copy, error))
         return NULL;
@@ -227,7 +228,8 @@ WpSiteChoice *wp_site_choice_new(WpStore *store, const WpUrl *named, gboolean is
     choice->known = known;
     choice->local_copy = local_copy;
     choice->is_named = named != NULL;
-    choice->needs_own_folder = named && is_section;
+    choice->needs_own_folder = named && inner_folders;
+    choice->inner_folders = named ? inner_folders : NULL;
     choice->names = g_ptr_array_new_with_free_func(g_free);
     choice->hosts = g_hash_table_new(g_str_hash, g_str_equal);
     choice->referrers = g_hash_table_new(g_str_hash, g_str_equal);
@@ -324,8 +326,8 @@ static gboolean infer(WpSiteChoice *choice, GPtrArray *remarks, GError **error) 
     if (!host && choice->has_referrers && referrer_share < CLEAR_MAJORITY)
         return wp_refuse(error, "the referrers do not show which site this is; name it, as in --site %s/",
                          referrer ? referrer : "https://example.org");
-    const char *origin =
-        referrer ? referrer : host; /* a referrer knows the scheme and port that readers use */
+    /* A referrer knows the scheme and port that readers use. */
+    const char *origin = referrer ? referrer : host;
     const WpSiteAddress *last = origin ? find_known(choice, origin, NULL) : NULL;
     if (last && !g_str_equal(last->folder, "/"))
         return wp_refuse(error, "the store holds several sites on %s; name one, as in --site %s%s",
@@ -358,6 +360,19 @@ static gboolean add_to_store(WpSiteChoice *choice, GError **error) {
                       : continues              ? WP_DECLARE_CONTINUING
                                                : WP_DECLARE_PLAIN;
     return wp_store_declare_site(choice->store, &choice->home, how, &choice->id, error);
+}
+
+/* Until other sections' folders are stored as sites, their lines would count as this site's. */
+static gboolean add_inner_sites(const WpSiteChoice *choice, GError **error) {
+    for (const char *const *folder = choice->inner_folders; folder && *folder; folder++) {
+        const WpUrl home = {.origin = choice->home.origin, .path = (char *)*folder};
+        const WpSiteAddress *known = find_known(choice, home.origin, home.path);
+        WpSiteId site = 0;
+        if (!(known && g_str_equal(known->origin, home.origin) && g_str_equal(known->folder, home.path)) &&
+            !wp_store_declare_site(choice->store, &home, WP_DECLARE_NAMED, &site, error))
+            return FALSE;
+    }
+    return TRUE;
 }
 
 /* Gives each URL its stored site. One in the folder of another site on the chosen one's host is not on
@@ -422,5 +437,6 @@ gboolean wp_site_choice_settle(WpSiteChoice *choice, const WpSeenUrls *urls, gbo
     if (!is_used && (choice->is_named || has_log) && all->len > 0)
         g_ptr_array_add(remarks, g_strdup_printf("Nothing here is on %s; name the right site with --site.",
                                                  choice->home.origin));
-    return (!is_used || add_to_store(choice, error)) && assign_sites(choice, all, error);
+    return (!is_used || (add_to_store(choice, error) && add_inner_sites(choice, error))) &&
+           assign_sites(choice, all, error);
 }

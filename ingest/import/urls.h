@@ -46,8 +46,9 @@ const GPtrArray *wp_seen_urls_all(const WpSeenUrls *urls);
  * logs themselves point to. An origin's http, https and www forms count as one site. */
 typedef struct WpSiteChoice WpSiteChoice;
 
-/* `named` may be NULL. */
-WpSiteChoice *wp_site_choice_new(WpStore *store, const WpUrl *named, gboolean is_section, GError **error);
+/* `named` may be NULL. `inner_folders` is as in WpImportPlan. */
+WpSiteChoice *wp_site_choice_new(WpStore *store, const WpUrl *named, const char *const *inner_folders,
+                                 GError **error);
 void wp_site_choice_free(WpSiteChoice *choice);
 
 /* Whether this text is already known to be no address on the site. Saves keeping foreign referrers. */

@@ -252,29 +252,6 @@ static void parameters_set(Parameters *parameters, const WpSqlValue *values) {
     }
 }
 
-/* Big-endian and signed, of any width. */
-static gint64 bits_of(const PGresult *result, int row, int column) {
-    const guint8 *bytes = (const guint8 *)PQgetvalue(result, row, column);
-    int length = PQgetlength(result, row, column);
-    guint64 bits = length > 0 && bytes[0] & 0x80 ? G_MAXUINT64 : 0;
-    for (int i = 0; i < length; i++)
-        bits = bits << 8 | bytes[i];
-    return (gint64)bits;
-}
-
-/* Either reads any column of a number or a truth value. */
-static gint64 read_int(const PGresult *result, int row, int column) {
-    Oid type = PQftype(result, column);
-    g_return_val_if_fail(type != NUMERIC && type != FLOAT4, 0); /* the statement lacks a CAST */
-    gint64 bits = bits_of(result, row, column);
-    return type == FLOAT8 ? (gint64)(Number){.integer = bits}.real : bits;
-}
-
-static double read_real(const PGresult *result, int row, int column) {
-    return PQftype(result, column) == FLOAT8 ? (Number){.integer = bits_of(result, row, column)}.real
-                                             : (double)read_int(result, row, column);
-}
-
 /* The driver. */
 
 #define MOST_UNANSWERED 500
@@ -567,14 +544,28 @@ static void end(WpStore *store) {
     connection->is_in_transaction = FALSE;
 }
 
+/* Big-endian and signed, of any width. */
+static Number bits_of(const Statement *statement, int column) {
+    const guint8 *bytes = (const guint8 *)PQgetvalue(statement->result, statement->row, column);
+    int length = PQgetlength(statement->result, statement->row, column);
+    guint64 bits = length > 0 && bytes[0] & 0x80 ? G_MAXUINT64 : 0;
+    for (int i = 0; i < length; i++)
+        bits = bits << 8 | bytes[i];
+    return (Number){.integer = (gint64)bits};
+}
+
+/* Either reads any column of a number or a truth value. */
 static gint64 get_int(WpRows *rows, int column) {
     const Statement *statement = (Statement *)rows;
-    return read_int(statement->result, statement->row, column);
+    Oid type = PQftype(statement->result, column);
+    g_return_val_if_fail(type != NUMERIC && type != FLOAT4, 0); /* the statement lacks a CAST */
+    return type == FLOAT8 ? (gint64)bits_of(statement, column).real : bits_of(statement, column).integer;
 }
 
 static double get_real(WpRows *rows, int column) {
     const Statement *statement = (Statement *)rows;
-    return read_real(statement->result, statement->row, column);
+    return PQftype(statement->result, column) == FLOAT8 ? bits_of(statement, column).real
+                                                        : (double)get_int(rows, column);
 }
 
 static gboolean is_null(WpRows *rows, int column) {
@@ -621,7 +612,7 @@ static gboolean is_held(WpStore *store, guint32 number, guint32 but_by) {
                       "SELECT count(*) FROM pg_locks JOIN pg_database ON pg_database.oid = database"
                       " WHERE locktype = 'advisory' AND datname = current_database() AND objsubid = 1"
                       " AND CAST(classid AS BIGINT) = ?1 AND CAST(objid AS BIGINT) != ?2",
-                      wp_sql_int(number), wp_sql_int(but_by)) != 0;
+                      number, but_by) != 0;
 }
 
 static void lift_timeout(WpStore *store, gboolean is_lifted) {

@@ -58,15 +58,49 @@ typedef struct {
     gsize length;
 } WpSqlValue;
 
-#define wp_sql_int(value) ((WpSqlValue){.type = WP_SQL_INT, .integer = (gint64)(value)})
-#define wp_sql_real(value) ((WpSqlValue){.type = WP_SQL_REAL, .real = (value)})
-/* NULL binds NULL. Text and blobs are not copied: they must outlast the statement's last step. */
-#define wp_sql_text(text) ((WpSqlValue){.type = WP_SQL_TEXT, .bytes = (text)})
-#define wp_sql_blob(data, size) ((WpSqlValue){.type = WP_SQL_BLOB, .bytes = (data), .length = (size)})
+static inline WpSqlValue wp_sql_int(gint64 integer) {
+    return (WpSqlValue){.type = WP_SQL_INT, .integer = integer};
+}
 
-/* Binds the values to ?1, ?2... of a statement whose text is a literal. It runs at the first wp_sql_row. */
+static inline WpSqlValue wp_sql_real(double real) {
+    return (WpSqlValue){.type = WP_SQL_REAL, .real = real};
+}
+
+/* NULL binds NULL. Text and blobs are not copied: they must outlast the statement's last step. */
+static inline WpSqlValue wp_sql_text(const char *text) {
+    return (WpSqlValue){.type = WP_SQL_TEXT, .bytes = text};
+}
+
+static inline WpSqlValue wp_sql_blob(const void *bytes, gsize length) {
+    return (WpSqlValue){.type = WP_SQL_BLOB, .bytes = bytes, .length = length};
+}
+
+static inline WpSqlValue wp_sql_as_it_is(WpSqlValue value) {
+    return value;
+}
+
+/* wp_sql(store, "text", values...) binds up to twelve values to ?1, ?2... of a statement whose text is a
+ * literal, each by its C type: an integer, a real, a string, or a WpSqlValue such as a blob. It runs at the
+ * first wp_sql_row. */
 #define wp_sql(store, ...) WP_SQL_WITH(store, __VA_ARGS__, (WpSqlValue){0})
-#define WP_SQL_WITH(store, text, ...) wp_sql_bind(store, "" text, (const WpSqlValue[]){__VA_ARGS__})
+// clang-format off
+#define WP_SQL_WITH(store, text, ...) wp_sql_bind(store, "" text, (const WpSqlValue[]){WP_SQL_1(__VA_ARGS__)})
+#define WP_SQL_VALUE(value) _Generic((value), WpSqlValue: wp_sql_as_it_is, char *: wp_sql_text, \
+    const char *: wp_sql_text, float: wp_sql_real, double: wp_sql_real, default: wp_sql_int)(value)
+#define WP_SQL_1(value, ...) WP_SQL_VALUE(value), __VA_OPT__(WP_SQL_2(__VA_ARGS__))
+#define WP_SQL_2(value, ...) WP_SQL_VALUE(value), __VA_OPT__(WP_SQL_3(__VA_ARGS__))
+#define WP_SQL_3(value, ...) WP_SQL_VALUE(value), __VA_OPT__(WP_SQL_4(__VA_ARGS__))
+#define WP_SQL_4(value, ...) WP_SQL_VALUE(value), __VA_OPT__(WP_SQL_5(__VA_ARGS__))
+#define WP_SQL_5(value, ...) WP_SQL_VALUE(value), __VA_OPT__(WP_SQL_6(__VA_ARGS__))
+#define WP_SQL_6(value, ...) WP_SQL_VALUE(value), __VA_OPT__(WP_SQL_7(__VA_ARGS__))
+#define WP_SQL_7(value, ...) WP_SQL_VALUE(value), __VA_OPT__(WP_SQL_8(__VA_ARGS__))
+#define WP_SQL_8(value, ...) WP_SQL_VALUE(value), __VA_OPT__(WP_SQL_9(__VA_ARGS__))
+#define WP_SQL_9(value, ...) WP_SQL_VALUE(value), __VA_OPT__(WP_SQL_10(__VA_ARGS__))
+#define WP_SQL_10(value, ...) WP_SQL_VALUE(value), __VA_OPT__(WP_SQL_11(__VA_ARGS__))
+#define WP_SQL_11(value, ...) WP_SQL_VALUE(value), __VA_OPT__(WP_SQL_12(__VA_ARGS__))
+#define WP_SQL_12(value, ...) WP_SQL_VALUE(value), __VA_OPT__(WP_SQL_13(__VA_ARGS__))
+#define WP_SQL_13(value) WP_SQL_VALUE(value)
+// clang-format on
 /* The statement is prepared once and found again by the address of `text`, which must outlast the store. */
 WpRows *wp_sql_bind(WpStore *store, const char *text, const WpSqlValue *values);
 
@@ -112,8 +146,7 @@ G_GNUC_PRINTF(3, 4) void wp_sql_fail(WpStore *store, int code, const char *forma
 /* Reports what failed outside a transaction. */
 G_GNUC_WARN_UNUSED_RESULT gboolean wp_sql_succeeded(WpStore *store, GError **error);
 
-/* Waits until no other connection has this lock, which is apart from transactions and ends with the process.
- */
+/* Waits for this lock, which is apart from transactions and ends with the process. */
 gboolean wp_sql_lock_imports(WpStore *store, GError **error);
 void wp_sql_unlock_imports(WpStore *store);
 

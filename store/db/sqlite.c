@@ -324,8 +324,7 @@ static gboolean is_null(WpRows *rows, int column) {
     return sqlite3_column_type(wp_sqlite_statement(rows), column) == SQLITE_NULL;
 }
 
-/* The write-ahead log lasts while we are connected, and SQLite holds no lock on it that closing would drop.
- */
+/* The write-ahead log lasts while we are connected, and has no lock of SQLite's that closing would drop. */
 static int open_journal(WpStore *store) {
     script(store, "SELECT pages FROM state");
     return open(sqlite3_filename_wal(sqlite3_db_filename(wp_sqlite_handle(store), "main")),
@@ -386,8 +385,8 @@ static void purge_journal(WpStore *store) {
 }
 
 void wp_sqlite_set_counter(WpStore *store, const char *table, gint64 last) {
-    wp_sql_run(store, "DELETE FROM sqlite_sequence WHERE name = ?1", wp_sql_text(table));
-    wp_sql_run(store, "INSERT INTO sqlite_sequence VALUES (?1, ?2)", wp_sql_text(table), wp_sql_int(last));
+    wp_sql_run(store, "DELETE FROM sqlite_sequence WHERE name = ?1", table);
+    wp_sql_run(store, "INSERT INTO sqlite_sequence VALUES (?1, ?2)", table, last);
 }
 
 void wp_sqlite_configure(WpStore *store) {

@@ -43,7 +43,7 @@ void wp_indexing_end(WpIndexing *indexing) {
         wp_sql_run(
             indexing->store,
             "INSERT INTO word VALUES (?1, ?2, ?3) ON CONFLICT (text) DO UPDATE SET pages = word.pages + ?3",
-            wp_sql_text(word), wp_sql_text(backwards), wp_sql_int(pages));
+            wp_sql_text(word), backwards, pages);
         if (pages < 0)
             wp_sql_run(indexing->store, "DELETE FROM word WHERE text = ?1 AND pages <= 0", wp_sql_text(word));
     }
@@ -93,8 +93,8 @@ static void store_stems(WpIndexing *indexing, const char *text) {
         const char *stem = wp_stem(indexing->stemmer, spelling);
         if (!g_str_equal(stem, words.word) || !g_str_equal(spelling, words.word))
             wp_sql_run(indexing->store,
-                       "INSERT INTO stem VALUES (?1, ?2, nullif(?3, ?2)) ON CONFLICT DO NOTHING",
-                       wp_sql_text(stem), wp_sql_text(words.word), wp_sql_text(spelling));
+                       "INSERT INTO stem VALUES (?1, ?2, nullif(?3, ?2)) ON CONFLICT DO NOTHING", stem,
+                       words.word, spelling);
     }
 }
 
@@ -105,15 +105,14 @@ static gint64 first_id(WpPageId page) {
 void wp_index_remove(WpIndexing *indexing, WpPageId page) {
     WpStore *store = indexing->store;
     WpRows *row =
-        wp_sql(store, "SELECT title || headings || body || address FROM page_words WHERE rowid = ?1",
-               wp_sql_int(page));
+        wp_sql(store, "SELECT title || headings || body || address FROM page_words WHERE rowid = ?1", page);
     if (!wp_sql_row(store, row))
         return;
     count_words(indexing, wp_sql_copy_text(row, 0), -1);
     wp_sql_stop(row);
-    WpSqlValue first = wp_sql_int(first_id(page));
-    WpSqlValue end = wp_sql_int(first_id(page + 1));
-    wp_sql_run(store, "DELETE FROM page_words WHERE rowid = ?1", wp_sql_int(page));
+    gint64 first = first_id(page);
+    gint64 end = first_id(page + 1);
+    wp_sql_run(store, "DELETE FROM page_words WHERE rowid = ?1", page);
     wp_sql_run(store, "DELETE FROM link_words WHERE rowid >= ?1 AND rowid < ?2", first, end);
     wp_sql_run(store, "DELETE FROM passage WHERE id >= ?1 AND id < ?2", first, end);
 }
@@ -162,8 +161,8 @@ static void add_section(WpStore *store, WpPageId page, const WpSection *section,
         guint words = wp_words_append(passage, taken, body->plain, body->extra);
         if (words > 0)
             wp_sql_run(store, "INSERT INTO passage VALUES (?1, nullif(?2, -1), ?3, ?4, ?5)",
-                       wp_sql_int(first_id(page) + body->words), wp_sql_int(heading_word),
-                       wp_sql_text(section->anchor), wp_sql_text(section->heading), wp_sql_text(passage));
+                       first_id(page) + body->words, heading_word, section->anchor, section->heading,
+                       passage);
         body->words += words;
         heading_word = -1;
         text += taken;
@@ -203,7 +202,7 @@ static void add_links(WpStore *store, WpPageId page, const WpCopy *copy, const W
             add_label(&column, texts->pdata[text]);
         g_autofree char *words = column_finish(&column);
         wp_sql_run(store, "INSERT INTO link_words(rowid, words) VALUES (?1, ?2)",
-                   wp_sql_int(first_id(page) + targets[link]), wp_sql_text(words));
+                   first_id(page) + targets[link], words);
     }
 }
 
@@ -227,8 +226,8 @@ guint wp_index_add(WpIndexing *indexing, WpPageId page, const WpCopy *copy, cons
         texts[field] = column_finish(&columns[field]);
     wp_sql_run(indexing->store,
                "INSERT INTO page_words(rowid, title, headings, body, address) VALUES (?1, ?2, ?3, ?4, ?5)",
-               wp_sql_int(page), wp_sql_text(texts[WP_FIELD_TITLE]), wp_sql_text(texts[WP_FIELD_HEADINGS]),
-               wp_sql_text(texts[WP_FIELD_BODY]), wp_sql_text(texts[WP_FIELD_ADDRESS]));
+               page, texts[WP_FIELD_TITLE], texts[WP_FIELD_HEADINGS], texts[WP_FIELD_BODY],
+               texts[WP_FIELD_ADDRESS]);
     count_words(indexing, g_strjoinv("", texts), 1);
     add_links(indexing->store, page, copy, targets);
     return columns[WP_FIELD_BODY].words;

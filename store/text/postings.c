@@ -111,7 +111,7 @@ static void posting_lists_measure(WpStore *store, const GPtrArray *lists) {
         "SELECT number, coalesce((SELECT pages FROM word WHERE text = asked.word),"
         " (SELECT count(*) FROM (SELECT FROM posting WHERE word = asked.word LIMIT 2000) AS some_rows))"
         " FROM " EACH_WORD,
-        wp_sql_text(words));
+        words);
     while (wp_sql_row(store, rows))
         ((PostingList *)lists->pdata[wp_sql_get_int(rows, 0) - 1])->pages = wp_sql_get_int(rows, 1);
 }
@@ -124,12 +124,11 @@ static void posting_lists_read_first(WpStore *store, const GPtrArray *lists, gin
          wp_sql(store,
                 "SELECT number, rowid, places FROM " EACH_WORD ", LATERAL (SELECT rowid, places FROM posting"
                 " WHERE word = asked.word AND rowid BETWEEN ?2 AND ?3 ORDER BY rowid LIMIT ?4) AS found",
-                wp_sql_text(words), wp_sql_int(first), wp_sql_int(last), wp_sql_int(most)));
+                words, first, last, most));
 }
 
 /* At least these rows (gint64, rising, and one or more), where they have the word.
- * A word that fewer pages have than there are rows is read straight through; any other is looked up in each.
- */
+ * A word that fewer pages have than there are rows is read straight through; another is looked up in each. */
 static void posting_lists_read_among(WpStore *store, const GPtrArray *lists, const GArray *rows) {
     g_autofree char *words = words_of(lists);
     g_autoptr(GString) ids = g_string_new("");
@@ -147,9 +146,8 @@ static void posting_lists_read_among(WpStore *store, const GPtrArray *lists, con
                 " UNION ALL (SELECT id, places FROM unnest(CAST(?2 AS BIGINT[])) AS id,"
                 " LATERAL (SELECT places FROM posting WHERE word = asked.word AND rowid = id LIMIT 1) AS one"
                 " WHERE NOT is_rare OFFSET 0)) AS found",
-                wp_sql_text(words), wp_sql_text(ids->str), wp_sql_int(rows->len),
-                wp_sql_int(g_array_index(rows, gint64, 0)),
-                wp_sql_int(g_array_index(rows, gint64, rows->len - 1))));
+                words, ids->str, rows->len, g_array_index(rows, gint64, 0),
+                g_array_index(rows, gint64, rows->len - 1)));
 }
 
 /* All rows up to `last` with any word that begins as the list's does. */
@@ -161,7 +159,7 @@ static void posting_lists_read_longer(WpStore *store, const GPtrArray *lists, gi
                 " LATERAL (SELECT rowid, string_agg(places, '') AS places FROM posting"
                 " WHERE word >= asked.word AND word < asked.word || ?2 AND rowid <= ?3"
                 " GROUP BY rowid OFFSET 0) AS found",
-                wp_sql_text(words), wp_sql_text(WP_LAST_CHARACTER), wp_sql_int(last)));
+                words, WP_LAST_CHARACTER, last));
 }
 
 /* The rarest word of each leading phrase names the rows worth trying, a batch at a time. The other words are

@@ -73,11 +73,11 @@ static void fts5_find(WpStore *store, const WpIndexQuery *query, WpTakeRow *take
     register_function(store);
     run(store,
         wp_sql(store, "SELECT 1 FROM page_words WHERE page_words MATCH ?1 AND take_row(page_words, ?2)",
-               wp_sql_text(expression)),
+               expression),
         &scan);
     run(store,
         wp_sql(store, "SELECT 1 FROM link_words WHERE link_words MATCH ?1 AND take_row(link_words, ?2)",
-               wp_sql_text(expression)),
+               expression),
         &scan);
     for (WpField field = 0; field < WP_FIELD_COUNT; field++)
         g_free(scan.hits[field].items);
@@ -86,8 +86,7 @@ static void fts5_find(WpStore *store, const WpIndexQuery *query, WpTakeRow *take
 /* Counts the pages found, by rising id, up to `most`. *last is the last one that was counted. */
 static guint fts5_count(WpStore *store, const WpIndexQuery *query, guint most, gint64 *last) {
     g_autofree char *expression = expression_for(query);
-    WpRows *rows =
-        wp_sql(store, "SELECT rowid FROM page_words WHERE page_words MATCH ?1", wp_sql_text(expression));
+    WpRows *rows = wp_sql(store, "SELECT rowid FROM page_words WHERE page_words MATCH ?1", expression);
     guint count = 0;
     while (count < most && wp_sql_row(store, rows))
         if (wp_row_is_visible(query, wp_sql_get_int(rows, 0))) {

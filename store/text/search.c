@@ -11,12 +11,12 @@ void wp_text_begin(WpStore *store, const WpAudience *audience, WpVisiblePages *v
     wp_sql_begin_reading(store);
     if (audience->clearance == WP_VISIBILITY_UNLISTED && audience->partner_count == 0)
         return;
-    WpRows *rows = wp_sql(store,
-                          "SELECT id FROM page WHERE (noindex != 0 OR for_members != 0)"
-                          " AND ((noindex != 0 AND ?1 != 0) OR ?2 != 0 OR ?3 NOT IN (0, site))",
-                          wp_sql_int(audience->clearance == WP_VISIBILITY_MEMBERS),
-                          wp_sql_int(audience->clearance == WP_VISIBILITY_PUBLIC),
-                          wp_sql_int(audience->partner_count ? audience->site : 0));
+    WpRows *rows =
+        wp_sql(store,
+               "SELECT id FROM page WHERE (noindex != 0 OR for_members != 0)"
+               " AND ((noindex != 0 AND ?1 != 0) OR ?2 != 0 OR ?3 NOT IN (0, site))",
+               audience->clearance == WP_VISIBILITY_MEMBERS, audience->clearance == WP_VISIBILITY_PUBLIC,
+               audience->partner_count ? audience->site : 0);
     while (wp_sql_row(store, rows))
         if (wp_is_visible(visible, wp_sql_get_int(rows, 0))) {
             visible->is_visible[wp_sql_get_int(rows, 0)] = FALSE;
@@ -44,7 +44,7 @@ static void add_with_stem(WpStore *store, WpStemmer *stemmer, const char *stem, 
     WpRows *rows = wp_sql(store,
                           "SELECT word, 1 FROM stem WHERE stem = ?1"
                           " UNION ALL SELECT text, 2 FROM word WHERE text = ?1 AND ?2 != 0 ORDER BY 2, 1",
-                          wp_sql_text(stem), wp_sql_int(is_own_stem));
+                          stem, is_own_stem);
     while (wp_sql_row(store, rows))
         add_variant(variants, wp_sql_get_text(rows, 0), word);
 }
@@ -58,8 +58,8 @@ static GPtrArray *find_variants(WpStore *store, WpStemmer *stemmer, const char *
         return variants;
     g_autofree char *stem = g_strdup(wp_stem(stemmer, spelling));
     add_with_stem(store, stemmer, stem, word, variants);
-    WpRows *others = wp_sql(store, "SELECT stem FROM stem WHERE word = ?1 AND stem != ?2 ORDER BY stem",
-                            wp_sql_text(word), wp_sql_text(stem));
+    WpRows *others =
+        wp_sql(store, "SELECT stem FROM stem WHERE word = ?1 AND stem != ?2 ORDER BY stem", word, stem);
     /* Typed without its accents, a word still has the stems of the way that pages write it. */
     while (wp_sql_row(store, others) && wp_count_pages(store, visible, (const char *[]){word, NULL}, 1) > 0)
         add_with_stem(store, stemmer, wp_sql_get_text(others, 0), word, variants);
@@ -73,14 +73,13 @@ static char *spelling_of(WpStore *store, const char *word) {
         wp_sql(
             store,
             "SELECT coalesce(spelling, word) FROM stem WHERE word = ?1 ORDER BY spelling NULLS FIRST LIMIT 1",
-            wp_sql_text(word)));
+            word));
     return spelling ? spelling : g_strdup(word);
 }
 
 /* The words (char *) that lie this many slips away. Of those further than one, only words that begin or end
  * as it does are found.
- * One slip leaves one half of a word as it was; the middle letter belongs to neither, as it may be swapped.
- */
+ * One slip leaves one half of a word as it was; the middle letter is in neither, as it may be swapped. */
 static GPtrArray *find_near(WpStore *store, const char *word, guint distance) {
     glong length = g_utf8_strlen(word, -1);
     g_autofree char *beginning = g_utf8_substring(word, 0, length / 2);
@@ -90,8 +89,7 @@ static GPtrArray *find_near(WpStore *store, const char *word, guint distance) {
                "SELECT text FROM word WHERE text >= ?1 AND text < ?1 || ?5 AND abs(length(text) - ?3) <= ?4"
                " UNION SELECT text FROM word WHERE backwards >= ?2 AND backwards < ?2 || ?5"
                " AND abs(length(text) - ?3) <= ?4 ORDER BY text",
-               wp_sql_text(beginning), wp_sql_text(ending), wp_sql_int(length), wp_sql_int(distance),
-               wp_sql_text(WP_LAST_CHARACTER));
+               beginning, ending, length, distance, WP_LAST_CHARACTER);
     GPtrArray *near = g_ptr_array_new_with_free_func(g_free);
     while (wp_sql_row(store, rows))
         if (wp_edit_distance(word, wp_sql_get_text(rows, 0)) == distance)
@@ -326,9 +324,9 @@ static gint64 place_to_show(WpStore *store, const WpTerms *terms, const WpMatch 
     gint64 heading = 0;
     if (match->in_headings.words > 0 && match->in_headings.words >= match->in_body.words &&
         (match->phrases[WP_FIELD_HEADINGS] || !match->phrases[WP_FIELD_BODY]))
-        heading = wp_sql_run(
-            store, "SELECT max(id) FROM passage WHERE id BETWEEN ?1 AND ?2 AND heading_word <= ?3",
-            wp_sql_int(top), wp_sql_int(top + WP_INDEX_PAGE_MASK), wp_sql_int(match->in_headings.place));
+        heading =
+            wp_sql_run(store, "SELECT max(id) FROM passage WHERE id BETWEEN ?1 AND ?2 AND heading_word <= ?3",
+                       top, top + WP_INDEX_PAGE_MASK, match->in_headings.place);
     return heading ? heading : top + match->in_body.place;
 }
 
@@ -362,8 +360,7 @@ static void show(WpStore *store, const WpTerms *terms, gint64 place, WpResult *r
                           "SELECT id, anchor, heading, text, heading_word IS NOT NULL FROM passage"
                           " WHERE id >= (SELECT max(id) FROM passage WHERE id BETWEEN ?1 AND ?2)"
                           " AND id <= ?3 ORDER BY id LIMIT ?4",
-                          wp_sql_int(top), wp_sql_int(place), wp_sql_int(top + WP_INDEX_PAGE_MASK),
-                          wp_sql_int(MOST_PASSAGES));
+                          top, place, top + WP_INDEX_PAGE_MASK, MOST_PASSAGES);
     if (!wp_sql_row(store, rows))
         return;
     guint word = (guint)(place - wp_sql_get_int(rows, 0));
@@ -389,8 +386,8 @@ static void show(WpStore *store, const WpTerms *terms, gint64 place, WpResult *r
 /* The index does not say where a part of a camelCase word stands, so the text is read for it. */
 static gint64 find_in_text(WpStore *store, const WpTerms *terms, gint64 top) {
     WpRows *rows =
-        wp_sql(store, "SELECT id, text FROM passage WHERE id BETWEEN ?1 AND ?2 ORDER BY id LIMIT ?3",
-               wp_sql_int(top), wp_sql_int(top + WP_INDEX_PAGE_MASK), wp_sql_int(MOST_PASSAGES_READ));
+        wp_sql(store, "SELECT id, text FROM passage WHERE id BETWEEN ?1 AND ?2 ORDER BY id LIMIT ?3", top,
+               top + WP_INDEX_PAGE_MASK, MOST_PASSAGES_READ);
     while (wp_sql_row(store, rows)) {
         WpMarkedText marked = wp_mark_words(terms, wp_sql_get_text(rows, 1));
         g_autofree char *before = marked.mark_count ? g_strndup(marked.text, marked.marks[0].start) : NULL;

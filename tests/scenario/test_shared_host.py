@@ -148,7 +148,8 @@ def test_a_restart_needs_no_write(wornpath, origin):
 def test_one_log_of_a_host_feeds_each_site_its_own_lines(wornpath, order, has_referrers):
     write_log(wornpath, [["/wiki/a"]], start=1_600_000_000)
     load(wornpath, WIKI)
-    write_log(wornpath, [["/", "/a", "/docs/a", "/docs/b", "/wiki/a", "/wiki/b"]], has_referrers=has_referrers)
+    walk = ["/", "/a", "/docs/a", "/docs/b", "/wiki/a", "/wiki/b"]
+    write_log(wornpath, [walk], has_referrers=has_referrers)
     assert [load(wornpath, url)["views"] for url in order] == [2, 2, 2]
     assert [load(wornpath, url, as_section=False)["views"] for url in order] == [0, 0, 0]
     assert clicks(wornpath) == {("/", "/a"): 1, ("/docs/a", "/docs/b"): 1, ("/wiki/a", "/wiki/b"): 1}
@@ -159,8 +160,20 @@ def test_one_log_of_a_host_feeds_each_site_its_own_lines(wornpath, order, has_re
         assert "several sites on" in wornpath.run("import", "access.log", check=False).stderr
 
 
+def test_an_import_for_a_section_leaves_out_an_inner_one_that_was_never_served(wornpath):
+    write_log(wornpath, [["/", "/a", "/docs/a", "/docs/b"]])
+    (wornpath.folder / "two.conf").write_text("".join(
+        f"[site {name}]\nurl = {url}\norigin = http://127.0.0.1:1\n"
+        for name, url in [("root", ROOT), ("docs", DOCS)]
+    ))
+    for name in ["root", "docs"]:
+        summary = wornpath.json("import", "access.log", "--config", "two.conf", "--site", name)
+        assert (summary["views"], summary["skipped"]) == (2, {"other_site": 2})
+    assert clicks(wornpath) == {("/", "/a"): 1, ("/docs/a", "/docs/b"): 1}
+
+
 def test_what_the_whole_host_imported_is_not_imported_again_for_a_folder(wornpath):
-    probe = f'93.184.216.9 - - [01/Jan/2023:00:00:00 +0000] "GET http://x.test/ HTTP/1.1" 200 5 "-" "{AGENT}"\n'
+    probe = f'93.184.216.9 - - [01/Jan/2023:00:00:00 +0000] "GET http://x.test/" 200 5 "-" "{AGENT}"\n'
     write_log(wornpath, [["/docs/a", "/docs/b"]], more=probe)
     assert load(wornpath, ROOT)["views"] == 2
     assert load(wornpath, DOCS)["skipped"]["already_imported"] == 2
@@ -180,7 +193,7 @@ def test_files_with_whole_addresses_teach_nothing_between_sites(wornpath):
     for name, text in files.items():
         (wornpath.folder / name).write_text(text)
     summary = wornpath.json("import", *files)
-    assert (summary["views"], summary["clicks"], summary["written_links"], summary["bookmarks"]) == (1, 0, 0, 3)
+    assert [summary[name] for name in ["views", "clicks", "written_links", "bookmarks"]] == [1, 0, 0, 3]
     lists = query(wornpath.db, "SELECT length(pages) / 4 FROM import_folder")
     assert sorted(lists) == [(1,), (2,)]
 
