@@ -150,7 +150,7 @@ static WpPlainResponse answer_call(const Service *service, const WpPlainRequest 
         if (g_str_equal(ROUTES[i].name, request->path + strlen(API_FOLDER)))
             route = &ROUTES[i];
     if (!route)
-        return failure(404, "there is no such call; docs/api.md lists them");
+        return failure(404, "there is no such call; docs/reference/api.md lists them");
     if (is_job(route) ? !g_str_equal(request->method, "GET") && !g_str_equal(request->method, "POST")
                       : !g_str_equal(request->method, route->method))
         return with_header(failure(405, "this call takes another method; the Allow header names it"), "Allow",

@@ -32,5 +32,5 @@ gboolean wp_jobs_start(WpJobs *jobs, const WpApiRoute *job, const WpApiCall *cal
 /* Asks it to end, if it runs. */
 void wp_jobs_stop(WpJobs *jobs, const WpApiRoute *job);
 
-/* As docs/api.md describes. */
+/* As docs/reference/api.md describes. */
 json_t *wp_jobs_state(WpJobs *jobs, const WpApiRoute *job);

@@ -30,8 +30,9 @@ typedef struct {
 /* Not for WP_SKIP_NONE. */
 const WpSkipWords *wp_skip_words(WpSkip skip);
 
-/* An array of {"kind", "severity", "title", "advice", "site"}, the most basic first; docs/admin.md says what
- * raises each. It asks members.check of the chosen site, or with NULL of all, and waits for the responses. */
+/* An array of {"kind", "severity", "title", "advice", "site"}, the most basic first; docs/reference/api.md
+ * says what raises each. It asks members.check of the chosen site, or with NULL of all, and waits for the
+ * responses. */
 json_t *wp_problems_of(const WpProxy *proxy, const WpSite *chosen);
 
 /* For /healthz, and in Prometheus's format for /metrics. */

@@ -46,7 +46,7 @@ gboolean wp_origin_is_loopback(const char *origin);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WpUrl, wp_url_clear)
 
 /* Addresses that act or hold a secret are not stored, shown or crawled. `path` is a WpUrl's. Goes by whole
- * segments and parameters, which docs/privacy.md lists. */
+ * segments and parameters, which docs/reference/privacy-rules.md lists. */
 gboolean wp_path_is_never_stored(const char *path);
 
 /* The part of that for addresses that sign in or act, and do not merely hold a secret. */

@@ -1,5 +1,5 @@
-/* lab/own_maps.h: the user's own cognitive maps, and what became of them. docs/experiments.md has the format.
- * Each wp_describe function adds figures, and gives the same as JSON. */
+/* lab/own_maps.h: the user's own cognitive maps, and what became of them. docs/research/experiments.md has
+ * the format. Each wp_describe function adds figures, and gives the same as JSON. */
 #pragma once
 #include "lab/experiment.h"
 #include "lab/society_runs.h"

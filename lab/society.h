@@ -1,5 +1,5 @@
 /* lab/society.h: Abramson's agents, who pool their fuzzy cognitive maps (FCMs) in pairs, and walk towards
- * partners with whom they did well. docs/experiments.md has the steps of a cycle.
+ * partners with whom they did well. docs/research/experiments.md has the steps of a cycle.
  * Ownership: the rules outlive the society. */
 #pragma once
 #include "core/fit/cognitive_map.h"

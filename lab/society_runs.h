@@ -5,7 +5,7 @@
 #include "lab/society.h"
 #include "lab/statistics.h"
 
-/* K-means on the grid, and how good the clusters are. docs/experiments.md has the formulas. */
+/* K-means on the grid, and how good the clusters are. docs/research/experiments.md has the formulas. */
 
 typedef struct {
     guint clusters, starts, iterations;

@@ -1,6 +1,6 @@
 /* store/importing.h: what an import adds to the store, and how it remembers the lines that it has read. Each
- * call is one transaction. Errors: after a failure the pages that were passed may hold ids that were rolled
- * back. */
+ * call is one transaction.
+ * Errors: after a failure the pages that were passed may hold ids that were rolled back. */
 #pragma once
 #include "core/learn/action.h"
 #include "store/store.h"

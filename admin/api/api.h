@@ -1,5 +1,6 @@
 /* admin/api/api.h: the owner's calls, each a WpApi. The table in admin/admin.c gives them their addresses,
- * and docs/api.md has their arguments and answers. None needs a running server, so commands make them too. */
+ * and docs/reference/api.md has their arguments and answers. None needs a running server, so commands make
+ * them too. */
 #pragma once
 #include <stdio.h>
 

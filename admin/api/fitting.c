@@ -131,8 +131,8 @@ static gboolean read_weights(const json_t *given, WpWeights *weights, GError **e
     const json_t *value;
     json_object_foreach((json_t *)given, name, value) {
         if (!wp_weights_set(weights, name, json_number_value(value)))
-            return wp_refuse(error, "weights: \"%s\" is unknown or out of range; docs/tuning.md lists them",
-                             name);
+            return wp_refuse(
+                error, "weights: \"%s\" is unknown or out of range; docs/reference/api.md lists them", name);
     }
     return TRUE;
 }

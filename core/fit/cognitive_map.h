@@ -1,5 +1,5 @@
-/* core/fit/cognitive_map.h: fuzzy cognitive maps, after Kosko and Abramson. docs/experiments.md has the
- * formulas.
+/* core/fit/cognitive_map.h: fuzzy cognitive maps, after Kosko and Abramson. docs/research/experiments.md has
+ * the formulas.
  * Ownership: a map only points at its caller's arrays. */
 #pragma once
 #include <glib.h>

@@ -1,5 +1,5 @@
-/* core/fit/grouping.h: finds the groups among a site's readers, and says what marks each out. docs/groups.md
- * has the steps. */
+/* core/fit/grouping.h: finds the groups among a site's readers, and says what marks each out.
+ * docs/research/groups.md has the steps. */
 #pragma once
 #include "core/fit/corpus.h"
 

@@ -1,5 +1,5 @@
-/* core/fit/whatif.h: which new links would best lead a site's readers to its owner's goals. docs/whatif.md
- * has the method.
+/* core/fit/whatif.h: which new links would best lead a site's readers to its owner's goals.
+ * docs/research/whatif.md has the method.
  * Ownership: the map outlives the advice, unchanged. */
 #pragma once
 #include "core/fit/site_model.h"

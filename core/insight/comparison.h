@@ -1,5 +1,5 @@
 /* core/insight/comparison.h: what visitors with the panel did, what those without it did, and whether the
- * panel helps. docs/comparison.md has the method. */
+ * panel helps. docs/research/comparison.md has the method. */
 #pragma once
 #include "core/insight/traffic.h"
 

@@ -1,6 +1,6 @@
 /* core/insight/topics.h: pages clustered into topics, and topics into larger ones. It knows pages only by
- * number, so any click matrix will do. The same links always give the same topics. docs/map.md has the
- * method. */
+ * number, so any click matrix will do. The same links always give the same topics. docs/research/topics.md
+ * has the method. */
 #pragma once
 #include "core/study/sparse.h"
 

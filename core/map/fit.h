@@ -2,7 +2,7 @@
 #pragma once
 #include "core/url.h"
 
-/* The weights. docs/learning.md has the formulas. */
+/* The weights. docs/research/learning.md has the formulas. */
 
 typedef enum {
     WP_WEIGHT_TRANSITIVITY, /* these two multiply the owner's bonuses */

@@ -1,5 +1,6 @@
-/* The default ranking: a few next pages, then the shortcuts that save a reader most clicks. docs/learning.md
- * has the formulas, and docs/evaluation.md how the usual weights were chosen. */
+/* The default ranking: a few next pages, then the shortcuts that save a reader most clicks.
+ * docs/research/learning.md has the formulas, and docs/research/evaluation.md how the usual weights were
+ * chosen. */
 #include <math.h>
 
 #include "core/rank/request.h"

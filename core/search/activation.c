@@ -100,8 +100,8 @@ static void flow_from_words(WpSubgraph *graph, WpSearchMethod method, const GArr
 /* Activation that starts at clue pages. Each clue spreads alone, and a page keeps the product, so the best
  * pages are near every clue. */
 
-/* A page's nearness is what each clue gives it, times the other clues' agreement. docs/activation.md has the
- * formula, and how the constants were chosen. */
+/* A page's nearness is what each clue gives it, times the other clues' agreement. docs/research/search.md has
+ * the formula, and how the constants were chosen. */
 #define CLUE_DECAY 0.5
 #define BY_AHEAD 8.0
 /* A clue that misses a page still agrees this much. Clicks gather on a few links and leave the rest little,

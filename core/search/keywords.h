@@ -1,5 +1,5 @@
 /* core/search/keywords.h: scores for a query's matches: by their words, by meaning, and by readers' choices.
- * docs/search.md has the weights, and how they were chosen. */
+ * docs/research/search.md has the weights, and how they were chosen. */
 #pragma once
 #include "core/search/results.h"
 

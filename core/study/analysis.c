@@ -84,8 +84,8 @@ void wp_hits(const WpSparse *links, double *hubs, double *authorities, const WpS
 
 /* Each page's best written links, and its related pages. The work for one page has a bound, whatever the size
  * of the site. Candidates come from short walks along links and shared words. Those that look best get their
- * text compared in full. docs/learning.md has the formula, and docs/evaluation.md how its weights were
- * chosen. */
+ * text compared in full. docs/research/learning.md has the formula, and docs/research/evaluation.md how its
+ * weights were chosen. */
 
 #define STEPS_A_WALK 3000
 #define LONGEST_LIST 200 /* a longer one says next to nothing about its members */

@@ -1,5 +1,6 @@
 /* ingest/import/urls.h: the addresses that an import meets, each parsed and judged once, and the site that
- * they are on. Ownership: a WpSeenUrl lasts as long as its collection. */
+ * they are on.
+ * Ownership: a WpSeenUrl lasts as long as its collection. */
 #pragma once
 #include "store/importing.h"
 #include "store/sites.h"

@@ -1,4 +1,4 @@
--- docs/store.md explains the log and its checkpoint.
+-- docs/reference/store.md explains the log and its checkpoint.
 
 CREATE TABLE site (
     id     INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -91,7 +91,7 @@ CREATE TABLE live_period (
 );
 CREATE INDEX live_periods_of_site ON live_period (site, last);
 
--- The rest is what imports remember: see docs/import.md.
+-- The rest is what imports remember: see docs/reference/formats.md.
 CREATE TABLE import_run (
     id      INTEGER PRIMARY KEY AUTOINCREMENT,
     through INTEGER NOT NULL -- its views up to this time are in the log

@@ -1,4 +1,4 @@
--- What the servers that share a store tell one another: see docs/replicas.md. No backup or copy needs it.
+-- What the servers that share a store tell one another: see docs/reference/store.md. No backup or copy needs it.
 -- Times are Unix microseconds by the database's clock.
 
 CREATE TABLE replica (

@@ -1,4 +1,4 @@
--- What readers search for and choose: see docs/results.md. Nothing here names a visitor or a time of day.
+-- What readers search for and choose: see docs/research/search.md. Nothing here names a visitor or a time of day.
 
 CREATE TABLE search_count (
     day        INTEGER NOT NULL, -- since 1970, in UTC

@@ -1,4 +1,4 @@
--- The text index. docs/search.md explains it. Words are cut and folded by core/words.h, and stand here
+-- The text index. docs/research/search.md explains it. Words are cut and folded by core/words.h, and stand here
 -- between spaces; a lone _ keeps phrases apart, and a word that begins with # is a digest of a whole text.
 
 -- The text as written, for snippets.

@@ -1,5 +1,5 @@
 /* Simulated readers go through the product's own learning and history, and the comparison judges them.
- * With -m thorough, it adds the larger trials that docs/comparison.md reports. */
+ * With -m thorough, it adds the larger trials that docs/research/comparison.md reports. */
 #include <math.h>
 
 #include "core/insight/comparison.h"
