@@ -110,7 +110,7 @@ def test_the_schema_changes_only_with_the_format(wornpath, origin):
     wornpath.run("crawl", origin.url)
     assert format_of(wornpath.db) == LATEST
     for version, folder in FORMATS.items():
-        assert schema_digest(version) == facts_of(folder)["schema"], "see docs/formats.md"
+        assert schema_digest(version) == facts_of(folder)["schema"], "see docs/reference/formats.md"
 
 
 def test_commands_that_only_read_leave_an_earlier_format_as_it_is(wornpath, old):
