@@ -112,6 +112,7 @@ static void adopt_site(WpProxy *proxy, WpSite *site, const WpProxy *earlier) {
         before = NULL;
     proxied->site = site;
     proxied->index = proxy->count++;
+    proxied->resolved_folder = wp_router_resolve(site->folder);
     proxied->has_public_front_proxy =
         site->home.origin && wp_has_public_front_proxy(site, &proxy->handler.listener);
     proxied->symptoms = before ? g_atomic_rc_box_acquire(before->symptoms) : wp_symptoms_new();
@@ -170,6 +171,7 @@ void wp_proxy_stop_listening(WpProxy *proxy) {
 void wp_proxy_free(WpProxy *proxy) {
     wp_proxy_stop_listening(proxy);
     for (guint i = 0; i < proxy->count; i++) {
+        g_free(proxy->proxied[i].resolved_folder);
         wp_symptoms_unref(proxy->proxied[i].symptoms);
         g_atomic_rc_box_release(proxy->proxied[i].outsiders);
     }

@@ -145,18 +145,26 @@ const GPtrArray *wp_router_sites_on(const WpProxy *proxy, const char *host) {
     return sites ? sites : g_hash_table_lookup(proxy->hosts, name);
 }
 
-/* By the longest folder; "/docs" goes with "/docs/". The first also gets what is in nobody's, such as
- * robots.txt. */
-static WpProxiedSite *choose_by_path(const GPtrArray *sites, const char *path) {
+char *wp_router_resolve(const char *target) {
+    g_autofree char *path = g_strndup(target, strcspn(target, "?#"));
+    g_autofree char *unescaped = g_uri_unescape_string(path, NULL);
+    const char *plain = unescaped ? unescaped : path;
+    g_autofree char *resolved = g_canonicalize_filename(plain + strspn(plain, "/"), "/");
+    return g_strconcat(resolved, resolved[1] ? "/" : "", NULL);
+}
+
+/* By the longest folder. The first also gets what is in nobody's, such as robots.txt. */
+static WpProxiedSite *choose_by_path(const GPtrArray *sites, const char *target) {
     WpProxiedSite *best = sites->pdata[0];
+    if (sites->len == 1)
+        return best;
+    g_autofree char *path = wp_router_resolve(target);
     gsize best_length = 0;
     for (guint i = 0; i < sites->len; i++) {
-        const char *folder = ((WpProxiedSite *)sites->pdata[i])->site->folder;
-        gsize length = strlen(folder);
-        if (length > best_length && strncmp(path, folder, length - 1) == 0 &&
-            strchr("/?", path[length - 1])) {
+        const char *folder = ((WpProxiedSite *)sites->pdata[i])->resolved_folder;
+        if (strlen(folder) > best_length && g_str_has_prefix(path, folder)) {
             best = sites->pdata[i];
-            best_length = length;
+            best_length = strlen(folder);
         }
     }
     return best;

@@ -11,6 +11,10 @@ void wp_router_end(WpExchange *exchange);
 void wp_route_to_only_site(WpExchange *exchange);
 void wp_route_by_host(WpExchange *exchange);
 
+/* A path as a front proxy's access rules read it: unescaped, and less its query, dot segments and doubled
+ * slashes. It ends in a slash, so "/docs" goes with "/docs/". */
+char *wp_router_resolve(const char *target);
+
 /* A WpProxy's `hosts`, once it has its sites. */
 GHashTable *wp_router_index_hosts(const WpProxy *proxy);
 /* The sites on a host, in their sections' order, or NULL. */

@@ -13,6 +13,7 @@ typedef struct WpOutsiders WpOutsiders;
 typedef struct {
     WpSite *site;
     guint index;
+    char *resolved_folder;          /* see wp_router_resolve */
     WpCertificateFile *certificate; /* NULL if it is served over plain HTTP */
     gboolean has_public_front_proxy;
     atomic_bool origin_minds_via;        /* it would stop compressing for a request with Via */

@@ -90,6 +90,20 @@ def test_host_and_path_choose_the_site(wornpath, sites, origins):
     assert not any(origin.requests for origin in origins.values())
 
 
+def test_a_path_goes_to_the_site_that_a_front_proxy_took_it_for(wornpath, sites, origins):
+    """Otherwise /wiki/../a would pass nginx's rules for /a, and reach the wiki."""
+    sites["blog"]["url"] = "http://docs.localhost:PORT/~caf%C3%A9/"
+    server = Several(wornpath, sites, {"crawl": {"enabled": "off"}})
+    for name, targets in {
+        "docs": ["/wiki/../a", "/wiki/%2e%2E/a", "/wiki/a%2F..%2F..%2Fa", "/wiki//../a", "/a?/../wiki/"],
+        "wiki": ["/a/../wiki/a", "/%77iki/a", "/wiki/a?/../../a", "/wiki/100%", "/wiki/a/.."],
+        "blog": ["/~caf%C3%A9/a", "/%7ecaf%c3%a9/a"],
+    }.items():
+        for target in targets:
+            server["docs"].request("GET", target)
+        assert [request.target for request in origins[name].requests] == targets
+
+
 @pytest.mark.both_stores
 def test_no_site_shows_learns_or_finds_the_pages_of_another(wornpath, sites, origins):
     server = crawled(wornpath, sites)
