@@ -386,6 +386,8 @@ static WpFetched *follow_to_robots(WpFetcher *fetcher, const WpSiteNames *site) 
                            .other_origin = is_on_site ? NULL : url.origin,
                            .max_bytes = WP_ROBOTS_MAX_BYTES};
         WpFetched *fetched = fetch(fetcher, &request);
+        if (fetched && fetched->status == 421 && !fetched->trouble) /* it has not reached the site */
+            fetched->trouble = g_strdup("status 421");
         if (fetched && fetched->trouble && !is_on_site) {
             g_autofree char *cause = fetched->trouble;
             fetched->trouble = g_strdup_printf("it redirects to %s: %s", url.origin, cause);

@@ -144,7 +144,8 @@ gboolean wp_proxy_prepare(WpProxy *proxy, WpIntake *intake, const WpProxy *earli
                                                intake,
                                                proxy->stats->started,
                                                proxy->listening,
-                                               {.may_connect = may_crawl, .may_connect_data = proxy}},
+                                               {.may_connect = may_crawl, .may_connect_data = proxy},
+                                               earlier != NULL},
                                 error);
     if (!proxy->sites)
         return FALSE;

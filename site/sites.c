@@ -22,6 +22,7 @@ struct WpSites {
     WpLearner *learner;
     WpInspector *inspector;
     WpSearchThread *search;
+    atomic_bool has_taken_over;
 
     WpStore *stores[STORE_COUNT], *forward_store;
     WpSiteId *ids; /* by site, as are the next two */
@@ -197,8 +198,11 @@ static gboolean declare_sites(WpSites *sites, GError **error) {
     return TRUE;
 }
 
-static WpCrawlRole crawl_role(void *learner) {
-    WpRole role = wp_learner_role(learner);
+static WpCrawlRole crawl_role(void *data) {
+    const WpSites *sites = data;
+    if (sites->plan.is_successor && !sites->has_taken_over)
+        return WP_CRAWL_UNDECIDED;
+    WpRole role = wp_learner_role(sites->learner);
     if (!role.crawls)
         return role.replicas ? WP_CRAWL_ELSEWHERE : WP_CRAWL_UNDECIDED;
     return role.replicas > 1 ? WP_CRAWL_FOR_ALL : WP_CRAWL_ALONE;
@@ -227,7 +231,7 @@ static WpCrawlPlan crawl_plan_for(WpSites *sites, guint index) {
     plan.on_progress = note_crawl_progress;
     plan.progress_data = site;
     plan.role = crawl_role;
-    plan.role_data = sites->learner;
+    plan.role_data = sites;
     return plan;
 }
 
@@ -319,7 +323,8 @@ gboolean wp_sites_have_map(const WpSites *sites) {
 
 /* Stopping */
 
-void wp_sites_hand_over(WpSites *sites, const WpSites *successor) {
+void wp_sites_hand_over(WpSites *sites, WpSites *successor) {
+    successor->has_taken_over = TRUE;
     sites->services.learner = successor->learner;
     sites->services.search = successor->search;
     sites->services.inspector = successor->inspector;

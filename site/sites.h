@@ -12,6 +12,7 @@ typedef struct {
     gint64 started;        /* the process, in Unix milliseconds */
     const char *listening; /* where the server listens, as in "http://127.0.0.1:8080" */
     WpFetchPlan fetching;  /* where crawlers may connect */
+    gboolean is_successor; /* then its crawlers wait for the hand-over, since their requests come back here */
 } WpSitesPlan;
 
 typedef struct WpSites WpSites;
@@ -35,7 +36,7 @@ gboolean wp_sites_have_map(const WpSites *sites);
 void wp_sites_renew_trust(WpSites *sites, gboolean always);
 
 /* From now on they use the successor's map and threads, so that a long download keeps no old map alive. */
-void wp_sites_hand_over(WpSites *sites, const WpSites *successor);
+void wp_sites_hand_over(WpSites *sites, WpSites *successor);
 
 void wp_sites_stop_crawling(WpSites *sites);
 /* Ends the threads, and frees the map. Fails if something learned could not be stored. */

@@ -257,6 +257,29 @@ def test_a_reload_adds_and_removes_sites_and_the_rest_keep_what_they_learned(wor
     assert counter(server, "dropped") == 0
 
 
+def test_a_new_sites_crawler_waits_until_the_reload_has_taken_effect(wornpath, sites):
+    log, served = wornpath.folder / "access.log", {"docs": sites["docs"]}
+    server = Several(wornpath, served, {"server": {"threads": 2, "drain": 1, "access_log": log}})
+    for number in range(12):
+        served[f"s{number}"] = sites["blog"] | {"url": f"http://s{number}.localhost:PORT/"}
+        server.reload(served)
+    server.await_crawl("s11", 3)
+    server.stop()
+    assert '" 421 ' not in log.read_text()
+
+
+def test_status_421_does_not_mean_that_there_is_no_robots_txt(wornpath, sites, origins):
+    """A replica that has not been reloaded yet answers so."""
+    statuses = iter([421])
+    origins["blog"].handle("/robots.txt", lambda request, handler: handler.respond(
+        "User-agent: *\nDisallow: /b\n", status=next(statuses, 200), content_type="text/plain"
+    ))
+    server = Several(wornpath, {"blog": sites["blog"]})
+    server.await_crawl("blog", 2)
+    catch_up(server)
+    assert server["blog"].found("medlar") == pages_of(server, "blog") - {server.urls["blog"] + "b"}
+
+
 def test_the_store_of_one_site_goes_on_as_a_section(wornpath, sites, origins):
     sites["docs"]["url"] = "http://docs.localhost:1/"
     one = wornpath.reverse(origins["docs"], {"crawl.enabled": "off"}, site="http://docs.localhost:1")
