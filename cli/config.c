@@ -79,6 +79,41 @@ gboolean wp_settings_assign(WpSettings *settings, const char *assignment, GError
     return wp_settings_set(settings, g_strstrip(parts[0]), g_strstrip(parts[1]), error);
 }
 
+static char *unquote(const char *value) {
+    gsize length = strlen(value);
+    gboolean is_quoted = length >= 2 && (*value == '"' || *value == '\'') && value[length - 1] == *value;
+    return is_quoted ? g_strndup(value + 1, length - 2) : g_strdup(value);
+}
+
+/* What follows "site" in a section's heading; NULL for any other section. */
+static char *site_name_in(const char *section) {
+    g_autofree char *heading = g_strstrip(g_strdup(section));
+    gboolean is_site =
+        g_ascii_strncasecmp(heading, "site", 4) == 0 && (!heading[4] || g_ascii_isspace(heading[4]));
+    return is_site ? unquote(g_strchug(heading + 4)) : NULL;
+}
+
+static WpSettings *site_to_fill(WpSettings *all, const char *name, GError **error) {
+    gsize length = strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-");
+    if (length == 0 || name[length] || length > MOST_NAME_BYTES) {
+        g_set_error(error, WP_ERROR, WP_ERROR_USAGE,
+                    "a site needs a name of up to %d letters, digits, dots or dashes, as in [site docs]",
+                    MOST_NAME_BYTES);
+        return NULL;
+    }
+    WpSettings *site = wp_settings_named(all, name);
+    return site ? site : add_site(all, name);
+}
+
+/* inih tells nothing of a section without keys. */
+static void note_heading(Reading *reading, const char *line) {
+    g_autofree char *section =
+        *line == '[' && strchr(line, ']') ? g_strndup(line + 1, strcspn(line + 1, "]")) : NULL;
+    g_autofree char *name = section && reading->reads_sites ? site_name_in(section) : NULL;
+    if (name)
+        site_to_fill(reading->settings, name, &reading->error);
+}
+
 /* inih does not tell its handler the line, so the lines are counted as they are handed over. Without its
  * indentation, a line is never taken for the last one's continuation. */
 static char *give_line(char *buffer, int room, void *data) {
@@ -87,17 +122,14 @@ static char *give_line(char *buffer, int room, void *data) {
     if (!line || reading->error)
         return NULL;
     reading->line++;
-    if (g_strlcpy(buffer, g_strchug(line), (gsize)room) < (gsize)room - 1)
+    note_heading(reading, g_strchug(line));
+    if (reading->error)
+        return NULL;
+    if (g_strlcpy(buffer, line, (gsize)room) < (gsize)room - 1)
         return buffer;
     g_set_error(&reading->error, WP_ERROR, WP_ERROR_USAGE, "the line is longer than %d bytes; shorten it",
                 room - 2);
     return NULL;
-}
-
-static char *unquote(const char *value) {
-    gsize length = strlen(value);
-    gboolean is_quoted = length >= 2 && (*value == '"' || *value == '\'') && value[length - 1] == *value;
-    return is_quoted ? g_strndup(value + 1, length - 2) : g_strdup(value);
 }
 
 static gboolean set_in_site(WpSettings *site, const char *name, const char *value, GError **error) {
@@ -123,26 +155,6 @@ static gboolean set_in_site(WpSettings *site, const char *name, const char *valu
     return key && set_own(site, key, value, error);
 }
 
-/* What follows "site" in a section's heading; NULL for any other section. */
-static char *site_name_in(const char *section) {
-    g_autofree char *heading = g_strstrip(g_strdup(section));
-    gboolean is_site =
-        g_ascii_strncasecmp(heading, "site", 4) == 0 && (!heading[4] || g_ascii_isspace(heading[4]));
-    return is_site ? unquote(g_strchug(heading + 4)) : NULL;
-}
-
-static WpSettings *site_to_fill(WpSettings *all, const char *name, GError **error) {
-    gsize length = strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-");
-    if (length == 0 || name[length] || length > MOST_NAME_BYTES) {
-        g_set_error(error, WP_ERROR, WP_ERROR_USAGE,
-                    "a site needs a name of up to %d letters, digits, dots or dashes, as in [site docs]",
-                    MOST_NAME_BYTES);
-        return NULL;
-    }
-    WpSettings *site = wp_settings_named(all, name);
-    return site ? site : add_site(all, name);
-}
-
 static int take_key(void *data, const char *section, const char *key, const char *value) {
     Reading *reading = data;
     g_autofree char *site_name = site_name_in(section);
@@ -154,6 +166,9 @@ static int take_key(void *data, const char *section, const char *key, const char
     if (!g_hash_table_add(reading->seen, g_ascii_strdown(name, -1)))
         return wp_refuse(&reading->error, "%s is set twice; keep one line, with all of a list's items on it",
                          name);
+    if (!site_name && g_ascii_strncasecmp(section, "site", 4) == 0)
+        return wp_refuse(&reading->error, "there is no section [%s]; write a site's like [site docs]",
+                         section);
     if (!site_name)
         return wp_settings_set(reading->settings, name, text, &reading->error);
     WpSettings *site = site_to_fill(reading->settings, site_name, &reading->error);
@@ -253,6 +268,11 @@ char *wp_settings_changes(const WpSettings *old, const WpSettings *fresh) {
                                    : is_fresh ? " (added)"
                                               : " (removed)");
     }
+    /* The first site on a host gets the paths that are in nobody's folder. */
+    for (guint i = 0; !names->len && i < fresh->sites->len; i++)
+        if (wp_settings_named(old, ((const WpSettings *)fresh->sites->pdata[i])->name) !=
+            old->sites->pdata[i])
+            g_string_append(names, "the order of the sites");
     return g_string_free(names, FALSE);
 }
 

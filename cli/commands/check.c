@@ -59,7 +59,44 @@ static gboolean check_site(const WpSettings *settings, GError **error) {
     return ok;
 }
 
-static void print_findings(const WpCall *call, const Findings *findings) {
+/* Names every section that fails, and not only the first. */
+static gboolean check_sites(const GPtrArray *sections, const WpSettings *alone, GError **error) {
+    g_autoptr(GError) last = NULL;
+    for (guint i = 0; i < MAX(sections->len, 1); i++) {
+        GError *failure = NULL;
+        if (check_site(sections->len ? sections->pdata[i] : alone, &failure))
+            continue;
+        if (last)
+            g_warning("%s", last->message);
+        g_clear_error(&last);
+        last = failure;
+    }
+    if (!last)
+        return TRUE;
+    g_propagate_error(error, g_steal_pointer(&last));
+    return FALSE;
+}
+
+/* Beside sections, --site narrows the check to one of them. */
+static GPtrArray *sections_to_check(const WpSettings *all, GError **error) {
+    const char *text = all->server.site;
+    if (!*text || all->sites->len == 0)
+        return g_ptr_array_ref(all->sites);
+    const WpSettings *site = wp_settings_named(all, text);
+    g_auto(WpUrl) url = {0};
+    if (!site && wp_url_parse_site(&url, text, NULL))
+        site = wp_settings_for(all, &url);
+    if (!site || !site->name) {
+        g_set_error(error, WP_ERROR, WP_ERROR_USAGE,
+                    "no [site NAME] section is for %s; give a site's name or its address", text);
+        return NULL;
+    }
+    GPtrArray *one = g_ptr_array_new();
+    g_ptr_array_add(one, (void *)site);
+    return one;
+}
+
+static void print_findings(const WpCall *call, const GPtrArray *sites, const Findings *findings) {
     if (call->wants_json) {
         wp_print_json(json_pack("{sb sb si si si sI}", "ok", TRUE, "store_exists", findings->store_exists,
                                 "pages", findings->pages, "public_pages", findings->public_pages,
@@ -69,7 +106,6 @@ static void print_findings(const WpCall *call, const Findings *findings) {
     }
     g_autofree char *store = wp_location_shown(call->settings->store.db);
     puts("The settings are good.");
-    const GPtrArray *sites = call->settings->sites;
     for (guint i = 0; i < sites->len; i++)
         printf("The origin of [site %s] answers.\n", ((const WpSettings *)sites->pdata[i])->name);
     if (*call->settings->server.origin)
@@ -97,13 +133,13 @@ static gboolean run(WpCall *call, GError **error) {
               .origin) /* here, as for other commands, --site alone only names a site in the store */
         as_served.server.site = as_served.server.origin;
     Findings findings = {0};
+    g_autoptr(GPtrArray) sites = NULL;
     if (!wp_validate_settings(&as_served, error) || !wp_validate_authorities(&as_served, error) ||
-        !check_store(call->settings, &findings, error))
+        !(sites = sections_to_check(call->settings, error)) ||
+        !check_store(sites->len == 1 ? sites->pdata[0] : call->settings, &findings, error) ||
+        !check_sites(sites, &as_served, error))
         return FALSE;
-    for (guint i = 0; i < MAX(as_served.sites->len, 1); i++)
-        if (!check_site(as_served.sites->len ? as_served.sites->pdata[i] : &as_served, error))
-            return FALSE;
-    print_findings(call, &findings);
+    print_findings(call, sites, &findings);
     return TRUE;
 }
 

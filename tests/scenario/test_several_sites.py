@@ -325,6 +325,26 @@ def test_a_problem_names_its_site(wornpath, sites, closed_port):
     assert result.returncode == 1 and "[site blog]: cannot reach" in result.stderr
 
 
+def test_check_names_every_site_in_trouble_or_keeps_to_one(wornpath, sites, closed_port):
+    for name in ["docs", "blog"]:
+        sites[name]["origin"] = f"http://127.0.0.1:{closed_port}"
+    server = Several(wornpath, sites, {"crawl": {"enabled": "off"}})
+    check = ["check", "--config", server.file]
+    problems = wornpath.run(*check, check=False).stderr
+    assert [name for name in sites if f"[site {name}]: cannot reach" in problems] == ["docs", "blog"]
+    for site in ["wiki", server.urls["wiki"]]:
+        assert "The origin of [site wiki] answers" in wornpath.run(*check, "--site", site).stdout
+    assert "section is for shop" in wornpath.run(*check, "--site", "shop", check=False).stderr
+
+
+def test_a_reload_takes_a_new_order_of_the_sites(wornpath, sites, origins):
+    sites["docs"]["url"] += "docs/"
+    server = Several(wornpath, sites, {"crawl": {"enabled": "off"}})
+    assert "the order of the sites" in server.reload(dict(reversed(sites.items())))
+    server["docs"].request("GET", "/robots.txt")
+    assert origins["wiki"].requests and not origins["docs"].requests
+
+
 def test_commands_and_controls_take_a_site_by_its_name(wornpath, sites):
     server = crawled(wornpath, sites)
     for name in sites:
@@ -377,6 +397,8 @@ def changed(name, keys):
     (section("site a", {"origin": "http://127.0.0.1:1"}), "[site a] needs url"),
     (section("site a", {"url": "https://example.org/"}), "[site a]: it needs origin"),
     (changed("a", {"url": "example.org"}), "sites.conf:2: "),
+    (SITE_A + section("site b", {}), "[site b] needs url"),
+    (section("site.a", DOCS), "write a site's like [site docs]"),
     (section("site", DOCS), "a site needs a name"),
     (section("site my docs", DOCS), "a site needs a name"),
     (section("site " + "x" * 60, DOCS), "a site needs a name"),
