@@ -48,8 +48,11 @@ gboolean wp_settings_set(WpSettings *settings, const char *name, const char *val
     const WpKey *key = wp_key_find(name, error);
     if (!key || !set_own(settings, key, value, error))
         return FALSE;
-    for (guint i = 0; i < settings->sites->len && !is_site_address(key); i++)
-        set_own(settings->sites->pdata[i], key, value, NULL);
+    for (guint i = 0; i < settings->sites->len && !is_site_address(key); i++) {
+        WpSettings *site = settings->sites->pdata[i];
+        site->has_own_credential &= !g_str_equal(key->name, "members.credential");
+        set_own(site, key, value, NULL);
+    }
     return TRUE;
 }
 
@@ -152,6 +155,7 @@ static gboolean set_in_site(WpSettings *site, const char *name, const char *valu
     if (key && !key->is_per_site)
         return wp_refuse(error, "%s is the same for all sites; move it to the [%.*s] section", key->name,
                          (int)strcspn(key->name, "."), key->name);
+    site->has_own_credential |= key && g_str_equal(key->name, "members.credential");
     return key && set_own(site, key, value, error);
 }
 

@@ -77,8 +77,8 @@ gboolean wp_owner_parse_url(const WpOwner *owner, const char *text, WpUrl *url, 
         owner->audience.site ? wp_map_site(owner->map, owner->audience.site) : wp_map_only_site(owner->map);
     g_autofree char *home = site ? g_strconcat(site->origin, site->home, NULL) : NULL;
     if (!wp_url_parse(url, home, text))
-        return wp_refuse(error, "\"%s\" is not a page's address; give it in full, or as a path with --site",
-                         text);
+        return wp_refuse(error, "\"%s\" is not a page's address; give it in full%s", text,
+                         site ? ", or as a path" : ", or as a path with --site to say which site it is on");
     if (site && g_strcmp0(url->origin, owner->origin) == 0) {
         g_free(url->origin);
         url->origin = g_strdup(site->origin);

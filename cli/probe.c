@@ -43,6 +43,30 @@ gboolean wp_probe_connect(const WpSettings *settings, const char *origin, GError
     return perform(easy, settings, &trust, origin, error);
 }
 
+gboolean wp_probe_home(const WpSettings *settings, const WpUrl *home, const char *origin, GError **error) {
+    g_autoptr(WpTrust) trust = NULL;
+    g_autoptr(CURL) easy = curl_easy_init();
+    g_autofree char *host = g_strconcat("Host: ", wp_origin_authority(home->origin), NULL);
+    g_autofree char *address = g_strconcat(origin, home->path, NULL);
+    curl_easy_setopt(easy, CURLOPT_NOBODY, 1L);
+    struct curl_slist headers = {host, NULL};
+    if (settings->origin.host == WP_HOST_KEEP)
+        curl_easy_setopt(easy, CURLOPT_HTTPHEADER, &headers);
+    long status = 0;
+    if (!perform(easy, settings, &trust, address, error))
+        return FALSE;
+    curl_easy_getinfo(easy, CURLINFO_RESPONSE_CODE, &status);
+    if (status == 404)
+        return wp_fail(
+            error, "the origin answers 404 for %s; paths reach it unchanged, so have it serve the site there",
+            home->path);
+    if (!settings->crawl.enabled || settings->crawl.via == WP_CRAWL_VIA_ORIGIN ||
+        wp_probe_connect(settings, home->origin, error))
+        return TRUE;
+    g_prefix_error(error, "the crawler goes by the site's address, and ");
+    return FALSE;
+}
+
 gboolean wp_probe_page(const WpSettings *settings, WpUrl *url, GError **error) {
     g_autoptr(WpTrust) trust = NULL;
     g_autoptr(CURL) easy = curl_easy_init();

@@ -51,6 +51,12 @@ static gboolean check_forward(const WpSettings *settings, gboolean is_loopback, 
 
 gboolean wp_validate_member_credential(const WpSettings *settings, GError **error) {
     const char *credential = settings->members.credential;
+    if (*credential && *settings->rules.member_prefixes && settings->all->sites->len > 1 &&
+        !settings->has_own_credential)
+        return wp_refuse(
+            error,
+            "members.credential would be sent to every site; move the members keys into the section of "
+            "the site that they are for");
     g_autofree char *name = g_strndup(credential, strcspn(credential, ":"));
     if (*settings->rules.member_prefixes &&
         (!strchr(credential, ':') || !wp_is_token(name) || strpbrk(credential, "\r\n")))

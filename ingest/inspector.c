@@ -422,7 +422,7 @@ static gboolean is_news(const Item *item) {
     if (item->response.status == 200)
         return TRUE;
     WpCopyKind kind = withdrawal(item, stored);
-    return kind && kind != stored->kind;
+    return stored && kind && kind != stored->kind;
 }
 
 static gboolean keep_copy(WpInspector *inspector, Item *item, GError **error) {

@@ -168,12 +168,14 @@ WpCopy *wp_page_parse(const WpDocument *document, const WpParseSettings *setting
         wp_html_decode(document->body, MIN(document->length, settings->page_bytes), document->content_type);
     g_autoptr(WpOutline) outline = wp_outline_read(html, settings->main_element);
     g_autofree char *base = base_address(document->url, outline->base);
-    Context context = {.site = {url.origin}, .base = base, .path = url.path};
+    Context context = {.site = {.origin = url.origin}, .base = base, .path = url.path};
     if (document->site)
         context.site = *document->site;
 
     /* A page that only sends readers on is no page, even if they go to another site of the host. */
-    Context host = {.site = {context.site.origin, context.site.aliases}, .base = base, .path = url.path};
+    Context host = {.site = {.origin = context.site.origin, .aliases = context.site.aliases},
+                    .base = base,
+                    .path = url.path};
     g_autofree char *refresh_href = immediate_refresh_href(outline->refresh);
     g_auto(WpUrl) target = {0};
     gboolean detour = resolve_other_page(&host, &target, refresh_href);

@@ -119,7 +119,7 @@ static gboolean is_hidden(const WpExchange *exchange, const Chain *chain) {
     const WpProxiedSite *proxied = exchange->context->proxied;
     WpReader *reader = wp_reader_of(exchange);
     return (!chain->is_given || proxied->outsiders->crawler_had_no_chain) &&
-           proxied->has_public_front_proxy && crawler_comes_through_site(proxied->site->settings) &&
+           proxied->has_public_front_proxy &&
            (wp_address_is_loopback(&reader->address) || exchange->context->is_from_trusted_proxy ||
             is_own(proxied->outsiders, &reader->address));
 }
@@ -142,8 +142,10 @@ void wp_outsiders_identify(WpExchange *exchange) {
         !wp_address_is_internal(&reader->address) && !is_own(outsiders, &reader->address);
     /* An insider may be behind an untrusted proxy's public address, but anyone can claim that. */
     gboolean is_public = has_public_address && !chain.has_own;
+    reader->is_hidden = is_hidden(exchange, &chain);
     gboolean is_unplaced =
-        !is_public && (has_public_address || chain.has_public || is_hidden(exchange, &chain));
+        !is_public && (has_public_address || chain.has_public ||
+                       (reader->is_hidden && crawler_comes_through_site(proxied->site->settings)));
     if (is_unplaced)
         outsiders->unplaced++;
     else if (outsiders->unplaced)

@@ -96,8 +96,9 @@ struct WpSettings {
     /* The rest is a section's. */
     char *name;
     WpUrl home;
-    char **partners;        /* the names of the sites whose public pages its readers may be shown */
-    char **foreign_folders; /* other sites' folders within its own */
+    char **partners;             /* the names of the sites whose public pages its readers may be shown */
+    gboolean has_own_credential; /* members.credential stands in the section itself */
+    char **foreign_folders;      /* other sites' folders within its own */
 };
 
 /* Checks the sections against each other, and works out what follows from them together. */

@@ -103,7 +103,8 @@ static const WpMapSite *find_in_map(const WpMap *map, const WpSite *site, const 
 /* 0 while the reader may be an outsider, and the map does not yet demand proof of the site's pages. */
 static WpSiteId id_if_open(const WpReader *reader, const WpMap *map, const WpSite *site, const char *origin) {
     const WpMapSite *found = find_in_map(map, site, origin);
-    return found && (reader->whence == WP_FROM_INSIDE || found->has_outsiders ||
+    gboolean is_insider = reader->whence == WP_FROM_INSIDE && (site == reader->site || !reader->is_hidden);
+    return found && (is_insider || found->has_outsiders ||
                      site->settings->rules.address_rules == WP_ADDRESS_RULES_NONE)
                ? found->id
                : 0;
@@ -322,10 +323,12 @@ static GString *render(const WpReader *reader, const WpPanelRequest *request, co
 /* All that a panel depends on, but for the map. */
 static char *cache_key(const WpReader *reader, const WpPanelRequest *request) {
     const WpAllowed *allowed = &request->allowed;
-    const gboolean facts[] = {
-        allowed->script,        allowed->linked_style,           allowed->inline_style, allowed->form,
-        allowed->foreign_frame, may_prefetch(reader, allowed),   reader->names_site,    reader->is_member,
-        !request->url->path,    reader->whence == WP_FROM_INSIDE};
+    const gboolean facts[] = {allowed->script,        allowed->linked_style,
+                              allowed->inline_style,  allowed->form,
+                              allowed->foreign_frame, may_prefetch(reader, allowed),
+                              reader->names_site,     reader->is_member,
+                              !request->url->path,    reader->whence == WP_FROM_INSIDE,
+                              reader->is_hidden};
     char marks[G_N_ELEMENTS(facts) + 1] = "";
     for (gsize i = 0; i < G_N_ELEMENTS(facts); i++)
         marks[i] = facts[i] ? '1' : '0';

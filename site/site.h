@@ -56,6 +56,8 @@ typedef struct {
     WpAddress address;  /* behind any trusted front proxies */
     const char *user_agent, *user; /* either may be NULL */
     WpWhence whence;
+    gboolean
+        is_hidden; /* by a front proxy; inside only by this site's settings, which do not bind a partner */
     gboolean is_local;   /* the connection comes from this machine */
     gboolean names_site; /* Host is the site's, or this machine's */
     gboolean is_member;  /* the site has said that this reader is signed in */

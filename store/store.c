@@ -218,9 +218,10 @@ static gboolean prepare_file(const char *path, gboolean creates, gboolean *is_em
                        g_strerror(errno));
     struct stat status;
     if (stat(path, &status) != 0)
-        return wp_fail(error,
-                       "cannot open %s: %s; name a store with --db, or make one with serve, try or crawl",
-                       path, g_strerror(errno));
+        return wp_fail(
+            error,
+            "cannot open %s: %s; name a store with --db or --config, or make one with serve, try or crawl",
+            path, g_strerror(errno));
     if (!S_ISREG(status.st_mode))
         return wp_fail(error, "%s is not a file, so not a wornpath store; name another with --db", path);
     *is_empty = status.st_size == 0;

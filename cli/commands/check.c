@@ -52,10 +52,15 @@ static gboolean check_site(const WpSettings *settings, GError **error) {
                   wp_url_parse_site(&site.home, settings->server.site, error) &&
                   wp_url_parse_site(&site.origin, settings->server.origin, error) &&
                   (!*settings->members.check || wp_members_check_test(&site, TRUE, error));
+    /* The proxy, or what stands in front of it, need not be running yet. */
+    g_autoptr(GError) doubt = NULL;
+    g_autofree char *section = settings->name ? g_strdup_printf("[site %s]: ", settings->name) : g_strdup("");
+    if (ok && !wp_probe_home(settings, &site.home, site.origin.origin, &doubt))
+        g_warning("%s%s", section, doubt->message);
     wp_url_clear(&site.home);
     wp_url_clear(&site.origin);
-    if (!ok && settings->name)
-        g_prefix_error(error, "[site %s]: ", settings->name);
+    if (!ok)
+        g_prefix_error(error, "%s", section);
     return ok;
 }
 
@@ -129,8 +134,8 @@ static gboolean run(WpCall *call, GError **error) {
     if (!wp_serving_read_call(call, TRUE, NULL, error))
         return FALSE;
     WpSettings as_served = *call->settings;
-    if (!*as_served.server
-              .origin) /* here, as for other commands, --site alone only names a site in the store */
+    /* Here, as for other commands, --site alone only names a site in the store. */
+    if (!*as_served.server.origin)
         as_served.server.site = as_served.server.origin;
     Findings findings = {0};
     g_autoptr(GPtrArray) sites = NULL;

@@ -45,10 +45,14 @@ static gboolean answer_arguments(const Request *request, GError **error) {
     g_auto(WpListing) listing = {.count = 0};
     if (!suggest(request, request->call->arguments, &listing, error))
         return FALSE;
+    const WpMapSite *site = wp_map_site(request->owner.map, request->owner.audience.site);
     if (request->call->wants_json)
         wp_print_string(wp_json_suggestions(&listing));
     else if (listing.count)
         wp_print_listing(&listing);
+    else if (site && wp_path_folder_length(site->home) > 1)
+        g_message("nothing to suggest there; paths begin with the site's folder, %.*s",
+                  (int)wp_path_folder_length(site->home), site->home);
     else
         g_message("nothing to suggest there; wornpath export pages lists the pages that the store knows");
     return TRUE;

@@ -314,7 +314,7 @@ WpTopicMap *wp_topic_map_new(const WpTraffic *traffic, guint most, const WpPage 
     add_folders(links, topic_map);
     topic_map->topics = wp_topics_new(count, links, 0);
 
-    g_autofree WpNamedPage *named = g_new0(WpNamedPage, count + 1);
+    g_autofree WpNamedPage *named = g_new(WpNamedPage, count);
     for (guint i = 0; i < count; i++) {
         const WpPageFacts *facts = &((const WpPage *)topic_map->pages->pdata[i])->facts;
         named[i] = (WpNamedPage){facts->title, facts->path, traffic->pages[facts->id].views};

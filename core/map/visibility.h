@@ -29,16 +29,19 @@ static inline gboolean wp_is_partner(const WpAudience *audience, WpSiteId site) 
     return FALSE;
 }
 
-/* FALSE also for NULL, and for what is not a page to go to: merged, redirecting or missing. */
-static inline gboolean wp_may_show(const WpPage *page, const WpAudience *audience) {
-    if (!page || page->secrecy > audience->clearance)
-        return FALSE;
+/* For wp_may_show alone: all that can hide a page whose class the audience may see. */
+static inline gboolean wp_nothing_hides(const WpPage *page, const WpAudience *audience) {
     if (wp_is_other_site(audience, page->facts.site)) /* an excluded page is never public */
         return wp_is_partner(audience, page->facts.site) && page->secrecy == WP_VISIBILITY_PUBLIC &&
                !page->holds;
     return (!page->holds || audience->clearance == WP_VISIBILITY_UNLISTED) &&
            (!(page->marks & WP_MARK_EXCLUDED) || audience->sees_excluded) &&
            (!audience->scope.length || wp_scopes_agree(wp_page_scope(page), audience->scope));
+}
+
+/* FALSE also for NULL, and for what is not a page to go to: merged, redirecting or missing. */
+static inline gboolean wp_may_show(const WpPage *page, const WpAudience *audience) {
+    return page && page->secrecy <= audience->clearance && wp_nothing_hides(page, audience);
 }
 
 /* wp_may_show for a page's id. */

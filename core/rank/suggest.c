@@ -125,6 +125,7 @@ static gboolean has_voter(const guint32 *voters, guint count, guint32 voter) {
 }
 
 static void rank_by_neighbours(const WpRankRequest *request, WpTop *list) {
+    gboolean counts_repeats = wp_map_counts_repeats(request->map, request->trail[0]->facts.site);
     g_autoptr(GArray) neighbours = g_array_new(FALSE, FALSE, sizeof(Neighbour));
     for (guint i = 0; request->map->visits && i < request->length; i++) {
         const WpVisit *found[WP_VISITS_A_PAGE];
@@ -145,8 +146,7 @@ static void rank_by_neighbours(const WpRankRequest *request, WpTop *list) {
     for (guint i = 0, taken = 0; i < neighbours->len && taken < NEAREST_READERS; i++) {
         const Neighbour *neighbour = &g_array_index(neighbours, Neighbour, i);
         if ((i > 0 && neighbour->visit == neighbour[-1].visit) ||
-            (!wp_map_counts_repeats(request->map, request->trail[0]->facts.site) &&
-             has_voter(voters, taken, neighbour->visit->voter)))
+            (!counts_repeats && has_voter(voters, taken, neighbour->visit->voter)))
             continue;
         voters[taken++] = neighbour->visit->voter;
         total += neighbour->correlation;

@@ -80,7 +80,7 @@ void wp_job_sum_up(WpImportJob *job) {
         [WP_SKIPPED_OTHER_SITE] = {"other_site", "on another site"},
         [WP_SKIPPED_OUTSIDE_FOLDER] = {"outside_folder", "outside the site's folder"},
         [WP_SKIPPED_IMPORTED] = {"already_imported", "imported before"},
-        [WP_SKIPPED_LIVE] = {"recorded_live", "from times that the proxy recorded itself"},
+        [WP_SKIPPED_LIVE] = {"recorded_live", "already recorded live by the proxy"},
         [WP_SKIPPED_CRAWLED] = {"crawled", "links of pages that the crawler has read"},
         [WP_SKIPPED_REPEATED] = {"repeated", "listed twice, or a page's link to itself"},
         [WP_SKIPPED_NO_ROOM] = {"over_limit", "new pages past limits.pages, or with very long addresses"},

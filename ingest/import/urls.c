@@ -330,7 +330,9 @@ static gboolean infer(WpSiteChoice *choice, GPtrArray *remarks, GError **error) 
     const char *origin = referrer ? referrer : host;
     const WpSiteAddress *last = origin ? find_known(choice, origin, NULL) : NULL;
     if (last && !g_str_equal(last->folder, "/"))
-        return wp_refuse(error, "the store holds several sites on %s; name one, as in --site %s%s",
+        return wp_refuse(error,
+                         "the store holds several sites on %s; import the files once for each, with --site "
+                         "and its name or address, such as %s%s",
                          last->origin, last->origin, last->folder);
     if (origin) {
         choose(choice, origin, NULL);

@@ -110,7 +110,7 @@ const VIEWS = [
         name: "controls",
         title: "Controls",
         dated: false,
-        purpose: "Overrule what was learned. Each order takes effect at once.",
+        purpose: "Overrule what was learned. Each change takes effect at once.",
     },
     {
         name: "comparison",

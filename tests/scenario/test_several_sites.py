@@ -155,6 +155,28 @@ def test_a_site_may_find_and_suggest_the_public_pages_of_its_partners(
     assert set(server["docs"].navigate("/a").panel) <= pages_of(server, "docs")
 
 
+def test_a_reader_whom_a_front_proxy_hides_is_no_insider_to_a_partner(wornpath, sites):
+    del sites["wiki"]
+    sites["docs"] |= {"url": "http://docs.example.org/", "crawl.via": "origin", "partners": "blog"}
+    server = crawled(wornpath, sites, {"server": {"trusted_proxies": "127.0.0.1"}})
+    assert server["docs"].found("everywhere") == pages_of(server, "docs")
+    named = {"X-Forwarded-For": "10.1.2.3"}
+    assert server["docs"].found("everywhere", headers=named) == pages_of(server, "docs", "blog")
+
+
+def test_check_warns_of_a_home_page_that_the_origin_lacks_and_of_an_unknown_certificate(
+    wornpath, sites, origins, authority
+):
+    certificate = authority.issue(["blog.localhost"])
+    sites["blog"] |= {"url": "https://blog.localhost:PORT/", "tls.certificate": certificate.file,
+                      "tls.key": certificate.key_file}
+    sites["wiki"]["origin"] = origins["blog"].url
+    warnings = wornpath.run("check", "--config", Several(wornpath, sites).file).stderr.splitlines()
+    assert len(warnings) == 2
+    assert "[site wiki]: the origin answers 404 for /wiki/" in warnings[0]
+    assert "[site blog]: the crawler" in warnings[1] and "origin.ca_file" in warnings[1]
+
+
 def test_each_site_has_its_own_wording_rules_and_threshold(wornpath, sites):
     sites["blog"] |= {"panel.heading": "Read next", "learn.min_visitors": 5}
     sites["wiki"] |= {"panel.mode": "off", "crawl.exclude": "/wiki/b"}
@@ -351,6 +373,8 @@ def test_commands_and_controls_take_a_site_by_its_name(wornpath, sites):
         for site in [name, server.urls[name]]:
             answer = wornpath.json("search", "--config", server.file, "--site", site, "everywhere")
             assert {row["url"] for row in answer["results"]} == pages_of(server, name)
+    astray = wornpath.run("suggest", "--config", server.file, "--site", "wiki", "/a")
+    assert "paths begin with the site's folder, /wiki/" in astray.stderr
     assert "has no [site shop]" in wornpath.run(
         "search", "--config", server.file, "--site", "shop", "x", check=False
     ).stderr
@@ -386,6 +410,7 @@ def test_sites_take_no_thread_each(wornpath, origins):
 
 
 DOCS = {"url": "https://example.org/", "origin": "http://127.0.0.1:1"}
+MEMBERS = {"prefixes": "/team/", "check": "/whoami", "credential": "Cookie: session=a"}
 SITE_A = section("site a", DOCS)
 
 
@@ -409,6 +434,7 @@ def changed(name, keys):
     (changed("a", {"panel.headng": "x"}), "did you mean panel.heading?"),
     (changed("a", {"server.listen": ":80"}), "move it to the [server] section"),
     (changed("a", {"crawl.rate": "fast"}), "sites.conf:4: crawl.rate: "),
+    (SITE_A + changed("b", {"url": "https://example.net/"}) + section("members", MEMBERS), "to every site"),
     (changed("a", {"partners": "b"}), "there is no [site b]"),
     (changed("a", {"members.prefixes": "/team/"}), "[site a]: members.prefixes needs members.check"),
     (changed("a", {"tls.certificate": "none.pem"}), "[site a]: cannot read certificates"),

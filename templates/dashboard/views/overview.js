@@ -62,7 +62,7 @@ function healthCard(health) {
         Requests: count(health.requests),
         "Panels added": count(health.panels),
         "Origin failures": count(health.origin_failures),
-        "Views stored": count(health.views_stored),
+        "Live views stored": count(health.views_stored),
         "Views dropped": count(health.views_dropped),
         "Public pages": `${count(health.public_pages)} of ${count(health.pages)}`,
         Store: health.store_works ? "Working" : "Failing",
