@@ -100,7 +100,14 @@ def walk(browser, a, *steps):
 
 
 def await_title(browser, a, c, title):
-    eventually(lambda: title in links(browser, "#wornpath li a").get(c, "") or browser.get(a))
+    """A cached page has an old panel until its script has been answered, so only then is it opened again."""
+
+    def reopen():
+        if browser.js("performance.getEntries().some(entry => entry.name.includes('/suggest?'))"):
+            browser.get(a)
+
+    browser.get(a)
+    eventually(lambda: title in links(browser, "#wornpath li a").get(c, "") or reopen())
 
 
 def search(browser, words):
