@@ -116,7 +116,7 @@ static gboolean start(WpFolder *folder, WpPlainHandler respond, void *data, GErr
 WpFolder *wp_folder_serve(const char *path, const WpWording *wording, GError **error) {
     g_autoptr(WpFolder) folder = g_new0(WpFolder, 1);
     folder->root = g_canonicalize_filename(path, NULL);
-    folder->templates = wp_templates_new(wording);
+    folder->templates = wp_templates_new(wording, NULL);
     return start(folder, send_from_disk, folder, error) ? g_steal_pointer(&folder) : NULL;
 }
 

@@ -33,7 +33,7 @@ typedef struct {
     gboolean records_browsing;
     GPtrArray *partners; /* of WpSite: their public pages may be shown here */
     guint64 trail_salt;  /* keeps a reader's trail here from those on sites that are no partners */
-    const WpTemplates *templates;
+    WpTemplates *templates;
     WpTrust *trust;
     _Atomic(WpCrawler *) crawler; /* NULL until the store has opened, or if nothing is crawled */
     atomic_bool crawler_has_begun, has_told_of_outsider;

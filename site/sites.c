@@ -16,9 +16,8 @@ enum {
 struct WpSites {
     WpSitesPlan plan;
     GPtrArray *list;
-    GHashTable *trusts;    /* by origin.ca_file */
-    GHashTable *templates; /* by wording */
-    WpServices services;   /* the next three, until it hands over */
+    GHashTable *trusts;  /* by origin.ca_file */
+    WpServices services; /* the next three, until it hands over */
     WpLearner *learner;
     WpInspector *inspector;
     WpSearchThread *search;
@@ -41,15 +40,7 @@ static void site_free(void *data) {
     wp_url_clear(&site->origin);
     g_free(site->folder);
     g_ptr_array_unref(site->partners);
-}
-
-static const WpTemplates *templates_for(WpSites *sites, const WpWording *wording) {
-    g_autofree char *key = g_strjoin("\n", wording->heading, wording->search, wording->language,
-                                     wording->next, wording->shortcuts, wording->related, NULL);
-    WpTemplates *templates = g_hash_table_lookup(sites->templates, key);
-    if (!templates)
-        g_hash_table_insert(sites->templates, g_steal_pointer(&key), templates = wp_templates_new(wording));
-    return templates;
+    wp_templates_free(site->templates);
 }
 
 /* On a site without HTTPS only the crawler can need the authorities, in a redirect to another host. */
@@ -69,13 +60,14 @@ static gboolean add_site(WpSites *sites, const WpSettings *settings, GError **er
     site->settings = settings;
     site->services = &sites->services;
     site->partners = g_ptr_array_new();
+    site->templates =
+        wp_templates_new(&settings->panel.wording, ((const WpSite *)sites->list->pdata[0])->templates);
     site->records_browsing = !*settings->server.origin;
     if (!site->records_browsing && !(wp_url_parse_site(&site->home, settings->server.site, error) &&
                                      wp_url_parse_site(&site->origin, settings->server.origin, error)))
         return FALSE;
     site->folder =
         site->home.path ? g_strndup(site->home.path, wp_path_folder_length(site->home.path)) : g_strdup("/");
-    site->templates = templates_for(sites, &settings->panel.wording);
     return find_trust(sites, site, error);
 }
 
@@ -107,8 +99,6 @@ WpSites *wp_sites_new(const WpSitesPlan *plan, GError **error) {
     sites->plan = *plan;
     sites->list = g_ptr_array_new_with_free_func(site_free);
     sites->trusts = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)wp_trust_free);
-    sites->templates =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)wp_templates_free);
     sites->crawl_plans = g_array_new(FALSE, FALSE, sizeof(WpCrawlPlan));
     guint count = MAX(all->sites->len, 1);
     sites->ids = g_new0(WpSiteId, count);
@@ -130,7 +120,6 @@ WpSites *wp_sites_new(const WpSitesPlan *plan, GError **error) {
 void wp_sites_free(WpSites *sites) {
     g_ptr_array_unref(sites->list);
     g_hash_table_unref(sites->trusts);
-    g_hash_table_unref(sites->templates);
     g_array_unref(sites->crawl_plans);
     g_free(sites->ids);
     g_free(sites->inspecting);

@@ -2,9 +2,6 @@
 
 #include <jansson.h>
 
-#include "templates/template.h"
-
-#define VERSION_LENGTH 8
 #define PINNED_LABEL "Pinned" /* as in basics.js */
 
 typedef enum {
@@ -13,11 +10,10 @@ typedef enum {
     ASSET_PAGE_CSS,
     ASSET_FRAME_JS,
     ASSET_RESULTS_JS,
-    ASSET_COUNT,
 } Asset;
 
-static const char *const ASSET_NAMES[ASSET_COUNT] = {"panel.css", "panel.js", "page.css", "frame.js",
-                                                     "results.js"};
+static const char *const ASSET_NAMES[WP_ASSETS] = {"panel.css", "panel.js", "page.css", "frame.js",
+                                                   "results.js"};
 
 /* Each after those that it imports. */
 static const char *const PANEL_MODULES[] = {"basics", "contents", "placing", "following", "typing", "start"};
@@ -26,15 +22,6 @@ WP_SLOTS(SLOT_ROWS, SLOT_HEADING, SLOT_SEARCH, SLOT_LANGUAGE, SLOT_VERSION, SLOT
          SLOT_MARKUP, SLOT_SCRIPT, SLOT_FORM, SLOT_LINKED_STYLE, SLOT_INLINE_STYLE, SLOT_FRAME,
          SLOT_PAGE_PARAMETER, SLOT_ORIGIN_HASH, SLOT_FOLDER, SLOT_LINKS, SLOT_URL, SLOT_TITLE, SLOT_NOTE,
          SLOT_LABEL, SLOT_OPENS_GROUP, SLOT_CLOSES_GROUP, SLOT_WAITS);
-
-struct WpTemplates {
-    WpWording wording;
-    GStringChunk *text; /* holds the wording */
-    char version[VERSION_LENGTH + 1];
-    WpAsset assets[ASSET_COUNT];
-    WpTemplate *panel, *frame, *listing;
-    WpResultsTemplates *results;
-};
 
 /* To outrank whatever the site's own CSS says. */
 static GString *load_important(const char *name) {
@@ -51,7 +38,7 @@ static void set_script_string(GString *script, const char *placeholder, const ch
 }
 
 /* One classic script: modules would cost a request each, and have no document.currentScript. */
-static GString *join_panel_script(const WpWording *wording, const char *panel_css) {
+static GString *join_panel_script(const char *panel_css) {
     GString *script = g_string_new("(() => {\n\"use strict\";\n"
                                    "if (!(document.currentScript instanceof HTMLScriptElement)) return;\n");
     for (gsize i = 0; i < G_N_ELEMENTS(PANEL_MODULES); i++) {
@@ -63,6 +50,72 @@ static GString *join_panel_script(const WpWording *wording, const char *panel_cs
 
     g_autoptr(GString) styles = g_string_prepend(load_important("panel/typing.css"), panel_css);
     set_script_string(script, "\"{{panel.css}}\"", styles->str);
+    return script;
+}
+
+static WpMarkup *markup_new(void) {
+    WpMarkup *markup = g_atomic_rc_box_new0(WpMarkup);
+    GString **all = markup->assets;
+    g_autoptr(GString) results_css = wp_source_compact("results/results.css");
+    g_autoptr(GString) start_css = wp_source_compact("start/start.css");
+    all[ASSET_PANEL_CSS] = load_important("panel/panel.css");
+    const char *panel_css = all[ASSET_PANEL_CSS]->str;
+    all[ASSET_PANEL_JS] = join_panel_script(panel_css);
+    all[ASSET_PAGE_CSS] =
+        g_string_append(g_string_append(wp_source_compact("page.css"), results_css->str), start_css->str);
+    all[ASSET_FRAME_JS] = wp_source_without("panel/frame.js", NULL);
+    all[ASSET_RESULTS_JS] = wp_source_without("results/results.js", NULL);
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    for (Asset i = 0; i < WP_ASSETS; i++)
+        g_checksum_update(checksum, (const guchar *)all[i]->str, -1);
+    markup->digest = g_strdup(g_checksum_get_string(checksum));
+
+    markup->panel = wp_template_load("panel/panel.html", SLOTS, panel_css);
+    markup->frame = wp_template_load("panel/frame.html", SLOTS, panel_css);
+    markup->listing = wp_template_load("listing.html", SLOTS, panel_css);
+    wp_load_results_markup(markup);
+    return markup;
+}
+
+static void markup_clear(void *data) {
+    WpMarkup *markup = data;
+    WpTemplate *parsed[] = {markup->panel, markup->frame, markup->listing, markup->results,
+                            markup->opensearch};
+    for (gsize i = 0; i < G_N_ELEMENTS(parsed); i++)
+        wp_template_free(parsed[i]);
+    for (Asset i = 0; i < WP_ASSETS; i++)
+        g_string_free(markup->assets[i], TRUE);
+    g_free(markup->digest);
+}
+
+static char *keep_valid(GStringChunk *text, const char *words) {
+    g_autofree char *valid = g_utf8_make_valid(words, -1);
+    return g_string_chunk_insert(text, valid);
+}
+
+WpTemplates *wp_templates_new(const WpWording *wording, const WpTemplates *sibling) {
+    WpTemplates *templates = g_new0(WpTemplates, 1);
+    GStringChunk *text = templates->text = g_string_chunk_new(128);
+    templates->wording =
+        (WpWording){keep_valid(text, wording->heading),   keep_valid(text, wording->search),
+                    keep_valid(text, wording->language),  keep_valid(text, wording->next),
+                    keep_valid(text, wording->shortcuts), keep_valid(text, wording->related)};
+    templates->markup = sibling ? g_atomic_rc_box_acquire(sibling->markup) : markup_new();
+    g_autofree char *all =
+        g_strjoin("\n", templates->markup->digest, wording->heading, wording->search, wording->language,
+                  wording->next, wording->shortcuts, wording->related, NULL);
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, all, -1);
+    g_strlcpy(templates->version, digest, sizeof templates->version);
+    return templates;
+}
+
+void wp_templates_free(WpTemplates *templates) {
+    g_atomic_rc_box_release_full(templates->markup, markup_clear);
+    g_string_chunk_free(templates->text);
+    g_free(templates);
+}
+
+static GString *put_in_wording(GString *script, const WpWording *wording) {
     set_script_string(script, "\"{{heading}}\"", wording->heading);
     set_script_string(script, "\"{{search}}\"", wording->search);
     set_script_string(script, "\"{{language}}\"", wording->language);
@@ -72,77 +125,13 @@ static GString *join_panel_script(const WpWording *wording, const char *panel_cs
     return script;
 }
 
-static WpAsset asset_from(const char *content_type, GString *text) {
-    gsize length = text->len;
-    return (WpAsset){content_type, g_string_free(text, FALSE), length};
-}
-
-/* Puts together the scripts and stylesheets that we serve. */
-static void build_assets(WpTemplates *templates) {
-    static const char css[] = "text/css; charset=utf-8", js[] = "text/javascript; charset=utf-8";
-    WpAsset *all = templates->assets;
-    g_autoptr(GString) results_css = wp_source_compact("results/results.css");
-    g_autoptr(GString) start_css = wp_source_compact("start/start.css");
-    GString *page_css = g_string_append(wp_source_compact("page.css"), results_css->str);
-    all[ASSET_PANEL_CSS] = asset_from(css, load_important("panel/panel.css"));
-    all[ASSET_PANEL_JS] = asset_from(js, join_panel_script(&templates->wording, all[ASSET_PANEL_CSS].bytes));
-    all[ASSET_PAGE_CSS] = asset_from(css, g_string_append(page_css, start_css->str));
-    all[ASSET_FRAME_JS] = asset_from(js, wp_source_without("panel/frame.js", NULL));
-    all[ASSET_RESULTS_JS] = asset_from(js, wp_source_without("results/results.js", NULL));
-
-    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
-    for (Asset i = 0; i < ASSET_COUNT; i++)
-        g_checksum_update(checksum, (const guchar *)all[i].bytes, -1);
-    g_strlcpy(templates->version, g_checksum_get_string(checksum), sizeof templates->version);
-}
-
-static char *keep_valid(GStringChunk *text, const char *words) {
-    g_autofree char *valid = g_utf8_make_valid(words, -1);
-    return g_string_chunk_insert(text, valid);
-}
-
-WpTemplates *wp_templates_new(const WpWording *wording) {
-    WpTemplates *templates = g_new0(WpTemplates, 1);
-    GStringChunk *text = templates->text = g_string_chunk_new(128);
-    templates->wording =
-        (WpWording){keep_valid(text, wording->heading),   keep_valid(text, wording->search),
-                    keep_valid(text, wording->language),  keep_valid(text, wording->next),
-                    keep_valid(text, wording->shortcuts), keep_valid(text, wording->related)};
-    build_assets(templates);
-    templates->results = wp_results_templates_new(&templates->wording, templates->version);
-    const char *panel_css = templates->assets[ASSET_PANEL_CSS].bytes;
-    templates->panel = wp_template_load("panel/panel.html", SLOTS, panel_css);
-    templates->frame = wp_template_load("panel/frame.html", SLOTS, panel_css);
-    templates->listing = wp_template_load("listing.html", SLOTS, panel_css);
-    return templates;
-}
-
-void wp_templates_free(WpTemplates *templates) {
-    if (!templates)
-        return;
-    wp_template_free(templates->panel);
-    wp_template_free(templates->frame);
-    wp_template_free(templates->listing);
-    wp_results_templates_free(templates->results);
-    for (Asset i = 0; i < ASSET_COUNT; i++)
-        g_free((char *)templates->assets[i].bytes);
-    g_string_chunk_free(templates->text);
-    g_free(templates);
-}
-
-const WpAsset *wp_templates_asset(const WpTemplates *templates, const char *name) {
-    for (Asset i = 0; i < ASSET_COUNT; i++)
-        if (g_str_equal(name, ASSET_NAMES[i]))
-            return &templates->assets[i];
+GString *wp_templates_asset(const WpTemplates *templates, const char *name) {
+    for (Asset i = 0; i < WP_ASSETS; i++)
+        if (g_str_equal(name, ASSET_NAMES[i])) {
+            GString *text = g_string_new(templates->markup->assets[i]->str);
+            return i == ASSET_PANEL_JS ? put_in_wording(text, &templates->wording) : text;
+        }
     return NULL;
-}
-
-const char *wp_templates_version(const WpTemplates *templates) {
-    return templates->version;
-}
-
-const WpResultsTemplates *wp_templates_results(const WpTemplates *templates) {
-    return templates->results;
 }
 
 static void load_link(const char **values, const void *rows, guint index) {
@@ -247,18 +236,18 @@ void wp_render_panel(const WpTemplates *templates, GString *out, const WpPanelVi
     g_autoptr(GString) title = g_string_sized_new(100);
     PanelRows rows = {.title = title};
     arrange_rows(&rows, &templates->wording, view);
-    fill(templates, templates->panel, out, values, &(WpRows){&rows, rows.count, load_panel_row});
+    fill(templates, templates->markup->panel, out, values, &(WpRows){&rows, rows.count, load_panel_row});
     if (view->prefetch_url)
         append_speculation_rules(out, view->prefetch_url);
 }
 
 void wp_render_frame(const WpTemplates *templates, GString *out, const WpPanelView *view) {
     const char *values[SLOT_COUNT] = {[SLOT_ENDPOINTS] = view->endpoints, [SLOT_PAGE] = view->page_url};
-    render(templates, templates->frame, out, values, view->links, view->link_count);
+    render(templates, templates->markup->frame, out, values, view->links, view->link_count);
 }
 
 void wp_render_listing(const WpTemplates *templates, GString *out, const char *folder,
                        const WpLinkView *entries, guint count) {
     const char *values[SLOT_COUNT] = {[SLOT_FOLDER] = folder};
-    render(templates, templates->listing, out, values, entries, count);
+    render(templates, templates->markup->listing, out, values, entries, count);
 }

@@ -4,6 +4,7 @@
 #pragma once
 #include "core/rank/ranking.h"
 #include "core/search/results.h"
+#include "templates/template.h"
 
 typedef struct {
     char *heading; /* the panel's title */
@@ -11,12 +12,6 @@ typedef struct {
     char *language;
     char *next, *shortcuts, *related; /* the groups' labels */
 } WpWording;
-
-typedef struct {
-    const char *content_type;
-    const char *bytes;
-    gsize length;
-} WpAsset;
 
 typedef struct {
     const char *url;   /* absolute http(s) */
@@ -47,9 +42,24 @@ typedef struct {
     gboolean awaits_answer; /* with scripts on, it is unseen until the reader's private answer allows it */
 } WpPanelView;
 
-typedef struct WpTemplates WpTemplates;
+#define WP_ASSETS 5
 
-WpTemplates *wp_templates_new(const WpWording *wording);
+/* All that is the same under any wording. */
+typedef struct {
+    WpTemplate *panel, *frame, *listing, *results, *opensearch;
+    GString *assets[WP_ASSETS];
+    char *digest; /* of the assets */
+} WpMarkup;
+
+typedef struct {
+    WpMarkup *markup;
+    WpWording wording;
+    GStringChunk *text; /* holds the wording */
+    char version[9];    /* a fingerprint of the assets in this wording */
+} WpTemplates;
+
+/* It shares its markup with `sibling`, unless that is NULL. */
+WpTemplates *wp_templates_new(const WpWording *wording, const WpTemplates *sibling);
 void wp_templates_free(WpTemplates *templates);
 
 /* Takes at most WP_LIST_LENGTH links, and drops an ending that their titles share. */
@@ -60,12 +70,9 @@ void wp_render_frame(const WpTemplates *templates, GString *out, const WpPanelVi
 void wp_render_listing(const WpTemplates *templates, GString *out, const char *folder,
                        const WpLinkView *entries, guint count);
 
-/* The script or stylesheet served as _wornpath/NAME, or NULL. Markup names it with a fingerprint in
+/* The script or stylesheet served as _wornpath/NAME, or NULL. Markup names it with the version in
  * the query, so it may be cached for good. */
-const WpAsset *wp_templates_asset(const WpTemplates *templates, const char *name);
-
-/* That fingerprint. */
-const char *wp_templates_version(const WpTemplates *templates);
+GString *wp_templates_asset(const WpTemplates *templates, const char *name);
 
 /* results.c: the results page, and the description that lets a browser search the site. */
 
@@ -88,14 +95,8 @@ typedef struct {
     const WpResults *results;
 } WpSearchView;
 
-typedef struct WpResultsTemplates WpResultsTemplates;
-
-/* Both arguments outlive it. */
-WpResultsTemplates *wp_results_templates_new(const WpWording *wording, const char *assets_version);
-void wp_results_templates_free(WpResultsTemplates *templates);
-const WpResultsTemplates *wp_templates_results(const WpTemplates *templates);
-
-void wp_render_search(const WpResultsTemplates *templates, GString *out, const WpSearchView *view);
-void wp_render_opensearch(const WpResultsTemplates *templates, GString *out, const char *endpoints);
+void wp_load_results_markup(WpMarkup *markup);
+void wp_render_search(const WpTemplates *templates, GString *out, const WpSearchView *view);
+void wp_render_opensearch(const WpTemplates *templates, GString *out, const char *endpoints);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpTemplates, wp_templates_free)

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "templates/template.h"
-
 /* OpenSearch allows no longer a name. */
 #define SHORT_NAME_CHARACTERS 16
 #define NO_CLUE G_MAXUINT
@@ -14,12 +12,6 @@ WP_SLOTS(SLOT_RESULTS, SLOT_CLUES, SLOT_PAGES, SLOT_SEARCH, SLOT_LANGUAGE, SLOT_
          SLOT_PREVIOUS_URL, SLOT_NEXT_URL, SLOT_URL, SLOT_TITLE, SLOT_ADDRESS, SLOT_SNIPPET, SLOT_SECTION,
          SLOT_SECTION_URL, SLOT_WHY, SLOT_SEARCH_URL);
 
-struct WpResultsTemplates {
-    const WpWording *wording;
-    const char *assets_version;
-    WpTemplate *page, *description;
-};
-
 /* One page being written. */
 typedef struct {
     const WpSearchView *view;
@@ -27,18 +19,9 @@ typedef struct {
     GPtrArray *texts; /* made along the way, and freed at the end */
 } Page;
 
-WpResultsTemplates *wp_results_templates_new(const WpWording *wording, const char *assets_version) {
-    WpResultsTemplates *templates = g_new(WpResultsTemplates, 1);
-    *templates =
-        (WpResultsTemplates){wording, assets_version, wp_template_load("results/results.html", SLOTS, NULL),
-                             wp_template_load("results/opensearch.xml", SLOTS, NULL)};
-    return templates;
-}
-
-void wp_results_templates_free(WpResultsTemplates *templates) {
-    wp_template_free(templates->page);
-    wp_template_free(templates->description);
-    g_free(templates);
+void wp_load_results_markup(WpMarkup *markup) {
+    markup->results = wp_template_load("results/results.html", SLOTS, NULL);
+    markup->opensearch = wp_template_load("results/opensearch.xml", SLOTS, NULL);
 }
 
 static const char *keep(const Page *page, char *text) {
@@ -168,7 +151,7 @@ static const char *site_name(const Page *page, const char *endpoints) {
     return keep(page, g_strndup(authority, strcspn(authority, "/")));
 }
 
-void wp_render_search(const WpResultsTemplates *templates, GString *out, const WpSearchView *view) {
+void wp_render_search(const WpTemplates *templates, GString *out, const WpSearchView *view) {
     const WpResults *results = view->results;
     g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
     Page page = {.view = view, .texts = texts};
@@ -181,9 +164,9 @@ void wp_render_search(const WpResultsTemplates *templates, GString *out, const W
         [SLOT_RESULTS] = wp_flag(results->count > 0),
         [SLOT_CLUES] = wp_flag(view->clue_count > 0),
         [SLOT_PAGES] = wp_flag(results->count < results->total),
-        [SLOT_SEARCH] = view->start_url ? "Search the sites you have read" : templates->wording->search,
-        [SLOT_LANGUAGE] = view->start_url ? "en" : templates->wording->language,
-        [SLOT_VERSION] = templates->assets_version,
+        [SLOT_SEARCH] = view->start_url ? "Search the sites you have read" : templates->wording.search,
+        [SLOT_LANGUAGE] = view->start_url ? "en" : templates->wording.language,
+        [SLOT_VERSION] = templates->version,
         [SLOT_ENDPOINTS] = view->endpoints,
         [SLOT_SITE] = site_name(&page, view->endpoints),
         [SLOT_HOME] = view->home_url,
@@ -207,19 +190,19 @@ void wp_render_search(const WpResultsTemplates *templates, GString *out, const W
         [SLOT_CLUES] = {&page, view->clue_count, load_clue},
         [SLOT_PAGES] = {&page, (results->total + WP_LIST_LENGTH - 1) / WP_LIST_LENGTH, load_page_number},
     };
-    wp_template_fill(templates->page, out, &(WpFilling){values, lists});
+    wp_template_fill(templates->markup->results, out, &(WpFilling){values, lists});
 }
 
-void wp_render_opensearch(const WpResultsTemplates *templates, GString *out, const char *endpoints) {
+void wp_render_opensearch(const WpTemplates *templates, GString *out, const char *endpoints) {
     g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
     const char *site = site_name(&(Page){.texts = texts}, endpoints);
     g_autofree char *short_name =
         g_strndup(site + (g_str_has_prefix(site, "www.") ? 4 : 0), SHORT_NAME_CHARACTERS);
     const char *values[SLOT_COUNT] = {
-        [SLOT_SEARCH] = templates->wording->search,
+        [SLOT_SEARCH] = templates->wording.search,
         [SLOT_ENDPOINTS] = endpoints,
         [SLOT_SITE] = site,
         [SLOT_TITLE] = short_name,
     };
-    wp_template_fill(templates->description, out, &(WpFilling){values, NULL});
+    wp_template_fill(templates->markup->opensearch, out, &(WpFilling){values, NULL});
 }

@@ -142,10 +142,17 @@ static void send_frame(WpExchange *exchange, const char *address) {
     wp_exchange_reply(exchange, 200, wp_reply_page(page, TRUE));
 }
 
-static void send_asset(WpExchange *exchange, const WpAsset *asset, gboolean has_fingerprint) {
-    GString *body = g_string_new_len(asset->bytes, (gssize)asset->length);
-    const char *caching = has_fingerprint ? "public, max-age=31536000, immutable" : "no-cache";
-    wp_exchange_reply(exchange, 200, wp_reply_new(asset->content_type, caching, body));
+/* A script or a stylesheet, if there is one of this name. */
+static void send_asset(WpExchange *exchange, const char *name, gboolean has_version) {
+    GString *body = wp_templates_asset(wp_reader_of(exchange)->site->templates, name);
+    const char *type =
+        g_str_has_suffix(name, ".css") ? "text/css; charset=utf-8" : "text/javascript; charset=utf-8";
+    if (body)
+        wp_exchange_reply(
+            exchange, 200,
+            wp_reply_new(type, has_version ? "public, max-age=31536000, immutable" : "no-cache", body));
+    else
+        wp_exchange_refuse(exchange, 404, "there is no such endpoint");
 }
 
 gboolean wp_takes_method(WpExchange *exchange, gboolean takes_post) {
@@ -162,7 +169,6 @@ void wp_endpoints_begin(WpExchange *exchange, const char *rest) {
     gsize name_length = strcspn(rest, "?");
     g_autofree char *name = g_strndup(rest, name_length);
     g_autoptr(GPtrArray) params = wp_params_parse(rest + name_length + (rest[name_length] == '?'), -1);
-    const WpAsset *asset = wp_templates_asset(wp_reader_of(exchange)->site->templates, name);
     if (g_str_has_prefix(rest, "search?"))
         exchange->context->proxy->stats->searches++;
     gboolean is_beacon = g_str_equal(name, "beacon");
@@ -170,8 +176,6 @@ void wp_endpoints_begin(WpExchange *exchange, const char *rest) {
         return;
     if (is_beacon)
         begin_beacon(exchange);
-    else if (asset)
-        send_asset(exchange, asset, rest[name_length] == '?');
     else if (g_str_equal(name, "suggest"))
         wp_members_check_then(exchange, params, suggest);
     else if (g_str_equal(name, "search"))
@@ -181,7 +185,7 @@ void wp_endpoints_begin(WpExchange *exchange, const char *rest) {
     else if (g_str_equal(name, "frame") && !wp_reader_of(exchange)->stored_origin)
         send_frame(exchange, wp_params_get(params, "url"));
     else
-        wp_exchange_refuse(exchange, 404, "there is no such endpoint");
+        send_asset(exchange, name, rest[name_length] == '?');
 }
 
 const char *wp_endpoint_in(const WpExchange *exchange) {

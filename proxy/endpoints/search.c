@@ -34,7 +34,7 @@ static WpReply *results_page(const WpExchange *exchange, const GPtrArray *params
     g_auto(WpUrl) from = {0};
     gboolean has_from = wp_reader_page_url(wp_reader_of(exchange), wp_params_get(params, "from"), &from);
     GString *page = g_string_new("");
-    wp_render_search(wp_templates_results(site->templates), page,
+    wp_render_search(site->templates, page,
                      &(WpSearchView){
                          .endpoints = endpoints,
                          .home_url = is_own_page ? NULL : home,
@@ -55,8 +55,7 @@ static WpReply *results_page(const WpExchange *exchange, const GPtrArray *params
 void wp_opensearch_endpoint(WpExchange *exchange) {
     g_autofree char *endpoints = wp_reader_endpoints(wp_reader_of(exchange));
     GString *description = g_string_new("");
-    wp_render_opensearch(wp_templates_results(wp_reader_of(exchange)->site->templates), description,
-                         endpoints);
+    wp_render_opensearch(wp_reader_of(exchange)->site->templates, description, endpoints);
     wp_exchange_reply(exchange, 200,
                       wp_reply_new("application/opensearchdescription+xml", "no-cache", description));
 }

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from bench.report import print_table, progress, verdict
 from bench.usage import cpu_seconds, cpu_seconds_once_idle, megabytes
+from support.certificates import Authority
 from support.nginx import running_nginx
 from support.origin import html_page
 from support.program import Wornpath
@@ -27,13 +28,15 @@ def write_site(folder: Path) -> None:
 
 def idle_cost(home: Path, origin: str, count: int) -> tuple[float, int, float]:
     """Megabytes, threads and the percentage of a core, once each site has been crawled, read and searched."""
-    sites = {
-        f"s{n}": {"url": f"http://s{n}.localhost:PORT/", "origin": origin, "panel.heading": f"More on s{n}"}
-        for n in range(count)
-    }
+    authority = Authority(home)
+    sites = {}
+    for name in (f"s{number}" for number in range(count)):
+        certificate = authority.issue([f"{name}.localhost"])
+        sites[name] = {"url": f"https://{name}.localhost:PORT/", "origin": origin, "panel.heading": name,
+                       "tls.certificate": certificate.file, "tls.key": certificate.key_file}
     with Wornpath(home) as program:
         del program.env["G_SLICE"]
-        server = Several(program, sites)
+        server = Several(program, sites, {"origin": {"ca_file": authority.ca_file}}, authority.ca_file)
         for name in sites:
             server.await_crawl(name, PAGES)
             server[name].walk(["/", "/1.html", "/2.html"])
@@ -56,6 +59,6 @@ def measure(folder: Path, options: argparse.Namespace) -> None:
             costs[count] = idle_cost(folder / str(count), origin.url, count)
     rows = [[str(n), f"{size:.1f}", str(threads), f"{cpu:.1f}"] for n, (size, threads, cpu) in costs.items()]
     heading = ["sites", "memory, MB", "threads", "% of a core"]
-    print_table(f"An idle server, with sites of {PAGES} pages", [heading, *rows])
+    print_table(f"An idle server, with HTTPS sites of {PAGES} pages", [heading, *rows])
     ratio = costs[100][0] / costs[1][0]
     print(f"  {ratio:.2f} times the memory; {verdict('under 2', ratio < 2)}")

@@ -12,7 +12,7 @@ static const WpLinkView LINKS[] = {
 };
 
 static WpTemplates *templates_headed(const char *heading) {
-    return wp_templates_new(&(WpWording){(char *)heading, "Search", "en", "Near", "Far <", ""});
+    return wp_templates_new(&(WpWording){(char *)heading, "Search", "en", "Near", "Far <", ""}, NULL);
 }
 
 static WpPanelView full_view(void) {
@@ -225,10 +225,10 @@ static char *everything_filled_with(const WpTemplates *templates, const char *te
                          .corrected = text};
     const WpClueView clues[] = {{text, text}, {text, NULL}};
     WpSearchView search = {text, text, text, text, text, text, clues, 2, 10, TRUE, &results};
-    wp_render_search(wp_templates_results(templates), out, &search);
+    wp_render_search(templates, out, &search);
     results.count = results.total = 0;
-    wp_render_search(wp_templates_results(templates), out, &search);
-    wp_render_opensearch(wp_templates_results(templates), out, text);
+    wp_render_search(templates, out, &search);
+    wp_render_opensearch(templates, out, text);
     wp_render_listing(templates, out, text, &link, 1);
     return g_string_free(out, FALSE);
 }
@@ -254,7 +254,7 @@ static char *results_page_of(WpSearchView view, const WpResults *results) {
     GString *out = g_string_new(NULL);
     view.endpoints = ENDPOINTS;
     view.results = results;
-    wp_render_search(wp_templates_results(templates), out, &view);
+    wp_render_search(templates, out, &view);
     return g_string_free(out, FALSE);
 }
 
@@ -325,11 +325,13 @@ static void test_links_keep_the_search(void) {
 
 static void test_wording_reaches_the_script_and_its_fingerprint(void) {
     g_autoptr(WpTemplates) english = templates_headed("Next");
-    g_autoptr(WpTemplates) german = templates_headed("\"Nächste\"");
-    const WpAsset *script = wp_templates_asset(german, "panel.js");
-    g_assert_nonnull(strstr(script->bytes, "\"\\\"N\\u00E4chste\\\"\""));
-    g_assert_null(strstr(script->bytes, "\"{{"));
-    g_assert_cmpuint(script->length, ==, strlen(script->bytes));
+    g_autoptr(WpTemplates) german =
+        wp_templates_new(&(WpWording){"\"Nächste\"", "Search", "en", "Near", "Far <", ""}, english);
+    g_autoptr(GString) script = wp_templates_asset(german, "panel.js");
+    g_autoptr(GString) other = wp_templates_asset(english, "panel.js");
+    g_assert_nonnull(strstr(script->str, "\"\\\"N\\u00E4chste\\\"\""));
+    g_assert_null(strstr(other->str, "chste"));
+    g_assert_null(strstr(script->str, "\"{{"));
 
     WpPanelView view = {.endpoints = ENDPOINTS, .page_url = "", .with_script = TRUE};
     g_autoptr(GString) first = g_string_new(NULL);
