@@ -146,9 +146,9 @@ gboolean wp_call_set_option(WpCall *call, const char *key, const char *value, GE
 
 /* By its name or its address, or as the only one. An address that is in no section may still be in the store.
  */
-static gboolean choose_site(WpCall *call, const char *text, GError **error) {
+static gboolean choose_site(WpCall *call, const char *option, GError **error) {
     const GPtrArray *sites = call->all->sites;
-    text = text ? text : call->all->server.site;
+    const char *text = option ? option : call->all->server.site;
     WpSettings *site = *text ? wp_settings_named(call->all, text) : sites->len == 1 ? sites->pdata[0] : NULL;
     if (!site && *text) {
         g_auto(WpUrl) url = {0};
@@ -160,7 +160,7 @@ static gboolean choose_site(WpCall *call, const char *text, GError **error) {
         site = (WpSettings *)wp_settings_for(call->all, &url);
     }
     call->settings = site ? site : call->all;
-    return call->settings->name || wp_call_set_option(call, "server.site", text, error);
+    return call->settings->name || wp_call_set_option(call, "server.site", option, error);
 }
 
 gboolean wp_call_read(WpCall *call, const GOptionEntry *own_options, const char *const *own_defaults,

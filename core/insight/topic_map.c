@@ -308,12 +308,12 @@ WpTopicMap *wp_topic_map_new(const WpTraffic *traffic, guint most, const WpPage 
     *topic_map =
         (WpTopicMap){.pages = g_ptr_array_new(), .numbers = g_new0(guint32, traffic->map->pages->len + 1)};
     choose_pages(topic_map, traffic, most, wanted);
-    guint count = topic_map->pages->len;
     g_autoptr(GArray) links = list_links(topic_map, traffic);
     add_similar_texts(links, topic_map, traffic->map);
     add_folders(links, topic_map);
-    topic_map->topics = wp_topics_new(count, links, 0);
+    topic_map->topics = wp_topics_new(topic_map->pages->len, links, 0);
 
+    guint count = topic_map->topics->page_count;
     g_autofree WpNamedPage *named = g_new(WpNamedPage, count);
     for (guint i = 0; i < count; i++) {
         const WpPageFacts *facts = &((const WpPage *)topic_map->pages->pdata[i])->facts;
