@@ -76,8 +76,9 @@ static void merge_rows(WpStore *store) {
         " (SELECT 1 FROM link_words AS other WHERE other.rowid = link_words.rowid - id + heir);"
         "DELETE FROM link_words WHERE rowid & 4294967295 IN " MERGED ";"
         /* The visitors may be the same people. */
-        "INSERT INTO choice(words, page, site, weight, visitors, day, choosers) SELECT words, heir, site,"
-        " weight, visitors, day, choosers FROM choice JOIN merged ON id = page WHERE TRUE"
+        "INSERT INTO choice(words, page, site, weight, visitors, day, choosers) SELECT words, heir,"
+        " (SELECT kept.site FROM page AS kept WHERE kept.id = heir), weight, visitors, day, choosers"
+        " FROM choice JOIN merged ON id = page WHERE TRUE"
         " ON CONFLICT (words, page) DO UPDATE SET weight = choice.weight + excluded.weight, visitors ="
         " CASE WHEN choice.visitors > excluded.visitors THEN choice.visitors ELSE excluded.visitors END;"
         "DELETE FROM choice WHERE page IN " MERGED ";"
@@ -143,10 +144,15 @@ static void merge_missing(WpStore *store, gint64 id, WpSiteId site, const char *
 /* With its site and heir as ?4 and ?5. */
 #define IS_LEAVING "site = ?4 AND (?4 != ?5 OR " MOVES("path") ")"
 #define COMPARISONS "(SELECT id FROM comparison WHERE site = ?4)"
+/* The page that is at a moved one's new path: the heir's, as ?1, or that of a sibling on the origin ?2. */
+#define PAGE_OF(site) "(SELECT id FROM page WHERE site = " site " AND path = moved.path)"
+#define SIBLING "(SELECT id FROM site WHERE origin = ?2 AND id = " WP_SITE_AT("?2", "moved.path") ")"
+#define TWIN "coalesce(" PAGE_OF("?1") ", " PAGE_OF(SIBLING) ")"
 #define FOLDERS(move) (move)->from, (move)->to, (move)->settled
 
 typedef struct {
     WpSiteId site, heir; /* the same unless the new address has a site already */
+    const char *origin;  /* the new one */
     char *from, *to;     /* folders; equal if the paths stay */
     const char *settled; /* a folder within `from` that was served at its new address already, or "" */
     char *home;
@@ -232,10 +238,9 @@ static void find_twins(WpStore *store, const Move *move, WpMoveCounts *counts) {
     wp_sql_run(store,
                "INSERT INTO merged SELECT CASE keeps WHEN 1 THEN twin ELSE id END, CASE keeps"
                " WHEN 1 THEN id ELSE twin END FROM (SELECT moved.id, page.id AS twin, CAST(page.kind = 0"
-               " AND is_known = 1 AS INTEGER) AS keeps FROM moved JOIN page ON page.site = ?1"
-               " AND page.path = moved.path WHERE NOT EXISTS (SELECT 1 FROM moved AS leaving"
-               " WHERE leaving.id = page.id)) AS twins",
-               move->heir);
+               " AND is_known = 1 AS INTEGER) AS keeps FROM moved JOIN page ON page.id = " TWIN
+               " WHERE NOT EXISTS (SELECT 1 FROM moved AS leaving WHERE leaving.id = page.id)) AS twins",
+               move->heir, move->heir != move->site ? move->origin : "");
     counts->pages = (guint)wp_sql_run(store, "SELECT count(*) FROM moved WHERE is_known = 1");
     counts->merged = (guint)wp_sql_run(
         store, "SELECT count(*) FROM merged JOIN page USING (id) WHERE visited + kind != 0");
@@ -318,7 +323,7 @@ gboolean wp_store_move_site(WpStore *store, const WpUrl *from, const WpUrl *to, 
     g_autoptr(WpFollower) follower = wp_follower_load(store, plan, error); /* before servers must wait */
     if (!follower)
         return FALSE;
-    g_auto(Move) move = {.has_sections = has_sections};
+    g_auto(Move) move = {.origin = to->origin, .has_sections = has_sections};
     g_autoptr(GError) refusal = NULL;
     wp_sql_lift_timeout(store, TRUE);
     wp_sql_begin_writing(store);

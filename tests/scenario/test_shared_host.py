@@ -234,6 +234,19 @@ def test_a_site_moves_away_from_its_siblings_and_back(wornpath, new):
     assert pages_by_site(wornpath) == {ROOT: {"/", "/a"}, DOCS: {"/docs/a", "/docs/b"}}
 
 
+def test_pages_that_a_move_brings_into_a_siblings_folder_add_their_votes_to_its_own(wornpath):
+    write_log(wornpath, [["/docs/a", "/docs/b"], ["/a", "/docs/a"]], has_referrers=False)
+    load(wornpath, "http://old.test/")
+    write_log(wornpath, [["/", "/a"], ["/docs/a", "/docs/b"]], start=1_700_000_100)
+    for url in [DOCS, ROOT]:
+        load(wornpath, url)
+    assert wornpath.json("move", "http://old.test/", ROOT, "--config", "one.conf")["merged"] == 3
+    assert pages_by_site(wornpath) == {ROOT: {"/", "/a"}, DOCS: {"/docs/a", "/docs/b"}}
+    assert clicks(wornpath) == {("/", "/a"): 1, ("/a", "/docs/a"): 1, ("/docs/a", "/docs/b"): 2}
+    views = "SELECT path, count(*) FROM event JOIN page ON page.id = page WHERE event.kind = 1 GROUP BY path"
+    assert dict(query(wornpath.db, views)) == {"/": 1, "/a": 2, "/docs/a": 3, "/docs/b": 2}
+
+
 def test_forget_keeps_to_one_site(wornpath):
     write_log(wornpath, [["/", "/a"], ["/docs/a", "/docs/b"]])
     for url in [DOCS, ROOT]:
