@@ -13,7 +13,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CURL, curl_easy_cleanup)
 /* Authorities are parsed only once a URL needs them. */
 static gboolean perform(CURL *easy, const WpSettings *settings, WpTrust **trust, const char *url,
                         GError **error) {
-    if (!*trust && g_strcmp0(g_uri_peek_scheme(url), "https") == 0) {
+    if (!*trust && g_str_equal(wp_origin_scheme(url), "https")) {
         *trust = wp_trust_new(settings->origin.ca_file, error);
         if (!*trust)
             return FALSE;

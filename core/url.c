@@ -151,6 +151,10 @@ gsize wp_path_folder_length(const char *path) {
     return length;
 }
 
+const char *wp_origin_scheme(const char *origin) {
+    return g_ascii_strncasecmp(origin, "https:", 6) == 0 ? "https" : "http";
+}
+
 const char *wp_origin_authority(const char *origin) {
     return strstr(origin, "://") + 3;
 }

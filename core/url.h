@@ -37,6 +37,8 @@ gsize wp_path_folder_length(const char *path);
 /* `prefixes` is NULL-terminated, or NULL. */
 gboolean wp_path_has_any_prefix(const char *path, const char *const *prefixes);
 
+/* "http" or "https". Unlike g_uri_peek_scheme, it takes no lock that all threads share. */
+const char *wp_origin_scheme(const char *origin);
 /* The host and port within a WpUrl's origin. */
 const char *wp_origin_authority(const char *origin);
 /* Whether an absolute address has this host, which is in lower case and has no port or brackets. */

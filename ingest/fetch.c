@@ -171,7 +171,7 @@ static struct curl_slist *request_headers(const WpFetcher *fetcher, const Reques
     if (plan->via && plan->via_keeps_host) {
         add_header(&headers, "Host", wp_origin_authority(request->origin));
         /* Without this, an origin behind an HTTPS front would redirect every request to it. */
-        add_header(&headers, "X-Forwarded-Proto", g_uri_peek_scheme(request->origin));
+        add_header(&headers, "X-Forwarded-Proto", wp_origin_scheme(request->origin));
     }
     return headers;
 }

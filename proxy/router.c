@@ -71,7 +71,7 @@ static void name_site(WpExchange *exchange, const char *site) {
     reader->names_site =
         !exchange->host || g_ascii_strcasecmp(exchange->host, wp_origin_authority(site)) == 0;
     if (!reader->names_site && wp_origin_is_loopback(site)) {
-        g_autofree char *named = wp_origin_from(g_uri_peek_scheme(site), exchange->host);
+        g_autofree char *named = wp_origin_from(wp_origin_scheme(site), exchange->host);
         reader->names_site = named && wp_origin_is_loopback(named);
         if (reader->names_site && g_str_equal(strrchr(named, ':'), strrchr(site, ':')))
             exchange->origin = g_steal_pointer(&named);

@@ -144,7 +144,8 @@ gboolean wp_api_read_url(const WpApiCall *call, const char *text, WpUrl *url, GE
 }
 
 static gboolean is_bare_path(const char *text) {
-    return !g_uri_peek_scheme(text + strspn(text, " \t"));
+    g_autofree char *scheme = g_uri_parse_scheme(text + strspn(text, " \t"));
+    return !scheme;
 }
 
 /* On a shared host a path may lead off the chosen site, which is a slip more often than not. */

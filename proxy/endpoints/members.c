@@ -37,7 +37,7 @@ static gboolean goes_via_origin(const WpSite *site) {
 static void aim(const WpSite *site, gboolean via_origin, CURL *easy, struct curl_slist **headers) {
     if (via_origin && site->settings->origin.host == WP_HOST_KEEP) {
         add_header(headers, "Host", wp_origin_authority(site->home.origin));
-        add_header(headers, "X-Forwarded-Proto", g_uri_peek_scheme(site->home.origin));
+        add_header(headers, "X-Forwarded-Proto", wp_origin_scheme(site->home.origin));
     }
     add_header(headers, "Sec-Fetch-Dest", "empty"); /* so that it is no view when it passes the proxy */
     g_autofree char *url = g_strconcat(via_origin ? site->origin.origin : site->home.origin,

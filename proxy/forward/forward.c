@@ -96,7 +96,7 @@ static gboolean name_opened_site(WpExchange *exchange) {
     g_free(exchange->origin);
     exchange->origin = g_strdup(exchange->connection->opened_origin);
     g_autofree char *named =
-        exchange->host ? wp_origin_from(g_uri_peek_scheme(exchange->origin), exchange->host) : NULL;
+        exchange->host ? wp_origin_from(wp_origin_scheme(exchange->origin), exchange->host) : NULL;
     if (exchange->host && g_strcmp0(named, exchange->origin) != 0)
         wp_exchange_refuse(exchange, 421, "this connection is for %s alone", exchange->origin);
     return !exchange->reply;

@@ -171,7 +171,7 @@ static void add_forwarding_headers(const WpExchange *exchange, const char *host,
     if (!exchange->context->keeps_host) /* the origin is to see a request for its own address */
         return;
     if (!is_trusted || !wp_request_header(request, "X-Forwarded-Proto"))
-        on_header("X-Forwarded-Proto", g_str_has_prefix(exchange->origin, "https:") ? "https" : "http", data);
+        on_header("X-Forwarded-Proto", wp_origin_scheme(exchange->origin), data);
     if (!is_trusted || !wp_request_header(request, "X-Forwarded-Host"))
         on_header("X-Forwarded-Host", host, data);
 }
