@@ -5,15 +5,12 @@
 
 #include "core/error.h"
 #include "core/map/visibility.h"
+#include "ingest/lanes.h"
 #include "ingest/threads.h"
 #include "store/missing.h"
 #include "store/pages.h"
 #include "store/sites.h"
 
-/* However full the other sites have made a queue, a site may have so many responses in it, and one body
- * unless they all come to this much. */
-#define RESERVED_FOR_A_SITE 64
-#define BODY_BYTES_WITH_RESERVE (8 * WP_INSPECTOR_MOST_BODY_BYTES)
 #define REMEMBERED_PAGES 16384
 #define REMEMBERED_SITES 4096
 #define ROBOTS_LIFE G_TIME_SPAN_DAY
@@ -21,15 +18,12 @@
 #define ROBOTS_TIMEOUT_SECONDS 5
 #define ROBOTS_GRACE_AT_STOP G_TIME_SPAN_SECOND
 #define RETRY_PAUSE G_TIME_SPAN_SECOND
-/* Each thread may use one part in this many of a core, and save up for a burst. */
-#define CPU_SHARE_DIVISOR 10
-#define CPU_BURST G_TIME_SPAN_SECOND
 
 /* A response on its way. */
 typedef struct {
+    WpLaneItem in_lane; /* its lane is the index of its plan */
     WpRelayed response; /* without a URL, the item only tells of an outsider */
     WpUrl url;
-    guint lane; /* the index of its plan */
     const WpInspectorPlan *plan;
     gint64 offered_at; /* monotonic */
 
@@ -50,23 +44,6 @@ typedef struct {
     const WpCopy *stored; /* or NULL */
 } Item;
 
-typedef struct {
-    GQueue items;
-    guint bodies;
-} Lane;
-
-/* A lane for each site, which take turns. Any thread puts; one takes. */
-typedef struct {
-    pthread_mutex_t lock;
-    pthread_cond_t changed;
-    Lane *lanes;
-    GQueue turns; /* the lanes that hold something */
-    guint length;
-    gsize body_bytes;
-    gint64 closed_at;            /* monotonic; 0 while open */
-    gint64 cpu_used, paid_until; /* the taker's time at the last look, and when that will have been earned */
-} Queue;
-
 /* How a page looked when it was last relayed. A newcomer to a slot costs its owner one more parse. */
 typedef struct {
     guint64 page, bytes, content;
@@ -79,7 +56,7 @@ struct WpInspector {
     WpInspectorPlan *plans;
     guint count;
     WpForwardCrawler *forward_crawler; /* or NULL */
-    Queue to_parse, to_store;
+    WpLanes *to_parse, *to_store;
     pthread_t parse_thread, store_thread;
     Look looks[REMEMBERED_PAGES];
 
@@ -110,102 +87,22 @@ static WpSiteNames names_of(const WpInspectorPlan *plan, const WpUrl *url) {
                          plan->foreign_folders, wp_live_map_session_ids(plan->live_map)};
 }
 
-/* Queues */
-
-static void queue_init(Queue *queue, guint lanes) {
-    queue->lanes = g_new0(Lane, lanes);
-    pthread_mutex_init(&queue->lock, NULL);
-    wp_cond_init(&queue->changed);
-}
-
-static gboolean has_room(const Queue *queue, const Lane *lane, const Item *item) {
-    if (item->withheld) /* its page stays hidden until this is stored */
-        return TRUE;
-    gboolean has_reserve = lane->items.length < RESERVED_FOR_A_SITE;
-    if (!item->response.body)
-        return queue->length < WP_INSPECTOR_MOST_WAITING || has_reserve;
-    if (has_reserve && lane->bodies == 0 && queue->body_bytes < BODY_BYTES_WITH_RESERVE)
-        return TRUE;
-    return queue->length < WP_INSPECTOR_MOST_BODIES &&
-           (queue->body_bytes == 0 ||
-            queue->body_bytes + item->response.body->len <= WP_INSPECTOR_MOST_BODY_BYTES);
-}
-
 /* Frees an item that does not fit. */
-static gboolean queue_put(Queue *queue, Item *item) {
-    Lane *lane = &queue->lanes[item->lane];
-    pthread_mutex_lock(&queue->lock);
-    gboolean fits = !queue->closed_at && has_room(queue, lane, item);
-    if (fits) {
-        if (lane->items.length == 0)
-            g_queue_push_tail(&queue->turns, lane);
-        g_queue_push_tail(&lane->items, item);
-        lane->bodies += item->response.body != NULL;
-        queue->length++;
-        queue->body_bytes += item->response.body ? item->response.body->len : 0;
-        pthread_cond_signal(&queue->changed);
-    }
-    pthread_mutex_unlock(&queue->lock);
+static gboolean pass_to(WpLanes *stage, Item *item) {
+    item->in_lane.body = item->response.body;
+    item->in_lane.must_fit = item->withheld != 0; /* its page stays hidden until it is stored */
+    gboolean fits = wp_lanes_put(stage, &item->in_lane);
     if (!fits)
         item_free(item);
     return fits;
 }
 
-/* Waits for an item; NULL once the queue is closed and empty. */
-static Item *queue_take(Queue *queue) {
-    pthread_mutex_lock(&queue->lock);
-    while (!queue->closed_at && queue->length == 0)
-        pthread_cond_wait(&queue->changed, &queue->lock);
-    Lane *lane = g_queue_pop_head(&queue->turns);
-    Item *item = lane ? g_queue_pop_head(&lane->items) : NULL;
-    if (item) {
-        if (lane->items.length > 0)
-            g_queue_push_tail(&queue->turns, lane);
-        lane->bodies -= item->response.body != NULL;
-        queue->length--;
-        queue->body_bytes -= item->response.body ? item->response.body->len : 0;
-    }
-    pthread_mutex_unlock(&queue->lock);
-    return item;
-}
-
-/* Until that monotonic time, or until the queue is closed. */
-static void queue_pause(Queue *queue, gint64 end) {
-    struct timespec deadline = wp_deadline_at(end);
-    pthread_mutex_lock(&queue->lock);
-    while (!queue->closed_at && wp_wait_until(&queue->changed, &queue->lock, &deadline))
-        continue;
-    pthread_mutex_unlock(&queue->lock);
-}
-
-static void keep_to_cpu_share(Queue *queue) {
-    gint64 used = wp_thread_cpu_time(), now = g_get_monotonic_time();
-    queue->paid_until = MAX(queue->paid_until, now - CPU_BURST * CPU_SHARE_DIVISOR) +
-                        (used - queue->cpu_used) * CPU_SHARE_DIVISOR;
-    queue->cpu_used = used;
-    if (queue->paid_until > now)
-        queue_pause(queue, queue->paid_until);
-}
-
-/* 0 while it is open. */
-static gint64 closed_at(Queue *queue) {
-    pthread_mutex_lock(&queue->lock);
-    gint64 time = queue->closed_at;
-    pthread_mutex_unlock(&queue->lock);
-    return time;
-}
-
-static void queue_finish(Queue *queue, pthread_t taker) {
-    pthread_mutex_lock(&queue->lock);
-    queue->closed_at = g_get_monotonic_time();
-    pthread_cond_signal(&queue->changed);
-    pthread_mutex_unlock(&queue->lock);
-    pthread_join(taker, NULL);
-    for (Item *item = NULL; (item = queue_take(queue));)
+static void finish_stage(WpLanes *stage, pthread_t thread) {
+    wp_lanes_close(stage);
+    pthread_join(thread, NULL);
+    for (Item *item = NULL; (item = wp_lanes_take(stage));)
         item_free(item);
-    g_free(queue->lanes);
-    pthread_cond_destroy(&queue->changed);
-    pthread_mutex_destroy(&queue->lock);
+    wp_lanes_free(stage);
 }
 
 /* The parse stage: all that can be done without the store. A page that has turned private is hidden, or
@@ -363,12 +260,12 @@ static gboolean parse_item(WpInspector *inspector, Item *item) {
 static void *run_parse_stage(void *data) {
     WpInspector *inspector = data;
     wp_thread_give_way();
-    for (Item *item = NULL; (item = queue_take(&inspector->to_parse));) {
+    for (Item *item = NULL; (item = wp_lanes_take(inspector->to_parse));) {
         if (parse_item(inspector, item))
-            queue_put(&inspector->to_store, item);
+            pass_to(inspector->to_store, item);
         else
             item_free(item);
-        keep_to_cpu_share(&inspector->to_parse);
+        wp_lanes_keep_to_cpu_share(inspector->to_parse);
     }
     return NULL;
 }
@@ -409,8 +306,8 @@ static gboolean withdraw(WpStore *store, const Item *item, WpCopyKind kind, GErr
     return done;
 }
 
-static gboolean keep_waiting(void *queue) {
-    gint64 time = closed_at(queue);
+static gboolean keep_waiting(void *stage) {
+    gint64 time = wp_lanes_closed_at(stage);
     return !time || g_get_monotonic_time() - time < ROBOTS_GRACE_AT_STOP;
 }
 
@@ -424,7 +321,7 @@ static gboolean refresh_robots(WpInspector *inspector, const Item *item, GError 
     fetching.timeout = ROBOTS_TIMEOUT_SECONDS;
     fetching.retries = 0; /* so that, with no pace either, it is never postponed */
     fetching.keep_waiting = keep_waiting;
-    fetching.waiting_data = &inspector->to_store;
+    fetching.waiting_data = inspector->to_store;
     WpFetcher *fetcher = wp_fetcher_new(&fetching);
     WpSiteNames names = names_of(item->plan, &item->url);
     g_autoptr(WpFetched) robots = wp_fetch_robots(fetcher, &names);
@@ -571,22 +468,22 @@ static gboolean store_with_retries(WpInspector *inspector, Item *item) {
         inspector->last_failure = now;
         if (!may_be_late || !g_error_matches(error, WP_ERROR, WP_ERROR_STORE_TROUBLE))
             return FALSE;
-        queue_pause(&inspector->to_store, now + RETRY_PAUSE);
-    } while (!closed_at(&inspector->to_store));
+        wp_lanes_pause(inspector->to_store, now + RETRY_PAUSE);
+    } while (!wp_lanes_closed_at(inspector->to_store));
     return FALSE;
 }
 
 static void *run_store_stage(void *data) {
     WpInspector *inspector = data;
     wp_thread_give_way();
-    for (Item *item = NULL; (item = queue_take(&inspector->to_store));) {
+    for (Item *item = NULL; (item = wp_lanes_take(inspector->to_store));) {
         gboolean done = store_with_retries(inspector, item);
         if (done)
             wp_live_map_release(item->plan->live_map, item->withheld);
         item_free(item);
-        if (!done && closed_at(&inspector->to_store))
+        if (!done && wp_lanes_closed_at(inspector->to_store))
             break; /* each of the rest would wait for the same lock */
-        keep_to_cpu_share(&inspector->to_store);
+        wp_lanes_keep_to_cpu_share(inspector->to_store);
     }
     return NULL;
 }
@@ -602,8 +499,8 @@ WpInspector *wp_inspector_start(const WpInspectorPlan *plans, guint count, WpSto
     inspector->robots_due = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     inspector->dropped = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     pthread_mutex_init(&inspector->lock, NULL);
-    queue_init(&inspector->to_parse, count);
-    queue_init(&inspector->to_store, count);
+    inspector->to_parse = wp_lanes_new(count);
+    inspector->to_store = wp_lanes_new(count);
     wp_thread_start(&inspector->parse_thread, "inspect: parse", run_parse_stage, inspector);
     wp_thread_start(&inspector->store_thread, "inspect: store", run_store_stage, inspector);
     return inspector;
@@ -612,8 +509,8 @@ WpInspector *wp_inspector_start(const WpInspectorPlan *plans, guint count, WpSto
 void wp_inspector_stop(WpInspector *inspector) {
     if (!inspector)
         return;
-    queue_finish(&inspector->to_parse, inspector->parse_thread);
-    queue_finish(&inspector->to_store, inspector->store_thread);
+    finish_stage(inspector->to_parse, inspector->parse_thread);
+    finish_stage(inspector->to_store, inspector->store_thread);
     g_hash_table_unref(inspector->robots_due);
     g_hash_table_unref(inspector->dropped);
     pthread_mutex_destroy(&inspector->lock);
@@ -631,7 +528,7 @@ static gboolean find_plan(const WpInspector *inspector, Item *item, const WpUrl 
         gsize length = names.home_path ? wp_path_folder_length(names.home_path) : 1;
         if (length > longest) {
             longest = length;
-            item->lane = i;
+            item->in_lane.lane = i;
             item->plan = &inspector->plans[i];
         }
     }
@@ -643,7 +540,7 @@ gboolean wp_inspector_offer(WpInspector *inspector, WpRelayed *response) {
     *item = (Item){.response = *response, .offered_at = g_get_monotonic_time()};
     g_free(response);
     if (wp_url_parse(&item->url, NULL, item->response.url) && find_plan(inspector, item, &item->url))
-        return queue_put(&inspector->to_parse, item);
+        return pass_to(inspector->to_parse, item);
     item_free(item);
     return FALSE;
 }
@@ -651,7 +548,7 @@ gboolean wp_inspector_offer(WpInspector *inspector, WpRelayed *response) {
 gboolean wp_inspector_note_outsider(WpInspector *inspector, const WpUrl *home) {
     Item item = {0};
     return find_plan(inspector, &item, home) &&
-           queue_put(&inspector->to_store, g_memdup2(&item, sizeof item));
+           pass_to(inspector->to_store, g_memdup2(&item, sizeof item));
 }
 
 void wp_inspector_note_view(WpInspector *inspector, const WpUrl *page, const WpUrl *referrer) {

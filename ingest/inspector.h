@@ -10,11 +10,6 @@
 #include "ingest/crawler.h"
 #include "ingest/forward_crawler.h"
 
-#define WP_INSPECTOR_MOST_WAITING 4096
-/* Bodies stop earlier, which keeps room for the responses that withdraw a page. */
-#define WP_INSPECTOR_MOST_BODIES 1024
-#define WP_INSPECTOR_MOST_BODY_BYTES ((gsize)4 * 1024 * 1024)
-
 typedef struct {
     char *url; /* absolute, at the address that readers use; never a never-stored one */
     guint status;

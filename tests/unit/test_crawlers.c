@@ -6,6 +6,7 @@
 
 #include "ingest/crawler_pool.h"
 #include "ingest/inspector.h"
+#include "ingest/lanes.h"
 #include "ingest/threads.h"
 #include "store/db/sql.h"
 #include "store/pages.h"
@@ -267,14 +268,14 @@ static void test_a_flood_leaves_room_for_withdrawals(World *world, G_GNUC_UNUSED
     for (guint i = 0; i < G_N_ELEMENTS(homes); i++)
         plans[i] = (WpInspectorPlan){.site = i + 1, .home = &homes[i], .live_map = live, .reading = &parsing};
     WpInspector *inspector = wp_inspector_start(plans, G_N_ELEMENTS(plans), world->store);
-    guint size = WP_INSPECTOR_MOST_BODY_BYTES / 4;
+    guint size = WP_LANES_MOST_BODY_BYTES / 4;
     g_autoptr(GByteArray) body = g_byte_array_new_take(g_malloc0(size), size);
 
     pthread_rwlock_wrlock(&wp_live_map_sharing(live)->lock); /* so the inspector takes one at most */
     guint bodies = flood(inspector, "https://a.test/page", body);
     g_assert_true(bodies == 4 || bodies == 5);
     guint all = bodies + flood(inspector, "https://a.test/page", NULL);
-    g_assert_true(all == WP_INSPECTOR_MOST_WAITING || all == WP_INSPECTOR_MOST_WAITING + 1);
+    g_assert_true(all == WP_LANES_MOST_WAITING || all == WP_LANES_MOST_WAITING + 1);
     g_assert_true(offer(inspector, "https://a.test/docs/noindex", body));
     g_assert_true(offer(inspector, "https://a.test/docs/refused", NULL));
     g_assert_true(offer(inspector, "https://b.test/b/refused", NULL));
