@@ -11,14 +11,15 @@
 static void fold(const char *text, gsize length, char word[WORD_SIZE]) {
     gsize used = 0;
     for (gsize i = 0; i < length && used < WORD_SIZE - 1; i++) {
-        if (length - i >= 3 && g_ascii_strncasecmp(text + i, "%3A", 3) == 0) {
+        gboolean is_escape = text[i] == '%' && length - i >= 3;
+        if (is_escape && g_ascii_strncasecmp(text + i, "%3A", 3) == 0) {
             word[used++] = ':';
             i += 2;
-        } else if (length - i >= 3 && g_ascii_strncasecmp(text + i, "%2F", 3) == 0) {
+        } else if (is_escape && g_ascii_strncasecmp(text + i, "%2F", 3) == 0) {
             word[used++] = '/';
             i += 2;
         } else if (text[i] != '-' && text[i] != '_') {
-            word[used++] = g_ascii_tolower(text[i]);
+            word[used++] = (char)(text[i] | (g_ascii_isupper(text[i]) ? 0x20 : 0));
         }
     }
     word[used] = '\0';
@@ -321,7 +322,9 @@ static gboolean is_cart_action(const char *word) {
 /* logout.php acts, where login.html is a page of a manual. */
 static gboolean is_action_segment(char *word) {
     char *extension = strrchr(word, '.');
-    if (extension && is_listed(" php asp aspx jsp cgi do action ", extension + 1))
+    if (extension && !is_listed(" php asp aspx jsp cgi do action ", extension + 1))
+        return FALSE;
+    if (extension)
         *extension = '\0';
     return is_action(word);
 }
@@ -380,7 +383,7 @@ static gboolean has_listed_part(const char *path, gboolean secrets_count) {
             fold(part, length, word);
             if (is_action_segment(word) || (is_in_cart && is_cart_action(word)))
                 return TRUE;
-            is_in_cart = is_listed(" cart basket ", word);
+            is_in_cart = strcmp(word, "cart") == 0 || strcmp(word, "basket") == 0;
         } else if (is_secret_or_action(part, length, secrets_count)) {
             return TRUE;
         }

@@ -28,7 +28,7 @@ static const char *say(const WpWording *wording, WpPhrase phrase) {
 /* Every view asks for suggestions, and building a tree of them cost as much as ranking. So these are written
  * straight out, byte for byte as Jansson would. */
 
-static void put(GString *out, const char *text) {
+static inline void put(GString *out, const char *text) {
     wp_append_bytes(out, text, strlen(text));
 }
 

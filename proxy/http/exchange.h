@@ -10,6 +10,7 @@ struct WpConnection {
     struct MHD_Connection *mhd; /* NULL while it waits for the first byte to tell TLS from plain HTTP */
     int fd;
     WpAddress peer;
+    char peer_text[WP_ADDRESS_TEXT_SIZE]; /* empty until it is needed */
     gboolean is_tls;
     WpCertificate *certificate; /* once it is chosen */
     char *opened_origin;        /* the site whose opened CONNECT tunnel this is; else NULL */

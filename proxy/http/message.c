@@ -7,7 +7,9 @@ void wp_headers_add(WpHeaders *headers, const char *name, const char *value) {
         headers->capacity = MAX(24, headers->capacity * 2);
         headers->items = g_renew(WpHeader, headers->items, headers->capacity);
     }
-    headers->items[headers->count++] = (WpHeader){name, value, strlen(name)};
+    gsize length = strlen(name);
+    headers->items[headers->count++] = (WpHeader){name, value, length};
+    headers->names |= wp_header_bit(name, length);
 }
 
 void wp_headers_clear(WpHeaders *headers) {
@@ -16,12 +18,14 @@ void wp_headers_clear(WpHeaders *headers) {
 }
 
 char *wp_headers_join(const WpHeaders *headers, const char *name) {
+    if (!wp_headers_may_have(headers, name))
+        return NULL;
     GString *joined = NULL;
     for (guint i = 0; i < headers->count; i++) {
         if (!wp_header_is(&headers->items[i], name))
             continue;
-        joined = joined ? g_string_append(joined, ", ") : g_string_new("");
-        g_string_append(joined, headers->items[i].value);
+        const char *value = headers->items[i].value;
+        joined = joined ? g_string_append(g_string_append(joined, ", "), value) : g_string_new(value);
     }
     return joined ? g_string_free(joined, FALSE) : NULL;
 }
@@ -29,15 +33,19 @@ char *wp_headers_join(const WpHeaders *headers, const char *name) {
 gboolean wp_value_is(const char *value, const char *expected) {
     if (!value)
         return FALSE;
-    value += strspn(value, " \t");
+    while (*value == ' ' || *value == '\t')
+        value++;
+    if (*expected && (*value | 0x20) != (*expected | 0x20))
+        return FALSE;
     gsize length = strlen(expected);
     return g_ascii_strncasecmp(value, expected, length) == 0 && strchr(",;= \t", value[length]);
 }
 
 gboolean wp_headers_list_has(const WpHeaders *headers, const char *name, const char *element) {
-    gsize name_length = strlen(name);
+    if (!wp_headers_may_have(headers, name))
+        return FALSE;
     for (guint i = 0; i < headers->count; i++) {
-        if (headers->items[i].name_length != name_length || !wp_header_is(&headers->items[i], name))
+        if (!wp_header_is(&headers->items[i], name))
             continue;
         for (const char *rest = headers->items[i].value; rest; rest = strchr(rest, ',')) {
             rest += *rest == ',';
@@ -50,14 +58,15 @@ gboolean wp_headers_list_has(const WpHeaders *headers, const char *name, const c
 
 WpCodings wp_codings_accepted(const char *value) {
     WpCodings accepted = {0};
-    g_auto(GStrv) codings = g_strsplit(value ? value : "", ",", -1);
-    for (char **coding = codings; *coding; coding++) {
-        const char *quality = strcasestr(*coding, "q=");
+    g_autofree char *codings = value && *value ? g_strdup(value) : NULL;
+    for (char *rest = codings; rest;) {
+        const char *coding = strsep(&rest, ",");
+        const char *quality = strchr(coding, '=') ? strcasestr(coding, "q=") : NULL;
         if (quality && g_ascii_strtod(quality + 2, NULL) <= 0)
             continue;
-        if (wp_value_is(*coding, "gzip"))
+        if (wp_value_is(coding, "gzip"))
             accepted.gzip = TRUE;
-        else if (!wp_value_is(*coding, "identity"))
+        else if (!wp_value_is(coding, "identity"))
             accepted.others = TRUE;
     }
     return accepted;
@@ -82,7 +91,7 @@ static gboolean connection_is_short(const WpHeaders *headers) {
 
 gboolean wp_is_token(const char *text) {
     for (const char *c = text; *c; c++)
-        if (!g_ascii_isalnum(*c) && !strchr("-!#$%&'*+.^_`|~", *c))
+        if (!g_ascii_isalnum(*c) && *c != '-' && !strchr("!#$%&'*+.^_`|~", *c))
             return FALSE;
     return *text != '\0';
 }
@@ -104,7 +113,7 @@ static gboolean read_content_length(const WpHeaders *headers, gint64 *length) {
 
 static gboolean is_field_value(const char *value) {
     for (const guchar *c = (const guchar *)value; *c; c++)
-        if ((*c < ' ' && *c != '\t') || *c == 0x7f)
+        if (G_UNLIKELY(g_ascii_iscntrl(*c)) && *c != '\t')
             return FALSE;
     return TRUE;
 }

@@ -14,17 +14,31 @@ typedef struct {
 typedef struct {
     WpHeader *items;
     guint count, capacity;
+    guint64 names; /* the wp_header_bit of each: most that are asked for are not there */
 } WpHeaders;
+
+static inline guint64 wp_header_bit(const char *name, gsize length) {
+    return G_GUINT64_CONSTANT(1) << (length * 11 + ((guchar)*name | 0x20U)) % 64;
+}
+
+/* FALSE only if it has no such field. */
+static inline gboolean wp_headers_may_have(const WpHeaders *headers, const char *name) {
+    return (headers->names & wp_header_bit(name, strlen(name))) != 0;
+}
 
 void wp_headers_add(WpHeaders *headers, const char *name, const char *value);
 void wp_headers_clear(WpHeaders *headers);
 
 static inline gboolean wp_header_is(const WpHeader *header, const char *name) {
-    return header->name_length == strlen(name) && g_ascii_strcasecmp(header->name, name) == 0;
+    gsize length = strlen(name);
+    return header->name_length == length && (*header->name | 0x20) == (*name | 0x20) &&
+           (memcmp(header->name, name, length) == 0 || g_ascii_strcasecmp(header->name, name) == 0);
 }
 
 /* The first value, or NULL. */
 static inline const char *wp_headers_get(const WpHeaders *headers, const char *name) {
+    if (!wp_headers_may_have(headers, name))
+        return NULL;
     for (guint i = 0; i < headers->count; i++)
         if (wp_header_is(&headers->items[i], name))
             return headers->items[i].value;

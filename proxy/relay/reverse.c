@@ -137,11 +137,12 @@ static void note_software(const WpExchange *exchange, const WpResponse *response
 
 /* CGI makes no difference between "-" and "_". */
 static gboolean is_forwarding_header(const WpHeader *header) {
+    if (*header->name != 'X' && *header->name != 'x')
+        return wp_header_is(header, "Forwarded");
     char name[16];
     g_strlcpy(name, header->name, sizeof name);
     g_strdelimit(name, "_", '-');
-    return g_ascii_strncasecmp(name, "X-Forwarded-", 12) == 0 || g_ascii_strcasecmp(name, "X-Real-IP") == 0 ||
-           wp_header_is(header, "Forwarded");
+    return g_ascii_strncasecmp(name, "X-Forwarded-", 12) == 0 || g_ascii_strcasecmp(name, "X-Real-IP") == 0;
 }
 
 static gboolean to_origin(const WpExchange *exchange, const WpHeader *header, char **changed) {
@@ -163,8 +164,9 @@ static void add_forwarding_headers(const WpExchange *exchange, const char *host,
                                    void *data) {
     const WpRequest *request = &exchange->request;
     gboolean is_trusted = exchange->context->is_from_trusted_proxy;
-    char peer[WP_ADDRESS_TEXT_SIZE];
-    wp_address_format(&exchange->connection->peer, peer);
+    char *peer = exchange->connection->peer_text;
+    if (!*peer)
+        wp_address_format(&exchange->connection->peer, peer);
     g_autofree char *earlier = is_trusted ? wp_headers_join(&request->headers, "X-Forwarded-For") : NULL;
     g_autofree char *chain = earlier ? g_strconcat(earlier, ", ", peer, NULL) : NULL;
     on_header("X-Forwarded-For", chain ? chain : peer, data);

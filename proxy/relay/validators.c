@@ -52,7 +52,8 @@ static Kind kind_of(Tag tag) {
 }
 
 static char *mark(const char *text, gsize length, Kind kind) {
-    return g_strdup_printf(OPENING "%.*s-w%c\"", (int)length, text, kind);
+    GString *tag = g_string_append_len(g_string_new(OPENING), text, (gssize)length);
+    return g_string_free(g_string_append(tag, (char[]){'-', 'w', (char)kind, '"', '\0'}), FALSE);
 }
 
 char *wp_etag_mark(const char *etag) {

@@ -290,11 +290,39 @@ static void test_skip_reason(void) {
     }
 }
 
+static char *random_name(GRand *chance) {
+    char *name = g_strnfill((gsize)g_rand_int_range(chance, 1, 4), ' ');
+    for (char *c = name; *c; c++)
+        *c = "aAbB-^~"[g_rand_int_range(chance, 0, 7)];
+    return name;
+}
+
+static void test_fields_are_found_in_any_case(void) {
+    g_autoptr(GRand) chance = g_rand_new_with_seed(1);
+    for (int round = 0; round < 2000; round++) {
+        g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+        g_auto(WpHeaders) headers = {0};
+        g_autofree char *wanted = random_name(chance);
+        const char *first = NULL;
+        for (int left = g_rand_int_range(chance, 0, 12); left > 0; left--) {
+            char *name = random_name(chance);
+            g_ptr_array_add(names, name);
+            wp_headers_add(&headers, name, name);
+            first = !first && g_ascii_strcasecmp(name, wanted) == 0 ? name : first;
+        }
+        g_autofree char *joined = wp_headers_join(&headers, wanted);
+        g_assert_true(wp_headers_get(&headers, wanted) == first);
+        g_assert_cmpint(joined != NULL, ==, first != NULL);
+        g_assert_cmpint(wp_headers_list_has(&headers, wanted, wanted), ==, first != NULL);
+    }
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/request/ambiguous-heads-are-refused", test_request_check);
     g_test_add_func("/request/fields-are-limited", test_field_limit);
     g_test_add_func("/request/connection-is-limited", test_connection_limit);
+    g_test_add_func("/request/fields-are-found-in-any-case", test_fields_are_found_in_any_case);
     g_test_add_func("/request/purpose", test_purpose);
     g_test_add_func("/response/head", test_response_head);
     g_test_add_func("/response/endless-interim-answers-are-refused",
