@@ -74,3 +74,10 @@ gboolean wp_referrer_policy_shortens(const char *policy) {
     }
     return FALSE;
 }
+
+guint32 wp_validators_digest(const char *etag, const char *last_modified) {
+    if (!etag)
+        return 0;
+    guint64 date = last_modified ? XXH3_64bits(last_modified, strlen(last_modified)) : 0;
+    return (guint32)XXH3_64bits_withSeed(etag, strlen(etag), date) | 1;
+}

@@ -106,6 +106,10 @@ WpCopy *wp_copy_new(const char *path, WpCopyKind kind);
 void wp_copy_add_link(WpCopy *copy, const char *path, const char *spelling, gboolean in_main);
 void wp_copy_free(WpCopy *copy);
 
+/* Tells one version of a page from another by its headers. 0 without an ETag, since a date alone may stand
+ * for several. */
+guint32 wp_validators_digest(const char *etag, const char *last_modified);
+
 /* A page without noindex. FALSE for NULL. */
 gboolean wp_copy_is_listable(const WpCopy *copy);
 

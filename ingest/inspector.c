@@ -351,6 +351,11 @@ static gboolean is_news(const Item *item) {
     return stored && kind && kind != stored->kind;
 }
 
+/* A page that was not relayed lately counts as changed, though the store may well have it. */
+static gboolean is_as_stored(const Item *item) {
+    return item->page.copy && item->stored && wp_store_digest_copy(item->page.copy) == item->stored->digest;
+}
+
 static gboolean keep_copy(WpInspector *inspector, Item *item, GError **error) {
     if (is_news(item)) {
         if (!item->redirect && !item->page.copy)
@@ -377,7 +382,7 @@ static gboolean update_page(WpInspector *inspector, Item *item, GError **error) 
         (response->status == 200 ? wp_copy_is_listable(stored)
                                  : stored->kind == WP_COPY_PAGE || (is_forward(item) && stored->target)))
         return withdraw(inspector->store, item, kind, error);
-    if (is_news(item))
+    if (is_news(item) && !is_as_stored(item))
         recheck(item);
     /* A forward proxy makes no whole rounds, and a signed-in reader would never meet a refusal. */
     if (stored && g_get_real_time() / G_USEC_PER_SEC - stored->read_at >= item->plan->refresh)
@@ -547,8 +552,7 @@ gboolean wp_inspector_offer(WpInspector *inspector, WpRelayed *response) {
 
 gboolean wp_inspector_note_outsider(WpInspector *inspector, const WpUrl *home) {
     Item item = {0};
-    return find_plan(inspector, &item, home) &&
-           pass_to(inspector->to_store, g_memdup2(&item, sizeof item));
+    return find_plan(inspector, &item, home) && pass_to(inspector->to_store, g_memdup2(&item, sizeof item));
 }
 
 void wp_inspector_note_view(WpInspector *inspector, const WpUrl *page, const WpUrl *referrer) {

@@ -204,6 +204,16 @@ gboolean wp_site_knows_soft_404(const WpSite *site, const WpUrl *url) {
     return is_known;
 }
 
+guint32 wp_site_known_validators(const WpReader *reader, const WpUrl *url) {
+    WpLiveMap *live = wp_site_map(reader->site);
+    const WpPage *page = wp_map_find_exact(wp_live_map_lock(live), url);
+    gboolean is_settled = wp_may_show(page, &(WpAudience){.clearance = WP_VISIBILITY_PUBLIC}) &&
+                          (page->facts.proof == WP_PROOF_SERVED || !wp_reader_can_prove(reader));
+    guint32 validators = is_settled ? page->facts.validators : 0;
+    wp_live_map_unlock(live);
+    return validators;
+}
+
 /* Of the staff, only the views are kept, to say how many were left out. */
 static gboolean keep_of_staff(WpAction *action) {
     if (action->search || action->event.kind == WP_EVENT_READING || action->event.kind == WP_EVENT_MISSED)

@@ -110,6 +110,8 @@ void wp_site_record(const WpReader *reader, WpAction *action);
 /* The reader has met a missing page. It counts for a broken link on the referrer, which may be NULL. In
  * script mode that is only the reader's word, so the crawler looks for itself. */
 void wp_site_record_miss(const WpReader *reader, const WpUrl *missing, const char *referrer);
+/* The wp_validators_digest of a public page's copy; 0 if any response may still say something new of it. */
+guint32 wp_site_known_validators(const WpReader *reader, const WpUrl *url);
 /* Whether the crawler found this page missing, though the site does not say so. A view of it is a miss. */
 gboolean wp_site_knows_soft_404(const WpSite *site, const WpUrl *url);
 

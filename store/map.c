@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/arrays.h"
 #include "store/owner.h"
 #include "store/rows.h"
 
@@ -9,7 +10,7 @@
     "SELECT id, site, path, spelling, title, target, kind, visited, in_sitemap + orphaned, noindex, "        \
     "for_members,"                                                                                           \
     " shortens_referrer, links, words, language, digest, linked_as, served_outside, heading, traits,"        \
-    " next_page, nofollows FROM page"
+    " next_page, nofollows, etag, last_modified FROM page"
 
 WpSiteFacts wp_facts_read_site(WpStore *store, WpSiteId id) {
     WpSiteFacts facts = {0};
@@ -83,6 +84,7 @@ static WpPageFacts page_from_row(WpRows *row) {
         .heading = wp_sql_copy_text(row, 18),
         .traits = wp_traits_unpack((guint)wp_sql_get_int(row, 19)),
         .next = (WpPageId)wp_sql_get_int(row, 20),
+        .validators = wp_validators_digest(wp_sql_get_text(row, 22), wp_sql_get_text(row, 23)),
     };
     if (wp_sql_get_text(row, 14))
         g_strlcpy(facts.language, wp_sql_get_text(row, 14), sizeof facts.language);
@@ -277,6 +279,8 @@ WpCheckpoint wp_checkpoint_load(WpStore *store, WpMap *map) {
 
 /* A process's unsaved pages are all that changed since it last loaded or saved, so they also cover
  * whatever another process has saved in between. */
+WP_DEFINE_RISING(by_id, WpPageId, )
+
 gboolean wp_checkpoint_save(WpStore *store, const WpMap *map, WpCheckpoint checkpoint, gint64 holder,
                             guint lease_seconds, gboolean *saved, GError **error) {
     wp_sql_begin_writing(store);
@@ -289,8 +293,11 @@ gboolean wp_checkpoint_save(WpStore *store, const WpMap *map, WpCheckpoint check
             checkpoint.saved_through, checkpoint.replay_from, holder, lease_seconds) != 0;
     g_autoptr(GByteArray) blob = g_byte_array_new();
     g_autoptr(GByteArray) cooccurrences = g_byte_array_new();
-    for (guint i = 0; *saved && i < map->unsaved->len; i++) {
-        const WpPage *page = wp_map_page(map, g_array_index(map->unsaved, WpPageId, i));
+    /* In the table's order, so that each of its blocks is read and written once. */
+    g_autoptr(GArray) unsaved = g_array_copy(map->unsaved);
+    g_array_sort(unsaved, by_id);
+    for (guint i = 0; *saved && i < unsaved->len; i++) {
+        const WpPage *page = wp_map_page(map, g_array_index(unsaved, WpPageId, i));
         if (!page)
             continue;
         pack_links(&page->links, blob);

@@ -61,7 +61,8 @@ typedef struct {
     WpNofollow *nofollows;
     guint32 words; /* in its main content */
     char language[WP_LANGUAGE_BYTES];
-    guint32 digest; /* differs when its text or links do */
+    guint32 digest;     /* differs when its text or links do */
+    guint32 validators; /* the wp_validators_digest of some copy with this text; not always of the latest */
     WpPageId target;
     WpPageId next; /* its rel=next, which counts only if it is among `written` too; or 0 */
     WpTraits traits;

@@ -6,6 +6,7 @@
 #include "proxy/relay/policy.h"
 #include "proxy/relay/purpose.h"
 #include "proxy/relay/sampler.h"
+#include "proxy/relay/validators.h"
 #include "proxy/relay/variants.h"
 
 #define RESULTS_PAGE WP_ENDPOINT_FOLDER "search?"
@@ -139,6 +140,20 @@ static gboolean asks_plainly(const WpPageRelay *page) {
            g_str_equal(exchange->path, page->url.spelling ? page->url.spelling : page->url.path);
 }
 
+/* A crawler that came through us has stored the ETag of the page with a panel. */
+static gboolean is_as_crawled(const WpPageRelay *page) {
+    const WpResponse *response = page->response;
+    const char *etag = wp_response_header(response, "ETag");
+    if (!etag || response->status != 200 || wp_response_header(response, "X-Robots-Tag"))
+        return FALSE;
+    guint32 known = wp_site_known_validators(page->reader, &page->url);
+    const char *date = wp_response_header(response, "Last-Modified");
+    if (known == wp_validators_digest(etag, date))
+        return TRUE;
+    g_autofree char *marked = wp_etag_mark(etag);
+    return known == wp_validators_digest(marked, date);
+}
+
 static gboolean wants_offer(WpPageRelay *page) {
     const WpExchange *exchange = page->exchange;
     const WpRequest *request = &exchange->request;
@@ -149,8 +164,11 @@ static gboolean wants_offer(WpPageRelay *page) {
         page->reader->site->records_browsing && page->response->status < 400 && page->reader->declines;
     page->is_anonymous = !declines && !exchange->connection->own_upstream &&
                          !wp_request_has_credentials(request) && asks_plainly(page);
-    return wp_sampler_wants(wp_state_of(exchange)->sampler, &page->url, page->response, page->is_anonymous,
-                            wp_reader_can_prove(page->reader), wp_loop_now(exchange->loop), &page->offer);
+    WpSampler *sampler = wp_state_of(exchange)->sampler;
+    gint64 now = wp_loop_now(exchange->loop);
+    return wp_sampler_wants(sampler, &page->url, page->response, page->is_anonymous,
+                            wp_reader_can_prove(page->reader), now, &page->offer) &&
+           (!is_as_crawled(page) || wp_sampler_wants_crawled(sampler, page->offer, now));
 }
 
 /* Takes `body`. */

@@ -13,6 +13,8 @@
 #define LATELY_MS ((gint64)2 * 60 * 1000)
 #define REPEATS_A_SECOND 2
 #define REPEATS_AT_ONCE 30
+#define SPOT_CHECKS_A_SECOND 2
+#define SPOT_CHECKS_AT_ONCE 30
 #define REMEMBERED_MS ((gint64)10 * 60 * 1000)
 /* A proof may have come before the crawler, or have been taken back since. */
 #define PROOF_REMEMBERED_MS 5000
@@ -25,7 +27,7 @@ typedef struct {
 } Slot;
 
 struct WpSampler {
-    WpRate repeats;
+    WpRate repeats, spot_checks;
     Slot slots[SLOTS];
 };
 
@@ -58,6 +60,13 @@ gboolean wp_sampler_wants(WpSampler *sampler, const WpUrl *url, const WpResponse
         return FALSE;
     key->is_urgent = header_tells || wp_response_header(response, "X-Robots-Tag");
     return wp_rate_take(&slot->turns, now * 1000, (gint64)TURN_MS * 1000, TURNS_AT_ONCE);
+}
+
+gboolean wp_sampler_wants_crawled(WpSampler *sampler, WpSampleKey key, gint64 now) {
+    const Slot *slot = &sampler->slots[key.page % SLOTS];
+    return (slot->key.page == key.page && slot->key.version != key.version) ||
+           wp_rate_take(&sampler->spot_checks, now * 1000, G_USEC_PER_SEC / SPOT_CHECKS_A_SECOND,
+                        SPOT_CHECKS_AT_ONCE);
 }
 
 static gboolean holds(const char *text, const char *end, const char *word) {

@@ -56,6 +56,9 @@ def rows_of(pages: int, first: int, count: int) -> tuple[list[tuple], list[tuple
 
 
 def write_store(program: Wornpath, origin: Nginx, pages: int) -> None:
+    """The pages have the validators that a crawl would have stored."""
+    headers = origin.request("GET", PATTERN % 1).headers
+    validators = headers["ETag"], headers["Last-Modified"]
     program.run("import", "-", stdin=f"visitor,time,url\na,1,{origin.url}{PATTERN % 1}\n")
     with contextlib.closing(sqlite3.connect(program.db)) as store, store:
         store.execute("DELETE FROM page")
@@ -69,6 +72,7 @@ def write_store(program: Wornpath, origin: Nginx, pages: int) -> None:
             store.executemany(
                 "INSERT OR REPLACE INTO learned VALUES (?, 1, 300, 300, 300, ?, ?, 300)", learned
             )
+        store.execute("UPDATE page SET etag = ?, last_modified = ?", validators)
         store.execute("UPDATE page SET in_sitemap = 1 WHERE id = 1")
 
 

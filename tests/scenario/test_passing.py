@@ -5,6 +5,7 @@ import itertools
 import pytest
 
 from support.origin import html_page
+from support.site import catch_up, serve_crawled
 from support.waiting import eventually
 
 SIGNED_IN = [("Cookie", "session=1")]
@@ -234,3 +235,56 @@ def test_a_folder_under_try_follows_its_files(wornpath, tmp_path):
     eventually(lambda: public(wornpath) == {"/": "Home", "/part/": "Part"})
     (folder / "part/index.html").write_text(html_page("Rewritten"))
     visit_until(proxy, "/part/", lambda: public(wornpath)["/part/"] == "Rewritten")
+
+
+MANY = [f"/many/{number}" for number in range(100)]  # well over the spot checks that are allowed at once
+NOINDEX = "<meta name=robots content=noindex>"
+
+
+def serve_many(origin, headers):
+    origin.page("/", "Home", links=MANY)
+    for path in MANY:
+        origin.page(path, path, headers=headers)
+
+
+def visit_many(proxy):
+    for path in MANY:
+        proxy.navigate(path)
+
+
+@pytest.mark.parametrize("headers", [[], [("ETag", '"1"')]], ids=["bare", "etag"])
+def test_pages_that_are_as_crawled_are_not_fetched_again(wornpath, origin, headers):
+    serve_many(origin, headers)
+    proxy = serve_crawled(wornpath, origin, MANY, {"crawl.check": "off"})
+    eventually(lambda: proxy.api("health")["crawl"]["rounds"])
+    origin.requests.clear()
+    origin.page(MANY[-1], "Edited", headers=[("ETag", '"2"')] * len(headers))
+    visit_many(proxy)
+    eventually(lambda: public(wornpath)[MANY[-1]] == "Edited")  # pages are inspected and rechecked in order
+    assert set(fetched_by_us(origin)) & set(MANY) == {MANY[-1]}
+
+
+@pytest.mark.parametrize("head, headers", [
+    (NOINDEX, {"ETag": '"2"'}),
+    (NOINDEX, {"ETag": '"1"', "Last-Modified": "Tue, 02 Jan 2024 00:00:00 GMT"}),
+    (NOINDEX, {}),
+    ("", {"ETag": '"1"', "X-Robots-Tag": "noindex"}),
+], ids=["etag", "date", "bare", "header"])
+def test_one_view_withdraws_a_page_among_many_that_are_as_crawled(wornpath, origin, head, headers):
+    serve_many(origin, {"ETag": '"1"'})
+    wornpath.run("crawl", origin.url)
+    proxy = wornpath.reverse(origin, {"crawl.enabled": "off"})
+    catch_up(proxy)
+    origin.page(MANY[-1], MANY[-1], head=head, headers=headers)
+    visit_many(proxy)
+    eventually(lambda: set(public(wornpath)) == {"/", *MANY[:-1]})
+
+
+def test_a_spot_check_finds_a_noindex_under_the_same_etag(wornpath, origin):
+    serve_many(origin, {"ETag": '"1"'})
+    wornpath.run("crawl", origin.url)
+    proxy = wornpath.reverse(origin, {"crawl.enabled": "off"})
+    catch_up(proxy)
+    origin.page(MANY[-1], MANY[-1], head=NOINDEX, headers={"ETag": '"1"'})
+    visit_many(proxy)
+    visit_until(proxy, MANY[-1], lambda: MANY[-1] not in public(wornpath))
