@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#define VIEWS_A_VISITOR 16
-#define FEWEST_VIEWS (1U << 17)
+#define VIEWS_A_VISITOR 8
+#define FEWEST_VIEWS (1U << 16)
 /* Past this, a client's older half is let go. Nothing of a robot's is left to take back. */
 #define VIEWS_A_READER (1U << 14)
 #define VIEWS_A_ROBOT (4 * WP_TRAIL_VIEWS)
@@ -58,7 +58,7 @@ WpTally *wp_tally_new(const WpMap *map, guint most_visitors, WpLedger *ledger) {
                        .ledger = ledger,
                        .clients = g_hash_table_new_full(g_int64_hash, g_int64_equal, client_free, NULL),
                        .most_views = MAX((guint64)most_visitors * VIEWS_A_VISITOR, FEWEST_VIEWS),
-                       .firsts = wp_voters_new(most_visitors)};
+                       .firsts = wp_voters_new(most_visitors, 1)};
     return tally;
 }
 
@@ -168,18 +168,26 @@ typedef enum {
     DEED_MISS,
 } Deed;
 
+static guint64 key_of(const Client *client, Deed deed, guint32 from, guint32 to) {
+    return wp_voter_key(client->voter, from, to, (guint64)client->day << 8 | deed);
+}
+
 /* With `is_done`, gives whether this is the first time. Without, lets another view be the first. */
 static gboolean mark(WpTally *tally, const Client *client, Deed deed, guint32 from, guint32 to,
                      gboolean is_done) {
-    guint64 key = wp_voter_key(client->voter, from, to, (guint64)client->day << 8 | deed);
-    if (wp_voters_get(tally->firsts, key) == is_done)
+    guint64 key = key_of(client, deed, from, to);
+    if (wp_voters_get(tally->firsts, key) == (guint)is_done)
         return FALSE;
-    wp_voters_set(tally->firsts, key, (guint8)is_done);
+    wp_voters_set(tally->firsts, key, (guint)is_done);
     return is_done;
 }
 
 static void mark_view(WpTally *tally, const Client *client, WpCounted *view, gboolean is_done) {
     gboolean is_click = is_done && view->from;
+    if (is_click) {
+        wp_voters_prefetch(tally->firsts, key_of(client, DEED_CLICK, view->from, view->page));
+        wp_voters_prefetch(tally->firsts, key_of(client, DEED_LEAVE, view->from, 0));
+    }
     if (is_done || view->is_first_on_page)
         view->is_first_on_page =
             !!mark(tally, client, view->is_entry ? DEED_ENTER : DEED_ARRIVE, 0, view->page, is_done);
@@ -213,7 +221,10 @@ static void count_way(WpTally *tally, const Client *client, View *view) {
     if (!view->counted.is_first_on_link && !counts_repeats)
         return;
     WpWayTaken way = way_to(client, view);
-    for (guint back = view->counted.by_panel ? 1 : 2; back <= way.clicks; back++)
+    guint nearest = view->counted.by_panel ? 1 : 2;
+    for (guint back = nearest; back <= way.clicks; back++)
+        wp_voters_prefetch(tally->firsts, key_of(client, DEED_WANT, way.pages[back], way.pages[0]));
+    for (guint back = nearest; back <= way.clicks; back++)
         if (counts_repeats || mark(tally, client, DEED_WANT, way.pages[back], way.pages[0], TRUE))
             way.wanted_from |= 1U << back;
     view->wanted_from = way.wanted_from;

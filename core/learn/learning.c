@@ -25,8 +25,8 @@ WpLearning *wp_learning_new(WpMap *map, const WpLearnSettings *settings) {
     map->min_visitors = settings->min_visitors;
     learning->events = wp_quota_new(EVENTS_AN_ADDRESS);
     learning->trails = wp_trails_new(settings->most_visitors);
-    learning->voters = wp_voters_new(settings->most_visitors);
-    learning->readers = wp_readers_new();
+    learning->voters = wp_voters_new(settings->most_visitors, WP_VOTER_BITS);
+    learning->readers = wp_readers_new(settings->most_visitors);
     return learning;
 }
 
@@ -34,7 +34,7 @@ WpLearning *wp_learning_new_without_votes(const WpMap *map, const WpLearnSetting
     WpLearning learning = {.map = (WpMap *)map,
                            .settings = settings,
                            .trails = wp_trails_new(settings->most_visitors),
-                           .readers = wp_readers_new()};
+                           .readers = wp_readers_new(settings->most_visitors)};
     return g_memdup2(&learning, sizeof learning);
 }
 

@@ -2,9 +2,10 @@
 
 #include "core/learn/voters.h"
 
-/* Past either, the client idle for longest is dropped. */
-#define MOST_CLIENTS 65536
-#define MOST_STEPS (1U << 21)
+/* Past its room for clients or for steps, the client idle for longest is dropped. */
+#define CLIENTS_A_VISITOR 3
+#define FEWEST_CLIENTS 30000
+#define MEAN_STEPS 64
 /* A page or link is new unless it is among so many of a client's last views. */
 #define STEPS_A_CLIENT 1024U
 
@@ -53,7 +54,8 @@ typedef struct {
 struct WpReaders {
     GHashTable *clients; /* a set: a client begins with its key */
     GQueue by_activity;
-    guint steps;    /* that there is room for */
+    guint64 most_clients;
+    guint64 steps;  /* that there is room for */
     guint verdicts; /* mostly none, which saves looking */
 };
 
@@ -63,8 +65,9 @@ static void client_free(void *data) {
     g_free(client);
 }
 
-WpReaders *wp_readers_new(void) {
+WpReaders *wp_readers_new(guint most_visitors) {
     WpReaders *readers = g_new0(WpReaders, 1);
+    readers->most_clients = MAX((guint64)most_visitors * CLIENTS_A_VISITOR, FEWEST_CLIENTS);
     readers->clients = g_hash_table_new_full(g_int64_hash, g_int64_equal, client_free, NULL);
     return readers;
 }
@@ -111,7 +114,8 @@ static Client *touch(WpReaders *readers, guint64 id, const WpEvent *event) {
         g_hash_table_add(readers->clients, client);
     }
     g_queue_push_tail_link(&readers->by_activity, &client->in_queue);
-    while (readers->by_activity.length > MOST_CLIENTS || readers->steps > MOST_STEPS)
+    while (readers->by_activity.length > readers->most_clients ||
+           readers->steps > readers->most_clients * MEAN_STEPS)
         drop(readers, readers->by_activity.head->data);
     return client;
 }

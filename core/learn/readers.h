@@ -7,7 +7,7 @@
 
 typedef struct WpReaders WpReaders;
 
-WpReaders *wp_readers_new(void);
+WpReaders *wp_readers_new(guint most_visitors);
 void wp_readers_free(WpReaders *readers);
 
 /* Whether the event's visitor, or its whole address, has been found to be a robot. */

@@ -152,7 +152,7 @@ typedef struct {
 WpSearching *wp_searching_new(const WpLearnSettings *settings) {
     WpSearching *searching = g_new0(WpSearching, 1);
     searching->settings = settings;
-    searching->voters = wp_voters_new(0);
+    searching->voters = wp_voters_new(0, 8);
     return searching;
 }
 

@@ -8,10 +8,10 @@
 #define SPARE_ENTRIES 64
 /* Bounds the replay at a start, where few events add entries. */
 #define MOST_EVENTS 1000000U
-#define VALUE_MASK G_GUINT64_CONSTANT(0xff)
+#define MOST_VALUE_BITS 16
 
 /* Open addressing at eight bytes an entry, a third of what a GHashTable would take: a slot is a key's upper
- * 56 bits and the value, and 0 when empty. */
+ * bits and the value, and 0 when empty. */
 typedef struct {
     guint64 *slots;
     guint size, entries, events;
@@ -21,14 +21,16 @@ typedef struct {
 struct WpVoters {
     Generation present, past;
     guint most_entries;
+    guint64 value_mask;
 };
 
 static Generation generation_new(guint size) {
     return (Generation){.slots = g_new0(guint64, size), .size = size};
 }
 
-WpVoters *wp_voters_new(guint visitors) {
+WpVoters *wp_voters_new(guint visitors, guint value_bits) {
     WpVoters *voters = g_new0(WpVoters, 1);
+    voters->value_mask = (1U << value_bits) - 1;
     guint slots = FEWEST_SLOTS;
     while (slots < MOST_SLOTS && slots / SLOTS_A_VISITOR < visitors)
         slots *= 2;
@@ -72,41 +74,46 @@ static guint64 scramble(guint64 bits) {
 /* `voter` is already a keyed hash, so nobody can aim at another's key. */
 guint64 wp_voter_key(guint64 voter, WpPageId from, WpPageId to, guint64 occasion) {
     guint64 key = scramble(scramble(scramble(voter) ^ ((guint64)from << 32 | to)) ^ occasion);
-    return (key & ~VALUE_MASK) | G_GUINT64_CONSTANT(1) << 63;
+    return key | G_GUINT64_CONSTANT(1) << 63;
 }
 
-static guint64 *slot_for(const Generation *generation, guint64 key) {
-    for (guint64 place = key >> 8;; place++) {
+static guint64 *slot_for(const WpVoters *voters, const Generation *generation, guint64 key) {
+    for (guint64 place = key >> MOST_VALUE_BITS;; place++) {
         guint64 *slot = &generation->slots[place & (generation->size - 1)];
-        if (*slot == 0 || (*slot & ~VALUE_MASK) == key)
+        if (*slot == 0 || (*slot ^ key) <= voters->value_mask)
             return slot;
     }
 }
 
-guint8 wp_voters_get(const WpVoters *voters, guint64 key) {
-    /* Most keys are new, so both generations are read, and the two cache misses can overlap. */
-    __builtin_prefetch(&voters->past.slots[key >> 8 & (voters->past.size - 1)]);
-    guint64 slot = *slot_for(&voters->present, key);
-    return (guint8)(slot ? slot : *slot_for(&voters->past, key));
+void wp_voters_prefetch(const WpVoters *voters, guint64 key) {
+    __builtin_prefetch(&voters->present.slots[key >> MOST_VALUE_BITS & (voters->present.size - 1)]);
+    __builtin_prefetch(&voters->past.slots[key >> MOST_VALUE_BITS & (voters->past.size - 1)]);
 }
 
-static void grow(Generation *generation) {
-    g_autofree guint64 *old_slots = generation->slots;
-    guint old_size = generation->size;
-    generation->size *= 2;
-    generation->slots = g_new0(guint64, generation->size);
+guint wp_voters_get(const WpVoters *voters, guint64 key) {
+    wp_voters_prefetch(voters, key); /* most keys are new, so both generations are read */
+    guint64 slot = *slot_for(voters, &voters->present, key);
+    return (guint)((slot ? slot : *slot_for(voters, &voters->past, key)) & voters->value_mask);
+}
+
+static void grow(WpVoters *voters) {
+    Generation *present = &voters->present;
+    g_autofree guint64 *old_slots = present->slots;
+    guint old_size = present->size;
+    present->size *= 2;
+    present->slots = g_new0(guint64, present->size);
     for (guint i = 0; i < old_size; i++)
         if (old_slots[i])
-            *slot_for(generation, old_slots[i] & ~VALUE_MASK) = old_slots[i];
+            *slot_for(voters, present, old_slots[i]) = old_slots[i];
 }
 
-void wp_voters_set(WpVoters *voters, guint64 key, guint8 value) {
+void wp_voters_set(WpVoters *voters, guint64 key, guint value) {
     Generation *present = &voters->present;
     if (present->entries >= present->size / 4 * 3)
-        grow(present);
-    guint64 *slot = slot_for(present, key);
+        grow(voters);
+    guint64 *slot = slot_for(voters, present, key);
     present->entries += *slot == 0;
-    *slot = key | value;
+    *slot = (key & ~voters->value_mask) | (value & voters->value_mask);
 }
 
 #define SETS 4096

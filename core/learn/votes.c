@@ -15,7 +15,7 @@ typedef struct {
 typedef struct {
     WpPage *from, *to;
     guint64 visitor_key; /* its entry has a bit for each rule that this visitor has voted by */
-    guint64 address_key; /* its entry counts this rule's votes from the address */
+    guint64 address_key; /* its entry counts each rule's votes from the address */
 } Vote;
 
 typedef union {
@@ -35,7 +35,7 @@ static guint64 page_key(const WpVoting *voting, const WpPage *page) {
 }
 
 static VoterOnPage voter_on_page(const WpVoting *voting, const WpPage *page) {
-    return (PackedRecord){.byte = wp_voters_get(voting->voters, page_key(voting, page))}.record;
+    return (PackedRecord){.byte = (guint8)wp_voters_get(voting->voters, page_key(voting, page))}.record;
 }
 
 static void set_voter_on_page(const WpVoting *voting, const WpPage *page, VoterOnPage record) {
@@ -53,19 +53,21 @@ static gboolean find_vote(const WpVoting *voting, const WpTrailView *view, WpRul
     if (!vote->from || !vote->to || vote->from == vote->to)
         return FALSE;
     vote->visitor_key = todays_key(voting, voting->event->visitor, vote->from, vote->to, WP_RULE_COUNT);
-    vote->address_key = todays_key(voting, voting->event->address, vote->from, vote->to, rule);
+    vote->address_key = todays_key(voting, voting->event->address, vote->from, vote->to, 0);
     return TRUE;
+}
+
+static guint one_vote(WpRule rule) {
+    return 1U << rule * WP_VOTE_COUNT_BITS;
+}
+
+static guint votes_by(guint from_address, WpRule rule) {
+    return from_address >> rule * WP_VOTE_COUNT_BITS & ((1U << WP_VOTE_COUNT_BITS) - 1);
 }
 
 /* Whether the event's voter has a vote for the link today, by any rule. */
 static gboolean has_voted(const WpVoting *voting, const Vote *vote) {
-    if (!voting->event->address)
-        return wp_voters_get(voting->voters, vote->visitor_key) != 0;
-    for (WpRule rule = 0; rule < WP_RULE_COUNT; rule++)
-        if (wp_voters_get(voting->voters,
-                          todays_key(voting, voting->event->address, vote->from, vote->to, rule)))
-            return TRUE;
-    return FALSE;
+    return wp_voters_get(voting->voters, voting->event->address ? vote->address_key : vote->visitor_key) != 0;
 }
 
 /* Without a limit, one address could wear a page's votes away by leaving it for every other page. */
@@ -96,20 +98,30 @@ static void count(const WpVoting *voting, const Vote *vote, WpRule rule, gboolea
 
 void wp_votes_cast(const WpVoting *voting, WpTrailView *view) {
     view->votes_worth = 1;
+    Vote votes[WP_RULE_COUNT];
     for (WpRule rule = 0; rule < WP_RULE_COUNT; rule++) {
-        Vote vote;
-        if (!find_vote(voting, view, rule, &vote))
+        if (!find_vote(voting, view, rule, &votes[rule])) {
+            votes[rule].from = NULL;
+            continue;
+        }
+        wp_voters_prefetch(voting->voters, votes[rule].visitor_key);
+        wp_voters_prefetch(voting->voters, votes[rule].address_key);
+        wp_voters_prefetch(voting->voters, page_key(voting, votes[rule].from));
+    }
+    for (WpRule rule = 0; rule < WP_RULE_COUNT; rule++) {
+        const Vote vote = votes[rule];
+        if (!vote.from)
             continue;
         guint8 bit = (guint8)(1U << rule);
-        guint8 voted_by = wp_voters_get(voting->voters, vote.visitor_key);
-        guint8 from_address = wp_voters_get(voting->voters, vote.address_key);
-        if (voted_by & bit || from_address >= WP_VOTES_AN_ADDRESS)
+        guint voted_by = wp_voters_get(voting->voters, vote.visitor_key);
+        guint from_address = wp_voters_get(voting->voters, vote.address_key);
+        if (voted_by & bit || votes_by(from_address, rule) >= WP_VOTES_AN_ADDRESS)
             continue;
         gboolean is_first = !voting->is_flood && !has_voted(voting, &vote);
         gboolean evaporates = rule == WP_RULE_FREQUENCY && take_departure(voting, vote.from);
         wp_voters_set(voting->voters, vote.visitor_key, voted_by | bit);
         if (voting->event->address)
-            wp_voters_set(voting->voters, vote.address_key, from_address + 1);
+            wp_voters_set(voting->voters, vote.address_key, from_address + one_vote(rule));
         if (!voting->map_has_it)
             count(voting, &vote, rule, is_first, evaporates);
         else /* only differences of this count matter, and they must be as they were the first time */
@@ -191,9 +203,9 @@ void wp_votes_withdraw(const WpVoting *voting, WpTrailView *view) {
             continue;
         wp_voters_set(voting->voters, vote.visitor_key,
                       wp_voters_get(voting->voters, vote.visitor_key) & ~bit);
-        guint8 from_address = wp_voters_get(voting->voters, vote.address_key);
-        if (from_address)
-            wp_voters_set(voting->voters, vote.address_key, from_address - 1);
+        guint from_address = wp_voters_get(voting->voters, vote.address_key);
+        if (votes_by(from_address, rule))
+            wp_voters_set(voting->voters, vote.address_key, from_address - one_vote(rule));
         WpLink *link = link_voted_for(voting, view, rule, &vote);
         if (!link || link->votes[rule] == 0)
             continue;

@@ -5,6 +5,9 @@
 #include "core/learn/voters.h"
 
 #define WP_VOTES_AN_ADDRESS 20
+/* One entry of the voters has that count for every rule. */
+#define WP_VOTE_COUNT_BITS 5
+#define WP_VOTER_BITS (WP_RULE_COUNT * WP_VOTE_COUNT_BITS)
 
 typedef struct {
     WpMap *map;

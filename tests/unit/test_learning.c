@@ -2,6 +2,7 @@
 
 #include "core/learn/learning.h"
 #include "core/learn/voters.h"
+#include "core/learn/votes.h"
 #include "core/map/survey.h"
 #include "core/rank/suggest.h"
 
@@ -282,6 +283,25 @@ static void test_each_address_has_an_allowance_of_its_own(void) {
     g_assert_true(wp_quota_take(allowance, &(WpEvent){.time = NOON + 86400000, .address = 7}));
 }
 
+static void test_an_address_has_its_votes_by_each_rule(World *world, G_GNUC_UNUSED const void *data) {
+    static const WpPageId walks[][3] = {
+        {A, B}, {B, A}, {A, C, B}}; /* each votes for A to B by another rule */
+    guint64 visitor = 0;
+    for (gsize walk = 0; walk < G_N_ELEMENTS(walks); walk++)
+        for (int times = 0; times < 2 * WP_VOTES_AN_ADDRESS; times++) {
+            WpEvent event = {
+                .kind = WP_EVENT_VIEW, .visitor = ++visitor, .address = 7777, .value = WP_VIEW_SERVED};
+            for (int step = 0; step < 3 && (event.page = walks[walk][step]); step++) {
+                tell(world, event);
+                event.referrer = event.page;
+            }
+            world->time += 60000 + times % 3 * 200000; /* no robot's pace */
+        }
+    for (WpRule rule = 0; rule < WP_RULE_COUNT; rule++)
+        g_assert_cmpuint(votes(world, A, B, rule), ==, WP_VOTES_AN_ADDRESS);
+    g_assert_cmpuint(wp_links_find(&wp_map_page(world->map, A)->links, B)->visitors, ==, 1);
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/learning/allowance", test_each_address_has_an_allowance_of_its_own);
@@ -297,6 +317,7 @@ int main(int argc, char **argv) {
     ADD(test_merging_moves_votes_both_ways);
     ADD(test_loops_and_temporary_redirects_merge_nothing);
     ADD(test_the_weakest_link_and_the_idlest_visitor_give_way);
+    ADD(test_an_address_has_its_votes_by_each_rule);
     ADD(test_votes_equal_a_plain_count);
     ADD(test_a_flood_of_voters_does_not_repeat_a_recent_vote);
     return g_test_run();
