@@ -24,7 +24,7 @@
 #define CHECKPOINT_SECONDS 60
 #define LEASE_SECONDS (3 * CHECKPOINT_SECONDS)
 /* Keeps a checkpoint's transaction short, since clicks wait behind it. */
-#define MOST_UNSAVED_PAGES 10000
+#define MOST_UNSAVED_PAGES 20000
 
 struct WpLearner {
     WpStore *store;

@@ -233,8 +233,8 @@ WpFollower *wp_follower_load(WpStore *store, const WpFollowPlan *plan, GError **
     follower->facts_through =
         wp_sql_run(store, "SELECT coalesce((SELECT max(id) FROM event), expired_through) FROM state");
     if (plan->tallies)
-        follower->tallying =
-            wp_tallying_new(store, follower->map, plan->learn->most_visitors, plan->time_zone);
+        follower->tallying = wp_tallying_new(store, follower->map, plan->learn->most_visitors,
+                                             plan->time_zone, plan->sharing != NULL);
     if (!wp_sql_end(store, error))
         return NULL;
     follower->saved_through = checkpoint.saved_through;

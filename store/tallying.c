@@ -5,9 +5,10 @@
 #include "store/time_zone.h"
 #include "store/totals.h"
 
-/* Other writers wait while these are saved. */
+/* Other writers wait while these are saved. Each takes 100 bytes, so a small site's server keeps fewer. */
 #define CHANGES_A_SAVE 100000U
-#define MOST_CHANGES (4 * CHANGES_A_SAVE)
+#define FEWEST_CHANGES_A_SAVE 12500U
+#define MOST_CHANGES 400000U
 /* Bounds a start on a busy site, where some client is at it all day. */
 #define MOST_REPLAYED 1000000
 
@@ -17,13 +18,17 @@ struct WpTallying {
     WpLedger *ledger;
     WpTally *tally; /* NULL once the ledger was let go */
     gint64 start, saved_through;
-    guint full_at;
+    guint changes_a_save, full_at;
 };
 
-WpTallying *wp_tallying_new(WpStore *store, const WpMap *map, guint most_visitors, const char *time_zone) {
+WpTallying *wp_tallying_new(WpStore *store, const WpMap *map, guint most_visitors, const char *time_zone,
+                            gboolean is_server) {
     WpTallying *tallying = g_new(WpTallying, 1);
     *tallying = (WpTallying){.store = store,
                              .time_zone = time_zone ? time_zone : "",
+                             .changes_a_save =
+                                 is_server ? CLAMP(map->pages->len, FEWEST_CHANGES_A_SAVE, CHANGES_A_SAVE)
+                                           : CHANGES_A_SAVE,
                              .ledger = wp_ledger_new(),
                              .start = wp_sql_run(store, "SELECT tally_from - 1 FROM state")};
     tallying->tally = wp_tally_new(map, most_visitors, tallying->ledger);
@@ -99,8 +104,8 @@ gboolean wp_tallying_write(WpTallying *tallying, gint64 position, gint64 replay_
 void wp_tallying_note_saved(WpTallying *tallying, gint64 position) {
     tallying->saved_through = MAX(tallying->saved_through, position);
     wp_ledger_drop_through(tallying->ledger, tallying->saved_through);
-    if (wp_ledger_length(tallying->ledger) < CHANGES_A_SAVE)
-        tallying->full_at = CHANGES_A_SAVE;
+    if (wp_ledger_length(tallying->ledger) < tallying->changes_a_save)
+        tallying->full_at = tallying->changes_a_save;
 }
 
 gboolean wp_totals_are_behind(WpStore *store) {

@@ -12,7 +12,8 @@
 typedef struct WpTallying WpTallying;
 
 /* In a transaction. `time_zone` is for a store that has none yet. */
-WpTallying *wp_tallying_new(WpStore *store, const WpMap *map, guint most_visitors, const char *time_zone);
+WpTallying *wp_tallying_new(WpStore *store, const WpMap *map, guint most_visitors, const char *time_zone,
+                            gboolean is_server);
 void wp_tallying_free(WpTallying *tallying);
 
 /* It must hear every reader's event after this one, which rebuilds the visits that were open. */

@@ -52,6 +52,16 @@ WpSumTable *wp_sum_table_new(WpSumShape shape) {
     return table;
 }
 
+void wp_sum_table_reserve(WpSumTable *table, guint rows) {
+    if (rows > table->room)
+        make_room(table, 1U << g_bit_storage(rows - 1));
+}
+
+void wp_sum_table_empty(WpSumTable *table) {
+    table->length = 0;
+    memset(table->slots, 0, SLOTS_A_ROW * (gsize)table->room * sizeof *table->slots);
+}
+
 void wp_sum_table_free(WpSumTable *table) {
     g_free(table->keys);
     g_free(table->counts);

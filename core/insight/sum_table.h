@@ -27,6 +27,9 @@ typedef struct {
 } WpSumTable;
 
 WpSumTable *wp_sum_table_new(WpSumShape shape);
+/* Growing is dearer than filling, so these make room for so many rows at once, and keep the room. */
+void wp_sum_table_reserve(WpSumTable *table, guint rows);
+void wp_sum_table_empty(WpSumTable *table);
 void wp_sum_table_free(WpSumTable *table);
 gsize wp_sum_table_size(const WpSumTable *table);
 

@@ -4,7 +4,6 @@
 #include <math.h>
 #include <string.h>
 
-#define KEPT 128
 /* Newcomers get this much room in which to prove themselves before the weakest are dropped. */
 #define ON_TRIAL 32
 
@@ -64,12 +63,12 @@ WpCooccurrence *wp_cooccurrences_ensure(WpCooccurrences *row, WpPageId to, guint
     guint place = place_in_row(row, to);
     if (place < row->count && row->items[place].to == to)
         return &row->items[place];
-    if (row->count == KEPT + ON_TRIAL) {
+    if (row->count == WP_MOST_COOCCURRENCES) {
         drop_weakest(row, min_visitors);
         place = place_in_row(row, to);
     }
     if (row->count == row->capacity) {
-        row->capacity = (guint16)MIN(row->capacity + row->capacity / 2 + 4, KEPT + ON_TRIAL);
+        row->capacity = (guint16)MIN(row->capacity + row->capacity / 2 + 4, WP_MOST_COOCCURRENCES);
         row->items = g_renew(WpCooccurrence, row->items, row->capacity);
     }
     WpCooccurrence *pair = &row->items[place];

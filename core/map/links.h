@@ -8,6 +8,7 @@
  * memory follows the pages and not the traffic. Weights are in the scale of the page's links, and evaporate
  * with them. */
 
+#define WP_MOST_COOCCURRENCES 160 /* in a row */
 #define WP_REMEMBERED_VOTERS 3
 
 typedef struct {

@@ -145,15 +145,19 @@ static double score_cooccurrences(const WpRankRequest *request, guint back, doub
     const WpCooccurrences *row = &links->cooccurrences;
     double prior = request->weights[WP_WEIGHT_AHEAD_PRIOR] * links->scale;
     double ahead = prior;
-    for (guint i = 0; i < row->count; i++)
-        ahead += wp_pair_counts(request, &row->items[i]) ? row->items[i].ahead : 0;
+    const WpCooccurrence *counted[WP_MOST_COOCCURRENCES];
+    guint count = 0;
+    for (guint i = 0; i < row->count; i++) {
+        counted[count] = &row->items[i];
+        count += wp_pair_counts(request, &row->items[i]);
+    }
+    for (guint i = 0; i < count; i++)
+        ahead += counted[i]->ahead;
     gboolean is_entry = request->has_whole_trail && back == request->length - 1;
     double per_ahead = weight * (is_entry ? request->weights[WP_WEIGHT_ENTRY_PAGE] : 1) / ahead;
     double per_together = weight / (row->presence + TOGETHER_PRIOR * links->scale);
-    for (guint i = 0; i < row->count; i++) {
-        const WpCooccurrence *pair = &row->items[i];
-        if (!wp_pair_counts(request, pair))
-            continue;
+    for (guint i = 0; i < count; i++) {
+        const WpCooccurrence *pair = counted[i];
         float *sums = wp_scores_of(scores, pair->to)->sums;
         sums[back == 0 ? AHEAD_OF_PAGE : AHEAD_OF_TRAIL] += (float)(pair->ahead * per_ahead);
         sums[TOGETHER] += (float)(pair->together * per_together);

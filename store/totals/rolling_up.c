@@ -160,8 +160,9 @@ static void sum_leaders(Sum *sum) {
     }
     wp_sum_table_pack(shortcuts, sum->blocks[WP_SUM_LEADING_SHORTCUTS]);
     const GArray *blocks = sum->blocks[WP_SUM_WAYS];
+    g_autoptr(WpSumTable) ways = wp_sum_table_new(wp_sum_shape(WP_SUM_LEADING_WAYS));
     for (guint next = 0; next < blocks->len && !wp_is_stopped(sum->stop);) {
-        g_autoptr(WpSumTable) ways = wp_sum_table_new(wp_sum_shape(WP_SUM_LEADING_WAYS));
+        wp_sum_table_empty(ways);
         for (; next < blocks->len && ways->length < SLICE_ROWS; next++) {
             const GByteArray *bytes = g_array_index(blocks, WpSumBlock, next).bytes;
             wp_sum_block_unpack(wp_sum_shape(WP_SUM_WAYS), bytes->data, bytes->len, 0, G_MAXUINT32,
@@ -186,8 +187,9 @@ static void take_without_hour(const WpSumRow *row, void *table) {
 
 static void sum_kind(Sum *sum, WpSumKind kind, WpSumKind source, WpTakeSumRow take) {
     g_autoptr(GArray) ends = slice(sum, source, sum->span.level - 1);
+    g_autoptr(WpSumTable) table = wp_sum_table_new(wp_sum_shape(kind));
     for (guint i = 0; i < ends->len && !wp_is_stopped(sum->stop); i++) {
-        g_autoptr(WpSumTable) table = wp_sum_table_new(wp_sum_shape(kind));
+        wp_sum_table_empty(table);
         WpScan scan = scan_of_slice(source, ends, i, take, table);
         wp_blocks_scan(sum->store, sum->parts, &scan);
         wp_sum_table_pack(table, sum->blocks[kind]);

@@ -114,6 +114,7 @@ static void add_run(WpStore *store, WpSumKind kind, WpDay day, WpSumTable *table
 
 static void save_table(WpStore *store, Fates *fates, WpDay day, const WpSumTable *given, WpTakeSumRow take) {
     g_autoptr(WpSumTable) table = fates->table = wp_sum_table_new(wp_sum_shape(fates->kind));
+    wp_sum_table_reserve(table, given->length);
     wp_sum_table_each(given, take, fates);
     if (table->length > 0)
         add_run(store, fates->kind, day, table);
