@@ -3,14 +3,7 @@
  * Ownership: the plan and the store are its own until wp_forward_crawler_free.
  * Threads:   any. Only drop_host and free wait. */
 #pragma once
-#include "ingest/crawl_plan.h"
-
-typedef struct {
-    WpLiveMap *live_map;
-    const WpCrawlSettings *settings;
-    const WpParseSettings *reading;
-    WpFetchPlan fetching; /* whom to trust, and where to connect */
-} WpForwardCrawlPlan;
+#include "ingest/forward_crawl.h"
 
 typedef struct WpForwardCrawler WpForwardCrawler;
 
