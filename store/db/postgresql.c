@@ -1,187 +1,9 @@
 #include "store/db/postgresql.h"
 
-#include <errno.h>
-#include <libpq-fe.h>
-#include <poll.h>
 #include <string.h>
 
 #include "core/error.h"
-
-#define CONNECT_SECONDS 4
-/* The kernel of a frozen server still answers TCP's probes, so only its silence gives it away. */
-#define SILENCE_SECONDS 10
-#define OLDEST_SERVER 140000
-#define LOCK_NOT_AVAILABLE "55P03"
-
-/* Every statement is written for an index. Left to its statistics, PostgreSQL would keep the plan that it
- * made while a table was empty. */
-static const char SETTINGS[] =
-    "SET lock_timeout = '5s'; SET idle_session_timeout = 0;"
-    "SET idle_in_transaction_session_timeout = '10min'; SET client_connection_check_interval = '2s';"
-    "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3;"
-    "SET tcp_user_timeout = '30s'; SET client_min_messages = error;"
-    "SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; SET jit = off;"
-    "SET max_parallel_workers_per_gather = 0";
-
-/* The session: one connection, on which nothing waits without end. Every error is one line that begins
- * "cannot use" and `shown`. After one, close the session. */
-
-typedef struct {
-    PGconn *conn;      /* NULL while closed; else non-blocking and in pipeline mode */
-    const char *shown; /* the URL without its password */
-    gboolean has_opened;
-    gboolean has_no_timeout;              /* a statement may take any time */
-    gboolean lacks_database, lacks_table; /* as of the last failure */
-} Session;
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(PGresult, PQclear)
-
-typedef struct {
-    const char *state; /* how an SQLSTATE begins */
-    WpErrorCode code;
-    const char *cure;
-} Diagnosis;
-
-static const Diagnosis *diagnose(const char *state) {
-    static const Diagnosis known[] = {
-        {"28", WP_ERROR_FAILED, "check the user, and give its password in PGPASSWORD or ~/.pgpass"},
-        {"3D", WP_ERROR_FAILED, "create the database with createdb, or name another with --db"},
-        {"3F", WP_ERROR_FAILED, "make this user the owner of the database"},
-        {"42501", WP_ERROR_FAILED, "make this user the owner of the database and its tables"},
-        {LOCK_NOT_AVAILABLE, WP_ERROR_STORE_TROUBLE,
-         "the database is locked, so end the other program that holds it"},
-        {"25006", WP_ERROR_STORE_TROUBLE, "name the primary server, which takes writes"},
-        {"53", WP_ERROR_STORE_TROUBLE, "check the server's disk, memory and max_connections"},
-        {"08", WP_ERROR_STORE_TROUBLE, NULL},
-        {"25P03", WP_ERROR_STORE_TROUBLE, NULL},
-        {"40", WP_ERROR_STORE_TROUBLE, NULL},
-        {"57", WP_ERROR_STORE_TROUBLE, NULL},
-        {"58", WP_ERROR_STORE_TROUBLE, NULL},
-        {"", WP_ERROR_FAILED, "restore it from a backup, or name another with --db"},
-    };
-    const Diagnosis *diagnosis = known;
-    while (!g_str_has_prefix(state, diagnosis->state))
-        diagnosis++;
-    return diagnosis;
-}
-
-static gboolean explain(const Session *session, const char *state, const char *message, GError **error) {
-    const Diagnosis *diagnosis = diagnose(state);
-    g_autofree char *cause = g_utf8_make_valid(message, (gssize)strcspn(message, "\n"));
-    g_set_error(error, WP_ERROR, diagnosis->code, "cannot use %s: %s; %s", session->shown, cause,
-                diagnosis->cure ? diagnosis->cure : "check that PostgreSQL runs and can be reached");
-    return FALSE;
-}
-
-/* Explains a failed result, or with NULL the connection's own failure. Gives FALSE. */
-static gboolean session_fail(const Session *session, const PGresult *result, GError **error) {
-    const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
-    return state ? explain(session, state, PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY), error)
-                 : explain(session, "08", PQerrorMessage(session->conn), error);
-}
-
-/* libpq tells why the server turned a connection away only in a verbose message, which can be asked for
- * only after the first attempt. */
-static const char *reason_for_refusal(PGconn *conn) {
-    static const char *const lasting[] = {"28P01", "28000", "3D000", "42501"};
-    if (PQconnectionNeedsPassword(conn))
-        return "28";
-    PQsetErrorVerbosity(conn, PQERRORS_VERBOSE);
-    PQreset(conn);
-    for (gsize i = 0; i < G_N_ELEMENTS(lasting); i++) {
-        g_autofree char *mark = g_strdup_printf(" %s: ", lasting[i]);
-        if (strstr(PQerrorMessage(conn), mark))
-            return lasting[i];
-    }
-    return "08";
-}
-
-static void ignore_notice(G_GNUC_UNUSED void *data, G_GNUC_UNUSED const char *message) {
-}
-
-static gboolean connect_to(Session *session, const char *url, GError **error) {
-    /* The URL may override what stands before it. */
-    const char *const names[] = {"connect_timeout",  "keepalives_idle",  "keepalives_interval",
-                                 "keepalives_count", "tcp_user_timeout", "fallback_application_name",
-                                 "dbname",           "client_encoding",  NULL};
-    const char *const values[] = {
-        G_STRINGIFY(CONNECT_SECONDS), "10", "5", "3", "30000", "wornpath", url, "UTF8", NULL};
-    gint64 start = g_get_monotonic_time();
-    session->conn = PQconnectdbParams(names, values, TRUE);
-    PQsetNoticeProcessor(session->conn, ignore_notice, NULL);
-    session->lacks_database = FALSE;
-    if (PQstatus(session->conn) == CONNECTION_OK)
-        return TRUE;
-    g_autofree char *message = g_strdup(PQerrorMessage(session->conn));
-    gboolean was_answered = g_get_monotonic_time() - start < (gint64)CONNECT_SECONDS * G_USEC_PER_SEC / 2;
-    const char *reason = was_answered ? reason_for_refusal(session->conn) : "08";
-    session->lacks_database = g_str_equal(reason, "3D000");
-    return explain(session, session->has_opened ? "08" : reason, message, error);
-}
-
-/* The statement that tells the server of `has_no_timeout`. */
-static const char *timeout_statement(const Session *session) {
-    return session->has_no_timeout ? "SET statement_timeout = 0" : "SET statement_timeout = '10min'";
-}
-
-/* Sends what is queued, and waits until PQgetResult would not. */
-static gboolean session_await(Session *session, GError **error) {
-    while (PQisBusy(session->conn)) {
-        int unsent = PQflush(session->conn);
-        if (unsent < 0)
-            return session_fail(session, NULL, error);
-        if (!PQisBusy(session->conn)) /* flushing reads too */
-            break;
-        struct pollfd socket = {.fd = PQsocket(session->conn), .events = unsent ? POLLIN | POLLOUT : POLLIN};
-        int ready = poll(&socket, 1, session->has_no_timeout ? -1 : SILENCE_SECONDS * 1000);
-        if (ready == 0)
-            return explain(session, "08",
-                           "the server has not answered for " G_STRINGIFY(SILENCE_SECONDS) " seconds", error);
-        if (ready < 0 && errno != EINTR)
-            return explain(session, "08", g_strerror(errno), error);
-        if (!PQconsumeInput(session->conn))
-            return session_fail(session, NULL, error);
-    }
-    return TRUE;
-}
-
-/* Runs any number of statements. Nothing may be under way. */
-static gboolean session_run_script(Session *session, const char *text, GError **error) {
-    if (!PQexitPipelineMode(session->conn) || !PQsendQuery(session->conn, text))
-        return session_fail(session, NULL, error);
-    while (session_await(session, error)) {
-        g_autoptr(PGresult) result = PQgetResult(session->conn);
-        if (!result)
-            return PQenterPipelineMode(session->conn) || session_fail(session, NULL, error);
-        if (PQresultStatus(result) == PGRES_FATAL_ERROR)
-            return session_fail(session, result, error);
-    }
-    return FALSE;
-}
-
-/* A refusal of the user or the database is WP_ERROR_FAILED the first time. All else is trouble. */
-static gboolean session_open(Session *session, const char *url, GError **error) {
-    if (!connect_to(session, url, error))
-        return FALSE;
-    const char *encoding = PQparameterStatus(session->conn, "server_encoding");
-    if (g_strcmp0(encoding, "UTF8") != 0)
-        return wp_fail(error,
-                       "cannot use %s: its encoding is %s; make a database with createdb --encoding=UTF8 "
-                       "--template=template0",
-                       session->shown, encoding);
-    if (PQserverVersion(session->conn) < OLDEST_SERVER)
-        return wp_fail(error, "cannot use %s: its PostgreSQL is too old; use version %d or later",
-                       session->shown, OLDEST_SERVER / 10000);
-    session->has_opened = TRUE;
-    PQsetnonblocking(session->conn, TRUE);
-    return session_run_script(session, SETTINGS, error) &&
-           session_run_script(session, timeout_statement(session), error);
-}
-
-/* For an idle session: FALSE if the server has hung up. */
-static gboolean session_is_alive(Session *session) {
-    return poll(&(struct pollfd){.fd = PQsocket(session->conn), .events = POLLRDHUP}, 1, 0) <= 0;
-}
+#include "store/db/pg_session.h"
 
 /* Values in PostgreSQL's binary form. */
 
@@ -276,7 +98,7 @@ typedef struct {
 } Statement;
 
 typedef struct {
-    Session session;
+    WpPgSession session;
     char *url;
     GHashTable *statements; /* by the address of their text */
     guint unanswered;       /* commands in the pipeline */
@@ -314,16 +136,16 @@ static gboolean hang_up(Connection *connection) {
 static gboolean fail(WpStore *store, const PGresult *result) {
     Connection *connection = store->connection;
     const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
-    connection->was_locked_out = g_strcmp0(state, LOCK_NOT_AVAILABLE) == 0;
+    connection->was_locked_out = g_strcmp0(state, WP_PG_LOCK_NOT_AVAILABLE) == 0;
     connection->session.lacks_table = g_strcmp0(state, UNDEFINED_TABLE) == 0;
-    session_fail(&connection->session, result, &store->failure);
+    wp_pg_session_fail(&connection->session, result, &store->failure);
     return hang_up(connection);
 }
 
 /* A command's results end with NULL. */
 static gboolean take_result(WpStore *store, PGresult **result) {
     Connection *connection = store->connection;
-    if (!session_await(&connection->session, &store->failure))
+    if (!wp_pg_session_await(&connection->session, &store->failure))
         return hang_up(connection);
     g_autoptr(PGresult) taken = PQgetResult(connection->session.conn);
     if (taken ? PQresultStatus(taken) == PGRES_FATAL_ERROR
@@ -396,20 +218,20 @@ static gboolean renew_hold(WpStore *store) {
     for (const gint64 *key = store->held; key && *key; key++)
         g_string_append_printf(
             locks, "; SELECT pg_advisory_lock_shared(CAST(%" G_GINT64_FORMAT " AS BIGINT))", *key);
-    return !store->held || session_run_script(&connection->session, locks->str, &store->failure);
+    return !store->held || wp_pg_session_run_script(&connection->session, locks->str, &store->failure);
 }
 
 /* Outside a transaction, nothing is lost by a new session, but the import lock. */
 static gboolean ensure_session(WpStore *store) {
     Connection *connection = store->connection;
-    Session *session = &connection->session;
+    WpPgSession *session = &connection->session;
     if (!clear_the_way(store))
         return FALSE;
-    if (session->conn && (connection->is_in_transaction || session_is_alive(session)))
+    if (session->conn && (connection->is_in_transaction || wp_pg_session_is_alive(session)))
         return TRUE;
     hang_up(connection);
     if (!connection->is_in_transaction && !connection->has_import_lock)
-        return (session_open(session, connection->url, &store->failure) && renew_hold(store)) ||
+        return (wp_pg_session_open(session, connection->url, &store->failure) && renew_hold(store)) ||
                hang_up(connection);
     wp_sql_fail(store, WP_ERROR_STORE_TROUBLE, "cannot use %s: the connection was lost; try again",
                 store->location);
@@ -497,7 +319,7 @@ static WpRows *bind_values(WpStore *store, const char *text, const WpSqlValue *v
 static void script(WpStore *store, const char *text) {
     Connection *connection = store->connection;
     if (ensure_session(store) && empty_pipeline(store) &&
-        !session_run_script(&connection->session, text, &store->failure))
+        !wp_pg_session_run_script(&connection->session, text, &store->failure))
         hang_up(connection);
 }
 
@@ -617,7 +439,7 @@ static gboolean is_held(WpStore *store, guint32 number, guint32 but_by) {
 
 static void lift_timeout(WpStore *store, gboolean is_lifted) {
     ((Connection *)store->connection)->session.has_no_timeout = is_lifted;
-    wp_sql_script(store, timeout_statement(&((Connection *)store->connection)->session));
+    wp_sql_script(store, wp_pg_timeout_statement(&((Connection *)store->connection)->session));
 }
 
 /* Writes the small tables of keys afresh, without their dead rows. The log is not ours to purge. */
