@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/arrays.h"
+#include "store/db/sqlite.h"
 #include "store/owner.h"
 #include "store/rows.h"
 
@@ -277,13 +278,17 @@ WpCheckpoint wp_checkpoint_load(WpStore *store, WpMap *map) {
                           .replay_from = wp_sql_run(store, "SELECT replay_from FROM state")};
 }
 
-/* A process's unsaved pages are all that changed since it last loaded or saved, so they also cover
- * whatever another process has saved in between. */
+#define PAGES_OF_A_LARGE_CHECKPOINT 5000
+
 WP_DEFINE_RISING(by_id, WpPageId, )
 
+/* A process's unsaved pages are all that changed since it last loaded or saved, so they also cover
+ * whatever another process has saved in between. */
 gboolean wp_checkpoint_save(WpStore *store, const WpMap *map, WpCheckpoint checkpoint, gint64 holder,
                             guint lease_seconds, gboolean *saved, GError **error) {
     wp_sql_begin_writing(store);
+    if (!wp_sql_is_postgresql(store)) /* the next is likely to be as large */
+        wp_sqlite_size_journal(store, map->unsaved->len >= PAGES_OF_A_LARGE_CHECKPOINT);
     *saved =
         wp_sql_run(
             store,

@@ -389,11 +389,14 @@ void wp_sqlite_set_counter(WpStore *store, const char *table, gint64 last) {
     wp_sql_run(store, "INSERT INTO sqlite_sequence VALUES (?1, ?2)", table, last);
 }
 
-/* The write-ahead log keeps room for a large map's checkpoint, since growing it again is slow. */
 void wp_sqlite_configure(WpStore *store) {
-    wp_sql_script(
-        store,
-        "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 134217728");
+    wp_sql_script(store, "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON");
+    wp_sqlite_size_journal(store, FALSE);
+}
+
+void wp_sqlite_size_journal(WpStore *store, gboolean is_large) {
+    wp_sql_script(store, is_large ? "PRAGMA journal_size_limit = 134217728"
+                                  : "PRAGMA journal_size_limit = 16777216");
 }
 
 void wp_sqlite_watch_place(WpStore *store) {

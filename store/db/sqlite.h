@@ -10,6 +10,10 @@ gboolean wp_sqlite_connect(WpStore *store, const char *path, GError **error);
 /* Sets up a connection to what is known to be a store. */
 void wp_sqlite_configure(WpStore *store);
 
+/* The room that the write-ahead log keeps. Growing it is slow, but deleted rows linger in what goes unused.
+ */
+void wp_sqlite_size_journal(WpStore *store, gboolean is_large);
+
 /* From now on nothing is written to a file that was deleted, renamed or replaced, and the connection goes
  * over to the copy that wp_sqlite_rescue makes of it, in any process. */
 void wp_sqlite_watch_place(WpStore *store);
