@@ -31,6 +31,7 @@ typedef struct {
     struct {
         gboolean is_listable;
         gboolean has_changed; /* since it was last relayed */
+        gboolean is_new;      /* it was not relayed lately, and so counts as changed */
         guint title;          /* its g_str_hash */
         WpCopy *copy;         /* NULL if it needed no parsing */
     } page;                   /* in the body */
@@ -174,7 +175,8 @@ static void look_at_body(WpInspector *inspector, Item *item) {
         now.is_listable = wp_copy_is_listable(copy);
         now.title = g_str_hash(copy->title ? copy->title : "");
         now.content = digest_content(copy);
-        item->page.has_changed = last->page != now.page || last->content != now.content;
+        item->page.is_new = last->page != now.page;
+        item->page.has_changed = item->page.is_new || last->content != now.content;
         *last = now;
     }
     item->page.is_listable = last->is_listable;
@@ -351,9 +353,9 @@ static gboolean is_news(const Item *item) {
     return stored && kind && kind != stored->kind;
 }
 
-/* A page that was not relayed lately counts as changed, though the store may well have it. */
+/* Not for one that was seen to change: the crawler may be about to store what it has changed back from. */
 static gboolean is_as_stored(const Item *item) {
-    return item->page.copy && item->stored && wp_store_digest_copy(item->page.copy) == item->stored->digest;
+    return item->page.is_new && item->stored && wp_store_digest_copy(item->page.copy) == item->stored->digest;
 }
 
 static gboolean keep_copy(WpInspector *inspector, Item *item, GError **error) {

@@ -50,6 +50,30 @@ WpSniff wp_sniff(const guint8 *start, gsize length, gboolean is_whole_body) {
     return WP_SNIFF_FRAGMENT;
 }
 
+static gboolean holds(const char *text, const char *end, const char *word) {
+    for (gsize length = strlen(word); text + length <= end; text++)
+        if (g_ascii_strncasecmp(text, word, length) == 0)
+            return TRUE;
+    return FALSE;
+}
+
+gboolean wp_may_say_noindex(const GByteArray *html) {
+    if (html->len == 0)
+        return FALSE;
+    const char *text = (const char *)html->data, *end = text + html->len;
+    if (memchr(text, 0, (gsize)(end - text))) /* UTF-16 */
+        return TRUE;
+    while ((text = memchr(text, '<', (gsize)(end - text))) && end - ++text > 4) {
+        if ((*text | 0x20) != 'm' || g_ascii_strncasecmp(text, "meta", 4) != 0)
+            continue;
+        const char *tag_end = memchr(text, '>', (gsize)(end - text));
+        if (!tag_end || holds(text, tag_end, "noindex") || holds(text, tag_end, "none"))
+            return TRUE;
+        text = tag_end;
+    }
+    return FALSE;
+}
+
 /* A gzip stream can run on without giving any text. */
 #define MOST_HELD_BYTES (64 * 1024)
 
@@ -64,6 +88,25 @@ struct WpFilter {
     guint8 start[WP_SNIFF_BYTES];
 };
 
+static gsize copy_room(const WpFilter *filter) {
+    gsize most = filter->plan.copy_bytes;
+    return filter->copy ? (filter->plan.glances ? MIN(most, WP_GLANCE_BYTES) : most) - filter->copy->len : 0;
+}
+
+static void end_glance(WpFilter *filter) {
+    if (filter->plan.glances && filter->copy && !wp_may_say_noindex(filter->copy))
+        g_clear_pointer(&filter->copy, g_byte_array_unref);
+    filter->plan.glances = FALSE;
+}
+
+static void copy_text(WpFilter *filter, const guint8 *text, gsize length) {
+    for (gsize taken; (taken = MIN(length, copy_room(filter))) > 0; text += taken, length -= taken) {
+        g_byte_array_append(filter->copy, text, (guint)taken);
+        if (copy_room(filter) == 0)
+            end_glance(filter);
+    }
+}
+
 static gsize take_text(const guint8 *text, gsize length, void *data) {
     WpFilter *filter = data;
     if (!filter->sniff) {
@@ -71,11 +114,8 @@ static gsize take_text(const guint8 *text, gsize length, void *data) {
         memcpy(filter->start + filter->start_length, text, taken);
         filter->start_length += taken;
     }
-    if (filter->copy && length > 0)
-        g_byte_array_append(filter->copy, text,
-                            (guint)MIN(length, filter->plan.copy_bytes - filter->copy->len));
-    return MAX(filter->sniff ? 0 : sizeof filter->start - filter->start_length,
-               filter->copy ? filter->plan.copy_bytes - filter->copy->len : 0);
+    copy_text(filter, text, length);
+    return MAX(filter->sniff ? 0 : sizeof filter->start - filter->start_length, copy_room(filter));
 }
 
 WpFilter *wp_filter_new(const WpFilterPlan *plan) {
@@ -143,7 +183,7 @@ static void feed(WpFilter *filter, const guint8 *bytes, gsize length, GByteArray
         take_text(bytes, length, filter);
     else if (!filter->sniff)
         wp_gzip_append_feed(filter->gzip, bytes, length, filter->changed);
-    else if (filter->copy && filter->copy->len < filter->plan.copy_bytes)
+    else if (copy_room(filter) > 0)
         wp_gzip_append_feed(filter->gzip, bytes, length, g_byte_array_set_size(filter->changed, 0));
 
     if (!filter->sniff) {
@@ -178,6 +218,7 @@ void wp_filter_feed(WpFilter *filter, const guint8 *bytes, gsize length, GByteAr
 }
 
 void wp_filter_finish(WpFilter *filter, gboolean is_whole, GByteArray *out) {
+    end_glance(filter);
     if (!filter->sniff)
         release(filter, is_whole ? wp_sniff(filter->start, filter->start_length, TRUE) : WP_SNIFF_FOREIGN,
                 out);

@@ -15,6 +15,11 @@ typedef enum {
 /* Always decides at the body's end, or once it has WP_SNIFF_BYTES. */
 WpSniff wp_sniff(const guint8 *start, gsize length, gboolean is_whole_body);
 
+/* Errs towards TRUE: the thread that parses the page decides. */
+gboolean wp_may_say_noindex(const GByteArray *html);
+
+#define WP_GLANCE_BYTES 8192
+
 typedef struct {
     gboolean is_gzip;
     gboolean takes_fragments; /* the client is known to show the body as a page, however it begins */
@@ -22,6 +27,7 @@ typedef struct {
     gsize copy_bytes;         /* how much of the text to keep for the inspector */
     WpGzipCache *cache;       /* may be NULL; it and `origin` outlive the filter */
     const char *origin;
+    gboolean glances; /* the text is kept only if its first WP_GLANCE_BYTES may say noindex */
 } WpFilterPlan;
 
 typedef struct WpFilter WpFilter;

@@ -21,6 +21,7 @@ struct WpPageRelay {
     WpPageChange change;
     WpSkip skip; /* of a page, as far as its headers tell */
     gboolean knows_change, is_missing, is_anonymous, is_to_be_offered;
+    gboolean needs_only_glance; /* it is offered only if it has a sign of noindex */
     WpSampleKey offer;
 };
 
@@ -140,17 +141,18 @@ static gboolean asks_plainly(const WpPageRelay *page) {
            g_str_equal(exchange->path, page->url.spelling ? page->url.spelling : page->url.path);
 }
 
-/* A crawler that came through us has stored the ETag of the page with a panel. */
+/* Not for a signed-in reader, who gets the same ETag after the page has been closed to strangers. */
 static gboolean is_as_crawled(const WpPageRelay *page) {
     const WpResponse *response = page->response;
     const char *etag = wp_response_header(response, "ETag");
-    if (!etag || response->status != 200 || wp_response_header(response, "X-Robots-Tag"))
+    if (!etag || !page->is_anonymous || page->reader->site->records_browsing ||
+        wp_response_header(response, "X-Robots-Tag") || wp_response_header(response, "Refresh"))
         return FALSE;
     guint32 known = wp_site_known_validators(page->reader, &page->url);
     const char *date = wp_response_header(response, "Last-Modified");
     if (known == wp_validators_digest(etag, date))
         return TRUE;
-    g_autofree char *marked = wp_etag_mark(etag);
+    g_autofree char *marked = wp_etag_mark(etag); /* as a crawler that came through us has stored it */
     return known == wp_validators_digest(marked, date);
 }
 
@@ -164,11 +166,8 @@ static gboolean wants_offer(WpPageRelay *page) {
         page->reader->site->records_browsing && page->response->status < 400 && page->reader->declines;
     page->is_anonymous = !declines && !exchange->connection->own_upstream &&
                          !wp_request_has_credentials(request) && asks_plainly(page);
-    WpSampler *sampler = wp_state_of(exchange)->sampler;
-    gint64 now = wp_loop_now(exchange->loop);
-    return wp_sampler_wants(sampler, &page->url, page->response, page->is_anonymous,
-                            wp_reader_can_prove(page->reader), now, &page->offer) &&
-           (!is_as_crawled(page) || wp_sampler_wants_crawled(sampler, page->offer, now));
+    return wp_sampler_wants(wp_state_of(exchange)->sampler, &page->url, page->response, page->is_anonymous,
+                            wp_reader_can_prove(page->reader), wp_loop_now(exchange->loop), &page->offer);
 }
 
 /* Takes `body`. */
@@ -284,6 +283,9 @@ static void plan_page(WpPageRelay *page, WpSkip skip) {
         report_view(page);
         return;
     }
+    page->needs_only_glance =
+        page->is_to_be_offered && is_as_crawled(page) &&
+        !wp_sampler_wants_crawled(wp_state_of(exchange)->sampler, page->offer, wp_loop_now(exchange->loop));
     page->knows_change = FALSE;
     page->filter = wp_filter_new(&(WpFilterPlan){
         .is_gzip = is_gzip,
@@ -294,6 +296,7 @@ static void plan_page(WpPageRelay *page, WpSkip skip) {
         .copy_bytes = page->is_to_be_offered && page->is_anonymous
                           ? wp_settings_of(exchange)->crawl.reading.page_bytes
                           : 0,
+        .glances = page->needs_only_glance,
     });
 }
 
@@ -385,7 +388,10 @@ void wp_page_relay_finish(WpPageRelay *page, gboolean is_whole, GByteArray *out)
         return;
     const WpLoop *loop = page->exchange->loop;
     g_autoptr(GByteArray) copy = wp_filter_steal_copy(page->filter);
-    if (wp_sampler_wants_body(wp_state_of(page->exchange)->sampler, copy, wp_loop_now(loop), &page->offer))
+    WpSampler *sampler = wp_state_of(page->exchange)->sampler;
+    if (page->needs_only_glance && !copy)
+        wp_sampler_note_taken(sampler, page->offer, wp_loop_now(loop));
+    else if (wp_sampler_wants_body(sampler, copy, wp_loop_now(loop), &page->offer))
         offer(page, g_steal_pointer(&copy));
 }
 

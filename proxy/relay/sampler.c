@@ -4,6 +4,7 @@
 #include <xxhash.h>
 
 #include "core/rate.h"
+#include "proxy/relay/filter.h"
 
 #define SLOTS 16384
 #define TURN_MS 1000
@@ -69,28 +70,6 @@ gboolean wp_sampler_wants_crawled(WpSampler *sampler, WpSampleKey key, gint64 no
                         SPOT_CHECKS_AT_ONCE);
 }
 
-static gboolean holds(const char *text, const char *end, const char *word) {
-    for (gsize length = strlen(word); text + length <= end; text++)
-        if (g_ascii_strncasecmp(text, word, length) == 0)
-            return TRUE;
-    return FALSE;
-}
-
-/* Errs towards TRUE: the thread that reads the page decides. */
-static gboolean may_say_noindex(const char *text, const char *end) {
-    if (memchr(text, 0, (gsize)(end - text))) /* UTF-16 */
-        return TRUE;
-    while ((text = memchr(text, '<', (gsize)(end - text))) && end - ++text > 4) {
-        if (g_ascii_strncasecmp(text, "meta", 4) != 0)
-            continue;
-        const char *tag_end = memchr(text, '>', (gsize)(end - text));
-        if (!tag_end || holds(text, tag_end, "noindex") || holds(text, tag_end, "none"))
-            return TRUE;
-        text = tag_end;
-    }
-    return FALSE;
-}
-
 gboolean wp_sampler_wants_body(WpSampler *sampler, const GByteArray *body, gint64 now, WpSampleKey *key) {
     if (key->is_urgent || !body || body->len == 0)
         return TRUE;
@@ -99,7 +78,7 @@ gboolean wp_sampler_wants_body(WpSampler *sampler, const GByteArray *body, gint6
     return slot->key.page != key->page || now - slot->made_at >= LATELY_MS ||
            (key->body != slot->key.body && slot->changes < CHANGES_OF_A_RESTLESS_PAGE) ||
            wp_rate_take(&sampler->repeats, now * 1000, G_USEC_PER_SEC / REPEATS_A_SECOND, REPEATS_AT_ONCE) ||
-           may_say_noindex((const char *)body->data, (const char *)body->data + body->len);
+           wp_may_say_noindex(body);
 }
 
 void wp_sampler_note_taken(WpSampler *sampler, WpSampleKey key, gint64 now) {

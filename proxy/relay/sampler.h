@@ -20,7 +20,7 @@ void wp_sampler_free(WpSampler *sampler);
 gboolean wp_sampler_wants(WpSampler *sampler, const WpUrl *url, const WpResponse *response,
                           gboolean is_anonymous, gboolean is_to_outsider, gint64 now, WpSampleKey *key);
 /* Asked after wp_sampler_wants, if the validators are those of the crawler's copy. Some origins keep them
- * when a page changes, so a few such responses are still wanted. */
+ * when a page changes, so a few such responses are still wanted whole. */
 gboolean wp_sampler_wants_crawled(WpSampler *sampler, WpSampleKey key, gint64 now);
 /* Asked after wp_sampler_wants, once the body is whole. FALSE if there is no time for a page that is as it
  * was, or that never is. One that may have turned `noindex` is always wanted. */

@@ -1,6 +1,7 @@
 """What the answers that pass through the proxy do to the stored pages."""
 
 import itertools
+import threading
 
 import pytest
 
@@ -239,6 +240,7 @@ def test_a_folder_under_try_follows_its_files(wornpath, tmp_path):
 
 MANY = [f"/many/{number}" for number in range(100)]  # well over the spot checks that are allowed at once
 NOINDEX = "<meta name=robots content=noindex>"
+FILLER = f"<style>{' ' * 10000}</style>"  # longer than what is searched of a page that is as crawled
 
 
 def serve_many(origin, headers):
@@ -265,11 +267,14 @@ def test_pages_that_are_as_crawled_are_not_fetched_again(wornpath, origin, heade
 
 
 @pytest.mark.parametrize("head, headers", [
-    (NOINDEX, {"ETag": '"2"'}),
-    (NOINDEX, {"ETag": '"1"', "Last-Modified": "Tue, 02 Jan 2024 00:00:00 GMT"}),
-    (NOINDEX, {}),
+    (FILLER + NOINDEX, {"ETag": '"2"'}),
+    (FILLER + NOINDEX, {"ETag": '"1"', "Last-Modified": "Tue, 02 Jan 2024 00:00:00 GMT"}),
+    (FILLER + NOINDEX, {}),
+    (NOINDEX, {"ETag": '"1"'}),
+    (NOINDEX + FILLER, {"ETag": '"1"'}),
     ("", {"ETag": '"1"', "X-Robots-Tag": "noindex"}),
-], ids=["etag", "date", "bare", "header"])
+    ("", {"ETag": '"1"', "Refresh": "0; url=/login"}),
+], ids=["etag", "date", "bare", "same", "same and long", "header", "refresh"])
 def test_one_view_withdraws_a_page_among_many_that_are_as_crawled(wornpath, origin, head, headers):
     serve_many(origin, {"ETag": '"1"'})
     wornpath.run("crawl", origin.url)
@@ -280,11 +285,49 @@ def test_one_view_withdraws_a_page_among_many_that_are_as_crawled(wornpath, orig
     eventually(lambda: set(public(wornpath)) == {"/", *MANY[:-1]})
 
 
-def test_a_spot_check_finds_a_noindex_under_the_same_etag(wornpath, origin):
+def test_a_spot_check_finds_a_late_noindex_under_the_same_etag(wornpath, origin):
     serve_many(origin, {"ETag": '"1"'})
     wornpath.run("crawl", origin.url)
     proxy = wornpath.reverse(origin, {"crawl.enabled": "off"})
     catch_up(proxy)
-    origin.page(MANY[-1], MANY[-1], head=NOINDEX, headers={"ETag": '"1"'})
-    visit_many(proxy)
-    visit_until(proxy, MANY[-1], lambda: MANY[-1] not in public(wornpath))
+    origin.page(MANY[-1], MANY[-1], head=FILLER + NOINDEX, headers={"ETag": '"1"'})
+    proxy.navigate(MANY[-1])
+    eventually(lambda: MANY[-1] not in public(wornpath))
+
+
+def test_a_signed_in_view_finds_that_a_page_with_the_same_etag_was_closed(wornpath, origin):
+    def answer(request, handler):
+        status = 200 if "Cookie" in request.headers else 401
+        handler.respond(html_page(MANY[-1]), status=status, headers={"ETag": '"1"'})
+
+    serve_many(origin, {"ETag": '"1"'})
+    proxy = serve_crawled(wornpath, origin, MANY, {"crawl.check": "off"})
+    origin.handle(MANY[-1], answer)
+    for path in MANY:
+        proxy.navigate(path, headers=SIGNED_IN)
+    eventually(lambda: MANY[-1] not in public(wornpath))
+
+
+@pytest.mark.parametrize("etags", [0, 1], ids=["bare", "etag"])
+def test_a_page_that_changes_back_during_its_recheck_is_read_again(wornpath, site, etags):
+    is_asked, has_changed_back = threading.Event(), threading.Event()
+
+    def draft(request, handler):
+        if request.headers["User-Agent"].startswith("wornpath/"):
+            is_asked.set()
+            has_changed_back.wait()
+        handler.respond(html_page("Draft"), headers=[("ETag", '"2"')] * etags)
+
+    site.page("/a", "A", headers=[("ETag", '"1"')] * etags)
+    proxy = serve_crawled(wornpath, site, ["/a", "/b"], {"crawl.check": "off"})
+    site.handle("/a", draft)
+    proxy.navigate("/a")
+    eventually(is_asked.is_set)
+    site.page("/a", "A", headers=[("ETag", '"1"')] * etags)
+    proxy.navigate("/a")
+    site.serve("/b", status=404)
+    proxy.navigate("/b")
+    eventually(lambda: "/b" not in public(wornpath))  # so the view before it has been inspected
+    asked = fetched_by_us(site).count("/a")
+    has_changed_back.set()
+    eventually(lambda: fetched_by_us(site).count("/a") > asked and public(wornpath)["/a"] == "A")

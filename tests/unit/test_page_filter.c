@@ -188,13 +188,31 @@ static gboolean page_gains_the_panel_and_is_copied(GRand *rand) {
     guint copy_bytes = (guint)PICK(rand, 1, 100, 1000000);
     g_autoptr(GByteArray) text = random_text(rand, is_fragment ? "<li>" : " <!-- note --><!DOCTYPE html>");
     g_autoptr(GByteArray) body = is_gzip ? random_gzip(rand, text, 1) : bytes_of(text->data, text->len);
-    g_autoptr(WpFilter) filter =
-        wp_filter_new(&(WpFilterPlan){is_gzip, is_fragment, g_string_new(PANEL), copy_bytes, NULL, NULL});
+    g_autoptr(WpFilter) filter = wp_filter_new(
+        &(WpFilterPlan){is_gzip, is_fragment, g_string_new(PANEL), copy_bytes, NULL, NULL, FALSE});
     g_autoptr(GByteArray) out = filter_in_pieces(rand, filter, body, TRUE);
     g_autoptr(GByteArray) decoded = is_gzip ? g_byte_array_new() : g_byte_array_ref(out);
     g_autoptr(GByteArray) copy = wp_filter_steal_copy(filter);
     g_autoptr(GByteArray) start = bytes_of(text->data, MIN(text->len, copy_bytes));
     return (!is_gzip || gunzip(out, decoded) == 1) && are_equal(copy, start) &&
+           are_equal(decoded, g_byte_array_append(text, (const guint8 *)PANEL, strlen(PANEL)));
+}
+
+static gboolean glance_keeps_only_an_early_noindex(GRand *rand) {
+    gboolean is_gzip = g_rand_boolean(rand);
+    gboolean has_noindex = g_rand_boolean(rand);
+    int gap = PICK(rand, 0, 3000, WP_GLANCE_BYTES - 20, WP_GLANCE_BYTES, 100000);
+    g_autofree char *html = g_strdup_printf("<html>%*s<%s name=robots content=NoIndex>%*s", gap, "",
+                                            has_noindex ? "META" : "p", PICK(rand, 10, 100000), "");
+    g_autoptr(GByteArray) text = bytes_of(html, strlen(html));
+    g_autoptr(GByteArray) body = is_gzip ? random_gzip(rand, text, 1) : bytes_of(text->data, text->len);
+    g_autoptr(WpFilter) filter = wp_filter_new(&(WpFilterPlan){
+        .is_gzip = is_gzip, .panel = g_string_new(PANEL), .copy_bytes = 1000000, .glances = TRUE});
+    g_autoptr(GByteArray) out = filter_in_pieces(rand, filter, body, TRUE);
+    g_autoptr(GByteArray) decoded = is_gzip ? g_byte_array_new() : g_byte_array_ref(out);
+    g_autoptr(GByteArray) copy = wp_filter_steal_copy(filter);
+    return (has_noindex && gap < WP_GLANCE_BYTES ? copy && are_equal(copy, text) : !copy) &&
+           (!is_gzip || gunzip(out, decoded) == 1) &&
            are_equal(decoded, g_byte_array_append(text, (const guint8 *)PANEL, strlen(PANEL)));
 }
 
@@ -216,7 +234,7 @@ static gboolean broken_transfer_gains_no_panel(GRand *rand) {
     g_autoptr(GByteArray) text = random_text(rand, "<html>");
     g_autoptr(GByteArray) body = is_gzip ? random_gzip(rand, text, 1) : bytes_of(text->data, text->len);
     g_autoptr(WpFilter) filter =
-        wp_filter_new(&(WpFilterPlan){is_gzip, TRUE, g_string_new(PANEL), 0, NULL, NULL});
+        wp_filter_new(&(WpFilterPlan){is_gzip, TRUE, g_string_new(PANEL), 0, NULL, NULL, FALSE});
     g_autoptr(GByteArray) out = filter_in_pieces(rand, filter, body, FALSE);
     g_autoptr(GByteArray) decoded = g_byte_array_new();
     return is_gzip ? !gunzip(out, decoded) && decoded->len <= text->len : are_equal(out, text);
@@ -413,6 +431,7 @@ int main(int argc, char **argv) {
         {"/gzip/cut-stream-gains-nothing-and-stays-cut", cut_stream_gains_nothing_and_stays_cut},
         {"/gzip/damaged-stream-stays-damaged", damaged_stream_stays_damaged},
         {"/filter/page-gains-the-panel-and-is-copied", page_gains_the_panel_and_is_copied},
+        {"/filter/glance-keeps-only-an-early-noindex", glance_keeps_only_an_early_noindex},
         {"/filter/other-body-passes-byte-for-byte", other_body_passes_byte_for_byte},
         {"/filter/broken-transfer-gains-no-panel", broken_transfer_gains_no_panel},
         {"/filter/wrong-checksum-of-any-member-stays-wrong", wrong_checksum_of_any_member_stays_wrong},
