@@ -50,9 +50,10 @@ WpSniff wp_sniff(const guint8 *start, gsize length, gboolean is_whole_body) {
     return WP_SNIFF_FRAGMENT;
 }
 
+/* `word` is in lower case. */
 static gboolean holds(const char *text, const char *end, const char *word) {
     for (gsize length = strlen(word); text + length <= end; text++)
-        if (g_ascii_strncasecmp(text, word, length) == 0)
+        if ((*text | 0x20) == *word && g_ascii_strncasecmp(text, word, length) == 0)
             return TRUE;
     return FALSE;
 }

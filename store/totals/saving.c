@@ -101,10 +101,13 @@ static void add_run(WpStore *store, WpSumKind kind, WpDay day, WpSumTable *table
     while (!run && wp_sql_row(store, runs)) {
         if (wp_sql_get_int(runs, 1) > MAX(2 * size, SMALL_RUN_BYTES))
             run = wp_sql_get_int(runs, 0) + 1;
+        else
+            size += wp_sql_get_int(runs, 1);
         joins = joins || !run;
-        size += wp_sql_get_int(runs, 1);
     }
     wp_sql_stop(runs);
+    wp_sum_table_reserve(table,
+                         (guint)(size / USUAL_ROW_BYTES / 2)); /* some rows are longer, and some repeat */
     WpRows *joined =
         joins ? wp_sql(store, "DELETE " OF_DAY " AND run >= ?3 RETURNING block", kind, day, run) : NULL;
     while (joined && wp_sql_row(store, joined))

@@ -75,8 +75,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (data[0] & IS_BARE_DEFLATE)
         wrap_in_gzip(body);
 
-    g_autoptr(WpFilter) filter = wp_filter_new(
-        &(WpFilterPlan){is_gzip, data[0] & TAKES_FRAGMENTS, g_string_new(PANEL), COPY_BYTES, NULL, NULL});
+    g_autoptr(WpFilter) filter = wp_filter_new(&(WpFilterPlan){
+        is_gzip, data[0] & TAKES_FRAGMENTS, g_string_new(PANEL), COPY_BYTES, NULL, NULL, FALSE});
     g_autoptr(GByteArray) out = g_byte_array_new();
     for (guint done = 0; done < body->len; done += step) {
         g_autoptr(GByteArray) written = g_byte_array_new();
