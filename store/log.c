@@ -161,7 +161,7 @@ void wp_action_sign(WpAction *action, const WpVisitorKeys *keys) {
         event->former_visitor = wp_pseudonym(&keys->yesterday, client->browser);
 }
 
-guint wp_log_append(WpStore *store, const WpMap *map, WpQuota *new_pages, WpLostReaders *lost,
+guint wp_log_append(WpStore *store, const WpMap *map, WpNewPages *new_pages, WpLostReaders *lost,
                     const WpAction *actions, guint count) {
     if (count == 0)
         return 0;
@@ -176,7 +176,7 @@ guint wp_log_append(WpStore *store, const WpMap *map, WpQuota *new_pages, WpLost
             continue;
         }
         if (action->proves_page && is_unheard_of(store, map, &action->page) &&
-            !wp_quota_take(new_pages, &event)) {
+            !wp_new_pages_admit(new_pages, &event, &action->page)) {
             over_limit++;
             continue;
         }

@@ -3,14 +3,12 @@
 #pragma once
 #include "core/learn/action.h"
 #include "core/learn/lost_readers.h"
-#include "core/learn/voters.h"
+#include "core/learn/new_pages.h"
 #include "core/map/map.h"
 #include "store/store.h"
 
 /* Yesterday's key lives this far into today, so that trails cross midnight. */
 #define WP_KEY_OVERLAP_MS ((gint64)30 * 60 * 1000)
-/* Anyone can make up addresses that nothing links to, so each client makes only so many pages of them. */
-#define WP_NEW_PAGES_A_DAY 5000
 
 typedef struct {
     WpVisitorKey today;
@@ -32,8 +30,8 @@ void wp_action_sign(WpAction *action, const WpVisitorKeys *keys);
 
 /* Appends the signed actions, but for searches, inside a writing transaction; `map` saves most look-ups.
  * One that names no known or admitted page is left out. Gives the number that would have made a page too
- * many, in all or for its client's day. */
-guint wp_log_append(WpStore *store, const WpMap *map, WpQuota *new_pages, WpLostReaders *lost,
+ * many, in all or for the day. */
+guint wp_log_append(WpStore *store, const WpMap *map, WpNewPages *new_pages, WpLostReaders *lost,
                     const WpAction *actions, guint count);
 
 /* The id of the log's last event; 0 if it cannot be read. */

@@ -208,7 +208,7 @@ struct WpRecorder {
     gint64 earliest_staged; /* monotonic, or G_MAXINT64 */
 
     /* Only the head uses these, so they see every replica's actions. */
-    WpQuota *new_pages;
+    WpNewPages *new_pages;
     WpLostReaders *lost;
     WpSearching *searching;
     GArray *search_changes; /* not yet stored */
@@ -221,7 +221,7 @@ WpRecorder *wp_recorder_new(WpStore *store, const WpLearnSettings *settings, con
                              .replicas = replicas_new(self),
                              .turn.moved = wp_actions_new(),
                              .earliest_staged = G_MAXINT64,
-                             .new_pages = wp_quota_new(WP_NEW_PAGES_A_DAY),
+                             .new_pages = wp_new_pages_new(),
                              .lost = wp_lost_readers_new(),
                              .searching = wp_searching_new(settings),
                              .search_changes = wp_search_changes_new()};
@@ -231,7 +231,7 @@ WpRecorder *wp_recorder_new(WpStore *store, const WpLearnSettings *settings, con
 void wp_recorder_free(WpRecorder *recorder) {
     replicas_free(recorder->replicas);
     g_array_unref(recorder->turn.moved);
-    wp_quota_free(recorder->new_pages);
+    wp_new_pages_free(recorder->new_pages);
     wp_lost_readers_free(recorder->lost);
     wp_searching_free(recorder->searching);
     g_array_unref(recorder->search_changes);

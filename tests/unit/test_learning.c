@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "core/learn/learning.h"
+#include "core/learn/new_pages.h"
 #include "core/learn/voters.h"
 #include "core/learn/votes.h"
 #include "core/map/survey.h"
@@ -302,9 +303,35 @@ static void test_an_address_has_its_votes_by_each_rule(World *world, G_GNUC_UNUS
     g_assert_cmpuint(wp_links_find(&wp_map_page(world->map, A)->links, B)->visitors, ==, 1);
 }
 
+static gboolean admits(WpNewPages *pages, gint64 time, guint64 client, guint number) {
+    g_autofree char *path = g_strdup_printf("/?n=%u", number);
+    return wp_new_pages_admit(pages, &(WpEvent){.time = time, .address = client},
+                              &(WpUrl){.origin = "http://site", .path = path});
+}
+
+static void test_a_crowd_with_an_address_each_makes_only_so_many_pages(void) {
+    g_autoptr(WpNewPages) pages = wp_new_pages_new();
+    guint made = 0;
+    for (guint number = 0; number < 30000; number++)
+        made += admits(pages, NOON, 1, number);
+    g_assert_cmpuint(made, ==, WP_NEW_PAGES_A_CLIENT);
+    for (guint client = 2; client < 100000; client++) {
+        gboolean is_page = FALSE;
+        for (int views = 0; views < 2 && !is_page; views++)
+            is_page = admits(pages, NOON, client, 30000 + client);
+        made += is_page;
+    }
+    g_assert_cmpuint(made, ==, WP_NEW_PAGES_AT_FIRST_SIGHT);
+    g_assert_false(admits(pages, NOON, 2, 200000));
+    g_assert_false(admits(pages, NOON, 1, 200000)); /* its own allowance is used up */
+    g_assert_true(admits(pages, NOON, 3, 200000));
+    g_assert_true(admits(pages, NOON + 86400000, 1, 200001));
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/learning/allowance", test_each_address_has_an_allowance_of_its_own);
+    g_test_add_func("/learning/new-pages", test_a_crowd_with_an_address_each_makes_only_so_many_pages);
 #define ADD(test) g_test_add("/learning/" #test, World, NULL, set_up, test, tear_down)
     ADD(test_a_walk_earns_the_three_bonuses);
     ADD(test_a_half_life_of_clicks_halves_older_votes);
