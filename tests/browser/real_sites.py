@@ -17,6 +17,8 @@ from support.waiting import eventually
 
 # A style sheet of Django's manual imports this unfilled template, which would be an error in the console.
 DJANGO_IMPORT = "/_static/%7B%7B%20pathto('_static/fontawesome/css/fa-brands.min.css',%201)%20%7D%7D"
+# The logo has no size until it has loaded, and then moves the whole page, with or without a panel.
+SQLITE_LOGO = {"/sqlite.css": ".logo { width: 220px; height: 101px; }"}
 
 
 class RealSite(NamedTuple):
@@ -35,7 +37,7 @@ class RealSite(NamedTuple):
         return {"long": self.proxy.url + self.long, "short": self.proxy.url + self.short}
 
 
-def manual(folder, *crawled, empty_style=None):
+def manual(folder, *crawled, more_style=None):
     """The whole manual, with a robots.txt that keeps the crawl to the paths that begin so."""
     rules = [f"Allow: {path}" for path in ["/$", "/index.html", *crawled]]
 
@@ -45,8 +47,10 @@ def manual(folder, *crawled, empty_style=None):
             origin.serve_folder(folder)
             robots = "\n".join(["User-agent: *", *rules, "Disallow: /", ""])
             origin.serve("/robots.txt", robots, content_type="text/plain")
-            if empty_style:
-                origin.serve(empty_style, content_type="text/css")
+            for path, rule in (more_style or {}).items():
+                file = folder / path[1:]
+                own = file.read_text() if file.exists() else ""
+                origin.serve(path, own + rule, content_type="text/css")
             yield origin
 
     return running
@@ -92,14 +96,15 @@ SITES = {
     "python": RealSite(manual(PYTHON_MANUAL, "/tutorial/"),
                        "/tutorial/errors.html", "/tutorial/interactive.html",
                        main="div.body", footer="div.footer", pager=".document ~ .related"),
-    "django": RealSite(manual(DJANGO_MANUAL, "/faq/", "/intro/", empty_style=DJANGO_IMPORT),
+    "django": RealSite(manual(DJANGO_MANUAL, "/faq/", "/intro/", more_style={DJANGO_IMPORT: ""}),
                        "/intro/tutorial01.html", "/faq/troubleshooting.html",
                        main="#yui-main .yui-g", footer="#ft", pager="#ft .nav"),
     "postgresql": RealSite(manual(POSTGRESQL_MANUAL, "/tutorial"),
                            "/tutorial-window.html", "/tutorial-delete.html",
                            main="body > .sect1", footer=None, pager=".navfooter"),
     # Its text stands straight in the body, and ends with the date of the last change.
-    "sqlite": RealSite(manual(SQLITE_MANUAL, "/about", "/f", "/se", "/transactional", "/whentouse", "/zero"),
+    "sqlite": RealSite(manual(SQLITE_MANUAL, "/about", "/f", "/se", "/transactional", "/whentouse", "/zero",
+                              more_style=SQLITE_LOGO),
                        "/whentouse.html", "/zeroconf.html",
                        main="body", footer="p:has(#mtimelink)", pager=None),
     "mkdocs": generated("mkdocs", main="article", footer=".md-footer", pager=".md-footer__inner"),
