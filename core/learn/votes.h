@@ -7,6 +7,7 @@
 #define WP_VOTES_AN_ADDRESS 20
 /* One entry of the voters has that count for every rule. */
 #define WP_VOTE_COUNT_BITS 5
+G_STATIC_ASSERT(WP_VOTES_AN_ADDRESS < 1 << WP_VOTE_COUNT_BITS);
 #define WP_VOTER_BITS (WP_RULE_COUNT * WP_VOTE_COUNT_BITS)
 
 typedef struct {
